@@ -1,0 +1,1 @@
+//! Reads LLVM IR text. Internal to `isel`: no stable interface.
