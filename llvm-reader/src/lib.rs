@@ -1,1 +1,18 @@
 //! Reads LLVM IR text. Internal to `isel`: no stable interface.
+//!
+//! [`Module::parse`] makes one quick pass over the top level and only notes where function bodies
+//! and metadata nodes lie. [`Module::read_body`] then reads and verifies one body, from any thread.
+//!
+//! What comes out is valid IR: names are defined, types agree, definitions dominate their uses and
+//! phis match their predecessors. Intrinsics are ordinary functions here, so whoever gives one a
+//! meaning has to check its signature.
+
+mod error;
+mod ir;
+mod layout;
+pub mod limits;
+mod parse;
+
+pub use error::{Error, Span};
+pub use ir::{attributes::*, body::*, instruction::*, module::*, pool::*, type_table::*, types::*, value::*};
+pub use layout::{Align, DataLayout};

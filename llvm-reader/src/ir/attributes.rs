@@ -1,0 +1,110 @@
+//! The attributes of functions, calls and parameters that matter to a back end.
+
+use crate::{Align, Type};
+use bitflags::bitflags;
+use std::{borrow::Cow, sync::Arc};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ParamAttributes {
+    pub flags: ParamFlags,
+    pub align: Option<Align>,
+    pub stack_align: Option<Align>,
+    /// The `T` of `byval(T)`, `sret(T)`, `byref(T)`, `elementtype(T)` and the like, or else void.
+    pub pointee: Type,
+    pub range: Option<IntRange>,
+}
+
+/// From `start` up to but not including `end`, wrapping round. The bounds differ, and are
+/// zero-extended. Ranges of integers wider than 64 bits are dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IntRange {
+    pub start: u64,
+    pub end: u64,
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct ParamFlags: u16 {
+        const ZEROEXT = 1;
+        const SIGNEXT = 1 << 1;
+        const INREG = 1 << 2;
+        const BYVAL = 1 << 3;
+        const BYREF = 1 << 4;
+        const SRET = 1 << 5;
+        const NEST = 1 << 6;
+        const RETURNED = 1 << 7;
+        const NOALIAS = 1 << 8;
+        const NONNULL = 1 << 9;
+        const NOUNDEF = 1 << 10;
+        const IMMARG = 1 << 11;
+        /// `inalloca` or `preallocated`.
+        const IN_CALLER_FRAME = 1 << 12;
+        /// `swiftself`, `swiftasync` or `swifterror`.
+        const SWIFT = 1 << 13;
+    }
+
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct FunctionFlags: u32 {
+        const NORETURN = 1;
+        const NOUNWIND = 1 << 1;
+        const COLD = 1 << 2;
+        const HOT = 1 << 3;
+        const RETURNS_TWICE = 1 << 4;
+        const NAKED = 1 << 5;
+        const UWTABLE = 1 << 6;
+        const SSP = 1 << 7;
+        const SSPSTRONG = 1 << 8;
+        const SSPREQ = 1 << 9;
+        const STRICTFP = 1 << 10;
+        const OPTSIZE = 1 << 11;
+        const MINSIZE = 1 << 12;
+        const OPTNONE = 1 << 13;
+        const NOREDZONE = 1 << 14;
+        const NOIMPLICITFLOAT = 1 << 15;
+        const NOBUILTIN = 1 << 16;
+        const NONLAZYBIND = 1 << 17;
+        const CONVERGENT = 1 << 18;
+        const WILLRETURN = 1 << 19;
+        /// `memory(none)` or `readnone`.
+        const READNONE = 1 << 20;
+        /// `readonly`, or a `memory(...)` that writes nothing.
+        const READONLY = 1 << 21;
+        const SAFESTACK = 1 << 22;
+        const SHADOWCALLSTACK = 1 << 23;
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FunctionAttributes<'src> {
+    pub flags: FunctionFlags,
+    pub align: Option<Align>,
+    pub stack_align: Option<Align>,
+    /// The least and greatest `vscale`; a greatest of 0 means no bound.
+    pub vscale_range: Option<(u32, u32)>,
+    /// One sorted list for each attribute group, shared with the group's other users.
+    pub(crate) strings: Vec<Arc<[StringAttribute<'src>]>>,
+}
+
+pub(crate) type StringAttribute<'src> = (Cow<'src, str>, Cow<'src, str>);
+
+impl FunctionAttributes<'_> {
+    /// The value of `"key"="value"`; empty for a bare `"key"`.
+    pub fn string(&self, key: &str) -> Option<&str> {
+        self.strings.iter().find_map(|list| {
+            let index = list.binary_search_by(|(other, _)| (**other).cmp(key)).ok()?;
+            Some(&*list[index].1)
+        })
+    }
+}
+
+/// A calling convention as the IR spells it: `ccc` (the default), `fastcc`, `amdgpu_kernel`.
+/// Numbers that have such a name are given that name, and the rest read `cc 77`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CallingConvention {
+    Named(&'static str),
+    Numbered(u32),
+}
+
+impl CallingConvention {
+    pub const C: Self = Self::Named("ccc");
+}

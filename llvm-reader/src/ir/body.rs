@@ -1,0 +1,141 @@
+//! The body of one function.
+
+use super::pool::index_by_id;
+use crate::{BlockAddressId, Clause, Id, Inst, InstId, List, MetadataRef, Op, Pool, Type, Value};
+
+pub type BlockId = Id<Block>;
+pub type LocalId = Id<Local>;
+
+/// Filled by [`Module::read_body`](crate::Module::read_body), which reuses its buffers. Every
+/// [`Id`] and [`List`] found in it indexes it: `body[block]`, `body[call.arguments]`.
+#[derive(Debug, Default)]
+pub struct Body<'src> {
+    /// In source order, so the entry block is first.
+    pub blocks: Vec<Block>,
+    pub insts: Vec<Inst>,
+    /// The parameters come first, in order.
+    pub locals: Vec<Local>,
+    /// The blocks that the entry reaches. Each comes after all that dominate it.
+    pub reverse_postorder: Vec<BlockId>,
+    /// In the order of their instructions.
+    pub debug_records: Vec<DebugRecord>,
+    pub pool: Pool,
+    pub(crate) scratch: crate::parse::Scratch<'src>,
+}
+
+index_by_id!(Body<'_>, blocks, Block);
+index_by_id!(Body<'_>, insts, Inst);
+index_by_id!(Body<'_>, locals, Local);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Block {
+    /// Phis first, the terminator last.
+    pub insts: List<Inst>,
+    /// Without repeats, in the order that the terminator names them.
+    pub successors: List<BlockId>,
+    /// Without repeats, sorted. Unreachable blocks are among them.
+    pub predecessors: List<BlockId>,
+    /// Dominance is not checked in an unreachable block, so generate no code from one.
+    pub reachable: bool,
+    /// Set if a `blockaddress` anywhere in the module names this block.
+    pub address: Option<BlockAddressId>,
+    /// Where the block starts in the source.
+    pub offset: u32,
+}
+
+/// A parameter or the result of an instruction. Debug records don't count as uses.
+#[derive(Clone, Copy, Debug)]
+pub struct Local {
+    pub ty: Type,
+    /// `None` for a parameter.
+    pub inst: Option<InstId>,
+    /// Where it is defined: for a parameter, the entry block.
+    pub block: BlockId,
+    pub uses: u32,
+    /// Whether another block uses it. A phi uses its operand at the end of the incoming block.
+    pub used_elsewhere: bool,
+}
+
+/// `#dbg_value`, `#dbg_declare` or `#dbg_assign`, or a call of the intrinsic that it replaced.
+#[derive(Clone, Copy, Debug)]
+pub struct DebugRecord {
+    pub kind: DebugRecordKind,
+    /// The instruction that follows it.
+    pub before: InstId,
+    /// Several for a `DIArgList`, none if the location is lost. They need not dominate the record.
+    pub values: List<Value>,
+    pub variable: MetadataRef,
+    pub expression: MetadataRef,
+    pub location: Option<MetadataRef>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DebugRecordKind {
+    Value,
+    Declare,
+    Assign { id: MetadataRef, address: Option<Id<Value>>, address_expression: MetadataRef },
+}
+
+impl Op {
+    /// Visits every value that the operation reads, but not the insides of constants.
+    pub fn for_each_operand(&self, pool: &Pool, mut visit: impl FnMut(Value)) {
+        match *self {
+            Op::FNeg(a)
+            | Op::Freeze(a)
+            | Op::Cast(_, a)
+            | Op::VaArg(a)
+            | Op::Resume(a)
+            | Op::Ret(Some(a))
+            | Op::Alloca { count: a, .. }
+            | Op::Load { address: a, .. }
+            | Op::ExtractValue { aggregate: a, .. }
+            | Op::CondBr { condition: a, .. }
+            | Op::Switch { value: a, .. }
+            | Op::IndirectBr { address: a, .. } => visit(a),
+            Op::Binary(_, a, b)
+            | Op::ICmp(_, a, b)
+            | Op::FCmp(_, a, b)
+            | Op::Store { value: a, address: b, .. }
+            | Op::AtomicRmw { address: a, value: b, .. }
+            | Op::ExtractElement { vector: a, index: b }
+            | Op::ShuffleVector { first: a, second: b, .. }
+            | Op::InsertValue { aggregate: a, element: b, .. } => [a, b].into_iter().for_each(visit),
+            Op::Select { condition: a, if_true: b, if_false: c }
+            | Op::CmpXchg { address: a, expected: b, new: c, .. }
+            | Op::InsertElement { vector: a, element: b, index: c } => [a, b, c].into_iter().for_each(visit),
+            Op::Phi(incoming) => pool[incoming].iter().for_each(|entry| visit(entry.value)),
+            Op::Gep { base, terms, .. } => {
+                visit(base);
+                pool[terms].iter().for_each(|term| visit(term.index));
+            }
+            Op::Call(call) | Op::Invoke { call, .. } | Op::CallBr { call, .. } => {
+                let call = &pool[call];
+                visit(call.callee);
+                pool[call.arguments].iter().for_each(|argument| visit(argument.value));
+                let bundled = pool[call.bundles].iter().flat_map(|bundle| &pool[bundle.operands]);
+                bundled.copied().for_each(visit);
+            }
+            Op::LandingPad { clauses, .. } => {
+                for &(Clause::Catch(value) | Clause::Filter(value)) in &pool[clauses] {
+                    visit(value);
+                }
+            }
+            Op::Fence(..) | Op::Ret(None) | Op::Br(_) | Op::Unreachable => {}
+        }
+    }
+
+    pub fn is_terminator(&self) -> bool {
+        matches!(
+            self,
+            Op::Ret(_)
+                | Op::Br(_)
+                | Op::CondBr { .. }
+                | Op::Switch { .. }
+                | Op::IndirectBr { .. }
+                | Op::Invoke { .. }
+                | Op::CallBr { .. }
+                | Op::Resume(_)
+                | Op::Unreachable
+        )
+    }
+}
