@@ -1,0 +1,90 @@
+//! What a node says beyond its operation and operands.
+
+use serde::{Deserialize, Serialize};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+    pub struct Flags: u16 {
+        const NSW = 1 << 0;
+        const NUW = 1 << 1;
+        const EXACT = 1 << 2;
+        const DISJOINT = 1 << 3;
+        const NNEG = 1 << 4;
+        /// Counting the leading or trailing zeros of 0 is poison.
+        const NONZERO = 1 << 5;
+        const NNAN = 1 << 6;
+        const NINF = 1 << 7;
+        const NSZ = 1 << 8;
+        const REASSOC = 1 << 9;
+        const ARCP = 1 << 10;
+        const AFN = 1 << 11;
+        const CONTRACT = 1 << 12;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Ordering {
+    #[default]
+    Relaxed,
+    Acquire,
+    Release,
+    AcqRel,
+    SeqCst,
+}
+
+impl Ordering {
+    pub const ALL: [Ordering; 5] = [Self::Relaxed, Self::Acquire, Self::Release, Self::AcqRel, Self::SeqCst];
+
+    pub fn acquires(self) -> bool {
+        matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
+    }
+
+    pub fn releases(self) -> bool {
+        self >= Self::Release
+    }
+
+    /// Whether this gives every guarantee that `other` does.
+    pub fn includes(self, other: Ordering) -> bool {
+        self >= other && (self.acquires() || !other.acquires())
+    }
+}
+
+/// The properties of a memory access or fence that decide which instructions can perform it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Access {
+    /// The address may not be a multiple of the size. Never set for the target's `misaligned` types.
+    pub unaligned: bool,
+    pub ordering: Ordering,
+    pub space: u8,
+}
+
+impl Access {
+    /// Whether a pattern or an instruction that states `self` can stand for `other`.
+    pub fn includes(self, other: Access) -> bool {
+        (self.unaligned || !other.unaligned)
+            && self.ordering.includes(other.ordering)
+            && self.space == other.space
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum TlsModel {
+    GeneralDynamic,
+    LocalDynamic,
+    InitialExec,
+    LocalExec,
+}
+
+/// What guards and analyses may ask about a symbol.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SymbolFacts {
+    /// It resolves within this program or library.
+    pub local: bool,
+    /// It is visible to this file alone.
+    pub private: bool,
+    /// It may be null.
+    pub weak: bool,
+    pub function: bool,
+    pub align_log2: u8,
+    pub tls: Option<TlsModel>,
+}

@@ -1,0 +1,64 @@
+//! Calling conventions.
+
+use serde::{Deserialize, Serialize};
+
+use crate::expr::Expr;
+use crate::id::{CursorId, InstId, RegId};
+use crate::ty::Ty;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cursor {
+    pub name: String,
+    pub registers: Vec<RegId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Convention {
+    pub names: Vec<String>,
+    pub arguments: Vec<Place>,
+    pub results: Vec<Place>,
+    pub saved: Vec<RegId>,
+    pub slot: u32,
+    pub home_area: u32,
+    pub returns_hidden_pointer: bool,
+    pub extend_to: Option<u32>,
+    pub count: Option<(CursorId, RegId)>,
+    pub variadic_save: Vec<CursorId>,
+    pub save_area: SaveArea,
+    pub va_list: Vec<VaField>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub guard: Option<Expr>,
+    pub cursor: Option<CursorId>,
+    pub aligned: bool,
+    pub straddles: bool,
+    pub exhausts: bool,
+    pub shadows: Option<CursorId>,
+    pub indirect: bool,
+    /// `put` and `take`. The last result is put first, and the first is taken first.
+    pub moves: Option<(InstId, InstId)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SaveArea {
+    Adjacent,
+    Separate,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct VaField {
+    pub ty: Ty,
+    pub base: VaBase,
+    pub offset: Expr,
+    pub cursor: Option<CursorId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum VaBase {
+    None,
+    /// The first unnamed argument on the stack; with an adjacent save area, the first unnamed one at all.
+    StackArguments,
+    SaveArea,
+}

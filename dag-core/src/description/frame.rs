@@ -1,0 +1,46 @@
+//! Stack frames and branches.
+
+use serde::{Deserialize, Serialize};
+
+use super::Template;
+use crate::id::{EntryValueId, FormId, InstId, RegId};
+use crate::ty::Ty;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Frame {
+    pub stack_pointer: RegId,
+    pub frame_pointer: RegId,
+    pub base_pointer: RegId,
+    pub align: u32,
+    pub return_address: RegId,
+    pub return_address_pushed: bool,
+    /// Its parts are a register, then an immediate.
+    pub form: FormId,
+    pub address: InstId,
+    /// Each has a register result, and a register and an immediate as inputs; so have `adjust` and `realign`.
+    pub add: Vec<InstId>,
+    pub scratch: Option<RegId>,
+    pub adjust: Vec<InstId>,
+    pub realign: InstId,
+    pub push: Option<InstId>,
+    pub pop: Option<InstId>,
+    pub exception_registers: Vec<RegId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Branches {
+    pub jump: InstId,
+    pub far_jump: Option<InstId>,
+    pub nop: Option<InstId>,
+    /// Its parameters are the target and the table.
+    pub table_entry: Template,
+    pub table_type: Ty,
+    pub table_base: TableBase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TableBase {
+    None,
+    Table,
+    EntryValue(EntryValueId),
+}

@@ -1,0 +1,126 @@
+//! Instructions and their operands.
+
+use serde::{Deserialize, Serialize};
+
+use super::Template;
+use crate::expr::Expr;
+use crate::id::{ClassId, FormId, ImmId, InstId, OperandId, RegId, StateId};
+use crate::rule::{Meaning, Origin};
+use crate::ty::Ty;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Imm {
+    pub name: String,
+    pub ty: Ty,
+    /// Over local 0, the constant read as signed.
+    pub accepts: Expr,
+    pub print: Option<Expr>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Relocation {
+    pub name: String,
+    pub ty: Ty,
+    /// Its one parameter is the symbol, with its addend.
+    pub asm: Template,
+    pub sem: Meaning,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Operand {
+    pub name: String,
+    pub origin: Origin,
+    pub ty: Ty,
+    pub forms: Vec<FormId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Form {
+    pub name: String,
+    pub origin: Origin,
+    pub operand: OperandId,
+    pub parts: Vec<Param>,
+    pub asm: Template,
+    pub sem: Meaning,
+    pub cost: u32,
+}
+
+/// An operation that the target declares with `Node`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Custom {
+    pub name: String,
+    pub origin: Origin,
+    pub results: Vec<Ty>,
+    /// An input with an `Imm` is always a constant that it accepts.
+    pub ins: Vec<(Ty, Option<ImmId>)>,
+    pub sem: Meaning,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Param {
+    pub name: String,
+    pub kind: ParamKind,
+    pub ty: Ty,
+    pub fixed: Option<RegId>,
+    /// Of a result: the position in `ins` of the register that it overwrites.
+    pub tied: Option<u8>,
+    pub early: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ParamKind {
+    Register(ClassId),
+    State(StateId),
+    Imm(ImmId),
+    Operand(OperandId),
+    Symbol,
+    Label,
+    Condition,
+}
+
+/// What an instruction does to the flow of control, as its `sem` shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Control {
+    Continues,
+    Jump,
+    Branch,
+    IndirectJump,
+    Call,
+    TailCall,
+    Return,
+    Trap,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Inst {
+    pub name: String,
+    pub origin: Origin,
+    pub outs: Vec<Param>,
+    pub ins: Vec<Param>,
+    pub temps: Vec<Param>,
+    /// Its parameters are `outs`, `ins` and `temps`, in that order.
+    pub asm: Template,
+    pub sem: Meaning,
+    pub clobbers: Vec<RegId>,
+    /// A bit for each state that it writes, as a result or by clobbering it.
+    pub writes_states: u32,
+    pub reads_memory: bool,
+    /// It writes memory, is atomic, transfers control or has no results: it keeps its place among effects.
+    pub has_effect: bool,
+    pub control: Control,
+    pub cost: u32,
+    /// Without its delay slot.
+    pub size: u32,
+    pub delay_slot: bool,
+    pub inverse: Option<InstId>,
+    pub range: Option<u64>,
+    pub untied: Option<InstId>,
+    pub trusted: Option<String>,
+    pub guard: Option<Expr>,
+}
+
+impl Inst {
+    pub fn params(&self) -> impl Iterator<Item = &Param> {
+        self.outs.iter().chain(&self.ins).chain(&self.temps)
+    }
+}

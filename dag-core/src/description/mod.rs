@@ -1,0 +1,132 @@
+//! What a `.isel` file says about a processor, apart from its rules. `docs/language.md` explains each field.
+
+mod assembler;
+mod convention;
+mod frame;
+mod instruction;
+mod register;
+
+use std::ops::Index;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::{assembler::*, convention::*, frame::*, instruction::*, register::*};
+use crate::expr::{Function, Hook};
+use crate::id::*;
+use crate::op::Op;
+use crate::ty::Ty;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Description {
+    pub name: String,
+    /// The first line of the target record's documentation.
+    pub summary: String,
+    pub triples: Vec<String>,
+    pub big_endian: bool,
+    pub pointer: Ty,
+    /// The narrowest integer type that has registers.
+    pub boolean: Ty,
+    /// Each type that has registers, with the first class that holds it.
+    pub legal: Vec<(Ty, ClassId)>,
+    pub misaligned: Vec<Ty>,
+    pub prefer_sign_extension: bool,
+    pub copy_limit: u32,
+    pub move_limit: u32,
+    pub set_limit: u32,
+
+    pub registers: Vec<Register>,
+    pub classes: Vec<RegClass>,
+    /// The widest class of each bank.
+    pub banks: Vec<ClassId>,
+    pub states: Vec<State>,
+    pub conditions: Vec<Condition>,
+    pub entry_values: Vec<EntryValue>,
+    pub features: Vec<Feature>,
+    pub imms: Vec<Imm>,
+    pub relocations: Vec<Relocation>,
+    pub operands: Vec<Operand>,
+    pub forms: Vec<Form>,
+    pub customs: Vec<Custom>,
+    pub insts: Vec<Inst>,
+    pub functions: Vec<Function>,
+    pub hooks: Vec<Hook>,
+    pub unsupported: Vec<Unsupported>,
+
+    pub cursors: Vec<Cursor>,
+    /// The C convention comes first.
+    pub conventions: Vec<Convention>,
+    pub frame: Frame,
+    pub branches: Branches,
+    pub assembler: Assembler,
+    /// Library routines, and what this target calls them.
+    pub runtime_names: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unsupported {
+    pub op: Op,
+    /// `T`, then `U`; those left out match any.
+    pub types: Vec<Ty>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Feature {
+    pub name: String,
+    pub implies: Vec<FeatureId>,
+    pub cpus: Vec<String>,
+    pub default: bool,
+}
+
+impl Description {
+    pub fn class_of(&self, ty: Ty) -> Option<ClassId> {
+        self.legal.iter().find(|&&(legal, _)| legal == ty).map(|&(_, class)| class)
+    }
+
+    pub fn is_legal(&self, ty: Ty) -> bool {
+        self.class_of(ty).is_some()
+    }
+
+    pub fn op_name(&self, op: Op) -> &str {
+        match op {
+            Op::Custom(id) => &self[id].name,
+            Op::EntryValue(id) => &self[id].name,
+            Op::State(id) => &self[id].name,
+            Op::Machine(id) => &self[id].name,
+            Op::Form(id) => &self[id].name,
+            Op::Relocation(id) => &self[id].name,
+            generic => generic.signature().map_or("", |signature| signature.name),
+        }
+    }
+}
+
+macro_rules! tables {
+    ($($id:ty => $field:ident: $item:ty,)*) => {$(
+        impl Index<$id> for Description {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+    )*};
+}
+
+tables! {
+    RegId => registers: Register,
+    ClassId => classes: RegClass,
+    StateId => states: State,
+    ConditionId => conditions: Condition,
+    EntryValueId => entry_values: EntryValue,
+    FeatureId => features: Feature,
+    ImmId => imms: Imm,
+    RelocationId => relocations: Relocation,
+    OperandId => operands: Operand,
+    FormId => forms: Form,
+    CustomId => customs: Custom,
+    InstId => insts: Inst,
+    FunctionId => functions: Function,
+    HookId => hooks: Hook,
+    CursorId => cursors: Cursor,
+}

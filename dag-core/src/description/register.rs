@@ -1,0 +1,70 @@
+//! Registers, and the state that is never allocated.
+
+use serde::{Deserialize, Serialize};
+
+use super::Template;
+use crate::id::{ConditionId, InstId, RegId, StateId};
+use crate::rule::{Meaning, Origin};
+use crate::ty::Ty;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Register {
+    pub name: String,
+    /// Widths and names, narrowest first. A lone name has width 0.
+    pub asm: Vec<(u32, String)>,
+    /// One number for each piece, lowest address first.
+    pub dwarf: Vec<u16>,
+    pub constant: Option<i128>,
+    /// Absent for a reserved register.
+    pub bank: Option<u8>,
+}
+
+impl Register {
+    /// The name at the narrowest width that has `bits`, or else the widest.
+    pub fn asm_at(&self, bits: u32) -> &str {
+        let fitting = self.asm.iter().find(|(width, _)| *width >= bits);
+        fitting.or(self.asm.last()).map_or(&self.name, |(_, text)| text)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RegClass {
+    pub name: String,
+    pub origin: Origin,
+    pub types: Vec<Ty>,
+    /// By default, those of its widest type.
+    pub bits: u32,
+    pub order: Vec<RegId>,
+    pub bank: u8,
+    /// One register result and one register input.
+    pub copy: InstId,
+    /// Its inputs are a register and the operand that the frame's form belongs to, in either order.
+    pub spill: InstId,
+    pub reload: InstId,
+    pub zeroes_upper: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub name: String,
+    pub fields: Vec<(String, Ty)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Condition {
+    pub name: String,
+    pub origin: Origin,
+    pub state: StateId,
+    pub asm: String,
+    /// Its inputs are the state's fields.
+    pub sem: Meaning,
+    pub inverse: ConditionId,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntryValue {
+    pub name: String,
+    pub register: RegId,
+    pub ty: Ty,
+    pub asm: Template,
+}

@@ -1,0 +1,122 @@
+//! Guards and computed constants: expressions over exact integers.
+//!
+//! Type widths, `big_endian` and named values are already constants here. An expression has no value, and its
+//! rule doesn't apply, where it overflows `i128` or leaves a function's domain.
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::{CursorId, FeatureId, FunctionId, HookId, VarId};
+
+pub const MAX_CALL_DEPTH: usize = 64;
+pub const MAX_QUANTIFIED: i128 = 256;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Expr {
+    Int(i128),
+    /// A matched constant, read as signed.
+    Signed(VarId),
+    Unsigned(VarId),
+    /// A parameter, `let` or quantified variable, numbered from the outermost of its function or rule.
+    Local(u16),
+    Apply(Builtin, Vec<Expr>),
+    /// Evaluates only the chosen arm; `&&` and `||` are written with it.
+    If(Box<[Expr; 3]>),
+    /// The second expression, with the first as one more local.
+    Let(Box<[Expr; 2]>),
+    /// From, to (inclusive) and the body, which has one more local. `all` is a negated `Any`.
+    Any(Box<[Expr; 3]>),
+    Call(FunctionId, Vec<Expr>),
+    Hook(HookId, Vec<Expr>),
+    /// What the graph knows of a matched value; the argument is 0 for a query that takes none.
+    Query(Query, VarId, Box<Expr>),
+    Feature(FeatureId),
+    Pic,
+    /// In a calling convention.
+    Argument(ArgumentFact),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Builtin {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    Neg,
+    Complement,
+    Not,
+    Bits,
+    Sext,
+    Zext,
+    Mask,
+    FitsSigned,
+    FitsUnsigned,
+    IsPowerOfTwo,
+    IsLowMask,
+    Popcount,
+    TrailingZeros,
+    Log2,
+    Abs,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Query {
+    KnownZero,
+    KnownOne,
+    SignBits,
+    OneUse,
+    IsConst,
+    IsLocal,
+    IsPrivate,
+    IsWeak,
+    IsFunction,
+    /// The `TlsModel`, as an integer.
+    TlsModel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ArgumentFact {
+    IsInteger,
+    IsFloat,
+    IsVector,
+    Size,
+    Align,
+    Index,
+    IsByval,
+    IsSret,
+    IsNest,
+    IsUnnamed,
+    IsVariadic,
+    Taken(CursorId),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    pub name: String,
+    pub parameters: u16,
+    pub body: Expr,
+}
+
+/// A Rust function that a macro binds. It gives nothing for arguments outside their declared types.
+pub type HookFn = fn(&[i128]) -> Option<i128>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hook {
+    pub name: String,
+    /// Rust type names.
+    pub parameters: Vec<String>,
+    pub result: String,
+}

@@ -1,0 +1,62 @@
+//! Indices into dense tables.
+
+/// Declares an index type.
+#[macro_export]
+macro_rules! id {
+    ($($(#[$doc:meta])* $name:ident($repr:ty);)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub $repr);
+
+        impl $name {
+            #[inline]
+            pub fn new(index: usize) -> Self {
+                debug_assert!(<$repr>::try_from(index).is_ok());
+                Self(index as $repr)
+            }
+
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+macro_rules! stored_id {
+    ($($(#[$doc:meta])* $name:ident;)*) => {
+        id!($($(#[$doc])* #[derive(serde::Serialize, serde::Deserialize)] $name(u16);)*);
+    };
+}
+
+stored_id! {
+    RegId;
+    ClassId;
+    StateId;
+    ConditionId;
+    EntryValueId;
+    FeatureId;
+    ImmId;
+    RelocationId;
+    OperandId;
+    FormId;
+    /// An operation that a target declares with `Node`.
+    CustomId;
+    InstId;
+    CursorId;
+    FunctionId;
+    HookId;
+    /// A variable of one rule or meaning.
+    VarId;
+}
+
+id! {
+    /// A global, routine, constant pool entry, jump table or block address. The code generator numbers them.
+    SymbolId(u32);
+    /// A stack slot of the function.
+    SlotId(u32);
+    /// A machine block of the function.
+    BlockId(u32);
+    /// A virtual register of the function.
+    VReg(u32);
+}

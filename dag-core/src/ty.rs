@@ -1,0 +1,154 @@
+//! The types of values in a graph: at most 128 bits each.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::id::StateId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Kind {
+    /// No value: an absent type, a label or a condition.
+    Void,
+    Int,
+    Float,
+    /// Flags or another register that is never allocated. Such a value glues its producer to its users.
+    State,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Ty {
+    kind: Kind,
+    lanes: u8,
+    /// The width of a lane, or which state it is.
+    bits: u8,
+}
+
+impl Ty {
+    pub const MAX_BITS: u32 = 128;
+    pub const VOID: Ty = Ty { kind: Kind::Void, lanes: 1, bits: 0 };
+    pub const I1: Ty = Ty::int(1);
+    pub const I8: Ty = Ty::int(8);
+    pub const I16: Ty = Ty::int(16);
+    pub const I32: Ty = Ty::int(32);
+    pub const I64: Ty = Ty::int(64);
+    pub const I128: Ty = Ty::int(128);
+    pub const F16: Ty = Ty::float(16);
+    pub const F32: Ty = Ty::float(32);
+    pub const F64: Ty = Ty::float(64);
+    pub const F80: Ty = Ty::float(80);
+    pub const F128: Ty = Ty::float(128);
+
+    pub const fn int(bits: u32) -> Ty {
+        debug_assert!(bits >= 1 && bits <= Ty::MAX_BITS);
+        Ty { kind: Kind::Int, lanes: 1, bits: bits as u8 }
+    }
+
+    pub const fn float(bits: u32) -> Ty {
+        debug_assert!(matches!(bits, 16 | 32 | 64 | 80 | 128));
+        Ty { kind: Kind::Float, lanes: 1, bits: bits as u8 }
+    }
+
+    pub const fn state(state: StateId) -> Ty {
+        Ty { kind: Kind::State, lanes: 1, bits: state.0 as u8 }
+    }
+
+    /// `lanes` of this type's lane; one lane is the scalar.
+    pub const fn with_lanes(self, lanes: u32) -> Ty {
+        debug_assert!(lanes >= 1 && lanes * self.bits as u32 <= Ty::MAX_BITS);
+        Ty { lanes: lanes as u8, ..self }
+    }
+
+    pub const fn kind(self) -> Kind {
+        self.kind
+    }
+
+    pub const fn lanes(self) -> u32 {
+        self.lanes as u32
+    }
+
+    pub const fn lane(self) -> Ty {
+        Ty { lanes: 1, ..self }
+    }
+
+    pub const fn lane_bits(self) -> u32 {
+        self.bits as u32
+    }
+
+    pub const fn bits(self) -> u32 {
+        self.lane_bits() * self.lanes()
+    }
+
+    pub const fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    /// The integer type of the same shape.
+    pub const fn as_int(self) -> Ty {
+        Ty { kind: Kind::Int, ..self }
+    }
+
+    pub const fn is_vector(self) -> bool {
+        self.lanes > 1
+    }
+
+    /// An integer, or a vector of them.
+    pub const fn is_int(self) -> bool {
+        matches!(self.kind, Kind::Int)
+    }
+
+    /// A float, or a vector of them.
+    pub const fn is_float(self) -> bool {
+        matches!(self.kind, Kind::Float)
+    }
+
+    pub const fn as_state(self) -> Option<StateId> {
+        if matches!(self.kind, Kind::State) { Some(StateId(self.bits as u16)) } else { None }
+    }
+
+    /// Reads a name such as `i32` or `v4f32`.
+    pub fn from_name(name: &str) -> Option<Ty> {
+        let number = |digits: &str| digits.parse::<u8>().ok().filter(|_| !digits.starts_with(['0', '+']));
+        let (shape, bits) = name.split_at(name.find(['i', 'f'])?);
+        let lanes = match shape {
+            "" => 1,
+            _ => number(shape.strip_prefix('v')?).filter(|&lanes| lanes > 1)?,
+        };
+        let (kind, bits) = match (&bits[..1], number(&bits[1..])?) {
+            ("i", bits) => (Kind::Int, bits),
+            (_, bits @ (16 | 32 | 64 | 80 | 128)) => (Kind::Float, bits),
+            _ => return None,
+        };
+        Some(Ty { kind, lanes, bits }).filter(|ty| ty.bits() <= Ty::MAX_BITS)
+    }
+}
+
+impl fmt::Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_vector() {
+            write!(f, "v{}", self.lanes)?;
+        }
+        match self.kind {
+            Kind::Void => f.write_str("void"),
+            Kind::Int => write!(f, "i{}", self.bits),
+            Kind::Float => write!(f, "f{}", self.bits),
+            Kind::State => write!(f, "state{}", self.bits),
+        }
+    }
+}
+
+impl fmt::Debug for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// The low `bits` bits set.
+pub const fn low_mask(bits: u32) -> u128 {
+    if bits >= 128 { u128::MAX } else { (1 << bits) - 1 }
+}
+
+/// The low `bits` bits of `value`, read as signed.
+pub const fn sign_extend(value: u128, bits: u32) -> i128 {
+    ((value << (128 - bits)) as i128) >> (128 - bits)
+}

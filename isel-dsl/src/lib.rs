@@ -1,0 +1,1 @@
+//! Compiles and checks .isel files. Internal to `isel`: no stable interface.

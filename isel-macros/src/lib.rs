@@ -1,0 +1,1 @@
+//! The macros that compile .isel files into a program. Internal to `isel`: no stable interface.
