@@ -1,1 +1,9 @@
 //! Compiles and checks .isel files. Internal to `isel`: no stable interface.
+
+pub mod diagnostic;
+mod program;
+pub mod sources;
+
+pub use diagnostic::{Code, Diagnostic, Severity};
+pub use program::Program;
+pub use sources::{SourceFile, Sources, Span};

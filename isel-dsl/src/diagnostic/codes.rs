@@ -1,0 +1,45 @@
+//! The stable codes. `codes/CODE.md` is what `isel explain CODE` prints; its first line is the summary.
+
+macro_rules! codes {
+    ($($code:ident $name:ident)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Code {
+            $($name,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$name,)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Code::$name => stringify!($code),)*
+                }
+            }
+
+            pub fn explanation(self) -> &'static str {
+                match self {
+                    $(Code::$name => include_str!(concat!("../../codes/", stringify!($code), ".md")),)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    // Reading, expanding and typing: E0001 to E0199.
+    E0001 Syntax
+
+    // The rules as a whole: E0200 to E0299.
+
+    // Meaning: E0300 to E0399.
+}
+
+impl Code {
+    pub fn parse(text: &str) -> Option<Code> {
+        Code::ALL.iter().copied().find(|code| code.as_str().eq_ignore_ascii_case(text))
+    }
+
+    pub fn summary(self) -> &'static str {
+        self.explanation().lines().next().unwrap_or("").trim_start_matches("# ")
+    }
+}

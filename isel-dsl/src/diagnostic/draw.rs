@@ -1,0 +1,90 @@
+//! Draws a diagnostic as annotated source.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+
+use super::{Diagnostic, Severity};
+use crate::sources::{SourceFile, Sources, Span};
+
+/// A longer chain loses its middle.
+const EXPANSIONS_SHOWN: usize = 6;
+
+type Mark<'a> = (AnnotationKind, Span, &'a str);
+
+impl Diagnostic {
+    pub fn draw(&self, sources: &Sources, colour: bool) -> String {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut title = level.primary_title(&self.message);
+        if let Some(code) = self.code {
+            title = title.id(code.as_str());
+        }
+        let mut group = Group::with_title(title);
+        let mut marks = self.marks(sources);
+        while let Some(&(_, first, _)) = marks.first() {
+            let here: Vec<Mark> = marks.extract_if(.., |(_, span, _)| span.file == first.file).collect();
+            let file = sources.file(first.file);
+            let (snippet, base) = excerpt(file, here.iter().map(|mark| mark.1));
+            group = group.element(snippet.annotations(here.iter().map(|&(kind, span, label)| {
+                kind.span(bytes(file, span, base)).label(Some(printable(label)).filter(|l| !l.is_empty()))
+            })));
+        }
+        let mut report =
+            vec![group.elements(self.notes.iter().map(|note| Level::NOTE.message(printable(note))))];
+        if let Some(suggestion) = &self.suggestion {
+            let message = printable(&suggestion.message);
+            let group = match &suggestion.replacement {
+                Some((span, text)) => {
+                    let file = sources.file(span.file);
+                    let (snippet, base) = excerpt(file, std::iter::once(*span));
+                    let patch = Patch::new(bytes(file, *span, base), text);
+                    Level::HELP.secondary_title(message).element(snippet.patch(patch))
+                }
+                None => report.remove(0).element(Level::HELP.message(message)),
+            };
+            report.push(group);
+        }
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&report)
+    }
+
+    fn marks<'a>(&'a self, sources: &'a Sources) -> Vec<Mark<'a>> {
+        let mut marks = Vec::new();
+        if let Some(primary) = &self.primary {
+            marks.push((AnnotationKind::Primary, primary.span, primary.message.as_str()));
+            let mut chain: Vec<_> = sources.expansions(primary.span).collect();
+            if chain.len() > EXPANSIONS_SHOWN {
+                chain.drain(EXPANSIONS_SHOWN / 2..chain.len() - EXPANSIONS_SHOWN / 2);
+            }
+            marks.extend(chain.iter().map(|link| (AnnotationKind::Context, link.span, link.label.as_str())));
+            marks.dedup_by_key(|&mut (_, span, label)| (span.within(None), label));
+        }
+        marks.extend(
+            self.secondary.iter().map(|label| (AnnotationKind::Context, label.span, &*label.message)),
+        );
+        marks
+    }
+}
+
+/// The whole lines that hold `spans`, and the offset of the first.
+fn excerpt<T: Clone>(
+    file: &SourceFile,
+    spans: impl Iterator<Item = Span> + Clone,
+) -> (Snippet<'_, T>, usize) {
+    let start = spans.clone().map(|span| bytes(file, span, 0).start).min().unwrap_or(0);
+    let end = spans.map(|span| bytes(file, span, 0).end).max().unwrap_or(0);
+    let (line, base) = file.line_of(start);
+    let end = file.text[end..].find('\n').map_or(file.text.len(), |rest| end + rest);
+    (Snippet::source(&file.text[base..end]).path(&file.name).line_start(line as usize), base)
+}
+
+pub(super) fn bytes(file: &SourceFile, span: Span, base: usize) -> std::ops::Range<usize> {
+    let start = file.text.floor_char_boundary(span.start as usize);
+    let end = file.text.ceil_char_boundary(span.end as usize).max(start);
+    start - base..end - base
+}
+
+/// Keeps text from the input from driving the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}

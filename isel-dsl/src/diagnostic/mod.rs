@@ -1,0 +1,116 @@
+//! What is wrong with an input, where, and what to do about it.
+
+mod codes;
+mod draw;
+mod json;
+mod suggest;
+
+pub use self::codes::Code;
+pub use self::suggest::closest;
+use crate::sources::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Label {
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Suggestion {
+    pub message: String,
+    /// Text to put in place of a span.
+    pub replacement: Option<(Span, String)>,
+}
+
+/// Boxed, so that a `Result` that holds one stays small.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Details {
+    pub code: Option<Code>,
+    pub severity: Severity,
+    pub message: String,
+    /// The expansions that led to its span are shown too.
+    pub primary: Option<Label>,
+    pub secondary: Vec<Label>,
+    pub notes: Vec<String>,
+    pub suggestion: Option<Suggestion>,
+}
+
+impl std::ops::Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, code: Option<Code>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic(Box::new(Details {
+            code,
+            severity,
+            message: message.into(),
+            primary: None,
+            secondary: Vec::new(),
+            notes: Vec::new(),
+            suggestion: None,
+        }))
+    }
+
+    pub fn error(code: Code, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Error, Some(code), message)
+    }
+
+    pub fn warning(code: Code, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Warning, Some(code), message)
+    }
+
+    /// The place at fault. For a rule or record, see `Sources::span` and `Sources::spans`.
+    pub fn at(mut self, span: Span, label: impl Into<String>) -> Diagnostic {
+        self.0.primary = Some(Label { span, message: label.into() });
+        self
+    }
+
+    /// Another place that explains it.
+    pub fn also(mut self, span: Span, label: impl Into<String>) -> Diagnostic {
+        self.0.secondary.push(Label { span, message: label.into() });
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Diagnostic {
+        self.0.notes.push(note.into());
+        self
+    }
+
+    pub fn help(mut self, message: impl Into<String>) -> Diagnostic {
+        self.0.suggestion = Some(Suggestion { message: message.into(), replacement: None });
+        self
+    }
+
+    pub fn replace(mut self, message: impl Into<String>, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.0.suggestion =
+            Some(Suggestion { message: message.into(), replacement: Some((span, text.into())) });
+        self
+    }
+
+    /// Suggests the candidate that `name` is most likely a misspelling of, if there is one.
+    pub fn did_you_mean<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        match closest(name, candidates) {
+            Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
+            None => self,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

@@ -1,0 +1,18 @@
+//! A target after expansion and typing: what the checks and the table compiler read.
+
+use dag_core::description::Description;
+use dag_core::rule::{Origin, Rule};
+
+use crate::sources::Sources;
+
+#[derive(Debug)]
+pub struct Program {
+    pub description: Description,
+    /// The `target` record, for faults of the target as a whole.
+    pub origin: Origin,
+    /// The target's and the prelude's. The instances of one generic rule are adjacent and share an `Origin`.
+    pub rules: Vec<Rule>,
+    /// Instances of the `combine` rules over `int` at small and odd widths, for the checker alone.
+    pub probes: Vec<Rule>,
+    pub sources: Sources,
+}
