@@ -210,6 +210,10 @@ operations! {
     }
 
     Pure <Vector, Lane> [U] -> [T] { Splat "splat" }
+    Pure <Vector, Lane> [T, U] -> [T] {
+        /// `shl`, `srl` and `sra` of integer lanes by the `splat` of a scalar.
+        ShlAll "shl_all" SrlAll "srl_all" SraAll "sra_all"
+    }
     Pure <Vector, Lane> [T, U, Ptr] -> [T] {
         /// In a graph the index is a constant.
         InsertLane "insert_lane"
@@ -221,10 +225,13 @@ operations! {
     }
     Pure <Vector, TwiceTheLanes> [U] -> [T] {
         ZextLow "zext_low" ZextHigh "zext_high" SextLow "sext_low" SextHigh "sext_high"
+        FpExtLow "fpext_low"
     }
     Pure <Vector, HalfTheLanes> [U, U] -> [T] {
         /// The truncated lanes of both operands.
         Narrow "narrow"
+        /// The same for floats, which are rounded.
+        FpNarrow "fpnarrow"
     }
     Pure <ScalarInt, Any> [U] -> [T] {
         /// Bit `i` is the top bit of lane `i`.

@@ -54,6 +54,8 @@ pub struct Custom {
     /// An input with an `Imm` is always a constant that it accepts.
     pub ins: Vec<(Ty, Option<ImmId>)>,
     pub sem: Meaning,
+    /// The whole name of the intrinsic function whose calls become this node.
+    pub intrinsic: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
