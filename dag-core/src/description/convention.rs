@@ -35,6 +35,7 @@ pub struct Place {
     pub aligned: bool,
     pub straddles: bool,
     pub exhausts: bool,
+    pub together: bool,
     pub shadows: Option<CursorId>,
     pub indirect: bool,
     /// `put` and `take`. The last result is put first, and the first is taken first.
