@@ -1,0 +1,60 @@
+//! What a function holds beside its code.
+
+use dag_core::id::{BlockId, RegId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    /// Any alignment will do: the frame is realigned if it has to be.
+    Local { size: u64, align_log2: u8 },
+    /// Bytes above the stack pointer as it was before the call of this function. So 0 is the canonical frame
+    /// address and the start of the home area, and a pushed return address lies just below it.
+    Incoming { offset: i64 },
+    /// Bytes above the stack pointer at a call. See `Function::reserve_outgoing`.
+    Outgoing { offset: i64 },
+}
+
+/// A symbol that one function brings with it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum LocalSymbol {
+    /// A library routine or variable that the module doesn't declare, as the assembler spells it.
+    External { name: Box<str>, function: bool },
+    /// The low `bytes` bytes of `bits`, stored as an integer and aligned to the next power of two.
+    Constant { bits: u128, bytes: u8 },
+    /// Bytes in the order of memory.
+    Bytes { bytes: Box<[u8]>, align_log2: u8 },
+    /// An index into `Function::tables`.
+    Table(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct JumpTable {
+    /// The block that jumps through it. Each target is among its edges.
+    pub from: BlockId,
+    pub targets: Vec<BlockId>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct InlineAsm {
+    /// As the IR has it, with `$0`, `${1:k}`, `$$` and the like.
+    pub template: String,
+    /// For each operand, the width at which a register is named.
+    pub bits: Vec<u32>,
+    pub clobbers: Vec<RegId>,
+    /// It may call, so the stack has to be aligned.
+    pub align_stack: bool,
+    pub intel_dialect: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct LandingPad {
+    pub block: BlockId,
+    pub cleanup: bool,
+    pub clauses: Vec<Clause>,
+}
+
+/// Types are numbered by `Function::type_id`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Clause {
+    Catch(u32),
+    Filter(Vec<u32>),
+}
