@@ -210,8 +210,8 @@ operations! {
     }
 
     Pure <Vector, Lane> [U] -> [T] { Splat "splat" }
-    Pure <Vector, Lane> [T, U] -> [T] {
-        /// `shl`, `srl` and `sra` of integer lanes by the `splat` of a scalar.
+    Pure <Vector, None> [T, Ptr] -> [T] {
+        /// Shifts every integer lane by one amount, which is less than a lane's width.
         ShlAll "shl_all" SrlAll "srl_all" SraAll "sra_all"
     }
     Pure <Vector, Lane> [T, U, Ptr] -> [T] {
@@ -220,7 +220,7 @@ operations! {
     }
     Pure <Any, VectorOf> [U, Ptr] -> [T] { ExtractLane "extract_lane" }
     Pure <Vector, None> [T, T, Shape] -> [T] {
-        /// Each lane of the constant third operand picks from the first two; one past them gives poison.
+        /// Each lane of the constant third operand picks from the first two; one past them gives any value.
         Shuffle "shuffle"
     }
     Pure <Vector, TwiceTheLanes> [U] -> [T] {
@@ -230,6 +230,8 @@ operations! {
     Pure <Vector, HalfTheLanes> [U, U] -> [T] {
         /// The truncated lanes of both operands.
         Narrow "narrow"
+        /// The same, after clamping each to the signed range of the narrow lane.
+        NarrowSat "narrow_sat"
         /// The same for floats, which are rounded.
         FpNarrow "fpnarrow"
     }
