@@ -22,6 +22,7 @@ pub struct Convention {
     pub home_area: u32,
     pub returns_hidden_pointer: bool,
     pub extend_to: Option<u32>,
+    pub extend_results_to: Option<u32>,
     pub count: Option<(CursorId, RegId)>,
     pub variadic_save: Vec<CursorId>,
     pub save_area: SaveArea,
