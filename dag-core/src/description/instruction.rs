@@ -104,6 +104,8 @@ pub struct Inst {
     pub asm: Template,
     pub sem: Meaning,
     pub clobbers: Vec<RegId>,
+    /// It calls a routine: it also clobbers what the C convention doesn't save, and the function is no leaf.
+    pub calls: bool,
     /// A bit for each state that it writes, as a result or by clobbering it.
     pub writes_states: u32,
     pub reads_memory: bool,
