@@ -25,3 +25,25 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// The error is boxed so that results stay small on the paths that succeed.
+pub(crate) type Fallible<T> = Result<T, Box<Error>>;
+
+impl Span {
+    pub(crate) fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(span: Span, message: impl Into<String>) -> Box<Self> {
+        Box::new(Self { span, message: message.into(), help: None })
+    }
+
+    #[cold]
+    pub(crate) fn help(mut self: Box<Self>, help: impl Into<String>) -> Box<Self> {
+        self.help = Some(help.into());
+        self
+    }
+}

@@ -11,8 +11,11 @@ mod error;
 mod ir;
 mod layout;
 pub mod limits;
+mod metadata;
 mod parse;
+mod verify;
 
 pub use error::{Error, Span};
 pub use ir::{attributes::*, body::*, instruction::*, module::*, pool::*, type_table::*, types::*, value::*};
 pub use layout::{Align, DataLayout};
+pub use metadata::{direct::*, store::*};

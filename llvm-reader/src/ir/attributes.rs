@@ -98,7 +98,7 @@ impl FunctionAttributes<'_> {
 }
 
 /// A calling convention as the IR spells it: `ccc` (the default), `fastcc`, `amdgpu_kernel`.
-/// Numbers that have such a name are given that name, and the rest read `cc 77`.
+/// `cc N` is `Numbered` only if it has no such name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallingConvention {
     Named(&'static str),
@@ -107,4 +107,10 @@ pub enum CallingConvention {
 
 impl CallingConvention {
     pub const C: Self = Self::Named("ccc");
+}
+
+impl Default for CallingConvention {
+    fn default() -> Self {
+        Self::C
+    }
 }

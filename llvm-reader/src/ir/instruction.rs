@@ -241,6 +241,8 @@ pub struct Case {
     /// `Int` or `Wide`.
     pub value: Value,
     pub target: BlockId,
+    /// Its place among the switch's branch weights, of which the default has the first.
+    pub weight_index: u32,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -114,7 +114,8 @@ impl<'src> Global<'src> {
     }
 }
 
-#[derive(Clone, Debug)]
+/// An intrinsic that is called without a declaration appears as `void (...)`.
+#[derive(Clone, Debug, Default)]
 pub struct Function<'src> {
     pub convention: CallingConvention,
     pub return_type: Type,

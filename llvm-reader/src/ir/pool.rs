@@ -53,6 +53,21 @@ impl<T> Default for List<T> {
     }
 }
 
+/// Adds one item to a table.
+#[inline]
+pub(crate) fn push<T>(table: &mut Vec<T>, item: T) -> Id<T> {
+    table.push(item);
+    Id::new(table.len() - 1)
+}
+
+/// Adds a run of items to a table.
+#[inline]
+pub(crate) fn append<T>(table: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> List<T> {
+    let start = table.len();
+    table.extend(items);
+    List::new(start..table.len())
+}
+
 /// Lets `Id<T>` and `List<T>` index the owner of a `Vec<T>`.
 macro_rules! index_by_id {
     ($owner:ty, $($field:ident).+, $item:ty) => {

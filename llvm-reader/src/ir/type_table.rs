@@ -95,8 +95,7 @@ impl Types {
     }
 
     pub fn is_sized(&self, ty: Type) -> bool {
-        self.entry(ty)
-            .map_or(ty.has_ints() || ty.has_floats() || ty.has_pointers(), |entry| entry.facts.sized)
+        self.entry(ty).map_or(ty.has_scalars(), |entry| entry.facts.sized)
     }
 
     /// The IR spelling for a message, cut short when it is long.
@@ -115,6 +114,14 @@ impl Types {
     #[inline]
     fn entry(&self, ty: Type) -> Option<&Entry> {
         self.aggregates.get(ty.aggregate_index()?)
+    }
+
+    /// The type of a member that is known to be in range.
+    pub(crate) fn member_type(&self, ty: Type, index: u64) -> Option<Type> {
+        match self.aggregate(ty)? {
+            Aggregate::Array { element, .. } => Some(*element),
+            _ => Some(self.member(ty, index)?.0),
+        }
     }
 
     /// How many scalars a value of this type holds, counting an empty aggregate as one.

@@ -87,7 +87,7 @@ impl Type {
 
     #[inline]
     pub fn kind(self) -> TypeKind {
-        let payload = self.0 as u32 >> 8;
+        let payload = self.payload();
         if let Some(lanes) = self.lanes() {
             return TypeKind::Vector { element: self.scalar(), lanes, scalable: self.is_scalable_vector() };
         }
@@ -176,6 +176,28 @@ impl fmt::Debug for Type {
 }
 
 impl Type {
+    /// Whether this is an integer, float or pointer, or a vector of them.
+    #[inline]
+    pub(crate) fn has_scalars(self) -> bool {
+        (INT..=PTR).contains(&(self.0 & TAG))
+    }
+
+    #[inline]
+    pub(crate) fn is_int(self) -> bool {
+        self.has_ints() && self.0 >> 32 == 0
+    }
+
+    #[inline]
+    pub(crate) fn is_pointer(self) -> bool {
+        self.has_pointers() && self.0 >> 32 == 0
+    }
+
+    /// The width of an integer or the address space of a pointer, in a vector or not.
+    #[inline]
+    pub(crate) fn payload(self) -> u32 {
+        self.0 as u32 >> 8
+    }
+
     pub(crate) fn from_aggregate_index(index: usize) -> Self {
         Self(AGGREGATE | (index as u64) << 32)
     }

@@ -44,4 +44,15 @@ pub enum ValueKind {
 
 /// A metadata node or string that has not been read yet: where its text lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct MetadataRef(pub(crate) NonZeroU32);
+pub struct MetadataRef(NonZeroU32);
+
+impl MetadataRef {
+    pub(crate) fn at(offset: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(offset as u32))
+    }
+
+    /// Where the text starts in the source. Every mention of `!7` gives the place of its definition.
+    pub fn offset(self) -> u32 {
+        self.0.get() - 1
+    }
+}

@@ -1,43 +1,77 @@
 //! From text to the data model.
+//!
+//! There is no token stream: a [`Cursor`] reads whatever the grammar expects next. A [`Parser`]
+//! adds types, constants and attributes, which read alike at the top level and in a body.
 
-use crate::{Body, Error, GlobalId, Header, Module, Span};
+mod attributes;
+mod body;
+mod call;
+mod constant;
+mod cursor;
+mod debug_record;
+mod global;
+mod input;
+mod instruction;
+mod keywords;
+mod locals;
+mod memory;
+mod metadata;
+mod number;
+mod operation;
+mod skim;
+mod symbols;
+mod terminator;
+mod top_level;
+mod types;
 
-pub(crate) type Scratch<'src> = std::marker::PhantomData<&'src str>;
-pub(crate) type Symbols<'src> = std::marker::PhantomData<&'src str>;
+pub(crate) use body::Scratch;
+pub(crate) use cursor::Cursor;
+pub(crate) use symbols::{Sealed, Symbols};
 
-fn no_parser() -> Error {
-    Error { span: Span::default(), message: "this build has no IR parser".into(), help: None }
+use crate::error::Fallible;
+use crate::limits::MAX_NESTING;
+use crate::{Pool, Type, Types, Value};
+use std::ops::{Deref, DerefMut};
+
+pub(crate) struct Parser<'m, 'src, S> {
+    cursor: Cursor<'src>,
+    types: &'m Types,
+    pool: &'m mut Pool,
+    scope: S,
+    depth: u32,
+    /// The members of the aggregate constants that are still open.
+    members: Vec<Value>,
+    /// Spares most look-ups the lock on the type table.
+    recent_types: [Type; 16],
 }
 
-impl<'src> Header<'src> {
-    /// Reads only the opening lines.
-    pub fn parse(_source: &'src str) -> Result<Self, Error> {
-        Err(no_parser())
+impl<'m, 'src, S> Parser<'m, 'src, S> {
+    fn new(cursor: Cursor<'src>, types: &'m Types, pool: &'m mut Pool, scope: S) -> Self {
+        Self { cursor, types, pool, scope, depth: 0, members: Vec::new(), recent_types: [Type::VOID; 16] }
+    }
+
+    /// Every recursion of the parser passes through here.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Fallible<T>) -> Fallible<T> {
+        if self.depth >= MAX_NESTING {
+            return Err(self.too_deep());
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
     }
 }
 
-impl<'src> Module<'src> {
-    /// The text of a file, or what to do if it is bitcode or not UTF-8.
-    pub fn text_of(bytes: &'src [u8]) -> Result<&'src str, Error> {
-        str::from_utf8(bytes).map_err(|_| no_parser())
-    }
+impl<'src, S> Deref for Parser<'_, 'src, S> {
+    type Target = Cursor<'src>;
 
-    /// Reads the top level. `default_layout` is the target's data layout, for a module with none.
-    pub fn parse(_source: &'src str, default_layout: &str) -> Result<Self, Error> {
-        let types = crate::Types::new(crate::DataLayout::parse(default_layout).map_err(|_| no_parser())?);
-        _ = types.intern(crate::Aggregate::Opaque);
-        Err(no_parser())
+    fn deref(&self) -> &Cursor<'src> {
+        &self.cursor
     }
+}
 
-    /// Reads and verifies the body of a defined function.
-    pub fn read_body(&self, _function: GlobalId, body: &mut Body<'src>) -> Result<(), Error> {
-        body.pool.clear();
-        body.scratch = self.symbols;
-        Err(no_parser())
-    }
-
-    /// From `offset` to the end of its line, for an error about an instruction.
-    pub fn span_at(&self, offset: u32) -> Span {
-        Span { start: offset, end: offset }
+impl<S> DerefMut for Parser<'_, '_, S> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.cursor
     }
 }

@@ -1,0 +1,169 @@
+//! Reading single nodes straight from the source. Nothing is kept, so any thread may do it.
+//!
+//! The helpers give `None` for a node that doesn't have the shape they look for: metadata only
+//! ever adds knowledge, so doing without it is always right.
+
+use crate::error::Fallible;
+use crate::parse::Parser;
+use crate::{Error, IntRange, MetadataRef, Module, Pool, Value, ValueKind};
+use smallvec::SmallVec;
+use std::borrow::Cow;
+
+/// One operand or field of a node, as it is written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Item<'src> {
+    Null,
+    Node(MetadataRef),
+    String(Cow<'src, str>),
+    /// A constant with its type, as in `i32 7`.
+    Value(Value),
+    Unsigned(u64),
+    Negative(i64),
+    /// `DW_TAG_member`, `true`, `DIFlagA | DIFlagB`, or a number too large for the above.
+    Word(&'src str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NodeHead<'src> {
+    /// Such as `DILocation`; empty for a tuple.
+    pub kind: &'src str,
+    pub distinct: bool,
+}
+
+/// A `DILocation`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub line: u32,
+    pub column: u32,
+    pub scope: MetadataRef,
+    pub inlined_at: Option<MetadataRef>,
+}
+
+/// One section of a `!pcsections` node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PcSection<'src> {
+    /// With any options, as in `name!C`.
+    pub name: Cow<'src, str>,
+    /// The constants that follow each address.
+    pub data: Vec<Value>,
+}
+
+impl Item<'_> {
+    /// A typed integer constant, zero-extended.
+    fn unsigned_value(&self) -> Option<u64> {
+        let &Item::Value(Value { ty, kind: ValueKind::Int(value) }) = self else { return None };
+        Some(value as u64 & u64::MAX >> 64u32.saturating_sub(ty.payload()))
+    }
+}
+
+impl<'src> Module<'src> {
+    /// Visits the operands of one node, with the field's name or `""`. The nodes in it aren't read.
+    /// The parts of any constants go into `pool`.
+    pub fn read_node(
+        &self,
+        node: MetadataRef,
+        pool: &mut Pool,
+        visit: impl FnMut(&'src str, Item<'src>),
+    ) -> Result<NodeHead<'src>, Error> {
+        Parser::within(self, node.offset() as usize, pool).node(visit).map_err(|error| *error)
+    }
+
+    /// What a `metadata` argument holds, if it is a string or a constant rather than a node.
+    pub(super) fn read_leaf(&self, node: MetadataRef, pool: &mut Pool) -> Fallible<Option<Item<'src>>> {
+        let text = &self.source[node.offset() as usize..];
+        if text.starts_with('!') && !text.starts_with("!\"")
+            || text.starts_with("distinct")
+            || text.starts_with('{')
+        {
+            return Ok(None);
+        }
+        Parser::within(self, node.offset() as usize, pool).item().map(Some)
+    }
+
+    fn tuple(&self, node: MetadataRef, pool: &mut Pool) -> Option<SmallVec<[Item<'src>; 4]>> {
+        let mut items = SmallVec::new();
+        self.read_node(node, pool, |_, item| items.push(item)).ok()?.kind.is_empty().then_some(items)
+    }
+
+    /// `!name = !{...}`, without the `!`.
+    pub fn named_metadata(&self, name: &str) -> Option<MetadataRef> {
+        self.symbols.named_metadata.get(name).copied()
+    }
+
+    /// The text of `!"text"`, or of a tuple that holds only that.
+    pub fn metadata_string(&self, node: MetadataRef) -> Option<Cow<'src, str>> {
+        let pool = &mut Pool::default();
+        let item = self
+            .read_leaf(node, pool)
+            .ok()?
+            .or_else(|| self.tuple(node, pool).filter(|items| items.len() == 1)?.pop());
+        if let Item::String(text) = item? { Some(text) } else { None }
+    }
+
+    /// The ranges of a `!range` node, one of which holds the value.
+    pub fn ranges(&self, node: MetadataRef) -> Option<SmallVec<[IntRange; 2]>> {
+        let items = self.tuple(node, &mut Pool::default()).filter(|items| !items.is_empty())?;
+        let range = |pair: &[Item<'_>]| match *pair {
+            [Item::Value(start), Item::Value(end)] => IntRange::between(start, end),
+            _ => None,
+        };
+        items.chunks(2).map(range).collect()
+    }
+
+    /// The weights of a `!prof` node, in the order in which the source names the targets.
+    pub fn branch_weights(&self, node: MetadataRef) -> Option<SmallVec<[u64; 2]>> {
+        match &self.tuple(node, &mut Pool::default())?[..] {
+            [Item::String(kind), Item::String(_), weights @ ..] | [Item::String(kind), weights @ ..]
+                if kind == "branch_weights" =>
+            {
+                weights.iter().map(Item::unsigned_value).collect()
+            }
+            _ => None,
+        }
+    }
+
+    /// The sections of a `!pcsections` node. The parts of their constants go into `pool`.
+    pub fn pc_sections(&self, node: MetadataRef, pool: &mut Pool) -> Option<Vec<PcSection<'src>>> {
+        let mut sections: Vec<PcSection<'src>> = Vec::new();
+        for item in self.tuple(node, pool)? {
+            match item {
+                Item::String(name) => sections.push(PcSection { name, data: Vec::new() }),
+                Item::Node(data) => {
+                    for constant in self.tuple(data, pool)? {
+                        let Item::Value(value) = constant else { return None };
+                        sections.last_mut()?.data.push(value);
+                    }
+                }
+                _ => return None,
+            }
+        }
+        Some(sections)
+    }
+
+    /// The value of a flag in `!llvm.module.flags`; an integer is given as [`Item::Unsigned`].
+    pub fn module_flag(&self, name: &str) -> Option<Item<'src>> {
+        let pool = &mut Pool::default();
+        self.tuple(self.named_metadata("llvm.module.flags")?, pool)?.into_iter().find_map(|flag| {
+            let Item::Node(flag) = flag else { return None };
+            match &self.tuple(flag, pool)?[..] {
+                [_, Item::String(key), value @ Item::Value(_)] if key == name => {
+                    value.unsigned_value().map(Item::Unsigned)
+                }
+                [_, Item::String(key), value] if key == name => Some(value.clone()),
+                _ => None,
+            }
+        })
+    }
+
+    pub fn location(&self, node: MetadataRef) -> Option<Location> {
+        let (mut line, mut column, mut scope, mut inlined_at) = (0, 0, None, None);
+        let head = self.read_node(node, &mut Pool::default(), |field, item| match (field, item) {
+            ("line", Item::Unsigned(number)) => line = number.try_into().unwrap_or(0),
+            ("column", Item::Unsigned(number)) => column = number.try_into().unwrap_or(0),
+            ("scope", Item::Node(node)) => scope = Some(node),
+            ("inlinedAt", Item::Node(node)) => inlined_at = Some(node),
+            _ => {}
+        });
+        (head.ok()?.kind == "DILocation").then_some(Location { line, column, scope: scope?, inlined_at })
+    }
+}
