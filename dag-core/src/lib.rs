@@ -4,6 +4,7 @@ pub mod attrs;
 pub mod description;
 pub mod expr;
 pub mod id;
+pub mod meaning;
 pub mod op;
 pub mod rule;
 pub mod ty;

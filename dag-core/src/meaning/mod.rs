@@ -1,0 +1,21 @@
+//! What each operation means, written once over any [`Domain`] of bit-vectors.
+//!
+//! The concrete domain folds constants and simulates instructions; `isel-dsl` has a symbolic one for its checks.
+//! `docs/operations.md` says the same in words.
+
+mod bits;
+mod float;
+mod fold;
+mod integer;
+mod operation;
+mod primitive;
+mod softfloat;
+mod value;
+mod vector;
+
+pub use self::bits::{Bits, Concrete, Domain};
+pub use self::fold::fold;
+pub use self::operation::{Operation, Outcome};
+pub use self::primitive::Primitive;
+pub use self::softfloat::{FloatPrimitive, Format, Rounding};
+pub use self::value::{Lane, Value};
