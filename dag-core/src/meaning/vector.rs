@@ -1,6 +1,7 @@
 //! The meaning of operations that move bits between lanes.
 
-use super::{Bits, Domain, Lane, Value};
+use super::{Bits, Domain, Lane, Value, float, integer};
+use crate::attrs::Flags;
 use crate::op::Op;
 use crate::ty::{Ty, low_mask};
 
@@ -21,10 +22,41 @@ pub(super) fn result<D: Domain>(op: Op, ty: Ty, operands: &[Value<D>]) -> Option
                 Lane::select(here, new, source.lanes[index as usize]).poison_if(outside)
             })
         }
-        Op::ExtractLane => Value::scalar(ty, fitted(pick(&source.lanes, operands[1].lanes[0]))),
+        Op::ExtractLane => {
+            let poison = source.lanes[0].poison_if(source.lanes[0].bits.domain.truth(true));
+            Value::scalar(ty, fitted(pick(&source.lanes, operands[1].lanes[0], poison)))
+        }
         Op::Shuffle => {
             let lanes = both();
-            Value::from_fn(ty, |index| pick(&lanes, operands[2].lanes[index as usize]))
+            Value::from_fn(ty, |index| {
+                let any = Lane::defined(lanes[index as usize].bits.choice(0, ty.lane_bits()));
+                pick(&lanes, operands[2].lanes[index as usize], any)
+            })
+        }
+        Op::ShlAll | Op::SrlAll | Op::SraAll => {
+            let Lane { bits: amount, poison } = operands[1].lanes[0];
+            let poison = poison | !amount.is_below(ty.lane_bits());
+            let shift = match op {
+                Op::ShlAll => Op::Shl,
+                Op::SrlAll => Op::Srl,
+                _ => Op::Sra,
+            };
+            let amount = amount.resize(ty.lane_bits());
+            let lanes = source.lanes.iter().map(|lane| {
+                let bits = integer::result(shift, &[lane.bits, amount], ty.lane_bits())?;
+                Some(Lane { bits, poison: lane.poison | poison })
+            });
+            Value { ty, lanes: lanes.collect::<Option<_>>()? }
+        }
+        Op::FpExtLow => resize_floats(ty, &source.lanes[..ty.lanes() as usize])?,
+        Op::FpNarrow => resize_floats(ty, &both())?,
+        Op::NarrowSat => {
+            let clamp = |bits: Bits<D>| {
+                let narrow = bits.resize(ty.lane_bits());
+                let limit = bits.is_negative().select(narrow.sign_mask(), !narrow.sign_mask());
+                narrow.resize_signed(bits.width).equals(bits).select(narrow, limit)
+            };
+            Value { ty, lanes: both().into_iter().map(|lane| lane.map(clamp)).collect() }
         }
         Op::ZextLow | Op::ZextHigh | Op::SextLow | Op::SextHigh => {
             let first = if matches!(op, Op::ZextHigh | Op::SextHigh) { ty.lanes() } else { 0 };
@@ -47,9 +79,15 @@ fn is_index<D: Domain>(position: Bits<D>, index: usize) -> Bits<D> {
     if index > low_mask(position.width) { position.domain.truth(false) } else { position.is(index) }
 }
 
-/// The lane at `position`; poison past the end.
-fn pick<D: Domain>(lanes: &[Lane<D>], position: Lane<D>) -> Lane<D> {
-    let picked = (1..lanes.len())
-        .fold(lanes[0], |other, index| Lane::select(is_index(position.bits, index), lanes[index], other));
-    picked.poison_if(position.poison | !position.bits.is_below(lanes.len() as u32))
+/// The lane at `position`, or `beyond` past the end.
+fn pick<D: Domain>(lanes: &[Lane<D>], position: Lane<D>, beyond: Lane<D>) -> Lane<D> {
+    let choose = |other, (index, &lane)| Lane::select(is_index(position.bits, index), lane, other);
+    lanes.iter().enumerate().fold(beyond, choose).poison_if(position.poison)
+}
+
+fn resize_floats<D: Domain>(ty: Ty, lanes: &[Lane<D>]) -> Option<Value<D>> {
+    let resize = |lane: &Lane<D>| {
+        Some(float::result(Op::FpExt, Flags::empty(), &[lane.bits], ty.lane_bits())?.poison_if(lane.poison))
+    };
+    Some(Value { ty, lanes: lanes.iter().map(resize).collect::<Option<_>>()? })
 }
