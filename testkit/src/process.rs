@@ -1,0 +1,104 @@
+//! Runs a command under caps on time, memory and file size.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+const TIMED_OUT: i32 = 124;
+const NOT_FOUND: i32 = 127;
+
+pub struct Job {
+    words: Vec<OsString>,
+    seconds: u32,
+    memory_mib: u64,
+    folder: Option<PathBuf>,
+}
+
+pub struct Finished {
+    /// The exit status, or 128 plus a signal's number.
+    pub status: i32,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+    pub cpu_seconds: f64,
+    pub peak_mib: f64,
+}
+
+impl Job {
+    pub fn new(program: impl AsRef<OsStr>) -> Job {
+        Job { words: vec![program.as_ref().into()], seconds: 300, memory_mib: 8192, folder: None }
+    }
+
+    pub fn arg(self, word: impl AsRef<OsStr>) -> Job {
+        self.args([word])
+    }
+
+    pub fn args(mut self, words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Job {
+        self.words.extend(words.into_iter().map(|word| word.as_ref().into()));
+        self
+    }
+
+    pub fn seconds(self, seconds: u32) -> Job {
+        Job { seconds, ..self }
+    }
+
+    pub fn memory_mib(self, memory_mib: u64) -> Job {
+        Job { memory_mib, ..self }
+    }
+
+    pub fn folder(self, folder: &Path) -> Job {
+        Job { folder: Some(folder.into()), ..self }
+    }
+
+    /// Runs it to its end, whatever its exit status. A missing program or a time-out is an error.
+    pub fn finish(&self) -> Result<Finished> {
+        let scratch = tempfile::tempdir()?;
+        let usage = scratch.path().join("usage");
+        let output = Command::new("prlimit")
+            .args([format!("--data={}", self.memory_mib << 20), format!("--fsize={}", 1 << 30)])
+            .args(["--core=0", "/usr/bin/time", "-f", "%U %S %M", "-o"])
+            .arg(&usage)
+            .args(["timeout", "--kill-after=5", &self.seconds.to_string()])
+            .args(&self.words)
+            .current_dir(self.folder.as_deref().unwrap_or(scratch.path()))
+            .stdin(Stdio::null())
+            .output()
+            .context("can't start prlimit")?;
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+        let status = output.status.code().unwrap_or(-1);
+        if status == TIMED_OUT {
+            bail!("`{self}` did not end in {} s", self.seconds);
+        }
+        if status == NOT_FOUND {
+            bail!("can't run `{self}`; scripts/test installs what the tests need\n{stderr}");
+        }
+        let usage = std::fs::read_to_string(usage)?;
+        let figures: Vec<f64> = usage.lines().last().unwrap_or("").split(' ').flat_map(str::parse).collect();
+        let [user, system, peak_kib] = figures[..] else { bail!("`{self}` was not measured: {usage}") };
+        Ok(Finished { status, stdout: output.stdout, stderr, cpu_seconds: user + system, peak_mib: peak_kib / 1024.0 })
+    }
+
+    /// Runs it, and fails unless it exits with 0.
+    pub fn run(&self) -> Result<Finished> {
+        let finished = self.finish()?;
+        if finished.status != 0 {
+            let printed = format!("{}{}", finished.stderr, finished.text());
+            let start: Vec<&str> = printed.lines().take(40).collect();
+            bail!("`{self}` exited with {}\n{}", finished.status, start.join("\n"));
+        }
+        Ok(finished)
+    }
+}
+
+impl std::fmt::Display for Job {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.words.join(OsStr::new(" ")).display())
+    }
+}
+
+impl Finished {
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.stdout).into_owned()
+    }
+}

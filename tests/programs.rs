@@ -1,0 +1,50 @@
+//! Runs each self-checking program in `tests/programs` on each machine, at both levels. It passes by exiting with 0.
+//!
+//! `NAME.c` and `NAME.cpp` go through clang at the same level, `NAME.rs` through rustc with all of std, and `NAME.ll`
+//! is read as it is. `NAME.MACHINE.c` is for that machine alone. A line with `clang-flags:` adds to clang's.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use libtest_mimic::{Arguments, Trial};
+use testkit::{Job, MACHINES, Machine};
+
+fn main() -> Result<()> {
+    let mut trials = Vec::new();
+    let mut sources: Vec<PathBuf> =
+        std::fs::read_dir(testkit::root().join("tests/programs"))?.flatten().map(|entry| entry.path()).collect();
+    sources.sort();
+    for source in sources.iter().filter(|path| path.extension().is_some_and(|kind| kind != "h")) {
+        let name = source.file_name().unwrap().to_str().unwrap();
+        let only: Vec<&str> = name.split('.').skip(1).filter(|part| MACHINES.iter().any(|m| m.name == *part)).collect();
+        for machine in MACHINES.iter().filter(|machine| only.is_empty() || only.contains(&machine.name)) {
+            for level in ["-O0", "-O2"] {
+                let source = source.clone();
+                let check = move || check(&source, machine, level).map_err(|error| format!("{error:#}").into());
+                trials.push(Trial::test(format!("{}/{name}{level}", machine.name), check));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}
+
+fn check(source: &Path, machine: &Machine, level: &str) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let [mut ir, assembly, executable] = ["in.ll", "out.s", "out"].map(|name| folder.path().join(name));
+    let text = std::fs::read_to_string(source)?;
+    let flags = text.lines().filter_map(|line| line.split_once("clang-flags:")).flat_map(|(_, rest)| rest.split_whitespace());
+    let kind = source.extension().unwrap().to_str().unwrap();
+    match kind {
+        "ll" => ir = source.into(),
+        "rs" => {
+            // rustc merges the standard library into the module only when it also links.
+            let outputs = format!("--emit=llvm-ir={},link={}", ir.display(), executable.display());
+            Job::new("rustc").args(["--edition=2024", "-O", "-Clto=fat", &outputs]).arg(source).run()?;
+        }
+        _ => drop(machine.clang(source, &ir).arg(level).args(flags).run()?),
+    }
+    machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).arg(level).run()?;
+    machine.link(&[&assembly], &executable).args((kind == "cpp").then_some("-lstdc++")).run()?;
+    machine.execute(&executable).run()?;
+    Ok(())
+}
