@@ -50,13 +50,21 @@ impl Machine {
 
     /// LLVM IR to assembly, by the `isel` command at `isel`.
     pub fn isel(&self, isel: impl AsRef<Path>, ir: &Path, assembly: &Path) -> Job {
-        Job::new(isel.as_ref()).args(["compile", "--target"]).arg(self.target()).arg(ir).arg("-o").arg(assembly)
+        Job::new(isel.as_ref())
+            .args(["compile", "--target"])
+            .arg(self.target())
+            .arg(ir)
+            .arg("-o")
+            .arg(assembly)
     }
 
     /// LLVM IR to assembly that GNU as reads, by the peer.
     pub fn llc(&self, ir: &Path, assembly: &Path) -> Job {
         let job = Job::new("llc-22").arg(format!("-mtriple={}", self.triple)).args(self.llc_flags);
-        job.args(["-relocation-model=pic", "-asm-verbose=0", "-dwarf-directory=0"]).arg(ir).arg("-o").arg(assembly)
+        job.args(["-relocation-model=pic", "-asm-verbose=0", "-dwarf-directory=0"])
+            .arg(ir)
+            .arg("-o")
+            .arg(assembly)
     }
 
     pub fn gcc(&self) -> Job {
@@ -69,7 +77,9 @@ impl Machine {
 
     pub fn execute(&self, executable: &Path) -> Job {
         let job = match self.emulator {
-            Some(emulator) => Job::new(emulator).args(["-L", &format!("/usr/{}", self.triple)]).arg(executable),
+            Some(emulator) => {
+                Job::new(emulator).args(["-L", &format!("/usr/{}", self.triple)]).arg(executable)
+            }
             None => Job::new(executable),
         };
         job.seconds(120)

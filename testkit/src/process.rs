@@ -76,7 +76,13 @@ impl Job {
         let usage = std::fs::read_to_string(usage)?;
         let figures: Vec<f64> = usage.lines().last().unwrap_or("").split(' ').flat_map(str::parse).collect();
         let [user, system, peak_kib] = figures[..] else { bail!("`{self}` was not measured: {usage}") };
-        Ok(Finished { status, stdout: output.stdout, stderr, cpu_seconds: user + system, peak_mib: peak_kib / 1024.0 })
+        Ok(Finished {
+            status,
+            stdout: output.stdout,
+            stderr,
+            cpu_seconds: user + system,
+            peak_mib: peak_kib / 1024.0,
+        })
     }
 
     /// Runs it, and fails unless it exits with 0.
