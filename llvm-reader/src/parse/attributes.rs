@@ -17,7 +17,8 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
     #[inline]
     pub(super) fn param_attributes(&mut self) -> Fallible<ParamAttributes> {
         let mut attributes = ParamAttributes::default();
-        while self.param_attribute(&mut attributes, keywords::starts_constant)? {}
+        let ends = |word: &[u8]| keywords::starts_constant(word) || keywords::starts_type(word);
+        while self.param_attribute(&mut attributes, ends)? {}
         Ok(attributes)
     }
 

@@ -79,8 +79,17 @@ impl<'src> Cursor<'src> {
 
     fn skip_blanks(&mut self) {
         let mut at = self.at;
+        if self.source.as_bytes().get(at..at + 3) == Some(b"\n  ")
+            && self.byte(at + 3) > b' '
+            && !matches!(self.byte(at + 3), b';' | b'/')
+        {
+            self.at = at + 3;
+            return;
+        }
         loop {
             match self.byte(at) {
+                // The comment after a label is padded to a column.
+                b' ' if self.source.as_bytes().get(at..at + 8) == Some(&[b' '; 8]) => at += 8,
                 b' ' | b'\n' | b'\t' | b'\r' => at += 1,
                 b';' => at = self.line_end(at),
                 b'/' if self.byte(at + 1) == b'*' => match self.source[at + 2..].find("*/") {
@@ -230,13 +239,19 @@ impl<'src> Cursor<'src> {
     /// An optional `addrspace(N)`.
     #[inline]
     pub fn address_space(&mut self) -> Fallible<Option<u32>> {
-        if !self.eat_word("addrspace") {
-            return Ok(None);
+        if self.peek() == b'a' && self.eat_word("addrspace") {
+            self.address_space_number().map(Some)
+        } else {
+            Ok(None)
         }
+    }
+
+    #[inline(never)]
+    fn address_space_number(&mut self) -> Fallible<u32> {
         self.expect(b'(')?;
         let space = self.number_up_to(MAX_ADDRESS_SPACE, "this address space")?;
         self.expect(b')')?;
-        Ok(Some(space))
+        Ok(space)
     }
 
     /// What lies between quotes, still escaped.
@@ -366,16 +381,18 @@ impl<'src> Cursor<'src> {
             let end = Span::new(self.last_end, self.last_end);
             return Error::new(end, format!("expected {what}, but the file ends here")).help(CUT_SHORT);
         }
-        let span = self.token_span(self.at);
-        let line = &self.source[self.at..self.line_end(self.at)];
-        if line.starts_with('*')
-            || (line.starts_with('(') || line.starts_with("addrspace")) && line.contains(")*")
-        {
-            return Error::new(span, "typed pointers are not supported").help(
-                "write `ptr`, use a compiler built on LLVM 15 or later, or convert the file with `opt -S`",
-            );
-        }
-        Error::new(span, format!("expected {what}, found `{}`", self.token_text(self.at)))
+        let message = format!("expected {what}, found `{}`", self.token_text(self.at));
+        self.typed_pointer_error().unwrap_or_else(|| Error::new(self.token_span(self.at), message))
+    }
+
+    /// The real cause of an error here, if the rest of a type such as `i8*` or `void (i8)*` is next.
+    #[cold]
+    pub fn typed_pointer_error(&self) -> Option<Box<Error>> {
+        let line = || &self.source[self.at..self.line_end(self.at)];
+        let found = self.peek() == b'*'
+            || (self.peek() == b'(' || self.word() == b"addrspace") && line().contains(")*");
+        let help = "write `ptr`, use a compiler built on LLVM 15 or later, or convert the file with `opt -S`";
+        found.then(|| Error::new(self.token_span(self.at), "typed pointers are not supported").help(help))
     }
 
     #[cold]

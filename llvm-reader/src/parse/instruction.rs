@@ -103,10 +103,11 @@ impl BodyParser<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_flags(&mut self, allowed: Flags) {
-        let flags = self.flags(allowed);
-        self.inst_flags |= flags;
+        if self.may_be_flag() {
+            self.inst_flags |= self.parser.flags(allowed);
+        }
     }
 
     /// The type of a value that can be held in memory, which a token can't.

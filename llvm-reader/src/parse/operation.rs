@@ -22,13 +22,17 @@ pub(super) enum Predicate {
 }
 
 impl Cursor<'_> {
+    /// Most often a type is next, and can be told from a flag without reading the whole word.
+    #[inline(always)]
+    pub(super) fn may_be_flag(&self) -> bool {
+        self.peek() != b'p' && !self.byte(self.at + 1).is_ascii_digit()
+    }
+
     /// Reads as many of the `allowed` flags as there are.
     #[inline]
     pub(super) fn flags(&mut self, allowed: Flags) -> Flags {
         let mut flags = Flags::empty();
-        // Most often a type is next, and is told apart without reading the whole word.
-        while self.peek() != b'p'
-            && !self.byte(self.at + 1).is_ascii_digit()
+        while self.may_be_flag()
             && let Some(flag) =
                 self.keyword(|word| keywords::flag(word).filter(|&flag| allowed.contains(flag)))
         {

@@ -94,10 +94,10 @@ impl Cursor<'_> {
             && self
                 .digits_at(end + 2)
                 .is_some_and(|(_, after)| self.byte(after) == b' ' && self.byte(after + 1) == b'=');
-        // Another definition on the same line would have an `=`.
+        // Another definition on the same line would have an `=` or an `@`.
         if next_is_definition
             && matches!(line.last(), Some(b')' | b'}'))
-            && memchr::memchr(b'=', line).is_none()
+            && memchr::memchr2(b'=', b'@', line).is_none()
         {
             self.advance_to(end);
             return Ok(());

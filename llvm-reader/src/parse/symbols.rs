@@ -54,7 +54,7 @@ impl<'src, T: Copy> NameTable<'src, T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slot(&mut self, name: Name<'src>) -> &mut Option<T> {
         match name {
             Name::Number(number) if (number as usize) < self.dense_limit => {
@@ -63,8 +63,13 @@ impl<'src, T: Copy> NameTable<'src, T> {
                 }
                 &mut self.numbered[number as usize]
             }
-            _ => self.hashed.entry(name).or_default(),
+            _ => self.hashed_slot(name),
         }
+    }
+
+    #[inline(never)]
+    fn hashed_slot(&mut self, name: Name<'src>) -> &mut Option<T> {
+        self.hashed.entry(name).or_default()
     }
 }
 

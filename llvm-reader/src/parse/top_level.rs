@@ -249,12 +249,15 @@ impl<'src> TopParser<'_, 'src> {
     }
 
     fn attribute_group(&mut self) -> Fallible<()> {
+        let start = self.at;
         self.expect(b'#')?;
         let number = self.unsigned()?;
         self.expect(b'=')?;
         self.expect(b'{')?;
         let (attributes, _) = self.function_attributes()?;
-        self.scope.symbols.attribute_groups.entry(number).or_default().merge(&attributes);
+        if self.scope.symbols.attribute_groups.insert(number, attributes).is_some() {
+            return Err(self.defined_twice(start));
+        }
         self.expect(b'}')
     }
 

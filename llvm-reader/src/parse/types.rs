@@ -194,7 +194,8 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
 
     #[cold]
     pub(super) fn unfit_type(&self, start: usize, ty: Type, complaint: &str) -> Box<Error> {
-        self.error_from(start, format!("`{}` {complaint}", self.types.display(ty)))
+        let message = format!("`{}` {complaint}", self.types.display(ty));
+        self.typed_pointer_error().unwrap_or_else(|| self.error_from(start, message))
     }
 
     #[inline]
