@@ -57,6 +57,9 @@ id! {
     SlotId(u32);
     /// A machine block of the function.
     BlockId(u32);
+    /// A rule as it was written: its position in `Tables::rules`.
+    #[derive(serde::Serialize, serde::Deserialize)]
+    RuleId(u32);
     /// A virtual register of the function.
     VReg(u32);
 }

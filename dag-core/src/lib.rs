@@ -2,9 +2,20 @@
 
 pub mod attrs;
 pub mod description;
+pub mod evaluate;
 pub mod expr;
+pub mod graph;
+pub mod host;
 pub mod id;
+pub mod key;
 pub mod meaning;
 pub mod op;
 pub mod rule;
+pub mod tables;
+mod target;
 pub mod ty;
+
+pub use self::graph::{Dag, NodeId, Value};
+pub use self::host::Host;
+pub use self::key::Key;
+pub use self::target::{Mode, Target};

@@ -1,0 +1,245 @@
+//! Changing and deleting nodes.
+
+use std::cell::Cell;
+
+use smallvec::SmallVec;
+
+use super::node::NONE;
+use super::{Dag, Draft, NodeId, Role, Use, Value, sharing};
+use crate::key::Key;
+use crate::ty::Ty;
+
+/// Hears of the changes that a replacement brings about.
+pub trait Listener {
+    /// One of its operands is now another value.
+    fn updated(&mut self, _node: NodeId) {}
+
+    /// It became equal to `survivor`, which took its uses, and is gone.
+    fn merged(&mut self, _node: NodeId, _survivor: NodeId) {}
+}
+
+impl Listener for () {}
+
+impl Dag {
+    #[inline]
+    fn unlink(&mut self, index: usize) {
+        let Use { previous, next, .. } = self.uses[index];
+        let used = &mut self.nodes[self.operands[index].node().index()];
+        used.use_count -= 1;
+        match previous {
+            NONE => used.first_use = next,
+            _ => self.uses[previous as usize].next = next,
+        }
+        if next != NONE {
+            self.uses[next as usize].previous = previous;
+        }
+    }
+
+    fn set_operand(&mut self, index: usize, value: Value) {
+        self.unlink(index);
+        let (user, next) = (self.uses[index].user, self.link_first(value, index));
+        self.uses[index] = Use { user, previous: NONE, next };
+        self.operands[index] = value;
+        self.sorted &= value.node() < user;
+    }
+
+    #[inline]
+    fn is_dead(&self, id: NodeId) -> bool {
+        let node = &self[id];
+        node.use_count == 0 && matches!(node.role, Role::Pure | Role::Reads)
+    }
+
+    /// Gives up the operands in `range`, and deletes whatever that leaves unused.
+    #[inline]
+    fn release(&mut self, mut range: std::ops::Range<usize>) {
+        loop {
+            for index in range {
+                self.unlink(index);
+                let used = self.operands[index].node();
+                if self.is_dead(used) {
+                    self.doomed.push(used);
+                }
+            }
+            let Some(id) = self.doomed.pop() else { return };
+            range = self.retire(id);
+        }
+    }
+
+    /// Marks a node as deleted, and gives the operands that it has yet to release.
+    #[inline]
+    fn retire(&mut self, id: NodeId) -> std::ops::Range<usize> {
+        let range = self.operand_range(id);
+        let node = &mut self.nodes[id.index()];
+        if node.role == Role::Effect {
+            self.epochs[node.position.epoch.index()].effect = None;
+        }
+        (node.role, node.shared, node.operand_count) = (Role::Deleted, false, 0);
+        range
+    }
+
+    /// Deletes a node that nothing uses, even an effect, and whatever only it used.
+    pub fn delete(&mut self, id: NodeId) {
+        assert_eq!(self[id].use_count, 0, "a node that is in use can't be deleted");
+        let range = self.retire(id);
+        self.release(range);
+    }
+
+    /// Deletes every node that no effect or output needs.
+    pub fn delete_dead(&mut self) {
+        self.delete_dead_since(0);
+    }
+
+    /// The same for the nodes that were made since the graph had this length.
+    #[inline]
+    pub(crate) fn delete_dead_since(&mut self, len: usize) {
+        for id in (len..self.len()).rev().map(NodeId::new) {
+            if self.is_dead(id) {
+                self.delete(id);
+            }
+        }
+    }
+
+    /// Takes back the nodes that were made since the graph had this length, which nothing older may use.
+    pub fn discard_since(&mut self, len: usize) {
+        for id in (len..self.len()).rev().map(NodeId::new) {
+            self.retire(id).for_each(|index| self.unlink(index));
+        }
+    }
+
+    /// Looks for a node without making it.
+    pub fn find(&self, key: Key, operands: &[Value], results: &[Ty]) -> Option<NodeId> {
+        let (draft, epoch) = (Draft::pure(key, results, operands), self.cursor.epoch);
+        self.find_equal(&draft, epoch, sharing::hash(&draft, epoch))
+    }
+
+    /// Finds a node that `id` would equal if it had these operands, or else records it under them.
+    fn rekey(&mut self, id: NodeId, operands: &[Value]) -> Option<NodeId> {
+        let node = &self[id];
+        let results: SmallVec<[Ty; 2]> = self.result_types(id).collect();
+        let draft =
+            Draft { role: node.role, payload: node.payload, ..Draft::pure(node.key, &results, operands) };
+        let epoch = node.position.epoch;
+        let hash = sharing::hash(&draft, epoch);
+        self.node_mut(id).shared = false;
+        let equal = self.find_equal(&draft, epoch, hash);
+        self.node_mut(id).shared = true;
+        if equal.is_none() {
+            self.sharing.insert(hash, id);
+        }
+        equal
+    }
+
+    /// Gives a node as many new operands. If that would make it equal to another, it is untouched and the other is given.
+    pub fn update_operands(&mut self, id: NodeId, operands: &[Value]) -> NodeId {
+        assert_eq!(operands.len(), self.operands(id).len(), "the number of operands can't change");
+        if self[id].shared
+            && let Some(equal) = self.rekey(id, operands)
+        {
+            self.absorb(equal, self[id].flags, self[id].position);
+            return equal;
+        }
+        self.operand_range(id).zip(operands).for_each(|(index, &operand)| self.set_operand(index, operand));
+        self.generation += 1;
+        id
+    }
+
+    /// Turns a pure node into another. If an equal one exists, it is untouched and the other is given.
+    pub fn morph(&mut self, id: NodeId, key: Key, operands: &[Value], results: &[Ty]) -> NodeId {
+        let (draft, position) =
+            (Draft { role: self[id].role, ..Draft::pure(key, results, operands) }, self[id].position);
+        let (shared, hash) = (self.may_share(&draft), sharing::hash(&draft, position.epoch));
+        if shared && let Some(equal) = self.find_equal(&draft, position.epoch, hash) {
+            self.absorb(equal, draft.flags, position);
+            return equal;
+        }
+        self.overwrite(id, draft);
+        if shared {
+            self.node_mut(id).shared = true;
+            self.sharing.insert(hash, id);
+        }
+        self.generation += 1;
+        id
+    }
+
+    /// Changes a node in place. It keeps its uses and its position, and is shared no more. Only an effect can become one.
+    pub(crate) fn overwrite(&mut self, id: NodeId, draft: Draft<'_>) {
+        let old_operands = self.operand_range(id);
+        let node = &mut self.nodes[id.index()];
+        if node.role == Role::Effect && draft.role != Role::Effect {
+            self.epochs[node.position.epoch.index()].effect = None;
+        }
+        (node.key, node.role, node.flags, node.payload) = (draft.key, draft.role, draft.flags, draft.payload);
+        (node.shared, node.known) = (false, Cell::default());
+        node.result_count = draft.results.len() as u8;
+        node.ty = draft.results.first().copied().unwrap_or(Ty::VOID);
+        node.more_types = self.more_types.len() as u32;
+        (node.first_operand, node.operand_count) = (self.operands.len() as u32, draft.operands.len() as u32);
+        self.sorted = false;
+        self.append_parts(id, &draft);
+        self.release(old_operands);
+    }
+
+    /// Makes the users of each first value use the second, all at once. Users that become equal are merged.
+    /// A second value must not depend on a user of the first, or [`Dag::find_cycle`] will find one.
+    pub fn replace_uses(&mut self, pairs: &[(Value, Value)], listener: &mut impl Listener) {
+        self.generation += 1;
+        self.redirect(pairs, listener);
+        self.merge_duplicates(listener);
+    }
+
+    /// Replaces a node by values that refine its results, and deletes it.
+    pub fn replace_node(&mut self, id: NodeId, values: &[Value], listener: &mut impl Listener) {
+        self.redirect_node(id, values, listener);
+        self.merge_duplicates(listener);
+    }
+
+    fn redirect_node(&mut self, id: NodeId, values: &[Value], listener: &mut impl Listener) {
+        let pairs: SmallVec<[(Value, Value); 2]> =
+            values.iter().enumerate().map(|(index, &value)| (id.result(index), value)).collect();
+        self.redirect(&pairs, listener);
+        self.delete(id);
+    }
+
+    fn redirect(&mut self, pairs: &[(Value, Value)], listener: &mut impl Listener) {
+        let mut edits = SmallVec::<[(u32, Value); 16]>::new();
+        for &(from, to) in pairs.iter().filter(|(from, to)| from != to) {
+            let mut index = self[from].first_use;
+            while index != NONE {
+                if self.operands[index as usize] == from {
+                    edits.push((index, to));
+                }
+                index = self.uses[index as usize].next;
+            }
+        }
+        edits.iter().for_each(|&(index, to)| self.set_operand(index as usize, to));
+        for (index, _) in edits {
+            let user = self.uses[index as usize].user;
+            self[user].known.take();
+            if self[user].shared {
+                let operands = SmallVec::<[Value; 4]>::from_slice(self.operands(user));
+                if self.rekey(user, &operands).is_some() {
+                    self.node_mut(user).shared = false;
+                    self.duplicates.push(user);
+                }
+            }
+            listener.updated(user);
+        }
+    }
+
+    /// Each is looked up afresh, because an earlier merge may have changed or deleted it or its twin.
+    fn merge_duplicates(&mut self, listener: &mut impl Listener) {
+        while let Some(id) = self.duplicates.pop() {
+            if self[id].role == Role::Deleted {
+                continue;
+            }
+            let operands = SmallVec::<[Value; 4]>::from_slice(self.operands(id));
+            let Some(survivor) = self.rekey(id, &operands) else { continue };
+            self.node_mut(id).shared = false;
+            self.absorb(survivor, self[id].flags, self[id].position);
+            let values: SmallVec<[Value; 2]> =
+                (0..self[id].result_count()).map(|i| survivor.result(i)).collect();
+            self.redirect_node(id, &values, listener);
+            listener.merged(id, survivor);
+        }
+    }
+}

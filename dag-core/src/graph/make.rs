@@ -1,0 +1,332 @@
+//! Making nodes. What can be folded is, so the value that comes back may be of any operation.
+
+use smallvec::SmallVec;
+
+use super::{Dag, Draft, Facts, NodeId, Role, Value};
+use crate::attrs::{Access, Flags, SymbolFacts};
+use crate::description::Description;
+use crate::id::{BlockId, ConditionId, CustomId, EntryValueId, RegId, SlotId, SymbolId, VReg};
+use crate::key::Key;
+use crate::op::{Behaviour, Op, Slot};
+use crate::ty::{Ty, low_mask};
+
+/// How a load or a store touches memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Memory {
+    pub access: Access,
+    pub volatile: bool,
+    /// Nothing ever writes it, and it can be read at any time.
+    pub invariant: bool,
+    /// What is known of the value loaded, after extension. Where it is false, the value is poison.
+    pub facts: Facts,
+}
+
+/// The bits of a constant with `lane` in every lane.
+pub(super) fn repeat(ty: Ty, lane: u128) -> u128 {
+    let lane = lane & low_mask(ty.lane_bits());
+    (1..ty.lanes()).fold(lane, |bits, _| bits << ty.lane_bits() | lane)
+}
+
+fn words(bits: u128) -> [u64; 2] {
+    [bits as u64, (bits >> 64) as u64]
+}
+
+impl Dag {
+    fn leaf(&mut self, op: Op, subject: Ty, ty: Ty, payload: [u64; 2]) -> Value {
+        self.add(Draft { payload, ..Draft::pure(Key::new(op, subject), &[ty], &[]) }).value()
+    }
+
+    /// A constant from all of its bits, lane 0 lowest. Those past its width are dropped.
+    pub fn constant(&mut self, ty: Ty, bits: u128) -> Value {
+        self.leaf(Op::Const, ty, ty, words(bits & low_mask(ty.bits())))
+    }
+
+    /// A constant with `value`, wrapped, in every lane.
+    pub fn int(&mut self, ty: Ty, value: i128) -> Value {
+        self.constant(ty, repeat(ty, value as u128))
+    }
+
+    pub fn poison(&mut self, ty: Ty) -> Value {
+        self.leaf(Op::Poison, ty, ty, [0; 2])
+    }
+
+    /// The address of a symbol: a `TlsSymbol` if the facts give a model.
+    pub fn symbol(&mut self, symbol: SymbolId, facts: SymbolFacts) -> Value {
+        let SymbolFacts { local, private, weak, function, align_log2, tls } = facts;
+        let flags = u8::from(local) | u8::from(private) << 1 | u8::from(weak) << 2 | u8::from(function) << 3;
+        let facts = u32::from_le_bytes([flags, align_log2, tls.map_or(u8::MAX, |model| model as u8), 0]);
+        let op = if tls.is_some() { Op::TlsSymbol } else { Op::Symbol };
+        self.leaf(op, Ty::VOID, self.pointer, [u64::from(symbol.0) | u64::from(facts) << 32, 0])
+    }
+
+    pub fn stack_slot(&mut self, slot: SlotId, align_log2: u8) -> Value {
+        let payload = [u64::from(slot.0) | u64::from(align_log2) << 32, 0];
+        self.leaf(Op::StackSlot, self.pointer, self.pointer, payload)
+    }
+
+    /// A virtual register that is defined outside the block.
+    pub fn input(&mut self, ty: Ty, vreg: VReg, facts: Facts) -> Value {
+        self.leaf(Op::Input, ty, ty, facts.with_tag(vreg.0))
+    }
+
+    /// Defines a virtual register for other blocks. It is scheduled before the block's first branch.
+    pub fn output(&mut self, vreg: VReg, value: Value) -> NodeId {
+        let (key, payload) = (Key::new(Op::Output, self.ty(value)), [vreg.0.into(), 0]);
+        self.add_unshared(Draft { role: Role::Kept, payload, ..Draft::pure(key, &[], &[value]) })
+    }
+
+    pub fn entry_value(&mut self, id: EntryValueId, ty: Ty) -> Value {
+        self.leaf(Op::EntryValue(id), Ty::VOID, ty, [0; 2])
+    }
+
+    pub fn thread_pointer(&mut self) -> Value {
+        self.leaf(Op::ThreadPointer, Ty::VOID, self.pointer, [0; 2])
+    }
+
+    pub fn label(&mut self, block: BlockId) -> Value {
+        self.leaf(Op::Label, Ty::VOID, Ty::VOID, [block.0.into(), 0])
+    }
+
+    /// A number that selection leaves alone, for a machine node or a `Pseudo`.
+    pub fn immediate(&mut self, ty: Ty, value: i128) -> Value {
+        self.leaf(Op::Immediate, ty, ty, words(value as u128 & low_mask(ty.bits())))
+    }
+
+    /// A void `Symbol` that selection leaves alone, for a machine node or a `Pseudo`.
+    pub fn symbol_operand(&mut self, symbol: SymbolId, addend: i64) -> Value {
+        self.leaf(Op::Symbol, Ty::VOID, Ty::VOID, [symbol.0.into(), addend as u64])
+    }
+
+    /// A void `StackSlot` that selection leaves alone, for the frame's form or a `Pseudo`.
+    pub fn slot_operand(&mut self, slot: SlotId) -> Value {
+        self.leaf(Op::StackSlot, Ty::VOID, Ty::VOID, [slot.0.into(), 0])
+    }
+
+    /// A reserved register.
+    pub fn register(&mut self, ty: Ty, register: RegId) -> Value {
+        self.leaf(Op::Register, ty, ty, [register.0.into(), 0])
+    }
+
+    pub fn condition(&mut self, condition: ConditionId) -> Value {
+        self.leaf(Op::Condition, Ty::VOID, Ty::VOID, [condition.0.into(), 0])
+    }
+
+    /// Any pure generic operation. If it has one result, that is given twice.
+    pub fn make(&mut self, mut key: Key, operands: &[Value], flags: Flags) -> [Value; 2] {
+        let swapped;
+        let mut operands = operands;
+        if let [left, right, ..] = *operands
+            && self.belongs_right(left, right)
+            && let Some(mirrored) = key.op.mirrored()
+        {
+            swapped = [right, left, operands[operands.len() - 1]];
+            key.op = mirrored;
+            operands = &swapped[..operands.len()];
+        }
+        let (types, count) = self.result_types_of(key);
+        if let Some(folded) = self.fold(key, &types[..count], operands, flags) {
+            return folded;
+        }
+        let id = self.add(Draft { flags, ..Draft::pure(key, &types[..count], operands) });
+        [id.value(), id.result(count - 1)]
+    }
+
+    #[inline]
+    pub(crate) fn result_types_of(&self, key: Key) -> ([Ty; 2], usize) {
+        let slots = key.op.signature().expect("the operation is generic").results;
+        let ty = |index: usize| {
+            slots.get(index).map_or(Ty::VOID, |&slot| key.slot_type(slot, self.pointer, self.boolean))
+        };
+        ([ty(0), ty(1)], slots.len())
+    }
+
+    /// The key of an operation whose `T` and `U` are the types of operands.
+    #[inline]
+    pub fn key_of(&self, op: Op, operands: &[Value]) -> Key {
+        let mut key = Key::new(op, Ty::VOID);
+        for (slot, &operand) in
+            op.signature().map_or(&[][..], |signature| signature.operands).iter().zip(operands)
+        {
+            match slot {
+                Slot::T => key.subject = self.ty(operand),
+                Slot::U => key.second = self.ty(operand),
+                _ => {}
+            }
+        }
+        key
+    }
+
+    /// A pure operation whose `T` and `U` are the types of operands: arithmetic, a comparison, `select`, `shuffle`.
+    #[inline]
+    pub fn node(&mut self, op: Op, operands: &[Value], flags: Flags) -> Value {
+        self.make(self.key_of(op, operands), operands, flags)[0]
+    }
+
+    /// The same, with two results.
+    pub fn pair(&mut self, op: Op, operands: &[Value]) -> [Value; 2] {
+        self.make(self.key_of(op, operands), operands, Flags::empty())
+    }
+
+    pub fn unary(&mut self, op: Op, operand: Value) -> Value {
+        self.node(op, &[operand], Flags::empty())
+    }
+
+    pub fn binary(&mut self, op: Op, left: Value, right: Value) -> Value {
+        self.node(op, &[left, right], Flags::empty())
+    }
+
+    /// With `right` in every lane of the left operand's type.
+    pub fn binary_int(&mut self, op: Op, left: Value, right: i128) -> Value {
+        let right = self.int(self.ty(left), right);
+        self.binary(op, left, right)
+    }
+
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.node(Op::Select, &[condition, if_true, if_false], Flags::empty())
+    }
+
+    /// An operation whose result is `to` and whose first operand is its `U`: a cast, `join`, `splat`, `extract_lane`.
+    pub fn convert(&mut self, op: Op, to: Ty, operands: &[Value], flags: Flags) -> Value {
+        self.make(Key::pair(op, to, self.ty(operands[0])), operands, flags)[0]
+    }
+
+    pub fn cast(&mut self, op: Op, to: Ty, operand: Value) -> Value {
+        self.convert(op, to, &[operand], Flags::empty())
+    }
+
+    /// Extends with `extension` (`Zext`, `Sext`, `AnyExt` or `FpExt`), truncates or does nothing, as the widths ask.
+    pub fn resize(&mut self, extension: Op, to: Ty, operand: Value) -> Value {
+        let truncation = if extension == Op::FpExt { Op::FpTrunc } else { Op::Trunc };
+        self.cast(if to.bits() < self.ty(operand).bits() { truncation } else { extension }, to, operand)
+    }
+
+    /// The low half and the high half.
+    pub fn split(&mut self, half: Ty, operand: Value) -> [Value; 2] {
+        self.make(Key::pair(Op::Split, self.ty(operand), half), &[operand], Flags::empty())
+    }
+
+    pub fn sext_inreg(&mut self, narrow: Ty, operand: Value) -> Value {
+        self.cast(Op::SextInReg, narrow, operand)
+    }
+
+    /// Keeps the low `bits` of each lane.
+    pub fn zext_inreg(&mut self, bits: u32, operand: Value) -> Value {
+        self.binary_int(Op::And, operand, low_mask(bits) as i128)
+    }
+
+    pub fn not(&mut self, operand: Value) -> Value {
+        self.binary_int(Op::Xor, operand, -1)
+    }
+
+    /// The opposite of what a comparison gives: 0 or 1, or in a vector 0 or all ones.
+    pub fn logical_not(&mut self, operand: Value) -> Value {
+        self.binary_int(Op::Xor, operand, if self.ty(operand).is_vector() { -1 } else { 1 })
+    }
+
+    pub fn negate(&mut self, operand: Value) -> Value {
+        let zero = self.constant(self.ty(operand), 0);
+        self.binary(Op::Sub, zero, operand)
+    }
+
+    pub fn load(&mut self, ty: Ty, address: Value, memory: Memory) -> Value {
+        self.read(Key::new(Op::Load, ty), address, memory)
+    }
+
+    /// `op` is `ZextLoad` or `SextLoad`; if the types are the same, this is a plain load.
+    pub fn extending_load(&mut self, op: Op, stored: Ty, ty: Ty, address: Value, memory: Memory) -> Value {
+        if stored == ty {
+            self.load(ty, address, memory)
+        } else {
+            self.read(Key::pair(op, stored, ty), address, memory)
+        }
+    }
+
+    pub(crate) fn read(&mut self, key: Key, address: Value, memory: Memory) -> Value {
+        let role = match memory {
+            Memory { volatile: true, .. } => Role::Effect,
+            Memory { invariant: true, .. } => Role::Pure,
+            _ => Role::Reads,
+        };
+        let ty = if key.op == Op::Load { key.subject } else { key.second };
+        let (key, payload) = (key.with_access(memory.access), memory.facts.with_tag(0));
+        self.add(Draft { role, payload, ..Draft::pure(key, &[ty], &[address]) }).value()
+    }
+
+    /// A `truncstore` if `stored` is not the value's type.
+    pub fn store(&mut self, stored: Ty, value: Value, address: Value, memory: Memory) -> NodeId {
+        let key = match self.ty(value) {
+            ty if ty == stored => Key::new(Op::Store, ty),
+            ty => Key::pair(Op::TruncStore, stored, ty),
+        };
+        self.tagged_effect(key.with_access(memory.access), &[value, address], memory.volatile.into())
+    }
+
+    /// Whether this is a load or a store that must happen exactly as written.
+    pub fn is_volatile(&self, id: NodeId) -> bool {
+        let node = &self[id];
+        match node.op() {
+            Op::Store | Op::TruncStore => node.tag() != 0,
+            op => {
+                node.role == Role::Effect && op.signature().is_some_and(|s| s.behaviour == Behaviour::Reads)
+            }
+        }
+    }
+
+    /// An atomic operation, a fence, a trap, a prefetch or a branch.
+    pub fn effect(&mut self, key: Key, operands: &[Value]) -> NodeId {
+        self.tagged_effect(key, operands, 0)
+    }
+
+    pub(crate) fn tagged_effect(&mut self, key: Key, operands: &[Value], tag: u32) -> NodeId {
+        let (types, count) = self.result_types_of(key);
+        let payload = [tag.into(), 0];
+        self.add_unshared(Draft {
+            role: Role::Effect,
+            payload,
+            ..Draft::pure(key, &types[..count], operands)
+        })
+    }
+
+    pub fn br(&mut self, to: BlockId) -> NodeId {
+        let label = self.label(to);
+        self.effect(Key::new(Op::Br, Ty::VOID), &[label])
+    }
+
+    pub fn brcond(&mut self, condition: Value, to: BlockId) -> NodeId {
+        let label = self.label(to);
+        self.effect(Key::new(Op::BrCond, Ty::VOID), &[condition, label])
+    }
+
+    /// A `Call` or a `TailCall` (the callee, then the arguments), a `Return` or a `Pseudo`. The selected
+    /// instruction keeps the tag; the arguments follow its `ins`, and the results its `outs`.
+    pub fn variadic(&mut self, op: Op, tag: u32, operands: &[Value], results: &[Ty]) -> NodeId {
+        let (key, payload) = (Key::new(op, Ty::VOID), [tag.into(), 0]);
+        self.add_unshared(Draft { role: Role::Effect, payload, ..Draft::pure(key, results, operands) })
+    }
+
+    /// A `Call` that is no effect: it dies if unused, and is shared with an equal one.
+    pub fn pure_call(&mut self, tag: u32, operands: &[Value], results: &[Ty]) -> NodeId {
+        let (key, payload) = (Key::new(Op::Call, Ty::VOID), [tag.into(), 0]);
+        self.add(Draft { payload, ..Draft::pure(key, results, operands) })
+    }
+
+    pub fn pin(&mut self, value: Value) -> Value {
+        self.effect(Key::new(Op::Pin, self.ty(value)), &[value]).value()
+    }
+
+    /// The values as the results of one node.
+    pub fn merge(&mut self, values: &[Value]) -> Value {
+        if let [value] = values {
+            return *value;
+        }
+        let types: SmallVec<[Ty; 4]> = values.iter().map(|&value| self.ty(value)).collect();
+        self.add(Draft::pure(Key::new(Op::Merge, Ty::VOID), &types, values)).value()
+    }
+
+    /// An operation of the target's own. One without results is an effect.
+    pub fn custom(&mut self, description: &Description, id: CustomId, operands: &[Value]) -> NodeId {
+        let results = &description[id].results;
+        let role = if results.is_empty() { Role::Effect } else { Role::Pure };
+        self.add(Draft { role, ..Draft::pure(Key::new(Op::Custom(id), Ty::VOID), results, operands) })
+    }
+}

@@ -1,0 +1,122 @@
+//! Hash-consing.
+
+use super::{Dag, Draft, Epoch, NodeId, Position, Role};
+use crate::attrs::Flags;
+use crate::op::Op;
+use crate::ty::{Kind, Ty};
+
+/// An open-addressed table from which nothing is removed: an entry for a node that has since changed
+/// just fails to compare equal.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sharing {
+    /// A hash, which is never 0, and a node.
+    entries: Vec<(u32, NodeId)>,
+    spare: Vec<(u32, NodeId)>,
+    len: usize,
+}
+
+impl Sharing {
+    const EMPTY: (u32, NodeId) = (0, NodeId(0));
+    const FIRST_SIZE: usize = 128;
+
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.entries.resize(Sharing::FIRST_SIZE, Sharing::EMPTY);
+        self.len = 0;
+    }
+
+    #[inline]
+    pub fn insert(&mut self, hash: u32, id: NodeId) {
+        self.len += 1;
+        if self.len * 2 > self.entries.len() {
+            self.grow();
+        }
+        place(&mut self.entries, hash, id);
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.spare.clear();
+        self.spare.resize(self.entries.len() * 4, Sharing::EMPTY);
+        for &(hash, id) in self.entries.iter().filter(|entry| entry.0 != 0) {
+            place(&mut self.spare, hash, id);
+        }
+        std::mem::swap(&mut self.entries, &mut self.spare);
+    }
+}
+
+#[inline]
+fn place(entries: &mut [(u32, NodeId)], hash: u32, id: NodeId) {
+    let mask = entries.len() - 1;
+    let mut index = hash as usize & mask;
+    while entries[index].0 != 0 {
+        index = (index + 1) & mask;
+    }
+    entries[index] = (hash, id);
+}
+
+#[inline]
+pub(super) fn hash(draft: &Draft<'_>, epoch: Epoch) -> u32 {
+    let mix = |hash: u64, word: u64| {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        product as u64 ^ (product >> 64) as u64
+    };
+    let op = match draft.key.op {
+        Op::Machine(id) => 256 + id.index(),
+        op => op.generic_index().unwrap_or(255),
+    };
+    let epoch = if draft.role == Role::Reads { epoch.0 } else { 0 };
+    let head = (op as u64) << 40 | u64::from(draft.key.subject.lane_bits()) << 32 | u64::from(epoch);
+    let start = mix(mix(head, draft.payload[1].rotate_left(7)), draft.payload[0]);
+    draft.operands.iter().fold(start, |hash, operand| mix(hash, operand.0.into())) as u32 | 1 << 31
+}
+
+impl Dag {
+    /// A state belongs to the one rule that made it, so neither its producer nor its consumers are shared.
+    #[inline]
+    pub(super) fn may_share(&self, draft: &Draft<'_>) -> bool {
+        let is_state = |ty: Ty| ty.kind() == Kind::State;
+        matches!(draft.role, Role::Pure | Role::Reads)
+            && !(matches!(draft.key.op, Op::Machine(_))
+                && (draft.results.iter().any(|&ty| is_state(ty))
+                    || draft.operands.iter().any(|&operand| is_state(self.ty(operand)))))
+    }
+
+    #[inline]
+    pub(super) fn find_equal(&self, draft: &Draft<'_>, epoch: Epoch, hash: u32) -> Option<NodeId> {
+        let entries = &self.sharing.entries;
+        let mask = entries.len() - 1;
+        let mut index = hash as usize & mask;
+        loop {
+            match entries[index] {
+                (0, _) => return None,
+                (found, id) if found == hash && self.equals(id, draft, epoch) => return Some(id),
+                _ => index = (index + 1) & mask,
+            }
+        }
+    }
+
+    fn equals(&self, id: NodeId, draft: &Draft<'_>, epoch: Epoch) -> bool {
+        let node = &self[id];
+        node.shared
+            && node.key == draft.key
+            && node.role == draft.role
+            && node.payload == draft.payload
+            && (node.role == Role::Pure || node.position.epoch == epoch)
+            && self.operands(id).iter().eq(draft.operands)
+            && self.result_types(id).eq(draft.results.iter().copied())
+    }
+
+    /// Lets a node stand for an equal one too.
+    #[inline]
+    pub(super) fn absorb(&mut self, id: NodeId, flags: Flags, position: Position) {
+        let node = &mut self.nodes[id.index()];
+        if position.order < node.position.order {
+            node.position = position;
+        }
+        if !flags.contains(node.flags) {
+            node.flags &= flags;
+            self.generation += 1;
+        }
+    }
+}

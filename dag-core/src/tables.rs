@@ -1,0 +1,203 @@
+//! The compiled form of a target's rules.
+//!
+//! Matching runs `steps`. A step that passes goes on to the next one, and one that fails jumps, so rules that
+//! start alike share their first steps. Steps keep the parts of a pattern in the numbered slots of a frame, with
+//! the root in slot 0. The rule that is accepted makes its result by running `actions` on a stack.
+
+use serde::{Deserialize, Serialize};
+
+use crate::attrs::{Access, Flags};
+use crate::expr::Expr;
+use crate::id::{ClassId, ConditionId, ImmId, OperandId, RegId, RuleId, VarId};
+use crate::key::Key;
+use crate::op::Op;
+use crate::ty::Ty;
+
+/// In place of a step: nothing matches.
+pub const FAIL: u32 = u32::MAX;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tables {
+    pub steps: Vec<Step>,
+    pub actions: Vec<Action>,
+    pub outcomes: Vec<Outcome>,
+    /// Their variables are made by [`slot_variable`].
+    pub exprs: Vec<Expr>,
+    pub routines: Vec<String>,
+    pub rules: Vec<RuleName>,
+    pub files: Vec<String>,
+    /// The slots, and the computed numbers, that any one rule may need.
+    pub frame_size: u16,
+
+    pub early: Entries,
+    pub late: Entries,
+    /// The combines of `late` that aren't in `early`.
+    pub only_late: Entries,
+    /// The patterns of one node, which keep it from being lowered.
+    pub accept: Entries,
+    pub lower: Entries,
+    pub select: Entries,
+    pub operands: Vec<Entries>,
+    /// By [`op_index`].
+    pub support: Vec<Vec<Support>>,
+}
+
+/// The first step for each operation, by [`op_index`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entries {
+    pub by_op: Vec<u32>,
+    pub otherwise: u32,
+}
+
+impl Default for Entries {
+    fn default() -> Self {
+        Entries { by_op: Vec::new(), otherwise: FAIL }
+    }
+}
+
+impl Entries {
+    #[inline]
+    pub fn start(&self, op: Op) -> u32 {
+        op_index(op).and_then(|index| self.by_op.get(index).copied()).unwrap_or(self.otherwise)
+    }
+}
+
+/// Numbers the operations that a pattern can name.
+#[inline]
+pub fn op_index(op: Op) -> Option<usize> {
+    match op {
+        Op::Custom(id) => Some(Op::GENERIC.len() + id.index()),
+        _ => op.generic_index(),
+    }
+}
+
+/// Names a slot in an expression. A constant gives all of its bits if `whole`, and otherwise one lane.
+pub fn slot_variable(slot: u16, whole: bool) -> VarId {
+    VarId(slot << 1 | u16::from(whole))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RuleName {
+    pub name: String,
+    /// A position in `files`.
+    pub file: u16,
+    pub line: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Support {
+    pub key: Key,
+    /// A pattern takes it as it is. Otherwise it is lowered.
+    pub covered: bool,
+    /// An expression over features and `pic`.
+    pub condition: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub test: Test,
+    /// The slot that is tested.
+    pub slot: u16,
+    pub otherwise: u32,
+}
+
+/// Each `u32` is a position in `exprs`, unless stated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Test {
+    /// Also puts the first `arity` operands in the slots from `operands`.
+    Node {
+        op: Op,
+        subject: Ty,
+        second: Ty,
+        result: u8,
+        operands: u16,
+        arity: u8,
+    },
+    Type(Ty),
+    Flags(Flags),
+    Access(Access),
+    /// A load that the root can perform.
+    Foldable,
+    OneUse,
+    /// An `or` that is also an `add`.
+    Disjoint,
+    Same(u16),
+    /// A constant with equal lanes, each of which is within this range when read as signed.
+    Between(i64, i64),
+    /// A constant with equal lanes.
+    Uniform,
+    Imm(ImmId),
+    /// A constant, or each of its lanes, is the expression.
+    Equals {
+        expr: u32,
+        whole: bool,
+    },
+    Guard(u32),
+    Operand(OperandId),
+    /// Keeps the expression's value as the number that `slot` names.
+    Compute(u32),
+    /// A position in `outcomes`.
+    Accept(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Outcome {
+    pub rule: RuleId,
+    /// A range of `actions`, which leaves the results on the stack.
+    pub start: u32,
+    pub end: u32,
+    /// The pattern is a lone value.
+    pub takes_any_value: bool,
+}
+
+/// Each pushes a value unless stated. A `u16` is a slot or a computed number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Action {
+    Slot(u16),
+    /// What the `match` rule that took this slot makes.
+    Operand(u16),
+    /// The constant in a slot, or one of its lanes, as an immediate.
+    SlotImmediate {
+        slot: u16,
+        ty: Ty,
+        whole: bool,
+    },
+    Const {
+        number: u16,
+        ty: Ty,
+        whole: bool,
+    },
+    Immediate {
+        number: u16,
+        ty: Ty,
+    },
+    Symbol {
+        slot: u16,
+        addend: Option<u16>,
+    },
+    Register(Ty, RegId),
+    Condition(ConditionId),
+    /// Replaces the top value by a `constant` register, if one can stand for it in this class.
+    ConstantRegister(ClassId),
+    /// Replaces the top `arity` values by one result of a new node, or by none.
+    Node {
+        key: Key,
+        flags: Flags,
+        arity: u8,
+        result: Option<u8>,
+    },
+    /// The same for a call of one of the `routines`.
+    Runtime {
+        routine: u16,
+        ty: Ty,
+        arity: u8,
+    },
+    /// Gives a name to a result of the last node made.
+    NameResult {
+        name: u16,
+        result: u8,
+    },
+    /// Pops a value and names it.
+    Name(u16),
+    Named(u16),
+}

@@ -1,0 +1,147 @@
+//! Everything that compiling for a processor needs.
+
+use crate::description::Description;
+use crate::evaluate::{Environment, evaluate};
+use crate::expr::{Expr, HookFn};
+use crate::id::{FeatureId, HookId, ImmId};
+use crate::key::Key;
+use crate::tables::{Support, Tables, op_index};
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub description: Description,
+    pub tables: Tables,
+    /// One for each of the description's hooks. A rule that calls one that is missing doesn't apply.
+    pub hooks: Vec<HookFn>,
+}
+
+/// How a function is being compiled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mode {
+    /// A bit for each `FeatureId`.
+    pub features: u128,
+    pub pic: bool,
+    pub optimize: bool,
+}
+
+impl Mode {
+    pub const MAX_FEATURES: usize = 128;
+
+    /// With the default features.
+    pub fn new(description: &Description, pic: bool, optimize: bool) -> Mode {
+        let mut mode = Mode { features: 0, pic, optimize };
+        for (index, _) in description.features.iter().enumerate().filter(|(_, feature)| feature.default) {
+            mode.enable(description, FeatureId::new(index));
+        }
+        mode
+    }
+
+    pub fn has(&self, feature: FeatureId) -> bool {
+        feature.index() < Mode::MAX_FEATURES && self.features >> feature.0 & 1 != 0
+    }
+
+    /// Turns on a feature and those that it implies.
+    pub fn enable(&mut self, description: &Description, feature: FeatureId) {
+        if feature.index() < Mode::MAX_FEATURES && !self.has(feature) {
+            self.features |= 1 << feature.0;
+            description[feature].implies.iter().for_each(|&implied| self.enable(description, implied));
+        }
+    }
+}
+
+impl Environment for Mode {
+    fn feature(&self, feature: FeatureId) -> Option<bool> {
+        Some(self.has(feature))
+    }
+
+    fn pic(&self) -> Option<bool> {
+        Some(self.pic)
+    }
+}
+
+/// Answers calls of hooks, and questions about the mode.
+struct Setting<'a>(&'a Target, Mode);
+
+impl Environment for Setting<'_> {
+    fn feature(&self, feature: FeatureId) -> Option<bool> {
+        self.1.feature(feature)
+    }
+
+    fn pic(&self) -> Option<bool> {
+        self.1.pic()
+    }
+
+    fn hook(&self, hook: HookId, arguments: &[i128]) -> Option<i128> {
+        self.0.call_hook(hook, arguments)
+    }
+}
+
+impl Target {
+    pub fn new(description: Description, tables: Tables) -> Target {
+        Target { description, tables, hooks: Vec::new() }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_allocvec(&(&self.description, &self.tables)).expect("every part has a known length")
+    }
+
+    /// Reads what `to_bytes` of this same version wrote.
+    pub fn from_bytes(bytes: &[u8], hooks: &[HookFn]) -> Option<Target> {
+        let (description, tables) = postcard::from_bytes(bytes).ok()?;
+        Some(Target { description, tables, hooks: hooks.to_vec() })
+    }
+
+    pub fn call_hook(&self, hook: HookId, arguments: &[i128]) -> Option<i128> {
+        self.hooks.get(hook.index())?(arguments)
+    }
+
+    /// The value of an expression that names no variable.
+    pub fn evaluate(&self, expr: &Expr, locals: &[i128], mode: Mode) -> Option<i128> {
+        evaluate(expr, &self.description.functions, locals, &Setting(self, mode))
+    }
+
+    /// Whether an `Imm` accepts a constant, which is read as signed.
+    pub fn imm_accepts(&self, imm: ImmId, value: i128, mode: Mode) -> bool {
+        self.evaluate(&self.description[imm].accepts, &[value], mode).is_some_and(|fits| fits != 0)
+    }
+
+    /// Whether every node with this key can be compiled, by a pattern, a lowering or a library routine.
+    #[inline]
+    pub fn supports(&self, key: Key, mode: Mode) -> bool {
+        self.support(key).any(|support| self.applies(support, mode))
+    }
+
+    /// Whether a pattern takes every node with this key as it is.
+    #[inline]
+    pub fn covers(&self, key: Key, mode: Mode) -> bool {
+        self.support(key).any(|support| support.covered && self.applies(support, mode))
+    }
+
+    /// Why the target declares that it can't do this.
+    pub fn unsupported(&self, key: Key) -> Option<&str> {
+        self.description.unsupported_reason(key)
+    }
+
+    #[inline]
+    fn support(&self, key: Key) -> impl Iterator<Item = &Support> {
+        let list = op_index(key.op).and_then(|index| self.tables.support.get(index));
+        list.map_or(&[][..], Vec::as_slice).iter().filter(move |support| support.key.includes(key))
+    }
+
+    #[inline]
+    fn applies(&self, support: &Support, mode: Mode) -> bool {
+        support.condition.is_none_or(|condition| {
+            self.evaluate(&self.tables.exprs[condition as usize], &[], mode).is_some_and(|holds| holds != 0)
+        })
+    }
+}
+
+impl Description {
+    pub fn unsupported_reason(&self, key: Key) -> Option<&str> {
+        let declared = self.unsupported.iter().find(|declared| {
+            declared.op == key.op
+                && declared.types.iter().zip([key.subject, key.second]).all(|(a, b)| *a == b)
+        });
+        declared.map(|declared| declared.reason.as_str())
+    }
+}
