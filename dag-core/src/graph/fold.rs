@@ -82,7 +82,9 @@ impl Dag {
             Op::Select if is_poison(2) => [operands[1]; 2],
             Op::InsertLane if is_poison(1) => [operands[0]; 2],
             // The other operand still gives some of the lanes.
-            Op::InsertLane | Op::Shuffle | Op::Narrow | Op::FpNarrow | Op::Join => return None,
+            Op::InsertLane | Op::Shuffle | Op::Narrow | Op::NarrowSat | Op::FpNarrow | Op::Join => {
+                return None;
+            }
             _ => [self.poison(results[0]), self.poison(results[results.len() - 1])],
         })
     }

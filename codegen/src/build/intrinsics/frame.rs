@@ -1,0 +1,91 @@
+//! Questions about the stack frame.
+
+use dag_core::id::EntryValueId;
+use dag_core::op::Op;
+use llvm_reader as ir;
+
+use super::Use;
+use crate::build::{Address, Builder, Part, Upper, Val};
+use crate::mir::{Opcode, Slot};
+
+/// The most callers that a query looks through.
+const MAX_DEPTH: i64 = 1 << 16;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum FrameQuery {
+    SaveStack,
+    RestoreStack,
+    FrameAddress,
+    ReturnAddress,
+    ReturnAddressSlot,
+    /// The stack pointer before this function was called, plus any argument.
+    CanonicalAddress,
+}
+
+impl Builder<'_> {
+    pub(super) fn frame_query(&mut self, query: FrameQuery, call: Use) -> Option<Val> {
+        let (is_pushed, size) = (self.description.frame.return_address_pushed, self.pointer.bytes());
+        let address = match query {
+            FrameQuery::SaveStack => self.stack_save().part(),
+            FrameQuery::RestoreStack => {
+                let top = self.get(call.value(0));
+                let top = self.int_cast(&top, self.pointer_type(), Upper::Zero).part();
+                self.stack_restore(top);
+                return None;
+            }
+            FrameQuery::FrameAddress => self.frame_address(call.constant(0))?,
+            FrameQuery::ReturnAddress if call.constant(0) != 0 => {
+                let frame = self.frame_address(call.constant(0))?;
+                self.load_pointer(frame, size.into())
+            }
+            FrameQuery::ReturnAddress if is_pushed => {
+                let slot = self.incoming_address(-i64::from(size));
+                self.load_pointer(slot, 0)
+            }
+            FrameQuery::ReturnAddress => self.return_register_on_entry()?,
+            FrameQuery::ReturnAddressSlot if is_pushed => self.incoming_address(-i64::from(size)),
+            FrameQuery::ReturnAddressSlot => {
+                self.unsupported("taking the address of a return address that is in a register");
+                return None;
+            }
+            FrameQuery::CanonicalAddress => {
+                let start = self.incoming_address(0);
+                self.operands(call).iter().fold(start, |start, offset| {
+                    let offset = self.int_cast(offset, self.pointer_type(), Upper::Sign).part();
+                    self.op(Op::Add, start, offset)
+                })
+            }
+        };
+        Some(self.int_cast(&Val::single(ir::Type::ptr(0), address, Upper::Any), call.ty, Upper::Zero))
+    }
+
+    fn incoming_address(&mut self, offset: i64) -> Part {
+        let slot = self.mir.new_slot(Slot::Incoming { offset });
+        self.slot_node(slot)
+    }
+
+    fn load_pointer(&mut self, base: Part, offset: u64) -> Part {
+        self.load(self.pointer_type(), Address::new(base, self.pointer.bytes().into()).at(offset)).part()
+    }
+
+    /// Where calls push the return address, the caller's frame pointer is saved just below it, so frames form a list.
+    fn frame_address(&mut self, depth: i64) -> Option<Part> {
+        let most = if self.description.frame.return_address_pushed { MAX_DEPTH } else { 0 };
+        if !(0..=most).contains(&depth) {
+            self.unsupported(format_args!("a frame or return address at depth {depth}"));
+            return None;
+        }
+        let own = self.pseudo(Opcode::FrameAddress, &[], &[self.pointer]).value();
+        Some((0..depth).fold(own, |frame, _| self.load_pointer(frame, 0)))
+    }
+
+    fn return_register_on_entry(&mut self) -> Option<Part> {
+        let description = self.description;
+        let mut values = description.entry_values.iter();
+        let Some(index) = values.position(|value| value.register == description.frame.return_address) else {
+            self.unsupported("reading the return address on a target with no `EntryValue` for it");
+            return None;
+        };
+        Some(self.graph.entry_value(EntryValueId::new(index), self.pointer))
+    }
+}

@@ -1,0 +1,223 @@
+//! The operations that a vector applies to each of its lanes, and what they do to one.
+
+use dag_core::op::Op;
+use llvm_reader::{self as ir, BinaryOp, CastOp, FloatPredicate, IntPredicate, ValueKind};
+use smallvec::{SmallVec, smallvec};
+
+use super::Use;
+use crate::build::{Builder, Upper, Val};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Lanewise {
+    Binary(BinaryOp),
+    Cast(CastOp),
+    ICmp(IntPredicate),
+    FCmp(FloatPredicate),
+    Select,
+    /// An operation of the graph, at any width.
+    Integer(Op),
+    WithOverflow {
+        op: Op,
+        signed: bool,
+    },
+    ShlSat {
+        signed: bool,
+    },
+    FixedPoint {
+        signed: bool,
+        divide: bool,
+        saturate: bool,
+    },
+    /// -1, 0 or 1.
+    Order {
+        signed: bool,
+    },
+    PointerMask,
+    Float(Op),
+    /// A function of the C library, by its name for `double`.
+    Routine(&'static str),
+    /// The least or greatest operand that is not NaN.
+    IgnoringNan(Op),
+    MulAdd,
+    IntegerPower,
+    Ldexp,
+    Frexp,
+    Modf,
+    SinCos,
+    Canonicalize,
+    IsClass,
+    RoundToInt(Op),
+    ToIntSat {
+        signed: bool,
+    },
+}
+
+impl Builder<'_> {
+    /// `ty` is a scalar, or a pair of them.
+    pub(crate) fn scalar_operation(
+        &mut self,
+        operation: Lanewise,
+        flags: ir::Flags,
+        operands: &[Val],
+        ty: ir::Type,
+    ) -> Val {
+        let last = self.module.types.member(ty, 1).map_or(ty, |(second, _)| second);
+        let mut results = self.scalar_results(operation, flags, operands, last);
+        if ty.is_aggregate() { self.aggregate(ty, &results) } else { results.remove(0) }
+    }
+
+    /// `ty` is the type of the last result. Any before it has the type of the first operand.
+    pub(crate) fn scalar_results(
+        &mut self,
+        operation: Lanewise,
+        flags: ir::Flags,
+        operands: &[Val],
+        ty: ir::Type,
+    ) -> SmallVec<[Val; 2]> {
+        let (a, b) = (&operands[0], &operands[1.min(operands.len() - 1)]);
+        smallvec![match operation {
+            Lanewise::Binary(op) => self.binary(op, flags, a, b),
+            Lanewise::Cast(op) => self.cast(op, flags, a, ty),
+            Lanewise::ICmp(predicate) => self.icmp(predicate, a, b),
+            Lanewise::FCmp(predicate) => self.fcmp(predicate, flags, a, b),
+            Lanewise::Select => {
+                let condition = self.as_condition(a);
+                self.select(condition, b, &operands[2])
+            }
+            Lanewise::Integer(op) => self.integer_function(op, operands),
+            Lanewise::WithOverflow { op, signed } => {
+                let (result, overflows) = self.with_overflow(op, signed, a, b);
+                return smallvec![result, self.truth(overflows)];
+            }
+            Lanewise::ShlSat { signed } => self.saturating_shift(signed, a, b),
+            Lanewise::FixedPoint { signed, divide, saturate } =>
+                self.fixed_point(signed, divide, saturate, operands),
+            Lanewise::Order { signed } => self.order(signed, a, b, ty),
+            Lanewise::PointerMask => {
+                let address = Val { ty: ir::Type::int(self.bits(ty)), ..a.clone() };
+                let cleared = self.not(b);
+                let cleared = self.int_cast(&cleared, address.ty, Upper::Zero);
+                let kept = if b.ty == address.ty { b.clone() } else { self.not(&cleared) };
+                Val { ty, ..self.apply(Op::And, &address, &kept) }
+            }
+            Lanewise::Float(op) => self.float_op(op, flags, operands),
+            Lanewise::Routine(stem) => self.math_routine(stem, operands),
+            Lanewise::IgnoringNan(op) => {
+                let numbers = [(a, b), (b, a)].map(|(own, other)| {
+                    let is_nan = self.float_holds(FloatPredicate::Uno, own, own);
+                    self.select(is_nan, other, own)
+                });
+                self.float_op(op, flags, &numbers)
+            }
+            Lanewise::MulAdd => {
+                let product = self.binary(BinaryOp::FMul, flags, a, b);
+                self.binary(BinaryOp::FAdd, flags, &product, &operands[2])
+            }
+            Lanewise::IntegerPower => self.integer_power(flags, a, b),
+            Lanewise::Ldexp => {
+                let exponent = self.clamp_to(b, ir::Type::int(32), true);
+                self.math_routine("ldexp", &[a.clone(), exponent])
+            }
+            Lanewise::Frexp => return self.frexp(a, ty).into(),
+            Lanewise::Modf => return self.modf(a).into(),
+            Lanewise::SinCos =>
+                return [Op::FSin, Op::FCos].map(|op| self.float_op(op, flags, operands)).into(),
+            Lanewise::Canonicalize => {
+                let (is_nan, quiet) =
+                    (self.float_holds(FloatPredicate::Uno, a, a), self.binary(BinaryOp::FAdd, flags, a, a));
+                self.select(is_nan, &quiet, a)
+            }
+            Lanewise::IsClass => self.is_class(a, b),
+            Lanewise::RoundToInt(op) => {
+                let whole = self.float_op(op, flags, operands);
+                self.float_to_int(&whole, ty, true)
+            }
+            Lanewise::ToIntSat { signed } => self.saturating_conversion(signed, a, ty),
+        }]
+    }
+
+    /// Fills in the predicate of a comparison that has it as its third argument.
+    pub(super) fn with_predicate(&mut self, operation: Lanewise, call: Use) -> Option<Lanewise> {
+        use {FloatPredicate as F, IntPredicate as I};
+        if !matches!(operation, Lanewise::ICmp(_) | Lanewise::FCmp(_)) {
+            return Some(operation);
+        }
+        let name = match call.value(2).kind {
+            ValueKind::Metadata(text) => self.module.metadata_string(text).unwrap_or_default(),
+            _ => "".into(),
+        };
+        let ints = [I::Eq, I::Ne, I::Ugt, I::Uge, I::Ult, I::Ule, I::Sgt, I::Sge, I::Slt, I::Sle];
+        let floats = [
+            F::Oeq,
+            F::Ogt,
+            F::Oge,
+            F::Olt,
+            F::Ole,
+            F::One,
+            F::Ord,
+            F::Uno,
+            F::Ueq,
+            F::Ugt,
+            F::Uge,
+            F::Ult,
+            F::Ule,
+            F::Une,
+        ];
+        let is_named = |predicate: &dyn std::fmt::Debug| format!("{predicate:?}").eq_ignore_ascii_case(&name);
+        let found = match operation {
+            Lanewise::ICmp(_) => ints.into_iter().find(|predicate| is_named(predicate)).map(Lanewise::ICmp),
+            _ => floats.into_iter().find(|predicate| is_named(predicate)).map(Lanewise::FCmp),
+        };
+        if found.is_none() {
+            self.fail(format_args!("`{}` is not a predicate of this comparison", name.escape_debug()));
+        }
+        found
+    }
+
+    /// Pinning the operands and the result keeps the operation in its place, unfolded, even if nothing uses it.
+    pub(super) fn constrained(&mut self, operation: Lanewise, signals: bool, call: Use) -> Option<Val> {
+        let operation = self.with_predicate(operation, call)?;
+        let takes_constant = matches!(operation, Lanewise::IsClass | Lanewise::FixedPoint { .. });
+        if takes_constant
+            || call.arguments.iter().rev().skip_while(|last| last.value.ty == ir::Type::METADATA).count() > 3
+        {
+            self.unsupported("this constrained operation");
+            return None;
+        }
+        let operands: SmallVec<[Val; 3]> =
+            self.operands(call).iter().map(|operand| self.pinned(operand)).collect();
+        if signals {
+            self.signal_if_unordered(&operands);
+        }
+        // Padding lanes could raise exceptions of their own.
+        let result = match operands[0].ty.is_vector() {
+            true => self.unroll(operation, ir::Flags::empty(), &operands, call.ty),
+            false => self.scalar_operation(operation, ir::Flags::empty(), &operands, call.ty),
+        };
+        Some(self.pinned(&result))
+    }
+
+    fn pinned(&mut self, value: &Val) -> Val {
+        Val::new(value.ty, value.parts.iter().map(|&part| self.graph.pin(part)).collect(), value.upper)
+    }
+
+    /// The graph's comparisons are quiet. Multiplying infinity by 0 raises what a signalling one would.
+    fn signal_if_unordered(&mut self, operands: &[Val]) {
+        let single = ir::Type::float(ir::FloatKind::Float);
+        let mut unordered = self.lanewise(
+            Lanewise::FCmp(FloatPredicate::Uno),
+            ir::Flags::empty(),
+            operands,
+            operands[0].ty.with_scalar(ir::Type::BOOL),
+        );
+        if unordered.ty.is_vector() {
+            unordered = self.reduce(Lanewise::Binary(BinaryOp::Or), ir::Flags::empty(), None, &unordered);
+        }
+        let (unordered, zero) = (self.as_condition(&unordered), self.zero(single));
+        let infinity = self.int_from_words(single, &[f32::INFINITY.to_bits().into()]);
+        let factor = self.select(unordered, &infinity, &zero);
+        let factors = [self.pinned(&factor), self.pinned(&zero)];
+        let product = self.float_op(Op::FMul, ir::Flags::empty(), &factors);
+        self.pinned(&product);
+    }
+}

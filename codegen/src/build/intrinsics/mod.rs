@@ -1,0 +1,206 @@
+//! Calls of the functions whose names start with `llvm.`.
+
+mod float;
+mod frame;
+mod integer;
+mod lanewise;
+mod memory;
+mod names;
+mod signature;
+mod vector;
+
+use dag_core::id::CustomId;
+use dag_core::key::Key;
+use dag_core::op::Op;
+use dag_core::ty::{Ty, sign_extend};
+use llvm_reader::{self as ir, ValueKind};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(super) use self::lanewise::Lanewise;
+use self::names::{Entry, Intrinsic};
+use super::{Address, Builder, Parts, Upper, Val};
+
+/// What the names met so far have turned out to be.
+#[derive(Debug, Default)]
+pub(super) struct KnownIntrinsics(FxHashMap<ir::Value, Option<Entry>>);
+
+/// A call whose types have been checked.
+#[derive(Clone, Copy)]
+struct Use<'a> {
+    ty: ir::Type,
+    flags: ir::Flags,
+    arguments: &'a [ir::Argument],
+}
+
+impl Use<'_> {
+    fn value(&self, index: usize) -> ir::Value {
+        self.arguments[index].value
+    }
+
+    /// An argument that the signature marks as constant.
+    fn constant(&self, index: usize) -> i64 {
+        let ValueKind::Int(value) = self.value(index).kind else {
+            unreachable!("the signature asks for a constant")
+        };
+        value
+    }
+
+    fn align(&self, index: usize) -> ir::Align {
+        self.arguments[index].attributes.align.unwrap_or(ir::Align::ONE)
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn intrinsic(&mut self, inst: &ir::Inst, call: &ir::Call, name: &str) {
+        let (module, body, description) = (self.module, self.body, self.description);
+        let callee = call.callee;
+        let call = Use { ty: inst.ty, flags: inst.flags, arguments: &body[call.arguments] };
+        let result = match *self
+            .tables
+            .intrinsics
+            .0
+            .entry(callee)
+            .or_insert_with(|| names::look_up(name, description))
+        {
+            Some(Entry { intrinsic: Intrinsic::Nothing, .. }) => None,
+            Some(entry)
+                if signature::accepts(
+                    entry.signature,
+                    entry.more,
+                    &module.types,
+                    call.ty,
+                    call.arguments,
+                ) =>
+            {
+                self.expand(entry.intrinsic, call)
+            }
+            Some(_) => self.refuse_types(name),
+            None => {
+                self.unsupported(format_args!("the intrinsic `{}`", name.escape_debug()));
+                None
+            }
+        };
+        if inst.result.is_some() {
+            let result = result.unwrap_or_else(|| self.zero(inst.ty));
+            self.set_result(result);
+        }
+    }
+
+    fn refuse_types(&mut self, name: &str) -> Option<Val> {
+        self.fail(format_args!(
+            "the arguments or the result don't fit the intrinsic `{}`",
+            name.escape_debug()
+        ));
+        None
+    }
+
+    /// The arguments other than metadata.
+    fn operands(&mut self, call: Use) -> SmallVec<[Val; 3]> {
+        self.get_all(
+            call.arguments
+                .iter()
+                .map(|argument| argument.value)
+                .filter(|value| value.ty != ir::Type::METADATA),
+        )
+    }
+
+    fn expand(&mut self, intrinsic: Intrinsic, call: Use) -> Option<Val> {
+        match intrinsic {
+            Intrinsic::Nothing => {}
+            Intrinsic::Identity => return Some(self.get(call.value(0))),
+            Intrinsic::True => return Some(self.int(call.ty, 1)),
+            Intrinsic::IsConstant => {
+                let known = matches!(
+                    call.value(0).kind,
+                    ValueKind::Int(_) | ValueKind::Float(_) | ValueKind::Wide(_) | ValueKind::Zero
+                );
+                return Some(self.int(call.ty, known.into()));
+            }
+            // Whatever could be known of the object was put in by the optimiser.
+            Intrinsic::ObjectSize => {
+                return Some(self.int(call.ty, if call.constant(1) == 0 { -1 } else { 0 }));
+            }
+            Intrinsic::Lanewise(operation) => {
+                let operands = self.operands(call);
+                return Some(self.lanewise(operation, call.flags, &operands, call.ty));
+            }
+            Intrinsic::Constrained { operation, signals } => {
+                return self.constrained(operation, signals, call);
+            }
+            Intrinsic::Predicated(operation) => return self.predicated(operation, call),
+            Intrinsic::Reduce(operation) => return Some(self.reduction(operation, call)),
+            Intrinsic::Merge => return Some(self.merge_lanes(call)),
+            Intrinsic::MaskedLoad(layout) => return Some(self.load_some_lanes(layout, call)),
+            Intrinsic::MaskedStore(layout) => self.store_some_lanes(layout, call),
+            Intrinsic::Rearrange(how) => return self.rearrange(how, call),
+            Intrinsic::Transfer { what, always_inline } => self.transfer(what, always_inline, call),
+            Intrinsic::Frame(query) => return self.frame_query(query, call),
+            Intrinsic::Effect(op) => _ = self.graph.effect(Key::new(op, Ty::VOID), &[]),
+            Intrinsic::Prefetch => {
+                let (address, is_data) = (self.get_part(call.value(0)), call.constant(3) != 0);
+                if is_data
+                    && self.supports(Op::Prefetch, Ty::VOID, Ty::VOID)
+                    && self.ty(address) == self.pointer
+                {
+                    self.graph.effect(Key::new(Op::Prefetch, Ty::VOID), &[address]);
+                }
+            }
+            Intrinsic::LoadRelative => return Some(self.load_relative(call)),
+            Intrinsic::ThreadPointer => {
+                return Some(Val::single(
+                    call.ty,
+                    self.node(Op::ThreadPointer, self.pointer, &[]),
+                    Upper::Any,
+                ));
+            }
+            Intrinsic::Routine(name) => {
+                let operands = self.operands(call);
+                self.call_routine(name, &operands, ir::Type::VOID);
+            }
+            Intrinsic::VaStart => {
+                let list = self.get_part(call.value(0));
+                self.va_start(list);
+            }
+            Intrinsic::VaCopy => {
+                let (to, from) = (self.get_part(call.value(0)), self.get_part(call.value(1)));
+                self.va_copy(to, from);
+            }
+            Intrinsic::TypeId => {
+                let id = self.type_id(call.value(0));
+                return Some(self.int(call.ty, id.into()));
+            }
+            Intrinsic::Target(id) => return self.target_intrinsic(id, call),
+        }
+        None
+    }
+
+    fn load_relative(&mut self, call: Use) -> Val {
+        let (base, offset) = (self.get_part(call.value(0)), self.get(call.value(1)));
+        let offset = self.int_cast(&offset, self.pointer_type(), Upper::Sign).part();
+        let entry = Address::new(self.op(Op::Add, base, offset), 4);
+        let distance = self.load(ir::Type::int(32), entry);
+        let distance = self.int_cast(&distance, self.pointer_type(), Upper::Sign).part();
+        Val::single(call.ty, self.op(Op::Add, base, distance), Upper::Any)
+    }
+
+    /// The parts of the arguments and of the result must be the node's inputs and outputs.
+    fn target_intrinsic(&mut self, id: CustomId, call: Use) -> Option<Val> {
+        let description = self.description;
+        let node = &description[id];
+        let parts: Parts = self.operands(call).iter().flat_map(|operand| operand.parts.clone()).collect();
+        let inputs_fit = parts.len() == node.ins.len()
+            && parts.iter().zip(&node.ins).all(|(&part, &(ty, imm))| {
+                let value = self.constant_of(part).map(|bits| sign_extend(bits, ty.lane_bits()));
+                self.ty(part) == ty
+                    && imm.is_none_or(|imm| {
+                        value.is_some_and(|value| self.target.imm_accepts(imm, value, self.mode))
+                    })
+            });
+        if !inputs_fit || self.part_types(call.ty)[..] != node.results {
+            return self.refuse_types(node.intrinsic.as_deref().unwrap_or_default());
+        }
+        let made = self.graph.custom(description, id, &parts);
+        Some(Val::new(call.ty, (0..node.results.len()).map(|index| made.result(index)).collect(), Upper::Any))
+    }
+}

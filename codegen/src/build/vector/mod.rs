@@ -1,0 +1,121 @@
+//! Vectors of any length and lane type.
+//!
+//! A vector whose lanes the target's vector registers hold is *packed*: split over as many registers as it
+//! needs, the last one padded with lanes that mean nothing. Any other is *unrolled* into the parts of each
+//! lane. An operation on packed vectors is tried on whole registers, and else done lane by lane like the rest.
+
+mod bitcast;
+mod convert;
+mod lanes;
+mod masked;
+mod memory;
+mod operations;
+mod packed;
+mod reduce;
+mod shuffle;
+
+use llvm_reader::{self as ir, BinaryOp, CastOp};
+
+pub(super) use self::{masked::Places, packed::Masks};
+use super::intrinsics::Lanewise;
+use super::{Builder, Upper, Val};
+
+impl Builder<'_> {
+    /// An instruction or constant expression that takes or gives a vector.
+    pub(super) fn vector_op(&mut self, op: &ir::Op, ty: ir::Type, flags: ir::Flags) -> Val {
+        let (operation, operands): (_, &[ir::Value]) = match *op {
+            ir::Op::Binary(shift @ (BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr), value, amount) => {
+                let operands = [self.get(value), self.get_as_splat(amount)];
+                return self.lanewise(Lanewise::Binary(shift), flags, &operands, ty);
+            }
+            ir::Op::Cast(CastOp::Bitcast, value) => {
+                let value = self.get(value);
+                return self.vector_bitcast(&value, ty);
+            }
+            ir::Op::Gep { base, offset, terms } => return self.vector_gep(base, offset, terms, ty),
+            ir::Op::ExtractElement { vector, index } => {
+                let (vector, index) = (self.get(vector), self.get(index));
+                return self.extract_element(&vector, &index);
+            }
+            ir::Op::InsertElement { vector, element, index } => {
+                let (vector, element, index) = (self.get(vector), self.get(element), self.get(index));
+                return self.insert_element(&vector, &element, &index);
+            }
+            ir::Op::ShuffleVector { first, second, mask } => {
+                return self.shuffle_vector(first, second, mask, ty);
+            }
+            ir::Op::Binary(op, a, b) => (Lanewise::Binary(op), &[a, b]),
+            ir::Op::FNeg(a) => (Lanewise::Float(dag_core::op::Op::FNeg), &[a]),
+            ir::Op::Cast(op, a) => (Lanewise::Cast(op), &[a]),
+            ir::Op::ICmp(predicate, a, b) => (Lanewise::ICmp(predicate), &[a, b]),
+            ir::Op::FCmp(predicate, a, b) => (Lanewise::FCmp(predicate), &[a, b]),
+            ir::Op::Select { condition, if_true, if_false } => {
+                (Lanewise::Select, &[condition, if_true, if_false])
+            }
+            _ => unreachable!("other operations treat a vector as its parts"),
+        };
+        let operands = self.get_all(operands.iter().copied());
+        self.lanewise(operation, flags, &operands, ty)
+    }
+
+    pub(super) fn get_all(
+        &mut self,
+        values: impl Iterator<Item = ir::Value>,
+    ) -> smallvec::SmallVec<[Val; 3]> {
+        values.map(|value| self.get(value)).collect()
+    }
+
+    /// `get`, but a splat from another block, such as one hoisted out of a loop, is seen to be one.
+    fn get_as_splat(&mut self, value: ir::Value) -> Val {
+        let (body, vector) = (self.body, self.get(value));
+        if let ir::ValueKind::Local(local) = value.kind
+            && body[local].block != self.block
+            && let Some(ir::Op::ShuffleVector { mask, .. }) = body[local].inst.map(|inst| body[inst].op)
+            && body[mask].iter().all(|&index| index == Some(0))
+        {
+            let scalar = self.lane(&vector, 0);
+            return self.splat(value.ty, &scalar);
+        }
+        vector
+    }
+
+    fn vector_gep(
+        &mut self,
+        base: ir::Value,
+        offset: i64,
+        terms: ir::List<ir::GepTerm>,
+        ty: ir::Type,
+    ) -> Val {
+        let body = self.body;
+        let integers = ty.with_scalar(ir::Type::int(self.bits(ty)));
+        let mut sum = self.spread(base, integers);
+        let offset = self.uniform(integers, offset.into());
+        sum = self.lanewise_binary(BinaryOp::Add, &sum, &offset);
+        for term in &body[terms] {
+            let index = self.spread(term.index, integers);
+            let scale = term.scale.wrapping_mul(if term.scalable { self.vscale().into() } else { 1 });
+            let (op, factor) = match scale.is_power_of_two() {
+                true => (BinaryOp::Shl, scale.trailing_zeros().into()),
+                false => (BinaryOp::Mul, scale.into()),
+            };
+            let factor = self.uniform(integers, factor);
+            let scaled = self.lanewise_binary(op, &index, &factor);
+            sum = self.lanewise_binary(BinaryOp::Add, &sum, &scaled);
+        }
+        Val { ty, ..sum }
+    }
+
+    /// A pointer or a signed index, or a vector of them, as a vector of `integers`.
+    fn spread(&mut self, value: ir::Value, integers: ir::Type) -> Val {
+        let value = Val { ty: value.ty.with_scalar(ir::Type::int(self.bits(value.ty))), ..self.get(value) };
+        if value.ty.is_vector() {
+            let cast = if self.bits(value.ty) < self.bits(integers) { CastOp::SExt } else { CastOp::Trunc };
+            return match value.ty == integers {
+                true => value,
+                false => self.lanewise(Lanewise::Cast(cast), ir::Flags::empty(), &[value], integers),
+            };
+        }
+        let scalar = self.int_cast(&value, integers.scalar(), Upper::Sign);
+        self.splat(integers, &scalar)
+    }
+}
