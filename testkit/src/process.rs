@@ -51,6 +51,13 @@ impl Job {
         Job { folder: Some(folder.into()), ..self }
     }
 
+    /// The same command several times over, measured as one.
+    pub fn repeated(mut self, times: u32) -> Job {
+        let script = format!("for _ in $(seq {times}); do \"$@\" || exit; done");
+        self.words.splice(..0, ["sh", "-c", &script, "sh"].map(OsString::from));
+        self
+    }
+
     /// Runs it to its end, whatever its exit status. A missing program or a time-out is an error.
     pub fn finish(&self) -> Result<Finished> {
         let scratch = tempfile::tempdir()?;

@@ -1,0 +1,191 @@
+//! `cargo xtask conformance`: outside programs must behave as llc's builds of them do.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use rayon::prelude::*;
+use testkit::{Job, Machine};
+
+use crate::cache::{cached, listing};
+use crate::corpus::{PROGRAMS, Program};
+
+const GCC_SOURCE: &str = "/usr/src/gcc-12/gcc-12.2.0-dfsg.tar.xz";
+const TORTURE_FLAGS: [&str; 5] =
+    ["-std=gnu17", "-Wno-everything", "-fwrapv", "-fgnu89-inline", "-fno-strict-aliasing"];
+
+#[derive(Args)]
+pub struct Arguments {
+    #[arg(required = true)]
+    suites: Vec<Suite>,
+    #[arg(long, value_delimiter = ',', default_value = "x86,mips", value_parser = crate::machine_named)]
+    machines: Vec<Machine>,
+    /// Run only every Nth case of each suite
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    every: u16,
+    /// Run only the cases whose name contains this
+    #[arg(long, default_value = "")]
+    only: String,
+    /// The level at which isel compiles
+    #[arg(short = 'O', default_value_t = 2)]
+    level: u8,
+    /// The command to judge [default: a release build]
+    #[arg(long)]
+    isel: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// zlib, bzip2, lz4, Lua and SQLite
+    Programs,
+    /// GCC's execution tests, through clang at -O0 and -O2 (Debian's gcc-12-source)
+    Torture,
+    /// 500 random C programs (Debian's csmith and libcsmith-dev)
+    Csmith,
+    /// 2,000 random modules from llvm-stress, which are only compiled and assembled
+    Stress,
+}
+
+enum Case {
+    Program(&'static Program),
+    Torture(PathBuf, &'static str),
+    Csmith(u32),
+    Stress(u32),
+}
+
+#[derive(PartialEq)]
+enum Verdict {
+    Passed,
+    Failed,
+    /// clang or llc can't do it either, or the program doesn't end.
+    NoAnswer,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let isel = arguments.isel.as_ref().map_or_else(crate::release_binary, |path| Ok(path.canonicalize()?))?;
+    let mut cases: Vec<Case> = Vec::new();
+    for suite in &arguments.suites {
+        let chosen = suite.cases()?.into_iter().filter(|case| case.name().contains(&arguments.only));
+        cases.extend(chosen.step_by(arguments.every.into()));
+    }
+    let judge = |(case, machine): (&Case, &Machine)| {
+        case.judge(&Trial { machine, isel: &isel, level: arguments.level }).unwrap_or_else(|error| {
+            println!("FAIL {}/{}: {error:#}", machine.name, case.name());
+            Verdict::Failed
+        })
+    };
+    let pairs = cases.iter().flat_map(|case| arguments.machines.iter().map(move |machine| (case, machine)));
+    let verdicts: Vec<Verdict> = pairs.par_bridge().map(judge).collect();
+    let [passed, failed, skipped] = [Verdict::Passed, Verdict::Failed, Verdict::NoAnswer]
+        .map(|kind| verdicts.iter().filter(|verdict| **verdict == kind).count());
+    println!("{passed} passed, {failed} failed, {skipped} skipped");
+    ensure!(passed > 0 && failed == 0, "conformance fell short");
+    Ok(())
+}
+
+impl Suite {
+    fn cases(self) -> Result<Vec<Case>> {
+        Ok(match self {
+            Suite::Programs => PROGRAMS.iter().map(Case::Program).collect(),
+            Suite::Csmith => (0..500).map(Case::Csmith).collect(),
+            Suite::Stress => (0..2000).map(Case::Stress).collect(),
+            Suite::Torture => {
+                let root = cached("torture", |folder| {
+                    std::fs::create_dir(folder)?;
+                    let members = ["--strip-components=5", "--wildcards", "*/gcc.c-torture/execute/*"];
+                    Job::new("tar").args(["-xJf", GCC_SOURCE]).args(members).folder(folder).run().map(drop)
+                })?;
+                let mut sources: Vec<PathBuf> = Vec::new();
+                for folder in [root.clone(), root.join("ieee")] {
+                    sources.extend(
+                        listing(&folder)?
+                            .iter()
+                            .filter(|name| name.ends_with(".c"))
+                            .map(|name| folder.join(name)),
+                    );
+                }
+                let at = |level: &'static str| {
+                    sources.iter().map(move |source| Case::Torture(source.clone(), level))
+                };
+                at("-O0").chain(at("-O2")).collect()
+            }
+        })
+    }
+}
+
+struct Trial<'a> {
+    machine: &'a Machine,
+    isel: &'a Path,
+    level: u8,
+}
+
+impl Case {
+    fn name(&self) -> String {
+        match self {
+            Case::Program(program) => program.name.to_owned(),
+            Case::Torture(source, level) => {
+                format!("{}{level}", source.file_stem().unwrap_or_default().display())
+            }
+            Case::Csmith(seed) => format!("csmith-{seed}"),
+            Case::Stress(seed) => format!("stress-{seed}"),
+        }
+    }
+
+    fn judge(&self, trial: &Trial<'_>) -> Result<Verdict> {
+        let folder = tempfile::tempdir()?;
+        let [mut ir, source, assembly, executable] =
+            ["in.ll", "in.c", "out.s", "out"].map(|name| folder.path().join(name));
+        let machine = trial.machine;
+        let ours = |ir: &Path| machine.isel(trial.isel, ir, &assembly).arg(format!("-O{}", trial.level));
+        let output_of = |compiler: Job, seconds: u32| -> Result<Vec<u8>> {
+            compiler.run()?;
+            machine.link(&[&assembly], &executable).run()?;
+            Ok(machine.execute(&executable).seconds(seconds).run()?.stdout)
+        };
+        let patience: u32 = match self {
+            Case::Program(program) => {
+                ir = program.module(machine)?;
+                120
+            }
+            Case::Torture(source, level) => {
+                if machine.clang(source, &ir).arg(level).args(TORTURE_FLAGS).finish()?.status != 0 {
+                    return Ok(Verdict::NoAnswer);
+                }
+                // These check themselves, so llc is asked only about a failure.
+                return match output_of(ours(&ir), 30) {
+                    Ok(_) => Ok(Verdict::Passed),
+                    Err(_) if output_of(machine.llc(&ir, &assembly), 30).is_err() => Ok(Verdict::NoAnswer),
+                    Err(error) => Err(error),
+                };
+            }
+            Case::Csmith(seed) => {
+                std::fs::write(
+                    &source,
+                    Job::new("csmith").args(["--seed", &seed.to_string()]).run()?.stdout,
+                )?;
+                machine
+                    .clang(&source, &ir)
+                    .args([&format!("-O{}", seed % 3), "-I/usr/include/csmith"])
+                    .run()?;
+                2
+            }
+            Case::Stress(seed) => {
+                Job::new("llvm-stress-22")
+                    .args([&format!("--seed={seed}"), "--size=100", "-o"])
+                    .arg(&ir)
+                    .run()?;
+                ours(&ir).run()?;
+                machine.gcc().arg("-c").arg(&assembly).run()?;
+                return Ok(Verdict::Passed);
+            }
+        };
+        let expected = match output_of(machine.llc(&ir, &assembly), patience) {
+            Err(_) if matches!(self, Case::Csmith(_)) => return Ok(Verdict::NoAnswer),
+            expected => expected?,
+        };
+        let actual = output_of(ours(&ir), 120)?;
+        let text = String::from_utf8_lossy;
+        ensure!(actual == expected, "it printed {:?}, and llc's build {:?}", text(&actual), text(&expected));
+        Ok(Verdict::Passed)
+    }
+}

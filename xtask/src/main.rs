@@ -1,0 +1,45 @@
+//! The long checks and the benchmarks: `cargo xtask --help`.
+
+mod bench;
+mod cache;
+mod chart;
+mod conformance;
+mod corpus;
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use testkit::{MACHINES, Machine};
+
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Compile and run outside programs, and compare with llc's builds
+    Conformance(conformance::Arguments),
+    /// Measure compile time, memory, run time and size beside llc
+    Bench(bench::Arguments),
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Conformance(arguments) => conformance::run(&arguments),
+        Task::Bench(arguments) => bench::run(&arguments),
+    }
+}
+
+/// Builds the `isel` command with optimisation, and gives its path.
+fn release_binary() -> Result<PathBuf> {
+    let folder = testkit::root().join("target");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--package", "isel", "--target-dir"]).arg(&folder);
+    ensure!(cargo.current_dir(testkit::root()).status()?.success(), "the build failed");
+    Ok(folder.join("release/isel"))
+}
+
+fn machine_named(name: &str) -> Result<Machine> {
+    let names: Vec<&str> = MACHINES.iter().map(|machine| machine.name).collect();
+    let found = MACHINES.iter().find(|machine| machine.name == name);
+    found.copied().with_context(|| format!("the machines are {}", names.join(", ")))
+}
