@@ -15,6 +15,9 @@ pub trait Domain: Copy {
 
     fn apply(self, primitive: Primitive, width: u32, operands: &[Bits<Self>]) -> Self::Raw;
 
+    /// The value, if it is a constant.
+    fn known(self, raw: Self::Raw) -> Option<u128>;
+
     #[inline]
     fn bits(self, width: u32, value: u128) -> Bits<Self> {
         Bits { domain: self, width, raw: self.constant(width, value & low_mask(width)) }
@@ -41,6 +44,10 @@ impl Domain for Concrete {
     fn apply(self, primitive: Primitive, width: u32, operands: &[Bits<Self>]) -> u128 {
         let operand = |index: usize| operands.get(index).map_or(0, |bits| bits.raw);
         primitive.evaluate(width, operands[0].width, operand(0), operand(1), operand(2))
+    }
+
+    fn known(self, raw: u128) -> Option<u128> {
+        Some(raw)
     }
 }
 
@@ -104,6 +111,10 @@ impl<D: Domain> Bits<D> {
     pub fn binary(self, primitive: Primitive, other: Self) -> Self {
         debug_assert!(self.width == other.width, "{primitive:?} of {} and {}", self.width, other.width);
         Self::apply(primitive, self.width, &[self, other])
+    }
+
+    pub fn known(self) -> Option<u128> {
+        self.domain.known(self.raw)
     }
 
     /// A constant of the same width.

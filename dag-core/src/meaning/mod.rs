@@ -4,9 +4,14 @@
 //! `docs/operations.md` says the same in words.
 
 mod bits;
+mod effect;
+mod evaluate;
+mod exact;
+mod expression;
 mod float;
 mod fold;
 mod integer;
+mod machine;
 mod operation;
 mod primitive;
 mod softfloat;
@@ -14,7 +19,10 @@ mod value;
 mod vector;
 
 pub use self::bits::{Bits, Concrete, Domain};
+pub use self::evaluate::{Evaluator, Scope, Unmodelled};
+pub use self::exact::Exact;
 pub use self::fold::fold;
+pub use self::machine::{Ambient, Atomicity, Machine, Place};
 pub use self::operation::{Operation, Outcome};
 pub use self::primitive::Primitive;
 pub use self::softfloat::{FloatPrimitive, Format, Rounding};

@@ -72,6 +72,14 @@ impl<D: Domain> Value<D> {
         join(&self.lanes)
     }
 
+    /// The value as it lies in memory, read as little-endian; and the reverse.
+    pub fn in_memory_order(&self, big_endian: bool) -> Self {
+        if !big_endian || !self.ty.lane_bits().is_multiple_of(8) {
+            return self.clone();
+        }
+        Value { ty: self.ty, lanes: self.lanes.iter().map(|lane| lane.map(Bits::swap_bytes)).collect() }
+    }
+
     /// The same bits in lanes of another type. Bits past the end are any value.
     pub fn reinterpret(&self, ty: Ty) -> Self {
         let (from, to) = (self.lanes[0].bits.width, ty.lane_bits());
