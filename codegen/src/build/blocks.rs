@@ -1,0 +1,205 @@
+//! Machine blocks, the edges between them, and phis as their parameters.
+
+use dag_core::graph::Facts;
+use dag_core::id::{BlockId, VReg};
+use llvm_reader::{self as ir, TypeKind, ValueKind};
+use smallvec::SmallVec;
+
+use super::{Builder, Held, HeldPart, Part, Upper, Val};
+use crate::mir::{Opcode, Operand, Run};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Edge {
+    pub block: BlockId,
+    pub args: SmallVec<[VReg; 4]>,
+}
+
+impl Edge {
+    pub fn to(block: BlockId) -> Edge {
+        Edge { block, args: SmallVec::new() }
+    }
+}
+
+/// How an IR block is entered.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Entry {
+    block: Option<BlockId>,
+    /// Its place in reverse postorder.
+    rank: u32,
+    /// An edge to it has been made.
+    is_reached: bool,
+    /// Every edge to it is made before it is compiled, so what is known of all arguments holds of a parameter.
+    follows_predecessors: bool,
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn reset_entries(&mut self) {
+        let entries = &mut self.tables.entries;
+        entries.clear();
+        entries.resize(self.body.blocks.len(), Entry::default());
+        for (rank, block) in self.body.reverse_postorder.iter().enumerate() {
+            entries[block.index()].rank = rank as u32;
+        }
+    }
+
+    /// The phis of a block that are used, each with its incoming values.
+    pub(super) fn phis(&self, block: ir::BlockId) -> SmallVec<[(ir::LocalId, &'a [ir::Incoming]); 4]> {
+        let body = self.body;
+        let phis = body[body[block].insts].iter().map_while(|inst| match inst.op {
+            ir::Op::Phi(incoming) => Some((inst.result?, &body[incoming])),
+            _ => None,
+        });
+        phis.filter(|&(phi, _)| self.is_used(phi)).collect()
+    }
+
+    fn upper_of_phi(&self, phi: ir::LocalId) -> Upper {
+        match self.body[phi].ty.kind() {
+            TypeKind::Int(1) => Upper::Zero,
+            TypeKind::Int(_) => self.tables.usage[phi.index()].wanted(),
+            _ => Upper::Any,
+        }
+    }
+
+    /// The machine block in which an IR block starts.
+    pub(super) fn entry_of(&mut self, block: ir::BlockId) -> BlockId {
+        if let Some(entry) = self.tables.entries[block.index()].block {
+            return entry;
+        }
+        let entry = self.new_block();
+        for (phi, _) in self.phis(block) {
+            let held = self.add_params(entry, self.body[phi].ty, self.upper_of_phi(phi));
+            self.set_held(phi, &held.parts, held.upper);
+        }
+        let entries = &mut self.tables.entries;
+        let is_earlier = |other: &ir::BlockId| entries[other.index()].rank < entries[block.index()].rank;
+        entries[block.index()].follows_predecessors =
+            self.body[self.body[block].predecessors].iter().all(is_earlier);
+        entries[block.index()].block = Some(entry);
+        self.mir[entry].cold = self.optimize && self.is_cold(block);
+        entry
+    }
+
+    pub(super) fn new_block(&mut self) -> BlockId {
+        self.mir.new_block()
+    }
+
+    /// Gives `block` more parameters, for one value.
+    pub(super) fn add_params(&mut self, block: BlockId, ty: ir::Type, upper: Upper) -> Held {
+        let types = self.part_types(ty).into_iter();
+        Held { ty, parts: types.map(|ty| HeldPart::Register(self.add_param(block, ty), ty)).collect(), upper }
+    }
+
+    pub(super) fn add_param(&mut self, block: BlockId, ty: dag_core::ty::Ty) -> VReg {
+        let vreg = self.new_register(ty);
+        let (earlier, values) = (self.mir[block].params, &mut self.mir.values);
+        if earlier.end as usize != values.len() {
+            values.extend_from_within(earlier.range());
+        }
+        values.push(vreg);
+        let end = values.len() as u32;
+        self.mir[block].params = Run { start: end - 1 - earlier.len() as u32, end };
+        vreg
+    }
+
+    /// The values are extended as the block's parameters expect.
+    pub(super) fn edge_with(&mut self, block: BlockId, values: &[&Val]) -> Edge {
+        let parts = values.iter().flat_map(|value| &value.parts);
+        Edge { block, args: parts.map(|&part| self.register_of(part)).collect() }
+    }
+
+    /// The edge from the current IR block to a successor. It may be used in any block that the open one dominates.
+    pub(super) fn edge(&mut self, successor: ir::BlockId) -> Edge {
+        let edge = self.edge_without_facts(successor);
+        let entry = &mut self.tables.entries[successor.index()];
+        let is_first = !std::mem::replace(&mut entry.is_reached, true);
+        if entry.follows_predecessors && self.optimize {
+            for (index, &argument) in edge.args.iter().enumerate() {
+                let (param, facts) = (self.mir.params_of(edge.block)[index], self.facts_of(argument));
+                let facts: Facts = if is_first { facts } else { facts.either(self.facts_of(param)) };
+                self.set_facts(param, facts);
+            }
+        }
+        edge
+    }
+
+    fn edge_without_facts(&mut self, successor: ir::BlockId) -> Edge {
+        let mut edge = Edge::to(self.entry_of(successor));
+        for (phi, incoming) in self.phis(successor) {
+            let value = incoming[incoming.partition_point(|entry| entry.block < self.block)].value;
+            let upper = self.upper_of_phi(phi);
+            // A mask, or a value whose upper bits are relied on, can't be left to chance.
+            let is_free =
+                upper == Upper::Any && !value.ty.is_aggregate() && value.ty.scalar() != ir::Type::BOOL;
+            if is_free && matches!(value.kind, ValueKind::Undef | ValueKind::Poison) {
+                for ty in self.part_types(value.ty) {
+                    let vreg = self.new_register(ty);
+                    self.mir.push(Opcode::Undefined, [Operand::Def(vreg)]);
+                    edge.args.push(vreg);
+                }
+                continue;
+            }
+            let value = self.get(value);
+            for part in self.extended(&value, upper).parts {
+                edge.args.push(self.register_of(part));
+            }
+        }
+        edge
+    }
+
+    /// Opens the graph of `block`.
+    pub(super) fn start_block(&mut self, block: BlockId) {
+        debug_assert!(!self.is_open || self.error.is_some());
+        self.graph.clear();
+        self.tables.parts.clear();
+        self.tables.defined.clear();
+        self.tables.pseudos.clear();
+        self.mir.start_block(block);
+        self.serial += 1;
+        self.is_open = true;
+    }
+
+    /// Compiles the open block, whose last effect leaves it for one of `successors`, each with its weight.
+    pub(super) fn end_block(&mut self, successors: &[(Edge, u32)]) {
+        self.export();
+        self.is_open = false;
+        if self.error.is_none() {
+            self.compile_graph();
+        }
+        for (edge, weight) in successors {
+            self.mir.add_edge(edge.block, edge.args.iter().copied(), *weight);
+        }
+    }
+
+    pub(super) fn end_with_jump(&mut self, successors: &[(Edge, u32)], target: BlockId) {
+        self.end_block(successors);
+        self.mir.push(Opcode::Target(self.description.branches.jump), [Operand::Label(target)]);
+    }
+
+    pub(super) fn jump(&mut self, edge: Edge) {
+        let target = edge.block;
+        self.end_with_jump(&[(edge, 1)], target);
+    }
+
+    pub(super) fn branch(&mut self, condition: Part, if_true: Edge, if_false: Edge) {
+        self.branch_weighted(condition, if_true, if_false, [1, 1]);
+    }
+
+    /// Two edges to one block must have the same arguments.
+    pub(super) fn branch_weighted(
+        &mut self,
+        condition: Part,
+        if_true: Edge,
+        if_false: Edge,
+        weights: [u32; 2],
+    ) {
+        match self.constant_of(condition) {
+            Some(0) => self.jump(if_false),
+            None if if_true.block != if_false.block => {
+                let otherwise = if_false.block;
+                self.graph.brcond(condition, if_true.block);
+                self.end_with_jump(&[(if_true, weights[0]), (if_false, weights[1])], otherwise);
+            }
+            _ => self.jump(if_true),
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Turns a function of LLVM IR into machine IR, through one graph for each block.
+//!
+//! Types are legalised on the way: an IR value becomes a [`Val`], a list of parts whose types all have
+//! registers. Blocks are compiled in reverse postorder, each as soon as it ends, so a definition is always
+//! compiled before its uses. One IR block may become several machine blocks.
+//!
+//! A [`Part`] belongs to the graph of the open block. To outlive it, a value has to be [`Held`]. That happens by
+//! itself for whatever later instructions need, but not for the operands of the current one.
+//!
+//! Errors are sticky: the first is kept, the instruction carries on with any value, and the function is dropped.
+
+mod atomic;
+mod blocks;
+mod branch;
+mod call;
+mod constants;
+mod convert;
+mod divide;
+mod emit;
+mod exceptions;
+mod float;
+mod float_format;
+mod indirect_branch;
+mod inline_asm;
+mod instruction;
+mod integer;
+mod intrinsics;
+mod memory;
+mod nodes;
+mod plan;
+mod shape;
+mod stack;
+mod switch;
+mod value;
+mod vector;
+mod wide;
+
+use std::cell::RefCell;
+use std::fmt::Display;
+
+use dag_core::description::Description;
+use dag_core::graph::Facts;
+use dag_core::id::{BlockId, VReg};
+use dag_core::ty::Ty;
+use dag_core::{Dag, Mode, Scratch, Target};
+use llvm_reader::{self as ir, Error};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use self::blocks::Edge;
+use self::memory::Address;
+use self::shape::Shape;
+use self::value::{Held, HeldPart, Part, Parts, Upper, Val};
+use crate::{Unit, mir};
+
+/// The memory that one thread reuses from one function to the next.
+#[derive(Default)]
+pub struct Context {
+    graph: Option<Dag>,
+    scratch: Scratch,
+    tables: Tables,
+}
+
+/// What is known of the function's values and blocks.
+#[derive(Default)]
+struct Tables {
+    locals: Vec<value::Local>,
+    /// The parts of the locals in the open graph.
+    parts: Vec<Part>,
+    held: Vec<HeldPart>,
+    /// The locals that the open graph defines.
+    defined: Vec<ir::LocalId>,
+    /// For each virtual register that passes between blocks.
+    facts: Vec<Facts>,
+    entries: Vec<blocks::Entry>,
+    usage: Vec<plan::Usage>,
+    /// By the tags of the open graph's `Pseudo` nodes.
+    pseudos: Vec<mir::Opcode>,
+    /// The registers of the results of the nodes that have been emitted, and where each node's start.
+    results: Vec<VReg>,
+    first_results: Vec<u32>,
+}
+
+struct Builder<'a> {
+    unit: &'a Unit<'a>,
+    module: &'a ir::Module<'a>,
+    target: &'a Target,
+    description: &'a Description,
+    global: ir::GlobalId,
+    function: &'a ir::Function<'a>,
+    body: &'a ir::Body<'a>,
+    mode: Mode,
+    optimize: bool,
+    pointer: Ty,
+    boolean: Ty,
+    /// The widest scalar integer type that has registers.
+    word: Ty,
+    /// All of them, narrowest first.
+    integers: SmallVec<[Ty; 4]>,
+    indexed_addresses: bool,
+
+    graph: &'a mut Dag,
+    scratch: &'a mut Scratch,
+    mir: &'a mut mir::Function,
+    tables: &'a mut Tables,
+    part_counts: RefCell<FxHashMap<ir::Type, usize>>,
+    indirect: indirect_branch::Dispatchers,
+    block: ir::BlockId,
+    inst: ir::InstId,
+    /// The index of the first instruction that hasn't been begun.
+    upcoming: u32,
+    /// Counts the graphs of this function, from 1.
+    serial: u32,
+    is_open: bool,
+    error: Option<Error>,
+}
+
+impl Context {
+    /// Fills `mir`, which is empty.
+    pub fn build(
+        &mut self,
+        unit: &Unit,
+        global: ir::GlobalId,
+        body: &ir::Body,
+        mode: Mode,
+        mir: &mut mir::Function,
+    ) -> Result<(), Error> {
+        let description = &unit.target.description;
+        let (pointer, boolean) = (description.pointer, description.boolean);
+        let legal = description.legal.iter().map(|&(ty, _)| ty);
+        let mut integers: SmallVec<_> = legal.filter(|ty| ty.is_int() && !ty.is_vector()).collect();
+        integers.sort_by_key(|ty| ty.bits());
+        self.graph.take_if(|graph| (graph.pointer(), graph.boolean()) != (pointer, boolean));
+        let mut builder = Builder {
+            unit,
+            module: unit.module,
+            target: unit.target,
+            description,
+            global,
+            function: unit.module[global].function().expect("only functions have bodies"),
+            body,
+            mode,
+            optimize: mode.optimize,
+            pointer,
+            boolean,
+            word: *integers.last().unwrap_or(&pointer),
+            integers,
+            indexed_addresses: plan::has_indexed_addresses(description),
+            graph: self.graph.get_or_insert_with(|| Dag::new(pointer, boolean)),
+            scratch: &mut self.scratch,
+            mir,
+            tables: &mut self.tables,
+            part_counts: RefCell::default(),
+            indirect: Default::default(),
+            block: ir::BlockId::new(0),
+            inst: ir::InstId::new(0),
+            upcoming: 0,
+            serial: 0,
+            is_open: false,
+            error: None,
+        };
+        builder.run();
+        builder.error.map_or(Ok(()), Err)
+    }
+}
+
+impl Builder<'_> {
+    fn run(&mut self) {
+        let body = self.body;
+        self.plan();
+        self.reset_values();
+        self.reset_entries();
+        for &block in &body.reverse_postorder {
+            self.block = block;
+            self.upcoming = body[block].insts.range().start as u32;
+            let entry = self.entry_of(block);
+            self.start_block(entry);
+            if entry == BlockId(0) {
+                self.locate(ir::InstId::new(0));
+                self.receive_arguments();
+            }
+            for id in body[block].insts.ids() {
+                // A tail call ends its block early.
+                if !self.is_open || self.error.is_some() {
+                    break;
+                }
+                self.upcoming += 1;
+                self.instruction(id);
+            }
+            if self.error.is_some() {
+                return;
+            }
+        }
+    }
+
+    #[inline]
+    fn locate(&mut self, id: ir::InstId) {
+        self.inst = id;
+        self.mir.location = self.body[id].offset;
+        self.graph.set_location(self.mir.location);
+    }
+
+    #[cold]
+    fn fail_at(&mut self, offset: u32, message: impl Display) {
+        if self.error.is_none() {
+            let message =
+                format!("in function `{}`: {message}", self.module[self.global].name.escape_debug());
+            self.error = Some(Error { span: self.module.span_at(offset), message, help: None });
+        }
+    }
+
+    /// Refuses the current instruction.
+    fn fail(&mut self, message: impl Display) {
+        self.fail_at(self.body[self.inst].offset, message);
+    }
+
+    fn unsupported(&mut self, what: impl Display) {
+        self.fail(format_args!("{what} is not supported"));
+    }
+}

@@ -1,0 +1,122 @@
+//! Short ways to make the nodes of the open graph. Every type here has registers.
+
+use dag_core::attrs::Flags;
+use dag_core::id::SymbolId;
+use dag_core::key::Key;
+use dag_core::op::Op;
+use dag_core::ty::Ty;
+use llvm_reader as ir;
+
+use super::{Builder, Part, Upper};
+
+pub(super) fn node_flags(flags: ir::Flags) -> Flags {
+    const PAIRS: [(ir::Flags, Flags); 12] = [
+        (ir::Flags::NSW, Flags::NSW),
+        (ir::Flags::NUW, Flags::NUW),
+        (ir::Flags::EXACT, Flags::EXACT),
+        (ir::Flags::DISJOINT, Flags::DISJOINT),
+        (ir::Flags::NNEG, Flags::NNEG),
+        (ir::Flags::NNAN, Flags::NNAN),
+        (ir::Flags::NINF, Flags::NINF),
+        (ir::Flags::NSZ, Flags::NSZ),
+        (ir::Flags::REASSOC, Flags::REASSOC),
+        (ir::Flags::ARCP, Flags::ARCP),
+        (ir::Flags::AFN, Flags::AFN),
+        (ir::Flags::CONTRACT, Flags::CONTRACT),
+    ];
+    PAIRS.iter().filter(|(from, _)| flags.contains(*from)).fold(Flags::empty(), |all, &(_, to)| all | to)
+}
+
+impl Builder<'_> {
+    #[inline]
+    pub(super) fn ty(&self, part: Part) -> Ty {
+        self.graph.ty(part)
+    }
+
+    /// Bits past the type's width are dropped.
+    #[inline]
+    pub(super) fn constant(&mut self, ty: Ty, bits: u128) -> Part {
+        self.graph.constant(ty, bits)
+    }
+
+    #[inline]
+    pub(super) fn constant_of(&self, part: Part) -> Option<u128> {
+        self.graph.as_constant(part)
+    }
+
+    pub(super) fn symbol_node(&mut self, symbol: SymbolId) -> Part {
+        self.graph.symbol(symbol, self.unit.symbols.facts(self.mir, symbol))
+    }
+
+    /// Whether the target can do an optional operation. `second` is void if it has none.
+    pub(super) fn supports(&self, op: Op, subject: Ty, second: Ty) -> bool {
+        self.target.supports(Key::pair(op, subject, second), self.mode)
+    }
+
+    /// A pure operation whose result is of type `ty`.
+    #[inline]
+    pub(super) fn node(&mut self, op: Op, ty: Ty, operands: &[Part]) -> Part {
+        self.flagged(op, ty, operands, Flags::empty())
+    }
+
+    #[inline]
+    pub(super) fn flagged(&mut self, op: Op, ty: Ty, operands: &[Part], flags: Flags) -> Part {
+        let mut key = self.graph.key_of(op, operands);
+        if key.subject == Ty::VOID {
+            key.subject = ty;
+        }
+        self.graph.make(key, operands, flags)[0]
+    }
+
+    /// A pure operation with two results.
+    pub(super) fn pair(&mut self, op: Op, types: [Ty; 2], operands: &[Part]) -> (Part, Part) {
+        let mut key = self.graph.key_of(op, operands);
+        if op == Op::Split {
+            key.second = types[0];
+        }
+        self.graph.make(key, operands, Flags::empty()).into()
+    }
+
+    #[inline]
+    pub(super) fn op(&mut self, op: Op, a: Part, b: Part) -> Part {
+        self.graph.make(Key::new(op, self.ty(a)), &[a, b], Flags::empty())[0]
+    }
+
+    /// With `b` in every lane.
+    #[inline]
+    pub(super) fn op_imm(&mut self, op: Op, a: Part, b: i128) -> Part {
+        let b = self.graph.int(self.ty(a), b);
+        self.op(op, a, b)
+    }
+
+    /// A comparison of scalars, as 0 or 1.
+    #[inline]
+    pub(super) fn test(&mut self, op: Op, a: Part, b: Part) -> Part {
+        self.op(op, a, b)
+    }
+
+    #[inline]
+    pub(super) fn test_imm(&mut self, op: Op, a: Part, b: i128) -> Part {
+        self.op_imm(op, a, b)
+    }
+
+    pub(super) fn choose(&mut self, condition: Part, if_true: Part, if_false: Part) -> Part {
+        self.graph.select(condition, if_true, if_false)
+    }
+
+    /// Truncates an integer, or extends it as `upper` says.
+    #[inline]
+    pub(super) fn resize(&mut self, part: Part, to: Ty, upper: Upper) -> Part {
+        match upper {
+            _ if self.ty(part) == to => part,
+            Upper::Any => self.graph.resize(Op::AnyExt, to, part),
+            Upper::Zero => self.graph.resize(Op::Zext, to, part),
+            Upper::Sign => self.graph.resize(Op::Sext, to, part),
+        }
+    }
+
+    #[inline]
+    pub(super) fn offset_by(&mut self, address: Part, offset: i64) -> Part {
+        if offset == 0 { address } else { self.op_imm(Op::Add, address, offset.into()) }
+    }
+}
