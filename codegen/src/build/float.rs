@@ -159,7 +159,7 @@ impl Builder<'_> {
     }
 
     /// The operation that moves a float to or from the integer registers that hold its bits, if any does.
-    fn transfer(&self, float: Ty, to_int: bool) -> Option<Op> {
+    fn bit_move(&self, float: Ty, to_int: bool) -> Option<Op> {
         let shape = self.int_shape(float.bits());
         let (op, subject, second) = match shape.count {
             1 if shape.part.bits() != float.bits() => return None,
@@ -178,7 +178,7 @@ impl Builder<'_> {
         if let Some(bits) = self.constant_of(value.part()) {
             return self.int(ty, bits as i128);
         }
-        let parts = match self.transfer(float, true) {
+        let parts = match self.bit_move(float, true) {
             Some(Op::Bitcast) => smallvec![self.node(Op::Bitcast, float.as_int(), &[value.part()])],
             Some(split) => {
                 let (low, high) = self.pair(split, [self.word; 2], &[value.part()]);
@@ -191,7 +191,7 @@ impl Builder<'_> {
 
     pub(super) fn float_from_bits(&mut self, bits: &Val, ty: ir::Type) -> Val {
         let Some(float) = self.float_type(ty) else { return Val { ty, ..bits.clone() } };
-        match self.transfer(float, false) {
+        match self.bit_move(float, false) {
             Some(op) => Val::single(ty, self.node(op, float, &bits.parts), Upper::Any),
             None => self.through_memory(bits, ty),
         }

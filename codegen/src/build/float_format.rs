@@ -9,33 +9,33 @@ use super::{Builder, Upper, Val};
 
 /// An exponent above a fraction whose leading 1 is implied. The sign is kept apart.
 #[derive(Clone, Copy)]
-struct Format {
+pub(super) struct Format {
     exponent_bits: u32,
-    fraction_bits: u32,
+    pub fraction_bits: u32,
     /// In memory, the leading 1 is there after all.
     explicit_one: bool,
 }
 
 impl Format {
-    fn bias(self) -> i128 {
+    pub fn bias(self) -> i128 {
         (1 << (self.exponent_bits - 1)) - 1
     }
 
-    fn top_exponent(self) -> i128 {
+    pub fn top_exponent(self) -> i128 {
         (1 << self.exponent_bits) - 1
     }
 
-    fn infinity(self) -> i128 {
+    pub fn infinity(self) -> i128 {
         self.top_exponent() << self.fraction_bits
     }
 
-    fn one(self) -> i128 {
+    pub fn one(self) -> i128 {
         1 << self.fraction_bits
     }
 }
 
 impl Builder<'_> {
-    fn format(&mut self, ty: ir::Type) -> Format {
+    pub(super) fn format(&mut self, ty: ir::Type) -> Format {
         let kind = float_kind(ty);
         let (exponent_bits, fraction_bits) = match kind {
             FloatKind::Half => (5, 10),
@@ -52,7 +52,7 @@ impl Builder<'_> {
     }
 
     /// The magnitude in `format`, and the sign as 0 or -1, both integers as wide as the float.
-    fn unpack(&mut self, value: &Val, format: Format) -> (Val, Val) {
+    pub(super) fn unpack(&mut self, value: &Val, format: Format) -> (Val, Val) {
         let bits = self.float_bits(value);
         let width = self.bits(value.ty);
         let sign = self.shift_by(BinaryOp::AShr, &bits, width - 1);
@@ -63,7 +63,7 @@ impl Builder<'_> {
     }
 
     /// The reverse of `unpack`, from integers of any width. An explicit 1 is only right for normal numbers and 0.
-    fn pack(&mut self, magnitude: &Val, sign: &Val, to: ir::Type, format: Format) -> Val {
+    pub(super) fn pack_float(&mut self, magnitude: &Val, sign: &Val, to: ir::Type, format: Format) -> Val {
         let width = self.bits(to);
         let mut bits = self.int_cast(magnitude, ir::Type::int(width), Upper::Zero);
         if format.explicit_one {
@@ -109,7 +109,7 @@ impl Builder<'_> {
         let finite = self.float_bits(&finite);
         let special = self.apply_imm(Op::Or, &moved, single.infinity());
         let result = self.pick((&magnitude, IntPredicate::Ult, half.infinity()), &finite, &special);
-        self.pack(&result, &sign, SINGLE, single)
+        self.pack_float(&result, &sign, SINGLE, single)
     }
 
     /// Rounds a float to a 16-bit one, to nearest and even.
@@ -144,7 +144,7 @@ impl Builder<'_> {
         let payload = self.apply_imm(Op::And, &kept, narrow.one() - 1);
         let nan = self.apply_imm(Op::Or, &payload, narrow.infinity() | narrow.one() >> 1);
         let result = self.pick((&magnitude, IntPredicate::Ugt, wide.infinity()), &nan, &rounded);
-        self.pack(&result, &sign, to, narrow)
+        self.pack_float(&result, &sign, to, narrow)
     }
 
     pub(super) fn int_to_float_by_bits(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
@@ -177,7 +177,7 @@ impl Builder<'_> {
         let rounded = self.apply(Op::Add, &truncated, &rounds_up);
         let rounded = self.at_most(&rounded, format.infinity());
         let result = self.pick((&magnitude, IntPredicate::Eq, 0), &zero, &rounded);
-        self.pack(&result, &sign, to, format)
+        self.pack_float(&result, &sign, to, format)
     }
 
     pub(super) fn float_to_int_by_bits(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {

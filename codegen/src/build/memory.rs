@@ -85,7 +85,7 @@ impl Builder<'_> {
     }
 
     #[inline]
-    fn memory(&self, stored: Ty, address: Address) -> Memory {
+    pub(super) fn memory(&self, stored: Ty, address: Address) -> Memory {
         let unaligned = address.align < stored.bytes().next_power_of_two().into()
             && !self.description.misaligned.contains(&stored);
         let access = Access { unaligned, space: address.space, ..Access::default() };

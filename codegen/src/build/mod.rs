@@ -79,6 +79,11 @@ struct Tables {
     /// The registers of the results of the nodes that have been emitted, and where each node's start.
     results: Vec<VReg>,
     first_results: Vec<u32>,
+    transfers: call::Transfers,
+    /// For each piece of inline assembly, where its operands come from.
+    asm_sources: Vec<Vec<inline_asm::Source>>,
+    switch: crate::switch::Plan,
+    intrinsics: intrinsics::KnownIntrinsics,
 }
 
 struct Builder<'a> {
@@ -105,6 +110,8 @@ struct Builder<'a> {
     tables: &'a mut Tables,
     part_counts: RefCell<FxHashMap<ir::Type, usize>>,
     indirect: indirect_branch::Dispatchers,
+    received: call::Received,
+    masks: vector::Masks,
     block: ir::BlockId,
     inst: ir::InstId,
     /// The index of the first instruction that hasn't been begun.
@@ -125,10 +132,10 @@ impl Context {
         mode: Mode,
         mir: &mut mir::Function,
     ) -> Result<(), Error> {
-        let description = &unit.target.description;
+        let description = unit.description;
         let (pointer, boolean) = (description.pointer, description.boolean);
         let legal = description.legal.iter().map(|&(ty, _)| ty);
-        let mut integers: SmallVec<_> = legal.filter(|ty| ty.is_int() && !ty.is_vector()).collect();
+        let mut integers: SmallVec<[Ty; 4]> = legal.filter(|ty| ty.is_int() && !ty.is_vector()).collect();
         integers.sort_by_key(|ty| ty.bits());
         self.graph.take_if(|graph| (graph.pointer(), graph.boolean()) != (pointer, boolean));
         let mut builder = Builder {
@@ -152,6 +159,8 @@ impl Context {
             tables: &mut self.tables,
             part_counts: RefCell::default(),
             indirect: Default::default(),
+            received: Default::default(),
+            masks: Default::default(),
             block: ir::BlockId::new(0),
             inst: ir::InstId::new(0),
             upcoming: 0,

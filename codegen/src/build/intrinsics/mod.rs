@@ -158,18 +158,9 @@ impl Builder<'_> {
                 let operands = self.operands(call);
                 self.call_routine(name, &operands, ir::Type::VOID);
             }
-            Intrinsic::VaStart => {
-                let list = self.get_part(call.value(0));
-                self.va_start(list);
-            }
-            Intrinsic::VaCopy => {
-                let (to, from) = (self.get_part(call.value(0)), self.get_part(call.value(1)));
-                self.va_copy(to, from);
-            }
-            Intrinsic::TypeId => {
-                let id = self.type_id(call.value(0));
-                return Some(self.int(call.ty, id.into()));
-            }
+            Intrinsic::VaStart => self.va_start(call.value(0)),
+            Intrinsic::VaCopy => self.va_copy(call.value(0), call.value(1)),
+            Intrinsic::TypeId => return Some(self.exception_type_id(call.value(0), call.ty)),
             Intrinsic::Target(id) => return self.target_intrinsic(id, call),
         }
         None
