@@ -1,0 +1,62 @@
+//! Chooses the type and number of the pieces that carry a value.
+
+use dag_core::description::Description;
+use dag_core::id::CursorId;
+use dag_core::ty::Ty;
+
+use super::{Kind, Value};
+
+/// The type that fills one of the cursor's registers, unless they are reserved.
+pub fn register_type(description: &Description, cursor: CursorId) -> Option<Ty> {
+    widest(types_of(description, bank_of(description, cursor)?))
+}
+
+pub(super) fn in_registers(description: &Description, cursor: CursorId, value: &Value) -> Option<(Ty, u64)> {
+    in_bank(description, bank_of(description, cursor)?, value)
+}
+
+pub fn in_bank(description: &Description, bank: u8, value: &Value) -> Option<(Ty, u64)> {
+    let types = types_of(description, bank);
+    match value.native {
+        Some((part, count)) if types.clone().any(|ty| ty == part) => Some((part, count.into())),
+        _ => as_bits(types, value),
+    }
+}
+
+pub(super) fn in_memory(description: &Description, value: &Value) -> (Ty, u64) {
+    let integers = description.legal.iter().map(|&(ty, _)| ty).filter(|ty| ty.is_int() && !ty.is_vector());
+    match value.native {
+        Some((part, count)) => (part, count.into()),
+        None => as_bits(integers, value).expect("a target has integer registers"),
+    }
+}
+
+/// One piece of the narrowest type that holds the value, or else several of the widest.
+fn as_bits(types: impl Iterator<Item = Ty> + Clone, value: &Value) -> Option<(Ty, u64)> {
+    let size = value.size.max(u64::from(value.extended_to / 8));
+    let holds = |ty: &Ty| u64::from(ty.bytes()) >= size && can_carry(ty) && value.kind != Kind::Memory;
+    let carrier = types.clone().filter(holds).min_by_key(|&ty| (ty.bits(), awkwardness(ty)));
+    let carrier = carrier.or_else(|| widest(types))?;
+    Some((carrier, value.size.div_ceil(carrier.bytes().into())))
+}
+
+fn widest(types: impl Iterator<Item = Ty>) -> Option<Ty> {
+    types.filter(can_carry).min_by_key(|&ty| (Ty::MAX_BITS - ty.bits(), awkwardness(ty)))
+}
+
+fn can_carry(ty: &Ty) -> bool {
+    ty.bits().is_power_of_two()
+}
+
+/// Of types of one size, integers take other bits most readily, and a few wide lanes more so than many.
+fn awkwardness(ty: Ty) -> (bool, u32) {
+    (ty.is_float(), ty.lanes())
+}
+
+fn bank_of(description: &Description, cursor: CursorId) -> Option<u8> {
+    description[*description[cursor].registers.first()?].bank
+}
+
+fn types_of(description: &Description, bank: u8) -> impl Iterator<Item = Ty> + Clone {
+    description.legal.iter().filter(move |&&(_, class)| description[class].bank == bank).map(|&(ty, _)| ty)
+}

@@ -1,0 +1,284 @@
+//! Places arguments and results in registers and on the stack, as a target's `Convention` says.
+
+mod carrier;
+
+use dag_core::Mode;
+use dag_core::description::{Convention, Description, Place};
+use dag_core::evaluate::{Environment, evaluate};
+use dag_core::expr::{ArgumentFact, Expr};
+use dag_core::id::{CursorId, FeatureId, InstId, RegId};
+use dag_core::ty::Ty;
+use smallvec::{SmallVec, smallvec};
+
+pub use self::carrier::{in_bank, register_type};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Pointers too.
+    Integer,
+    Float,
+    Vector,
+    /// The contents of a `byval` pointer.
+    Memory,
+}
+
+/// One scalar or vector of a signature. Aggregates are flattened into these.
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    pub kind: Kind,
+    pub size: u64,
+    pub align: u64,
+    /// The registers that hold a float or a vector as it is: their type and number.
+    pub native: Option<(Ty, u32)>,
+    /// The bits to which it is extended, or 0.
+    pub extended_to: u32,
+    pub sret: bool,
+    pub nest: bool,
+    pub unnamed: bool,
+    /// How many elements of one array there are from this value on, itself included.
+    pub run: u32,
+}
+
+impl Value {
+    pub fn new(kind: Kind, size: u64, align: u64) -> Value {
+        let (sret, nest, unnamed) = (false, false, false);
+        Value { kind, size, align, native: None, extended_to: 0, sret, nest, unnamed, run: 1 }
+    }
+}
+
+/// A value cut into equal pieces, in the order of memory. The first ones take `registers`, and the rest lie
+/// side by side on the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    pub carrier: Ty,
+    pub pieces: u64,
+    pub cursor: Option<CursorId>,
+    pub registers: &'a [RegId],
+    /// From the stack pointer at the call.
+    pub stack: u64,
+    /// What is placed is a pointer to a copy.
+    pub indirect: bool,
+    /// `put` and `take`, which stand in for a register.
+    pub moves: Option<(InstId, InstId)>,
+}
+
+impl Location<'_> {
+    pub fn stack_pieces(&self) -> u64 {
+        if self.moves.is_some() { 0 } else { self.pieces - self.registers.len() as u64 }
+    }
+}
+
+/// Hands out the places of one list of arguments or results, in order.
+#[derive(Clone)]
+pub struct Assigner<'a> {
+    description: &'a Description,
+    convention: &'a Convention,
+    mode: Mode,
+    variadic: bool,
+    taken: SmallVec<[u8; 8]>,
+    index: u32,
+    stack: u64,
+    /// Where the rest of an array that stays together goes, and how many elements that is.
+    group: Option<(Location<'a>, u32)>,
+}
+
+impl<'a> Assigner<'a> {
+    pub fn new(description: &'a Description, convention: &'a Convention, mode: Mode, variadic: bool) -> Self {
+        let taken = smallvec![0; description.cursors.len()];
+        let stack = convention.home_area.into();
+        Assigner { description, convention, mode, variadic, taken, index: 0, stack, group: None }
+    }
+
+    pub fn argument(&mut self, value: &Value) -> Location<'a> {
+        let location = self.place(&self.convention.arguments, value, true);
+        location.unwrap_or_else(|| self.on_stack(value, 1))
+    }
+
+    /// Gives nothing if the results have to go through memory.
+    pub fn result(&mut self, value: &Value) -> Option<Location<'a>> {
+        let location = self.place(&self.convention.results, value, false);
+        location.filter(|location| location.stack_pieces() == 0)
+    }
+
+    pub fn convention(&self) -> &'a Convention {
+        self.convention
+    }
+
+    pub fn taken(&self, cursor: CursorId) -> usize {
+        self.taken[cursor.index()].into()
+    }
+
+    /// The bytes used so far, the home area included.
+    pub fn stack_size(&self) -> u64 {
+        self.stack
+    }
+
+    /// The value of an expression over `taken`, or of a guard that asks about `value`.
+    pub fn evaluate(&self, expr: &Expr, value: Option<&Value>) -> Option<i128> {
+        evaluate(expr, &self.description.functions, &[], &Question { assigner: self, value })
+    }
+
+    fn place(&mut self, places: &[Place], value: &Value, may_point: bool) -> Option<Location<'a>> {
+        let location = self.next_of_group().or_else(|| self.search(places, value, may_point));
+        self.index += 1;
+        location
+    }
+
+    fn search(&mut self, places: &[Place], value: &Value, may_point: bool) -> Option<Location<'a>> {
+        let mut elements = 1;
+        for place in places {
+            if place.guard.as_ref().is_some_and(|guard| self.evaluate(guard, Some(value)).unwrap_or(0) == 0) {
+                continue;
+            }
+            if place.indirect {
+                let bytes = self.description.pointer.bytes().into();
+                let pointer = Value { unnamed: value.unnamed, ..Value::new(Kind::Integer, bytes, bytes) };
+                let location = may_point.then(|| self.search(places, &pointer, false))?;
+                let location = location.unwrap_or_else(|| self.on_stack(&pointer, 1));
+                return Some(Location { indirect: true, ..location });
+            }
+            if place.together {
+                elements = value.run;
+            }
+            match place.cursor {
+                Some(cursor) => match self.in_registers(place, cursor, value, elements) {
+                    None => continue,
+                    location => return location,
+                },
+                None if place.moves.is_some() => {
+                    let (carrier, pieces) = carrier::in_memory(self.description, value);
+                    return Some(Location { moves: place.moves, ..nowhere(carrier, pieces) });
+                }
+                None => return Some(self.on_stack(value, elements)),
+            }
+        }
+        (elements > 1).then(|| self.on_stack(value, elements))
+    }
+
+    fn in_registers(
+        &mut self,
+        place: &Place,
+        cursor: CursorId,
+        value: &Value,
+        elements: u32,
+    ) -> Option<Location<'a>> {
+        let all = &self.description[cursor].registers[..];
+        let (carrier, pieces) = match place.moves {
+            Some(_) => carrier::in_memory(self.description, value),
+            None => carrier::in_registers(self.description, cursor, value)?,
+        };
+        let first = if place.aligned { self.aligned_start(cursor, value) } else { self.taken(cursor) };
+        let wanted = pieces.saturating_mul(elements.into());
+        let count = wanted.min((all.len() - first) as u64) as usize;
+        let fits = count as u64 == wanted;
+        if fits || place.straddles || place.exhausts {
+            self.taken[cursor.index()] = (first + count) as u8;
+        }
+        if !fits && (!place.straddles || elements > 1) {
+            return None;
+        }
+        if count == 0 && !fits {
+            let align = value.align.min(self.description.frame.align.into());
+            return Some(self.on_stack(&Value { align, ..*value }, 1));
+        }
+        if let Some(shadow) = place.shadows {
+            let bytes = register_type(self.description, shadow).map_or(1, Ty::bytes);
+            let end = self.aligned_start(shadow, value) as u64 + value.size.div_ceil(bytes.into());
+            self.taken[shadow.index()] = end.min(self.description[shadow].registers.len() as u64) as u8;
+        }
+        let mut stack = 0;
+        if !fits {
+            stack = self.reserve((pieces - count as u64) * u64::from(carrier.bytes()), 1);
+        }
+        let (cursor, registers, moves) = (Some(cursor), &all[first..first + count], place.moves);
+        Some(
+            self.open_group(
+                Location { cursor, registers, stack, moves, ..nowhere(carrier, pieces) },
+                elements,
+            ),
+        )
+    }
+
+    /// The next register whose position is a multiple of the value's alignment.
+    fn aligned_start(&self, cursor: CursorId, value: &Value) -> usize {
+        let bytes = register_type(self.description, cursor).map_or(1, Ty::bytes);
+        let step = value.align.min(self.description.frame.align.into()).div_ceil(bytes.into());
+        self.taken(cursor).next_multiple_of(step as usize).min(self.description[cursor].registers.len())
+    }
+
+    fn on_stack(&mut self, value: &Value, elements: u32) -> Location<'a> {
+        let (carrier, pieces) = carrier::in_memory(self.description, value);
+        let size = pieces * u64::from(carrier.bytes());
+        let limit = self.description.frame.align.into();
+        let align = match value.kind {
+            Kind::Memory => value.align,
+            _ if carrier.is_vector() => value.align.max(carrier.bytes().into()).min(limit),
+            _ => value.align.min(limit),
+        };
+        let mut stack = self.reserve((size * u64::from(elements)).next_multiple_of(align.min(limit)), align);
+        if self.description.big_endian && elements == 1 && value.kind != Kind::Memory {
+            stack += u64::from(self.convention.slot).saturating_sub(size);
+        }
+        self.open_group(Location { stack, ..nowhere(carrier, pieces) }, elements)
+    }
+
+    fn reserve(&mut self, size: u64, align: u64) -> u64 {
+        let slot = u64::from(self.convention.slot).max(1);
+        let start = self.stack.next_multiple_of(align.max(slot));
+        self.stack = start + size.next_multiple_of(slot);
+        start
+    }
+
+    /// The first element's share of `whole`.
+    fn open_group(&mut self, whole: Location<'a>, elements: u32) -> Location<'a> {
+        if elements > 1 {
+            let (own, registers) = whole.registers.split_at(whole.registers.len() / elements as usize);
+            let stack = whole.stack + (whole.pieces - own.len() as u64) * u64::from(whole.carrier.bytes());
+            self.group = Some((Location { registers, stack, ..whole }, elements - 1));
+            return Location { registers: own, ..whole };
+        }
+        whole
+    }
+
+    fn next_of_group(&mut self) -> Option<Location<'a>> {
+        let (rest, elements) = self.group.take()?;
+        Some(self.open_group(rest, elements))
+    }
+}
+
+struct Question<'q> {
+    assigner: &'q Assigner<'q>,
+    value: Option<&'q Value>,
+}
+
+impl Environment for Question<'_> {
+    fn feature(&self, feature: FeatureId) -> Option<bool> {
+        self.assigner.mode.feature(feature)
+    }
+
+    fn pic(&self) -> Option<bool> {
+        self.assigner.mode.pic()
+    }
+
+    fn argument(&self, fact: ArgumentFact) -> Option<i128> {
+        let Question { assigner, value } = *self;
+        Some(match fact {
+            ArgumentFact::Taken(cursor) => assigner.taken(cursor) as i128,
+            ArgumentFact::Index => assigner.index.into(),
+            ArgumentFact::IsVariadic => assigner.variadic.into(),
+            ArgumentFact::IsInteger => (value?.kind == Kind::Integer).into(),
+            ArgumentFact::IsFloat => (value?.kind == Kind::Float).into(),
+            ArgumentFact::IsVector => (value?.kind == Kind::Vector).into(),
+            ArgumentFact::IsByval => (value?.kind == Kind::Memory).into(),
+            ArgumentFact::Size => value?.size.into(),
+            ArgumentFact::Align => value?.align.into(),
+            ArgumentFact::IsSret => value?.sret.into(),
+            ArgumentFact::IsNest => value?.nest.into(),
+            ArgumentFact::IsUnnamed => value?.unnamed.into(),
+        })
+    }
+}
+
+fn nowhere<'a>(carrier: Ty, pieces: u64) -> Location<'a> {
+    Location { carrier, pieces, cursor: None, registers: &[], stack: 0, indirect: false, moves: None }
+}

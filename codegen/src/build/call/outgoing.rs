@@ -1,0 +1,208 @@
+//! Passes the arguments of a call, and collects its results.
+
+use dag_core::op::Op;
+use dag_core::ty::Ty;
+use llvm_reader::{self as ir, ParamAttributes, ParamFlags};
+use smallvec::{SmallVec, smallvec};
+
+use super::Extension;
+use super::signature::{Leaf, Leaves};
+use super::transfer::{Site, Sites};
+use crate::abi::{Assigner, Location};
+use crate::build::{Address, Builder, Part, Parts, Upper, Val};
+use crate::mir::{CallSite, Slot};
+
+/// A longer `byval` argument is copied as a block.
+const MOST_LOOSE_WORDS: u64 = 4;
+
+pub(super) struct Actual {
+    pub value: Val,
+    pub attributes: ParamAttributes,
+}
+
+pub(super) struct Outgoing<'c> {
+    pub callee: Part,
+    pub arguments: &'c [Actual],
+    /// Of a variadic call: how many arguments are named.
+    pub named: Option<usize>,
+    pub result: ir::Type,
+    pub result_attributes: ParamAttributes,
+    pub site: CallSite,
+    pub pure: bool,
+}
+
+/// The places of a call's arguments.
+pub(super) struct Placed<'a> {
+    pub result_pointer: Option<Leaf<'a>>,
+    /// Those of all arguments, one after another.
+    pub leaves: SmallVec<[Leaf<'a>; 6]>,
+    pub assigner: Assigner<'a>,
+}
+
+/// Values on their way out of the function.
+#[derive(Default)]
+pub(super) struct Load {
+    pub parts: SmallVec<[Part; 8]>,
+    pub sites: Sites,
+    pub blocks: Vec<Block>,
+}
+
+/// Bytes that are to be copied among the stack arguments.
+pub(super) struct Block {
+    pub from: Address,
+    pub stack: u64,
+    pub size: u64,
+}
+
+impl Load {
+    pub fn add(&mut self, part: Part, site: Site) {
+        self.parts.push(part);
+        self.sites.push(site);
+    }
+
+    pub fn add_pieces(&mut self, pieces: &[Part], location: &Location) {
+        self.parts.extend_from_slice(pieces);
+        self.sites.extend(Site::of(location, |(put, _)| put).take(pieces.len()));
+    }
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn make_call(&mut self, call: &Outgoing) -> Val {
+        let results = self.place_results(call.site.convention, call.result, &call.result_attributes);
+        let placed = self.place_arguments(call, results.is_none());
+        let memory = results.is_none().then(|| self.room_for(call.result));
+        let result_pointer = memory.map(|memory| self.pointer_to(memory));
+        let mut load = self.load_arguments(call, &placed, result_pointer);
+        self.pass_register_count(call, &placed, &mut load);
+        for block in &load.blocks {
+            let offset = block.stack as i64;
+            let to = self.argument_area(Slot::Outgoing { offset }, offset);
+            self.copy_bytes(to, block.from, block.size);
+        }
+
+        let results = results.unwrap_or_default();
+        let (mut types, mut sites) = (SmallVec::<[Ty; 4]>::new(), Sites::new());
+        for Leaf { location, .. } in &results {
+            types.extend((0..location.pieces).map(|_| location.carrier));
+            sites.extend(Site::of(location, |(_, take)| take));
+        }
+        let tag = self.tables.transfers.add(&load.sites, &sites, placed.assigner.stack_size(), call.site);
+        load.parts.insert(0, call.callee);
+        let uses_memory = memory.is_some() || placed.leaves.iter().any(|leaf| leaf.location.indirect);
+        let node = if call.pure && !uses_memory {
+            self.graph.pure_call(tag, &load.parts, &types)
+        } else {
+            self.graph.variadic(Op::Call, tag, &load.parts, &types)
+        };
+        match memory {
+            Some(memory) => self.load(call.result, memory),
+            None => self.collect_results(call.result, &results, (0..).map(|index| node.result(index))),
+        }
+    }
+
+    fn collect_results(
+        &mut self,
+        ty: ir::Type,
+        leaves: &Leaves,
+        mut parts: impl Iterator<Item = Part>,
+    ) -> Val {
+        let mut values = smallvec![];
+        for Leaf { ty, location, extension } in leaves {
+            let pieces = parts.by_ref().take(location.pieces as usize).collect();
+            values.push(self.assemble(*ty, location.carrier, pieces, *extension));
+        }
+        self.unflatten(ty, values)
+    }
+
+    pub(super) fn place_arguments(&mut self, call: &Outgoing, result_in_memory: bool) -> Placed<'a> {
+        let mut assigner = self.assigner(call.site.convention, call.named.is_some());
+        let result_pointer = result_in_memory.then(|| self.place_result_pointer(&mut assigner));
+        let mut leaves = SmallVec::new();
+        for (index, Actual { value, attributes }) in call.arguments.iter().enumerate() {
+            let unnamed = call.named.is_some_and(|named| index >= named);
+            leaves.extend_from_slice(&self.place_argument(&mut assigner, value.ty, attributes, unnamed));
+        }
+        Placed { result_pointer, leaves, assigner }
+    }
+
+    pub(super) fn load_arguments(
+        &mut self,
+        call: &Outgoing,
+        placed: &Placed,
+        result_pointer: Option<Part>,
+    ) -> Load {
+        let mut load = Load::default();
+        if let (Some(leaf), Some(pointer)) = (placed.result_pointer, result_pointer) {
+            load.add_pieces(&[pointer], &leaf.location);
+        }
+        let mut leaves = placed.leaves.iter();
+        for Actual { value, attributes } in call.arguments {
+            if attributes.flags.contains(ParamFlags::BYVAL) {
+                let leaf = leaves.next().expect("it has one place");
+                self.load_byval(&mut load, value.part(), attributes, &leaf.location);
+            } else if !value.parts.is_empty() {
+                for (value, leaf) in self.flatten(value).iter().zip(&mut leaves) {
+                    self.load_leaf(&mut load, value, leaf);
+                }
+            }
+        }
+        load
+    }
+
+    pub(super) fn pass_register_count(&mut self, call: &Outgoing, placed: &Placed, load: &mut Load) {
+        if let (Some((cursor, register)), Some(_)) = (placed.assigner.convention().count, call.named) {
+            let count = self.constant(self.boolean, placed.assigner.taken(cursor) as u128);
+            load.add(count, Site::Register(register));
+        }
+    }
+
+    pub(super) fn load_leaf(&mut self, load: &mut Load, value: &Val, leaf: &Leaf) {
+        let Location { carrier, pieces, indirect, .. } = leaf.location;
+        let pieces = if indirect {
+            let copy = self.room_for(value.ty);
+            self.store(value, copy);
+            let pointer = self.pointer_value(copy);
+            self.cut(&pointer, carrier, pieces, Extension::NONE)
+        } else {
+            self.cut(value, carrier, pieces, leaf.extension)
+        };
+        load.add_pieces(&pieces, &leaf.location);
+    }
+
+    fn load_byval(
+        &mut self,
+        load: &mut Load,
+        pointer: Part,
+        attributes: &ParamAttributes,
+        location: &Location,
+    ) {
+        let (size, align) = self.byval_layout(attributes);
+        let from = Address::new(pointer, align);
+        if location.indirect {
+            let copy = self.temporary(size, align);
+            self.copy_bytes(copy, from, size);
+            return load.add_pieces(&[self.pointer_to(copy)], location);
+        }
+        let word = u64::from(location.carrier.bytes());
+        let in_one_block = location.stack_pieces() > MOST_LOOSE_WORDS;
+        let loose = if in_one_block { location.registers.len() as u64 } else { location.pieces };
+        let whole = loose.min(size / word);
+        let mut pieces: Parts = self.load_pieces(location.carrier, whole, from);
+        let rest = from.at(whole * word);
+        if in_one_block {
+            load.blocks.push(Block { from: rest, stack: location.stack, size: size - whole * word });
+        } else if whole < loose {
+            pieces.push(self.load_short_word(rest, (size % word) as u32, location.carrier));
+        }
+        load.add_pieces(&pieces, location);
+    }
+
+    /// A word whose first bytes in memory are these. No others are read.
+    fn load_short_word(&mut self, address: Address, bytes: u32, word: Ty) -> Part {
+        let bits = self.load(ir::Type::int(8 * bytes), address);
+        let bits = self.int_cast(&bits, ir::Type::int(word.bits()), Upper::Any);
+        let padding = if self.description.big_endian { word.bits() - 8 * bytes } else { 0 };
+        let bits = self.shift_by(ir::BinaryOp::Shl, &bits, padding);
+        self.cut(&bits, word, 1, Extension::NONE)[0]
+    }
+}

@@ -1,0 +1,129 @@
+//! Cuts values into the pieces that a calling convention moves, and puts them together again.
+
+use dag_core::ty::Ty;
+use llvm_reader::{self as ir, FloatKind, TypeKind};
+
+use crate::abi::{self, Kind};
+use crate::build::{Builder, Parts, Upper, Val};
+
+/// What `signext` or `zeroext` promises of the bits above an integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Extension {
+    pub upper: Upper,
+    pub bits: u32,
+}
+
+impl Extension {
+    pub const NONE: Extension = Extension { upper: Upper::Any, bits: 0 };
+    pub const BYTE: Extension = Extension { upper: Upper::Zero, bits: 8 };
+}
+
+impl Builder<'_> {
+    /// What a convention may ask about a scalar or a vector.
+    pub(crate) fn describe(&self, ty: ir::Type) -> abi::Value {
+        let types = &self.module.types;
+        let kind = match ty.lanes() {
+            Some(2..) => Kind::Vector,
+            _ if ty.has_floats() => Kind::Float,
+            _ => Kind::Integer,
+        };
+        let mut value = abi::Value::new(kind, types.store_size_of(ty), types.align_of(ty).bytes());
+        if kind != Kind::Integer {
+            let shape = self.shape(ty);
+            let as_it_is = if kind == Kind::Vector { shape.part.is_vector() } else { shape.part.is_float() };
+            value.native = as_it_is.then_some((shape.part, shape.count));
+        }
+        value
+    }
+
+    /// In the order of memory.
+    pub(crate) fn cut(&mut self, value: &Val, carrier: Ty, count: u64, extension: Extension) -> Parts {
+        if self.is_carried_as_it_is(value.ty, carrier, count) && extension.bits <= self.bits(value.ty) {
+            return value.parts.clone();
+        }
+        let mut bits = self.as_integer(value);
+        if extension.bits > self.bits(bits.ty) {
+            bits = self.int_cast(&bits, ir::Type::int(extension.bits), extension.upper);
+        }
+        let bits = self.int_cast(&bits, ir::Type::int(carrier.bits() * count as u32), Upper::Any);
+        if is_scalar_integer(carrier) {
+            return self.between_significance_and_memory(bits.parts);
+        }
+        self.integer_as(&bits, side_by_side(carrier, count)).parts
+    }
+
+    pub(crate) fn assemble(&mut self, ty: ir::Type, carrier: Ty, pieces: Parts, extension: Extension) -> Val {
+        let count = pieces.len() as u64;
+        if self.is_carried_as_it_is(ty, carrier, count) {
+            let is_extended = extension.bits >= carrier.bits() && self.bits(ty) < carrier.bits();
+            return Val::new(ty, pieces, if is_extended { extension.upper } else { Upper::Any });
+        }
+        let bits = if is_scalar_integer(carrier) {
+            let parts = self.between_significance_and_memory(pieces);
+            Val::new(ir::Type::int(carrier.bits() * count as u32), parts, Upper::Any)
+        } else {
+            self.as_integer(&Val::new(side_by_side(carrier, count), pieces, Upper::Any))
+        };
+        let mut bits = self.int_cast(&bits, self.integer_like(ty), Upper::Any);
+        if extension.bits >= carrier.bits() && count == 1 && self.bits(ty) < self.ty(bits.part()).bits() {
+            bits.upper = extension.upper;
+        }
+        self.integer_as(&bits, ty)
+    }
+
+    fn is_carried_as_it_is(&self, ty: ir::Type, carrier: Ty, count: u64) -> bool {
+        let shape = self.shape(ty);
+        let in_order =
+            if ty.lanes().is_some_and(|lanes| lanes > 1) { carrier.is_vector() } else { count == 1 };
+        shape.part == carrier && u64::from(shape.count) == count && in_order
+    }
+
+    fn between_significance_and_memory(&self, mut parts: Parts) -> Parts {
+        if self.description.big_endian {
+            parts.reverse();
+        }
+        parts
+    }
+
+    /// The integer type with the bits of a scalar or vector.
+    pub(crate) fn integer_like(&self, ty: ir::Type) -> ir::Type {
+        ir::Type::int(self.module.types.layout.bits_of(ty) as u32)
+    }
+
+    pub(crate) fn as_integer(&mut self, value: &Val) -> Val {
+        let integer = self.integer_like(value.ty);
+        match value.ty.kind() {
+            TypeKind::Float(_) => self.float_bits(value),
+            TypeKind::Vector { .. } => self.vector_bitcast(value, integer),
+            _ => Val { ty: integer, ..value.clone() },
+        }
+    }
+
+    pub(crate) fn integer_as(&mut self, bits: &Val, ty: ir::Type) -> Val {
+        match ty.kind() {
+            TypeKind::Float(_) => self.float_from_bits(bits, ty),
+            TypeKind::Vector { .. } => self.vector_bitcast(bits, ty),
+            _ => Val { ty, ..bits.clone() },
+        }
+    }
+}
+
+fn is_scalar_integer(ty: Ty) -> bool {
+    ty.is_int() && !ty.is_vector()
+}
+
+/// The IR type that `count` registers of type `part` hold.
+pub(crate) fn side_by_side(part: Ty, count: u64) -> ir::Type {
+    let lane = match part.lane_bits() {
+        bits if part.is_int() => ir::Type::int(bits),
+        16 => ir::Type::float(FloatKind::Half),
+        32 => ir::Type::float(FloatKind::Float),
+        64 => ir::Type::float(FloatKind::Double),
+        80 => ir::Type::float(FloatKind::X86Fp80),
+        _ => ir::Type::float(FloatKind::Fp128),
+    };
+    match part.lanes() * count as u32 {
+        1 => lane,
+        lanes => ir::Type::vector(lane, lanes, false),
+    }
+}

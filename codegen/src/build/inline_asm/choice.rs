@@ -1,0 +1,156 @@
+//! Chooses a register, memory or an immediate for each operand of inline assembly.
+
+use dag_core::description::Constraint as Meaning;
+use dag_core::id::RegId;
+use dag_core::ty::Ty;
+use llvm_reader::{self as ir, ValueKind};
+
+use super::constraints::{Code, Constraint, Direction, register_named};
+use crate::abi;
+use crate::build::Builder;
+use crate::mir::Operand;
+
+/// A constraint with what the call gives for it.
+pub(super) struct Demand<'t> {
+    pub constraint: Constraint<'t>,
+    /// The type of the operand itself, even if it is given by its address.
+    pub ty: ir::Type,
+    pub argument: Option<ir::Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Choice {
+    Register {
+        carrier: Ty,
+        fixed: Option<RegId>,
+    },
+    /// The register of this output.
+    Tied(usize),
+    Memory,
+    Literal(Operand),
+    Label,
+}
+
+impl Builder<'_> {
+    /// Takes the first alternative that suits every operand, or gives an operand that the first doesn't suit.
+    pub(super) fn choose_places(&self, demands: &[Demand]) -> Result<Vec<Choice>, usize> {
+        let alternatives =
+            demands.iter().map(|demand| demand.constraint.alternatives.len()).max().unwrap_or(1);
+        let attempt = |alternative| {
+            let mut choices = Vec::new();
+            for index in 0..demands.len() {
+                choices.push(self.choose_place(demands, index, alternative, &choices).ok_or(index)?);
+            }
+            Ok(choices)
+        };
+        (1..alternatives).fold(attempt(0), |best, next| best.or_else(|first| attempt(next).or(Err(first))))
+    }
+
+    fn choose_place(
+        &self,
+        demands: &[Demand],
+        index: usize,
+        alternative: usize,
+        earlier: &[Choice],
+    ) -> Option<Choice> {
+        let demand = &demands[index];
+        let Constraint { direction, indirect, .. } = demand.constraint;
+        if direction == Direction::Label {
+            return Some(Choice::Label);
+        }
+        let is_tied =
+            demands.iter().any(|other| other.constraint.codes(alternative).contains(&Code::Tie(index)));
+        let mut candidates = Vec::new();
+        for &code in demand.constraint.codes(alternative) {
+            match code {
+                Code::Letter(letter) => self.meanings_of(letter, demand, &mut candidates),
+                Code::Register(name) => {
+                    candidates.extend(
+                        register_named(self.description, name).and_then(|r| self.in_fixed(r, demand)),
+                    );
+                }
+                Code::Tie(output) => {
+                    let Some(&Choice::Register { carrier, .. }) = earlier.get(output) else { continue };
+                    let is_free = demands[output].constraint.direction == Direction::Output
+                        && !earlier.contains(&Choice::Tied(output));
+                    let bank = self.description[self.description.class_of(carrier)?].bank;
+                    if is_free && direction == Direction::Input && self.carrier_in(bank, demand.ty).is_some()
+                    {
+                        candidates.push(Choice::Tied(output));
+                    }
+                }
+            }
+        }
+        let cost = |choice: &Choice| match choice {
+            Choice::Literal(_) => 0,
+            Choice::Memory if indirect && !is_tied => 1,
+            Choice::Memory => 3,
+            _ => 2,
+        };
+        candidates.into_iter().min_by_key(cost)
+    }
+
+    fn meanings_of(&self, letter: &str, demand: &Demand, candidates: &mut Vec<Choice>) {
+        let description = self.description;
+        let given = demand.argument.filter(|_| !demand.constraint.indirect);
+        let literal = given.and_then(|value| self.literal(value));
+        match letter {
+            "g" | "X" => {
+                ["i", "r", "m"].into_iter().for_each(|any| self.meanings_of(any, demand, candidates))
+            }
+            "i" | "s" => candidates.extend(literal.map(Choice::Literal)),
+            "n" => candidates.extend(literal.filter(|it| matches!(it, Operand::Imm(_))).map(Choice::Literal)),
+            _ => {}
+        }
+        for &(_, meaning) in description.assembler.constraints.iter().filter(|(other, _)| other == letter) {
+            candidates.extend(match (meaning, literal) {
+                (Meaning::Class(class), _) => {
+                    let carrier = self.carrier_in(description[class].bank, demand.ty);
+                    carrier.map(|carrier| Choice::Register { carrier, fixed: None })
+                }
+                (Meaning::Register(register), _) => self.in_fixed(register, demand),
+                (Meaning::Operand(operand), _) => {
+                    (description[description.frame.form].operand == operand).then_some(Choice::Memory)
+                }
+                (Meaning::Imm(imm), Some(number @ Operand::Imm(value))) => {
+                    self.target.imm_accepts(imm, value.into(), self.mode).then_some(Choice::Literal(number))
+                }
+                (Meaning::Imm(_), _) => None,
+            });
+        }
+    }
+
+    fn literal(&self, value: ir::Value) -> Option<Operand> {
+        let (symbol, addend) = match value.kind {
+            ValueKind::Int(number) if value.ty == ir::Type::BOOL => return Some(Operand::Imm(-number)),
+            ValueKind::Int(number) => return Some(Operand::Imm(number)),
+            ValueKind::Zero if value.ty.is_ptr() => return Some(Operand::Imm(0)),
+            ValueKind::Expression(op) => match self.body[op] {
+                ir::Op::Cast(ir::CastOp::PtrToInt | ir::CastOp::IntToPtr, inner)
+                    if self.bits(inner.ty) == self.bits(value.ty) =>
+                {
+                    return self.literal(inner);
+                }
+                _ => return None,
+            },
+            ValueKind::Global(global, addend) => (self.unit.symbols.global(global), addend),
+            ValueKind::BlockAddress(address) => (self.unit.symbols.block_address(address), 0),
+            _ => return None,
+        };
+        Some(Operand::Symbol { symbol, addend, relocation: None })
+    }
+
+    fn in_fixed(&self, register: RegId, demand: &Demand) -> Option<Choice> {
+        let carrier = self.carrier_in(self.description[register].bank?, demand.ty)?;
+        Some(Choice::Register { carrier, fixed: Some(register) })
+    }
+
+    /// The type in which one register of the bank holds a value.
+    fn carrier_in(&self, bank: u8, ty: ir::Type) -> Option<Ty> {
+        if !self.module.types.is_sized(ty) || self.module.types.store_size_of(ty) == 0 || ty.is_aggregate() {
+            return None;
+        }
+        let (carrier, pieces) = abi::in_bank(self.description, bank, &self.describe(ty))?;
+        (pieces == 1).then_some(carrier)
+    }
+}

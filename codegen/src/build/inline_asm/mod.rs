@@ -1,0 +1,310 @@
+//! Inline assembly, in a `call` or a `callbr`.
+
+mod choice;
+mod constraints;
+
+use dag_core::id::{BlockId, RegId, VReg};
+use dag_core::op::Op;
+use dag_core::ty::Ty;
+use llvm_reader::{self as ir, ValueKind};
+use smallvec::smallvec;
+
+use self::choice::{Choice, Demand};
+use self::constraints::{Code, Constraint, Direction};
+use super::call::Extension;
+use super::{Address, Builder, Edge, Parts, Val};
+use crate::mir::{InlineAsm, Opcode, Operand};
+
+/// How one machine operand comes from the node of inline assembly, whose results and inputs are taken in order.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Source {
+    Result,
+    EarlyResult,
+    FixedResult(RegId),
+    /// Shares the register of the operand at this position.
+    TiedResult(u16),
+    Input,
+    FixedInput(RegId),
+    Literal(Operand),
+}
+
+/// The node that is being put together.
+#[derive(Default)]
+struct Statement {
+    sources: Vec<Source>,
+    /// For each operand, where its sources start.
+    starts: Vec<usize>,
+    inputs: Parts,
+    results: Vec<Ty>,
+    /// For each output, where it is stored.
+    destinations: Vec<Option<Address>>,
+    asm: InlineAsm,
+}
+
+impl<'a> Builder<'a> {
+    pub(super) fn call_br(
+        &mut self,
+        inst: &ir::Inst,
+        call: &ir::Call,
+        fallthrough: ir::BlockId,
+        indirect: &[ir::BlockId],
+    ) {
+        let ValueKind::InlineAsm(asm) = call.callee.kind else {
+            return self.unsupported("a `callbr` of anything but inline assembly");
+        };
+        if inst.result.is_some() {
+            return self.unsupported("`callbr` with outputs");
+        }
+        // Each label gets a block of its own, so the assembly's edges pass nothing.
+        let labels: Vec<BlockId> = indirect.iter().map(|_| self.new_block()).collect();
+        let next = self.new_block();
+        self.export_early();
+        self.inline_asm(inst, call, asm, &labels);
+        let successors: Vec<_> = [next].iter().chain(&labels).map(|&block| (Edge::to(block), 1)).collect();
+        self.end_with_jump(&successors, next);
+        for ((edge, _), &target) in successors.iter().zip([fallthrough].iter().chain(indirect)) {
+            self.start_block(edge.block);
+            let edge = self.edge(target);
+            self.jump(edge);
+        }
+    }
+
+    pub(super) fn inline_asm(
+        &mut self,
+        inst: &ir::Inst,
+        call: &ir::Call,
+        asm: ir::Id<ir::InlineAsm>,
+        labels: &[BlockId],
+    ) {
+        let value = self.try_inline_asm(inst, call, &self.body[asm], labels).unwrap_or_else(|message| {
+            self.fail(message);
+            self.zero(inst.ty)
+        });
+        self.set_result(value);
+    }
+
+    /// Keeps memory accesses from moving across this point.
+    pub(super) fn compiler_barrier(&mut self) {
+        self.finish_statement(Statement::default());
+    }
+
+    fn try_inline_asm(
+        &mut self,
+        inst: &ir::Inst,
+        call: &ir::Call,
+        asm: &ir::InlineAsm,
+        labels: &[BlockId],
+    ) -> Result<Val, String> {
+        let body = self.body;
+        let text = String::from_utf8_lossy(&body[asm.constraints]);
+        let all = constraints::parse(&text).map_err(|bad| format!("the constraint {bad:?} is malformed"))?;
+        let (clobbers, operands): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|c| c.direction == Direction::Clobber);
+        let demands = self.pair_with_call(operands, inst.ty, &body[call.arguments], labels.len());
+        let demands = demands.ok_or("the constraints of this inline assembly don't match its operands")?;
+        let choices = self.choose_places(&demands).map_err(|index| {
+            let (text, ty) = (demands[index].constraint.text, self.module.types.display(demands[index].ty));
+            format!("the constraint {text:?} is not supported for this `{ty}` operand")
+        })?;
+
+        let mut statement = Statement::default();
+        statement.asm.template = String::from_utf8_lossy(&body[asm.template]).into_owned();
+        (statement.asm.align_stack, statement.asm.intel_dialect) = (asm.align_stack, asm.intel_dialect);
+        for code in clobbers.iter().flat_map(|clobber| clobber.codes(0)) {
+            if let Code::Register(name) = code {
+                statement.asm.clobbers.extend(constraints::clobbered_by(self.description, name));
+            }
+        }
+        let mut labels = labels.iter();
+        for (demand, &choice) in demands.iter().zip(&choices) {
+            statement.starts.push(statement.sources.len());
+            statement.asm.bits.push(if demand.ty.is_int() {
+                self.bits(demand.ty).max(8)
+            } else {
+                self.register_bits(choice)
+            });
+            match choice {
+                Choice::Label => {
+                    statement.sources.extend(labels.next().map(|&to| Source::Literal(Operand::Label(to))))
+                }
+                Choice::Literal(literal) => statement.sources.push(Source::Literal(literal)),
+                Choice::Memory => self.add_memory(&mut statement, demand),
+                Choice::Register { carrier, fixed } if demand.constraint.direction == Direction::Output => {
+                    self.add_output(&mut statement, demand, carrier, fixed);
+                }
+                Choice::Register { carrier, fixed } => self.add_input(&mut statement, demand, carrier, fixed),
+                Choice::Tied(output) => {
+                    let Choice::Register { carrier, fixed } = choices[output] else {
+                        unreachable!("it was chosen so")
+                    };
+                    statement.sources[statement.starts[output]] =
+                        Source::TiedResult(statement.sources.len() as u16);
+                    self.add_input(&mut statement, demand, carrier, fixed);
+                }
+            }
+        }
+        check_registers(&statement.sources).map_err(|register| {
+            format!("this inline assembly needs `{}` for two operands", self.description[register].name)
+        })?;
+        if statement.results.len() > dag_core::Value::MAX_RESULTS || statement.sources.len() > u16::MAX.into()
+        {
+            return Err("this inline assembly has too many operands".into());
+        }
+        Ok(self.collect_outputs(statement, &demands, &choices, inst.ty))
+    }
+
+    fn register_bits(&self, choice: Choice) -> u32 {
+        if let Choice::Register { carrier, .. } = choice { carrier.bits() } else { self.pointer.bits() }
+    }
+
+    /// Direct outputs take the members of the result in turn; all other operands but labels take arguments.
+    fn pair_with_call<'t>(
+        &self,
+        constraints: Vec<Constraint<'t>>,
+        result: ir::Type,
+        arguments: &[ir::Argument],
+        mut labels: usize,
+    ) -> Option<Vec<Demand<'t>>> {
+        let (mut results, mut arguments) = (self.leaves(result).into_iter(), arguments.iter());
+        let mut demands = Vec::new();
+        for constraint in constraints {
+            let (ty, argument) = match constraint.direction {
+                Direction::Label => {
+                    labels = labels.checked_sub(1)?;
+                    (ir::Type::LABEL, None)
+                }
+                _ if constraint.indirect => {
+                    let argument = arguments.next().filter(|argument| argument.value.ty.is_ptr())?;
+                    (argument.attributes.pointee, Some(argument.value))
+                }
+                Direction::Output => (results.next()?.0, None),
+                _ => arguments.next().map(|argument| (argument.value.ty, Some(argument.value)))?,
+            };
+            demands.push(Demand { constraint, ty, argument });
+        }
+        (results.next().is_none() && arguments.next().is_none() && labels == 0).then_some(demands)
+    }
+
+    fn given_address(&mut self, demand: &Demand) -> Option<Address> {
+        let pointer = demand.argument.filter(|_| demand.constraint.indirect)?;
+        Some(self.address_of(pointer, ir::Align::ONE, ir::Flags::empty()))
+    }
+
+    fn add_memory(&mut self, statement: &mut Statement, demand: &Demand) {
+        let address = self.given_address(demand).unwrap_or_else(|| {
+            let room = self.room_for(demand.ty);
+            if let Some(value) = demand.argument {
+                let value = self.get(value);
+                self.store(&value, room);
+            }
+            room
+        });
+        if demand.constraint.direction == Direction::Output {
+            statement.destinations.push(Some(address));
+        }
+        let pointer = self.pointer_to(address);
+        let is_slot = self.graph.op(pointer) == Op::StackSlot;
+        let slot = is_slot.then(|| Source::Literal(Operand::Slot(self.graph[pointer].slot())));
+        statement.inputs.extend((!is_slot).then_some(pointer));
+        let form = Source::Literal(Operand::Form(self.description.frame.form));
+        statement.sources.extend([form, slot.unwrap_or(Source::Input), Source::Literal(Operand::Imm(0))]);
+    }
+
+    fn add_output(&mut self, statement: &mut Statement, demand: &Demand, carrier: Ty, fixed: Option<RegId>) {
+        let early = demand.constraint.early;
+        // Inputs stay out of a register that is clobbered.
+        statement.asm.clobbers.extend(fixed.filter(|_| early));
+        let anywhere = if early { Source::EarlyResult } else { Source::Result };
+        statement.sources.push(fixed.map_or(anywhere, Source::FixedResult));
+        statement.results.push(carrier);
+        statement.destinations.push(self.given_address(demand));
+    }
+
+    fn add_input(&mut self, statement: &mut Statement, demand: &Demand, carrier: Ty, fixed: Option<RegId>) {
+        let value = match self.given_address(demand) {
+            Some(address) => self.load(demand.ty, address),
+            None => self.get(demand.argument.expect("an input has an argument")),
+        };
+        let narrowest = if demand.ty == ir::Type::BOOL { Extension::BYTE } else { Extension::NONE };
+        statement.inputs.push(self.cut(&value, carrier, 1, narrowest)[0]);
+        statement.sources.push(fixed.map_or(Source::Input, Source::FixedInput));
+    }
+
+    fn finish_statement(&mut self, statement: Statement) -> dag_core::NodeId {
+        let opcode = Opcode::InlineAsm(self.mir.inline_asm.len() as u32);
+        self.mir.inline_asm.push(statement.asm);
+        self.tables.asm_sources.truncate(self.mir.inline_asm.len() - 1);
+        self.tables.asm_sources.push(statement.sources);
+        self.pseudo(opcode, &statement.inputs, &statement.results)
+    }
+
+    fn collect_outputs(
+        &mut self,
+        mut statement: Statement,
+        demands: &[Demand],
+        choices: &[Choice],
+        ty: ir::Type,
+    ) -> Val {
+        let destinations = std::mem::take(&mut statement.destinations);
+        let node = self.finish_statement(statement);
+        let outputs =
+            demands.iter().zip(choices).filter(|(d, _)| d.constraint.direction == Direction::Output);
+        let (mut members, mut results) = (smallvec![], 0..);
+        for ((demand, choice), destination) in outputs.zip(destinations) {
+            let value = match (*choice, destination) {
+                (Choice::Register { carrier, .. }, _) => {
+                    let pieces = results.by_ref().take(1).map(|index| node.result(index)).collect();
+                    self.assemble(demand.ty, carrier, pieces, Extension::NONE)
+                }
+                (_, Some(room)) if !demand.constraint.indirect => self.load(demand.ty, room),
+                _ => continue,
+            };
+            match destination.filter(|_| demand.constraint.indirect) {
+                Some(address) => self.store(&value, address),
+                None => members.push(value),
+            }
+        }
+        self.unflatten(ty, members)
+    }
+}
+
+/// Gives a register that two inputs, or two outputs, are fixed to.
+fn check_registers(sources: &[Source]) -> Result<(), RegId> {
+    let mut seen = Vec::new();
+    for &source in sources {
+        let fixed = match source {
+            Source::FixedInput(register) => (register, Direction::Input),
+            Source::FixedResult(register) => (register, Direction::Output),
+            Source::TiedResult(input) => match sources[usize::from(input)] {
+                Source::FixedInput(register) => (register, Direction::Output),
+                _ => continue,
+            },
+            _ => continue,
+        };
+        if seen.contains(&fixed) {
+            return Err(fixed.0);
+        }
+        seen.push(fixed);
+    }
+    Ok(())
+}
+
+/// The machine operands of inline assembly, given the registers of its node.
+pub(super) fn operands(
+    sources: &[Source],
+    results: &[VReg],
+    inputs: &[VReg],
+) -> impl Iterator<Item = Operand> {
+    let (mut results, mut inputs) = (results.iter().copied(), inputs.iter().copied());
+    sources.iter().map_while(move |&source| {
+        Some(match source {
+            Source::Result => Operand::Def(results.next()?),
+            Source::EarlyResult => Operand::EarlyDef(results.next()?),
+            Source::FixedResult(register) => Operand::FixedDef(results.next()?, register),
+            Source::TiedResult(input) => Operand::TiedDef(results.next()?, input),
+            Source::Input => Operand::Use(inputs.next()?),
+            Source::FixedInput(register) => Operand::FixedUse(inputs.next()?, register),
+            Source::Literal(literal) => literal,
+        })
+    })
+}
