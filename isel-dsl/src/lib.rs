@@ -1,7 +1,10 @@
 //! Compiles and checks .isel files. Internal to `isel`: no stable interface.
 
 pub mod diagnostic;
+mod parallel;
 mod program;
+pub mod prove;
+pub mod refute;
 pub mod sources;
 
 pub use diagnostic::{Code, Diagnostic, Severity};

@@ -32,6 +32,19 @@ codes! {
     // The rules as a whole: E0200 to E0299.
 
     // Meaning: E0300 to E0399.
+    E0301 WrongResult
+    E0302 NewPoison
+    E0303 NewUndefined
+    E0304 NewBytes
+    E0305 Misaligned
+    E0306 WeakerOrdering
+    E0307 WrongEffect
+    E0308 Misfit
+    E0309 Unsatisfiable
+    E0310 UnearnedFlag
+    E0311 WrongInverse
+    E0312 WrongTwin
+    E0313 WrongService
 }
 
 impl Code {

@@ -1,0 +1,207 @@
+//! The concrete and the symbolic meanings agree: for each operation, the solver and the simplified circuit give
+//! what direct evaluation does.
+
+use dag_core::attrs::Flags;
+use dag_core::expr::Builtin;
+use dag_core::meaning::{Bits, Concrete, Domain, Exact, Lane, Operation, Value, fold};
+use dag_core::op::{Behaviour, Op, Second, Signature, Slot, Subject};
+use dag_core::ty::{Ty, sign_extend};
+
+use super::Solver;
+use super::solver::Answer;
+use crate::parallel::map_in_parallel;
+use crate::refute::circuit::{Circuit, Shape};
+use crate::refute::draw::Draw;
+use crate::refute::search::complete;
+
+const TYPES: [&str; 17] = [
+    "i1", "i7", "i8", "i16", "i32", "i64", "i128", "f16", "f32", "f64", "f80", "f128", "v8i16", "v4i32",
+    "v2i64", "v4f32", "v2f64",
+];
+const SAMPLES: usize = 60;
+const SOLVED_SAMPLES: usize = 6;
+
+fn fits(signature: &Signature, t: Ty, u: Ty) -> bool {
+    let same_shape = t.kind() == u.kind() && t.lanes() == u.lanes();
+    let subject = match signature.subject {
+        Subject::None => false,
+        Subject::Any => true,
+        Subject::Int => t.is_int(),
+        Subject::ScalarInt => t.is_int() && !t.is_vector(),
+        Subject::Float => t.is_float(),
+        Subject::Vector => t.is_vector() && t.is_float() == signature.name.starts_with("fp"),
+    };
+    subject
+        && match signature.second {
+            Second::None => u == t,
+            Second::Any => u.is_vector(),
+            Second::Narrower => same_shape && u.bits() < t.bits(),
+            Second::Wider | Second::Holds => same_shape && u.bits() > t.bits(),
+            Second::Int => u.is_int() && u.lanes() == t.lanes(),
+            Second::Float => u.is_float() && u.lanes() == t.lanes(),
+            Second::SameSize => u != t && u.bits() == t.bits(),
+            Second::Half => u == Ty::int((t.bits().next_power_of_two() / 2).max(1)) && t.bits() > 1,
+            Second::Lane => u == t.lane(),
+            Second::VectorOf => u.is_vector() && t == u.lane(),
+            Second::TwiceTheLanes => {
+                u.kind() == t.kind() && u.bits() == t.bits() && u.lanes() == 2 * t.lanes()
+            }
+            Second::HalfTheLanes => {
+                u.kind() == t.kind() && u.bits() == t.bits() && 2 * u.lanes() == t.lanes()
+            }
+        }
+}
+
+#[derive(Debug)]
+struct Case {
+    op: Op,
+    subject: Ty,
+    operands: Vec<Ty>,
+    results: Vec<Ty>,
+}
+
+fn cases(op: Op) -> Vec<Case> {
+    let signature = op.signature().unwrap();
+    let types = || TYPES.iter().map(|name| Ty::from_name(name).unwrap());
+    let pairs = types().flat_map(|t| types().map(move |u| (t, u))).filter(|&(t, u)| fits(signature, t, u));
+    let case = |(t, u): (Ty, Ty)| {
+        let ty = |slot: &Slot| match slot {
+            Slot::T => t,
+            Slot::U => u,
+            Slot::Shape => t.as_int(),
+            Slot::Mask if t.is_vector() => t.as_int(),
+            _ => Ty::I32,
+        };
+        let (operands, results) = (signature.operands.iter().map(ty), signature.results.iter().map(ty));
+        Case { op, subject: t, operands: operands.collect(), results: results.collect() }
+    };
+    pairs.filter(|(t, _)| op != Op::Bswap || t.lane_bits() % 8 == 0).map(case).collect()
+}
+
+/// Whether it is undefined, then the poison and the bits of each lane.
+fn observe<D: Domain>(case: &Case, flags: Flags, operands: &[Value<D>]) -> Vec<Bits<D>> {
+    let operation = Operation { op: case.op, subject: case.subject, results: &case.results, flags };
+    let outcome = operation.apply(operands).unwrap_or_else(|| panic!("{case:?} has no meaning"));
+    let lanes = outcome.results.iter().flat_map(|value| &value.lanes);
+    [outcome.undefined].into_iter().chain(lanes.flat_map(|lane| [lane.poison, lane.bits])).collect()
+}
+
+fn sample(draw: &mut Draw, ty: Ty) -> Value<Concrete> {
+    Value::from_fn(ty, |_| {
+        let mut bits =
+            draw.value(if ty.is_float() { Shape::Float } else { Shape::Integer }, ty.lane_bits(), 3);
+        if ty == Ty::F80 {
+            bits = bits & !(1 << 63) | u128::from(bits >> 64 & 0x7fff != 0) << 63;
+        }
+        Lane { bits: Concrete.bits(ty.lane_bits(), bits), poison: Concrete.truth(draw.one_in(16)) }
+    })
+}
+
+fn check(op: Op, solver: &Solver) {
+    let (circuit, mut draw) = (&Circuit::default(), Draw::new(op.generic_index().unwrap() as u64));
+    let (mut given, mut disagrees) = (circuit.truth(true), circuit.truth(false));
+    let cases = cases(op);
+    assert!(!cases.is_empty(), "no types fit {op:?}");
+    for round in 0..SAMPLES.max(cases.len()) {
+        let case = &cases[round % cases.len()];
+        let flags =
+            if draw.one_in(2) { Flags::empty() } else { Flags::from_bits_truncate(draw.uniform() as u16) };
+        let operands: Vec<_> = case.operands.iter().map(|&ty| sample(&mut draw, ty)).collect();
+        let expected = observe(case, flags, &operands);
+
+        // Some operands are constants, to exercise the simplifier.
+        let mut bound = Vec::new();
+        let mut lift = |bits: Bits<Concrete>| {
+            if draw.one_in(4) {
+                return circuit.bits(bits.width, bits.raw);
+            }
+            bound.push((circuit.input(bits.width, Shape::Integer), bits.raw));
+            bound[bound.len() - 1].0
+        };
+        let lifted = operands.iter().map(|value| {
+            Value::from_fn(value.ty, |index| {
+                let lane = value.lanes[index as usize];
+                Lane { bits: lift(lane.bits), poison: lift(lane.poison) }
+            })
+        });
+        let wires = observe(case, flags, &lifted.collect::<Vec<_>>());
+        let gates = circuit.gates();
+        let mut values = vec![0; gates.len()];
+        bound.iter().for_each(|&(wire, value)| values[wire.raw as usize] = value);
+        let values = complete(&gates, values);
+        for (wire, bits) in wires.iter().zip(&expected) {
+            assert_eq!(values[wire.raw as usize], bits.raw, "{case:?} {flags:?} of {operands:x?}");
+            if round % (SAMPLES / SOLVED_SAMPLES) == 0 || round < cases.len() {
+                disagrees = disagrees | !wire.is(bits.raw);
+            }
+        }
+        given = bound.iter().fold(given, |given, &(wire, value)| given & wire.is(value));
+        assert_fold_agrees(case, &operands, &expected);
+    }
+    let gates = circuit.gates();
+    let choices = (0..gates.len()).filter(|&id| gates[id].is_choice());
+    let goal = choices.fold(given & disagrees, |goal, id| goal & circuit.wire(id as u32).is(0));
+    if !matches!(op, Op::FRem | Op::FSin | Op::FCos | Op::FExp2 | Op::FLog2) {
+        let answer = solver.solve(&circuit.gates(), goal.raw).unwrap();
+        assert!(matches!(answer, Answer::Impossible), "the solver disagrees about {op:?}");
+    }
+}
+
+fn assert_fold_agrees(case: &Case, operands: &[Value<Concrete>], expected: &[Bits<Concrete>]) {
+    let constants: Vec<_> = operands.iter().map(|value| (value.ty, value.whole().bits.raw)).collect();
+    let Some(folded) = fold(case.op, case.subject, &case.results, &constants) else { return };
+    let is_zero = |bits: &Bits<Concrete>| bits.raw << (129 - bits.width.max(2)) == 0;
+    let results =
+        case.results.iter().zip(folded).flat_map(|(&ty, bits)| Value::constant(Concrete, ty, bits).lanes);
+    for (lane, expected) in results.zip(expected[1..].chunks(2)) {
+        let may_differ = expected[0].raw == 1 || case.subject.is_float() && is_zero(&expected[1]);
+        assert!(
+            may_differ || case.op == Op::Freeze || lane.bits.raw == expected[1].raw,
+            "{case:?} of {constants:x?}"
+        );
+    }
+}
+
+#[test]
+fn every_pure_operation_means_the_same_in_both_domains() {
+    let solver = Solver::new("z3", 300).unwrap();
+    let is_computed = |op: &Op| {
+        let signature = op.signature().unwrap();
+        matches!(signature.behaviour, Behaviour::Pure | Behaviour::Commutes) && !signature.operands.is_empty()
+    };
+    let ops: Vec<_> = Op::GENERIC.iter().copied().filter(is_computed).collect();
+    map_in_parallel(&ops, None, |&op| check(op, &solver));
+}
+
+#[test]
+fn exact_integers_agree_with_the_matchers() {
+    use Builtin::*;
+    let unary = [Neg, Complement, Not, Mask, IsPowerOfTwo, IsLowMask, Popcount, TrailingZeros, Log2, Abs];
+    let binary = [Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Gt, Ge, Min, Max];
+    let fields = [Sext, Zext, FitsSigned, FitsUnsigned];
+    let builtins = unary.map(|b| (b, 1)).into_iter().chain(binary.into_iter().chain(fields).map(|b| (b, 2)));
+    let mut draw = Draw::new(7);
+    for (builtin, arity) in builtins.chain([(Bits, 3)]) {
+        for _ in 0..1500 {
+            let (circuit, mut arguments, mut bound) = (&Circuit::default(), [0; 3], Vec::new());
+            let operands = (0..arity).map(|index| {
+                let width = [2, 5, 8, 9, 32, 64, 127, 128][draw.below(8) as usize];
+                let bits = draw.value(Shape::Integer, width, 128);
+                arguments[index] = sign_extend(bits, width);
+                if draw.one_in(3) {
+                    return Exact::constant(circuit, arguments[index]);
+                }
+                bound.push((circuit.input(width, Shape::Integer), bits));
+                Exact::signed(bound[bound.len() - 1].0)
+            });
+            let result = Exact::apply(builtin, &operands.collect::<Vec<_>>());
+            let wide = result.wrapped(128);
+            let mut values = vec![0; circuit.end() as usize];
+            bound.iter().for_each(|&(wire, value)| values[wire.raw as usize] = value);
+            let values = complete(&circuit.gates(), values);
+            let given =
+                (values[result.undefined.raw as usize] == 0).then(|| values[wide.raw as usize] as i128);
+            assert_eq!(given, builtin.apply(arguments), "{builtin:?} of {arguments:?}");
+        }
+    }
+}

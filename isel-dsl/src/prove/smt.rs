@@ -1,0 +1,194 @@
+//! Writes a circuit in SMT-LIB. Every name is made from a number, so no text of the input reaches the solver.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use dag_core::meaning::{FloatPrimitive, Format, Primitive, Rounding};
+
+use crate::refute::circuit::{Gate, GateId, GateKind, cone};
+
+/// Asks for inputs that set one bit.
+pub struct Problem {
+    pub text: String,
+    /// The gates whose values a model lists, in order.
+    pub unknowns: Vec<GateId>,
+}
+
+pub fn problem(gates: &[Gate], goal: GateId) -> Problem {
+    let needed = cone(gates, &[goal]);
+    let (mut declarations, mut bindings) = (String::new(), String::new());
+    let (mut functions, mut unknowns) = (BTreeSet::new(), Vec::new());
+    // Gates are numbered afresh, so that the same question always has the same text.
+    let mut names = vec![String::new(); gates.len()];
+    let (mut depth, mut has_floats) = (0, false);
+    for (id, gate) in gates.iter().enumerate().filter(|&(id, _)| needed[id]) {
+        names[id] = match gate.kind {
+            GateKind::Constant(value) => number(value, gate.width),
+            GateKind::Apply(primitive) if !gate.is_choice() => {
+                let operands: Vec<_> = gate.sources().iter().map(|&id| names[id as usize].as_str()).collect();
+                let from = gates[gate.operands[0] as usize].width;
+                let term = match primitive {
+                    Primitive::Float(float) => float_term(float, gate.width, from, &operands, &mut functions),
+                    _ => term(primitive, gate.width, from, &operands),
+                };
+                has_floats |= matches!(primitive, Primitive::Float(_));
+                depth += 1;
+                let _ = writeln!(bindings, "(let ((g{depth} {term}))");
+                format!("g{depth}")
+            }
+            _ => {
+                unknowns.push(id as GateId);
+                let _ =
+                    writeln!(declarations, "(declare-const x{} (_ BitVec {}))", unknowns.len(), gate.width);
+                format!("x{}", unknowns.len())
+            }
+        };
+    }
+    let logic = if has_floats { "" } else { "(set-logic QF_BV)\n" };
+    let (functions, closing) = (String::from_iter(functions), ")".repeat(depth));
+    let mut text = format!(
+        "{logic}{functions}{declarations}(assert\n{bindings}(= {} #b1){closing})\n",
+        names[goal as usize]
+    );
+    text += "(check-sat)\n";
+    for index in 1..=unknowns.len() {
+        let _ = writeln!(text, "(eval x{index} :completion true)");
+    }
+    Problem { text, unknowns }
+}
+
+fn number(value: u128, width: u32) -> String {
+    format!("(_ bv{value} {width})")
+}
+
+fn extract(term: &str, low: u32, width: u32) -> String {
+    format!("((_ extract {} {low}) {term})", low + width - 1)
+}
+
+fn term(primitive: Primitive, width: u32, from: u32, operands: &[&str]) -> String {
+    use Primitive::*;
+    let (a, all) = (operands[0], operands.join(" "));
+    let call = |function: &str| format!("({function} {all})");
+    let test = |function: &str| format!("(ite ({function} {all}) #b1 #b0)");
+    let bit = |position| extract(a, position, 1);
+    let high_product = |extend: &str| {
+        let wide = |operand| format!("((_ {extend} {width}) {operand})");
+        extract(&format!("(bvmul {} {})", wide(a), wide(operands[1])), width, width)
+    };
+    let first_set = |position: &dyn Fn(u32) -> u32| {
+        (0..width).rev().fold(number(width.into(), width), |rest, zeros| {
+            format!("(ite (= {} #b1) {} {rest})", bit(position(zeros)), number(zeros.into(), width))
+        })
+    };
+    match primitive {
+        Add => call("bvadd"),
+        Sub => call("bvsub"),
+        Mul => call("bvmul"),
+        MulHighUnsigned => high_product("zero_extend"),
+        MulHighSigned => high_product("sign_extend"),
+        UDiv => call("bvudiv"),
+        URem => call("bvurem"),
+        SDiv => call("bvsdiv"),
+        SRem => call("bvsrem"),
+        And => call("bvand"),
+        Or => call("bvor"),
+        Xor => call("bvxor"),
+        Shl => call("bvshl"),
+        Srl => call("bvlshr"),
+        Sra => call("bvashr"),
+        Not => call("bvnot"),
+        Eq => test("="),
+        Ult => test("bvult"),
+        Slt => test("bvslt"),
+        Popcount => {
+            let (sum, bits) = count_ones(a, 0, width);
+            format!("((_ zero_extend {}) {sum})", width - bits)
+        }
+        LeadingZeros => first_set(&|zeros| width - 1 - zeros),
+        TrailingZeros => first_set(&|zeros| zeros),
+        Reverse => (1..width).fold(bit(0), |high, position| format!("(concat {high} {})", bit(position))),
+        Extract(low) => extract(a, low.into(), width),
+        ZeroExtend => format!("((_ zero_extend {}) {a})", width - from),
+        SignExtend => format!("((_ sign_extend {}) {a})", width - from),
+        Concat => format!("(concat {} {a})", operands[1]),
+        If => format!("(ite (= {a} #b1) {} {})", operands[1], operands[2]),
+        Float(_) | Choice(_) => unreachable!("`problem` handles these"),
+    }
+}
+
+/// A balanced sum of `count` bits, which solvers find far easier than a chain, and its width.
+fn count_ones(term: &str, low: u32, count: u32) -> (String, u32) {
+    if count == 1 {
+        return (extract(term, low, 1), 1);
+    }
+    let width = count.ilog2() + 1;
+    let halves = [(low, count / 2), (low + count / 2, count - count / 2)].map(|(low, count)| {
+        let (sum, bits) = count_ones(term, low, count);
+        format!("((_ zero_extend {}) {sum})", width - bits)
+    });
+    (format!("(bvadd {})", halves.join(" ")), width)
+}
+
+fn to_float(width: u32) -> String {
+    let format = Format(width);
+    format!("(_ to_fp {} {})", format.exponent_bits(), format.fraction_bits() + u32::from(width != 80))
+}
+
+fn float_of_bits(bits: &str, width: u32) -> String {
+    match width {
+        80 => format!("({} (concat {} {}))", to_float(80), extract(bits, 64, 16), extract(bits, 0, 63)),
+        _ => format!("({} {bits})", to_float(width)),
+    }
+}
+
+fn bits_of_float(float: &str, width: u32) -> String {
+    let mut bits = "(fp.to_ieee_bv f)".to_string();
+    if width == 80 {
+        let integer_bit = format!("(ite (= {} (_ bv0 15)) #b0 #b1)", extract(&bits, 63, 15));
+        bits =
+            format!("(concat {} (concat {integer_bit} {}))", extract(&bits, 63, 16), extract(&bits, 0, 63));
+    }
+    format!("(let ((f {float})) (ite (fp.isNaN f) {} {bits}))", number(Format(width).quiet_nan(), width))
+}
+
+fn float_term(
+    primitive: FloatPrimitive,
+    width: u32,
+    from: u32,
+    operands: &[&str],
+    functions: &mut BTreeSet<String>,
+) -> String {
+    use FloatPrimitive::*;
+    let floats = || operands.iter().map(|bits| float_of_bits(bits, from)).collect::<Vec<_>>().join(" ");
+    let rounded = |function: &str| format!("({function} RNE {})", floats());
+    let float = match primitive {
+        Add => rounded("fp.add"),
+        Sub => rounded("fp.sub"),
+        Mul => rounded("fp.mul"),
+        Div => rounded("fp.div"),
+        MulAdd => rounded("fp.fma"),
+        Sqrt => rounded("fp.sqrt"),
+        Convert => rounded(&to_float(width)),
+        ToIntegral(rounding) => {
+            let mode = match rounding {
+                Rounding::Down => "RTN",
+                Rounding::Up => "RTP",
+                Rounding::TowardZero => "RTZ",
+                Rounding::NearestEven => "RNE",
+                Rounding::NearestAway => "RNA",
+            };
+            format!("(fp.roundToIntegral {mode} {})", floats())
+        }
+        FromSigned => format!("({} RNE {})", to_float(width), operands[0]),
+        FromUnsigned => format!("({} RNE (concat #b0 {}))", to_float(width), operands[0]),
+        ToSigned => return format!("((_ fp.to_sbv {width}) RTZ {})", floats()),
+        ToUnsigned => return format!("((_ fp.to_ubv {width}) RTZ {})", floats()),
+        // The solver knows only that these are functions.
+        Rem | Sin | Cos | Exp2 | Log2 => {
+            let (name, sort) = (format!("{primitive:?}{width}"), format!("(_ BitVec {width})"));
+            functions.insert(format!("(declare-fun {name} ({}) {sort})\n", sort.repeat(operands.len())));
+            return format!("({name} {})", operands.join(" "));
+        }
+    };
+    bits_of_float(&float, width)
+}

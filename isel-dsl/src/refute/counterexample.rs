@@ -1,0 +1,213 @@
+//! Puts into words the inputs on which a claim fails, and what each side does with them.
+
+use dag_core::attrs::Ordering;
+use dag_core::description::Description;
+use dag_core::meaning::{FloatPrimitive, Primitive};
+use dag_core::op::Op;
+use dag_core::ty::{Kind, Ty, sign_extend};
+
+use super::circuit::{GateId, cone};
+use super::claim::{Claim, Fault, Shown};
+use crate::Code;
+
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Counterexample {
+    #[serde(skip)]
+    pub code: Code,
+    /// What the right side does wrong, such as "gives a different value".
+    pub fault: String,
+    /// Such as "$x = 1".
+    pub inputs: Vec<String>,
+    /// What the left side does, where that differs, and what the right side does.
+    pub left: Option<String>,
+    pub right: String,
+    /// The right side's value depends on one that nothing defines.
+    pub reads_unknown: bool,
+}
+
+struct Reader<'a> {
+    description: &'a Description,
+    claim: &'a Claim,
+    values: &'a [u128],
+}
+
+impl Counterexample {
+    /// Nothing if the claim holds of `values`, which has one for each gate.
+    pub fn new(description: &Description, claim: &Claim, values: &[u128]) -> Option<Counterexample> {
+        let (fault, _) = claim.faults.iter().find(|&&(_, when)| values[when as usize] == 1)?;
+        let reader = Reader { description, claim, values };
+        let (code, summary, left, right) = reader.describe(fault);
+        let named = claim.inputs.iter().filter(|(_, value)| value.ty != Ty::VOID);
+        let named = named.map(|(name, value)| match value.ty.as_state() {
+            Some(_) => format!("{name} = {}", reader.value(value)),
+            None => format!("${name} = {}", reader.value(value)),
+        });
+        let loaded = claim
+            .memory
+            .iter()
+            .map(|(at, value)| format!("{} at {}", reader.value(value), reader.address(*at)));
+        (values[claim.wrong as usize] == 1).then(|| Counterexample {
+            code,
+            fault: summary.into(),
+            inputs: named.chain(loaded).collect(),
+            left,
+            right,
+            reads_unknown: reader.reads_unknown(fault),
+        })
+    }
+
+    /// On one line.
+    pub fn summary(&self) -> String {
+        let left = self.left.as_ref().map_or(String::new(), |left| format!("the pattern {left} but "));
+        let inputs =
+            if self.inputs.is_empty() { String::new() } else { format!("with {}, ", self.inputs.join(", ")) };
+        format!("{inputs}{left}the result {}", self.right)
+    }
+}
+
+impl Reader<'_> {
+    fn describe(&self, fault: &Fault) -> (Code, &'static str, Option<String>, String) {
+        match fault {
+            &Fault::Misfit { user, imm, value } => {
+                let (user, imm) = (self.description.op_name(user), &self.description[imm]);
+                let value = lane_text(imm.ty.lane(), self.values[value as usize]);
+                let right = format!("gives `{user}` {value}, which `{}` doesn't accept", imm.name);
+                (Code::Misfit, "makes an immediate that doesn't fit", None, right)
+            }
+            Fault::Undefined => {
+                let right = "divides by zero, overflows a division, or uses poison as an address or a test";
+                (Code::NewUndefined, "can trap", Some("is defined".into()), right.into())
+            }
+            &Fault::NewBytes { address, bytes, writes } => {
+                let verb = if writes { "write" } else { "touch" };
+                let right = format!(
+                    "{} {bytes} bytes at {}",
+                    if writes { "writes" } else { "reads" },
+                    self.address(address)
+                );
+                (
+                    Code::NewBytes,
+                    "touches memory that it may not",
+                    Some(format!("doesn't {verb} all of those bytes")),
+                    right,
+                )
+            }
+            &Fault::Misaligned { address, alignment } => {
+                let right = format!("needs {} to be a multiple of {alignment}", self.address(address));
+                (
+                    Code::Misaligned,
+                    "needs more alignment than it has",
+                    Some("allows that address".into()),
+                    right,
+                )
+            }
+            &Fault::NotAtomic(ordering) => {
+                let left = format!("is one indivisible {} access", ordering_name(ordering));
+                (
+                    Code::WeakerOrdering,
+                    "weakens an atomic access",
+                    Some(left),
+                    "has no access that is as strong".into(),
+                )
+            }
+            &Fault::NoFence(ordering) => {
+                let left = format!("is a fence with {} ordering", ordering_name(ordering));
+                (Code::WeakerOrdering, "weakens a fence", Some(left), "has no fence that is as strong".into())
+            }
+            &Fault::Control { left, right } => (
+                Code::WrongEffect,
+                "goes somewhere else",
+                Some(self.exit(left, None)),
+                self.exit(right, Some(left)),
+            ),
+            Fault::Stored { address, left, right } => {
+                let leaves = |value| format!("leaves {} at {}", self.value(value), self.address(*address));
+                (Code::WrongEffect, "stores a different value", Some(leaves(left)), leaves(right))
+            }
+            Fault::Result { position, left, right } => {
+                let which = position.map_or(String::new(), |index| format!(" as result {}", index + 1));
+                let gives = |value| format!("gives {}{which}", self.value(value));
+                let is_poison = |lane: &[GateId; 2]| self.values[lane[1] as usize] == 1;
+                match left
+                    .lanes
+                    .iter()
+                    .zip(&right.lanes)
+                    .any(|(left, right)| is_poison(right) && !is_poison(left))
+                {
+                    true => (Code::NewPoison, "turns a value into poison", Some(gives(left)), gives(right)),
+                    false => (Code::WrongResult, "gives a different value", Some(gives(left)), gives(right)),
+                }
+            }
+        }
+    }
+
+    fn exit(&self, exit: [GateId; 3], other: Option<[GateId; 3]>) -> String {
+        let [taken, kind, target] = exit.map(|id| self.values[id as usize]);
+        let elsewhere = other.is_some_and(|[taken, ..]| self.values[taken as usize] == 1);
+        match Op::GENERIC[kind as usize] {
+            _ if taken == 0 => "goes on to the next instruction".into(),
+            Op::Br if elsewhere => "branches to another label".into(),
+            Op::Br => "branches".into(),
+            op @ (Op::BrInd | Op::Call | Op::TailCall) => {
+                format!("does `{}` to {target:#x}", self.description.op_name(op))
+            }
+            op => format!("does `{}`", self.description.op_name(op)),
+        }
+    }
+
+    fn reads_unknown(&self, fault: &Fault) -> bool {
+        let roots: Vec<GateId> = match fault {
+            Fault::Result { right, .. } | Fault::Stored { right, .. } if !right.ty.is_float() => {
+                right.lanes.iter().map(|lane| lane[0]).collect()
+            }
+            Fault::Control { right, .. } => vec![right[0]],
+            _ => return false,
+        };
+        cone(&self.claim.gates, &roots)
+            .iter()
+            .zip(&self.claim.gates)
+            .any(|(&used, gate)| used && gate.is_choice())
+    }
+
+    fn address(&self, id: GateId) -> String {
+        format!("address {:#x}", self.values[id as usize])
+    }
+
+    fn value(&self, value: &Shown) -> String {
+        let lane = |ty, &[bits, poison]: &[GateId; 2]| match self.values[poison as usize] {
+            0 => lane_text(ty, self.values[bits as usize]),
+            _ => "poison".into(),
+        };
+        if let Some(state) = value.ty.as_state() {
+            let fields = self.description[state].fields.iter().zip(&value.lanes);
+            let fields: Vec<_> =
+                fields.map(|((name, ty), bits)| format!("{name}: {}", lane(ty.lane(), bits))).collect();
+            return format!("({})", fields.join(", "));
+        }
+        let lanes: Vec<_> = value.lanes.iter().map(|bits| lane(value.ty.lane(), bits)).collect();
+        if value.ty.is_vector() { format!("[{}]", lanes.join(", ")) } else { lanes.concat() }
+    }
+}
+
+fn ordering_name(ordering: Ordering) -> &'static str {
+    ["relaxed", "`acquire`", "`release`", "`acq_rel`", "`seq_cst`"][ordering as usize]
+}
+
+/// A small integer in decimal, a large one in hexadecimal, and a float both as a number and as bits.
+pub fn lane_text(ty: Ty, bits: u128) -> String {
+    let signed = sign_extend(bits, ty.bits());
+    match ty.kind() {
+        Kind::Float => {
+            let double = Primitive::Float(FloatPrimitive::Convert).evaluate(64, ty.bits(), bits, 0, 0);
+            let number = f64::from_bits(double as u64);
+            if ty == Ty::F32 {
+                format!("{:?} ({bits:#x})", number as f32)
+            } else {
+                format!("{number:?} ({bits:#x})")
+            }
+        }
+        _ if ty == Ty::I1 => bits.to_string(),
+        _ if (-256..=256).contains(&signed) => signed.to_string(),
+        _ => format!("{bits:#x}"),
+    }
+}

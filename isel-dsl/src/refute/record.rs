@@ -1,0 +1,279 @@
+//! The claims of records: an `inverse` is the opposite, an `untied` twin means the same, and the instructions that
+//! the code generator emits by itself do what it takes them to do.
+
+use dag_core::attrs::Access;
+use dag_core::description::{Description, Inst, Param, ParamKind};
+use dag_core::id::{ConditionId, InstId};
+use dag_core::meaning::{Atomicity, Domain, Lane, Machine, Place, Unmodelled, Value};
+use dag_core::op::Op;
+use dag_core::rule::{Origin, Var, VarKind};
+use dag_core::ty::Ty;
+
+use super::circuit::{Circuit, Wire};
+use super::claim::Claim;
+use super::trial::Trial;
+use super::world::Symbolic;
+use crate::Code;
+
+/// One thing that a description promises outside its rules.
+pub struct Duty<'d> {
+    pub code: Code,
+    pub origin: &'d Origin,
+    /// The record that must do it, and what it is meant to be, such as "the inverse of `BEQ`".
+    pub name: &'d str,
+    pub role: String,
+    pub task: Task,
+}
+
+#[derive(Clone, Copy)]
+pub enum Task {
+    /// The second is the opposite of the first.
+    Negates(ConditionId, ConditionId),
+    Inverts(InstId, InstId),
+    Replaces(InstId, InstId),
+    /// The frame's form is a sum.
+    Offsets,
+    /// With the least number of bits that it must move.
+    Performs(InstId, Service, u32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Service {
+    Copy,
+    Spill,
+    Reload,
+    Add,
+    Adjust,
+    Realign,
+    Jump,
+    Nothing,
+}
+
+pub fn duties(description: &Description) -> Vec<Duty<'_>> {
+    let mut duties = Vec::new();
+    let mut of_inst = |code, id: InstId, role: String, task| {
+        duties.push(Duty { code, origin: &description[id].origin, name: &description[id].name, role, task });
+    };
+    for (index, inst) in description.insts.iter().enumerate() {
+        let (id, name) = (InstId::new(index), &inst.name);
+        if let Some(inverse) = inst.inverse {
+            of_inst(
+                Code::WrongInverse,
+                inverse,
+                format!("the `inverse` of `{name}`"),
+                Task::Inverts(id, inverse),
+            );
+        }
+        if let Some(twin) = inst.untied {
+            of_inst(
+                Code::WrongTwin,
+                twin,
+                format!("the `untied` twin of `{name}`"),
+                Task::Replaces(id, twin),
+            );
+        }
+    }
+    let mut serves =
+        |id, service, bits, role| of_inst(Code::WrongService, id, role, Task::Performs(id, service, bits));
+    for class in &description.classes {
+        let bits = class.types.iter().map(|ty| ty.bits()).max().unwrap_or(0);
+        let fields = [(class.copy, Service::Copy, "copy"), (class.spill, Service::Spill, "spill")];
+        for (id, service, field) in fields.into_iter().chain([(class.reload, Service::Reload, "reload")]) {
+            serves(id, service, bits, format!("the `{field}` of `{}`", class.name));
+        }
+    }
+    let (frame, branches, pointer) = (&description.frame, &description.branches, description.pointer.bits());
+    serves(frame.address, Service::Copy, pointer, "the frame's `address`".into());
+    serves(frame.realign, Service::Realign, pointer, "the frame's `realign`".into());
+    frame.add.iter().for_each(|&id| serves(id, Service::Add, pointer, "the frame's `add`".into()));
+    frame.adjust.iter().for_each(|&id| serves(id, Service::Adjust, pointer, "the frame's `adjust`".into()));
+    serves(branches.jump, Service::Jump, 0, "the `jump`".into());
+    branches.far_jump.into_iter().for_each(|id| serves(id, Service::Jump, 0, "the `far_jump`".into()));
+    branches.nop.into_iter().for_each(|id| serves(id, Service::Nothing, 0, "the `nop`".into()));
+
+    let form = &description[frame.form];
+    let role = "the frame's `form`".into();
+    duties.push(Duty {
+        code: Code::WrongService,
+        origin: &form.origin,
+        name: &form.name,
+        role,
+        task: Task::Offsets,
+    });
+    for (index, condition) in description.conditions.iter().enumerate() {
+        let inverse = &description[condition.inverse];
+        if description[inverse.inverse].name != condition.name || condition.inverse.index() >= index {
+            duties.push(Duty {
+                code: Code::WrongInverse,
+                origin: &inverse.origin,
+                name: &inverse.name,
+                role: format!("the `inverse` of `{}`", condition.name),
+                task: Task::Negates(ConditionId::new(index), condition.inverse),
+            });
+        }
+    }
+    duties
+}
+
+impl Task {
+    /// What is wrong with the record, whatever its operands are.
+    pub fn flaw(self, description: &Description) -> Option<String> {
+        let overwrites = |states: u32| {
+            let state = description.states.get(states.trailing_zeros() as usize)?;
+            Some(format!("it overwrites `{}`, which may be in use there", state.name))
+        };
+        match self {
+            Task::Replaces(tied, twin) => {
+                overwrites(description[twin].writes_states & !description[tied].writes_states)
+            }
+            Task::Performs(id, service, bits) => {
+                let inst = &description[id];
+                let narrowest = inst.sem.vars.iter().zip(&inst.ins).filter(|(_, param)| is_register(param));
+                let narrowest =
+                    narrowest.map(|(var, _)| var.ty).chain(registers(&inst.outs).map(|out| out.ty));
+                match narrowest.map(|ty| ty.bits()).min() {
+                    Some(moved) if moved < bits => Some(format!("it handles {moved} bits of the {bits}")),
+                    _ if matches!(service, Service::Adjust | Service::Realign) => None,
+                    _ => overwrites(inst.writes_states),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    pub fn claim(self, description: &Description) -> Result<Claim, Unmodelled> {
+        let circuit = Circuit::default();
+        let mut trial = Trial::new(description, &circuit, true);
+        let (left, right) = match self {
+            Task::Negates(condition, inverse) => {
+                let ty = Ty::state(description[condition].state);
+                let name = description[description[condition].state].name.clone();
+                let state = trial.input(&Var { name, ty, kind: VarKind::Value })?;
+                let opposite = trial.evaluator.holds(condition, &state)?.map(|bit| !bit);
+                trial.turn();
+                let truth = |lane| vec![Value::scalar(Ty::I1, lane)];
+                (truth(opposite), truth(trial.evaluator.holds(inverse, &state)?))
+            }
+            Task::Inverts(first, second) | Task::Replaces(first, second) => {
+                let inputs = inputs(&mut trial, &description[first].ins)?;
+                let left = register_results(&mut trial, first, &inputs)?;
+                trial.turn();
+                if let (Task::Inverts(..), Some(exit)) = (self, &mut trial.left.exit) {
+                    exit.taken = !exit.taken;
+                }
+                (left, register_results(&mut trial, second, &inputs)?)
+            }
+            Task::Offsets => {
+                let form = &description[description.frame.form];
+                let inputs = inputs(&mut trial, &form.parts)?;
+                let sum = arithmetic(&form.parts, &inputs, |base, offset| base + offset)?;
+                trial.turn();
+                (vec![sum], trial.evaluator.meaning(&form.sem, &inputs)?.into_vec())
+            }
+            Task::Performs(id, service, _) => {
+                let inputs = inputs(&mut trial, &description[id].ins)?;
+                let expected = service.perform(&mut trial, &description[id], &inputs)?;
+                trial.turn();
+                (Vec::from_iter(expected), register_results(&mut trial, id, &inputs)?)
+            }
+        };
+        trial.finish(&left, &right)
+    }
+}
+
+impl Service {
+    fn perform<'c>(
+        self,
+        trial: &mut Trial<'c>,
+        inst: &Inst,
+        inputs: &[Symbolic<'c>],
+    ) -> Result<Option<Symbolic<'c>>, Unmodelled> {
+        let (description, circuit) = (trial.evaluator.description, trial.evaluator.domain);
+        let machine = &mut trial.evaluator.machine;
+        let slot = |ty| {
+            let address = find(&inst.ins, inputs, |param| !is_register(param))?.lanes[0].bits;
+            let access = Access { unaligned: description.misaligned.contains(&ty), ..Access::default() };
+            Ok(Place { address, ty, access, atomicity: Atomicity::Plain })
+        };
+        Ok(match self {
+            Service::Copy => Some(find(&inst.ins, inputs, |_| true)?.clone()),
+            Service::Add | Service::Adjust => {
+                Some(arithmetic(&inst.ins, inputs, |x, constant| x + constant)?)
+            }
+            Service::Realign => Some(arithmetic(&inst.ins, inputs, |x, mask| x & mask)?),
+            Service::Reload => {
+                let ty = inst.outs.first().ok_or(Unmodelled::Malformed)?.ty;
+                Some(machine.read(slot(ty)?).in_memory_order(description.big_endian))
+            }
+            Service::Spill => {
+                let value = find(&inst.ins, inputs, is_register)?;
+                machine.write(slot(value.ty)?, value.in_memory_order(description.big_endian));
+                None
+            }
+            Service::Jump => {
+                let label = find(&inst.ins, inputs, |param| param.kind == ParamKind::Label)?;
+                machine.transfer(Op::Br, circuit.truth(true), Some(label.lanes[0].bits));
+                None
+            }
+            Service::Nothing => None,
+        })
+    }
+}
+
+fn is_register(param: &Param) -> bool {
+    matches!(param.kind, ParamKind::Register(_))
+}
+
+fn registers(params: &[Param]) -> impl Iterator<Item = &Param> {
+    params.iter().filter(|param| is_register(param))
+}
+
+fn find<'v, 'c>(
+    params: &[Param],
+    values: &'v [Symbolic<'c>],
+    wanted: impl Fn(&Param) -> bool,
+) -> Result<&'v Symbolic<'c>, Unmodelled> {
+    Ok(&values[params.iter().position(wanted).ok_or(Unmodelled::Malformed)?])
+}
+
+/// Combines the register among `params` with the immediate.
+fn arithmetic<'c>(
+    params: &[Param],
+    values: &[Symbolic<'c>],
+    combine: fn(Wire<'c>, Wire<'c>) -> Wire<'c>,
+) -> Result<Symbolic<'c>, Unmodelled> {
+    let register = find(params, values, is_register)?;
+    let (bits, constant) =
+        (register.whole().bits, find(params, values, |param| !is_register(param))?.lanes[0].bits);
+    Ok(Value::from_whole(register.ty, Lane::defined(combine(bits, constant.resize_signed(bits.width)))))
+}
+
+fn inputs<'c>(trial: &mut Trial<'c>, params: &[Param]) -> Result<Vec<Symbolic<'c>>, Unmodelled> {
+    let input = |param: &Param| {
+        let kind = match param.kind {
+            ParamKind::Imm(imm) => VarKind::Const(Some(imm)),
+            ParamKind::Label => VarKind::Label,
+            ParamKind::Condition => return Ok(trial.evaluator.condition(ConditionId(0))),
+            _ => VarKind::Value,
+        };
+        trial.input(&Var { name: param.name.clone(), ty: param.ty, kind })
+    };
+    params.iter().map(input).collect()
+}
+
+fn register_results<'c>(
+    trial: &mut Trial<'c>,
+    id: InstId,
+    inputs: &[Symbolic<'c>],
+) -> Result<Vec<Symbolic<'c>>, Unmodelled> {
+    let ins = &trial.evaluator.description[id].ins;
+    if !ins.iter().map(|param| param.ty).eq(inputs.iter().map(|value| value.ty)) {
+        return Err(Unmodelled::Malformed);
+    }
+    Ok(trial
+        .evaluator
+        .instruction(id, inputs)?
+        .into_iter()
+        .filter(|value| value.ty.as_state().is_none())
+        .collect())
+}

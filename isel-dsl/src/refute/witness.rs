@@ -1,0 +1,97 @@
+//! Where the left side may choose (a NaN, the new bits of `anyext`, `unknown`), the right side is right if some
+//! choice matches it. Trying a few likely choices avoids a quantifier, and never accepts a wrong rule.
+
+use super::circuit::{Circuit, FALSE, Gate, GateId, Wire, cone};
+use super::world::Symbolic;
+
+pub struct Freedom<'t, 'c> {
+    pub circuit: &'c Circuit,
+    /// Earlier gates belong to the left side.
+    pub turned_at: GateId,
+    /// Besides the right side's lanes, the values whose choices are not the left side's to make.
+    pub fixed: Vec<GateId>,
+    pub compared: &'t [[GateId; 2]],
+    pub inputs: Vec<&'t Symbolic<'c>>,
+}
+
+/// A choice of the left side, and the lane of its results that depends on it.
+struct Open<'c> {
+    choice: Wire<'c>,
+    lane: usize,
+    /// The right side's value for that lane.
+    wanted: Wire<'c>,
+}
+
+impl<'c> Freedom<'_, 'c> {
+    pub fn fails_whatever_it_chooses(mut self, fails: Wire<'c>) -> Wire<'c> {
+        if fails.raw == FALSE {
+            return fails;
+        }
+        let gates = self.circuit.gates();
+        if !gates[..self.turned_at as usize].iter().any(Gate::is_choice) {
+            return fails;
+        }
+        self.fixed.extend(self.compared.iter().map(|&[_, right]| right));
+        let fixed = cone(&gates, &self.fixed);
+        let open = self.open_choices(&gates, &fixed, fails.raw);
+        let theirs: Vec<Wire<'c>> = (self.turned_at..gates.len() as GateId)
+            .filter(|&id| fixed[id as usize] && gates[id as usize].is_choice())
+            .map(|id| self.circuit.wire(id))
+            .collect();
+
+        let mut all = fails;
+        let mut attempt = |witness: &dyn Fn(usize, &Open<'c>) -> Option<Wire<'c>>| {
+            let chosen = open.iter().enumerate().filter_map(|(index, open)| {
+                Some((open.choice.raw, witness(index, open)?.resize(open.choice.width).raw))
+            });
+            let chosen: Vec<_> = chosen.collect();
+            if all.raw != FALSE && !chosen.is_empty() {
+                all = all & self.circuit.substitute(fails.raw, &chosen);
+            }
+        };
+        attempt(&|_, open| Some(open.wanted));
+        attempt(&|index, _| theirs.get(index).copied());
+        attempt(&|_, open| Some(open.choice.like(0)));
+        attempt(&|_, open| Some(open.choice.like(u128::MAX)));
+        attempt(&|_, open| Some(open.wanted ^ open.wanted.sign_mask()));
+        attempt(&|_, open| {
+            let (choice, sign) = (open.choice, open.wanted.is_negative());
+            Some(sign.select(choice.like(u128::MAX), !choice.sign_mask()))
+        });
+        attempt(&|_, open| {
+            let source = self.circuit.wire(gates[open.choice.raw as usize].operands[0]);
+            Some(source.resize_signed(open.choice.width))
+        });
+        for input in &self.inputs {
+            attempt(&|_, open| {
+                let lane = input.lanes[open.lane % input.lanes.len()];
+                (lane.bits.width == open.choice.width).then_some(lane.bits)
+            });
+        }
+        all
+    }
+
+    fn open_choices(&self, gates: &[Gate], fixed: &[bool], fails: GateId) -> Vec<Open<'c>> {
+        let mut feeds = vec![usize::MAX; gates.len()];
+        for (lane, &[left, _]) in self.compared.iter().enumerate().rev() {
+            feeds[left as usize] = lane;
+        }
+        for (id, gate) in gates.iter().enumerate().rev() {
+            for &source in gate.sources() {
+                feeds[source as usize] = feeds[source as usize].min(feeds[id]);
+            }
+        }
+        let matters = cone(gates, &[fails]);
+        let open =
+            (0..self.turned_at as usize).filter(|&id| gates[id].is_choice() && matters[id] && !fixed[id]);
+        open.map(|id| {
+            let wanted = self.compared.get(feeds[id]).map_or(FALSE, |&[_, right]| right);
+            Open {
+                choice: self.circuit.wire(id as GateId),
+                lane: feeds[id],
+                wanted: self.circuit.wire(wanted),
+            }
+        })
+        .collect()
+    }
+}
