@@ -5,6 +5,7 @@
 //! the root in slot 0. The rule that is accepted makes its result by running `actions` on a stack.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::attrs::{Access, Flags};
 use crate::expr::Expr;
@@ -23,6 +24,7 @@ pub struct Tables {
     pub outcomes: Vec<Outcome>,
     /// Their variables are made by [`slot_variable`].
     pub exprs: Vec<Expr>,
+    pub result_types: Vec<SmallVec<[Ty; 2]>>,
     pub routines: Vec<String>,
     pub rules: Vec<RuleName>,
     pub files: Vec<String>,
@@ -180,11 +182,13 @@ pub enum Action {
     /// Replaces the top value by a `constant` register, if one can stand for it in this class.
     ConstantRegister(ClassId),
     /// Replaces the top `arity` values by one result of a new node, or by none.
+    /// Its results are one of the `result_types`.
     Node {
         key: Key,
         flags: Flags,
         arity: u8,
-        result: Option<u8>,
+        results: u16,
+        taken: Option<u8>,
     },
     /// The same for a call of one of the `routines`.
     Runtime {
@@ -192,12 +196,9 @@ pub enum Action {
         ty: Ty,
         arity: u8,
     },
-    /// Gives a name to a result of the last node made.
-    NameResult {
-        name: u16,
-        result: u8,
-    },
-    /// Pops a value and names it.
-    Name(u16),
+    /// Gives the next name to a result of the last node made.
+    NameResult(u8),
+    /// Pops a value and gives it the next name.
+    Name,
     Named(u16),
 }

@@ -100,7 +100,7 @@ impl Dag {
     }
 
     /// Takes back the nodes that were made since the graph had this length, which nothing older may use.
-    pub fn discard_since(&mut self, len: usize) {
+    pub(crate) fn discard_since(&mut self, len: usize) {
         for id in (len..self.len()).rev().map(NodeId::new) {
             self.retire(id).for_each(|index| self.unlink(index));
         }

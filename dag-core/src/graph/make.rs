@@ -7,7 +7,7 @@ use crate::attrs::{Access, Flags, SymbolFacts};
 use crate::description::Description;
 use crate::id::{BlockId, ConditionId, CustomId, EntryValueId, RegId, SlotId, SymbolId, VReg};
 use crate::key::Key;
-use crate::op::{Behaviour, Op, Slot};
+use crate::op::{Behaviour, Op, Second, Slot};
 use crate::ty::{Ty, low_mask};
 
 /// How a load or a store touches memory.
@@ -270,6 +270,13 @@ impl Dag {
                 node.role == Role::Effect && op.signature().is_some_and(|s| s.behaviour == Behaviour::Reads)
             }
         }
+    }
+
+    /// Whether this is volatile or atomic, so that each access that replaces it must be an effect.
+    pub(crate) fn is_ordered(&self, id: NodeId) -> bool {
+        let node = &self[id];
+        let is_atomic = || node.op().signature().is_some_and(|signature| signature.second == Second::Holds);
+        node.role == Role::Effect && (self.is_volatile(id) || is_atomic())
     }
 
     /// An atomic operation, a fence, a trap, a prefetch or a branch.

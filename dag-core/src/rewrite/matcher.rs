@@ -1,0 +1,252 @@
+//! The interpreter of the match table.
+
+use crate::attrs::Flags;
+use crate::evaluate::{Environment, evaluate};
+use crate::expr::{Expr, Query};
+use crate::graph::{Dag, NodeId, Role, Value};
+use crate::id::{FeatureId, HookId, OperandId, VarId};
+use crate::op::Op;
+use crate::tables::{FAIL, Test};
+use crate::target::{Mode, Target};
+use crate::ty::low_mask;
+
+/// How deep the `match` rules of operands may ask for each other.
+const MAX_NESTING: u32 = 8;
+
+/// A rule that applies, and the frame that holds what it bound.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Match {
+    pub outcome: u32,
+    pub frame: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub value: Value,
+    /// No node between this one and the root has another use.
+    exclusive: bool,
+    /// The `match` rule that took it.
+    pub operand: Match,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Frames {
+    pub slots: Vec<Slot>,
+    pub numbers: Vec<i128>,
+    /// The pattern may include a load of memory that can change.
+    pub reads_memory: bool,
+}
+
+impl Frames {
+    /// The best rule for `root`. The first value of `substitute` is read as the second.
+    #[inline]
+    pub fn find(
+        &mut self,
+        dag: &Dag,
+        target: &Target,
+        mode: Mode,
+        start: u32,
+        root: NodeId,
+        substitute: Option<(Value, Value)>,
+    ) -> Option<Match> {
+        self.reads_memory = dag[root].role() != Role::Pure;
+        let substitute = substitute.unwrap_or((root.value(), root.value()));
+        Matcher { frames: self, dag, target, mode, root, substitute, top: 0, nesting: 0 }.run(
+            start,
+            root.value(),
+            true,
+        )
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        let slot =
+            Slot { value: NodeId(0).value(), exclusive: false, operand: Match { outcome: 0, frame: 0 } };
+        self.slots.resize(len, slot);
+        self.numbers.resize(len, 0);
+    }
+}
+
+struct Matcher<'a> {
+    frames: &'a mut Frames,
+    dag: &'a Dag,
+    target: &'a Target,
+    mode: Mode,
+    root: NodeId,
+    substitute: (Value, Value),
+    /// Where the next frame starts.
+    top: usize,
+    nesting: u32,
+}
+
+impl Matcher<'_> {
+    fn run(&mut self, mut next: u32, value: Value, exclusive: bool) -> Option<Match> {
+        let (dag, tables, frame) = (self.dag, &self.target.tables, self.top);
+        self.top += usize::from(tables.frame_size);
+        if self.frames.slots.len() < self.top {
+            self.frames.grow(self.top);
+        }
+        self.bind(frame, value, exclusive);
+        while let Some(step) = tables.steps.get(next as usize) {
+            let at = frame + usize::from(step.slot);
+            let value = self.frames.slots[at].value;
+            let passes = match step.test {
+                Test::Node { op, subject, second, result, operands, arity } => {
+                    let key = &dag[value].key;
+                    let passes = key.op == op
+                        && key.subject == subject
+                        && key.second == second
+                        && value.result() == usize::from(result);
+                    if passes {
+                        self.bind_operands(at, frame + usize::from(operands), arity.into());
+                    }
+                    passes
+                }
+                Test::Accept(outcome) => return Some(Match { outcome, frame: frame as u32 }),
+                Test::Type(ty) => dag.ty(value) == ty,
+                Test::Flags(flags) => dag[value].flags().contains(flags),
+                Test::Access(access) => access.includes(dag[value].key.access),
+                Test::Foldable => self.can_fold(at),
+                Test::OneUse => dag[value].use_count() == 1,
+                Test::Disjoint => {
+                    dag[value].flags().contains(Flags::DISJOINT)
+                        || dag.are_disjoint(dag.operand(value, 0), dag.operand(value, 1))
+                }
+                Test::Same(other) => value == self.frames.slots[frame + usize::from(other)].value,
+                Test::Between(low, high) => {
+                    dag.as_signed(value).is_some_and(|lane| (low.into()..=high.into()).contains(&lane))
+                }
+                Test::Uniform => dag.as_uniform(value).is_some(),
+                Test::Imm(imm) => {
+                    dag.as_signed(value).is_some_and(|lane| self.target.imm_accepts(imm, lane, self.mode))
+                }
+                Test::Equals { expr, whole } => constant(dag, value, whole).is_some_and(|(bits, width)| {
+                    self.evaluate(expr, frame).is_some_and(|wanted| wanted as u128 & low_mask(width) == bits)
+                }),
+                Test::Guard(expr) => self.evaluate(expr, frame).is_some_and(|holds| holds != 0),
+                Test::Compute(expr) => {
+                    self.evaluate(expr, frame).map(|number| self.frames.numbers[at] = number).is_some()
+                }
+                Test::Operand(operand) => self.match_operand(operand, at).is_some(),
+            };
+            next = if passes { next + 1 } else { step.otherwise };
+        }
+        self.top = frame;
+        None
+    }
+
+    #[inline]
+    fn bind(&mut self, at: usize, value: Value, exclusive: bool) {
+        let slot = &mut self.frames.slots[at];
+        (slot.value, slot.exclusive) = (value, exclusive);
+    }
+
+    #[inline]
+    fn bind_operands(&mut self, at: usize, first: usize, arity: usize) {
+        let Slot { value, exclusive, .. } = self.frames.slots[at];
+        let exclusive = exclusive && (value.node() == self.root || self.dag[value].use_count() == 1);
+        for (index, &operand) in self.dag.operands(value.node())[..arity].iter().enumerate() {
+            self.bind(
+                first + index,
+                if operand == self.substitute.0 { self.substitute.1 } else { operand },
+                exclusive,
+            );
+        }
+    }
+
+    fn can_fold(&mut self, at: usize) -> bool {
+        let Slot { value, exclusive, .. } = self.frames.slots[at];
+        let load = &self.dag[value];
+        let dies = exclusive && load.use_count() == 1;
+        match load.role() {
+            _ if value.node() == self.root => true,
+            // Reading a pooled constant again costs less than a register to keep it in.
+            Role::Pure => dies || self.dag.op(self.dag.operand(value, 0)) == Op::Symbol,
+            Role::Reads if dies && load.position().epoch == self.dag[self.root].position().epoch => {
+                self.frames.reads_memory = true;
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn match_operand(&mut self, operand: OperandId, at: usize) -> Option<()> {
+        let (Slot { value, exclusive, .. }, tables) = (self.frames.slots[at], &self.target.tables);
+        let start = tables.operands[operand.index()].start(self.dag.op(value));
+        if start == FAIL || self.nesting == MAX_NESTING {
+            return None;
+        }
+        self.nesting += 1;
+        let found = self.run(start, value, exclusive);
+        self.nesting -= 1;
+        // The root can't be computed from a register that holds the root.
+        let is_circular = |found: &Match| {
+            value.node() == self.root && tables.outcomes[found.outcome as usize].takes_any_value
+        };
+        self.frames.slots[at].operand = found.filter(|found| !is_circular(found))?;
+        Some(())
+    }
+
+    fn evaluate(&self, expr: u32, frame: usize) -> Option<i128> {
+        match &self.target.tables.exprs[expr as usize] {
+            Expr::Int(value) => Some(*value),
+            expr => {
+                evaluate(expr, &self.target.description.functions, &[], &Bindings { matcher: self, frame })
+            }
+        }
+    }
+}
+
+/// The bits of a constant or of each of its lanes, and how many there are.
+#[inline]
+pub(super) fn constant(dag: &Dag, value: Value, whole: bool) -> Option<(u128, u32)> {
+    let ty = dag.ty(value);
+    Some(if whole { (dag.as_constant(value)?, ty.bits()) } else { (dag.as_uniform(value)?, ty.lane_bits()) })
+}
+
+struct Bindings<'a> {
+    matcher: &'a Matcher<'a>,
+    frame: usize,
+}
+
+impl Bindings<'_> {
+    fn value(&self, var: VarId) -> Value {
+        self.matcher.frames.slots[self.frame + (var.index() >> 1)].value
+    }
+}
+
+impl Environment for Bindings<'_> {
+    fn constant(&self, var: VarId) -> Option<(u128, u32)> {
+        constant(self.matcher.dag, self.value(var), var.0 & 1 != 0)
+    }
+
+    fn query(&self, query: Query, var: VarId, argument: i128) -> Option<i128> {
+        let (dag, value) = (self.matcher.dag, self.value(var));
+        let asked = argument as u128 & low_mask(dag.ty(value).lane_bits());
+        let holds = match query {
+            Query::KnownZero => asked & !u128::from(dag.known_bits(value).zero) == 0,
+            Query::KnownOne => asked & !u128::from(dag.known_bits(value).one) == 0,
+            Query::SignBits => i128::from(dag.sign_bits(value)) >= argument,
+            Query::OneUse => dag[value].use_count() == 1,
+            Query::IsConst => dag.op(value) == Op::Const,
+            Query::IsLocal => dag.symbol_facts(value)?.local,
+            Query::IsPrivate => dag.symbol_facts(value)?.private,
+            Query::IsWeak => dag.symbol_facts(value)?.weak,
+            Query::IsFunction => dag.symbol_facts(value)?.function,
+            Query::TlsModel => return dag.symbol_facts(value)?.tls.map(|model| model as i128),
+        };
+        Some(holds.into())
+    }
+
+    fn feature(&self, feature: FeatureId) -> Option<bool> {
+        self.matcher.mode.feature(feature)
+    }
+
+    fn pic(&self) -> Option<bool> {
+        self.matcher.mode.pic()
+    }
+
+    fn hook(&self, hook: HookId, arguments: &[i128]) -> Option<i128> {
+        self.matcher.target.call_hook(hook, arguments)
+    }
+}

@@ -1,0 +1,142 @@
+//! The phases that take a block's graph to a list of machine nodes.
+
+mod combine;
+mod legalize;
+mod matcher;
+mod result;
+mod select;
+
+use std::fmt;
+
+use self::combine::Worklist;
+use self::matcher::{Frames, Match};
+use crate::graph::{Dag, NodeId, Role, Value, Walk};
+use crate::host::Host;
+use crate::key::Key;
+use crate::schedule::Scheduler;
+use crate::tables::{Entries, FAIL};
+use crate::target::{Mode, Target};
+use crate::ty::Ty;
+
+/// A node that the target can't compile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub key: Key,
+    pub location: u32,
+    pub message: String,
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The working memory of the phases. Keep one for each thread.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    frames: Frames,
+    stack: Vec<Value>,
+    names: Vec<Value>,
+    worklist: Worklist,
+    walk: Walk,
+    leaves: Vec<NodeId>,
+    scheduler: Scheduler,
+}
+
+/// Runs the phases on one graph.
+pub struct Phases<'a, H> {
+    pub dag: &'a mut Dag,
+    pub target: &'a Target,
+    pub mode: Mode,
+    pub host: &'a mut H,
+    pub scratch: &'a mut Scratch,
+}
+
+impl<H: Host> Phases<'_, H> {
+    /// Every phase in turn. [`Scratch::order`] then has the result.
+    pub fn compile_block(&mut self) -> Result<(), Error> {
+        self.dag.delete_dead();
+        if self.mode.optimize {
+            self.combine();
+        }
+        self.legalize()?;
+        if self.mode.optimize {
+            self.combine_late();
+        }
+        self.select()?;
+        self.schedule();
+        Ok(())
+    }
+
+    pub fn schedule(&mut self) {
+        self.scratch.scheduler.run(self.dag, &self.target.description);
+    }
+
+    /// Whether a pattern of one node, or a lowering, takes the node that makes this value.
+    pub fn accepts(&mut self, value: Value) -> bool {
+        let (node, tables) = (value.node(), &self.target.tables);
+        !needs_rule(self.dag, node)
+            || self.target.supports(self.dag[node].key(), self.mode)
+            || self.find(&tables.accept, node).is_some()
+            || self.find(&tables.lower, node).is_some()
+    }
+
+    #[inline]
+    fn find(&mut self, entries: &Entries, node: NodeId) -> Option<Match> {
+        match entries.start(self.dag[node].op()) {
+            FAIL => None,
+            start => self.scratch.frames.find(self.dag, self.target, self.mode, start, node, None),
+        }
+    }
+
+    /// How many rewrites a phase may make.
+    fn fuel(&self, per_node: usize) -> usize {
+        (self.dag.len() + 16) * per_node
+    }
+
+    #[cold]
+    fn error(&self, node: NodeId, endless: bool) -> Error {
+        let (key, description) = (self.dag[node].key(), &self.target.description);
+        let (target, operation) = (&description.name, key.display(description));
+        let message = match self.target.unsupported(key) {
+            _ if endless => format!("the rules of {target} rewrite `{operation}` without end"),
+            Some(reason) => format!("`{operation}` is not supported on {target}: {reason}"),
+            None => format!("no rule of {target} applies to this `{operation}`"),
+        };
+        Error { key, location: self.dag[node].location(), message }
+    }
+}
+
+impl Scratch {
+    /// The `Machine`, `Merge`, `Pin`, `Pseudo` and `Output` nodes of the last graph scheduled, in the order to run them.
+    ///
+    /// Their operands are earlier nodes, or those that need no code: `Input`, `EntryValue`, `Register`, `Immediate`,
+    /// `Label`, `Condition`, `Symbol`, `StackSlot`, `Relocation` and `Form`. A `Merge` or a `Pin` only gives its
+    /// operands other names. A node that makes a constant or an address may be listed again, so as not to hold
+    /// a register for long: later users take the latest.
+    pub fn order(&self) -> &[NodeId] {
+        self.scheduler.list()
+    }
+}
+
+/// Whether the node is yet to be selected.
+#[inline]
+fn is_generic(dag: &Dag, id: NodeId) -> bool {
+    use crate::op::Op::*;
+    match dag[id].op() {
+        Machine(_) | Form(_) | Relocation(_) | EntryValue(_) | Input | Output | Immediate | Register
+        | Label | Condition | Merge | Pin | Pseudo => false,
+        Symbol | StackSlot if dag.ty(id.value()) == Ty::VOID => false,
+        _ => dag[id].role() != Role::Deleted,
+    }
+}
+
+/// Whether it is for the target's rules to say what becomes of the node before selection ends.
+#[inline]
+fn needs_rule(dag: &Dag, id: NodeId) -> bool {
+    use crate::op::Op::*;
+    !matches!(dag[id].op(), Const | Poison | StackSlot | Freeze | View) && is_generic(dag, id)
+}

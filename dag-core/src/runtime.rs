@@ -1,0 +1,141 @@
+//! The routines of libgcc and libm that perform operations. The types need not have registers.
+
+use crate::key::Key;
+use crate::op::Op;
+use crate::ty::Ty;
+
+macro_rules! by_integer {
+    ($ty:expr, $($before:literal)+, $($after:literal)*) => {
+        match $ty {
+            Ty::I32 => Some(concat!($($before,)+ "si" $(, $after)*)),
+            Ty::I64 => Some(concat!($($before,)+ "di" $(, $after)*)),
+            Ty::I128 => Some(concat!($($before,)+ "ti" $(, $after)*)),
+            _ => None,
+        }
+    };
+}
+
+macro_rules! by_float {
+    ($ty:expr, $before:literal, $after:literal) => {
+        match $ty {
+            Ty::F32 => Some(concat!($before, "sf", $after)),
+            Ty::F64 => Some(concat!($before, "df", $after)),
+            Ty::F80 => Some(concat!($before, "xf", $after)),
+            Ty::F128 => Some(concat!($before, "tf", $after)),
+            _ => None,
+        }
+    };
+}
+
+macro_rules! to_integer {
+    ($from:expr, $to:expr, $stem:literal) => {
+        match $from {
+            Ty::F32 => by_integer!($to, $stem "sf",),
+            Ty::F64 => by_integer!($to, $stem "df",),
+            Ty::F80 => by_integer!($to, $stem "xf",),
+            Ty::F128 => by_integer!($to, $stem "tf",),
+            _ => None,
+        }
+    };
+}
+
+macro_rules! to_float {
+    ($from:expr, $to:expr, $stem:literal) => {
+        match $to {
+            Ty::F32 => by_integer!($from, $stem, "sf"),
+            Ty::F64 => by_integer!($from, $stem, "df"),
+            Ty::F80 => by_integer!($from, $stem, "xf"),
+            Ty::F128 => by_integer!($from, $stem, "tf"),
+            _ => None,
+        }
+    };
+}
+
+macro_rules! libm {
+    ($ty:expr, $stem:literal) => {
+        match $ty {
+            Ty::F32 => Some(concat!($stem, "f")),
+            Ty::F64 => Some($stem),
+            Ty::F80 => Some(concat!($stem, "l")),
+            Ty::F128 => Some(concat!($stem, "f128")),
+            _ => None,
+        }
+    };
+}
+
+/// The routine whose arguments and result are exactly those of the operation.
+pub fn routine(key: Key) -> Option<&'static str> {
+    let Key { subject: ty, second: from, .. } = key;
+    match key.op {
+        Op::Mul => by_integer!(ty, "__mul", "3"),
+        Op::SDiv => by_integer!(ty, "__div", "3"),
+        Op::UDiv => by_integer!(ty, "__udiv", "3"),
+        Op::SRem => by_integer!(ty, "__mod", "3"),
+        Op::URem => by_integer!(ty, "__umod", "3"),
+        Op::FAdd => by_float!(ty, "__add", "3"),
+        Op::FSub => by_float!(ty, "__sub", "3"),
+        Op::FMul => by_float!(ty, "__mul", "3"),
+        Op::FDiv => by_float!(ty, "__div", "3"),
+        Op::FpToSi => to_integer!(from, ty, "__fix"),
+        Op::FpToUi => to_integer!(from, ty, "__fixuns"),
+        Op::SiToFp => to_float!(from, ty, "__float"),
+        Op::UiToFp => to_float!(from, ty, "__floatun"),
+        Op::FpExt if from.bits() < ty.bits() => match from {
+            Ty::F16 => by_float!(ty, "__extendhf", "2"),
+            Ty::F32 => by_float!(ty, "__extendsf", "2"),
+            Ty::F64 => by_float!(ty, "__extenddf", "2"),
+            Ty::F80 => by_float!(ty, "__extendxf", "2"),
+            _ => None,
+        },
+        Op::FpTrunc if from.bits() > ty.bits() => match ty {
+            Ty::F16 => by_float!(from, "__trunc", "hf2"),
+            Ty::F32 => by_float!(from, "__trunc", "sf2"),
+            Ty::F64 => by_float!(from, "__trunc", "df2"),
+            Ty::F80 => by_float!(from, "__trunc", "xf2"),
+            _ => None,
+        },
+        Op::FRem => libm!(ty, "fmod"),
+        Op::Fma => libm!(ty, "fma"),
+        Op::FAbs => libm!(ty, "fabs"),
+        Op::FCopySign => libm!(ty, "copysign"),
+        Op::FMinNum => libm!(ty, "fmin"),
+        Op::FMaxNum => libm!(ty, "fmax"),
+        Op::FMinimum => libm!(ty, "fminimum"),
+        Op::FMaximum => libm!(ty, "fmaximum"),
+        Op::FSqrt => libm!(ty, "sqrt"),
+        Op::FFloor => libm!(ty, "floor"),
+        Op::FCeil => libm!(ty, "ceil"),
+        Op::FTrunc => libm!(ty, "trunc"),
+        Op::FRint => libm!(ty, "rint"),
+        Op::FRound => libm!(ty, "round"),
+        Op::FSin => libm!(ty, "sin"),
+        Op::FCos => libm!(ty, "cos"),
+        Op::FExp2 => libm!(ty, "exp2"),
+        Op::FLog2 => libm!(ty, "log2"),
+        _ => None,
+    }
+}
+
+/// A routine that compares two floats, and the comparison of its `int` result with 0 that gives the answer.
+pub type SoftTest = (&'static str, Op);
+
+/// The tests that perform a float comparison. It holds if either does.
+pub fn comparison(op: Op, ty: Ty) -> Option<(SoftTest, Option<SoftTest>)> {
+    let one = |routine: Option<&'static str>, test: Op| Some(((routine?, test), None));
+    let either = |a: Op, b: Op| Some((comparison(a, ty)?.0, Some(comparison(b, ty)?.0)));
+    match op {
+        Op::FOeq => one(by_float!(ty, "__eq", "2"), Op::Eq),
+        Op::FOlt => one(by_float!(ty, "__lt", "2"), Op::Slt),
+        Op::FOle => one(by_float!(ty, "__le", "2"), Op::Sle),
+        Op::FOgt => one(by_float!(ty, "__gt", "2"), Op::Sgt),
+        Op::FOge => one(by_float!(ty, "__ge", "2"), Op::Sge),
+        Op::FUno => one(by_float!(ty, "__unord", "2"), Op::Ne),
+        Op::FOne => either(Op::FOlt, Op::FOgt),
+        Op::FUeq => either(Op::FUno, Op::FOeq),
+        Op::FUne | Op::FOrd | Op::FUlt | Op::FUle | Op::FUgt | Op::FUge => {
+            let ((routine, test), _) = comparison(op.negated()?, ty)?;
+            one(Some(routine), test.negated()?)
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,261 @@
+//! Puts the nodes of a selected graph in order.
+//!
+//! The order is the source's. What only serves a node of the same origin waits until that node asks for it, and
+//! so do constants and addresses. The nodes that pass a state along run together, after all else that they need.
+
+use smallvec::SmallVec;
+
+use crate::description::{Control, Description};
+use crate::graph::{Dag, NodeId, Role};
+use crate::op::Op;
+use crate::ty::Kind;
+
+/// The most instructions that are repeated to make a constant or an address again.
+const MAX_REMADE: u32 = 4;
+/// How many nodes a constant stays in its register for, at most.
+const MAX_DISTANCE: usize = 96;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Placement {
+    /// It needs no code.
+    Never,
+    /// It needs no code, but its operands may.
+    Form,
+    /// It needs no register that changes, so it can be made wherever it is wanted.
+    Floating,
+    Once,
+    /// It makes or takes a state.
+    Glued,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct State {
+    placement: Placement,
+    /// The length of the list when it was last added, or 0.
+    listed: u32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Scheduler {
+    list: Vec<NodeId>,
+    states: Vec<State>,
+    ranks: Vec<u32>,
+    /// The nodes that have a turn of their own, each with when that is.
+    turns: Vec<(u64, NodeId)>,
+    /// Nodes that are wanted, and whether their operands have been asked for.
+    stack: Vec<(NodeId, bool)>,
+    last_call: u32,
+}
+
+type Group = SmallVec<[NodeId; 8]>;
+
+impl Scheduler {
+    pub fn list(&self) -> &[NodeId] {
+        &self.list
+    }
+
+    pub fn run(&mut self, dag: &Dag, description: &Description) {
+        self.list.clear();
+        self.last_call = 0;
+        self.plan(dag);
+        let turns = std::mem::take(&mut self.turns);
+        let mut has_branched = false;
+        for (index, &(_, id)) in turns.iter().enumerate() {
+            if !has_branched && dag[id].role() == Role::Effect && leaves_block(control(dag, description, id))
+            {
+                has_branched = true;
+                for &(_, output) in turns[index..].iter().filter(|&&(_, later)| dag[later].op() == Op::Output)
+                {
+                    self.demand(dag, description, output);
+                }
+            }
+            self.demand(dag, description, id);
+        }
+        self.turns = turns;
+    }
+
+    fn plan(&mut self, dag: &Dag) {
+        self.ranks.clear();
+        self.ranks.resize(dag.epoch_count(), 0);
+        for (rank, (epoch, _)) in dag.epochs().enumerate() {
+            self.ranks[epoch.index()] = rank as u32;
+        }
+        self.turns.clear();
+        self.states.clear();
+        for id in (0..dag.len()).map(NodeId::new) {
+            let placement = placement(dag, id);
+            self.states.push(State { placement, listed: 0 });
+            let (role, position) = (dag[id].role(), dag[id].position());
+            let is_elsewhere = |(user, _): (NodeId, _)| {
+                let other = dag[user].position();
+                (other.order, other.epoch) != (position.order, position.epoch)
+            };
+            if matches!(placement, Placement::Once | Placement::Glued)
+                && (matches!(role, Role::Effect | Role::Kept) || dag.uses(id).any(is_elsewhere))
+            {
+                let order = if role == Role::Effect { u32::MAX } else { position.order };
+                self.turns.push((u64::from(self.ranks[position.epoch.index()]) << 32 | u64::from(order), id));
+            }
+        }
+        self.turns.sort_unstable();
+    }
+
+    /// Lists a node, after whatever it needs.
+    fn demand(&mut self, dag: &Dag, description: &Description, id: NodeId) {
+        self.stack.push((id, false));
+        while let Some((id, asked)) = self.stack.pop() {
+            let state = self.states[id.index()];
+            if state.listed != 0 {
+                continue;
+            }
+            let (alone, group);
+            let members: &[NodeId] = if state.placement == Placement::Glued {
+                group = glued_with(dag, id);
+                &group
+            } else {
+                alone = [id];
+                &alone
+            };
+            if !asked {
+                let waiting = self.stack.len();
+                self.stack.push((id, true));
+                members.iter().rev().for_each(|&member| self.ask_for_operands(dag, member, members));
+                if self.stack.len() > waiting + 1 {
+                    continue;
+                }
+                self.stack.pop();
+            }
+            members.iter().for_each(|&member| self.make_floating_operands(dag, member));
+            for &member in members {
+                self.add(member);
+                if control(dag, description, member) == Control::Call {
+                    self.last_call = self.list.len() as u32;
+                }
+            }
+        }
+    }
+
+    fn ask_for_operands(&mut self, dag: &Dag, id: NodeId, members: &[NodeId]) {
+        for operand in dag.operands(id).iter().rev().map(|operand| operand.node()) {
+            match self.states[operand.index()] {
+                State { placement: Placement::Form, .. } => self.ask_for_operands(dag, operand, members),
+                State { placement: Placement::Once | Placement::Glued, listed: 0 }
+                    if !members.contains(&operand) =>
+                {
+                    debug_assert!(dag[operand].role() != Role::Effect, "an effect is wanted before its turn");
+                    self.stack.push((operand, false));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn make_floating_operands(&mut self, dag: &Dag, id: NodeId) {
+        for operand in dag.operands(id).iter().map(|operand| operand.node()) {
+            match self.states[operand.index()] {
+                State { placement: Placement::Form, .. } => self.make_floating_operands(dag, operand),
+                State { placement: Placement::Floating, listed }
+                    if listed <= self.last_call || self.list.len() - listed as usize > MAX_DISTANCE =>
+                {
+                    self.make_floating_operands(dag, operand);
+                    self.add(operand);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add(&mut self, id: NodeId) {
+        self.list.push(id);
+        self.states[id.index()].listed = self.list.len() as u32;
+    }
+}
+
+fn control(dag: &Dag, description: &Description, id: NodeId) -> Control {
+    match dag[id].op() {
+        Op::Machine(inst) => description[inst].control,
+        _ => Control::Continues,
+    }
+}
+
+fn leaves_block(control: Control) -> bool {
+    !matches!(control, Control::Continues | Control::Call | Control::Trap)
+}
+
+#[inline]
+fn placement(dag: &Dag, id: NodeId) -> Placement {
+    match dag[id].op() {
+        _ if dag[id].role() == Role::Deleted => Placement::Never,
+        Op::Form(_) => Placement::Form,
+        Op::Machine(_) if state_neighbours(dag, id).next().is_some() => Placement::Glued,
+        Op::Machine(_) | Op::Merge if floats(dag, id, &mut { MAX_REMADE }) => Placement::Floating,
+        Op::Machine(_) | Op::Merge | Op::Output | Op::Pin | Op::Pseudo => Placement::Once,
+        _ => Placement::Never,
+    }
+}
+
+fn floats(dag: &Dag, id: NodeId, budget: &mut u32) -> bool {
+    match dag[id].op() {
+        Op::Input | Op::Pin | Op::Pseudo => return false,
+        Op::Machine(_) | Op::Merge if dag[id].role() != Role::Pure || *budget == 0 => return false,
+        Op::Machine(_) | Op::Merge => *budget -= 1,
+        _ => {}
+    }
+    dag.operands(id).iter().all(|operand| floats(dag, operand.node(), budget))
+        && state_neighbours(dag, id).next().is_none()
+}
+
+/// The nodes that give this one a state, or take one from it.
+#[inline]
+fn state_neighbours(dag: &Dag, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    let is_state = move |value| dag.ty(value).kind() == Kind::State;
+    let makes_state = dag.result_types(id).any(|ty| ty.kind() == Kind::State);
+    let takers = dag.uses(id).take(if makes_state { usize::MAX } else { 0 });
+    let givers =
+        dag.operands(id).iter().filter(move |&&operand| is_state(operand)).map(|operand| operand.node());
+    givers.chain(takers.filter(move |&(_, used)| is_state(used)).map(|(user, _)| user))
+}
+
+/// The nodes that states tie to this one, and those that must run between them, in the order that their rule gave.
+fn glued_with(dag: &Dag, id: NodeId) -> Group {
+    let mut group = Group::from_slice(&[id]);
+    loop {
+        let mut index = 0;
+        while let Some(&member) = group.get(index) {
+            for neighbour in state_neighbours(dag, member) {
+                if !group.contains(&neighbour) {
+                    group.push(neighbour);
+                }
+            }
+            index += 1;
+        }
+        // One rule made them all, in order. Only its root is older, because that was changed in place.
+        let operands = group.iter().flat_map(|&member| dag.operands(member));
+        let first =
+            operands.filter(|&&used| dag.ty(used).kind() == Kind::State).map(|used| used.node()).min();
+        let first = first.unwrap_or(id);
+        let len = group.len();
+        (0..len).for_each(|index| _ = add_dependents(dag, group[index], first, &mut group));
+        if group.len() == len {
+            group.sort_unstable_by_key(|&member| (member < first, member));
+            return group;
+        }
+    }
+}
+
+/// Adds to the group whatever `id` needs that needs a member, and tells whether it needs one itself.
+fn add_dependents(dag: &Dag, id: NodeId, first: NodeId, group: &mut Group) -> bool {
+    let is_inside = |operand: NodeId| dag[operand].position().order == dag[first].position().order;
+    let mut depends = false;
+    for operand in dag.operands(id).iter().map(|operand| operand.node()).filter(|&operand| operand >= first) {
+        if group.contains(&operand) {
+            depends = true;
+        } else if is_inside(operand) && add_dependents(dag, operand, first, group) {
+            depends = true;
+            if !matches!(dag[operand].op(), Op::Form(_)) {
+                group.push(operand);
+            }
+        }
+    }
+    depends
+}
