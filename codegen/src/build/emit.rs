@@ -51,17 +51,17 @@ impl Builder<'_> {
         }
         let (unit, mode, location) = (self.unit, self.mode, self.mir.location);
         let host = &mut Additions { unit, mode, mir: self.mir, transfers: &mut self.tables.transfers };
-        let schedule = match Phases::new(self.target, mode, host, self.scratch).run(self.graph) {
-            Ok(schedule) => schedule,
-            Err(error) => return self.fail_at(error.location, error.message),
-        };
+        let mut phases = Phases { dag: self.graph, target: self.target, mode, host, scratch: self.scratch };
+        if let Err(error) = phases.compile_block() {
+            return self.fail_at(error.location, error.message);
+        }
         if self.tables.first_results.len() < self.graph.len() {
             self.tables.first_results.resize(self.graph.len(), 0);
         }
         self.tables.results.clear();
         let mut emitter =
             Emitter { description: self.description, graph: self.graph, mir: self.mir, tables: self.tables };
-        schedule.iter().for_each(|&node| emitter.node(node));
+        self.scratch.order().iter().for_each(|&node| emitter.node(node));
         self.mir.location = location;
     }
 }
@@ -190,11 +190,6 @@ impl Emitter<'_> {
             Op::EntryValue(entry) => {
                 let class = self.description.class_of(self.description[entry].ty);
                 Operand::Use(self.mir.entry_value(entry, class.expect("an entry value has a legal type")))
-            }
-            Op::Poison => {
-                let vreg = self.new_register(self.graph.ty(value));
-                self.mir.push(Opcode::Undefined, [Operand::Def(vreg)]);
-                Operand::Use(vreg)
             }
             op => unreachable!("`{}` wasn't selected", self.description.op_name(op)),
         }

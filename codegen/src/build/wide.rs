@@ -40,14 +40,13 @@ impl Builder<'_> {
 
     fn multiply_words(&mut self, a: &[Part], b: &[Part]) -> Parts {
         let types = [self.word; 2];
-        if let (&[a_low, a_high], &[b_low, b_high]) = (a, b) {
-            if !(self.is_zero(a_high) && self.is_zero(b_high))
-                && self.fill_above(a_low, Upper::Sign) == a_high
-                && self.fill_above(b_low, Upper::Sign) == b_high
-            {
-                let (low, high) = self.pair(Op::SMulLoHi, types, &[a_low, b_low]);
-                return smallvec![low, high];
-            }
+        if let (&[a_low, a_high], &[b_low, b_high]) = (a, b)
+            && !(self.is_zero(a_high) && self.is_zero(b_high))
+            && self.fill_above(a_low, Upper::Sign) == a_high
+            && self.fill_above(b_low, Upper::Sign) == b_high
+        {
+            let (low, high) = self.pair(Op::SMulLoHi, types, &[a_low, b_low]);
+            return smallvec![low, high];
         }
         let zero = self.constant(self.word, 0);
         let mut product: Parts = smallvec![zero; a.len()];
