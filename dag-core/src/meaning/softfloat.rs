@@ -125,7 +125,12 @@ fn convert(from: u32, to: u32, bits: u128) -> u128 {
 
 fn to_integer<F: Float>(signed: bool, width: u32, bits: u128) -> u128 {
     let value = F::from_bits(bits);
-    if signed { value.to_i128(width as usize).value as u128 } else { value.to_u128(width as usize).value }
+    // The library can't take a signed width of 1, where only 0 and -1 are in range.
+    if signed {
+        value.to_i128(width.max(2) as usize).value as u128 & crate::ty::low_mask(width)
+    } else {
+        value.to_u128(width as usize).value
+    }
 }
 
 fn arithmetic<F: Float>(primitive: FloatPrimitive, from: u32, operands: [u128; 3]) -> u128 {
