@@ -1,6 +1,7 @@
 //! Compiles and checks .isel files. Internal to `isel`: no stable interface.
 
 pub mod diagnostic;
+pub mod exercise;
 mod parallel;
 mod program;
 pub mod prove;

@@ -97,7 +97,7 @@ impl FloatPrimitive {
         };
         match self {
             Convert => convert(from, width, operands[0]),
-            ToSigned | ToUnsigned => in_format!(from, to_integer(self == ToSigned, width, operands[0])),
+            ToSigned | ToUnsigned => in_format!(from, to_integer(self == ToSigned, operands[0])),
             Sin => through_host(f64::sin),
             Cos => through_host(f64::cos),
             Exp2 => through_host(f64::exp2),
@@ -123,14 +123,9 @@ fn convert(from: u32, to: u32, bits: u128) -> u128 {
     in_format!(to, narrow::<Quad>(wide))
 }
 
-fn to_integer<F: Float>(signed: bool, width: u32, bits: u128) -> u128 {
+fn to_integer<F: Float>(signed: bool, bits: u128) -> u128 {
     let value = F::from_bits(bits);
-    // The library can't take a signed width of 1, where only 0 and -1 are in range.
-    if signed {
-        value.to_i128(width.max(2) as usize).value as u128 & crate::ty::low_mask(width)
-    } else {
-        value.to_u128(width as usize).value
-    }
+    if signed { value.to_i128(128).value as u128 } else { value.to_u128(128).value }
 }
 
 fn arithmetic<F: Float>(primitive: FloatPrimitive, from: u32, operands: [u128; 3]) -> u128 {

@@ -1,0 +1,249 @@
+//! What the descriptions say that a case does to its buffer.
+
+use dag_core::attrs::Ordering;
+use dag_core::description::{Description, Param, ParamKind};
+use dag_core::expr::Query;
+use dag_core::id::{HookId, ImmId, RegId, StateId};
+use dag_core::meaning::{Ambient, Bits, Domain, Evaluator, Exact, Lane, Machine, Place, Unmodelled, Value};
+use dag_core::op::Op;
+use dag_core::ty::{Ty, low_mask};
+
+use super::case::{Argument, Case, DATA_BYTES, Step, whole_bytes};
+use super::partial::{Partial, Ternary};
+
+/// The bytes of a buffer, and which of their bits are unknown.
+#[derive(Clone)]
+pub struct Image {
+    pub bytes: Vec<u8>,
+    pub unknown: Vec<u8>,
+}
+
+impl Image {
+    pub fn known(bytes: Vec<u8>) -> Image {
+        Image { unknown: vec![0; bytes.len()], bytes }
+    }
+
+    pub fn get(&self, offset: usize, size: usize, big_endian: bool) -> Ternary {
+        let read = |bytes: &[u8]| {
+            let push = |value: u128, &byte: &u8| value << 8 | u128::from(byte);
+            let bytes = bytes[offset..][..size].iter();
+            if big_endian { bytes.fold(0, push) } else { bytes.rfold(0, push) }
+        };
+        Ternary { value: read(&self.bytes), unknown: read(&self.unknown) }
+    }
+
+    pub fn put(&mut self, offset: usize, size: usize, big_endian: bool, bits: Ternary) {
+        for index in 0..size {
+            let at = offset + if big_endian { size - 1 - index } else { index };
+            (self.bytes[at], self.unknown[at]) =
+                ((bits.value >> (8 * index)) as u8, (bits.unknown >> (8 * index)) as u8);
+        }
+    }
+}
+
+pub struct Model {
+    pub image: Image,
+    /// The address of the buffer, and the offset of its data.
+    address: u128,
+    data: usize,
+    taken: Bits<Partial>,
+    /// The behaviour is undefined, or an access misses the data: the machine may not be asked.
+    pub is_unsafe: bool,
+    pub first_access: Option<Place<Partial>>,
+    /// Something is known of what the instruction under test gives.
+    pub is_telling: bool,
+}
+
+impl Model {
+    pub fn run(
+        description: &Description,
+        case: &Case,
+        address: u128,
+        image: Image,
+    ) -> Result<Model, Unmodelled> {
+        let taken = Partial.truth(false);
+        let model = Model {
+            image,
+            address,
+            data: case.data,
+            taken,
+            is_unsafe: false,
+            first_access: None,
+            is_telling: false,
+        };
+        let mut evaluator = Evaluator::new(description, Partial, model);
+        let states =
+            (0..description.states.len()).map(|state| evaluator.unknown(Ty::state(StateId::new(state))));
+        let mut run = Run { states: states.collect(), evaluator };
+        for (index, step) in case.steps.iter().enumerate() {
+            let is_telling = run.step(step)?;
+            run.evaluator.machine.is_telling |= is_telling && index == case.tested;
+        }
+        let mut model = run.evaluator.machine;
+        case.preserved.iter().for_each(|&(register, slot)| {
+            model.image.unknown[slot..][..whole_bytes(description, register)].fill(0xff)
+        });
+        Ok(model)
+    }
+
+    fn offset(&mut self, place: Place<Partial>) -> Option<usize> {
+        self.first_access.get_or_insert(place);
+        let size = u128::from(place.ty.bytes());
+        let offset = place.address.known().map(|at| at.wrapping_sub(self.address + self.data as u128));
+        let is_aligned =
+            |offset: &u128| place.access.unaligned || offset.is_multiple_of(size.next_power_of_two());
+        let offset = offset.filter(|&offset| offset <= DATA_BYTES as u128 - size).filter(is_aligned);
+        self.is_unsafe |= offset.is_none();
+        Some(self.data + offset? as usize)
+    }
+}
+
+struct Run<'d> {
+    evaluator: Evaluator<'d, Partial, Model>,
+    states: Vec<Value<Partial>>,
+}
+
+impl Run<'_> {
+    /// Whether anything is known of its results.
+    fn step(&mut self, step: &Step) -> Result<bool, Unmodelled> {
+        let description = self.evaluator.description;
+        let inst = &description[step.inst];
+        let (params, arguments) = step.inputs(description);
+        let inputs = self.values(step, params, arguments)?;
+        self.evaluator.machine.taken = Partial.truth(false);
+        let results = self.evaluator.instruction(step.inst, &inputs)?;
+
+        for state in (0..self.states.len()).filter(|state| inst.writes_states >> state & 1 == 1) {
+            self.states[state] = self.evaluator.unknown(self.states[state].ty);
+        }
+        let temps = step.arguments[inst.outs.len() + inst.ins.len()..].iter();
+        let temps = temps
+            .filter_map(|temp| if let Argument::Register(register) = temp { Some(register) } else { None });
+        inst.clobbers
+            .iter()
+            .chain(temps)
+            .for_each(|&register| self.set(step, register, Partial.unknown(128)));
+        let is_known = |lane: &Lane<Partial>| lane.bits.raw.unknown != low_mask(lane.bits.width);
+        let mut is_telling =
+            results.is_empty() || results.iter().flat_map(|value| &value.lanes).any(is_known);
+        for ((out, argument), value) in inst.outs.iter().zip(&step.arguments).zip(results) {
+            match (out.kind, argument) {
+                (ParamKind::State(state), _) => self.states[state.index()] = value,
+                (ParamKind::Register(class), &Argument::Register(register)) => {
+                    let widen = if description[class].zeroes_upper { Bits::resize } else { Bits::resize_any };
+                    self.set(step, register, widen(value.whole().bits, 128));
+                }
+                _ => {}
+            }
+        }
+        if let Some(marker) = step.marker {
+            let model = &mut self.evaluator.machine;
+            let size = description.pointer.bytes() as usize;
+            let before = Bits {
+                domain: Partial,
+                width: 128,
+                raw: model.image.get(marker, size, description.big_endian),
+            };
+            let after = model.taken.select(before, before.like(model.address));
+            model.image.put(marker, size, description.big_endian, after.raw);
+            is_telling = model.taken.known().is_some();
+        }
+        Ok(is_telling)
+    }
+
+    fn set(&mut self, step: &Step, register: RegId, bits: Bits<Partial>) {
+        let description = self.evaluator.description;
+        if let Some(slot) = step.slot(register) {
+            self.evaluator.machine.image.put(
+                slot,
+                whole_bytes(description, register),
+                description.big_endian,
+                bits.raw,
+            );
+        }
+    }
+
+    fn values(
+        &mut self,
+        step: &Step,
+        params: &[Param],
+        arguments: &[Argument],
+    ) -> Result<Vec<Value<Partial>>, Unmodelled> {
+        let description = self.evaluator.description;
+        let value = |(param, argument): (&Param, &Argument)| {
+            Ok(match (argument, param.kind) {
+                (&Argument::Register(register), _) => {
+                    let (image, size) = (&self.evaluator.machine.image, whole_bytes(description, register));
+                    let raw = step.slot(register).map_or(Partial.unknown(128).raw, |slot| {
+                        image.get(slot, size, description.big_endian)
+                    });
+                    Value::from_bits(
+                        param.ty,
+                        Bits { domain: Partial, width: 128, raw }.resize(param.ty.bits()),
+                    )
+                }
+                (&Argument::Immediate(value), _) => Value::from_fn(param.ty, |_| {
+                    Lane::defined(Partial.bits(param.ty.lane_bits(), value as u128))
+                }),
+                (Argument::Form(form, parts), _) => {
+                    let parts = self.values(step, &description[*form].parts, parts)?;
+                    self.evaluator
+                        .meaning(&description[*form].sem, &parts)?
+                        .pop()
+                        .ok_or(Unmodelled::Malformed)?
+                }
+                (&Argument::Condition(condition), _) => self.evaluator.condition(condition),
+                (_, ParamKind::State(state)) => self.states[state.index()].clone(),
+                _ => Value::scalar(Ty::VOID, Lane::defined(Partial.truth(false))),
+            })
+        };
+        params.iter().zip(arguments).map(value).collect()
+    }
+}
+
+impl Machine<Partial> for Model {
+    fn ambient(&mut self, _: Ambient, width: u32) -> Bits<Partial> {
+        Partial.unknown(width)
+    }
+
+    fn unknown(&mut self, width: u32) -> Bits<Partial> {
+        Partial.unknown(width)
+    }
+
+    fn read(&mut self, place: Place<Partial>) -> Value<Partial> {
+        let raw = self
+            .offset(place)
+            .map_or(Ternary::default(), |at| self.image.get(at, place.ty.bytes() as usize, false));
+        Value::from_bits(place.ty, Bits { domain: Partial, width: 128, raw }.resize(place.ty.bits()))
+    }
+
+    fn write(&mut self, place: Place<Partial>, value: Value<Partial>) {
+        let Lane { bits, poison } = value.whole();
+        if let Some(at) = self.offset(place) {
+            let bits = poison.select(Partial.unknown(128), bits.resize_any(128));
+            self.image.put(at, place.ty.bytes() as usize, false, bits.raw);
+        }
+    }
+
+    fn fence(&mut self, _: Ordering) {}
+
+    fn transfer(&mut self, _: Op, taken: Bits<Partial>, _: Option<Bits<Partial>>) {
+        self.taken = self.taken | taken;
+    }
+
+    fn undefined_if(&mut self, condition: Bits<Partial>) {
+        self.is_unsafe |= condition.known() != Some(0);
+    }
+
+    fn immediate(&mut self, _: Op, _: ImmId, _: Bits<Partial>, accepted: Bits<Partial>) {
+        self.undefined_if(!accepted);
+    }
+
+    fn query(&mut self, _: Query, _: &Value<Partial>, _: Exact<Partial>) -> Exact<Partial> {
+        Exact::signed(Partial.unknown(128))
+    }
+
+    fn hook(&mut self, _: HookId, _: &[Exact<Partial>]) -> Exact<Partial> {
+        Exact::signed(Partial.unknown(128))
+    }
+}

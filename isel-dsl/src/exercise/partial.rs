@@ -1,0 +1,52 @@
+//! Bit-vectors of which some bits are unknown, for results that a `sem` leaves open.
+
+use dag_core::meaning::{Bits, Domain, Primitive};
+use dag_core::ty::low_mask;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Partial;
+
+/// `value` is 0 wherever `unknown` is set.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Ternary {
+    pub value: u128,
+    pub unknown: u128,
+}
+
+impl Partial {
+    pub fn unknown(self, width: u32) -> Bits<Partial> {
+        Bits { domain: self, width, raw: Ternary { value: 0, unknown: low_mask(width) } }
+    }
+}
+
+impl Domain for Partial {
+    type Raw = Ternary;
+
+    fn constant(self, _: u32, value: u128) -> Ternary {
+        Ternary { value, unknown: 0 }
+    }
+
+    fn apply(self, primitive: Primitive, width: u32, operands: &[Bits<Self>]) -> Ternary {
+        use Primitive::*;
+        let [a, b, c] =
+            [0, 1, 2].map(|index| operands.get(index).map_or(Ternary::default(), |bits| bits.raw));
+        let on = |a, b, c| primitive.evaluate(width, operands[0].width, a, b, c);
+        let unknown = match primitive {
+            Choice(_) => low_mask(width),
+            And => (a.unknown | b.unknown) & (a.value | a.unknown) & (b.value | b.unknown),
+            Or => (a.unknown | b.unknown) & !(a.value | b.value),
+            Xor | Not => a.unknown | b.unknown,
+            Extract(_) | ZeroExtend | SignExtend | Concat | Reverse => on(a.unknown, b.unknown, 0),
+            Shl | Srl | Sra if b.unknown == 0 => on(a.unknown, b.value, 0),
+            If if a.unknown == 0 => on(a.value, b.unknown, c.unknown),
+            If => b.unknown | c.unknown | b.value ^ c.value,
+            _ if a.unknown | b.unknown | c.unknown == 0 => 0,
+            _ => low_mask(width),
+        };
+        Ternary { value: on(a.value, b.value, c.value) & !unknown, unknown }
+    }
+
+    fn known(self, raw: Ternary) -> Option<u128> {
+        (raw.unknown == 0).then_some(raw.value)
+    }
+}
