@@ -15,6 +15,8 @@ mod machine;
 mod operation;
 mod primitive;
 mod softfloat;
+#[cfg(test)]
+mod tests;
 mod value;
 mod vector;
 
