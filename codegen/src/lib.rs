@@ -1,9 +1,30 @@
 //! Turns a module of LLVM IR into assembly. Internal to `isel`: no stable interface.
 
+mod abi;
+mod build;
+mod compatibility;
+mod driver;
+mod emit;
+mod flow;
+mod frame;
+mod machine;
 pub mod mir;
 mod options;
+mod passes;
+mod pipeline;
+mod print;
+mod regalloc;
+mod switch;
 pub mod symbols;
 mod unit;
 
+pub use driver::compile;
 pub use options::{Level, Options};
 pub use unit::Unit;
+
+/// Makes a reused table hold `length` copies of `value`.
+#[inline]
+fn refill<T: Clone>(table: &mut Vec<T>, length: usize, value: T) {
+    table.clear();
+    table.resize(length, value);
+}

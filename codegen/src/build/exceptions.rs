@@ -51,7 +51,7 @@ impl Builder<'_> {
         let vregs: Vec<_> = registers.map(|_| self.new_register(self.pointer)).collect();
         self.mir.push(Opcode::LandingPad, vregs.iter().map(|&vreg| Operand::Def(vreg)));
         let leaves = self.leaves(inst.ty);
-        if leaves.len() > vregs.len() || leaves.iter().any(|(ty, _)| !ty.is_int() && !ty.is_ptr()) {
+        if leaves.len() > vregs.len() || leaves.iter().any(|(ty, _)| !ty.is_int() && !ty.is_pointer()) {
             let ty = self.module.types.display(inst.ty);
             self.unsupported(format_args!("a `landingpad` of type `{ty}` on this target"));
             let zero = self.zero(inst.ty);

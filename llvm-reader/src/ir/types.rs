@@ -183,12 +183,12 @@ impl Type {
     }
 
     #[inline]
-    pub(crate) fn is_int(self) -> bool {
+    pub fn is_int(self) -> bool {
         self.has_ints() && self.0 >> 32 == 0
     }
 
     #[inline]
-    pub(crate) fn is_pointer(self) -> bool {
+    pub fn is_pointer(self) -> bool {
         self.has_pointers() && self.0 >> 32 == 0
     }
 

@@ -124,7 +124,7 @@ impl Builder<'_> {
         let (symbol, addend) = match value.kind {
             ValueKind::Int(number) if value.ty == ir::Type::BOOL => return Some(Operand::Imm(-number)),
             ValueKind::Int(number) => return Some(Operand::Imm(number)),
-            ValueKind::Zero if value.ty.is_ptr() => return Some(Operand::Imm(0)),
+            ValueKind::Zero if value.ty.is_pointer() => return Some(Operand::Imm(0)),
             ValueKind::Expression(op) => match self.body[op] {
                 ir::Op::Cast(ir::CastOp::PtrToInt | ir::CastOp::IntToPtr, inner)
                     if self.bits(inner.ty) == self.bits(value.ty) =>

@@ -174,7 +174,7 @@ impl<'a> Builder<'a> {
                     (ir::Type::LABEL, None)
                 }
                 _ if constraint.indirect => {
-                    let argument = arguments.next().filter(|argument| argument.value.ty.is_ptr())?;
+                    let argument = arguments.next().filter(|argument| argument.value.ty.is_pointer())?;
                     (argument.attributes.pointee, Some(argument.value))
                 }
                 Direction::Output => (results.next()?.0, None),

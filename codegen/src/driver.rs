@@ -1,0 +1,169 @@
+//! Compiles a module. Its globals are cut into batches that depend only on the input, the batches are
+//! compiled on any thread, and their text is written in order: so the output never depends on the threads.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+
+use dag_core::{Mode, Target};
+use llvm_reader::{Body, Error, GlobalId, Linkage, Module, Span};
+
+use crate::compatibility::{Modes, check_module};
+use crate::machine::Machine;
+use crate::pipeline::Pipeline;
+use crate::print::{Printer, Text};
+use crate::symbols::Symbols;
+use crate::{Level, Options, Unit, build, mir};
+
+/// About how many bytes of source make a batch, and how many a global without a body counts for.
+const BATCH_WEIGHT: usize = 32 << 10;
+const GLOBAL_WEIGHT: usize = 64;
+const THREAD_STACK: usize = 16 << 20;
+
+/// Why a function or variable can't be printed.
+pub struct Failure {
+    pub message: String,
+    /// Where in the source, or 0 for the global as a whole.
+    pub location: u32,
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Failure {
+        Failure { message, location: 0 }
+    }
+}
+
+/// Writes the module's assembly to `out`. After an error, what has been written is of no use.
+pub fn compile(
+    module: &Module,
+    target: &Target,
+    options: &Options,
+    out: &mut dyn Write,
+) -> Result<(), Vec<Error>> {
+    let description = &target.description;
+    check_module(module, description).map_err(|error| vec![error])?;
+    let symbols = Symbols::new(module, description, options.pic)?;
+    let unit = Unit { module, target, description, options, symbols };
+    let machine = Machine::new(target, Mode::new(description, options.pic, options.level == Level::O2));
+    let printer = Printer::new(&unit, &machine);
+
+    let mut errors = Vec::new();
+    let mut write = |batch: Output| {
+        errors.extend(batch.errors);
+        if errors.is_empty()
+            && let Err(error) = out.write_all(&batch.text.bytes)
+        {
+            let message = format!("the assembly can't be written: {error}");
+            errors.push(Error { span: Span::default(), message, help: None });
+        }
+    };
+    let (mut start, mut end) = (Output::default(), Output::default());
+    printer.file_start(&mut start.text);
+    write(start);
+    compile_batches(&printer, &batches(module), &mut write);
+    printer.file_end(&mut end.text);
+    write(end);
+    if errors.is_empty() { Ok(()) } else { Err(errors) }
+}
+
+#[derive(Default)]
+struct Output {
+    text: Text,
+    errors: Vec<Error>,
+}
+
+fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
+    let mut weight = 0;
+    let ends_batch = |&global: &GlobalId| {
+        let body = module[global].function().and_then(|function| function.body);
+        weight += GLOBAL_WEIGHT + body.map_or(0, |body| (body.end - body.start) as usize);
+        weight >= BATCH_WEIGHT && std::mem::take(&mut weight) > 0
+    };
+    module.source_order.split_inclusive(ends_batch).collect()
+}
+
+fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write: &mut impl FnMut(Output)) {
+    let threads = match printer.unit.options.threads {
+        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        threads => threads,
+    };
+    let threads = threads.min(batches.len());
+    let pool = (threads > 1)
+        .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK).build());
+    let Some(Ok(pool)) = pool else {
+        let mut worker = Worker::default();
+        return batches.iter().for_each(|batch| write(worker.compile(printer, batch)));
+    };
+    let next = &AtomicUsize::new(0);
+    let (sender, receiver) = mpsc::sync_channel(threads * 4);
+    pool.in_place_scope(|scope| {
+        for sender in vec![sender; threads] {
+            scope.spawn(move |_| {
+                let mut worker = Worker::default();
+                loop {
+                    let index = next.fetch_add(1, Ordering::Relaxed);
+                    let Some(batch) = batches.get(index) else { break };
+                    if sender.send((index, worker.compile(printer, batch))).is_err() {
+                        break;
+                    }
+                }
+            });
+        }
+        let (mut early, mut written) = (BTreeMap::new(), 0);
+        for (index, output) in receiver {
+            early.insert(index, output);
+            while let Some(output) = early.remove(&written) {
+                write(output);
+                written += 1;
+            }
+        }
+    });
+}
+
+/// What one thread reuses from function to function.
+#[derive(Default)]
+struct Worker<'a> {
+    body: Body<'a>,
+    modes: Modes<'a>,
+    builder: build::Context,
+    function: mir::Function,
+    pipeline: Pipeline,
+}
+
+impl<'a> Worker<'a> {
+    fn compile(&mut self, printer: &'a Printer<'a>, batch: &[GlobalId]) -> Output {
+        let mut output = Output::default();
+        for &id in batch {
+            output.errors.extend(self.compile_global(printer, id, &mut output.text).err());
+        }
+        output
+    }
+
+    fn compile_global(
+        &mut self,
+        printer: &'a Printer<'a>,
+        id: GlobalId,
+        text: &mut Text,
+    ) -> Result<(), Error> {
+        let (unit, global) = (printer.unit, &printer.unit.module[id]);
+        let locate = |Failure { message, location }| {
+            let span = if location == 0 { global.span } else { unit.module.span_at(location) };
+            let kind = if global.function().is_some() { "function" } else { "global" };
+            Error {
+                span,
+                message: format!("in {kind} `{}`: {message}", global.name.escape_debug()),
+                help: None,
+            }
+        };
+        let defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
+        let Some(source) = global.function().filter(|_| defined) else {
+            return printer.global(text, id).map_err(|message| locate(message.into()));
+        };
+        unit.module.read_body(id, &mut self.body)?;
+        let mode = self.modes.of(unit.description, unit.options, printer.machine.mode, &source.attributes);
+        self.function.clear();
+        self.builder.build(unit, id, &self.body, mode, &mut self.function)?;
+        self.pipeline.run(printer, (id, source), &mut self.function, text).map_err(locate)
+    }
+}

@@ -1,0 +1,74 @@
+//! The flow of control: edges, loops, how often blocks run, and the order in which they are laid out.
+
+pub mod edges;
+pub mod frequency;
+pub mod layout;
+pub mod loops;
+
+use std::ops::{Index, IndexMut};
+
+use crate::mir::{BlockId, Function};
+
+#[derive(Default)]
+pub struct Flow {
+    /// The reachable blocks, each after those that dominate it. Once loops are found, each is in one piece.
+    pub order: Vec<BlockId>,
+    blocks: Vec<BlockFlow>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct BlockFlow {
+    pub predecessors: u32,
+    /// How many instructions at the end count as one for the allocator, because any of them may leave.
+    pub tail: u32,
+    /// The clauses that apply when the unwinder comes here.
+    pub landing_pad: Option<u32>,
+    /// Where it is in `order`.
+    pub position: u32,
+    /// The header of its innermost loop, which may be the block itself.
+    pub header: Option<BlockId>,
+    /// Of a header: how many blocks its loop has. Otherwise 0.
+    pub loop_size: u32,
+    pub frequency: f32,
+    pub cold: bool,
+    /// It was found to be empty, and control goes straight here.
+    pub forward: Option<BlockId>,
+}
+
+impl Flow {
+    pub fn reset(&mut self, blocks: usize) {
+        self.order.clear();
+        crate::refill(&mut self.blocks, blocks, BlockFlow::default());
+    }
+
+    pub fn new_block(&mut self, function: &mut Function) -> BlockId {
+        self.blocks.push(BlockFlow::default());
+        function.new_block()
+    }
+
+    pub fn in_loop(&self, block: BlockId, header: BlockId) -> bool {
+        self[block].position.wrapping_sub(self[header].position) < self[header].loop_size
+    }
+
+    /// Where a jump to `block` really goes.
+    #[inline]
+    pub fn destination(&self, block: BlockId) -> BlockId {
+        self[block].forward.unwrap_or(block)
+    }
+}
+
+impl Index<BlockId> for Flow {
+    type Output = BlockFlow;
+
+    #[inline]
+    fn index(&self, block: BlockId) -> &BlockFlow {
+        &self.blocks[block.index()]
+    }
+}
+
+impl IndexMut<BlockId> for Flow {
+    #[inline]
+    fn index_mut(&mut self, block: BlockId) -> &mut BlockFlow {
+        &mut self.blocks[block.index()]
+    }
+}

@@ -1,0 +1,172 @@
+//! Where each slot, spill and saved register lies.
+
+use dag_core::id::RegId;
+use regalloc2::PRegSet;
+
+use super::Needs;
+use crate::machine::Machine;
+use crate::mir::{Function, Slot, SlotId};
+
+/// Offsets are 32-bit immediates, with room to spare for the arguments above the frame.
+const MAX_SIZE: u64 = (1 << 31) - (1 << 16);
+
+#[derive(Default)]
+pub struct Frame {
+    pub needs: Needs,
+    /// The frame pointer comes first, if there is one.
+    pub(super) pushed: Vec<RegId>,
+    /// With the depth of each.
+    pub(super) stored: Vec<(RegId, i64)>,
+    /// The depth of the stack pointer: on entry, after the pushes, during the stores, and in the body.
+    pub(super) entry_depth: i64,
+    pub(super) pushed_depth: i64,
+    pub(super) stored_depth: i64,
+    pub(super) depth: i64,
+    pub(super) frame_pointer_depth: i64,
+    /// The bytes between the stack pointer and the top of the dynamic stack. The spills lie just above them.
+    pub outgoing: i64,
+    pub spill_size: i64,
+    offsets: Vec<i64>,
+    by_size: Vec<(u64, u8, usize)>,
+}
+
+impl Frame {
+    /// `written` has the registers that the body changes.
+    pub fn lay_out(
+        &mut self,
+        machine: &Machine,
+        function: &Function,
+        needs: Needs,
+        written: PRegSet,
+        spill_size: u64,
+    ) -> Result<(), String> {
+        let align = u64::from(machine.description.frame.align);
+        self.needs = needs;
+        let saves = self.place_saves(machine, function, written);
+
+        let home_area = if needs.calls { machine.description.conventions[0].home_area.into() } else { 0 };
+        let outgoing = function.outgoing_size.max(home_area).next_multiple_of(align);
+        let spill_size = spill_size.next_multiple_of(machine.description.pointer.bytes().into());
+        let end = self.place_locals(function, outgoing + spill_size * (1 + needs.second_returns));
+        if end.saturating_add(needs.realign.unwrap_or(0)) > MAX_SIZE {
+            return Err("the stack frame would take 2 GiB or more".into());
+        }
+        (self.outgoing, self.spill_size) = (outgoing as i64, spill_size as i64);
+
+        let bare = end == 0 && !needs.calls && !needs.dynamic && self.stored.is_empty();
+        if needs.naked && end > outgoing {
+            return Err("a naked function has no stack frame to keep values in".into());
+        }
+        self.depth = if bare || needs.naked { saves } else { (saves + end).next_multiple_of(align) } as i64;
+        self.stored_depth = match () {
+            () if self.stored.is_empty() => self.pushed_depth,
+            () if machine.reaches(self.depth) => self.depth,
+            () => saves.next_multiple_of(align) as i64,
+        };
+        self.frame_pointer_depth = match self.pushed.is_empty() {
+            true => self.stored_depth,
+            false => self.entry_depth + i64::from(machine.description.pointer.bytes()),
+        };
+        Ok(())
+    }
+
+    /// Gives the depth below the last of them.
+    fn place_saves(&mut self, machine: &Machine, function: &Function, written: PRegSet) -> u64 {
+        let (description, needs) = (machine.description, self.needs);
+        let frame = &description.frame;
+        let word = i64::from(description.pointer.bytes());
+        self.entry_depth = if frame.return_address_pushed { word } else { 0 };
+        // Registers that a variadic function saves may lie just below its stack arguments.
+        let top = function.slots.iter().fold(self.entry_depth, |top, slot| match *slot {
+            Slot::Incoming { offset } => top.max(-offset),
+            _ => top,
+        });
+        let is_written = |register: RegId| machine.preg(register).is_some_and(|preg| written.contains(preg));
+        let link = !frame.return_address_pushed && (needs.calls || is_written(frame.return_address));
+        let special = [
+            (link, frame.return_address),
+            (needs.frame_pointer, frame.frame_pointer),
+            (needs.base_pointer, frame.base_pointer),
+        ];
+        let special = special.into_iter().filter_map(|(wanted, register)| wanted.then_some(register));
+        let saved = description.conventions[usize::from(function.convention)].saved.iter().copied();
+        let ordinary =
+            saved.filter(|&saved| is_written(saved) && !special.clone().any(|other| other == saved));
+
+        self.pushed.clear();
+        self.stored.clear();
+        let can_push = frame.push.is_some() && frame.pop.is_some() && frame.return_address_pushed;
+        for register in special.clone().chain(ordinary).filter(|_| !needs.naked) {
+            let pushable = machine.bank(machine.whole_class(register)) == machine.bank(machine.pointer_class);
+            if can_push && pushable && top == self.entry_depth {
+                self.pushed.push(register);
+            } else {
+                self.stored.push((register, 0));
+            }
+        }
+        self.pushed_depth = self.entry_depth + word * self.pushed.len() as i64;
+        let mut depth = self.pushed_depth.max(top) as u64;
+        for (register, place) in &mut self.stored {
+            let bytes = machine.class_bytes(machine.whole_class(*register));
+            depth = (depth + u64::from(bytes)).next_multiple_of(bytes.min(frame.align).into());
+            *place = depth as i64;
+        }
+        depth
+    }
+
+    /// Small locals go lowest, where short offsets reach them.
+    fn place_locals(&mut self, function: &Function, mut end: u64) -> u64 {
+        crate::refill(&mut self.offsets, function.slots.len(), 0);
+        self.by_size.clear();
+        self.by_size.extend(function.slots.iter().enumerate().filter_map(|(index, slot)| match *slot {
+            Slot::Local { size, align_log2 } => Some((size, align_log2, index)),
+            _ => None,
+        }));
+        self.by_size.sort_unstable();
+        for &(size, align_log2, index) in &self.by_size {
+            let start = end.min(MAX_SIZE + 1).next_multiple_of(1 << align_log2);
+            self.offsets[index] = start as i64;
+            end = start.saturating_add(size.max(1));
+        }
+        end
+    }
+
+    /// A register, and the slot's offset from it.
+    pub fn locate(&self, machine: &Machine, function: &Function, slot: SlotId) -> (RegId, i64) {
+        let frame = &machine.description.frame;
+        match function.slots[slot.index()] {
+            Slot::Local { .. } => self.locate_local(machine, self.offsets[slot.index()]),
+            Slot::Outgoing { offset } => (frame.stack_pointer, offset),
+            Slot::Incoming { offset } if self.floats() => {
+                (frame.frame_pointer, offset + self.frame_pointer_depth)
+            }
+            Slot::Incoming { offset } => (frame.stack_pointer, offset + self.depth),
+        }
+    }
+
+    /// Copies of the spills, one for each call that returns twice, follow the spills themselves.
+    pub fn locate_spill(&self, machine: &Machine, offset: i64) -> (RegId, i64) {
+        self.locate_local(machine, self.outgoing + offset)
+    }
+
+    fn locate_local(&self, machine: &Machine, offset: i64) -> (RegId, i64) {
+        let frame = &machine.description.frame;
+        match self.needs {
+            Needs { base_pointer: true, .. } => (frame.base_pointer, offset),
+            Needs { dynamic: true, .. } => {
+                (frame.frame_pointer, offset - self.depth + self.frame_pointer_depth)
+            }
+            _ => (frame.stack_pointer, offset),
+        }
+    }
+
+    /// Whether the depth of the stack pointer in the body is only known at run time.
+    pub(super) fn floats(&self) -> bool {
+        self.needs.dynamic || self.needs.realign.is_some()
+    }
+
+    /// How many instructions come before a return, roughly.
+    pub fn epilogue_length(&self) -> usize {
+        self.pushed.len() + self.stored.len() + usize::from(self.depth != self.pushed_depth)
+    }
+}

@@ -1,0 +1,13 @@
+//! The stack frame: what it needs, where everything lies in it, and the code that makes and unmakes it.
+//!
+//! From the top: a pushed return address, saved registers, locals, spills, and the arguments of calls.
+//! A *depth* is a distance down from the canonical frame address.
+
+mod arithmetic;
+mod layout;
+mod needs;
+mod prologue;
+
+pub use self::arithmetic::Code;
+pub use self::layout::Frame;
+pub use self::needs::Needs;

@@ -1,0 +1,9 @@
+//! Passes over machine IR before registers are allocated.
+
+pub mod aliases;
+pub mod commute;
+pub mod dead_code;
+pub mod normalise;
+pub mod repeated_state;
+mod value_flow;
+pub mod zero_extensions;

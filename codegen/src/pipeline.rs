@@ -1,0 +1,109 @@
+//! From the machine IR of one function to its text.
+
+use llvm_reader::{FunctionFlags, GlobalId};
+use regalloc2::RegAllocError;
+
+use crate::driver::Failure;
+use crate::emit::delay_slots::DelaySlots;
+use crate::emit::long_branches::LongBranches;
+use crate::emit::sequence::{Plan, Sequence};
+use crate::flow::edges::{EdgeSplitter, skip_empty_blocks};
+use crate::flow::layout::Layout;
+use crate::flow::loops::LoopFinder;
+use crate::flow::{Flow, frequency};
+use crate::frame::{Frame, Needs};
+use crate::machine::Machine;
+use crate::mir::Function;
+use crate::passes::aliases;
+use crate::passes::commute::Commuter;
+use crate::passes::dead_code::DeadCode;
+use crate::passes::normalise::Normaliser;
+use crate::passes::repeated_state::RepeatedState;
+use crate::passes::zero_extensions::ZeroExtensions;
+use crate::print::{FunctionPrinter, Listing, Printer, Text};
+use crate::regalloc::{Allocator, Problem, Rewriter, SPILL_UNIT};
+
+/// Every pass, with the buffers that it keeps from one function to the next.
+#[derive(Default)]
+pub struct Pipeline {
+    flow: Flow,
+    normaliser: Normaliser,
+    dead_code: DeadCode,
+    zero_extensions: ZeroExtensions,
+    edges: EdgeSplitter,
+    loops: LoopFinder,
+    commuter: Commuter,
+    repeated_state: RepeatedState,
+    problem: Problem,
+    allocator: Allocator,
+    frame: Frame,
+    rewriter: Rewriter,
+    layout: Layout,
+    sequence: Sequence,
+    delay_slots: DelaySlots,
+    long_branches: LongBranches,
+    printer: FunctionPrinter,
+}
+
+impl Pipeline {
+    pub fn run(
+        &mut self,
+        printer: &Printer,
+        (global, source): (GlobalId, &llvm_reader::Function),
+        function: &mut Function,
+        text: &mut Text,
+    ) -> Result<(), Failure> {
+        let machine = printer.machine;
+        let optimize = machine.mode.optimize && !source.attributes.flags.contains(FunctionFlags::OPTNONE);
+        self.prepare(machine, function, optimize);
+        self.allocate(machine, function, source)?;
+
+        skip_empty_blocks(machine, function, &mut self.flow);
+        self.layout.run(function, &self.flow);
+        let plan = Plan { machine, flow: &self.flow, frame: &self.frame, layout: &self.layout, optimize };
+        self.sequence.run(&plan, function)?;
+        let lines = &mut self.sequence.lines;
+        self.delay_slots.run(machine, function, lines, optimize);
+        self.long_branches.run(machine, function, lines)?;
+        self.printer.print(printer, &Listing { global, source, function, flow: &self.flow, lines }, text)
+    }
+
+    fn prepare(&mut self, machine: &Machine, function: &mut Function, optimize: bool) {
+        let flow = &mut self.flow;
+        self.normaliser.run(machine, function, flow);
+        aliases::drop_lone_params(function, flow);
+        aliases::resolve(function);
+        if optimize && self.zero_extensions.run(machine, function, flow) {
+            aliases::resolve(function);
+        }
+        self.dead_code.run(machine, function, flow);
+        self.edges.run(machine, function, flow);
+        self.loops.run(function, flow);
+        frequency::estimate(function, flow);
+        if optimize {
+            self.commuter.run(machine, function, flow);
+            self.repeated_state.run(machine, function, flow);
+        }
+    }
+
+    fn allocate(
+        &mut self,
+        machine: &Machine,
+        function: &mut Function,
+        source: &llvm_reader::Function,
+    ) -> Result<(), String> {
+        let needs = Needs::of(machine, function, &source.attributes)?;
+        self.problem.state(machine, function, &self.flow);
+        let output =
+            self.allocator.allocate(machine, &self.problem, function.convention, needs.reserved(machine));
+        let output = output.map_err(|error| match error {
+            RegAllocError::TooManyLiveRegs | RegAllocError::TooManyOperands => {
+                "an instruction needs more registers than there are".into()
+            }
+            error => format!("internal error: registers can't be allocated ({error})"),
+        })?;
+        let spill_size = output.num_spillslots as u64 * u64::from(SPILL_UNIT);
+        self.frame.lay_out(machine, function, needs, self.problem.written(output), spill_size)?;
+        self.rewriter.run(machine, function, &self.flow, &self.frame, (&self.problem, output))
+    }
+}

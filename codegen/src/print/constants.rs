@@ -1,0 +1,253 @@
+//! Prints constants as data. Recursion follows their nesting, which the reader limits.
+
+use llvm_reader::{BinaryOp, CastOp, Op, Type, TypeKind, Value, ValueKind};
+
+use super::text::{Addend, Quoted, Text, put};
+use crate::Unit;
+use crate::mir::SymbolId;
+
+#[derive(Clone, Copy)]
+pub struct Printed {
+    pub all_zero: bool,
+    /// It holds an address.
+    pub relocated: bool,
+}
+
+struct Writer<'a> {
+    unit: &'a Unit<'a>,
+    text: &'a mut Text,
+    /// Zero bytes that are still to be printed.
+    zeros: u64,
+    printed: Printed,
+}
+
+/// What the assembler and linker can compute: `plus - minus + addend`.
+#[derive(Clone, Copy, Default)]
+struct Sum {
+    plus: Option<SymbolId>,
+    minus: Option<SymbolId>,
+    addend: i64,
+}
+
+const BEYOND_THE_LINKER: &str = "the initialiser has a constant expression that a linker can't compute";
+
+/// Prints as many bytes as the value's type takes in an array.
+pub fn print(unit: &Unit, text: &mut Text, value: Value) -> Result<Printed, String> {
+    let mut writer = Writer::new(unit, text);
+    writer.value(value)?;
+    Ok(writer.finish())
+}
+
+pub fn print_pooled(unit: &Unit, text: &mut Text, bits: u128, bytes: u8) {
+    let mut writer = Writer::new(unit, text);
+    writer.words(&[bits as u64, (bits >> 64) as u64], bytes.into());
+    writer.zeros += u64::from(bytes.next_power_of_two() - bytes);
+    writer.finish();
+}
+
+/// A symbol and an offset from it, as the target of an alias has to be.
+pub fn address(unit: &Unit, value: Value) -> Option<(SymbolId, i64)> {
+    let sum = sum(unit, value).filter(|sum| sum.minus.is_none())?;
+    Some((sum.plus?, sum.addend))
+}
+
+impl<'a> Writer<'a> {
+    fn new(unit: &'a Unit<'a>, text: &'a mut Text) -> Self {
+        Writer { unit, text, zeros: 0, printed: Printed { all_zero: true, relocated: false } }
+    }
+
+    fn finish(mut self) -> Printed {
+        self.flush();
+        self.printed
+    }
+
+    fn flush(&mut self) {
+        if self.zeros > 0 {
+            put!(self.text, "\t.zero ", std::mem::take(&mut self.zeros), "\n");
+        }
+    }
+
+    fn start_nonzero(&mut self) {
+        self.flush();
+        self.printed.all_zero = false;
+    }
+
+    fn value(&mut self, value: Value) -> Result<(), String> {
+        let (types, pool) = (&self.unit.module.types, &self.unit.module.pool);
+        let mut end = 0;
+        match value.kind {
+            ValueKind::Zero | ValueKind::Undef | ValueKind::Poison => {}
+            ValueKind::Bytes(bytes) if pool[bytes].iter().all(|&byte| byte == 0) => {}
+            ValueKind::Bytes(bytes) => {
+                self.start_nonzero();
+                put!(self.text, "\t.ascii ", Quoted(&pool[bytes]), "\n");
+                end = bytes.len() as u64;
+            }
+            ValueKind::Aggregate(members) if value.ty.is_aggregate() => {
+                for (index, &member) in pool[members].iter().enumerate() {
+                    let (ty, offset) = types.member(value.ty, index as u64).ok_or(BEYOND_THE_LINKER)?;
+                    self.zeros += offset - end;
+                    self.value(member)?;
+                    end = offset + types.size_of(ty);
+                }
+            }
+            _ => {
+                end = types.store_size_of(value.ty);
+                if value.ty.is_vector() { self.vector(value, end)? } else { self.scalar(value, end)? }
+            }
+        }
+        self.zeros += types.size_of(value.ty) - end;
+        Ok(())
+    }
+
+    fn vector(&mut self, vector: Value, bytes: u64) -> Result<(), String> {
+        let (layout, pool) = (&self.unit.module.types.layout, &self.unit.module.pool);
+        let TypeKind::Vector { element, lanes, .. } = vector.ty.kind() else { return Ok(()) };
+        let lane = |nth: u32| match vector.kind {
+            ValueKind::Aggregate(members) => Ok(pool[members][nth as usize]),
+            ValueKind::Splat(lane) => Ok(pool[lane]),
+            _ => Err(BEYOND_THE_LINKER),
+        };
+        let bits = layout.bits_of(element);
+        if bits.is_multiple_of(8) {
+            return (0..lanes).try_for_each(|nth| self.scalar(lane(nth)?, bits / 8));
+        }
+        // Lanes that are no whole bytes are packed like one long integer.
+        let mut packed = vec![0; bytes.div_ceil(8) as usize];
+        for nth in 0..lanes {
+            let words = self.plain_words(lane(nth)?).ok_or(BEYOND_THE_LINKER)?;
+            let start = bits * u64::from(if layout.big_endian { lanes - 1 - nth } else { nth });
+            for (from, to) in (0..bits).zip(start..) {
+                packed[to as usize / 64] |= (words[from as usize / 64] >> (from % 64) & 1) << (to % 64);
+            }
+        }
+        self.words(&packed, bytes);
+        Ok(())
+    }
+
+    fn scalar(&mut self, value: Value, bytes: u64) -> Result<(), String> {
+        if let Some(words) = self.plain_words(value) {
+            self.words(&words, bytes);
+            return Ok(());
+        }
+        let (symbols, pointer) = (&self.unit.symbols, u64::from(self.unit.description.pointer.bytes()));
+        let Some(Sum { plus: Some(plus), minus, addend }) = sum(self.unit, value) else {
+            return Err(BEYOND_THE_LINKER.into());
+        };
+        let width = bytes.min(pointer);
+        if !width.is_power_of_two() || width < bytes && minus.is_some() {
+            return Err(BEYOND_THE_LINKER.into());
+        }
+        let big_endian = self.unit.description.big_endian;
+        self.zeros += if big_endian { bytes - width } else { 0 };
+        self.start_nonzero();
+        self.printed.relocated = true;
+        self.text.start_integer(width);
+        put!(self.text, symbols.name(plus));
+        if let Some(minus) = minus {
+            put!(self.text, "-", symbols.name(minus));
+        }
+        put!(self.text, Addend(addend), "\n");
+        self.zeros += if big_endian { 0 } else { bytes - width };
+        Ok(())
+    }
+
+    /// The bits of a scalar that holds no address, lowest first.
+    fn plain_words(&self, value: Value) -> Option<smallvec::SmallVec<[u64; 2]>> {
+        let bits = self.unit.module.types.layout.bits_of(value.ty);
+        let low = match value.kind {
+            ValueKind::Wide(words) => return Some(self.unit.module.pool[words].into()),
+            ValueKind::Float(bits) => bits as i64,
+            _ => sum(self.unit, value).filter(|sum| sum.plus.or(sum.minus).is_none())?.addend,
+        };
+        let mut words: smallvec::SmallVec<_> =
+            smallvec::smallvec![(low >> 63) as u64; bits.div_ceil(64) as usize];
+        words[0] = low as u64;
+        words[(bits - 1) as usize / 64] &= u64::MAX >> (bits.wrapping_neg() % 64);
+        Some(words)
+    }
+
+    /// An integer of any size.
+    fn words(&mut self, words: &[u64], bytes: u64) {
+        let byte = |nth: u64| words.get(nth as usize / 8).map_or(0, |word| word >> (nth % 8 * 8) & 0xff);
+        let mut done = 0;
+        while done < bytes {
+            let size = 1 << (bytes - done).min(8).ilog2();
+            let start = if self.unit.description.big_endian { bytes - done - size } else { done };
+            let piece: u64 = (0..size).fold(0, |piece, nth| piece | byte(start + nth) << (8 * nth));
+            if piece == 0 {
+                self.zeros += size;
+            } else {
+                self.start_nonzero();
+                self.text.start_integer(size);
+                put!(self.text, piece, "\n");
+            }
+            done += size;
+        }
+    }
+}
+
+fn sum(unit: &Unit, value: Value) -> Option<Sum> {
+    let (module, symbols) = (unit.module, &unit.symbols);
+    let symbol = |plus, addend| Some(Sum { plus: Some(plus), minus: None, addend });
+    match value.kind {
+        ValueKind::Int(addend) => Some(Sum { addend, ..Sum::default() }),
+        ValueKind::Zero | ValueKind::Undef | ValueKind::Poison => Some(Sum::default()),
+        ValueKind::Global(global, addend) => symbol(symbols.global(global), addend),
+        ValueKind::DsoLocalEquivalent(global) => symbol(symbols.global(global), 0),
+        ValueKind::BlockAddress(address) => symbol(symbols.block_address(address), 0),
+        ValueKind::Expression(op) => expression(unit, module.pool[op], value.ty),
+        _ => None,
+    }
+}
+
+fn expression(unit: &Unit, op: Op, ty: Type) -> Option<Sum> {
+    let layout = &unit.module.types.layout;
+    let bits = layout.bits_of(ty);
+    let number = |sum: Sum| Some(sum.addend).filter(|_| sum.plus.or(sum.minus).is_none());
+    let plain = |addend| Sum { addend, ..Sum::default() };
+    let result = match op {
+        _ if ty.is_vector() || bits > 64 => return None,
+        Op::Cast(CastOp::Bitcast, Value { kind: ValueKind::Float(bits), .. }) => plain(bits as i64),
+        Op::Cast(CastOp::Trunc | CastOp::Bitcast | CastOp::AddrSpaceCast, from) => sum(unit, from)?,
+        Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr, from) => {
+            let (sum, mask) = (sum(unit, from)?, u64::MAX >> (64 - layout.bits_of(from.ty).min(64)));
+            number(sum).map_or(sum, |number| plain(number & mask as i64))
+        }
+        Op::Gep { base, offset, terms } => {
+            let mut address = add(sum(unit, base)?, plain(offset))?;
+            for term in &unit.module.pool[terms] {
+                let index = sum(unit, term.index).filter(|_| !term.scalable)?;
+                let scaled = if term.scale == 1 {
+                    index
+                } else {
+                    plain(number(index)?.wrapping_mul(term.scale as i64))
+                };
+                address = add(address, scaled)?;
+            }
+            address
+        }
+        Op::Binary(op, a, b) => match (op, sum(unit, a)?, sum(unit, b)?) {
+            (BinaryOp::Add, a, b) => add(a, b)?,
+            (BinaryOp::Sub, a, b) => {
+                add(a, Sum { plus: b.minus, minus: b.plus, addend: b.addend.wrapping_neg() })?
+            }
+            (BinaryOp::Xor, a, b) => plain(number(a)? ^ number(b)?),
+            (BinaryOp::Mul, a, b) => plain(number(a)?.wrapping_mul(number(b)?)),
+            _ => return None,
+        },
+        _ => return None,
+    };
+    Some(Sum { addend: result.addend << (64 - bits) >> (64 - bits), ..result })
+}
+
+fn add(a: Sum, b: Sum) -> Option<Sum> {
+    let (mut plus, mut minus) = ([a.plus, b.plus], [a.minus, b.minus]);
+    for plus in &mut plus {
+        if let Some(minus) = minus.iter_mut().find(|minus| plus.is_some() && **minus == *plus) {
+            (*plus, *minus) = (None, None);
+        }
+    }
+    let only = |[a, b]: [Option<SymbolId>; 2]| if a.and(b).is_some() { None } else { Some(a.or(b)) };
+    Some(Sum { plus: only(plus)?, minus: only(minus)?, addend: a.addend.wrapping_add(b.addend) })
+}

@@ -1,0 +1,119 @@
+//! Substitutes operands into the text of inline assembly.
+
+use super::operands::Scope;
+use super::templates::fill_lines;
+use super::text::{Text, put};
+use crate::mir::{InlineAsm, Operand, skip_operand};
+
+impl Scope<'_> {
+    /// `line` tells this statement from the others in its function.
+    pub fn inline_asm(
+        &mut self,
+        text: &mut Text,
+        asm: &InlineAsm,
+        operands: &[Operand],
+        line: usize,
+    ) -> Result<(), String> {
+        let assembler = &self.printer.unit.description.assembler;
+        if asm.template.is_empty() {
+            return Ok(());
+        }
+        if asm.intel_dialect {
+            return Err("this target has no `inteldialect` for inline assembly".into());
+        }
+        fill_lines(text, &assembler.inline_start, "");
+        put!(text, "\t");
+        // Inside `$( a $| b $)`, which alternative this is. The first is the usual dialect's.
+        let mut alternative = None;
+        let mut rest = asm.template.as_str();
+        while !rest.is_empty() {
+            let shown = alternative.is_none_or(|nth| nth == usize::from(asm.intel_dialect));
+            let (plain, escape) =
+                rest.split_once('$').map_or((rest, None), |(plain, after)| (plain, Some(after)));
+            put!(text, if shown { plain } else { "" });
+            let Some(escape) = escape else { break };
+            let (name, after) = split_escape(escape)?;
+            rest = after;
+            match name {
+                "(" => alternative = Some(0),
+                "|" if alternative.is_some() => alternative = alternative.map(|nth| nth + 1),
+                ")" => alternative = None,
+                _ if !shown => {}
+                "$" | "|" => put!(text, name),
+                ":comment" => put!(text, &assembler.comment),
+                ":private" => put!(text, &assembler.private_prefix),
+                ":uid" => {
+                    let function = self.prefix[assembler.private_prefix.len()..].trim_end_matches('_');
+                    put!(text, &format!("1{function}{line:09}"));
+                }
+                _ => self.substitute(text, asm, operands, name)?,
+            }
+        }
+        put!(text, "\n");
+        fill_lines(text, &assembler.inline_end, "");
+        Ok(())
+    }
+
+    fn substitute(
+        &mut self,
+        text: &mut Text,
+        asm: &InlineAsm,
+        operands: &[Operand],
+        name: &str,
+    ) -> Result<(), String> {
+        let description = self.printer.unit.description;
+        let (number, modifier) = name.split_once(':').unwrap_or((name, ""));
+        let missing = || format!("inline assembly has no operand `${{{name}}}`");
+        let number: usize = number.parse().map_err(|_| missing())?;
+        let within = |at: &usize| *at < operands.len();
+        let next = |&at: &usize| Some(skip_operand(description, operands, at)).filter(within);
+        let at = std::iter::successors(Some(0).filter(within), next).nth(number).ok_or_else(missing)?;
+        let width =
+            description.assembler.modifiers.iter().find(|(letter, _)| letter == modifier).map(|it| it.1);
+        let zero = description.registers.iter().find(|register| register.constant == Some(0));
+        // On a target with a zero register, `z` asks for it in place of 0.
+        let plain = modifier.is_empty() || width.is_some() || modifier == "z" && zero.is_some();
+        match (operands[at], modifier) {
+            (Operand::Reg(register) | Operand::FixedUse(_, register) | Operand::FixedDef(_, register), _) => {
+                let natural = asm.bits.get(number).copied().unwrap_or(description.pointer.bits());
+                match modifier {
+                    "a" => {
+                        let address =
+                            [Operand::Form(description.frame.form), Operand::Reg(register), Operand::Imm(0)];
+                        self.operand(text, &address)?;
+                    }
+                    _ if plain => put!(text, description[register].asm_at(width.unwrap_or(natural))),
+                    _ => return Err(unknown_modifier(name)),
+                }
+            }
+            (Operand::Imm(0), "z") if let Some(zero) = zero => put!(text, zero.asm_at(0)),
+            (Operand::Imm(value), "n") => put!(text, -i128::from(value)),
+            (Operand::Imm(_) | Operand::Symbol { .. }, _) if plain => {
+                put!(text, &description.assembler.immediate_prefix);
+                self.operand(text, &operands[at..])?;
+            }
+            (Operand::Call(_) | Operand::State, _) => return Err(missing()),
+            _ if plain || matches!(modifier, "c" | "P" | "p" | "a" | "l") => {
+                self.operand(text, &operands[at..])?
+            }
+            _ => return Err(unknown_modifier(name)),
+        }
+        Ok(())
+    }
+}
+
+/// What follows a dollar sign: the name of the escape, and the rest.
+fn split_escape(text: &str) -> Result<(&str, &str), String> {
+    let split = match text.strip_prefix('{') {
+        Some(braced) => braced.split_once('}'),
+        None if text.starts_with(['$', '(', '|', ')']) => Some(text.split_at(1)),
+        None => Some(text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())),
+    };
+    split
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or_else(|| "a `$` in inline assembly names no operand".into())
+}
+
+fn unknown_modifier(name: &str) -> String {
+    format!("the modifier in `${{{name}}}` isn't supported for that operand of inline assembly")
+}

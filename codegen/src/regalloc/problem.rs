@@ -1,0 +1,371 @@
+//! A function as the allocator sees it. Blocks are numbered by their place in `Flow::order`, and operands come
+//! in the order of the virtual registers among the machine operands.
+
+use dag_core::description::{Control, Param};
+use dag_core::id::{ClassId, InstId};
+use regalloc2::{
+    Block, InstRange, OperandConstraint as Constraint, OperandKind as Kind, OperandPos as Timing, PRegSet,
+    RegClass,
+};
+use smallvec::SmallVec;
+
+use crate::flow::Flow;
+use crate::machine::Machine;
+use crate::mir::{Function, Inst, Opcode, Operand, Run, VReg, skip_operand};
+
+/// The bytes in one of the allocator's spill slots.
+pub const SPILL_UNIT: u32 = 4;
+
+#[derive(Default)]
+pub struct Problem {
+    blocks: Vec<BlockEntry>,
+    insts: Vec<InstEntry>,
+    operands: Vec<regalloc2::Operand>,
+    /// The first is empty.
+    clobbers: Vec<PRegSet>,
+    successors: Vec<Block>,
+    /// For each of `successors`.
+    arguments: Vec<Run>,
+    predecessors: Vec<Block>,
+    values: Vec<regalloc2::VReg>,
+    /// The allocator's name for each virtual register. Those that are still in use are numbered densely.
+    names: Vec<regalloc2::VReg>,
+    vreg_count: usize,
+    /// For each bank, the widest class in this function: it moves and spills the rest too.
+    move_classes: [Option<ClassId>; 3],
+    spill_units: [usize; 3],
+}
+
+#[derive(Clone, Copy, Default)]
+struct BlockEntry {
+    insts: Run,
+    params: Run,
+    successors: Run,
+    predecessors: Run,
+    cold: bool,
+}
+
+#[derive(Clone, Copy)]
+struct InstEntry {
+    operands: Run,
+    clobbers: u32,
+    branches: bool,
+    returns: bool,
+}
+
+impl Problem {
+    pub fn state(&mut self, machine: &Machine, function: &Function, flow: &Flow) {
+        self.reset(machine, function);
+        let mut predecessors = 0;
+        for &block in &flow.order {
+            let params = self.add_values(machine, function, function.params_of(block));
+            let (start, first_successor) = (self.insts.len() as u32, self.successors.len() as u32);
+            let (insts, edges) = (function.insts_of(block), function.edges_of(block));
+            let (body, tail) = insts.split_at(insts.len() - flow[block].tail as usize);
+            for inst in body.iter().filter(|inst| inst.opcode != Opcode::Removed) {
+                self.add_inst(machine, function, std::slice::from_ref(inst));
+            }
+            let last = self.add_inst(machine, function, tail);
+            (last.branches, last.returns) = (!edges.is_empty(), edges.is_empty());
+            for edge in edges {
+                self.successors.push(Block::new(flow[edge.target].position as usize));
+                let arguments = self.add_values(machine, function, &function.values[edge.arguments.range()]);
+                self.arguments.push(arguments);
+            }
+            self.blocks.push(BlockEntry {
+                insts: Run { start, end: self.insts.len() as u32 },
+                params,
+                successors: Run { start: first_successor, end: self.successors.len() as u32 },
+                predecessors: Run { start: predecessors, end: predecessors },
+                cold: flow[block].cold,
+            });
+            predecessors += flow[block].predecessors;
+        }
+        crate::refill(&mut self.predecessors, predecessors as usize, Block::invalid());
+        for block in 0..self.blocks.len() {
+            for successor in &self.successors[self.blocks[block].successors.range()] {
+                let run = &mut self.blocks[successor.index()].predecessors;
+                self.predecessors[run.end as usize] = Block::new(block);
+                run.end += 1;
+            }
+        }
+    }
+
+    pub fn move_class(&self, bank: RegClass) -> ClassId {
+        self.move_classes[bank as usize].expect("a bank that is moved holds some value")
+    }
+
+    /// Every register that some instruction overwrites without a result being there.
+    pub fn clobbered(&self) -> PRegSet {
+        self.clobbers.iter().fold(PRegSet::empty(), |all, &set| all | set)
+    }
+
+    fn reset(&mut self, machine: &Machine, function: &Function) {
+        macro_rules! clear {
+            ($($field:ident)*) => { $(self.$field.clear();)* };
+        }
+        clear!(blocks insts operands clobbers successors arguments values);
+        self.clobbers.push(PRegSet::empty());
+        crate::refill(&mut self.names, function.classes.len(), regalloc2::VReg::invalid());
+        self.vreg_count = 0;
+        let mut widest = [0; 3];
+        for &class in &function.classes {
+            let bank = usize::from(machine.description[class].bank);
+            if machine.class_bytes(class) > widest[bank] {
+                (widest[bank], self.move_classes[bank]) = (machine.class_bytes(class), Some(class));
+            }
+        }
+        self.spill_units = widest.map(|bytes| bytes.div_ceil(SPILL_UNIT).max(1) as usize);
+    }
+
+    #[inline]
+    fn name(&mut self, machine: &Machine, function: &Function, vreg: VReg) -> regalloc2::VReg {
+        let name = &mut self.names[vreg.index()];
+        if *name == regalloc2::VReg::invalid() {
+            *name = regalloc2::VReg::new(self.vreg_count, machine.bank(function.classes[vreg.index()]));
+            self.vreg_count += 1;
+        }
+        *name
+    }
+
+    fn add_values(&mut self, machine: &Machine, function: &Function, values: &[VReg]) -> Run {
+        let start = self.values.len() as u32;
+        for &value in values {
+            let name = self.name(machine, function, value);
+            self.values.push(name);
+        }
+        Run { start, end: self.values.len() as u32 }
+    }
+
+    #[inline]
+    fn add_inst(&mut self, machine: &Machine, function: &Function, group: &[Inst]) -> &mut InstEntry {
+        let start = self.operands.len();
+        let mut clobbers = PRegSet::empty();
+        for inst in group.iter().filter(|inst| inst.opcode != Opcode::Removed) {
+            let first = self.operands.len();
+            let operands = function.operands_of(inst);
+            let convention = self.add_operands(machine, function, operands, first - start);
+            match inst.opcode {
+                Opcode::Target(id) => {
+                    let info = &machine[id];
+                    if info.constrained {
+                        self.constrain(machine, id, operands, first, first - start);
+                        clobbers.union_from(info.clobbers);
+                    }
+                    match info.control {
+                        Control::Call => clobbers.union_from(machine.call_clobbers[usize::from(convention)]),
+                        Control::TailCall => self.keep_callee_out_of_saved(machine, function, first),
+                        _ if info.clobbers != PRegSet::empty() => self.read_late(first, first - start),
+                        _ => {}
+                    }
+                }
+                Opcode::InlineAsm(index) if !function.inline_asm[index as usize].clobbers.is_empty() => {
+                    clobbers.union_from(machine.set_of(&function.inline_asm[index as usize].clobbers));
+                    self.read_late(first, first - start);
+                }
+                Opcode::Undefined => {
+                    self.operands[first..]
+                        .iter_mut()
+                        .for_each(|it| *it = regalloc2::Operand::any_def(it.vreg()));
+                }
+                _ => {}
+            }
+        }
+        let mut index = 0;
+        if clobbers != PRegSet::empty() {
+            for operand in &self.operands[start..] {
+                if let (Kind::Def, Constraint::FixedReg(preg)) = (operand.kind(), operand.constraint()) {
+                    clobbers.remove(preg);
+                }
+            }
+            index = self.clobbers.len() as u32;
+            self.clobbers.push(clobbers);
+        }
+        let operands = Run { start: start as u32, end: self.operands.len() as u32 };
+        self.insts.push_mut(InstEntry { operands, clobbers: index, branches: false, returns: false })
+    }
+
+    /// Adds the operands as they are marked, after `earlier` others of the group. Gives the callee's convention.
+    #[inline]
+    fn add_operands(
+        &mut self,
+        machine: &Machine,
+        function: &Function,
+        operands: &[Operand],
+        earlier: usize,
+    ) -> u8 {
+        let fixed = |register| machine.preg(register).map_or(Constraint::Reg, Constraint::FixedReg);
+        let mut convention = 0;
+        for &operand in operands {
+            let (vreg, constraint, kind, timing) = match operand {
+                Operand::Use(vreg) => (vreg, Constraint::Reg, Kind::Use, Timing::Early),
+                Operand::Def(vreg) => (vreg, Constraint::Reg, Kind::Def, Timing::Late),
+                Operand::FixedUse(vreg, register) => (vreg, fixed(register), Kind::Use, Timing::Early),
+                Operand::FixedDef(vreg, register) => (vreg, fixed(register), Kind::Def, Timing::Late),
+                Operand::EarlyDef(vreg) => (vreg, Constraint::Reg, Kind::Def, Timing::Early),
+                Operand::TiedDef(vreg, input) => {
+                    let constraint = match operands[usize::from(input)] {
+                        Operand::FixedUse(_, register) => fixed(register),
+                        _ => Constraint::Reuse(earlier + registers_in(&operands[..usize::from(input)])),
+                    };
+                    (vreg, constraint, Kind::Def, Timing::Late)
+                }
+                Operand::Call(site) => {
+                    convention = site.convention;
+                    continue;
+                }
+                _ => continue,
+            };
+            let name = self.name(machine, function, vreg);
+            self.operands.push(regalloc2::Operand::new(name, constraint, kind, timing));
+        }
+        convention
+    }
+
+    /// Applies what the description says about fixed, tied and early registers.
+    fn constrain(
+        &mut self,
+        machine: &Machine,
+        id: InstId,
+        operands: &[Operand],
+        first: usize,
+        earlier: usize,
+    ) {
+        let inst = &machine.description[id];
+        // For each parameter that is a virtual register, its place among the instruction's.
+        let mut places = SmallVec::<[Option<usize>; 8]>::new();
+        let (mut at, mut count) = (0, 0);
+        for _ in inst.params() {
+            let next = skip_operand(machine.description, operands, at);
+            places.push((registers_in(&operands[at..=at]) == 1).then_some(count));
+            (at, count) = (next, count + registers_in(&operands[at..next]));
+        }
+        let fixed = |param: &Param| machine.preg(param.fixed?).map(Constraint::FixedReg);
+        let first_temp = inst.outs.len() + inst.ins.len();
+        let added = &mut self.operands[first..];
+        let mut read_late = false;
+        for (index, param) in inst.params().enumerate() {
+            let Some(place) = places[index] else { continue };
+            let input = param.tied.and_then(|input| {
+                let input = usize::from(input);
+                Some((&inst.ins[input], places[inst.outs.len() + input]?))
+            });
+            let mut constraint = fixed(param).or(input.and_then(|(input, _)| fixed(input)));
+            match (constraint, input) {
+                (Some(fixed), Some((_, input))) => added[input] = changed(added[input], fixed, Timing::Early),
+                (None, Some((_, input))) => constraint = Some(Constraint::Reuse(earlier + input)),
+                _ => {}
+            }
+            // A register that also brings an input in can't be taken early; the other inputs avoid it instead.
+            let shared =
+                input.is_some() || param.fixed.is_some() && inst.ins.iter().any(|i| i.fixed == param.fixed);
+            let early = added[place].kind() == Kind::Def && (param.early || index >= first_temp);
+            read_late |= early && shared;
+            let timing = if early && !shared { Timing::Early } else { added[place].pos() };
+            added[place] = changed(added[place], constraint.unwrap_or(added[place].constraint()), timing);
+        }
+        if read_late {
+            self.read_late(first, earlier);
+        }
+    }
+
+    /// Keeps the inputs that may be anywhere out of every register that the instruction writes.
+    fn read_late(&mut self, first: usize, earlier: usize) {
+        let added = &mut self.operands[first..];
+        for at in 0..added.len() {
+            let reused = added.iter().any(|operand| operand.constraint() == Constraint::Reuse(earlier + at));
+            if added[at].kind() == Kind::Use && added[at].constraint() == Constraint::Reg && !reused {
+                added[at] = changed(added[at], Constraint::Reg, Timing::Late);
+            }
+        }
+    }
+
+    /// The epilogue comes before a tail call, and would overwrite a saved register.
+    fn keep_callee_out_of_saved(&mut self, machine: &Machine, function: &Function, first: usize) {
+        let added = &mut self.operands[first..];
+        let mut free = machine.call_clobbers[usize::from(function.convention)];
+        machine.preg(machine.description.frame.return_address).inspect(|&preg| free.remove(preg));
+        for operand in &*added {
+            if let Constraint::FixedReg(preg) = operand.constraint() {
+                free.remove(preg);
+            }
+        }
+        for operand in added.iter_mut().filter(|operand| operand.constraint() == Constraint::Reg) {
+            if let Some(preg) = free.into_iter().filter(|preg| preg.class() == operand.class()).last() {
+                free.remove(preg);
+                *operand = changed(*operand, Constraint::FixedReg(preg), operand.pos());
+            }
+        }
+    }
+}
+
+fn changed(operand: regalloc2::Operand, constraint: Constraint, timing: Timing) -> regalloc2::Operand {
+    regalloc2::Operand::new(operand.vreg(), constraint, operand.kind(), timing)
+}
+
+fn registers_in(operands: &[Operand]) -> usize {
+    operands.iter().filter(|operand| operand.used().or(operand.defined()).is_some()).count()
+}
+
+impl regalloc2::Function for Problem {
+    fn num_insts(&self) -> usize {
+        self.insts.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> InstRange {
+        let insts = self.blocks[block.index()].insts.range();
+        InstRange::new(regalloc2::Inst::new(insts.start), regalloc2::Inst::new(insts.end))
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.successors[self.blocks[block.index()].successors.range()]
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.predecessors[self.blocks[block.index()].predecessors.range()]
+    }
+
+    fn block_params(&self, block: Block) -> &[regalloc2::VReg] {
+        &self.values[self.blocks[block.index()].params.range()]
+    }
+
+    fn is_ret(&self, inst: regalloc2::Inst) -> bool {
+        self.insts[inst.index()].returns
+    }
+
+    fn is_branch(&self, inst: regalloc2::Inst) -> bool {
+        self.insts[inst.index()].branches
+    }
+
+    fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, successor: usize) -> &[regalloc2::VReg] {
+        &self.values[self.arguments[self.blocks[block.index()].successors.start as usize + successor].range()]
+    }
+
+    fn inst_operands(&self, inst: regalloc2::Inst) -> &[regalloc2::Operand] {
+        &self.operands[self.insts[inst.index()].operands.range()]
+    }
+
+    fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
+        self.clobbers[self.insts[inst.index()].clobbers as usize]
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.vreg_count
+    }
+
+    fn spillslot_size(&self, bank: RegClass) -> usize {
+        self.spill_units[bank as usize]
+    }
+
+    fn is_block_cold(&self, block: Block) -> bool {
+        self.blocks[block.index()].cold
+    }
+}

@@ -1,0 +1,296 @@
+//! Writes an allocation into the function. Afterwards it has only physical registers, and no slots and no
+//! pseudo-instructions but inline assembly. The arguments and results of calls keep their `Fixed` operands.
+
+use dag_core::description::Control;
+use dag_core::id::{InstId, RegId};
+use regalloc2::{Allocation, Edit, Function as _, OperandKind, Output, PReg, PRegSet, ProgPoint};
+
+use super::{Problem, SPILL_UNIT};
+use crate::flow::Flow;
+use crate::frame::{Code, Frame};
+use crate::machine::Machine;
+use crate::mir::{Function, Inst, Opcode, Operand, Run};
+
+#[derive(Default)]
+pub struct Rewriter {
+    /// The function's instructions before, and then the buffer for the next function's.
+    insts: Vec<Inst>,
+    /// Registers known to hold the same as a spill slot.
+    mirrors: Vec<(PReg, usize)>,
+}
+
+struct Pass<'a> {
+    machine: &'a Machine<'a>,
+    function: &'a mut Function,
+    problem: &'a Problem,
+    frame: &'a Frame,
+    mirrors: &'a mut Vec<(PReg, usize)>,
+    allocations: std::slice::Iter<'a, Allocation>,
+    /// The last instruction added is a copy of a whole register: to, from.
+    last_copy: Option<(RegId, RegId)>,
+    second_returns: i64,
+}
+
+impl Problem {
+    /// The registers that the allocated function changes, apart from those in which it only leaves.
+    pub fn written(&self, output: &Output) -> PRegSet {
+        let mut written = self.clobbered();
+        // What the first instruction defines is there on entry.
+        for inst in (1..self.num_insts()).map(regalloc2::Inst::new) {
+            for (operand, allocation) in self.inst_operands(inst).iter().zip(output.inst_allocs(inst)) {
+                if let (OperandKind::Def, Some(preg)) = (operand.kind(), allocation.as_reg()) {
+                    written.add(preg);
+                }
+            }
+        }
+        let moved = output.edits.iter().filter_map(|(_, Edit::Move { to, .. })| to.as_reg());
+        moved.fold(written, PRegSet::with)
+    }
+}
+
+impl Rewriter {
+    pub fn run(
+        &mut self,
+        machine: &Machine,
+        function: &mut Function,
+        flow: &Flow,
+        frame: &Frame,
+        (problem, output): (&Problem, &Output),
+    ) -> Result<(), String> {
+        std::mem::swap(&mut self.insts, &mut function.insts);
+        function.insts.clear();
+        let (mirrors, allocations) = (&mut self.mirrors, output.allocs.iter());
+        let mut pass = Pass {
+            machine,
+            function,
+            problem,
+            frame,
+            mirrors,
+            allocations,
+            last_copy: None,
+            second_returns: 0,
+        };
+        let mut edits = output.edits.iter().peekable();
+        let mut number = 0;
+        for (position, &block) in flow.order.iter().enumerate() {
+            if problem
+                .block_preds(regalloc2::Block::new(position))
+                .iter()
+                .any(|it| it.index() + 1 != position)
+                || position == 0
+            {
+                pass.mirrors.clear();
+            }
+            pass.last_copy = None;
+            let start = pass.function.insts.len() as u32;
+            let insts = &self.insts[pass.function[block].insts.range()];
+            let tail = insts.len() - flow[block].tail as usize;
+            for (at, &inst) in insts.iter().enumerate() {
+                if at == tail || at < tail && inst.opcode != Opcode::Removed {
+                    let inst = regalloc2::Inst::new(number);
+                    while let Some((_, Edit::Move { from, to })) =
+                        edits.next_if(|it| it.0 <= ProgPoint::before(inst))
+                    {
+                        pass.add_move(*from, *to)?;
+                    }
+                    if !pass.mirrors.is_empty() {
+                        let clobbers = problem.inst_clobbers(inst);
+                        pass.mirrors.retain(|&(preg, _)| !clobbers.contains(preg));
+                    }
+                    number += 1;
+                }
+                if inst.opcode != Opcode::Removed {
+                    pass.add(inst, &insts[at + 1..])?;
+                }
+            }
+            pass.function[block].insts = Run { start, end: pass.function.insts.len() as u32 };
+        }
+        Ok(())
+    }
+}
+
+impl Pass<'_> {
+    fn code(&mut self) -> Code<'_, Inst> {
+        self.last_copy = None;
+        Code { machine: self.machine, operands: &mut self.function.operands, out: &mut self.function.insts }
+    }
+
+    fn add_move(&mut self, from: Allocation, to: Allocation) -> Result<(), String> {
+        let (machine, frame) = (self.machine, self.frame);
+        let class = |preg: PReg| self.problem.move_class(preg.class());
+        let place =
+            |slot: Allocation| frame.locate_spill(machine, slot.index() as i64 * i64::from(SPILL_UNIT));
+        let mirror = self.mirrors.iter().filter(|&&(_, slot)| from.is_stack() && slot == from.index());
+        let mirror = mirror.map(|&(preg, _)| preg).max_by_key(|&preg| Some(preg) == to.as_reg());
+        match (from.as_reg().or(mirror), to.as_reg()) {
+            (Some(source), Some(target)) if source == target => {}
+            (Some(source), Some(target)) => {
+                let (class, copy) = (class(target), (machine.register(target), machine.register(source)));
+                self.code().copy(class, copy.0, copy.1);
+                self.last_copy = Some(copy);
+                self.forget(target);
+            }
+            (Some(source), None) if self.mirrors.contains(&(source, to.index())) => {}
+            (Some(source), None) => {
+                let spill = machine.description[class(source)].spill;
+                self.code().access(spill, machine.register(source), place(to))?;
+                self.mirrors.retain(|&(preg, slot)| preg != source && slot != to.index());
+                self.mirrors.push((source, to.index()));
+            }
+            (None, Some(target)) => {
+                let reload = machine.description[class(target)].reload;
+                self.code().access(reload, machine.register(target), place(from))?;
+                self.forget(target);
+                self.mirrors.push((target, from.index()));
+            }
+            (None, None) => unreachable!("the allocator moves between slots through a register"),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn forget(&mut self, preg: PReg) {
+        self.mirrors.retain(|&(other, _)| other != preg);
+    }
+
+    #[inline]
+    fn add(&mut self, mut inst: Inst, following: &[Inst]) -> Result<(), String> {
+        let returns_twice = self.assign(inst)?;
+        let (machine, outgoing) = (self.machine, self.frame.outgoing);
+        let frame = &machine.description.frame;
+        match (inst.opcode, self.function.operands_of(&inst)) {
+            (Opcode::Target(_), _) if returns_twice => return self.add_returning_twice(inst),
+            (Opcode::Target(id), _) => {
+                if let Some(copy) = self.last_copy {
+                    inst = self.untie(inst, id, copy, following).unwrap_or(inst);
+                }
+                self.function.insts.push(inst);
+            }
+            (Opcode::InlineAsm(_), _) => self.function.insts.push(inst),
+            (Opcode::StackTop, &[Operand::Reg(top)]) => {
+                self.code().add(top, frame.stack_pointer, outgoing)?
+            }
+            (Opcode::SetStackTop, &[Operand::Reg(top)]) => {
+                self.code().add(frame.stack_pointer, top, -outgoing)?
+            }
+            (Opcode::FrameAddress, &[Operand::Reg(address)]) => {
+                self.code().add(address, frame.frame_pointer, 0)?
+            }
+            _ => {}
+        }
+        self.last_copy = None;
+        Ok(())
+    }
+
+    /// Replaces virtual registers and slots, and says whether the instruction is a call that returns twice.
+    #[inline]
+    fn assign(&mut self, inst: Inst) -> Result<bool, String> {
+        let (mut returns_twice, mut scratch_taken) = (false, false);
+        for at in inst.operands.range() {
+            let operand = self.function.operands[at];
+            match operand {
+                Operand::Call(site) => returns_twice = site.returns_twice,
+                Operand::Slot(slot) => {
+                    let Operand::Imm(displacement) = self.function.operands[at + 1] else { continue };
+                    let (base, offset) = self.frame.locate(self.machine, self.function, slot);
+                    let mut place = (base, offset.wrapping_add(displacement));
+                    if !self.machine.reaches(place.1) {
+                        if std::mem::replace(&mut scratch_taken, true) {
+                            return Err(
+                                "an instruction has two operands that lie far up the stack frame".into()
+                            );
+                        }
+                        place = self.code().reach(place)?;
+                    }
+                    self.function.operands[at] = Operand::Reg(place.0);
+                    self.function.operands[at + 1] = Operand::Imm(place.1);
+                }
+                _ if operand.used().or(operand.defined()).is_some() => {
+                    let allocation = self.allocations.next().expect("every register has an allocation");
+                    let Some(preg) = allocation.as_reg() else {
+                        self.mirrors.retain(|&(_, slot)| slot != allocation.index());
+                        continue;
+                    };
+                    if operand.defined().is_some() {
+                        self.forget(preg);
+                    }
+                    if !matches!(operand, Operand::FixedUse(..) | Operand::FixedDef(..)) {
+                        self.function.operands[at] = Operand::Reg(self.machine.register(preg));
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(returns_twice)
+    }
+
+    /// Turns the copy just added and an instruction that overwrites it into one that has no tie.
+    fn untie(
+        &mut self,
+        inst: Inst,
+        id: InstId,
+        (to, from): (RegId, RegId),
+        following: &[Inst],
+    ) -> Option<Inst> {
+        let machine = self.machine;
+        let (tied, untied_id) = (&machine.description[id], machine.description[id].untied?);
+        let untied = &machine.description[untied_id];
+        let states = machine[id].writes_states | machine[untied_id].writes_states;
+        let mut later = following.iter().filter_map(|inst| machine.info(inst));
+        let next =
+            later.find(|info| info.reads_states & states != 0 || info.writes_states & states == states);
+        let operands = &mut self.function.operands;
+        if next.is_some_and(|info| info.reads_states & states != 0)
+            || operands[inst.operands.start as usize] != Operand::Reg(to)
+            || untied.outs.len() > tied.outs.len()
+        {
+            return None;
+        }
+        let (first, start) = (inst.operands.start as usize, operands.len());
+        operands.extend_from_within(first..first + untied.outs.len());
+        operands.extend_from_within(first + tied.outs.len()..inst.operands.end as usize);
+        for input in
+            operands[start + untied.outs.len()..].iter_mut().filter(|input| **input == Operand::Reg(to))
+        {
+            *input = Operand::Reg(from);
+        }
+        let operands = Run { start: start as u32, end: operands.len() as u32 };
+        self.function.insts.pop();
+        Some(Inst { opcode: Opcode::Target(untied_id), operands, ..inst })
+    }
+
+    /// By the time such a call returns again, the spill slots may have been reused. So they are copied before
+    /// it, and copied back after it.
+    fn add_returning_twice(&mut self, call: Inst) -> Result<(), String> {
+        let (machine, frame) = (self.machine, self.frame);
+        let operands = self.function.operands_of(&call);
+        let named = |register: RegId| {
+            let in_operand = |operand: &Operand| matches!(*operand, Operand::Reg(r) | Operand::FixedUse(_, r) | Operand::FixedDef(_, r) if r == register);
+            operands.iter().any(in_operand)
+        };
+        let convention =
+            operands.iter().find_map(|it| if let Operand::Call(site) = it { Some(site) } else { None });
+        let clobbered =
+            machine.call_clobbers[convention.map_or(0, |site| site.convention.into())].into_iter();
+        let words = clobbered.filter(|preg| preg.class() == machine.bank(machine.pointer_class));
+        let spare = words.map(|preg| machine.register(preg)).find(|&register| !named(register));
+        let spare = spare.ok_or("a call that returns twice leaves no register free")?;
+        if machine.info(&call).is_none_or(|info| info.control != Control::Call) {
+            return Err("a tail call can't return twice".into());
+        }
+        self.second_returns += 1;
+        let (class, copy) =
+            (&machine.description[machine.pointer_class], self.second_returns * frame.spill_size);
+        let transfer = |mut code: Code<Inst>, from: i64, to: i64| {
+            (0..frame.spill_size).step_by(machine.description.pointer.bytes() as usize).try_for_each(
+                |offset| {
+                    code.access(class.reload, spare, frame.locate_spill(machine, from + offset))?;
+                    code.access(class.spill, spare, frame.locate_spill(machine, to + offset))
+                },
+            )
+        };
+        transfer(self.code(), 0, copy)?;
+        self.function.insts.push(call);
+        transfer(self.code(), copy, 0)
+    }
+}
