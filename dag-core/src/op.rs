@@ -79,6 +79,12 @@ pub struct Signature {
     pub behaviour: Behaviour,
 }
 
+impl Signature {
+    pub fn is_pure(&self) -> bool {
+        matches!(self.behaviour, Behaviour::Pure | Behaviour::Commutes)
+    }
+}
+
 macro_rules! operations {
     ($($behaviour:ident <$subject:ident, $second:ident> $operands:tt -> $results:tt {
         $($(#[$doc:meta])* $op:ident $name:literal)*

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use crate::description::{Control, Description};
-use crate::graph::{Dag, NodeId, Role};
+use crate::graph::{Dag, NodeId, Role, Value};
 use crate::op::Op;
 use crate::ty::Kind;
 
@@ -128,7 +128,8 @@ impl Scheduler {
             members.iter().for_each(|&member| self.make_floating_operands(dag, member));
             for &member in members {
                 self.add(member);
-                if control(dag, description, member) == Control::Call {
+                if matches!(dag[member].op(), Op::Machine(inst) if description[inst].calls || description[inst].control == Control::Call)
+                {
                     self.last_call = self.list.len() as u32;
                 }
             }
@@ -205,15 +206,23 @@ fn floats(dag: &Dag, id: NodeId, budget: &mut u32) -> bool {
         && state_neighbours(dag, id).next().is_none()
 }
 
+/// Whether the value is a state, or a form that holds one.
+#[inline]
+fn carries_state(dag: &Dag, value: Value) -> bool {
+    match dag.op(value) {
+        Op::Machine(_) => dag.ty(value).kind() == Kind::State,
+        Op::Form(_) => dag.operands(value.node()).iter().any(|&part| carries_state(dag, part)),
+        _ => false,
+    }
+}
+
 /// The nodes that give this one a state, or take one from it.
 #[inline]
 fn state_neighbours(dag: &Dag, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-    let is_state = move |value| dag.ty(value).kind() == Kind::State;
-    let makes_state = dag.result_types(id).any(|ty| ty.kind() == Kind::State);
-    let takers = dag.uses(id).take(if makes_state { usize::MAX } else { 0 });
-    let givers =
-        dag.operands(id).iter().filter(move |&&operand| is_state(operand)).map(|operand| operand.node());
-    givers.chain(takers.filter(move |&(_, used)| is_state(used)).map(|(user, _)| user))
+    let gives = (0..dag[id].result_count()).any(|index| carries_state(dag, id.result(index)));
+    let takers = dag.uses(id).take(if gives { usize::MAX } else { 0 });
+    let givers = dag.operands(id).iter().map(|&operand| (operand.node(), operand));
+    givers.chain(takers).filter(|&(_, value)| carries_state(dag, value)).map(|(neighbour, _)| neighbour)
 }
 
 /// The nodes that states tie to this one, and those that must run between them, in the order that their rule gave.
@@ -231,12 +240,12 @@ fn glued_with(dag: &Dag, id: NodeId) -> Group {
         }
         // One rule made them all, in order. Only its root is older, because that was changed in place.
         let operands = group.iter().flat_map(|&member| dag.operands(member));
-        let first =
-            operands.filter(|&&used| dag.ty(used).kind() == Kind::State).map(|used| used.node()).min();
+        let first = operands.filter(|&&used| carries_state(dag, used)).map(|used| used.node()).min();
         let first = first.unwrap_or(id);
         let len = group.len();
         (0..len).for_each(|index| _ = add_dependents(dag, group[index], first, &mut group));
         if group.len() == len {
+            group.retain(|member| !matches!(dag[*member].op(), Op::Form(_)));
             group.sort_unstable_by_key(|&member| (member < first, member));
             return group;
         }
@@ -252,9 +261,7 @@ fn add_dependents(dag: &Dag, id: NodeId, first: NodeId, group: &mut Group) -> bo
             depends = true;
         } else if is_inside(operand) && add_dependents(dag, operand, first, group) {
             depends = true;
-            if !matches!(dag[operand].op(), Op::Form(_)) {
-                group.push(operand);
-            }
+            group.push(operand);
         }
     }
     depends

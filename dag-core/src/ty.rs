@@ -88,6 +88,13 @@ impl Ty {
         Ty { kind: Kind::Int, ..self }
     }
 
+    /// The bits of a constant with `lane`, wrapped, in every lane.
+    #[inline]
+    pub fn repeat(self, lane: u128) -> u128 {
+        let lane = lane & low_mask(self.lane_bits());
+        (1..self.lanes()).fold(lane, |bits, _| bits << self.lane_bits() | lane)
+    }
+
     pub const fn is_vector(self) -> bool {
         self.lanes > 1
     }

@@ -1,5 +1,6 @@
 //! Compiles and checks .isel files. Internal to `isel`: no stable interface.
 
+pub mod check;
 pub mod diagnostic;
 pub mod exercise;
 mod parallel;
@@ -7,6 +8,7 @@ mod program;
 pub mod prove;
 pub mod refute;
 pub mod sources;
+pub mod tables;
 
 pub use diagnostic::{Code, Diagnostic, Severity};
 pub use program::Program;

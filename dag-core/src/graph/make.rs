@@ -21,12 +21,6 @@ pub struct Memory {
     pub facts: Facts,
 }
 
-/// The bits of a constant with `lane` in every lane.
-pub(super) fn repeat(ty: Ty, lane: u128) -> u128 {
-    let lane = lane & low_mask(ty.lane_bits());
-    (1..ty.lanes()).fold(lane, |bits, _| bits << ty.lane_bits() | lane)
-}
-
 fn words(bits: u128) -> [u64; 2] {
     [bits as u64, (bits >> 64) as u64]
 }
@@ -43,7 +37,7 @@ impl Dag {
 
     /// A constant with `value`, wrapped, in every lane.
     pub fn int(&mut self, ty: Ty, value: i128) -> Value {
-        self.constant(ty, repeat(ty, value as u128))
+        self.constant(ty, ty.repeat(value as u128))
     }
 
     pub fn poison(&mut self, ty: Ty) -> Value {

@@ -249,7 +249,7 @@ impl Dag {
             return Some(bits);
         }
         let lane = bits & low_mask(ty.lane_bits());
-        (make::repeat(ty, lane) == bits).then_some(lane)
+        (ty.repeat(lane) == bits).then_some(lane)
     }
 
     /// The same, read as signed.

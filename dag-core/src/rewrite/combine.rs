@@ -6,8 +6,8 @@ use super::matcher::Match;
 use super::{Phases, needs_rule};
 use crate::graph::{Listener, NodeId, Role, Value};
 use crate::host::Host;
-use crate::op::Behaviour;
-use crate::tables::Entries;
+use crate::op::Signature;
+use crate::tables::{Entries, FAIL};
 
 const FUEL_PER_NODE: usize = 16;
 
@@ -81,7 +81,7 @@ impl<H: Host> Phases<'_, H> {
         let mut fuel = self.fuel(FUEL_PER_NODE);
         for id in (0..self.dag.len()).rev().map(NodeId::new) {
             let changed = self.scratch.worklist.mark(id).changed;
-            if changed || for_others.start(self.dag[id].op()) != crate::tables::FAIL {
+            if changed || for_others.start(self.dag[id].op()) != FAIL {
                 self.scratch.worklist.push(id);
             }
         }
@@ -107,8 +107,7 @@ impl<H: Host> Phases<'_, H> {
     fn fold_again(&mut self, id: NodeId) -> bool {
         let (node, len) = (&self.dag[id], self.dag.len());
         let (key, flags, count) = (node.key(), node.flags(), node.result_count());
-        let is_pure =
-            key.op.signature().is_some_and(|s| matches!(s.behaviour, Behaviour::Pure | Behaviour::Commutes));
+        let is_pure = key.op.signature().is_some_and(Signature::is_pure);
         if !is_pure || node.role() != Role::Pure {
             return false;
         }

@@ -23,6 +23,8 @@ use crate::ty::Ty;
 pub struct Error {
     pub key: Key,
     pub location: u32,
+    /// The rules for it went round in circles.
+    pub endless: bool,
     pub message: String,
 }
 
@@ -106,7 +108,7 @@ impl<H: Host> Phases<'_, H> {
             Some(reason) => format!("`{operation}` is not supported on {target}: {reason}"),
             None => format!("no rule of {target} applies to this `{operation}`"),
         };
-        Error { key, location: self.dag[node].location(), message }
+        Error { key, location: self.dag[node].location(), endless, message }
     }
 }
 

@@ -30,6 +30,12 @@ codes! {
     E0001 Syntax
 
     // The rules as a whole: E0200 to E0299.
+    E0200 MissingRule
+    E0201 DeadRule
+    E0202 AmbiguousRules
+    E0203 LoweringLoop
+    E0204 EndlessConstant
+    E0205 ClobberedState
 
     // Meaning: E0300 to E0399.
     E0301 WrongResult

@@ -1,0 +1,152 @@
+//! A state that is overwritten between the instruction that makes it and one that reads it.
+//!
+//! The scheduler moves out of the way whatever it can. What is left are the instructions that a state ties
+//! together, and those that need one of them and are needed by another; they run in the order written.
+
+use dag_core::description::{Description, ParamKind};
+use dag_core::id::StateId;
+use dag_core::op::Op;
+use dag_core::rule::{Phase, Rule, Term, VarKind};
+
+use crate::{Code, Diagnostic, Program};
+
+/// A result of an earlier item, with the states that it carries.
+#[derive(Clone, Copy)]
+struct Edge {
+    from: usize,
+    states: u32,
+}
+
+/// An instruction, a form, or an operand that other rules make.
+struct Item<'a> {
+    name: &'a str,
+    operands: Vec<Edge>,
+    writes: u32,
+    has_effect: bool,
+}
+
+struct Items<'a> {
+    description: &'a Description,
+    rule: &'a Rule,
+    items: Vec<Item<'a>>,
+    named: Vec<Option<Edge>>,
+}
+
+pub(super) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
+    let mut reported = None;
+    for rule in program.rules.iter().filter(|rule| matches!(rule.phase, Phase::Select | Phase::Match(_))) {
+        let items = Items::of(&program.description, rule);
+        if reported != Some(&rule.origin)
+            && let Some(([maker, writer, reader], states)) = find(&items)
+        {
+            let state = &program.description[StateId(states.trailing_zeros() as u16)].name;
+            let [maker, writer, reader] = [maker, writer, reader].map(|index| items[index].name);
+            reported = Some(&rule.origin);
+            diagnostics.push(
+                Diagnostic::error(
+                    Code::ClobberedState,
+                    format!("`{writer}` overwrites `{state}` before `{reader}` reads it"),
+                )
+                .at(
+                    program.sources.spans(&rule.origin).result,
+                    format!("`{writer}` has to run after `{maker}`, which makes it"),
+                )
+                .help(format!("use an instruction that leaves `{state}` alone, or make it again")),
+            );
+        }
+    }
+}
+
+impl<'a> Items<'a> {
+    fn of(description: &'a Description, rule: &'a Rule) -> Vec<Item<'a>> {
+        let mut items = Items { description, rule, items: Vec::new(), named: vec![None; rule.vars.len()] };
+        for step in &rule.result.steps {
+            let edge = items.add(&step.term);
+            for name in step.names.iter().flatten() {
+                let own = rule.vars[name.index()].ty.as_state().map_or(0, bit);
+                let is_inst = matches!(&step.term, Term::Node(node) if matches!(node.op, Op::Machine(_)));
+                items.named[name.index()] =
+                    edge.map(|edge| Edge { states: if is_inst { own } else { edge.states }, ..edge });
+            }
+        }
+        rule.result.results.iter().for_each(|term| _ = items.add(term));
+        items.items
+    }
+
+    fn add(&mut self, term: &'a Term) -> Option<Edge> {
+        let description = self.description;
+        let operands: Vec<Edge> = term.operands().iter().filter_map(|operand| self.add(operand)).collect();
+        let (name, writes, has_effect, states) = match term {
+            Term::Var(var) if let VarKind::Operand(operand) = self.rule.vars[var.index()].kind => {
+                let parts = description[operand].forms.iter().flat_map(|&form| &description[form].parts);
+                let states = parts.fold(0, |all, part| {
+                    all | if let ParamKind::State(state) = part.kind { bit(state) } else { 0 }
+                });
+                (description[operand].name.as_str(), states, false, states)
+            }
+            Term::Var(var) => return self.named[var.index()],
+            Term::Node(node) if let Op::Machine(inst) = node.op => {
+                let (inst, states) = (&description[inst], term.ty(&self.rule.vars).as_state().map_or(0, bit));
+                (inst.name.as_str(), inst.writes_states, inst.has_effect, states)
+            }
+            Term::Node(node) => (
+                description.op_name(node.op),
+                0,
+                false,
+                operands.iter().fold(0, |all, edge| all | edge.states),
+            ),
+            _ => return None,
+        };
+        self.items.push(Item { name, operands, writes, has_effect });
+        Some(Edge { from: self.items.len() - 1, states })
+    }
+}
+
+fn bit(state: StateId) -> u32 {
+    1 << state.0
+}
+
+/// A maker, a writer and a reader, and the states at stake.
+fn find(items: &[Item<'_>]) -> Option<([usize; 3], u32)> {
+    items.iter().enumerate().find_map(|(reader, item)| {
+        item.operands.iter().filter(|edge| edge.states != 0).find_map(|&Edge { from, states }| {
+            let mut writers =
+                (from + 1..reader).filter(|&between| items[between].writes & states != 0).peekable();
+            let group = writers.peek().map(|_| group(items, reader))?;
+            writers
+                .find(|&writer| group[writer])
+                .map(|writer| ([from, writer, reader], states & items[writer].writes))
+        })
+    })
+}
+
+/// Which items run together with this one.
+fn group(items: &[Item<'_>], start: usize) -> Vec<bool> {
+    let mut group = vec![false; items.len()];
+    group[start] = true;
+    loop {
+        let before = group.clone();
+        let (mut needs, mut is_needed) = (group.clone(), group.clone());
+        let mut effect_before = false;
+        for (index, item) in items.iter().enumerate() {
+            for edge in &item.operands {
+                needs[index] |= needs[edge.from];
+                if edge.states != 0 && (before[index] || before[edge.from]) {
+                    (group[index], group[edge.from]) = (true, true);
+                }
+            }
+            needs[index] |= item.has_effect && effect_before;
+            effect_before |= item.has_effect && needs[index];
+        }
+        let mut effect_after = false;
+        for (index, item) in items.iter().enumerate().rev() {
+            is_needed[index] |= item.has_effect && effect_after;
+            effect_after |= item.has_effect && is_needed[index];
+            item.operands.iter().for_each(|edge| is_needed[edge.from] |= is_needed[index]);
+            group[index] |= needs[index] && is_needed[index];
+        }
+        if group == before {
+            return group;
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Operations that programs need and the target can't compile.
+
+use dag_core::Key;
+use dag_core::attrs::Access;
+use dag_core::description::Description;
+use dag_core::op::{Behaviour, Op, Second, Signature, Slot, Subject};
+use dag_core::rule::Phase;
+use dag_core::tables::Test;
+use dag_core::ty::Ty;
+use rustc_hash::FxHashSet;
+
+use crate::tables::RuleSet;
+use crate::tables::product::may_be_unaligned;
+use crate::tables::reach::Cycle;
+use crate::{Code, Diagnostic, Program};
+
+/// Every key that the code generator makes without asking first. Constants have a check of their own.
+pub(crate) fn required_keys(description: &Description) -> Vec<Key> {
+    let scalars: Vec<Ty> = description.legal.iter().map(|&(ty, _)| ty).filter(|ty| !ty.is_vector()).collect();
+    let mut keys = Vec::new();
+    for (op, signature) in
+        Op::GENERIC.iter().filter_map(|&op| Some((op, op.signature()?))).filter(is_required)
+    {
+        let subjects = match op {
+            Op::SextInReg | Op::ZextLoad | Op::SextLoad | Op::TruncStore => {
+                &[Ty::I8, Ty::I16, Ty::I32, Ty::I64][..]
+            }
+            _ if signature.subject == Subject::None => &[Ty::VOID],
+            _ => &scalars,
+        };
+        let seconds = if signature.second == Second::None { &[Ty::VOID][..] } else { &scalars };
+        let pairs = subjects
+            .iter()
+            .flat_map(|&subject| seconds.iter().map(move |&second| Key::pair(op, subject, second)));
+        for key in pairs.filter(|&key| is_well_typed(signature, key)) {
+            keys.push(key);
+            if !signature.is_pure() && may_be_unaligned(description, key.subject) {
+                keys.push(key.with_access(Access { unaligned: true, ..key.access }));
+            }
+        }
+    }
+    keys
+}
+
+fn is_required(&(op, signature): &(Op, &Signature)) -> bool {
+    use Op::*;
+    signature.behaviour != Behaviour::Internal
+        && !matches!(op, Const | Unknown | Freeze | ThreadPointer | Fence | Prefetch | TailCall)
+}
+
+/// False too for what takes a vector, a pair of halves or an atomic access.
+fn is_well_typed(signature: &Signature, Key { subject, second, .. }: Key) -> bool {
+    let is_alike = subject.kind() == second.kind();
+    let subject_fits = match signature.subject {
+        Subject::None | Subject::Any => true,
+        Subject::Int | Subject::ScalarInt => subject.is_int(),
+        Subject::Float => subject.is_float(),
+        Subject::Vector => false,
+    };
+    subject_fits
+        && match signature.second {
+            Second::None => true,
+            Second::Narrower => is_alike && second.bits() < subject.bits(),
+            Second::Wider => is_alike && second.bits() > subject.bits(),
+            Second::Int => second.is_int(),
+            Second::Float => second.is_float(),
+            _ => false,
+        }
+}
+
+pub(super) fn check(
+    program: &Program,
+    set: &RuleSet<'_>,
+    looping: &[Cycle],
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    let (description, reach) = (&program.description, &set.reach);
+    let mut missing = required_keys(description);
+    missing.retain(|&key| !reach.reachable.contains(&key) && description.unsupported_reason(key).is_none());
+    if missing.is_empty() {
+        return;
+    }
+    // Each fault is reported once, not again for all that is lowered to it.
+    let mut assumed = reach.reachable.clone();
+    assumed.extend(looping.iter().flatten().map(|&(key, _)| key));
+    assumed.extend(check_operands(program, set, &missing, diagnostics));
+    let mut causes = Vec::new();
+    loop {
+        assumed = reach.closure(assumed);
+        missing.retain(|key| !assumed.contains(key));
+        let Some(&first) = missing.first() else { break };
+        let waits = |key: &Key| {
+            let will_come = |need: &Key| need != key && (assumed.contains(need) || missing.contains(need));
+            reach.lowerings[key].iter().any(|lowering| lowering.needs.iter().all(will_come))
+        };
+        let roots: Vec<Key> = missing.iter().copied().filter(|key| !waits(key)).collect();
+        for key in if roots.is_empty() { vec![first] } else { roots } {
+            // A comparison's rule serves its mirror image, and one for any alignment serves the natural one.
+            if assumed.insert(key) {
+                causes.push(key);
+                assumed.extend(key.op.mirrored().map(|op| Key { op, ..key }));
+            }
+        }
+    }
+    causes.sort_by_key(|key| key.op);
+    diagnostics.extend(causes.chunk_by(|a, b| a.op == b.op).map(|keys| report(program, set, keys)));
+}
+
+/// Reports each `Operand` that keeps a pattern from covering a missing key, and gives those keys.
+fn check_operands(
+    program: &Program,
+    set: &RuleSet<'_>,
+    missing: &[Key],
+    diagnostics: &mut Vec<Diagnostic>,
+) -> FxHashSet<Key> {
+    let (mut explained, mut reported) = (FxHashSet::default(), Vec::new());
+    for variant in set.variants.iter().filter(|variant| program.rules[variant.rule].phase == Phase::Select) {
+        let Some(root) = variant.root else { continue };
+        let mut others =
+            variant.checks.iter().filter(|check| !matches!(check, (0, Test::Node { .. } | Test::Access(_))));
+        let (Some(&(_, Test::Operand(id))), None) = (others.next(), others.next()) else { continue };
+        let keys: Vec<Key> = missing.iter().copied().filter(|&key| root.includes(key)).collect();
+        if let Some(key) = keys.first().filter(|_| !reported.contains(&id)) {
+            let operand = &program.description[id];
+            let form = operand.forms.first().map_or("FORM", |&form| &program.description[form].name);
+            reported.push(id);
+            diagnostics.push(
+                Diagnostic::error(
+                    Code::MissingRule,
+                    format!("no `match` rule makes any value into `{}`", operand.name),
+                )
+                .at(program.sources.span(&operand.origin), "some values fit none of its forms")
+                .note(format!(
+                    "`{}` needs one, for a value that is simply in a register",
+                    key.display(&program.description)
+                ))
+                .help(format!("add `match any_value: $x => ({form} $x, ...);`")),
+            );
+        }
+        explained.extend(keys);
+    }
+    explained
+}
+
+fn report(program: &Program, set: &RuleSet<'_>, keys: &[Key]) -> Diagnostic {
+    let (description, key) = (&program.description, keys[0]);
+    let name = description.op_name(key.op);
+    let message = format!("`{}` has no rule for `{}`", description.name, key.display(description));
+    let mut diagnostic = Diagnostic::error(Code::MissingRule, message)
+        .at(program.sources.span(&program.origin), "programs may need it on this target");
+    let is_partial = |variant: &&crate::tables::variant::Variant| {
+        let rule = &program.rules[variant.rule];
+        !rule.from_prelude
+            && rule.phase == Phase::Select
+            && variant.root.is_some_and(|root| root.includes(key))
+    };
+    if let Some(rule) = set.variants.iter().rfind(is_partial).map(|variant| &program.rules[variant.rule]) {
+        let span = program.sources.spans(&rule.origin).pattern;
+        diagnostic = diagnostic.also(span, format!("`{}` takes only some of them", rule.name));
+    }
+    if let [_, others @ ..] = keys
+        && !others.is_empty()
+    {
+        let list: Vec<String> = others.iter().map(|key| format!("`{}`", key.display(description))).collect();
+        diagnostic = diagnostic.note(format!("also missing: {}", list.join(", ")));
+    }
+    if let Some(lowering) = set.reach.lowerings[&key].first()
+        && let Some(need) = lowering.needs.iter().find(|need| !set.reach.reachable.contains(need))
+    {
+        let rule = &program.rules[lowering.rule].name;
+        diagnostic = diagnostic
+            .note(format!("`{rule}` could lower it, given a rule for `{}`", need.display(description)));
+    }
+    let pattern = skeleton(description, key);
+    diagnostic.help(format!(
+        "add an instruction with this `sem`, or one of these:\n    pat select_{name}: {pattern} => (INSTRUCTION ...);\n    \
+         lower expand_{name}: {pattern} => ...;\n    unsupported {name} \"REASON\";"
+    ))
+}
+
+/// A pattern for every node of a key.
+fn skeleton(description: &Description, key: Key) -> String {
+    let (name, attributes) = (description.op_name(key.op), key.attributes());
+    let Some(signature) = key.op.signature().filter(|_| !matches!(key.op, Op::Symbol | Op::TlsSymbol)) else {
+        return format!("({name} $s)");
+    };
+    let operands = signature.operands.iter().zip('a'..).map(|(slot, letter)| match slot {
+        Slot::U => format!(" {}:${letter}", key.second),
+        _ => format!(" ${letter}"),
+    });
+    let subject = if key.subject == Ty::VOID { String::new() } else { format!("<{}>", key.subject) };
+    let names_result = signature.results.contains(&Slot::U) && !signature.operands.contains(&Slot::U);
+    let result = if names_result { format!("{}:", key.second) } else { String::new() };
+    format!("{result}({name}{subject}{attributes}{})", operands.collect::<Vec<_>>().join(","))
+}

@@ -1,0 +1,179 @@
+//! Compiles rules to the tables that `dag-core` interprets.
+
+mod actions;
+mod factor;
+mod pool;
+pub(crate) mod product;
+pub(crate) mod reach;
+pub(crate) mod variant;
+
+use std::cmp::Reverse;
+
+use dag_core::Key;
+use dag_core::description::Description;
+use dag_core::expr::Expr;
+use dag_core::op::Op;
+use dag_core::rule::{Phase, Rule};
+use dag_core::tables::{Entries, FAIL, Step, Support, Tables, Test, op_index};
+
+use self::factor::factor;
+use self::pool::Pools;
+use self::reach::{Availability, Reach};
+use self::variant::{Check, Variant};
+use crate::{Diagnostic, Severity};
+
+/// Rules in the order of preference, with what each needs of the others.
+pub struct RuleSet<'a> {
+    pub(crate) description: &'a Description,
+    pub(crate) rules: &'a [Rule],
+    pub(crate) variants: Vec<Variant>,
+    pub(crate) reach: Reach,
+    pools: Pools,
+}
+
+impl<'a> RuleSet<'a> {
+    pub fn new(description: &'a Description, rules: &'a [Rule]) -> RuleSet<'a> {
+        let mut pools = Pools::default();
+        let variants = variant::all(description, rules, &mut pools);
+        let reach = Reach::new(description, rules, &variants, &pools.exprs.items);
+        RuleSet { description, rules, variants, reach, pools }
+    }
+
+    pub fn tables(&self) -> Result<Tables, Diagnostic> {
+        let mut writer = Writer { set: self, pools: self.pools.clone(), steps: Vec::new() };
+        let (mut early, mut late, mut only_late, mut lower) = (vec![], vec![], vec![], vec![]);
+        let (mut accept, mut select) = (vec![], vec![]);
+        let mut operands = vec![Vec::new(); self.description.operands.len()];
+        for (index, variant) in self.variants.iter().enumerate() {
+            let mut add = |list: &mut Vec<_>, availability| list.extend(writer.path(variant, availability));
+            match self.rules[variant.rule].phase {
+                Phase::Combine { early: is_early, late: is_late } => {
+                    let after = self.reach.products(self, variant.rule, true);
+                    if is_early {
+                        add(&mut early, self.reach.products(self, variant.rule, false));
+                    } else {
+                        add(&mut only_late, after.clone());
+                    }
+                    if is_late {
+                        add(&mut late, after);
+                    }
+                }
+                Phase::Lower if self.reach.is_passed_over(index) => {}
+                Phase::Lower => add(&mut lower, self.reach.products(self, variant.rule, false)),
+                Phase::Match(operand) => add(&mut operands[operand.index()], Availability::Always),
+                Phase::Select => {
+                    add(&mut select, Availability::Always);
+                    if variant.is_one_node {
+                        accept.extend(select.last().cloned());
+                    }
+                }
+            }
+        }
+        let [early, late, only_late, accept, lower, select] =
+            [early, late, only_late, accept, lower, select].map(|paths| writer.entries(&paths));
+        let operands = operands.iter().map(|paths| writer.entries(paths)).collect();
+        let support = writer.support();
+        let Writer { steps, pools, .. } = writer;
+        let rest = pools
+            .into_tables()
+            .ok_or_else(|| Diagnostic::new(Severity::Error, None, "the rules are too large for one table"))?;
+        Ok(Tables { steps, early, late, only_late, accept, lower, select, operands, support, ..rest })
+    }
+
+    pub(crate) fn exprs(&self) -> &[Expr] {
+        &self.pools.exprs.items
+    }
+}
+
+/// Every step of one variant of a rule.
+#[derive(Clone)]
+struct Path {
+    root: Option<Key>,
+    checks: Vec<Check>,
+}
+
+struct Writer<'a> {
+    set: &'a RuleSet<'a>,
+    pools: Pools,
+    steps: Vec<Step>,
+}
+
+impl Writer<'_> {
+    fn path(&mut self, variant: &Variant, availability: Availability) -> Option<Path> {
+        let mut checks = variant.checks.clone();
+        match availability {
+            Availability::Never(_) => return None,
+            Availability::When(condition) => checks.push((0, Test::Guard(self.pools.exprs.add(condition)))),
+            Availability::Always => {}
+        }
+        actions::finish(
+            self.set.description,
+            &self.set.rules[variant.rule],
+            variant,
+            &mut self.pools,
+            &mut checks,
+        );
+        Some(Path { root: variant.root, checks })
+    }
+
+    fn entries(&mut self, paths: &[Path]) -> Entries {
+        let mut by_op: Vec<Vec<&Path>> = vec![Vec::new(); self.op_count()];
+        let mut wildcards = Vec::new();
+        for path in paths {
+            match path.root.and_then(|key| op_index(key.op)) {
+                Some(index) if by_op[index].is_empty() => {
+                    by_op[index].extend(wildcards.iter().chain([&path]))
+                }
+                Some(index) => by_op[index].push(path),
+                None => {
+                    wildcards.push(path);
+                    by_op.iter_mut().filter(|list| !list.is_empty()).for_each(|list| list.push(path));
+                }
+            }
+        }
+        let otherwise = self.start(wildcards);
+        let by_op = by_op
+            .into_iter()
+            .map(|list| if list.is_empty() { otherwise } else { self.start(list) })
+            .collect();
+        Entries { by_op, otherwise }
+    }
+
+    fn start(&mut self, mut paths: Vec<&Path>) -> u32 {
+        if paths.is_empty() {
+            return FAIL;
+        }
+        // Roots of different types exclude each other, so the commonest may go first.
+        paths
+            .split_mut(|path| path.root.is_none())
+            .for_each(|run| run.sort_by_key(|path| path.root.map(rarity)));
+        let start = self.steps.len() as u32;
+        factor(paths.iter().map(|path| &path.checks[..]).collect(), &mut self.steps);
+        start
+    }
+
+    fn support(&mut self) -> Vec<Vec<Support>> {
+        let mut by_op = vec![Vec::new(); self.op_count()];
+        for (key, covered, condition) in self.set.reach.support(self.set) {
+            let support =
+                Support { key, covered, condition: condition.map(|expr| self.pools.exprs.add(expr)) };
+            if let Some(list) = op_index(key.op).map(|index| &mut by_op[index])
+                && !list.contains(&support)
+            {
+                list.push(support);
+            }
+        }
+        by_op
+            .iter_mut()
+            .for_each(|list| list.sort_by_key(|entry| (rarity(entry.key), !entry.covered, entry.key)));
+        by_op
+    }
+
+    fn op_count(&self) -> usize {
+        Op::GENERIC.len() + self.set.description.customs.len()
+    }
+}
+
+fn rarity(Key { subject, second, .. }: Key) -> impl Ord {
+    (subject.is_vector(), subject.is_float(), Reverse(subject.bits()), subject, second)
+}

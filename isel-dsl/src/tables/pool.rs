@@ -1,0 +1,88 @@
+//! The lists that steps and actions refer to, each without repeats.
+
+use std::hash::Hash;
+
+use dag_core::expr::Expr;
+use dag_core::id::RuleId;
+use dag_core::rule::Rule;
+use dag_core::tables::{Action, Outcome, RuleName, Tables};
+use dag_core::ty::Ty;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+#[derive(Clone)]
+pub(super) struct Pool<T> {
+    pub items: Vec<T>,
+    positions: FxHashMap<T, u32>,
+}
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Pool { items: Vec::new(), positions: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Pool<T> {
+    pub fn add(&mut self, item: T) -> u32 {
+        *self.positions.entry(item).or_insert_with_key(|item| {
+            self.items.push(item.clone());
+            self.items.len() as u32 - 1
+        })
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Pools {
+    pub(super) exprs: Pool<Expr>,
+    pub(super) result_types: Pool<SmallVec<[Ty; 2]>>,
+    pub(super) routines: Pool<String>,
+    files: Pool<String>,
+    rules: Pool<RuleName>,
+    outcomes: Pool<Outcome>,
+    actions: Vec<Action>,
+    action_starts: FxHashMap<Vec<Action>, u32>,
+    /// The first slot of the operands of a slot, by their number. A slot so means one place in every pattern.
+    operand_slots: FxHashMap<(u16, usize), u16>,
+    last_slot: usize,
+    pub(super) most_numbers: usize,
+}
+
+impl Pools {
+    /// Expressions name a slot in 15 bits.
+    const MAX_SLOTS: usize = 1 << 15;
+
+    pub(super) fn operand_slots(&mut self, slot: u16, arity: usize) -> u16 {
+        *self.operand_slots.entry((slot, arity)).or_insert_with(|| {
+            self.last_slot += arity;
+            (self.last_slot + 1 - arity).min(Pools::MAX_SLOTS) as u16
+        })
+    }
+
+    pub(super) fn outcome(&mut self, rule: &Rule, actions: Vec<Action>, takes_any_value: bool) -> u32 {
+        let file = self.files.add(rule.origin.file.clone()) as u16;
+        let rule = RuleId(self.rules.add(RuleName { name: rule.name.clone(), file, line: rule.origin.line }));
+        let len = actions.len() as u32;
+        let start = *self.action_starts.entry(actions).or_insert_with_key(|actions| {
+            self.actions.extend(actions);
+            self.actions.len() as u32 - len
+        });
+        self.outcomes.add(Outcome { rule, start, end: start + len, takes_any_value })
+    }
+
+    /// Gives nothing if an index has outgrown its field.
+    pub(super) fn into_tables(self) -> Option<Tables> {
+        let frame_size = self.most_numbers.max(self.last_slot + 1);
+        let longest = frame_size.max(self.result_types.items.len()).max(self.routines.items.len());
+        (longest < Pools::MAX_SLOTS).then(|| Tables {
+            actions: self.actions,
+            outcomes: self.outcomes.items,
+            exprs: self.exprs.items,
+            result_types: self.result_types.items,
+            routines: self.routines.items,
+            rules: self.rules.items,
+            files: self.files.items,
+            frame_size: frame_size as u16,
+            ..Tables::default()
+        })
+    }
+}

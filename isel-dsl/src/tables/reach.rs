@@ -1,0 +1,462 @@
+//! Which keys a target can compile, and which lowering each takes.
+//!
+//! It is decided for the default features. What only other features cover is available under a condition.
+
+use dag_core::attrs::{Access, TlsModel};
+use dag_core::description::Description;
+use dag_core::evaluate::{Environment, evaluate};
+use dag_core::expr::{Expr, Query};
+use dag_core::id::{FeatureId, VarId};
+use dag_core::op::Op;
+use dag_core::rule::{Phase, Rule};
+use dag_core::tables::Test;
+use dag_core::ty::{Ty, low_mask, sign_extend};
+use dag_core::{Key, Mode, runtime};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::RuleSet;
+use super::product::{Given, Product, products};
+use super::variant::Variant;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Availability {
+    Always,
+    /// Over features and `pic`.
+    When(Expr),
+    /// For want of this key.
+    Never(Key),
+}
+
+/// Lowerings, each of which makes what the next one lowers: a key, and the rule for it.
+pub(crate) type Cycle = Vec<(Key, usize)>;
+
+/// A lowering that takes every node of its key.
+#[derive(Clone)]
+pub(crate) struct Lowering {
+    variant: usize,
+    pub rule: usize,
+    pub needs: Vec<Key>,
+}
+
+#[derive(Default)]
+pub(crate) struct Reach {
+    /// The variants of patterns of one node and of lowerings, by their root without its access.
+    by_root: FxHashMap<Key, Vec<usize>>,
+    /// Whether each `Operand` has a rule for any value.
+    pub takes_any_value: Vec<bool>,
+    pub products: Vec<Vec<Product>>,
+    pub covered: FxHashSet<Key>,
+    pub reachable: FxHashSet<Key>,
+    /// Of each key that is not covered, best first.
+    pub lowerings: FxHashMap<Key, Vec<Lowering>>,
+    /// The variants that would loop, each with its cycle.
+    pub passed_over: FxHashMap<usize, Cycle>,
+    /// Every key that was asked about, in order.
+    pub keys: Vec<Key>,
+}
+
+/// What the analysis reads.
+#[derive(Clone, Copy)]
+struct Rules<'a> {
+    description: &'a Description,
+    rules: &'a [Rule],
+    variants: &'a [Variant],
+    exprs: &'a [Expr],
+}
+
+impl<'a> From<&'a RuleSet<'a>> for Rules<'a> {
+    fn from(set: &'a RuleSet<'a>) -> Self {
+        Rules { description: set.description, rules: set.rules, variants: &set.variants, exprs: set.exprs() }
+    }
+}
+
+fn plain(key: Key) -> Key {
+    key.with_access(Access::default())
+}
+
+pub(crate) fn has_routine(description: &Description, key: Key) -> bool {
+    (runtime::routine(key).is_some() || runtime::comparison(key.op, key.subject).is_some())
+        && description.unsupported_reason(key).is_none()
+}
+
+impl Reach {
+    pub(super) fn new(
+        description: &Description,
+        rules: &[Rule],
+        variants: &[Variant],
+        exprs: &[Expr],
+    ) -> Reach {
+        let all = Rules { description, rules, variants, exprs };
+        let mut reach = Reach {
+            takes_any_value: vec![false; description.operands.len()],
+            products: vec![Vec::new(); rules.len()],
+            keys: crate::check::required_keys(description),
+            ..Reach::default()
+        };
+        for (index, variant) in variants.iter().enumerate() {
+            let phase = rules[variant.rule].phase;
+            match (phase, variant.root) {
+                (Phase::Match(operand), _) => {
+                    reach.takes_any_value[operand.index()] |= variant.checks.is_empty()
+                }
+                (Phase::Select | Phase::Lower, Some(key)) if variant.is_one_node => {
+                    reach.by_root.entry(plain(key)).or_default().push(index);
+                    reach.keys.push(key);
+                }
+                _ => {}
+            }
+            if matches!(phase, Phase::Lower | Phase::Combine { .. })
+                && reach.products[variant.rule].is_empty()
+            {
+                reach.products[variant.rule] = products(description, &rules[variant.rule]);
+                reach.keys.extend(reach.products[variant.rule].iter().map(|product| product.key));
+            }
+        }
+        let mut seen = FxHashSet::default();
+        reach.keys.retain(|&key| seen.insert(key));
+        reach.covered = reach.keys.iter().copied().filter(|&key| reach.is_covered(all, key)).collect();
+        let uncovered = reach.keys.iter().copied().filter(|key| !reach.covered.contains(key));
+        reach.lowerings = uncovered.map(|key| (key, reach.lowerings_of(all, key))).collect();
+        reach.reachable = reach.covered.clone();
+        reach.reachable.extend(reach.keys.iter().filter(|&&key| has_routine(description, key)));
+        reach.reachable = reach.closure(reach.reachable.clone());
+        reach.break_cycles(all);
+        reach
+    }
+
+    pub fn is_passed_over(&self, variant: usize) -> bool {
+        self.passed_over.contains_key(&variant)
+    }
+
+    /// These keys, and all that can be lowered to them.
+    pub fn closure(&self, mut keys: FxHashSet<Key>) -> FxHashSet<Key> {
+        let mut open: Vec<_> = self.lowerings.iter().filter(|(key, _)| !keys.contains(key)).collect();
+        loop {
+            let count = open.len();
+            open.retain(|&(&key, lowerings)| {
+                let is_ready =
+                    lowerings.iter().any(|lowering| lowering.needs.iter().all(|need| keys.contains(need)));
+                !(is_ready && keys.insert(key))
+            });
+            if open.len() == count {
+                return keys;
+            }
+        }
+    }
+
+    fn candidates<'a>(
+        &'a self,
+        all: Rules<'a>,
+        key: Key,
+        phase: Phase,
+    ) -> impl Iterator<Item = (usize, &'a Variant)> {
+        let indices = self.by_root.get(&plain(key)).into_iter().flatten();
+        indices.map(move |&index| (index, &all.variants[index])).filter(move |(_, variant)| {
+            all.rules[variant.rule].phase == phase && variant.root.is_some_and(|root| root.includes(key))
+        })
+    }
+
+    /// If the variant takes every node of its key where its guard holds, that guard.
+    fn total_guard<'a>(&self, all: Rules<'a>, variant: &Variant) -> Option<Option<&'a Expr>> {
+        let mut guard = None;
+        for &(slot, test) in &variant.checks {
+            match test {
+                Test::Node { .. } | Test::Access(_) if slot == 0 => {}
+                Test::Operand(operand) if self.takes_any_value[operand.index()] => {}
+                Test::Guard(expr) => guard = Some(&all.exprs[expr as usize]),
+                _ => return None,
+            }
+        }
+        Some(guard)
+    }
+
+    /// Whether these variants between them take every node of a key, with the default features.
+    fn are_exhaustive<'a>(
+        &self,
+        all: Rules<'a>,
+        key: Key,
+        variants: impl Iterator<Item = &'a Variant>,
+    ) -> bool {
+        let guards: Vec<_> = variants.filter_map(|variant| self.total_guard(all, variant)).collect();
+        let holds = |guard: &Expr, case: &Case| {
+            evaluate(guard, &all.description.functions, &[], case).is_some_and(|v| v != 0)
+        };
+        guards.contains(&None)
+            || (!guards.is_empty()
+                && Case::all(all.description, key.op)
+                    .all(|case| guards.iter().flatten().any(|guard| holds(guard, &case))))
+    }
+
+    fn is_covered(&self, all: Rules<'_>, key: Key) -> bool {
+        self.are_exhaustive(all, key, self.candidates(all, key, Phase::Select).map(|(_, variant)| variant))
+    }
+
+    fn lowerings_of(&self, all: Rules<'_>, key: Key) -> Vec<Lowering> {
+        let is_declined = |variant: &Variant| {
+            all.rules[variant.rule].from_prelude && all.description.unsupported_reason(key).is_some()
+        };
+        (self.candidates(all, key, Phase::Lower))
+            .filter(|(_, variant)| {
+                !is_declined(variant) && self.are_exhaustive(all, key, [*variant].into_iter())
+            })
+            .map(|(index, &Variant { rule, .. })| {
+                let products = self.products[rule]
+                    .iter()
+                    .filter(|product| !self.is_special(all, product, false, Some(rule)));
+                Lowering { variant: index, rule, needs: products.map(|product| product.key).collect() }
+            })
+            .collect()
+    }
+
+    /// Whether a rule for certain constant operands takes the product. Where they depend on the match, it is taken to.
+    fn is_special(&self, all: Rules<'_>, product: &Product, as_it_is: bool, maker: Option<usize>) -> bool {
+        if product.operands.iter().all(|&given| given == Given::Value) {
+            return false;
+        }
+        let lowers_to_covered = |rule: usize| {
+            let is_ready =
+                |made: &Product| self.covered.contains(&made.key) || self.is_special(all, made, true, None);
+            Some(rule) != maker && self.products[rule].iter().all(is_ready)
+        };
+        let takes = |variant: &Variant| {
+            self.total_guard(all, variant).is_none() && self.may_take(all, variant, product)
+        };
+        self.candidates(all, product.key, Phase::Select).any(|(_, variant)| takes(variant))
+            || !as_it_is
+                && self
+                    .candidates(all, product.key, Phase::Lower)
+                    .any(|(_, variant)| takes(variant) && lowers_to_covered(variant.rule))
+    }
+
+    fn may_take(&self, all: Rules<'_>, variant: &Variant, product: &Product) -> bool {
+        let Some(&(_, Test::Node { operands: first, .. })) = variant.checks.first() else { return false };
+        let operands =
+            Operands { first, given: &product.operands, mode: Mode::new(all.description, true, true) };
+        let value =
+            |expr: &Expr, locals: &[i128]| evaluate(expr, &all.description.functions, locals, &operands);
+        variant.checks[1..].iter().all(|&(slot, test)| {
+            let lane = operands.bits(slot, false).map(|(bits, width)| sign_extend(bits, width));
+            let is_open = matches!(operands.at(slot), Given::Constant(_, None));
+            match test {
+                Test::Node { op, .. } => op == Op::Const && operands.at(slot) != Given::Value,
+                Test::Access(_) => true,
+                Test::Operand(operand) => self.takes_any_value[operand.index()],
+                Test::Uniform => is_open || lane.is_some(),
+                Test::Between(low, high) => {
+                    (is_open && low != high)
+                        || lane.is_some_and(|lane| (low.into()..=high.into()).contains(&lane))
+                }
+                Test::Imm(imm) => {
+                    is_open
+                        || lane.is_some_and(|lane| value(&all.description[imm].accepts, &[lane]) != Some(0))
+                }
+                Test::Equals { expr, whole } => {
+                    (operands.bits(slot, whole).zip(value(&all.exprs[expr as usize], &[])))
+                        .is_some_and(|((bits, width), wanted)| wanted as u128 & low_mask(width) == bits)
+                }
+                Test::Guard(expr) => value(&all.exprs[expr as usize], &[]) != Some(0),
+                _ => false,
+            }
+        })
+    }
+
+    /// Settles each key on its best lowering whose products are settled. Where keys wait for each other, those
+    /// with another way out take it.
+    fn break_cycles(&mut self, all: Rules<'_>) {
+        let mut settled = self.covered.clone();
+        let mut open: Vec<Key> = self
+            .keys
+            .iter()
+            .copied()
+            .filter(|key| self.reachable.contains(key) && !settled.contains(key))
+            .collect();
+        while !open.is_empty() {
+            let count = open.len();
+            open.retain(|&key| {
+                let is_ready = self
+                    .preferred(key)
+                    .is_none_or(|lowering| lowering.needs.iter().all(|need| settled.contains(need)));
+                !(is_ready && settled.insert(key))
+            });
+            if open.len() < count {
+                continue;
+            }
+            let is_ready = |lowering: &Lowering| lowering.needs.iter().all(|need| settled.contains(need));
+            let has_way_out =
+                |key: &Key| has_routine(all.description, *key) || self.lowerings[key].iter().any(is_ready);
+            let mut ways: Vec<_> = (open.iter().copied().filter(has_way_out))
+                .filter_map(|key| Some((self.preferred(key)?, self.cycle(key, |key| self.preferred(key)))))
+                .map(|(lowering, cycle)| {
+                    ((cycle.is_empty(), !all.rules[lowering.rule].from_prelude), lowering.variant, cycle)
+                })
+                .collect();
+            let Some(best) = ways.iter().map(|way| way.0).min() else { return };
+            ways.retain(|way| way.0 == best);
+            self.passed_over.extend(ways.into_iter().map(|(_, variant, cycle)| (variant, cycle)));
+        }
+    }
+
+    fn preferred(&self, key: Key) -> Option<&Lowering> {
+        self.lowerings.get(&key)?.iter().find(|lowering| {
+            !self.is_passed_over(lowering.variant)
+                && lowering.needs.iter().all(|need| self.reachable.contains(need))
+        })
+    }
+
+    /// A shortest way from a key back to itself, or nothing.
+    pub fn cycle<'a>(&self, start: Key, lowering: impl Fn(Key) -> Option<&'a Lowering>) -> Cycle {
+        let mut seen = FxHashSet::default();
+        let mut paths = std::collections::VecDeque::from([(start, Cycle::new())]);
+        while let Some((key, mut path)) = paths.pop_front() {
+            let Some(lowering) = lowering(key) else { continue };
+            path.push((key, lowering.rule));
+            if lowering.needs.contains(&start) {
+                return path;
+            }
+            paths.extend(
+                lowering.needs.iter().filter(|&&need| seen.insert(need)).map(|&need| (need, path.clone())),
+            );
+        }
+        Cycle::new()
+    }
+
+    /// When all that a rule makes can be compiled; or, `as_it_is`, be selected without lowering.
+    pub fn products(&self, set: &RuleSet<'_>, rule: usize, as_it_is: bool) -> Availability {
+        let (all, mut conditions) = (Rules::from(set), Vec::new());
+        let available = if as_it_is { &self.covered } else { &self.reachable };
+        for product in self.products[rule].iter().filter(|product| !available.contains(&product.key)) {
+            if !self.is_special(all, product, as_it_is, Some(rule)) {
+                let guards = self
+                    .candidates(all, product.key, Phase::Select)
+                    .filter_map(|(_, variant)| self.condition(all, variant)?);
+                match guards.cloned().reduce(|a, b| Expr::If(Box::new([a, Expr::Int(1), b]))) {
+                    Some(condition) => conditions.push(condition),
+                    None => return Availability::Never(product.key),
+                }
+            }
+        }
+        conditions.into_iter().reduce(both).map_or(Availability::Always, Availability::When)
+    }
+
+    /// The same as `total_guard`, for a guard over features and `pic` alone.
+    fn condition<'a>(&self, all: Rules<'a>, variant: &Variant) -> Option<Option<&'a Expr>> {
+        self.total_guard(all, variant).filter(|guard| !guard.is_some_and(names_variable))
+    }
+
+    /// Each key that can be compiled, whether as it is, and when.
+    pub(super) fn support(&self, set: &RuleSet<'_>) -> Vec<(Key, bool, Option<Expr>)> {
+        let (all, mut support) = (Rules::from(set), Vec::new());
+        for &key in &self.keys {
+            let patterns = self
+                .candidates(all, key, Phase::Select)
+                .filter_map(|(_, variant)| self.condition(all, variant));
+            let conditions: Vec<_> = patterns.collect();
+            if conditions.contains(&None) {
+                support.push((key, true, None));
+                continue;
+            }
+            support.extend(conditions.into_iter().map(|condition| (key, true, condition.cloned())));
+            if self.reachable.contains(&key) {
+                support.push((key, false, None));
+                continue;
+            }
+            let lowerings = self
+                .candidates(all, key, Phase::Lower)
+                .filter(|_| all.description.unsupported_reason(key).is_none());
+            for (variant, guard) in
+                lowerings.filter_map(|(_, variant)| Some((variant, self.condition(all, variant)?)))
+            {
+                let condition = match self.products(set, variant.rule, false) {
+                    Availability::Never(_) => continue,
+                    Availability::When(condition) => Some(condition),
+                    Availability::Always => None,
+                };
+                support.push((key, false, guard.cloned().into_iter().chain(condition).reduce(both)));
+            }
+        }
+        support
+    }
+}
+
+fn both(a: Expr, b: Expr) -> Expr {
+    Expr::If(Box::new([a, b, Expr::Int(0)]))
+}
+
+fn names_variable(expr: &Expr) -> bool {
+    match expr {
+        Expr::Signed(_) | Expr::Unsigned(_) | Expr::Query(..) => true,
+        Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => {
+            parts.iter().any(names_variable)
+        }
+        Expr::If(parts) | Expr::Any(parts) => parts.iter().any(names_variable),
+        Expr::Let(parts) => parts.iter().any(names_variable),
+        Expr::Int(_) | Expr::Local(_) | Expr::Feature(_) | Expr::Pic | Expr::Argument(_) => false,
+    }
+}
+
+/// One combination of what guards may tell apart without looking at operands.
+struct Case {
+    mode: Mode,
+    /// Local, private, weak and function, from the lowest bit; then the thread-local model.
+    symbol: Option<u32>,
+}
+
+impl Case {
+    fn all(description: &Description, op: Op) -> impl Iterator<Item = Case> {
+        let count = match op {
+            Op::Symbol => 16,
+            Op::TlsSymbol => 16 * (TlsModel::LocalExec as u32 + 1),
+            _ => 1,
+        };
+        let modes = [false, true].map(|pic| Mode::new(description, pic, true));
+        // A private symbol is local.
+        let symbols = (0..count).filter(|bits| bits & 3 != 2);
+        symbols.flat_map(move |bits| modes.map(|mode| Case { mode, symbol: (count > 1).then_some(bits) }))
+    }
+}
+
+impl Environment for Case {
+    fn query(&self, query: Query, _: VarId, _: i128) -> Option<i128> {
+        let bits = i128::from(self.symbol?);
+        let flags = [Query::IsLocal, Query::IsPrivate, Query::IsWeak, Query::IsFunction];
+        let flag = flags.iter().position(|&flag| flag == query).map(|position| bits >> position & 1);
+        flag.or((query == Query::TlsModel).then_some(bits >> 4))
+    }
+
+    fn feature(&self, feature: FeatureId) -> Option<bool> {
+        self.mode.feature(feature)
+    }
+
+    fn pic(&self) -> Option<bool> {
+        self.mode.pic()
+    }
+}
+
+/// The operands of a product, in the slots from `first`.
+struct Operands<'a> {
+    first: u16,
+    given: &'a [Given],
+    mode: Mode,
+}
+
+impl Operands<'_> {
+    fn at(&self, slot: u16) -> Given {
+        self.given.get(usize::from(slot.wrapping_sub(self.first))).copied().unwrap_or(Given::Value)
+    }
+
+    fn bits(&self, slot: u16, whole: bool) -> Option<(u128, u32)> {
+        let Given::Constant(ty, Some(bits)) = self.at(slot) else { return None };
+        let (bits, part): (u128, Ty) = (bits & low_mask(ty.bits()), if whole { ty } else { ty.lane() });
+        (whole || ty.repeat(bits) == bits).then_some((bits & low_mask(part.bits()), part.bits()))
+    }
+}
+
+impl Environment for Operands<'_> {
+    fn constant(&self, var: VarId) -> Option<(u128, u32)> {
+        self.bits(var.0 >> 1, var.0 & 1 != 0)
+    }
+
+    fn feature(&self, feature: FeatureId) -> Option<bool> {
+        self.mode.feature(feature)
+    }
+}
