@@ -1,15 +1,27 @@
 //! Compiles and checks .isel files. Internal to `isel`: no stable interface.
 
+mod catalog;
 pub mod check;
+mod describe;
 pub mod diagnostic;
+mod driver;
+pub mod emit;
 pub mod exercise;
+mod expand;
+mod failure;
+mod files;
+mod limits;
 mod parallel;
 mod program;
 pub mod prove;
 pub mod refute;
 pub mod sources;
+mod syntax;
 pub mod tables;
+mod typing;
 
 pub use diagnostic::{Code, Diagnostic, Severity};
+pub use driver::{Loaded, Prelude, compile, load, program};
+pub use files::Input;
 pub use program::Program;
 pub use sources::{SourceFile, Sources, Span};

@@ -3,7 +3,7 @@
 use dag_core::description::Description;
 use dag_core::rule::{Origin, Rule};
 
-use crate::sources::Sources;
+use crate::sources::{Sources, Span};
 
 #[derive(Debug)]
 pub struct Program {
@@ -14,5 +14,7 @@ pub struct Program {
     pub rules: Vec<Rule>,
     /// Instances of the `combine` rules over `int` at small and odd widths, for the checker alone.
     pub probes: Vec<Rule>,
+    /// Where each of the description's hooks is declared.
+    pub hook_spans: Vec<Span>,
     pub sources: Sources,
 }

@@ -26,6 +26,10 @@ impl Span {
         Span { file, start: clamp(bytes.start), end: clamp(bytes.end), expansion: None }
     }
 
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end, ..self }
+    }
+
     pub fn within(self, expansion: Option<ExpansionId>) -> Span {
         Span { expansion, ..self }
     }

@@ -69,6 +69,13 @@ pub struct Param {
     pub early: bool,
 }
 
+impl Param {
+    /// One that is neither fixed, tied nor early.
+    pub fn plain(name: &str, kind: ParamKind, ty: Ty) -> Param {
+        Param { name: name.to_owned(), kind, ty, fixed: None, tied: None, early: false }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ParamKind {
     Register(ClassId),

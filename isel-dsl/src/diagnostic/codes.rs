@@ -28,6 +28,35 @@ macro_rules! codes {
 codes! {
     // Reading, expanding and typing: E0001 to E0199.
     E0001 Syntax
+    E0002 Limit
+    E0003 Language
+    E0004 Include
+    E0005 Cycle
+    E0006 Misplaced
+    E0007 UnknownName
+    E0008 Duplicate
+    E0009 WrongKind
+    E0010 Arity
+    E0011 NoValue
+    E0012 BaseClass
+    E0013 UnknownField
+    E0014 MissingField
+    E0015 InvalidField
+    E0016 MissingRecord
+    E0017 Template
+    E0018 OperandList
+    E0019 Banks
+    E0020 Role
+    E0021 TypeMismatch
+    E0022 AmbiguousType
+    E0023 NoRegisters
+    E0024 LiteralRange
+    E0025 Unbound
+    E0026 NotAllowed
+    E0027 OperandKind
+    E0028 ResultCount
+    E0029 Attribute
+    E0030 HookBinding
 
     // The rules as a whole: E0200 to E0299.
     E0200 MissingRule

@@ -9,6 +9,25 @@ pub use self::codes::Code;
 pub use self::suggest::closest;
 use crate::sources::Span;
 
+/// "a, b or c".
+pub fn either<T: AsRef<str>>(choices: &[T]) -> String {
+    let choices: Vec<&str> = choices.iter().map(AsRef::as_ref).collect();
+    match choices.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
+        _ => choices.concat(),
+    }
+}
+
+/// "`a`, `b` or `c`".
+pub fn either_quoted(choices: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    either(&choices.into_iter().map(|choice| format!("`{choice}`")).collect::<Vec<_>>())
+}
+
+/// "1 operand", "2 operands".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {

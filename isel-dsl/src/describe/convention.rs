@@ -1,0 +1,165 @@
+//! Calling conventions.
+
+use dag_core::description::{Convention, Cursor, ParamKind, Place, SaveArea, VaBase, VaField};
+use dag_core::expr::Expr;
+use dag_core::id::{CursorId, InstId, RegId};
+
+use super::fields::invalid;
+use super::{Describer, missing_record};
+use crate::catalog::Table;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::expand::{Class, Record, Site, Value};
+use crate::failure::{Outcome, duplicate};
+
+const C_CONVENTION: &str = "ccc";
+
+impl<'a> Describer<'_, 'a> {
+    pub(super) fn cursor(&mut self, record: &Record<'a>) -> Outcome<Cursor> {
+        let span = record.required("registers")?.span;
+        let registers: Vec<RegId> = self.expander.indices(record, "registers")?;
+        let bank = |id: &RegId| self.catalog.registers[id.index()].bank;
+        if registers.first().is_none_or(|first| registers.iter().any(|other| bank(other) != bank(first))) {
+            return invalid("a cursor needs one or more registers, all of one bank", span).into();
+        }
+        Ok(Cursor { name: record.owned_name(), registers })
+    }
+
+    pub(super) fn conventions(&mut self, cursors: &Table<Cursor>) -> Outcome<Vec<Convention>> {
+        let places = self.table(Class::Place, |this, record| this.place(record, cursors));
+        let va_fields = self.table(Class::VaField, Describer::va_field);
+        let mut named = Vec::new();
+        let conventions = self.table(Class::Convention, |this, record| {
+            for name in record.required("names")?.list()? {
+                let text = name.string()?;
+                if let Some(&(_, first)) = named.iter().find(|(known, _)| *known == text) {
+                    return duplicate("convention", &text, name.span, first).into();
+                }
+                named.push((text, name.span));
+            }
+            this.convention(record, &places, &va_fields)
+        });
+        let mut conventions = conventions.complete()?;
+        let Some(c) = conventions
+            .iter()
+            .position(|convention| convention.names.iter().any(|name| name == C_CONVENTION))
+        else {
+            return Err(missing_record(
+                self.expander,
+                &self.target,
+                &format!("a `Convention` with `names = [\"{C_CONVENTION}\"]`"),
+            ));
+        };
+        conventions[..=c].rotate_right(1);
+        Ok(conventions)
+    }
+
+    fn convention(
+        &self,
+        record: &Record<'a>,
+        places: &Table<Place>,
+        va_fields: &Table<VaField>,
+    ) -> Outcome<Convention> {
+        let place = |value: &Value<'a>| places.get(self.expander.record(value, Class::Place)?).cloned();
+        let argument_place = |value: &Value<'a>| match place(value)? {
+            Place { moves: Some(_), .. } => {
+                invalid("only a place for results can have `put` and `take`", value.span).into()
+            }
+            place => Ok(place),
+        };
+        let areas = [("adjacent", SaveArea::Adjacent), ("separate", SaveArea::Separate)];
+        record.both_or_neither("count", "count_in")?;
+        let count_in: Option<RegId> = self.expander.optional_index(record, "count_in")?;
+        if count_in.is_some_and(|id| {
+            self.catalog.registers[id.index()].bank != self.catalog.bank_of(self.catalog.boolean)
+        }) {
+            return invalid("`count_in` must be an allocated integer register", record.span_of("count_in"))
+                .into();
+        }
+        Ok(Convention {
+            names: record.list("names", Value::string)?,
+            arguments: record.list("arguments", argument_place)?,
+            results: record.list("results", place)?,
+            saved: self.expander.indices(record, "saved")?,
+            slot: record.power_of_two("slot")?.unwrap_or(self.catalog.pointer.bytes()),
+            home_area: record.count("home_area")?.unwrap_or(0),
+            returns_hidden_pointer: record.flag("returns_hidden_pointer")?,
+            extend_to: record.power_of_two("extend_to")?,
+            extend_results_to: record.power_of_two("extend_results_to")?,
+            count: self.expander.optional_index(record, "count")?.zip(count_in),
+            variadic_save: self.expander.indices(record, "variadic_save")?,
+            save_area: record
+                .optional("save_area", |area| area.keyword(&areas))?
+                .unwrap_or(SaveArea::Adjacent),
+            va_list: record.list("va_list", |field| {
+                va_fields.get(self.expander.record(field, Class::VaField)?).cloned()
+            })?,
+        })
+    }
+
+    fn place(&mut self, record: &Record<'a>, cursors: &Table<Cursor>) -> Outcome<Place> {
+        record.both_or_neither("put", "take")?;
+        let moves = self.mover(record, "put", [0, 1])?.zip(self.mover(record, "take", [1, 0])?);
+        let cursor: Option<CursorId> = self.expander.optional_index(record, "cursor")?;
+        if let Some(cursor) = cursor.filter(|_| moves.is_none()) {
+            let first = &self.catalog.registers[cursors.get(cursor.index())?.registers[0].index()];
+            if first.bank.is_none() {
+                let error = invalid(format!("no class allocates `{}`", first.name), record.span_of("cursor"));
+                return error
+                    .help("add it to a class's `order`, or for a result set `put` and `take`")
+                    .into();
+            }
+        }
+        Ok(Place {
+            guard: self.expander.guard(record, Site::Place)?,
+            cursor,
+            aligned: record.flag("aligned")?,
+            straddles: record.flag("straddles")?,
+            exhausts: record.flag("exhausts")?,
+            together: record.flag("together")?,
+            shadows: self.expander.optional_index(record, "shadows")?,
+            indirect: record.flag("indirect")?,
+            moves,
+        })
+    }
+
+    /// An instruction with so many register results and inputs, and nothing else.
+    fn mover(&self, record: &Record<'a>, field: &str, [outs, ins]: [usize; 2]) -> Outcome<Option<InstId>> {
+        let Some(id): Option<InstId> = self.expander.optional_index(record, field)? else { return Ok(None) };
+        let inst = self.catalog.insts.get(id.index())?;
+        if (inst.outs.len(), inst.ins.len()) == (outs, ins)
+            && inst.params().all(|param| matches!(param.kind, ParamKind::Register(_)))
+        {
+            return Ok(Some(id));
+        }
+        let wanted = if outs == 1 {
+            "expected one register result and no input"
+        } else {
+            "expected one register input and no result"
+        };
+        Diagnostic::error(Code::Role, format!("`{}` can't serve as `{field}`", inst.name))
+            .at(record.span_of(field), wanted)
+            .into()
+    }
+
+    fn va_field(&mut self, record: &Record<'a>) -> Outcome<VaField> {
+        let bases = [
+            ("none", VaBase::None),
+            ("stack_arguments", VaBase::StackArguments),
+            ("save_area", VaBase::SaveArea),
+        ];
+        let field = VaField {
+            ty: self.expander.integer_type(record.required("type")?)?,
+            base: record.optional("base", |base| base.keyword(&bases))?.unwrap_or(VaBase::None),
+            offset: self
+                .expander
+                .function_field(record, "offset", &[], Site::VaField)?
+                .unwrap_or(Expr::Int(0)),
+            cursor: self.expander.optional_index(record, "cursor")?,
+        };
+        if field.base != VaBase::None && field.ty != self.catalog.pointer {
+            return invalid("a field with a `base` must have the pointer type", record.span_of("type"))
+                .into();
+        }
+        Ok(field)
+    }
+}

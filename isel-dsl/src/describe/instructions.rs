@@ -1,0 +1,124 @@
+//! Instructions, with what their meanings show about them.
+
+use dag_core::description::{Control, Inst, ParamKind};
+use dag_core::id::{InstId, RegId, StateId};
+use dag_core::op::{Behaviour, Op};
+use dag_core::rule::Phase;
+
+use super::Describer;
+use super::fields::invalid;
+use super::operands::operations;
+use super::params::without_spans;
+use super::template::check_all_printed;
+use crate::expand::{Class, Record, Site, Value};
+use crate::failure::Outcome;
+use crate::typing::Maker;
+
+pub fn control_of(op: Op) -> Option<Control> {
+    Some(match op {
+        Op::Br => Control::Jump,
+        Op::BrCond => Control::Branch,
+        Op::BrInd => Control::IndirectJump,
+        Op::Call => Control::Call,
+        Op::TailCall => Control::TailCall,
+        Op::Return => Control::Return,
+        Op::Trap => Control::Trap,
+        _ => return None,
+    })
+}
+
+fn reads_memory(op: Op) -> bool {
+    op.signature().is_some_and(|signature| match signature.behaviour {
+        Behaviour::Reads => true,
+        behaviour => behaviour == Behaviour::Effect && !signature.results.is_empty(),
+    })
+}
+
+impl<'a> Describer<'_, 'a> {
+    pub(super) fn inst(&mut self, record: &Record<'a>) -> Outcome<Inst> {
+        let [mut ins, mut outs, temps] = self.inst_params(record)?;
+        let sem = self.meaning(record, &mut ins, &mut outs, |_| true);
+        let params: Vec<_> = outs.iter().chain(&ins).chain(&temps).collect();
+        let asm = record.required("asm").and_then(|asm| {
+            let template = self.template(asm, &params.iter().map(|(param, _)| param).collect::<Vec<_>>())?;
+            check_all_printed(&template, &params, outs.len(), asm.span).map(|()| template)
+        });
+        // A mistake in one doesn't hide a mistake in the other.
+        let (sem, asm) = (self.expander.errors.pass(sem), self.expander.errors.pass(asm));
+        let (sem, asm) = (sem?, asm?);
+
+        let ops = operations(&sem);
+        let mut controls = ops.iter().filter_map(|&op| control_of(op));
+        let control = controls.next().unwrap_or(Control::Continues);
+        if controls.next().is_some() {
+            return invalid("an instruction transfers control at most once", record.span_of("sem")).into();
+        }
+        let is_effect = |&op: &Op| match op {
+            Op::Custom(id) => self.catalog.nodes.get(id.index()).is_ok_and(|node| node.results.is_empty()),
+            _ => crate::typing::is_effect(op),
+        };
+        let has_effect = outs.is_empty() || ops.iter().any(is_effect);
+        let (clobbers, clobbered_states) = self.clobbers(record)?;
+        let written = outs
+            .iter()
+            .filter_map(|(out, _)| if let ParamKind::State(state) = out.kind { Some(state) } else { None });
+        let writes_states = written.chain(clobbered_states).fold(0, |states, state| states | 1 << state.0);
+        let lines = asm.lines.len() as u32;
+        let inst = Inst {
+            name: record.owned_name(),
+            origin: self.expander.origin(record),
+            outs: without_spans(outs),
+            ins: without_spans(ins),
+            temps: without_spans(temps),
+            asm,
+            sem,
+            clobbers,
+            calls: record.flag("calls")?,
+            writes_states,
+            reads_memory: ops.iter().copied().any(reads_memory),
+            has_effect,
+            control,
+            cost: record.count("cost")?.unwrap_or(lines),
+            size: record.count("size")?.unwrap_or(lines.saturating_mul(self.instruction_size()?)),
+            delay_slot: record.flag("delay_slot")?,
+            inverse: self.expander.optional_index(record, "inverse")?,
+            range: record.optional("range", Value::number)?,
+            untied: self.expander.optional_index(record, "untied")?,
+            trusted: record.optional("trusted", Value::string)?,
+            guard: self.expander.guard(record, Site::InstGuard)?,
+        };
+        for (field, is_set) in [("delay_slot", inst.delay_slot), ("range", inst.range.is_some())] {
+            if is_set && control == Control::Continues {
+                let message = format!("`{}` has a `{field}`, but its `sem` doesn't jump", inst.name);
+                return invalid(message, record.span_of(field)).into();
+            }
+        }
+        let maker = Maker {
+            name: &inst.name,
+            origin: &inst.origin,
+            phase: Phase::Select,
+            op: Op::Machine(InstId::new(record.index)),
+            ins: &inst.ins,
+            results: inst.outs.iter().map(|out| out.ty).collect(),
+            sem: &inst.sem,
+            guard: inst.guard.as_ref(),
+        };
+        self.add_pattern(record, &maker)?;
+        Ok(inst)
+    }
+
+    fn clobbers(&self, record: &Record<'a>) -> Outcome<(Vec<RegId>, Vec<StateId>)> {
+        let (mut registers, mut states) = (Vec::new(), Vec::new());
+        record.list("clobbers", |value| {
+            if let Some((_, Class::State)) = self.expander.as_record(value)? {
+                let state: StateId = self.expander.index(value)?;
+                self.catalog.states.get(state.index())?;
+                states.push(state);
+            } else {
+                registers.push(self.expander.index(value)?);
+            }
+            Ok(())
+        })?;
+        Ok((registers, states))
+    }
+}

@@ -1,0 +1,158 @@
+//! Checks that an instruction which the code generator makes by itself has the shape that it assumes.
+
+use dag_core::description::{Control, Frame, Inst, Param, ParamKind};
+use dag_core::id::{InstId, OperandId};
+
+use super::Describer;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::expand::{Record, Value};
+use crate::failure::{Failure, Outcome};
+use crate::sources::Span;
+
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    /// Of a bank, with at least so many bits.
+    Register(u8, u32),
+    Imm,
+    Operand(OperandId),
+    Label,
+}
+
+/// What a field asks of the instruction that it names.
+#[derive(Clone, Copy)]
+pub struct Role<'r> {
+    pub outs: &'r [Wanted],
+    pub ins: &'r [Wanted],
+    pub control: Control,
+    pub may_write_states: bool,
+    pub may_tie: bool,
+}
+
+impl<'r> Role<'r> {
+    pub fn new(outs: &'r [Wanted], ins: &'r [Wanted]) -> Role<'r> {
+        Role { outs, ins, control: Control::Continues, may_write_states: false, may_tie: false }
+    }
+}
+
+fn values(params: &[Param]) -> impl Iterator<Item = &Param> {
+    params.iter().filter(|param| !matches!(param.kind, ParamKind::State(_)))
+}
+
+impl<'a> Describer<'_, 'a> {
+    pub(super) fn pointer_register(&self) -> Wanted {
+        Wanted::Register(self.catalog.bank_of(self.catalog.pointer).unwrap_or(0), self.catalog.pointer.bits())
+    }
+
+    pub(super) fn fits<'p>(&self, params: impl IntoIterator<Item = &'p Param>, wanted: &[Wanted]) -> bool {
+        let params: Vec<&Param> = params.into_iter().collect();
+        params.len() == wanted.len()
+            && params.iter().zip(wanted).all(|(param, &wanted)| match (param.kind, wanted) {
+                (ParamKind::Register(class), Wanted::Register(bank, bits)) => {
+                    self.catalog.classes[class.index()].bank == bank
+                        && param.ty.bits() >= bits
+                        && param.fixed.is_none()
+                }
+                (ParamKind::Operand(operand), Wanted::Operand(wanted)) => operand == wanted,
+                (ParamKind::Imm(_), Wanted::Imm) | (ParamKind::Label, Wanted::Label) => true,
+                _ => false,
+            })
+    }
+
+    fn shape(&self, wanted: &[Wanted]) -> String {
+        let each = wanted.iter().map(|&wanted| match wanted {
+            Wanted::Register(bank, bits) => {
+                let mut classes = self.catalog.classes.iter();
+                classes
+                    .find(|class| class.bank == bank && class.bits >= bits)
+                    .map_or("register", |class| &class.name)
+            }
+            Wanted::Imm => "an Imm",
+            Wanted::Operand(operand) => {
+                self.catalog.operands.get(operand.index()).map_or("operand", |operand| &operand.name)
+            }
+            Wanted::Label => "Label",
+        });
+        format!("({})", each.collect::<Vec<_>>().join(", "))
+    }
+
+    /// The instruction that `value`, in `field`, names.
+    pub(super) fn in_role(&self, field: &str, value: &Value<'a>, role: Role) -> Outcome<InstId> {
+        let id: InstId = self.expander.index(value)?;
+        let inst = self.catalog.insts.get(id.index())?;
+        let fault = match () {
+            () if !self.fits(values(&inst.outs), role.outs) || !self.fits(&inst.ins, role.ins) => {
+                format!("expected outs {} and ins {}", self.shape(role.outs), self.shape(role.ins))
+            }
+            () if inst.control != role.control => {
+                "its `sem` does something else to the flow of control".to_owned()
+            }
+            () if inst.writes_states != 0 && !role.may_write_states => {
+                "it must leave every state alone".to_owned()
+            }
+            () if !role.may_tie && inst.outs.iter().any(|out| out.tied.is_some()) => {
+                "its result must not be tied".to_owned()
+            }
+            () if inst.guard.is_some() => "it must not have a guard".to_owned(),
+            () if !inst.temps.is_empty()
+                || inst.calls
+                || inst.clobbers.iter().any(|id| self.catalog.registers[id.index()].bank.is_some()) =>
+            {
+                "it must not need or clobber other allocated registers".to_owned()
+            }
+            () => return Ok(id),
+        };
+        self.unfit(inst, field, value.span, fault).into()
+    }
+
+    fn unfit(&self, inst: &Inst, field: &str, span: Span, fault: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(Code::Role, format!("`{}` can't serve as `{field}`", inst.name))
+            .at(span, fault)
+            .also(self.expander.sources.span(&inst.origin), "defined here")
+    }
+
+    pub(super) fn check_class_moves(&mut self, record: &Record<'a>, frame: Option<&Frame>) -> Outcome<()> {
+        let class = &self.catalog.classes[record.index];
+        let register =
+            Wanted::Register(class.bank, class.types.iter().map(|ty| ty.bits()).max().unwrap_or(0));
+        self.in_role("copy", record.required("copy")?, Role::new(&[register], &[register]))?;
+        let slot =
+            Wanted::Operand(self.catalog.forms.get(frame.ok_or(Failure::Reported)?.form.index())?.operand);
+        let spill = |ins: &[Wanted]| self.in_role("spill", record.required("spill")?, Role::new(&[], ins));
+        spill(&[slot, register]).or_else(|_| spill(&[register, slot]))?;
+        self.in_role("reload", record.required("reload")?, Role::new(&[register], &[slot])).map(drop)
+    }
+
+    /// `inverse` and `untied`, which stand in for the instruction with the same operands.
+    pub(super) fn check_partners(&mut self, record: &Record<'a>) -> Outcome<()> {
+        let inst = self.catalog.insts.get(record.index)?;
+        let operands = |inst: &Inst| -> Vec<_> {
+            values(&inst.outs)
+                .chain(&inst.ins)
+                .chain(&inst.temps)
+                .map(|param| (param.kind, param.ty, param.fixed))
+                .collect()
+        };
+        for (field, partner) in [("inverse", inst.inverse), ("untied", inst.untied)] {
+            let Some(partner) = partner else { continue };
+            let partner = self.catalog.insts.get(partner.index())?;
+            let fault = match field {
+                "inverse" if inst.control != Control::Branch || partner.control != Control::Branch => {
+                    "both must be conditional branches"
+                }
+                "untied" if partner.outs.iter().any(|out| out.tied.is_some()) => "its result is tied too",
+                _ if operands(inst) != operands(partner) => {
+                    "the two must have the same operands, in the same order"
+                }
+                _ if partner.writes_states & !inst.writes_states != 0
+                    || partner.clobbers.iter().any(|id| !inst.clobbers.contains(id)) =>
+                {
+                    "it overwrites more than the instruction that it replaces"
+                }
+                _ if partner.guard.is_some() && partner.guard != inst.guard => "it has a guard of its own",
+                _ => continue,
+            };
+            return self.unfit(partner, field, record.span_of(field), fault).into();
+        }
+        Ok(())
+    }
+}

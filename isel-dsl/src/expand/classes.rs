@@ -1,0 +1,92 @@
+//! The built-in classes, and the fields that a record of each may set.
+
+macro_rules! classes {
+    ($($class:ident $(<$argument:literal>)? { $($field:ident)* })*) => {
+        #[expect(clippy::enum_variant_names, reason = "the variants are the names in the language")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Class {
+            $($class,)*
+        }
+
+        impl Class {
+            pub const ALL: &[Class] = &[$(Class::$class,)*];
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Class::$class => stringify!($class),)*
+                }
+            }
+
+            /// The class that a record can derive from.
+            pub fn from_name(name: &str) -> Option<Class> {
+                let class = match name {
+                    $(stringify!($class) => Class::$class,)*
+                    _ => return None,
+                };
+                (class != Class::Target).then_some(class)
+            }
+
+            /// What it takes in angle brackets.
+            pub fn argument(self) -> Option<&'static str> {
+                match self {
+                    $(Class::$class => [$(Some($argument),)? None][0],)*
+                }
+            }
+
+            pub fn fields(self) -> &'static [&'static str] {
+                match self {
+                    $(Class::$class => &[$(stringify!($field),)*],)*
+                }
+            }
+        }
+    };
+}
+
+classes! {
+    Target {
+        triples endian pointer misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
+    }
+    Register { asm dwarf constant }
+    RegClass { types bits order copy spill reload zeroes_upper }
+    State { fields }
+    Condition { state asm sem inverse }
+    EntryValue { register type asm }
+    Feature { name implies cpus default }
+    Imm<"i32"> { accepts print }
+    Relocation { type asm sem }
+    Operand<"ptr"> {}
+    Form<"Addr"> { parts asm sem pattern cost }
+    Node { outs ins sem intrinsic }
+    Inst { outs ins temps asm sem pattern clobbers calls cost size delay_slot inverse range untied trusted }
+    Convention {
+        names arguments results saved slot home_area returns_hidden_pointer extend_to extend_results_to
+        count count_in variadic_save save_area va_list
+    }
+    Cursor { registers }
+    Place { cursor aligned straddles exhausts together shadows indirect put take }
+    VaField { type base offset cursor }
+    Frame {
+        stack_pointer frame_pointer base_pointer align return_address return_address_pushed form address add
+        scratch adjust realign push pop exception_registers
+    }
+    Branches { jump far_jump nop table_entry table_type table_base }
+    Assembler {
+        comment private_prefix type_prefix file_start function_start function_end inline_start inline_end
+        immediate_prefix function_align loop_align
+    }
+    Constraint { letter class register imm operand }
+    Modifier { letter bits }
+    Runtime { name symbol }
+}
+
+impl Class {
+    pub fn takes_guard(self) -> bool {
+        matches!(self, Class::Inst | Class::Place)
+    }
+
+    /// "an `Inst`".
+    pub fn with_article(self) -> String {
+        let article = if self.name().starts_with(['A', 'E', 'I', 'O', 'U']) { "an" } else { "a" };
+        format!("{article} `{}`", self.name())
+    }
+}

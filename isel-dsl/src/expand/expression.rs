@@ -1,0 +1,537 @@
+//! Resolves the names in an expression, and works out the parts that are constant.
+
+use dag_core::attrs::TlsModel;
+use dag_core::evaluate::evaluate;
+use dag_core::expr::{ArgumentFact, Builtin, Expr, Query};
+use dag_core::id::{CursorId, FeatureId, VarId};
+use dag_core::rule::VarKind;
+use dag_core::ty::Ty;
+
+use super::{
+    Class, Entity, Env, Expander, Referent, ScopeId, Scoped, Space, Value, ValueKind, Variables, unknown,
+};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::failure::{Outcome, duplicate, over_limit, wrong_arity};
+use crate::limits;
+use crate::sources::Span;
+use crate::syntax::ast::{self, ExprKind, TermKind};
+
+/// Where an expression stands, which decides what it may ask.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Site {
+    Constant,
+    Function,
+    /// A field of an `Imm` of this type.
+    Imm(Ty),
+    /// A `sem` or a template.
+    Operands,
+    InstGuard,
+    Rule,
+    Place,
+    VaField,
+}
+
+#[derive(Clone, Copy)]
+enum Callee {
+    Builtin(Builtin, usize),
+    Query(Query, usize),
+    Unsigned,
+    Width,
+    Lanes,
+    Taken,
+}
+
+const CALLEES: &[(&str, Callee)] = &[
+    ("width", Callee::Width),
+    ("unsigned", Callee::Unsigned),
+    ("lanes", Callee::Lanes),
+    ("taken", Callee::Taken),
+    ("bits", Callee::Builtin(Builtin::Bits, 3)),
+    ("sext", Callee::Builtin(Builtin::Sext, 2)),
+    ("zext", Callee::Builtin(Builtin::Zext, 2)),
+    ("mask", Callee::Builtin(Builtin::Mask, 1)),
+    ("fits_signed", Callee::Builtin(Builtin::FitsSigned, 2)),
+    ("fits_unsigned", Callee::Builtin(Builtin::FitsUnsigned, 2)),
+    ("is_power_of_two", Callee::Builtin(Builtin::IsPowerOfTwo, 1)),
+    ("is_low_mask", Callee::Builtin(Builtin::IsLowMask, 1)),
+    ("popcount", Callee::Builtin(Builtin::Popcount, 1)),
+    ("trailing_zeros", Callee::Builtin(Builtin::TrailingZeros, 1)),
+    ("log2", Callee::Builtin(Builtin::Log2, 1)),
+    ("abs", Callee::Builtin(Builtin::Abs, 1)),
+    ("min", Callee::Builtin(Builtin::Min, 2)),
+    ("max", Callee::Builtin(Builtin::Max, 2)),
+    ("known_zero", Callee::Query(Query::KnownZero, 2)),
+    ("known_one", Callee::Query(Query::KnownOne, 2)),
+    ("sign_bits", Callee::Query(Query::SignBits, 2)),
+    ("one_use", Callee::Query(Query::OneUse, 1)),
+    ("is_const", Callee::Query(Query::IsConst, 1)),
+    ("is_local", Callee::Query(Query::IsLocal, 1)),
+    ("is_private", Callee::Query(Query::IsPrivate, 1)),
+    ("is_weak", Callee::Query(Query::IsWeak, 1)),
+    ("is_function", Callee::Query(Query::IsFunction, 1)),
+    ("tls_model", Callee::Query(Query::TlsModel, 1)),
+];
+
+const ARGUMENT_FACTS: &[(&str, ArgumentFact)] = &[
+    ("is_integer", ArgumentFact::IsInteger),
+    ("is_float", ArgumentFact::IsFloat),
+    ("is_vector", ArgumentFact::IsVector),
+    ("size", ArgumentFact::Size),
+    ("align", ArgumentFact::Align),
+    ("index", ArgumentFact::Index),
+    ("is_byval", ArgumentFact::IsByval),
+    ("is_sret", ArgumentFact::IsSret),
+    ("is_nest", ArgumentFact::IsNest),
+    ("is_unnamed", ArgumentFact::IsUnnamed),
+    ("is_variadic", ArgumentFact::IsVariadic),
+];
+
+const TLS_MODELS: &[(&str, TlsModel)] = &[
+    ("general_dynamic", TlsModel::GeneralDynamic),
+    ("local_dynamic", TlsModel::LocalDynamic),
+    ("initial_exec", TlsModel::InitialExec),
+    ("local_exec", TlsModel::LocalExec),
+];
+
+fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+    table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+impl<'a> Expander<'a> {
+    pub fn expression(
+        &mut self,
+        expr: &ast::Expr,
+        env: Env,
+        site: Site,
+        variables: &Variables<'a>,
+    ) -> Outcome<Expr> {
+        let lowered = Lowering::new(self, site, variables).lower(expr, env)?;
+        if !self.is_closed(&lowered) {
+            return Ok(lowered);
+        }
+        let value = evaluate(&lowered, &self.functions, &[], &());
+        value.map(Expr::Int).ok_or_else(|| no_value(self.place(expr.span, env.scope)).into())
+    }
+
+    /// Whether it surely depends on nothing but numbers.
+    fn is_closed(&self, expr: &Expr) -> bool {
+        let all = |exprs: &[Expr]| exprs.iter().all(|expr| self.is_closed(expr));
+        match expr {
+            Expr::Int(_) | Expr::Local(_) => true,
+            Expr::Apply(_, operands) => all(operands),
+            Expr::Call(_, arguments) => self.hooks.is_empty() && all(arguments),
+            Expr::If(parts) | Expr::Any(parts) => all(&parts[..]),
+            Expr::Let(parts) => all(&parts[..]),
+            _ => false,
+        }
+    }
+
+    pub fn function_body(
+        &mut self,
+        parameters: &[ast::Name],
+        (body, scope): Scoped<ast::Expr>,
+        site: Site,
+    ) -> Outcome<Expr> {
+        if parameters.len() > limits::PARAMETERS {
+            return over_limit("parameters", limits::PARAMETERS, parameters[limits::PARAMETERS].span).into();
+        }
+        let variables = Variables::default();
+        let mut lowering = Lowering::new(self, site, &variables);
+        for (position, name) in parameters.iter().enumerate() {
+            if let Some(first) = parameters[..position].iter().find(|first| first.text == name.text) {
+                return duplicate("parameter", &name.text, name.span, first.span).into();
+            }
+            lowering.locals.push(name.text.clone());
+        }
+        lowering.lower(body, Env::new(scope))
+    }
+
+    pub fn constant(&mut self, expr: &ast::Expr, scope: ScopeId) -> Outcome<i128> {
+        let lowered = self.expression(expr, Env::new(scope), Site::Constant, &Variables::default())?;
+        evaluate(&lowered, &self.functions, &[], &())
+            .ok_or_else(|| no_value(self.place(expr.span, scope)).into())
+    }
+}
+
+fn no_value(span: Span) -> Diagnostic {
+    Diagnostic::error(Code::NoValue, "this expression has no value")
+        .at(span, "")
+        .note("it leaves 128 signed bits or the domain of a function, divides by zero, or recurses too deep")
+}
+
+struct Lowering<'l, 'a> {
+    expander: &'l mut Expander<'a>,
+    site: Site,
+    variables: &'l Variables<'a>,
+    locals: Vec<String>,
+    /// A term that stands in an expression doesn't see that expression's locals.
+    first_visible: usize,
+    depth: usize,
+}
+
+impl<'l, 'a> Lowering<'l, 'a> {
+    fn new(expander: &'l mut Expander<'a>, site: Site, variables: &'l Variables<'a>) -> Self {
+        Lowering { expander, site, variables, locals: Vec::new(), first_visible: 0, depth: 0 }
+    }
+
+    fn lower(&mut self, expr: &ast::Expr, env: Env) -> Outcome<Expr> {
+        let span = self.expander.place(expr.span, env.scope);
+        self.deeper(span, |this| this.lower_kind(&expr.kind, span, env))
+    }
+
+    fn deeper(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Outcome<Expr>) -> Outcome<Expr> {
+        self.expander.spend(1, span)?;
+        if self.depth > limits::EXPRESSION_DEPTH {
+            return over_limit("levels in this expression", limits::EXPRESSION_DEPTH, span).into();
+        }
+        self.depth += 1;
+        let lowered = lower(self);
+        self.depth -= 1;
+        lowered
+    }
+
+    fn lower_kind(&mut self, kind: &ExprKind, span: Span, env: Env) -> Outcome<Expr> {
+        Ok(match kind {
+            ExprKind::Int(value) => Expr::Int(*value),
+            ExprKind::String(_) => {
+                return Diagnostic::error(Code::WrongKind, "a string can only be compared with `==` or `!=`")
+                    .at(span, "")
+                    .into();
+            }
+            ExprKind::Name(name) => return self.name(name, span, env),
+            ExprKind::Variable(name) => return self.constant_variable(name, span, env),
+            ExprKind::Operator(test @ (Builtin::Eq | Builtin::Ne), sides)
+                if let Some(same) = self.compare_names(sides, env)? =>
+            {
+                Expr::Int(i128::from(same == (*test == Builtin::Eq)))
+            }
+            ExprKind::Operator(builtin, operands) => apply(*builtin, self.all(operands, env)?),
+            ExprKind::And(sides) => both(self.lower(&sides[0], env)?, truth(self.lower(&sides[1], env)?)),
+            ExprKind::Or(sides) => {
+                choose(self.lower(&sides[0], env)?, Expr::Int(1), truth(self.lower(&sides[1], env)?))
+            }
+            ExprKind::If(parts) => {
+                choose(self.lower(&parts[0], env)?, self.lower(&parts[1], env)?, self.lower(&parts[2], env)?)
+            }
+            ExprKind::Let(name, parts) => {
+                Expr::Let(Box::new([self.lower(&parts[0], env)?, self.with_local(name, &parts[1], env)?]))
+            }
+            ExprKind::Quantified(quantifier, name, parts) => {
+                let negate =
+                    |expr| if quantifier.text == "all" { apply(Builtin::Not, vec![expr]) } else { expr };
+                let (from, to) = (self.lower(&parts[0], env)?, self.lower(&parts[1], env)?);
+                negate(Expr::Any(Box::new([from, to, negate(self.with_local(name, &parts[2], env)?)])))
+            }
+            ExprKind::Call(name, arguments) => return self.call(name, arguments, span, env),
+        })
+    }
+
+    fn all(&mut self, exprs: &[ast::Expr], env: Env) -> Outcome<Vec<Expr>> {
+        exprs.iter().map(|expr| self.lower(expr, env)).collect()
+    }
+
+    fn with_local(&mut self, name: &ast::Name, body: &ast::Expr, env: Env) -> Outcome<Expr> {
+        self.locals.push(name.text.clone());
+        let body = self.lower(body, env);
+        self.locals.pop();
+        body
+    }
+
+    fn local(&self, name: &ast::Name) -> Option<Expr> {
+        let position = self.locals[self.first_visible..].iter().rposition(|local| *local == name.text)?;
+        Some(Expr::Local((self.first_visible + position) as u16))
+    }
+
+    /// Whether the sides are the same, if they are strings, types or names that a parameter holds.
+    fn compare_names(&mut self, sides: &[ast::Expr], env: Env) -> Outcome<Option<bool>> {
+        let (mut texts, mut is_given) = (Vec::new(), false);
+        for side in sides {
+            match &side.kind {
+                ExprKind::String(text) => {
+                    texts.push(self.expander.string_text(text, env.scope)?);
+                    is_given = true;
+                }
+                ExprKind::Name(name) if self.local(name).is_none() => {
+                    let value = self.expander.evaluate_name(name, env.scope)?;
+                    texts.push(match (self.expander.as_type(&value), &value.kind) {
+                        (Some(ty), _) => ty.to_string().into(),
+                        (None, ValueKind::Text(text, _) | ValueKind::Name(text, _)) => text.clone(),
+                        _ => return Ok(None),
+                    });
+                    is_given |= texts.last().is_some_and(|text| **text != *name.text);
+                }
+                _ => return Ok(None),
+            }
+        }
+        Ok(is_given.then(|| texts[0] == texts[1]))
+    }
+
+    fn name(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<Expr> {
+        if let Some(local) = self.local(name) {
+            return Ok(local);
+        }
+        let value = self.expander.evaluate_name(name, env.scope)?;
+        match &value.kind {
+            ValueKind::Int(value) => Ok(Expr::Int(*value)),
+            ValueKind::Bool(value) => Ok(Expr::Int(i128::from(*value))),
+            ValueKind::Term(term, scope) => self.term(term, env.with_scope(*scope)),
+            ValueKind::Name(word, _) => self.word(word, &value, span, env),
+            _ => value.is_not("an integer").also(span, "used here").into(),
+        }
+    }
+
+    fn word(&mut self, word: &str, value: &Value<'a>, span: Span, env: Env) -> Outcome<Expr> {
+        let at_compile_time = [Site::Rule, Site::InstGuard, Site::Place];
+        if let Some(model) = find(TLS_MODELS, word) {
+            return Ok(Expr::Int(model as i128));
+        }
+        if let Some(fact) = find(ARGUMENT_FACTS, word).filter(|_| self.site == Site::Place) {
+            return Ok(Expr::Argument(fact));
+        }
+        match (word, self.expander.big_endian) {
+            ("big_endian", Some(big_endian)) => return Ok(Expr::Int(big_endian.into())),
+            ("pic", _) => return self.only_in(&at_compile_time, word, "a guard", span).map(|()| Expr::Pic),
+            _ => {}
+        }
+        if let Some(Entity::Record(_)) =
+            self.expander.global(Space::Heads, word, self.expander.owner(env.scope))
+        {
+            self.only_in(&at_compile_time, word, "a guard", span)?;
+            return Ok(Expr::Feature(FeatureId::new(self.expander.record(value, Class::Feature)?)));
+        }
+        let error = unknown("value", word, span);
+        if self.variables.find(word, env).is_some() {
+            return error.replace("a variable is written with `$`", span, format!("${word}")).into();
+        }
+        let facts = ARGUMENT_FACTS.iter().map(|fact| fact.0).filter(|_| self.site == Site::Place);
+        let known = (self.locals.iter().map(String::as_str))
+            .chain(self.expander.bound_names(env.scope))
+            .chain(self.expander.record_names(|class| class == Class::Feature))
+            .chain(facts.chain(TLS_MODELS.iter().map(|model| model.0)).chain(["big_endian", "pic"]));
+        error.did_you_mean(word, known).into()
+    }
+
+    fn only_in(&self, sites: &[Site], name: &str, place: &str, span: Span) -> Outcome<()> {
+        if sites.contains(&self.site) {
+            return Ok(());
+        }
+        Diagnostic::error(Code::NotAllowed, format!("`{name}` can only be used in {place}"))
+            .at(span, "this isn't known here")
+            .into()
+    }
+
+    /// A term that a name or a hole stands for.
+    fn term(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Expr> {
+        let span = self.expander.place(term.span, env.scope);
+        let visible = std::mem::replace(&mut self.first_visible, self.locals.len());
+        let lowered = self.deeper(span, |this| match &term.kind {
+            TermKind::Int(value) => Ok(Expr::Int(*value)),
+            TermKind::Name(name) => this.name(name, span, env),
+            TermKind::Variable(name) | TermKind::Named(name, _) => this.constant_variable(name, span, env),
+            TermKind::Computed(expr) => this.lower(expr, env),
+            TermKind::Stated(_, inner) => this.term(inner, env),
+            TermKind::Node(node) if node.head.text == "const" && node.operands.len() == 1 => {
+                this.term(&node.operands[0], env)
+            }
+            _ => Diagnostic::error(Code::OperandKind, "an expression uses this term, which isn't a constant")
+                .at(span, "")
+                .into(),
+        });
+        self.first_visible = visible;
+        lowered
+    }
+
+    fn referent(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<Referent<'a>> {
+        let text = self.expander.string_text(name, env.scope)?;
+        self.variables.find(&text, env).ok_or_else(|| self.variables.unbound(&text, span, env).into())
+    }
+
+    fn constant_variable(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<Expr> {
+        let var = match self.referent(name, span, env)? {
+            Referent::Term(term, env) => return self.term(term, env),
+            Referent::Var(var) => var,
+        };
+        let dag_core::rule::Var { name, kind, .. } = &self.variables.vars[var.index()];
+        if matches!(kind, VarKind::Const(_) | VarKind::ConstBits) {
+            return Ok(Expr::Signed(var));
+        }
+        let error = Diagnostic::error(Code::OperandKind, format!("`${name}` isn't a constant"))
+            .at(span, "an expression can read only constants")
+            .also(self.variables.spans[var.index()], "bound here");
+        let can_match = self.site == Site::Rule && *kind == VarKind::Value && self.variables.is_shared(var);
+        if can_match { error.help(format!("match it with `(const ${name})`")) } else { error }.into()
+    }
+
+    /// The variable that an argument of `function` is, through any holes.
+    fn variable(&mut self, argument: &ast::Expr, function: &str, mut env: Env) -> Outcome<VarId> {
+        let span = self.expander.place(argument.span, env.scope);
+        let mut name = if let ExprKind::Variable(name) = &argument.kind { Some(name) } else { None };
+        while let Some(current) = name {
+            let (mut term, outer) = match self.referent(current, span, env)? {
+                Referent::Var(var) => return Ok(var),
+                Referent::Term(term, outer) => (term, outer),
+            };
+            while let TermKind::Stated(_, inner) = &term.kind {
+                term = inner;
+            }
+            env = outer;
+            name = if let TermKind::Variable(name) | TermKind::Named(name, _) = &term.kind {
+                Some(name)
+            } else {
+                None
+            };
+        }
+        Diagnostic::error(Code::OperandKind, format!("`{function}` takes a variable"))
+            .at(span, "expected a variable such as `$x`")
+            .into()
+    }
+
+    fn call(&mut self, name: &ast::Name, arguments: &[ast::Expr], span: Span, env: Env) -> Outcome<Expr> {
+        let (text, owner) = (self.expander.name_text(name, env.scope)?, self.expander.owner(env.scope));
+        let takes = |count: usize| match arguments.len() {
+            found if found == count => Ok(()),
+            found => Err(wrong_arity(&text, count, found, "argument", span)),
+        };
+        match self.expander.global(Space::Functions, &text, owner) {
+            Some(Entity::Function(id)) => {
+                takes(self.expander.functions[id.index()].parameters.into())?;
+                self.expander.compile_function(id)?;
+                let arguments = self.all(arguments, env)?;
+                let is_known = self.expander.compiling == 0
+                    && arguments.iter().all(|argument| matches!(argument, Expr::Int(_)));
+                let call = Expr::Call(id, arguments);
+                let value = is_known.then(|| evaluate(&call, &self.expander.functions, &[], &())).flatten();
+                return Ok(value.map_or(call, Expr::Int));
+            }
+            Some(Entity::Hook(id)) => {
+                takes(self.expander.hooks[id.index()].parameters.len())?;
+                if !matches!(self.site, Site::Imm(_)) {
+                    self.only_in(&[Site::Rule, Site::Function], &text, "a rule or an `Imm`", span)?;
+                }
+                return Ok(Expr::Hook(id, self.all(arguments, env)?));
+            }
+            _ => {}
+        }
+        let Some(callee) = find(CALLEES, &text) else {
+            let defined = self.expander.globals(Space::Functions, owner).map(|(name, _)| name);
+            let error = unknown("function", &text, self.expander.place(name.span, env.scope));
+            return error.did_you_mean(&text, defined.chain(CALLEES.iter().map(|callee| callee.0))).into();
+        };
+        takes(if let Callee::Builtin(_, count) | Callee::Query(_, count) = callee { count } else { 1 })?;
+        match callee {
+            Callee::Builtin(builtin, _) => Ok(apply(builtin, self.all(arguments, env)?)),
+            Callee::Query(query, _) => self.query(query, &text, arguments, span, env),
+            Callee::Unsigned => self.unsigned(&arguments[0], span, env),
+            Callee::Width => Ok(Expr::Int(self.type_of(&arguments[0], &text, env)?.lane_bits().into())),
+            Callee::Lanes => Ok(Expr::Int(self.type_of(&arguments[0], &text, env)?.lanes().into())),
+            Callee::Taken => {
+                self.only_in(&[Site::Place, Site::VaField], &text, "a `Place` or a `VaField`", span)?;
+                let ExprKind::Name(cursor) = &arguments[0].kind else {
+                    return Diagnostic::error(Code::WrongKind, "`taken` takes the name of a `Cursor`")
+                        .at(span, "")
+                        .into();
+                };
+                let cursor = self.expander.evaluate_name(cursor, env.scope)?;
+                Ok(Expr::Argument(ArgumentFact::Taken(CursorId::new(
+                    self.expander.record(&cursor, Class::Cursor)?,
+                ))))
+            }
+        }
+    }
+
+    fn type_of(&mut self, argument: &ast::Expr, function: &str, env: Env) -> Outcome<Ty> {
+        match &argument.kind {
+            ExprKind::Name(name) => self.expander.named_type(name, env.scope),
+            _ => Ok(self.variables.vars[self.variable(argument, function, env)?.index()].ty),
+        }
+    }
+
+    fn unsigned(&mut self, argument: &ast::Expr, span: Span, env: Env) -> Outcome<Expr> {
+        match (self.lower(argument, env)?, self.site) {
+            (Expr::Signed(var), _) => Ok(Expr::Unsigned(var)),
+            (value @ Expr::Int(0..), _) => Ok(value),
+            (local @ Expr::Local(0), Site::Imm(ty)) => {
+                Ok(apply(Builtin::Zext, vec![local, Expr::Int(ty.lane_bits().into())]))
+            }
+            _ => Diagnostic::error(Code::OperandKind, "`unsigned` takes a matched constant")
+                .at(span, "the width of this isn't known")
+                .help("for any other number, use `zext(x, bits)`")
+                .into(),
+        }
+    }
+
+    fn query(
+        &mut self,
+        query: Query,
+        name: &str,
+        arguments: &[ast::Expr],
+        span: Span,
+        env: Env,
+    ) -> Outcome<Expr> {
+        self.only_in(&[Site::Rule], name, "a rule", span)?;
+        let var = self.variable(&arguments[0], name, env)?;
+        let kind = self.variables.vars[var.index()].kind;
+        let (suits, wanted) = match query {
+            Query::TlsModel => (kind == VarKind::TlsSymbol, "`(tls_symbol $s)`"),
+            Query::IsLocal | Query::IsPrivate | Query::IsWeak | Query::IsFunction => {
+                (matches!(kind, VarKind::Symbol | VarKind::TlsSymbol), "`(symbol $s)`")
+            }
+            _ => (self.variables.is_shared(var) && kind != VarKind::Label, "the pattern"),
+        };
+        if !suits {
+            return Diagnostic::error(
+                Code::OperandKind,
+                format!("`{name}` takes a variable that {wanted} binds"),
+            )
+            .at(span, "")
+            .also(self.variables.spans[var.index()], "bound here")
+            .into();
+        }
+        let argument = arguments.get(1).map_or(Ok(Expr::Int(0)), |argument| self.lower(argument, env))?;
+        Ok(Expr::Query(query, var, Box::new(argument)))
+    }
+}
+
+fn apply(builtin: Builtin, operands: Vec<Expr>) -> Expr {
+    let mut values = [0; 3];
+    for (value, operand) in values.iter_mut().zip(&operands) {
+        match operand {
+            Expr::Int(known) => *value = *known,
+            _ => return Expr::Apply(builtin, operands),
+        }
+    }
+    builtin.apply(values).map_or(Expr::Apply(builtin, operands), Expr::Int)
+}
+
+fn choose(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+    match condition {
+        Expr::Int(0) => otherwise,
+        Expr::Int(_) => then,
+        _ => Expr::If(Box::new([condition, then, otherwise])),
+    }
+}
+
+pub fn both(first: Expr, second: Expr) -> Expr {
+    choose(first, second, Expr::Int(0))
+}
+
+/// 1 for any value but 0.
+fn truth(expr: Expr) -> Expr {
+    if is_truth_value(&expr) { expr } else { apply(Builtin::Ne, vec![expr, Expr::Int(0)]) }
+}
+
+fn is_truth_value(expr: &Expr) -> bool {
+    use Builtin::*;
+    match expr {
+        Expr::Apply(builtin, _) => {
+            matches!(
+                builtin,
+                Eq | Ne | Lt | Le | Gt | Ge | Not | FitsSigned | FitsUnsigned | IsPowerOfTwo | IsLowMask
+            )
+        }
+        Expr::If(parts) => parts[1..].iter().all(is_truth_value),
+        Expr::Query(query, ..) => *query != Query::TlsModel,
+        Expr::Int(0 | 1) | Expr::Any(_) | Expr::Feature(_) | Expr::Pic => true,
+        _ => false,
+    }
+}

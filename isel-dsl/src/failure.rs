@@ -1,0 +1,101 @@
+//! How a stage gives up on one item and carries on with the rest.
+
+use rustc_hash::FxHashSet;
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::limits;
+use crate::sources::Span;
+
+#[derive(Debug)]
+pub enum Failure {
+    Error(Diagnostic),
+    /// It needs something whose own error has been reported.
+    Reported,
+}
+
+pub type Outcome<T> = Result<T, Failure>;
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Failure {
+        Failure::Error(diagnostic)
+    }
+}
+
+impl<T> From<Diagnostic> for Outcome<T> {
+    fn from(diagnostic: Diagnostic) -> Outcome<T> {
+        Err(Failure::Error(diagnostic))
+    }
+}
+
+#[derive(Default)]
+pub struct Errors {
+    list: Vec<Diagnostic>,
+    /// A mistake in a template is reported for its first use alone.
+    seen: FxHashSet<(Option<Code>, Span)>,
+}
+
+impl Errors {
+    pub fn push(&mut self, error: Diagnostic) {
+        let place = error.primary.as_ref().map(|label| label.span.within(None));
+        let is_new = match place {
+            Some(span) if !matches!(error.code, Some(Code::MissingField | Code::MissingRecord)) => {
+                self.seen.insert((error.code, span))
+            }
+            _ => !self.list.iter().any(|old| {
+                old.message == error.message && old.primary.as_ref().map(|l| l.span.within(None)) == place
+            }),
+        };
+        if is_new && !self.is_full() {
+            self.list.push(error);
+        }
+    }
+
+    pub fn keep<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
+        match outcome {
+            Ok(value) => return Some(value),
+            Err(Failure::Error(error)) => self.push(error),
+            Err(Failure::Reported) => {}
+        }
+        None
+    }
+
+    /// Reports the error now, and leaves failing for later.
+    pub fn pass<T>(&mut self, outcome: Outcome<T>) -> Outcome<T> {
+        self.keep(outcome).ok_or(Failure::Reported)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.list.len() >= limits::ERRORS
+    }
+
+    /// In the order of the text.
+    pub fn into_sorted(mut self) -> Vec<Diagnostic> {
+        self.list.sort_by_key(|error| error.primary.as_ref().map(|label| label.span));
+        self.list
+    }
+}
+
+pub fn over_limit(what: &str, limit: usize, span: Span) -> Diagnostic {
+    Diagnostic::error(Code::Limit, format!("there are more than {limit} {what}"))
+        .at(span, "the limit is passed here")
+}
+
+pub fn duplicate(what: &str, name: &str, again: Span, first: Span) -> Diagnostic {
+    let error = Diagnostic::error(Code::Duplicate, format!("the {what} `{name}` is defined twice"));
+    if again.within(None) == first.within(None) {
+        error.at(again, "each expansion defines it").help("put `{NAME}` or a loop variable in the name")
+    } else {
+        error.at(again, "defined again here").also(first, "first defined here")
+    }
+}
+
+pub fn wrong_arity(name: &str, wanted: usize, found: usize, noun: &str, span: Span) -> Diagnostic {
+    let wanted = crate::diagnostic::counted(wanted, noun);
+    let verb = if found == 1 { "is" } else { "are" };
+    Diagnostic::error(Code::Arity, format!("`{name}` takes {wanted}, but {found} {verb} given"))
+        .at(span, format!("expected {wanted}"))
+}

@@ -1,0 +1,232 @@
+//! Reads a target's files and the prelude.
+
+use std::io::Read as _;
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+use std::{fs, io};
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::limits;
+use crate::sources::{FileId, SourceFile, Sources, Span};
+use crate::syntax;
+use crate::syntax::ast::{Item, Name};
+
+const PRELUDE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/prelude.rs"));
+const LANGUAGE: &str = "1";
+
+/// Parsed once for all targets: its files are always the first of the sources.
+static PRELUDE: LazyLock<(Vec<Item>, Vec<Diagnostic>)> = LazyLock::new(|| {
+    let (mut items, mut errors) = (Vec::new(), Vec::new());
+    for (index, (_, text)) in PRELUDE_FILES.iter().enumerate() {
+        items.extend(syntax::parse(text, FileId::new(index), &mut errors));
+    }
+    (items, errors)
+});
+
+/// The main file of a target.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// What messages call it.
+    name: PathBuf,
+    /// Where the files that it includes are found, and what messages call that place.
+    folder: PathBuf,
+    folder_name: PathBuf,
+    content: Content,
+}
+
+#[derive(Clone, Debug)]
+enum Content {
+    File(PathBuf),
+    Text { text: String, first_line: u32 },
+}
+
+impl Input {
+    pub fn file(path: impl AsRef<Path>) -> Input {
+        Input::file_in("", path)
+    }
+
+    /// Messages leave `root` out.
+    pub fn file_in(root: impl AsRef<Path>, path: impl AsRef<Path>) -> Input {
+        let (name, whole) = (path.as_ref().to_owned(), root.as_ref().join(path));
+        Input { folder: parent(&whole), folder_name: parent(&name), name, content: Content::File(whole) }
+    }
+
+    /// Text that starts at `first_line` of what messages call `name`, and includes files from `folder`.
+    pub fn text(name: &str, first_line: u32, text: impl Into<String>, folder: impl Into<PathBuf>) -> Input {
+        let content = Content::Text { text: text.into(), first_line };
+        Input { name: name.into(), folder: folder.into(), folder_name: PathBuf::new(), content }
+    }
+}
+
+pub struct Syntax {
+    pub prelude: &'static [Item],
+    /// With those of an included file in place of its `include`.
+    pub items: Vec<Item>,
+    /// The start of the main file.
+    pub start: Span,
+}
+
+pub fn read(input: &Input, sources: &mut Sources) -> Result<Syntax, Vec<Diagnostic>> {
+    for (name, text) in PRELUDE_FILES {
+        sources.add(SourceFile::new(format!("<isel>/{name}"), *text));
+    }
+    let (prelude, errors) = &*PRELUDE;
+    let mut reader = Reader {
+        input,
+        sources,
+        errors: errors.clone(),
+        items: Vec::new(),
+        read: Vec::new(),
+        open: Vec::new(),
+    };
+    let start = Span::new(FileId::new(PRELUDE_FILES.len()), 0..0);
+    reader.main(start);
+    if reader.errors.is_empty() {
+        Ok(Syntax { prelude, items: reader.items, start })
+    } else {
+        Err(reader.errors)
+    }
+}
+
+struct Reader<'a> {
+    input: &'a Input,
+    sources: &'a mut Sources,
+    errors: Vec<Diagnostic>,
+    items: Vec<Item>,
+    /// Canonical paths.
+    read: Vec<(PathBuf, FileId)>,
+    /// The chain of includes that leads to the current file.
+    open: Vec<FileId>,
+}
+
+impl Reader<'_> {
+    fn main(&mut self, start: Span) {
+        let name = display(&self.input.name);
+        let mut file = match &self.input.content {
+            Content::Text { text, first_line } => {
+                let mut file = SourceFile::new(name, clean(text));
+                file.first_line = *first_line;
+                file
+            }
+            Content::File(path) => match open(path, &name) {
+                Ok(file) => file,
+                Err(error) => {
+                    return self
+                        .errors
+                        .push(Diagnostic::error(Code::Include, format!("can't read `{name}`: {error}")));
+                }
+            },
+        };
+        file.relative_name = display(Path::new(self.input.name.file_name().unwrap_or_default()));
+        if !self.add(file, Path::new("")) && self.errors.is_empty() {
+            let error =
+                Diagnostic::error(Code::Language, "the file doesn't say which language it is written in");
+            self.errors.push(error.at(start, "").help(format!("start it with `language {LANGUAGE};`")));
+        }
+    }
+
+    /// Whether the file, which lies in `folder` of the main file's, starts by stating its language.
+    fn add(&mut self, file: SourceFile, folder: &Path) -> bool {
+        let path = file.path.clone();
+        let id = self.sources.add(file);
+        self.read.extend(path.map(|path| (path, id)));
+        let items = syntax::parse(&self.sources.file(id).text, id, &mut self.errors);
+        let states_language = matches!(items.first(), Some(Item::Language(_)));
+        self.open.push(id);
+        for (position, item) in items.into_iter().enumerate() {
+            match item {
+                Item::Language(version) if version.text != LANGUAGE => self.errors.push(
+                    Diagnostic::error(Code::Language, format!("language {} isn't supported", version.text))
+                        .at(version.span, "")
+                        .note(format!("this release of isel reads language {LANGUAGE}")),
+                ),
+                Item::Language(_) if position == 0 => {}
+                Item::Include(path) => {
+                    let failure = self.include(&path, folder).err();
+                    self.errors.extend(failure);
+                }
+                item => self.items.push(item),
+            }
+        }
+        self.open.pop();
+        states_language
+    }
+
+    fn include(&mut self, written: &Name, folder: &Path) -> Result<(), Diagnostic> {
+        let relative = folder.join(&written.text);
+        let path = self.input.folder.join(&relative);
+        let name = display(&self.input.folder_name.join(&relative));
+        let unreadable = |error: io::Error| {
+            let siblings = fs::read_dir(self.input.folder.join(parent(&relative)).join("."));
+            let siblings = siblings.into_iter().flatten().flatten().take(limits::FILES);
+            let siblings: Vec<String> =
+                siblings.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+            Diagnostic::error(Code::Include, format!("can't read `{name}`: {error}"))
+                .at(written.span, "the path is relative to this file")
+                .did_you_mean(
+                    written.text.rsplit('/').next().unwrap_or(""),
+                    siblings.iter().map(String::as_str),
+                )
+        };
+        let canonical = fs::canonicalize(&path).map_err(plain).map_err(unreadable)?;
+        if let Some((_, id)) = self.read.iter().find(|(known, _)| *known == canonical) {
+            let Some(first) = self.open.iter().position(|open| open == id) else { return Ok(()) };
+            let cycle = self.open[first..].iter().chain([id]).map(|&id| &*self.sources.file(id).name);
+            return Err(Diagnostic::error(Code::Cycle, format!("`{name}` includes itself"))
+                .at(written.span, "")
+                .note(format!("the cycle is {}", cycle.collect::<Vec<_>>().join(" -> "))));
+        }
+        if self.read.len() == limits::FILES || self.open.len() == limits::NESTING {
+            let message =
+                format!("a target has at most {} files, nested {} deep", limits::FILES, limits::NESTING);
+            return Err(Diagnostic::error(Code::Limit, message).at(written.span, ""));
+        }
+        let mut file = open(&path, &name).map_err(unreadable)?;
+        file.relative_name = display(&relative);
+        self.add(file, &parent(&relative));
+        Ok(())
+    }
+}
+
+fn open(path: &Path, name: &str) -> io::Result<SourceFile> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(plain)?;
+    if bytes.len() as u64 > limits::FILE_BYTES {
+        return Err(io::Error::other(format!("it is larger than {} MiB", limits::FILE_BYTES >> 20)));
+    }
+    let text = str::from_utf8(&bytes).map_err(|error| {
+        let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
+        io::Error::other(format!("line {line} isn't UTF-8 text"))
+    })?;
+    let mut file = SourceFile::new(name, clean(text));
+    file.path = fs::canonicalize(path).ok();
+    Ok(file)
+}
+
+/// Without the system's own wording and number for the commonest failure.
+fn plain(error: io::Error) -> io::Error {
+    if error.kind() == io::ErrorKind::NotFound { io::Error::other("there is no such file") } else { error }
+}
+
+fn clean(text: &str) -> String {
+    text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n")
+}
+
+fn parent(path: &Path) -> PathBuf {
+    path.parent().map(Path::to_owned).unwrap_or_default()
+}
+
+/// With `/` on every system, and without `.` or a `..` that undoes a step.
+fn display(path: &Path) -> String {
+    let mut shortened = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if shortened.file_name().is_some() => drop(shortened.pop()),
+            other => shortened.push(other),
+        }
+    }
+    shortened.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}

@@ -1,0 +1,24 @@
+//! Bounds that keep any input from exhausting time, memory or the stack. `docs/language.md` states them.
+
+pub const FILE_BYTES: u64 = 16 << 20;
+pub const FILES: usize = 1_000;
+/// Of brackets, and of includes, classes, multiclasses, fragments and names that stand for one another.
+pub const NESTING: usize = 64;
+/// Of the tree of operators in one expression, and of a term with its fragments expanded.
+pub const EXPRESSION_DEPTH: usize = 200;
+pub const LIST_LENGTH: usize = 65_536;
+pub const TEXT_BYTES: usize = 65_536;
+/// Records, rules and rule instances, each.
+pub const ITEMS: usize = 50_000;
+/// Terms and operators in one rule or meaning, with its fragments expanded.
+pub const TERMS: usize = 4_000;
+/// Values, terms and list elements made while expanding the whole target.
+pub const STEPS: usize = 2_000_000;
+/// Names that one block, class or record binds.
+pub const BINDINGS: usize = 256;
+pub const PARAMETERS: usize = 32;
+pub const STATES: usize = 32;
+pub const LEGAL_TYPES: usize = 64;
+pub const BANK_REGISTERS: usize = 64;
+pub const BANKS: usize = 3;
+pub const ERRORS: usize = 100;

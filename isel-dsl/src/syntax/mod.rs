@@ -1,0 +1,116 @@
+//! Text to syntax tree.
+
+pub mod ast;
+mod expected;
+mod expression;
+mod item;
+mod scan;
+mod term;
+mod token;
+
+use pest::Parser as _;
+
+use self::grammar::{Grammar, Rule};
+use self::token::Builder;
+use crate::diagnostic::Diagnostic;
+use crate::limits;
+use crate::sources::{FileId, Span};
+
+mod grammar {
+    #[derive(pest_derive::Parser)]
+    #[grammar = "syntax/grammar.pest"]
+    pub struct Grammar;
+}
+
+/// Words that start an item and nothing else, so that parsing can resume at a line that starts with one.
+const ITEM_WORDS: &[&str] = &[
+    "def",
+    "defm",
+    "class",
+    "multiclass",
+    "pat",
+    "lower",
+    "combine",
+    "match",
+    "foreach",
+    "fragment",
+    "fn",
+    "hook",
+    "include",
+    "target",
+    "disable",
+    "unsupported",
+];
+
+/// The items that could be read. Each that couldn't adds an error.
+pub fn parse(text: &str, file: FileId, errors: &mut Vec<Diagnostic>) -> Vec<ast::Item> {
+    let mut items = Vec::new();
+    let code = match scan::blank(text, file) {
+        Ok(code) => code,
+        Err(error) => {
+            errors.push(error);
+            return items;
+        }
+    };
+    let mut at = 0;
+    let mut resumed = false;
+    while errors.len() <= limits::ERRORS {
+        at = code.len() - code[at..].trim_start_matches(' ').len();
+        let rest = &code[at..];
+        if rest.is_empty() {
+            break;
+        }
+        // Parsing may have resumed inside a block, whose end is then no mistake.
+        if resumed && rest.starts_with('}') {
+            at = next_item(text, &code, at + 1);
+            continue;
+        }
+        match Grammar::parse(Rule::item, rest) {
+            Ok(pairs) => {
+                let builder = Builder::new(file, at);
+                for pair in pairs {
+                    at = builder.span(&pair).end as usize;
+                    if token::carries_something(&pair) {
+                        builder.item(pair).map_or_else(|error| errors.push(error), |item| items.push(item));
+                    }
+                }
+            }
+            Err(error) => {
+                let (diagnostic, position) = expected::explain(&error, text, &code, at, file);
+                errors.push(diagnostic);
+                at = next_item(text, &code, position.max(at + 1));
+                resumed = true;
+            }
+        }
+    }
+    items
+}
+
+/// Where the first line that starts an item at or after `from` does so.
+fn next_item(text: &str, code: &str, from: usize) -> usize {
+    let mut start = text[..text.floor_char_boundary(from)].rfind('\n').map_or(0, |end| end + 1);
+    for line in text[start..].split_inclusive('\n') {
+        let end = start + line.len();
+        let content = code[start..end].trim_start_matches(' ');
+        let word = content.split(' ').next().unwrap_or("");
+        let is_field = content[word.len()..].trim_start().starts_with('=');
+        if end - content.len() >= from && ITEM_WORDS.contains(&word) && !is_field {
+            return end - content.len();
+        }
+        start = end;
+    }
+    code.len()
+}
+
+/// Reads an expression that is part of the string at `span`.
+pub fn parse_expression(text: &str, span: Span) -> Result<ast::Expr, Diagnostic> {
+    let malformed = || {
+        Diagnostic::error(crate::Code::Template, format!("`{text}` isn't an expression"))
+            .at(span, "in this template")
+    };
+    let code = scan::blank(text, span.file).map_err(|_| malformed())?;
+    let code = code.trim();
+    let pair = Grammar::parse(Rule::expression, code).ok().and_then(|mut pairs| pairs.next());
+    let pair = pair.filter(|pair| pair.as_str().len() == code.len()).ok_or_else(malformed)?;
+    Builder::inside(span).expression(pair)
+}

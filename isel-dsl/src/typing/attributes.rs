@@ -1,0 +1,126 @@
+//! Reads the `[attributes]` of a term.
+
+use dag_core::attrs::{Flags, Ordering};
+use dag_core::op::{Behaviour, Op, Signature, Subject};
+
+use super::heads::Use;
+use super::{Draft, DraftKind, DraftNode, Made, Typer};
+use crate::diagnostic::{Code, Diagnostic, either_quoted};
+use crate::expand::ValueKind;
+use crate::failure::Outcome;
+use crate::syntax::ast;
+
+#[derive(Clone, Copy)]
+enum Attribute {
+    Flag(Flags),
+    Ordering(Ordering),
+    OneUse,
+    Unaligned,
+    Space,
+}
+
+const ATTRIBUTES: &[(&str, Attribute)] = &[
+    ("one_use", Attribute::OneUse),
+    ("unaligned", Attribute::Unaligned),
+    ("space", Attribute::Space),
+    ("acquire", Attribute::Ordering(Ordering::Acquire)),
+    ("release", Attribute::Ordering(Ordering::Release)),
+    ("acq_rel", Attribute::Ordering(Ordering::AcqRel)),
+    ("seq_cst", Attribute::Ordering(Ordering::SeqCst)),
+    ("nsw", Attribute::Flag(Flags::NSW)),
+    ("nuw", Attribute::Flag(Flags::NUW)),
+    ("exact", Attribute::Flag(Flags::EXACT)),
+    ("disjoint", Attribute::Flag(Flags::DISJOINT)),
+    ("nneg", Attribute::Flag(Flags::NNEG)),
+    ("nonzero", Attribute::Flag(Flags::NONZERO)),
+    ("nnan", Attribute::Flag(Flags::NNAN)),
+    ("ninf", Attribute::Flag(Flags::NINF)),
+    ("nsz", Attribute::Flag(Flags::NSZ)),
+    ("reassoc", Attribute::Flag(Flags::REASSOC)),
+    ("arcp", Attribute::Flag(Flags::ARCP)),
+    ("afn", Attribute::Flag(Flags::AFN)),
+    ("contract", Attribute::Flag(Flags::CONTRACT)),
+];
+
+pub fn accesses_memory(signature: &Signature) -> bool {
+    matches!(signature.behaviour, Behaviour::Reads | Behaviour::Effect) && signature.subject != Subject::None
+}
+
+impl Attribute {
+    fn suits(self, op: Op, in_pattern: bool) -> bool {
+        use Op::*;
+        let signature = op.signature();
+        match self {
+            Attribute::OneUse => in_pattern,
+            Attribute::Unaligned => signature.is_some_and(accesses_memory),
+            Attribute::Space => op == Prefetch || signature.is_some_and(accesses_memory),
+            Attribute::Ordering(_) => op == Fence || signature.is_some_and(|s| s.name.starts_with("atomic_")),
+            Attribute::Flag(Flags::NSW) => matches!(op, Add | Sub | Mul | Shl | Trunc | Abs),
+            Attribute::Flag(Flags::NUW) => matches!(op, Add | Sub | Mul | Shl | Trunc),
+            Attribute::Flag(Flags::EXACT) => matches!(op, SDiv | UDiv | Srl | Sra),
+            Attribute::Flag(Flags::DISJOINT) => op == Or,
+            Attribute::Flag(Flags::NNEG) => matches!(op, Zext | UiToFp),
+            Attribute::Flag(Flags::NONZERO) => matches!(op, Ctlz | Cttz),
+            Attribute::Flag(_) => op == Select || signature.is_some_and(|s| s.subject == Subject::Float),
+        }
+    }
+}
+
+impl<'a> Typer<'_, 'a> {
+    pub(super) fn apply_attributes(&mut self, made: &mut Made<'a>, used: Use<'_, 'a>) -> Outcome<()> {
+        for attribute in &used.syntax.attributes {
+            let Made::Term(Draft { kind: DraftKind::Node(node), .. }) = made else {
+                let span = self.expander.place(attribute.name.span, used.env.scope);
+                return Diagnostic::error(Code::Attribute, format!("`{}` takes no attributes", used.name))
+                    .at(span, "")
+                    .into();
+            };
+            self.apply_attribute(attribute, node, used)?;
+        }
+        Ok(())
+    }
+
+    fn apply_attribute(
+        &mut self,
+        written: &'a ast::Attribute,
+        node: &mut DraftNode,
+        used: Use<'_, 'a>,
+    ) -> Outcome<()> {
+        let span = self.expander.place(written.name.span, used.env.scope);
+        let name = match self.expander.evaluate_name(&written.name, used.env.scope)?.kind {
+            ValueKind::Name(name, _) => name,
+            _ => written.name.text.as_str().into(),
+        };
+        let error = |message: String| Diagnostic::error(Code::Attribute, message).at(span, "");
+        let (op, in_pattern) = (node.op, self.in_pattern());
+        let suitable =
+            || ATTRIBUTES.iter().filter(|entry| entry.1.suits(op, in_pattern)).map(|entry| entry.0);
+        let Some(&(_, attribute)) =
+            ATTRIBUTES.iter().find(|entry| *entry.0 == *name && entry.1.suits(op, in_pattern))
+        else {
+            let error = error(format!("`{}` can't have the attribute `{name}` here", used.name));
+            let error = match suitable().next() {
+                Some(_) => error.help(format!("it can have {}", either_quoted(suitable()))),
+                None => error.help("remove it"),
+            };
+            return error.did_you_mean(&name, suitable()).into();
+        };
+        match (attribute, &written.argument) {
+            (Attribute::Space, Some(space)) => {
+                node.access.space = self.expander.evaluate(space, used.env.scope)?.number()?
+            }
+            (Attribute::Space, None) => {
+                return error("`space` takes a number, as in `space(1)`".to_owned()).into();
+            }
+            (_, Some(_)) => return error(format!("`{name}` takes no argument")).into(),
+            (Attribute::Ordering(_), _) if node.access.ordering != Ordering::Relaxed => {
+                return error("an access has only one ordering".to_owned()).into();
+            }
+            (Attribute::Ordering(ordering), _) => node.access.ordering = ordering,
+            (Attribute::Flag(flag), _) => node.flags |= flag,
+            (Attribute::OneUse, _) => node.one_use = true,
+            (Attribute::Unaligned, _) => node.access.unaligned = true,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,206 @@
+//! Makes a rule of the `sem` of an instruction or a form, where a graph could hold it.
+
+use dag_core::description::{Param, ParamKind};
+use dag_core::expr::Expr;
+use dag_core::id::VarId;
+use dag_core::op::{Behaviour, Op, Slot};
+use dag_core::rule::{Body, Meaning, Node, Origin, Phase, Rule, Step, Term, Var, VarKind};
+use dag_core::ty::Ty;
+
+use crate::catalog::Catalog;
+
+/// An instruction or a form.
+pub struct Maker<'m> {
+    pub name: &'m str,
+    pub origin: &'m Origin,
+    pub phase: Phase,
+    pub op: Op,
+    pub ins: &'m [Param],
+    pub results: Vec<Ty>,
+    pub sem: &'m Meaning,
+    pub guard: Option<&'m Expr>,
+}
+
+/// Why the meaning is no pattern, where it isn't.
+type Reason = &'static str;
+
+pub fn is_effect(op: Op) -> bool {
+    op.signature().is_some_and(|signature| signature.behaviour == Behaviour::Effect)
+}
+
+pub fn rule_from_sem(maker: &Maker, catalog: &Catalog) -> Result<Rule, Reason> {
+    let inputs = maker.ins.len();
+    let values = maker.results.iter().take_while(|ty| ty.as_state().is_none()).count();
+    if maker.ins.iter().any(|param| matches!(param.kind, ParamKind::State(_) | ParamKind::Condition)) {
+        return Err("it reads a state");
+    }
+    let sem = maker.sem;
+    let mut tree = Tree {
+        sem,
+        catalog,
+        used_inputs: vec![false; inputs],
+        used_steps: vec![false; sem.body.steps.len()],
+    };
+    let pattern = tree.root(values)?;
+    let matches_anything = match &pattern {
+        Term::Var(var) => match sem.vars[var.index()].kind {
+            VarKind::Value => maker.phase == Phase::Select,
+            kind => matches!(kind, VarKind::Operand(_)),
+        },
+        _ => false,
+    };
+    if matches_anything {
+        return Err("it only passes its operand on");
+    }
+    if tree.used_inputs.contains(&false) {
+        return Err("it doesn't use every input as an operand");
+    }
+    if sem.body.steps.iter().zip(&tree.used_steps).any(|(step, used)| !used && !is_pure(&step.term)) {
+        return Err("it has an effect beside its result");
+    }
+
+    let mut vars = sem.vars[..inputs].to_vec();
+    let made = Term::Node(Box::new(Node {
+        op: maker.op,
+        subject: Ty::VOID,
+        results: maker.results.iter().copied().collect(),
+        taken: 0,
+        operands: (0..inputs).map(|input| Term::Var(VarId::new(input))).collect(),
+        flags: Default::default(),
+        access: Default::default(),
+        one_use: false,
+        name: None,
+    }));
+    let result = if values == 1 {
+        Body { steps: Vec::new(), results: vec![made] }
+    } else {
+        let names = (inputs..inputs + values).map(VarId::new);
+        let results = maker.results[..values].iter().enumerate();
+        vars.extend(results.map(|(at, &ty)| Var { name: format!("result{at}"), ty, kind: VarKind::Value }));
+        Body {
+            steps: vec![Step { names: names.clone().map(Some).collect(), term: made }],
+            results: names.map(Term::Var).collect(),
+        }
+    };
+    Ok(Rule {
+        name: maker.name.to_owned(),
+        instance: Vec::new(),
+        origin: maker.origin.clone(),
+        phase: maker.phase,
+        from_prelude: false,
+        from_sem: true,
+        priority: 0,
+        trusted: None,
+        vars,
+        pattern,
+        guard: maker.guard.cloned(),
+        result,
+    })
+}
+
+fn is_pure(term: &Term) -> bool {
+    let mut pure = true;
+    term.walk(&mut |term| {
+        if let Term::Node(node) = term {
+            let behaviour = node.op.signature().map(|signature| signature.behaviour);
+            pure &=
+                !node.results.is_empty() && !matches!(behaviour, Some(Behaviour::Reads | Behaviour::Effect));
+        }
+    });
+    pure
+}
+
+/// Puts each `let` back where it is used.
+struct Tree<'m> {
+    sem: &'m Meaning,
+    catalog: &'m Catalog,
+    used_inputs: Vec<bool>,
+    used_steps: Vec<bool>,
+}
+
+impl<'m> Tree<'m> {
+    fn root(&mut self, values: usize) -> Result<Term, Reason> {
+        let (steps, results) = (&self.sem.body.steps, &self.sem.body.results[..values]);
+        let gives_results = |step: &Step| {
+            let names = step.names.iter().map(|name| name.map(Term::Var));
+            matches!(&step.term, Term::Node(node) if node.results.len() == values)
+                && names.eq(results.iter().cloned().map(Some))
+        };
+        let root = match (results, steps.iter().position(gives_results)) {
+            (_, Some(step)) => self.take_step(step)?,
+            ([only], None) => self.resolve(only)?,
+            ([], None) => return Err("it has no result and no effect that a node could match"),
+            _ => return Err("its results don't come from one operation"),
+        };
+        match root {
+            Term::Node(node) if node.results.len() != values => {
+                Err("it gives only some of an operation's results")
+            }
+            Term::Node(node) => self.node(node, 0),
+            leaf => self.operand(leaf, false, 0),
+        }
+    }
+
+    fn take_step(&mut self, step: usize) -> Result<&'m Term, Reason> {
+        if std::mem::replace(&mut self.used_steps[step], true) {
+            return Err("it uses a `let` twice");
+        }
+        Ok(&self.sem.body.steps[step].term)
+    }
+
+    fn resolve(&mut self, term: &'m Term) -> Result<&'m Term, Reason> {
+        match term {
+            &Term::Var(var) if var.index() >= self.used_inputs.len() => {
+                let step = self.sem.body.steps.iter().position(|step| step.names.first() == Some(&Some(var)));
+                self.take_step(step.ok_or("it uses the second result of an operation")?)
+            }
+            _ => Ok(term),
+        }
+    }
+
+    fn operand(&mut self, term: &'m Term, is_immediate: bool, depth: usize) -> Result<Term, Reason> {
+        let term = self.resolve(term)?;
+        let ty = term.ty(&self.sem.vars);
+        if !is_immediate && ty != Ty::VOID && !self.catalog.is_legal(ty) {
+            return Err("it uses a type that has no registers");
+        }
+        match term {
+            Term::Var(var) => self.used_inputs[var.index()] = true,
+            Term::Const(..) | Term::ConstBits(..) => {}
+            Term::Node(node) if is_effect(node.op) => return Err("it has an effect inside"),
+            Term::Node(node) => return self.node(node, depth + 1),
+            _ => return Err("it reads a state or a register"),
+        }
+        Ok(term.clone())
+    }
+
+    fn node(&mut self, node: &'m Node, depth: usize) -> Result<Term, Reason> {
+        if matches!(node.op, Op::Unknown | Op::View | Op::State(_) | Op::EntryValue(_)) {
+            return Err("it has a term that no graph holds");
+        }
+        if depth > crate::limits::EXPRESSION_DEPTH {
+            return Err("it is too deep");
+        }
+        if let Some(signature) = node.op.signature() {
+            let operands =
+                signature.operands.iter().zip(node.operands.iter().map(|operand| operand.ty(&self.sem.vars)));
+            let mut slots = operands.chain(signature.results.iter().zip(node.results.iter().copied()));
+            if slots.any(|(slot, ty)| {
+                matches!(slot, Slot::Bool | Slot::Mask) && !ty.is_vector() && ty != self.catalog.boolean
+            }) {
+                return Err("it has a truth value that isn't a `bool`");
+            }
+        }
+        let params = match node.op {
+            Op::Custom(id) => self.catalog.nodes.get(id.index()).map_or(&[][..], |signature| &signature.ins),
+            _ => &[],
+        };
+        let mut operands = Vec::with_capacity(node.operands.len());
+        for (position, operand) in node.operands.iter().enumerate() {
+            let is_immediate =
+                params.get(position).is_some_and(|param| matches!(param.kind, ParamKind::Imm(_)));
+            operands.push(self.operand(operand, is_immediate, depth)?);
+        }
+        Ok(Term::Node(Box::new(Node { operands, results: node.results.clone(), ..*node })))
+    }
+}

@@ -1,0 +1,352 @@
+//! Types the rules that were written, once for each instance of a generic one.
+
+use std::rc::Rc;
+
+use dag_core::expr::Expr;
+use dag_core::op::Op;
+use dag_core::rule::{self, Body, Origin, Rule, Term, VarKind};
+use dag_core::ty::Ty;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Draft, DraftKind, Made, Side, Typer};
+use crate::Prelude;
+use crate::catalog::Catalog;
+use crate::diagnostic::{Code, Diagnostic, counted};
+use crate::expand::{Env, Expander, Owner, ScopeId, Site, Value, ValueKind, both, unknown};
+use crate::failure::{Failure, Outcome, duplicate, over_limit};
+use crate::limits;
+use crate::sources::{ItemSpans, Span};
+use crate::syntax::ast::{self, Phase};
+
+/// Small enough to try every value, and odd enough to expose a rule that holds only at powers of two.
+const PROBE_TYPES: &[Ty] = &[Ty::int(1), Ty::int(5), Ty::int(8), Ty::int(12)];
+
+type Suits = fn(Ty) -> bool;
+
+const BOUNDS: &[(&str, Suits)] = &[
+    ("int", |ty| ty.is_int() && !ty.is_vector()),
+    ("float", |ty| ty.is_float() && !ty.is_vector()),
+    ("vector", Ty::is_vector),
+    ("int_vector", |ty| ty.is_int() && ty.is_vector()),
+    ("float_vector", |ty| ty.is_float() && ty.is_vector()),
+];
+
+#[derive(Default)]
+pub struct Rules {
+    pub rules: Vec<Rule>,
+    pub probes: Vec<Rule>,
+}
+
+/// What the instances of a rule share.
+struct Generic<'a> {
+    syntax: &'a ast::Rule,
+    scope: ScopeId,
+    name: Rc<str>,
+    origin: Origin,
+    options: Options,
+}
+
+#[derive(Default)]
+struct Options {
+    early: bool,
+    late: bool,
+    priority: i32,
+    trusted: Option<String>,
+}
+
+pub fn rules(expander: &mut Expander, catalog: &Catalog, prelude: Prelude, rules: &mut Rules) {
+    let mut names: [FxHashMap<Rc<str>, Span>; 2] = Default::default();
+    let mut named = Vec::new();
+    for (syntax, scope) in std::mem::take(&mut expander.rules) {
+        let name = expander.name_text(&syntax.name, scope);
+        let Some(name) = expander.keep(name) else { continue };
+        let span = expander.place(syntax.name.span, scope);
+        match names[expander.owner(scope) as usize].insert(name.clone(), span) {
+            Some(first) => expander.errors.push(duplicate("rule", &name, span, first)),
+            None => named.push((syntax, scope, name)),
+        }
+    }
+    let disabled = disabled(expander, &names[Owner::Prelude as usize]);
+    for (syntax, scope, name) in named {
+        let is_disabled = expander.owner(scope) == Owner::Prelude && disabled.contains(&name);
+        if !is_disabled && !expander.errors.is_full() {
+            let added = Generic::new(expander, syntax, scope, name)
+                .and_then(|generic| generic.add(expander, catalog, prelude, rules));
+            expander.keep(added);
+        }
+    }
+}
+
+fn disabled(expander: &mut Expander, prelude: &FxHashMap<Rc<str>, Span>) -> FxHashSet<Rc<str>> {
+    let mut disabled = FxHashSet::default();
+    for (name, scope) in std::mem::take(&mut expander.disabled) {
+        let found = expander.name_text(name, scope).and_then(|text| {
+            if prelude.contains_key(&text) {
+                return Ok(text);
+            }
+            let error = unknown("rule of the prelude", &text, expander.place(name.span, scope));
+            error.did_you_mean(&text, prelude.keys().map(|name| &**name)).into()
+        });
+        disabled.extend(expander.keep(found));
+    }
+    disabled
+}
+
+/// Whether the error shows only that a rule doesn't hold for these types.
+fn is_ill_typed(error: &Diagnostic) -> bool {
+    matches!(error.code, Some(Code::TypeMismatch | Code::NoRegisters | Code::LiteralRange | Code::NoValue))
+}
+
+impl<'a> Generic<'a> {
+    fn new(
+        expander: &mut Expander<'a>,
+        syntax: &'a ast::Rule,
+        scope: ScopeId,
+        name: Rc<str>,
+    ) -> Outcome<Generic<'a>> {
+        let place = |span| expander.place(span, scope);
+        let spans = ItemSpans {
+            name: place(syntax.name.span),
+            pattern: place(syntax.pattern.span),
+            result: place(syntax.result.span),
+            guard: place(syntax.guard.as_ref().map_or(syntax.name.span, |guard| guard.span)),
+        };
+        let options = options(expander, syntax, scope)?;
+        Ok(Generic { syntax, scope, name, origin: expander.sources.add_origin(spans), options })
+    }
+
+    fn add(
+        &self,
+        expander: &mut Expander<'a>,
+        catalog: &Catalog,
+        prelude: Prelude,
+        rules: &mut Rules,
+    ) -> Outcome<()> {
+        let in_prelude = expander.owner(self.scope) == Owner::Prelude;
+        let is_checked = !in_prelude || prelude == Prelude::Check;
+        let mut first_error = None;
+        let mut never_applying = None;
+        let before = rules.rules.len();
+        for types in self.instances(expander, catalog, None)? {
+            match self.instance(expander, catalog, types, true) {
+                Ok(rule) if rule.guard == Some(Expr::Int(0)) => never_applying = Some(rule),
+                Ok(rule) => rules.rules.push(rule),
+                Err(Failure::Error(error)) if is_ill_typed(&error) || !is_checked => {
+                    first_error.get_or_insert(error);
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+        let span = expander.sources.span(&self.origin);
+        if rules.rules.len() > limits::ITEMS {
+            expander.abandon();
+            return over_limit("instances of rules", limits::ITEMS, span).into();
+        }
+        if rules.rules.len() == before {
+            match never_applying {
+                _ if in_prelude => {}
+                // The checks say that its guard is never true.
+                Some(rule) => rules.rules.push(rule),
+                None => return first_error.unwrap_or_else(|| self.has_no_instance(span)).into(),
+            }
+        }
+        let over_integers =
+            self.syntax.generics.iter().any(|generic| expander.sources.text(generic.value.span) == "int");
+        if is_checked && self.syntax.phase == Phase::Combine && over_integers {
+            for types in self.instances(expander, catalog, Some(PROBE_TYPES))? {
+                let probe = self.instance(expander, catalog, types, false).ok();
+                let is_new =
+                    |probe: &Rule| !rules.rules[before..].iter().any(|rule| rule.instance == probe.instance);
+                rules.probes.extend(probe.filter(|probe| probe.guard != Some(Expr::Int(0)) && is_new(probe)));
+            }
+        }
+        Ok(())
+    }
+
+    fn has_no_instance(&self, span: Span) -> Diagnostic {
+        Diagnostic::error(Code::NoRegisters, format!("`{}` stands for no type", self.name))
+            .at(span, "no type that has registers is within its bounds")
+    }
+
+    /// Each choice of types. `integers` replaces those of the bound `int`.
+    fn instances(
+        &self,
+        expander: &mut Expander<'a>,
+        catalog: &Catalog,
+        integers: Option<&[Ty]>,
+    ) -> Outcome<Vec<Vec<Ty>>> {
+        let mut instances = vec![Vec::new()];
+        for generic in &self.syntax.generics {
+            let bound = expander.evaluate(&generic.value, self.scope)?;
+            let types: Vec<Ty> = match (&bound.kind, integers) {
+                (ValueKind::List(types), _) => {
+                    types.iter().map(|ty| expander.ty(ty)).collect::<Outcome<_>>()?
+                }
+                (_, Some(integers)) if bound.name() == Some("int") => integers.to_vec(),
+                _ => {
+                    let suits = bound.keyword(BOUNDS)?;
+                    catalog.legal.iter().map(|&(ty, _)| ty).filter(|&ty| suits(ty)).collect()
+                }
+            };
+            let mut distinct = Vec::new();
+            types.into_iter().for_each(|ty| distinct.extend((!distinct.contains(&ty)).then_some(ty)));
+            expander.spend(instances.len() * distinct.len() * self.syntax.generics.len(), bound.span)?;
+            instances = instances
+                .iter()
+                .flat_map(|start| distinct.iter().map(move |&ty| [start, &[ty][..]].concat()))
+                .collect();
+        }
+        Ok(instances)
+    }
+
+    fn instance(
+        &self,
+        expander: &mut Expander<'a>,
+        catalog: &Catalog,
+        types: Vec<Ty>,
+        in_registers: bool,
+    ) -> Outcome<Rule> {
+        let syntax = self.syntax;
+        let mut scope = self.scope;
+        for (generic, &ty) in syntax.generics.iter().zip(&types) {
+            let span = expander.place(generic.name.span, scope);
+            scope = expander.expansion_scope(scope, span, format!("with `{}` = {ty}", generic.name.text));
+            expander.bind(
+                &generic.name.text,
+                generic.name.span,
+                scope,
+                Value { kind: ValueKind::Type(ty), span },
+            )?;
+        }
+        let from_prelude = expander.owner(scope) == Owner::Prelude;
+        let env = Env::new(scope);
+        let mut typer = Typer::new(expander, catalog, Side::Pattern(syntax.phase));
+        let pattern = typer.pattern(&syntax.pattern, env)?;
+        typer.side = Side::Result(syntax.phase);
+        let results = typer.replacement(&syntax.result, &pattern, env)?;
+        let phase = self.phase(&typer, &results, typer.expander.place(syntax.result.span, scope))?;
+        typer.solve(in_registers)?;
+
+        let written = syntax
+            .guard
+            .as_ref()
+            .map(|guard| typer.expander.expression(guard, env, Site::Rule, &typer.variables));
+        let (pattern, result) = (typer.finish(pattern)?, typer.finish_body(results)?);
+        Ok(Rule {
+            name: String::from(&*self.name),
+            instance: types,
+            origin: self.origin.clone(),
+            phase,
+            from_prelude,
+            from_sem: false,
+            priority: self.options.priority,
+            trusted: self.options.trusted.clone(),
+            vars: typer.variables.vars,
+            pattern,
+            guard: whole_guard(written.transpose()?, &result, catalog),
+            result,
+        })
+    }
+
+    fn phase(&self, typer: &Typer, results: &[Draft], span: Span) -> Outcome<rule::Phase> {
+        if self.syntax.phase != Phase::Match {
+            results.iter().try_for_each(|result| typer.check_is_value(result))?;
+        }
+        let Options { early, late, .. } = self.options;
+        Ok(match (self.syntax.phase, results) {
+            (Phase::Combine, _) => rule::Phase::Combine { early: early || !late, late: late || !early },
+            (Phase::Lower, _) => rule::Phase::Lower,
+            (Phase::Pat, _) => rule::Phase::Select,
+            (Phase::Match, [only]) if let Some(Op::Form(form)) = only.op() => {
+                rule::Phase::Match(typer.catalog.forms.get(form.index())?.operand)
+            }
+            (Phase::Match, _) => {
+                let error = Diagnostic::error(Code::NotAllowed, "the result of a `match` must be a `Form`");
+                return error.at(span, "").help("to select an instruction, use `pat`").into();
+            }
+        })
+    }
+}
+
+impl<'a> Typer<'_, 'a> {
+    fn pattern(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Draft<'a>> {
+        let Made::Term(pattern) = self.read(term, env)? else { return Err(Failure::Reported) };
+        let is_vacuous = match self.kind_of(&pattern) {
+            Some(VarKind::Value) => self.side != Side::Pattern(Phase::Match),
+            kind => matches!(kind, Some(VarKind::Operand(_))),
+        };
+        if is_vacuous {
+            return Diagnostic::error(Code::NotAllowed, "this pattern matches every node")
+                .at(pattern.span, "expected an operation or a constant")
+                .note("only the pattern of a `match` can be a bare variable")
+                .into();
+        }
+        Ok(pattern)
+    }
+
+    fn replacement(&mut self, term: &'a ast::Term, pattern: &Draft<'a>, env: Env) -> Outcome<Vec<Draft<'a>>> {
+        let wanted = pattern.results();
+        let made = self.read(term, env)?;
+        let (mut results, span) = self.results(made, wanted.len());
+        if results.len() != wanted.len() {
+            let (wanted, given) = (counted(wanted.len(), "result"), counted(results.len(), "result"));
+            return Diagnostic::error(
+                Code::ResultCount,
+                format!("the pattern has {wanted}, but this rule gives {}", results.len()),
+            )
+            .at(span, format!("this has {given}"))
+            .also(pattern.span, format!("this has {wanted}"))
+            .help("a block gives one value for each: `{ yield FIRST, SECOND; }`")
+            .into();
+        }
+        if let DraftKind::Node(root) = &pattern.kind
+            && self.side != Side::Result(Phase::Match)
+            && let Some(span) =
+                root.name.and_then(|name| self.uses.iter().find(|&&(var, _)| var == name)).map(|used| used.1)
+        {
+            let error = Diagnostic::error(Code::NotAllowed, "a result can't use the node that it replaces");
+            return error.at(span, "").also(pattern.span, "this is replaced").into();
+        }
+        results.iter_mut().zip(wanted).try_for_each(|(result, &ty)| self.expect(result, ty))?;
+        Ok(results)
+    }
+}
+
+/// The guards of the instructions that the result makes, and then the rule's own.
+fn whole_guard(written: Option<Expr>, result: &Body, catalog: &Catalog) -> Option<Expr> {
+    let mut guards: Vec<Expr> = Vec::new();
+    result.walk(&mut |term| {
+        if let Term::Node(node) = term
+            && let Op::Machine(inst) = node.op
+            && let Ok(Some(guard)) = catalog.insts.get(inst.index()).map(|inst| &inst.guard)
+            && !guards.contains(guard)
+        {
+            guards.push(guard.clone());
+        }
+    });
+    guards.extend(written);
+    guards.retain(|guard| !matches!(guard, Expr::Int(value) if *value != 0));
+    guards.into_iter().reduce(both)
+}
+
+fn options<'a>(expander: &mut Expander<'a>, syntax: &'a ast::Rule, scope: ScopeId) -> Outcome<Options> {
+    let mut options = Options::default();
+    for option in &syntax.options {
+        let argument =
+            option.argument.as_ref().map(|argument| expander.evaluate(argument, scope)).transpose()?;
+        let is_combine = syntax.phase == Phase::Combine;
+        match (&*option.name.text, argument) {
+            ("early", None) if is_combine => options.early = true,
+            ("late", None) if is_combine => options.late = true,
+            ("priority", Some(priority)) => options.priority = priority.number()?,
+            ("trusted", Some(reason)) => options.trusted = Some(reason.string()?),
+            (name, _) => {
+                return Diagnostic::error(Code::Attribute, format!("`{name}` isn't an option of this rule, as written"))
+                    .at(expander.place(option.name.span, scope), "")
+                    .note("the options are `priority(N)`, `trusted(\"reason\")`, and for a `combine`, `early` or `late`")
+                    .into();
+            }
+        }
+    }
+    Ok(options)
+}
