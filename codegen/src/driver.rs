@@ -164,6 +164,6 @@ impl<'a> Worker<'a> {
         let mode = self.modes.of(unit.description, unit.options, printer.machine.mode, &source.attributes);
         self.function.clear();
         self.builder.build(unit, id, &self.body, mode, &mut self.function)?;
-        self.pipeline.run(printer, (id, source), &mut self.function, text).map_err(locate)
+        self.pipeline.run(printer, (id, source, &self.body), &mut self.function, text).map_err(locate)
     }
 }

@@ -49,7 +49,7 @@ impl Pipeline {
     pub fn run(
         &mut self,
         printer: &Printer,
-        (global, source): (GlobalId, &llvm_reader::Function),
+        (global, source, body): (GlobalId, &llvm_reader::Function, &llvm_reader::Body),
         function: &mut Function,
         text: &mut Text,
     ) -> Result<(), Failure> {
@@ -65,7 +65,11 @@ impl Pipeline {
         let lines = &mut self.sequence.lines;
         self.delay_slots.run(machine, function, lines, optimize);
         self.long_branches.run(machine, function, lines)?;
-        self.printer.print(printer, &Listing { global, source, function, flow: &self.flow, lines }, text)
+        self.printer.print(
+            printer,
+            &Listing { global, source, body, function, flow: &self.flow, lines },
+            text,
+        )
     }
 
     fn prepare(&mut self, machine: &Machine, function: &mut Function, optimize: bool) {

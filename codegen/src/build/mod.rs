@@ -30,6 +30,7 @@ mod nodes;
 mod plan;
 mod shape;
 mod stack;
+mod stack_guard;
 mod switch;
 mod value;
 mod vector;
@@ -187,12 +188,15 @@ impl Builder<'_> {
             if entry == BlockId(0) {
                 self.locate(ir::InstId::new(0));
                 self.receive_arguments();
+                self.plan_stack_growth();
+                self.place_guard();
             }
             for id in body[block].insts.ids() {
                 // A tail call ends its block early.
                 if !self.is_open || self.error.is_some() {
                     break;
                 }
+                self.check_guard(&body[id]);
                 self.upcoming += 1;
                 self.instruction(id);
             }

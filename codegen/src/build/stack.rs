@@ -1,11 +1,12 @@
 //! Stack slots, and stack that is allocated as the function runs.
 
-use dag_core::id::SlotId;
+use dag_core::description::ParamKind;
+use dag_core::id::{SlotId, SymbolId};
 use dag_core::op::Op;
 use llvm_reader as ir;
 
 use super::{Address, Builder, Edge, HeldPart, Part, Upper, Val};
-use crate::mir::{Opcode, Slot};
+use crate::mir::{Opcode, Operand, Probes, Slot};
 
 /// The distance between probes, unless the function states its own.
 const PAGE: u64 = 4096;
@@ -37,20 +38,105 @@ impl Builder<'_> {
         let bytes = self.op_imm(Op::Mul, count, size.into());
         let top = self.stack_save().part();
         let lowered = self.op(Op::Sub, top, bytes);
-        let mut start =
-            self.op_imm(Op::And, lowered, -i128::from(align.max(self.description.frame.align.into())));
-        if self.function.attributes.string("probe-stack").is_some() {
-            start = self.probe_down_to(start);
-        }
-        self.stack_restore(start);
+        let align = align.max(self.description.frame.align.into());
+        let goal = self.op_imm(Op::And, lowered, -i128::from(align));
+        let start = match self.description.frame.limit_offset.filter(|_| self.splits_stack()) {
+            Some(limit) => self.grow_or_borrow(goal, limit, align),
+            None => self.grow_to(goal),
+        };
         self.set(result, Val::single(ty, start, Upper::Any));
     }
 
+    fn splits_stack(&self) -> bool {
+        self.function.attributes.string("split-stack").is_some()
+    }
+
+    /// In the entry block: reads what the function's attributes ask of a growing stack.
+    pub(super) fn plan_stack_growth(&mut self) {
+        let (attributes, align) = (&self.function.attributes, u64::from(self.description.frame.align));
+        if let Some(name) = attributes.string("probe-stack") {
+            let stated = attributes.string("stack-probe-size").and_then(|text| text.parse().ok());
+            let step = (stated.unwrap_or(PAGE).min(1 << 30) / align).max(1) * align;
+            let routine = (name != "inline-asm").then(|| self.unit.symbols.routine(self.mir, name));
+            self.mir.probes = Some(Probes { step, routine });
+        }
+        if self.splits_stack() {
+            let nests = self
+                .function
+                .params
+                .iter()
+                .any(|param| param.attributes.flags.contains(ir::ParamFlags::NEST));
+            if self.description.frame.limit_offset.is_none() {
+                self.unsupported("a split stack on this target");
+            } else if nests || self.function.variadic {
+                self.unsupported("a split stack in a variadic function, or in one with a `nest` argument,");
+            }
+        }
+    }
+
+    /// Moves the top of the stack down to `goal`, and gives that in the block that is open afterwards.
+    fn grow_to(&mut self, mut goal: Part) -> Part {
+        match self.mir.probes {
+            Some(Probes { routine: Some(routine), .. }) => goal = self.probe_by(routine, goal),
+            Some(Probes { step, .. }) => goal = self.probe_down_to(goal, step.into()),
+            None => {}
+        }
+        self.stack_restore(goal);
+        goal
+    }
+
+    /// What doesn't fit above the limit of the stack's segment comes from the library.
+    fn grow_or_borrow(&mut self, goal: Part, limit_offset: i64, align: u64) -> Part {
+        let (ty, limit) = (self.pointer_type(), self.thread_word(limit_offset));
+        let limit = self.load(ty, self.volatile_word(limit)).part();
+        let room = self.op(Op::Sub, goal, limit);
+        let fits = self.test_imm(Op::Sge, room, 0);
+        let goal = self.hold_part(goal);
+        let (grow, borrow, join) = (self.new_block(), self.new_block(), self.new_block());
+        let start = self.add_param(join, self.pointer);
+        self.branch(fits, Edge::to(grow), Edge::to(borrow));
+
+        self.start_block(grow);
+        let end = self.fetch_part(goal);
+        let grown = self.grow_to(end);
+        let edge = self.edge_with(join, &[&Val::single(ty, grown, Upper::Any)]);
+        self.jump(edge);
+
+        self.start_block(borrow);
+        let (top, end) = (self.stack_save().part(), self.fetch_part(goal));
+        let bytes = self.op(Op::Sub, top, end);
+        let padded = Val::single(ty, self.op_imm(Op::Add, bytes, align.into()), Upper::Any);
+        let space = self.call_routine("__morestack_allocate_stack_space", &[padded], ty).part();
+        let past = self.op_imm(Op::Add, space, i128::from(align) - 1);
+        let aligned = self.op_imm(Op::And, past, -i128::from(align));
+        let edge = self.edge_with(join, &[&Val::single(ty, aligned, Upper::Any)]);
+        self.jump(edge);
+
+        self.start_block(join);
+        self.fetch_part(HeldPart::Register(start, self.pointer))
+    }
+
+    /// The routine is told the whole distance, so aligning can't skip a page.
+    fn probe_by(&mut self, symbol: SymbolId, goal: Part) -> Part {
+        let description = self.description;
+        let mut calls = description.frame.probe_call.iter();
+        let Some(&call) = calls.find(|&&id| matches!(description[id].ins[0].kind, ParamKind::Register(_)))
+        else {
+            self.unsupported("probing the stack with a routine on this target");
+            return goal;
+        };
+        let top = self.stack_save().part();
+        let distance = self.op(Op::Sub, top, goal);
+        let (distance, goal, next) = (self.register_of(distance), self.hold_part(goal), self.new_block());
+        self.jump(Edge::to(next));
+        self.start_block(next);
+        let routine = Operand::Symbol { symbol, addend: 0, relocation: None };
+        self.mir.push(Opcode::Target(call), [Operand::Use(distance), routine]);
+        self.fetch_part(goal)
+    }
+
     /// Touches each page on the way, so that the guard page isn't jumped. Gives `goal` in the block after the loop.
-    fn probe_down_to(&mut self, goal: Part) -> Part {
-        let align = u64::from(self.description.frame.align);
-        let stated = self.function.attributes.string("stack-probe-size").and_then(|text| text.parse().ok());
-        let step = i128::from((stated.unwrap_or(PAGE).min(1 << 30) / align).max(1) * align);
+    fn probe_down_to(&mut self, goal: Part, step: i128) -> Part {
         let goal = self.hold_part(goal);
         let (head, exit) = (self.new_block(), self.new_block());
         self.jump(Edge::to(head));
@@ -62,7 +148,7 @@ impl Builder<'_> {
         let page_down = self.op_imm(Op::Sub, top, step);
         let next = self.choose(more, page_down, end);
         self.stack_restore(next);
-        self.load(self.pointer_type(), Address { volatile: true, ..Address::new(next, align) });
+        self.load(self.pointer_type(), self.volatile_word(next));
         self.branch(more, Edge::to(head), Edge::to(exit));
 
         self.start_block(exit);

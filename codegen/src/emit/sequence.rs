@@ -117,11 +117,11 @@ impl Sequence {
             (Some(target), _) => return self.go_to(plan, function, target, next),
             (_, Control::Return | Control::TailCall) if plan.frame.epilogue_length() > 0 => {
                 self.lines.push(Line::Cfi(Cfi::Remember));
-                plan.frame.epilogue(&mut Code {
-                    machine,
-                    operands: &mut function.operands,
-                    out: &mut self.lines,
-                })?;
+                let eh_return = machine.description.frame.eh_return.map(Opcode::Target) == Some(last.opcode);
+                plan.frame.epilogue(
+                    &mut Code { machine, operands: &mut function.operands, out: &mut self.lines },
+                    eh_return,
+                )?;
                 self.lines.extend([Line::Inst(last), Line::Cfi(Cfi::Restore)]);
             }
             _ => self.push(machine, function, last),

@@ -5,7 +5,7 @@ use regalloc2::PRegSet;
 
 use super::Needs;
 use crate::machine::Machine;
-use crate::mir::{Function, Slot, SlotId};
+use crate::mir::{Function, Probes, Slot, SlotId};
 
 /// Offsets are 32-bit immediates, with room to spare for the arguments above the frame.
 const MAX_SIZE: u64 = (1 << 31) - (1 << 16);
@@ -26,8 +26,10 @@ pub struct Frame {
     /// The bytes between the stack pointer and the top of the dynamic stack. The spills lie just above them.
     pub outgoing: i64,
     pub spill_size: i64,
+    pub(super) probes: Option<Probes>,
+    pub(super) incoming: u64,
     offsets: Vec<i64>,
-    by_size: Vec<(u64, u8, usize)>,
+    by_size: Vec<(bool, u64, u8, usize)>,
 }
 
 impl Frame {
@@ -41,7 +43,7 @@ impl Frame {
         spill_size: u64,
     ) -> Result<(), String> {
         let align = u64::from(machine.description.frame.align);
-        self.needs = needs;
+        (self.needs, self.probes, self.incoming) = (needs, function.probes, function.incoming_size);
         let saves = self.place_saves(machine, function, written);
 
         let home_area = if needs.calls { machine.description.conventions[0].home_area.into() } else { 0 };
@@ -60,7 +62,7 @@ impl Frame {
         self.depth = if bare || needs.naked { saves } else { (saves + end).next_multiple_of(align) } as i64;
         self.stored_depth = match () {
             () if self.stored.is_empty() => self.pushed_depth,
-            () if machine.reaches(self.depth) => self.depth,
+            () if machine.reaches(self.depth) && self.probes.is_none() => self.depth,
             () => saves.next_multiple_of(align) as i64,
         };
         self.frame_pointer_depth = match self.pushed.is_empty() {
@@ -81,7 +83,9 @@ impl Frame {
             Slot::Incoming { offset } => top.max(-offset),
             _ => top,
         });
-        let is_written = |register: RegId| machine.preg(register).is_some_and(|preg| written.contains(preg));
+        let is_written = |register: RegId| {
+            function.saves_all || machine.preg(register).is_some_and(|preg| written.contains(preg))
+        };
         let link = !frame.return_address_pushed && (needs.calls || is_written(frame.return_address));
         let special = [
             (link, frame.return_address),
@@ -104,6 +108,7 @@ impl Frame {
                 self.stored.push((register, 0));
             }
         }
+        self.stored.extend(frame.eh_saved.iter().filter(|_| needs.eh_return).map(|&register| (register, 0)));
         self.pushed_depth = self.entry_depth + word * self.pushed.len() as i64;
         let mut depth = self.pushed_depth.max(top) as u64;
         for (register, place) in &mut self.stored {
@@ -114,16 +119,18 @@ impl Frame {
         depth
     }
 
-    /// Small locals go lowest, where short offsets reach them.
+    /// Small locals go lowest, where short offsets reach them and no overflowing array does.
     fn place_locals(&mut self, function: &Function, mut end: u64) -> u64 {
         crate::refill(&mut self.offsets, function.slots.len(), 0);
         self.by_size.clear();
         self.by_size.extend(function.slots.iter().enumerate().filter_map(|(index, slot)| match *slot {
-            Slot::Local { size, align_log2 } => Some((size, align_log2, index)),
+            Slot::Local { size, align_log2 } => {
+                Some((function.guard_slot == Some(SlotId::new(index)), size, align_log2, index))
+            }
             _ => None,
         }));
         self.by_size.sort_unstable();
-        for &(size, align_log2, index) in &self.by_size {
+        for &(_, size, align_log2, index) in &self.by_size {
             let start = end.min(MAX_SIZE + 1).next_multiple_of(1 << align_log2);
             self.offsets[index] = start as i64;
             end = start.saturating_add(size.max(1));

@@ -4,6 +4,7 @@
 //! A *depth* is a distance down from the canonical frame address.
 
 mod arithmetic;
+mod growth;
 mod layout;
 mod needs;
 mod prologue;

@@ -19,6 +19,9 @@ pub struct Needs {
     pub realign: Option<u64>,
     pub frame_pointer: bool,
     pub base_pointer: bool,
+    pub split_stack: bool,
+    /// It may leave through `llvm.eh.return`.
+    pub eh_return: bool,
 }
 
 impl Needs {
@@ -31,7 +34,7 @@ impl Needs {
             return Ok(Needs { naked: true, ..Needs::default() });
         }
         let frame = &machine.description.frame;
-        let mut needs = Needs::default();
+        let mut needs = Needs { split_stack: attributes.string("split-stack").is_some(), ..Needs::default() };
         for inst in &function.insts {
             match inst.opcode {
                 Opcode::Target(id) if machine[id].calls => {
@@ -40,6 +43,7 @@ impl Needs {
                     needs.calls = true;
                     needs.second_returns += u64::from(function.operands_of(inst).iter().any(twice));
                 }
+                Opcode::Target(id) => needs.eh_return |= Some(id) == frame.eh_return,
                 Opcode::SetStackTop => needs.dynamic = true,
                 Opcode::FrameAddress => needs.frame_pointer = true,
                 _ => {}

@@ -5,7 +5,7 @@ use crate::emit::{Cfi, Line};
 use crate::machine::Fill;
 
 impl Code<'_, Line> {
-    fn note(&mut self, cfi: Cfi) {
+    pub(super) fn note(&mut self, cfi: Cfi) {
         self.out.push(Line::Cfi(cfi));
     }
 }
@@ -15,6 +15,9 @@ impl Frame {
         let (machine, needs) = (code.machine, self.needs);
         let frame = &machine.description.frame;
         let (sp, word) = (frame.stack_pointer, i64::from(machine.description.pointer.bytes()));
+        if needs.split_stack {
+            code.check_segment(self.depth + needs.realign.unwrap_or(0) as i64, self.incoming)?;
+        }
         let mut anchored = false;
         let anchor = |code: &mut Code<Line>| {
             code.copy(machine.pointer_class, frame.frame_pointer, sp);
@@ -33,7 +36,7 @@ impl Frame {
                 anchored = anchor(code);
             }
         }
-        descend(code, depth, self.stored_depth, anchored)?;
+        code.descend(depth, self.stored_depth, anchored)?;
         for &(register, place) in &self.stored {
             let spill = machine.description[machine.whole_class(register)].spill;
             code.access(spill, register, (sp, self.stored_depth - place))?;
@@ -42,7 +45,10 @@ impl Frame {
         if needs.frame_pointer && !anchored {
             anchored = anchor(code);
         }
-        descend(code, self.stored_depth, self.depth, anchored)?;
+        let lowest = self.depth + needs.realign.unwrap_or(0) as i64;
+        let probed =
+            self.probes.map(|probes| code.probe(probes, self.stored_depth, lowest, anchored)).transpose()?;
+        code.descend(probed.unwrap_or(self.stored_depth), self.depth, anchored)?;
         if let Some(align) = needs.realign {
             if !machine.takes_immediate(frame.realign, -(align as i64)) {
                 return Err(format!("the stack can't be aligned to {align} bytes"));
@@ -55,7 +61,8 @@ impl Frame {
         Ok(())
     }
 
-    pub fn epilogue(&self, code: &mut Code<Line>) -> Result<(), String> {
+    /// Only an `eh_return` takes back the registers in which an unwinder hands something over.
+    pub fn epilogue(&self, code: &mut Code<Line>, eh_return: bool) -> Result<(), String> {
         let machine = code.machine;
         let frame = &machine.description.frame;
         let (sp, word) = (frame.stack_pointer, i64::from(machine.description.pointer.bytes()));
@@ -69,11 +76,13 @@ impl Frame {
         } else if self.depth != self.stored_depth {
             code.note(Cfi::Depth(self.stored_depth));
         }
-        for &(register, place) in &self.stored {
+        for &(register, place) in
+            self.stored.iter().filter(|(it, _)| eh_return || !frame.eh_saved.contains(it))
+        {
             let reload = machine.description[machine.whole_class(register)].reload;
             code.access(reload, register, (sp, self.stored_depth - place))?;
         }
-        descend(code, self.stored_depth, self.pushed_depth, false)?;
+        code.descend(self.stored_depth, self.pushed_depth, false)?;
         let mut depth = self.pushed_depth;
         for (&register, pop) in self.pushed.iter().rev().zip(frame.pop.into_iter().cycle()) {
             depth -= word;
@@ -82,15 +91,4 @@ impl Frame {
         }
         Ok(())
     }
-}
-
-/// Moves the stack pointer from one depth to another. The frame address follows unless it is `anchored`.
-fn descend(code: &mut Code<Line>, from: i64, to: i64, anchored: bool) -> Result<(), String> {
-    if from != to {
-        code.adjust(from - to)?;
-        if !anchored {
-            code.note(Cfi::Depth(to));
-        }
-    }
-    Ok(())
 }

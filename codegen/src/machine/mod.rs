@@ -108,6 +108,11 @@ impl<'a> Machine<'a> {
             machine.call_clobbers.push(machine.set_of(saved).invert() & allocatable);
         }
         machine.insts = description.insts.iter().map(|inst| InstInfo::new(&machine, inst)).collect();
+        // These move a value to or from a place that no operand shows, so they are needed even if it is not.
+        let places = description.conventions.iter().flat_map(|convention| &convention.results);
+        for id in places.filter_map(|place| place.moves).flat_map(<[InstId; 2]>::from) {
+            (machine.insts[id.index()].pure, machine.insts[id.index()].speculable) = (false, false);
+        }
         machine.near.end = (0..NEAR).find(|&offset| !machine.reaches(offset)).unwrap_or(NEAR);
         machine
     }

@@ -6,7 +6,7 @@ use dag_core::id::{BlockId, ClassId, EntryValueId, SlotId, SymbolId, VReg};
 use llvm_reader::BlockAddressId;
 use rustc_hash::FxHashMap;
 
-use super::{InlineAsm, Inst, JumpTable, LandingPad, LocalSymbol, Opcode, Operand, Run, Slot};
+use super::{InlineAsm, Inst, JumpTable, LandingPad, LocalSymbol, Opcode, Operand, Probes, Run, Slot};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
@@ -55,6 +55,11 @@ pub struct Function {
     pub outgoing_size: u64,
     /// The bytes of this function's own named arguments on the stack.
     pub incoming_size: u64,
+    /// The stack protector's word, which goes above the other locals.
+    pub guard_slot: Option<SlotId>,
+    pub probes: Option<Probes>,
+    /// It saves every register that a callee has to, as an unwinder needs.
+    pub saves_all: bool,
     /// Given to the instructions that are pushed.
     pub location: u32,
     pub local_symbols: Vec<LocalSymbol>,
@@ -73,6 +78,7 @@ impl Function {
         clear!(blocks insts operands edges values classes aliases slots tables inline_asm);
         clear!(landing_pads type_infos entry_values local_symbols local_ids);
         (self.convention, self.outgoing_size, self.incoming_size, self.current) = (0, 0, 0, 0);
+        (self.guard_slot, self.probes, self.saves_all) = (None, None, false);
     }
 
     #[inline]

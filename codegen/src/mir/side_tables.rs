@@ -1,6 +1,6 @@
 //! What a function holds beside its code.
 
-use dag_core::id::{BlockId, RegId};
+use dag_core::id::{BlockId, RegId, SymbolId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
@@ -57,4 +57,13 @@ pub struct LandingPad {
 pub enum Clause {
     Catch(u32),
     Filter(Vec<u32>),
+}
+
+/// The stack is to be touched as it grows, so that its guard page is never jumped.
+#[derive(Clone, Copy, Debug)]
+pub struct Probes {
+    /// The most bytes between two touches.
+    pub step: u64,
+    /// What does the touching, unless that is done inline.
+    pub routine: Option<SymbolId>,
 }

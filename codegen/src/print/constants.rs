@@ -1,6 +1,6 @@
 //! Prints constants as data. Recursion follows their nesting, which the reader limits.
 
-use llvm_reader::{BinaryOp, CastOp, Op, Type, TypeKind, Value, ValueKind};
+use llvm_reader::{BinaryOp, CastOp, Op, Pool, Type, TypeKind, Value, ValueKind};
 
 use super::text::{Addend, Quoted, Text, put};
 use crate::Unit;
@@ -15,6 +15,7 @@ pub struct Printed {
 
 struct Writer<'a> {
     unit: &'a Unit<'a>,
+    pool: &'a Pool,
     text: &'a mut Text,
     /// Zero bytes that are still to be printed.
     zeros: u64,
@@ -33,13 +34,18 @@ const BEYOND_THE_LINKER: &str = "the initialiser has a constant expression that 
 
 /// Prints as many bytes as the value's type takes in an array.
 pub fn print(unit: &Unit, text: &mut Text, value: Value) -> Result<Printed, String> {
-    let mut writer = Writer::new(unit, text);
+    print_from(unit, &unit.module.pool, text, value)
+}
+
+/// The same, for a value whose parts are in `pool`.
+pub fn print_from(unit: &Unit, pool: &Pool, text: &mut Text, value: Value) -> Result<Printed, String> {
+    let mut writer = Writer::new(unit, pool, text);
     writer.value(value)?;
     Ok(writer.finish())
 }
 
 pub fn print_pooled(unit: &Unit, text: &mut Text, bits: u128, bytes: u8) {
-    let mut writer = Writer::new(unit, text);
+    let mut writer = Writer::new(unit, &unit.module.pool, text);
     writer.words(&[bits as u64, (bits >> 64) as u64], bytes.into());
     writer.zeros += u64::from(bytes.next_power_of_two() - bytes);
     writer.finish();
@@ -47,13 +53,13 @@ pub fn print_pooled(unit: &Unit, text: &mut Text, bits: u128, bytes: u8) {
 
 /// A symbol and an offset from it, as the target of an alias has to be.
 pub fn address(unit: &Unit, value: Value) -> Option<(SymbolId, i64)> {
-    let sum = sum(unit, value).filter(|sum| sum.minus.is_none())?;
+    let sum = sum(unit, &unit.module.pool, value).filter(|sum| sum.minus.is_none())?;
     Some((sum.plus?, sum.addend))
 }
 
 impl<'a> Writer<'a> {
-    fn new(unit: &'a Unit<'a>, text: &'a mut Text) -> Self {
-        Writer { unit, text, zeros: 0, printed: Printed { all_zero: true, relocated: false } }
+    fn new(unit: &'a Unit<'a>, pool: &'a Pool, text: &'a mut Text) -> Self {
+        Writer { unit, pool, text, zeros: 0, printed: Printed { all_zero: true, relocated: false } }
     }
 
     fn finish(mut self) -> Printed {
@@ -73,7 +79,7 @@ impl<'a> Writer<'a> {
     }
 
     fn value(&mut self, value: Value) -> Result<(), String> {
-        let (types, pool) = (&self.unit.module.types, &self.unit.module.pool);
+        let (types, pool) = (&self.unit.module.types, self.pool);
         let mut end = 0;
         match value.kind {
             ValueKind::Zero | ValueKind::Undef | ValueKind::Poison => {}
@@ -101,7 +107,7 @@ impl<'a> Writer<'a> {
     }
 
     fn vector(&mut self, vector: Value, bytes: u64) -> Result<(), String> {
-        let (layout, pool) = (&self.unit.module.types.layout, &self.unit.module.pool);
+        let (layout, pool) = (&self.unit.module.types.layout, self.pool);
         let TypeKind::Vector { element, lanes, .. } = vector.ty.kind() else { return Ok(()) };
         let lane = |nth: u32| match vector.kind {
             ValueKind::Aggregate(members) => Ok(pool[members][nth as usize]),
@@ -131,7 +137,7 @@ impl<'a> Writer<'a> {
             return Ok(());
         }
         let (symbols, pointer) = (&self.unit.symbols, u64::from(self.unit.description.pointer.bytes()));
-        let Some(Sum { plus: Some(plus), minus, addend }) = sum(self.unit, value) else {
+        let Some(Sum { plus: Some(plus), minus, addend }) = sum(self.unit, self.pool, value) else {
             return Err(BEYOND_THE_LINKER.into());
         };
         let width = bytes.min(pointer);
@@ -156,9 +162,9 @@ impl<'a> Writer<'a> {
     fn plain_words(&self, value: Value) -> Option<smallvec::SmallVec<[u64; 2]>> {
         let bits = self.unit.module.types.layout.bits_of(value.ty);
         let low = match value.kind {
-            ValueKind::Wide(words) => return Some(self.unit.module.pool[words].into()),
+            ValueKind::Wide(words) => return Some(self.pool[words].into()),
             ValueKind::Float(bits) => bits as i64,
-            _ => sum(self.unit, value).filter(|sum| sum.plus.or(sum.minus).is_none())?.addend,
+            _ => sum(self.unit, self.pool, value).filter(|sum| sum.plus.or(sum.minus).is_none())?.addend,
         };
         let mut words: smallvec::SmallVec<_> =
             smallvec::smallvec![(low >> 63) as u64; bits.div_ceil(64) as usize];
@@ -187,8 +193,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-fn sum(unit: &Unit, value: Value) -> Option<Sum> {
-    let (module, symbols) = (unit.module, &unit.symbols);
+fn sum(unit: &Unit, pool: &Pool, value: Value) -> Option<Sum> {
+    let symbols = &unit.symbols;
     let symbol = |plus, addend| Some(Sum { plus: Some(plus), minus: None, addend });
     match value.kind {
         ValueKind::Int(addend) => Some(Sum { addend, ..Sum::default() }),
@@ -196,12 +202,12 @@ fn sum(unit: &Unit, value: Value) -> Option<Sum> {
         ValueKind::Global(global, addend) => symbol(symbols.global(global), addend),
         ValueKind::DsoLocalEquivalent(global) => symbol(symbols.global(global), 0),
         ValueKind::BlockAddress(address) => symbol(symbols.block_address(address), 0),
-        ValueKind::Expression(op) => expression(unit, module.pool[op], value.ty),
+        ValueKind::Expression(op) => expression(unit, pool, pool[op], value.ty),
         _ => None,
     }
 }
 
-fn expression(unit: &Unit, op: Op, ty: Type) -> Option<Sum> {
+fn expression(unit: &Unit, pool: &Pool, op: Op, ty: Type) -> Option<Sum> {
     let layout = &unit.module.types.layout;
     let bits = layout.bits_of(ty);
     let number = |sum: Sum| Some(sum.addend).filter(|_| sum.plus.or(sum.minus).is_none());
@@ -209,15 +215,15 @@ fn expression(unit: &Unit, op: Op, ty: Type) -> Option<Sum> {
     let result = match op {
         _ if ty.is_vector() || bits > 64 => return None,
         Op::Cast(CastOp::Bitcast, Value { kind: ValueKind::Float(bits), .. }) => plain(bits as i64),
-        Op::Cast(CastOp::Trunc | CastOp::Bitcast | CastOp::AddrSpaceCast, from) => sum(unit, from)?,
+        Op::Cast(CastOp::Trunc | CastOp::Bitcast | CastOp::AddrSpaceCast, from) => sum(unit, pool, from)?,
         Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr, from) => {
-            let (sum, mask) = (sum(unit, from)?, u64::MAX >> (64 - layout.bits_of(from.ty).min(64)));
+            let (sum, mask) = (sum(unit, pool, from)?, u64::MAX >> (64 - layout.bits_of(from.ty).min(64)));
             number(sum).map_or(sum, |number| plain(number & mask as i64))
         }
         Op::Gep { base, offset, terms } => {
-            let mut address = add(sum(unit, base)?, plain(offset))?;
-            for term in &unit.module.pool[terms] {
-                let index = sum(unit, term.index).filter(|_| !term.scalable)?;
+            let mut address = add(sum(unit, pool, base)?, plain(offset))?;
+            for term in &pool[terms] {
+                let index = sum(unit, pool, term.index).filter(|_| !term.scalable)?;
                 let scaled = if term.scale == 1 {
                     index
                 } else {
@@ -227,7 +233,7 @@ fn expression(unit: &Unit, op: Op, ty: Type) -> Option<Sum> {
             }
             address
         }
-        Op::Binary(op, a, b) => match (op, sum(unit, a)?, sum(unit, b)?) {
+        Op::Binary(op, a, b) => match (op, sum(unit, pool, a)?, sum(unit, pool, b)?) {
             (BinaryOp::Add, a, b) => add(a, b)?,
             (BinaryOp::Sub, a, b) => {
                 add(a, Sum { plus: b.minus, minus: b.plus, addend: b.addend.wrapping_neg() })?

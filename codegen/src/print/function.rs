@@ -5,6 +5,7 @@ use llvm_reader::{FunctionFlags, GlobalId, Value};
 
 use super::exceptions::CallSites;
 use super::operands::Scope;
+use super::pc_sections::PcMarks;
 use super::sections::Contents;
 use super::templates::{fill_line, fill_lines};
 use super::text::{Quoted, Text, put};
@@ -19,11 +20,13 @@ pub struct FunctionPrinter {
     prefix: String,
     named: Vec<bool>,
     call_sites: CallSites,
+    pc_marks: PcMarks,
 }
 
 pub struct Listing<'a> {
     pub global: GlobalId,
     pub source: &'a llvm_reader::Function<'a>,
+    pub body: &'a llvm_reader::Body<'a>,
     pub function: &'a Function,
     pub flow: &'a Flow,
     pub lines: &'a [Line],
@@ -60,6 +63,10 @@ impl FunctionPrinter {
         if unwinds {
             put!(text, "\t.cfi_startproc\n");
         }
+        let bounded = has_table || unit.module[global].pcsections.is_some();
+        if bounded {
+            put!(text, scope.prefix, "start:\n");
+        }
         if has_table {
             scope.name_exception_table(text, source)?;
         }
@@ -67,9 +74,10 @@ impl FunctionPrinter {
         for &(value, _) in &function.entry_values {
             fill_lines(text, &unit.description[value].asm, "");
         }
-        scope.lines(text, listing, unwinds, has_table.then_some(&mut self.call_sites))?;
+        self.pc_marks.start(listing.body);
+        scope.lines(text, listing, unwinds, has_table.then_some(&mut self.call_sites), &mut self.pc_marks)?;
         scope.stray_addresses(text, listing);
-        if has_table {
+        if bounded {
             put!(text, scope.prefix, "end:\n");
         }
         if unwinds {
@@ -82,7 +90,7 @@ impl FunctionPrinter {
         if has_table {
             scope.exception_table(text, listing, &self.call_sites);
         }
-        Ok(())
+        Ok(self.pc_marks.print(&scope, text, listing)?)
     }
 }
 
@@ -93,6 +101,7 @@ impl Scope<'_> {
         listing: &Listing,
         unwinds: bool,
         mut call_sites: Option<&mut CallSites>,
+        pc_marks: &mut PcMarks,
     ) -> Result<(), Failure> {
         let (function, unit) = (self.function, self.printer.unit);
         for (at, line) in listing.lines.iter().enumerate() {
@@ -101,6 +110,7 @@ impl Scope<'_> {
                     if let Some(call_sites) = &mut call_sites {
                         call_sites.note(self, text, listing.flow, &inst);
                     }
+                    pc_marks.note(self, text, inst.location);
                     self.inst(text, &inst, at)
                         .map_err(|message| Failure { message, location: inst.location })?;
                 }

@@ -27,8 +27,23 @@ impl Printer<'_> {
 
     pub fn file_end(&self, text: &mut Text) {
         self.personality_pointers(text);
-        let stack = Section { name: ".note.GNU-stack".into(), flags: "", kind: "progbits", entry_size: None };
-        self.enter(text, &stack, None, false);
+        let functions = self.unit.module.globals.iter().filter_map(|global| global.function());
+        let mut splits =
+            functions.filter(|it| it.body.is_some()).map(|it| it.attributes.string("split-stack").is_some());
+        let some_split = splits.clone().any(|splits| splits);
+        let notes = [
+            (some_split, ".note.GNU-split-stack"),
+            (some_split && splits.any(|splits| !splits), ".note.GNU-no-split-stack"),
+            (true, ".note.GNU-stack"),
+        ];
+        for (_, name) in notes.into_iter().filter(|&(wanted, _)| wanted) {
+            self.enter(
+                text,
+                &Section { name: name.into(), flags: "", kind: "progbits", entry_size: None },
+                None,
+                false,
+            );
+        }
     }
 
     /// Prints a global that is no function with a body of its own.

@@ -18,10 +18,13 @@ impl Scope<'_> {
         if asm.template.is_empty() {
             return Ok(());
         }
-        if asm.intel_dialect {
+        if asm.intel_dialect && assembler.intel_start.lines.is_empty() {
             return Err("this target has no `inteldialect` for inline assembly".into());
         }
         fill_lines(text, &assembler.inline_start, "");
+        if asm.intel_dialect {
+            fill_lines(text, &assembler.intel_start, "");
+        }
         put!(text, "\t");
         // Inside `$( a $| b $)`, which alternative this is. The first is the usual dialect's.
         let mut alternative = None;
@@ -50,6 +53,9 @@ impl Scope<'_> {
             }
         }
         put!(text, "\n");
+        if asm.intel_dialect {
+            fill_lines(text, &assembler.intel_end, "");
+        }
         fill_lines(text, &assembler.inline_end, "");
         Ok(())
     }
@@ -74,6 +80,9 @@ impl Scope<'_> {
         // On a target with a zero register, `z` asks for it in place of 0.
         let plain = modifier.is_empty() || width.is_some() || modifier == "z" && zero.is_some();
         match (operands[at], modifier) {
+            (Operand::Form(_), _) | (Operand::Reg(_), "a") if asm.intel_dialect => {
+                return Err("a memory operand in `inteldialect` assembly is not supported".into());
+            }
             (Operand::Reg(register) | Operand::FixedUse(_, register) | Operand::FixedDef(_, register), _) => {
                 let natural = asm.bits.get(number).copied().unwrap_or(description.pointer.bits());
                 match modifier {
@@ -88,7 +97,7 @@ impl Scope<'_> {
             }
             (Operand::Imm(0), "z") if let Some(zero) = zero => put!(text, zero.asm_at(0)),
             (Operand::Imm(value), "n") => put!(text, -i128::from(value)),
-            (Operand::Imm(_) | Operand::Symbol { .. }, _) if plain => {
+            (Operand::Imm(_) | Operand::Symbol { .. }, _) if plain && !asm.intel_dialect => {
                 put!(text, &description.assembler.immediate_prefix);
                 self.operand(text, &operands[at..])?;
             }

@@ -6,6 +6,7 @@ mod function;
 mod globals;
 mod inline_asm;
 mod operands;
+mod pc_sections;
 mod sections;
 mod templates;
 mod text;

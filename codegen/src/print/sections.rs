@@ -135,7 +135,8 @@ impl Printer<'_> {
     pub(super) fn named_section<'n>(&self, name: &'n str, contents: Contents) -> Result<Section<'n>, String> {
         let is =
             |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
-        let (written, run) = self.sections.named.get(name).copied().unwrap_or_default();
+        let (written, run) =
+            self.sections.named.get(name).copied().unwrap_or((contents == Contents::Data, false));
         let array = [".init_array", ".fini_array", ".preinit_array"].into_iter().find(|array| is(array));
         let kind = match array {
             Some(array) => &array[1..],

@@ -29,6 +29,8 @@ pub struct Assembler {
     pub function_end: Template,
     pub inline_start: Template,
     pub inline_end: Template,
+    pub intel_start: Template,
+    pub intel_end: Template,
     pub immediate_prefix: String,
     pub function_align: u32,
     pub loop_align: u32,

@@ -25,6 +25,17 @@ pub struct Frame {
     pub push: Option<InstId>,
     pub pop: Option<InstId>,
     pub exception_registers: Vec<RegId>,
+    /// Its inputs are a fixed register and an immediate.
+    pub probe: Option<InstId>,
+    /// Each has a register or an immediate, then a symbol.
+    pub probe_call: Vec<InstId>,
+    /// Its inputs are two immediates.
+    pub split_entry: Option<InstId>,
+    pub limit_offset: Option<i64>,
+    pub guard_offset: Option<i64>,
+    /// It returns, and its inputs are two fixed registers.
+    pub eh_return: Option<InstId>,
+    pub eh_saved: Vec<RegId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,9 +5,10 @@ use dag_core::id::{FormId, RegId};
 
 use super::Describer;
 use super::fields::invalid;
+use super::roles::Input::{Fixed, Imm, Symbol};
 use super::roles::{Role, Wanted};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Record};
+use crate::expand::{Class, Record, Value};
 use crate::failure::Outcome;
 
 impl<'a> Describer<'_, 'a> {
@@ -46,11 +47,32 @@ impl<'a> Describer<'_, 'a> {
             push: record.optional("push", |inst| self.in_role("push", inst, Role::new(&[], &result)))?,
             pop: record.optional("pop", |inst| self.in_role("pop", inst, Role::new(&result, &[])))?,
             exception_registers: self.expander.indices(record, "exception_registers")?,
+            eh_return: record.optional("eh_return", |inst| {
+                self.in_sequence_role("eh_return", inst, Control::Return, &[[Fixed, Fixed]])
+            })?,
+            eh_saved: self.expander.indices(record, "eh_saved")?,
+            probe: record.optional("probe", |inst| {
+                self.in_sequence_role("probe", inst, Control::Continues, &[[Fixed, Imm]])
+            })?,
+            probe_call: record.list("probe_call", |inst| {
+                self.in_sequence_role(
+                    "probe_call",
+                    inst,
+                    Control::Continues,
+                    &[[Fixed, Symbol], [Imm, Symbol]],
+                )
+            })?,
+            split_entry: record.optional("split_entry", |inst| {
+                self.in_sequence_role("split_entry", inst, Control::Continues, &[[Imm, Imm]])
+            })?,
+            limit_offset: record.optional("limit_offset", Value::number)?,
+            guard_offset: record.optional("guard_offset", Value::number)?,
         };
         if frame.add.is_empty() {
             return invalid("`add` can't be empty", record.required("add")?.span).into();
         }
         record.both_or_neither("push", "pop")?;
+        record.both_or_neither("split_entry", "limit_offset")?;
         let holds_pointer = |id: &RegId| {
             self.catalog.registers[id.index()].bank == self.catalog.bank_of(self.catalog.pointer)
         };

@@ -18,6 +18,14 @@ pub enum Wanted {
     Label,
 }
 
+/// An input of an instruction that stands for a whole sequence, such as a stack probe.
+#[derive(Clone, Copy)]
+pub enum Input {
+    Fixed,
+    Imm,
+    Symbol,
+}
+
 /// What a field asks of the instruction that it names.
 #[derive(Clone, Copy)]
 pub struct Role<'r> {
@@ -101,6 +109,39 @@ impl<'a> Describer<'_, 'a> {
             }
             () => return Ok(id),
         };
+        self.unfit(inst, field, value.span, fault).into()
+    }
+
+    /// The instruction that `value` names, if it has no results and one of these lists of inputs.
+    pub(super) fn in_sequence_role(
+        &self,
+        field: &str,
+        value: &Value<'a>,
+        control: Control,
+        shapes: &[[Input; 2]],
+    ) -> Outcome<InstId> {
+        let id: InstId = self.expander.index(value)?;
+        let inst = self.catalog.insts.get(id.index())?;
+        let fits = |(param, input): (&Param, &Input)| match input {
+            Input::Fixed => param.fixed.is_some() && param.ty == self.catalog.pointer,
+            Input::Imm => matches!(param.kind, ParamKind::Imm(_)),
+            Input::Symbol => param.kind == ParamKind::Symbol,
+        };
+        let shaped = inst.params().count() == 2
+            && inst.ins.len() == 2
+            && shapes.iter().any(|shape| inst.ins.iter().zip(shape).all(fits));
+        if shaped && inst.control == control && inst.guard.is_none() {
+            return Ok(id);
+        }
+        let name = |input| match input {
+            Input::Fixed => "a pointer in a fixed register",
+            Input::Imm => "an Imm",
+            Input::Symbol => "Symbol",
+        };
+        let shapes: Vec<_> = shapes.iter().map(|shape| format!("({})", shape.map(name).join(", "))).collect();
+        let sem = if control == Control::Return { "returns" } else { "doesn't branch" };
+        let fault =
+            format!("expected no guard, a `sem` that {sem}, and only the ins {}", shapes.join(" or "));
         self.unfit(inst, field, value.span, fault).into()
     }
 

@@ -67,12 +67,13 @@ classes! {
     VaField { type base offset cursor }
     Frame {
         stack_pointer frame_pointer base_pointer align return_address return_address_pushed form address add
-        scratch adjust realign push pop exception_registers
+        scratch adjust realign push pop exception_registers eh_return eh_saved
+        probe probe_call split_entry limit_offset guard_offset
     }
     Branches { jump far_jump nop table_entry table_type table_base }
     Assembler {
         comment private_prefix type_prefix file_start function_start function_end inline_start inline_end
-        immediate_prefix function_align loop_align
+        intel_start intel_end immediate_prefix function_align loop_align
     }
     Constraint { letter class register imm operand }
     Modifier { letter bits }

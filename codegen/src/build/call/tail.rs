@@ -13,7 +13,7 @@ impl<'a> Builder<'a> {
     /// Ends the block with a jump to the callee, if that is asked for and safe.
     pub(super) fn tail_call(&mut self, inst: &ir::Inst, call: &ir::Call, outgoing: &Outgoing) -> bool {
         let required = inst.flags.contains(ir::Flags::MUSTTAIL);
-        let wanted = inst.flags.contains(ir::Flags::TAIL) && self.optimize;
+        let wanted = inst.flags.contains(ir::Flags::TAIL) && self.optimize && self.mir.guard_slot.is_none();
         if !required && !wanted {
             return false;
         }

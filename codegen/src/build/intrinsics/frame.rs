@@ -20,6 +20,9 @@ pub(super) enum FrameQuery {
     ReturnAddressSlot,
     /// The stack pointer before this function was called, plus any argument.
     CanonicalAddress,
+    SaveAllRegisters,
+    /// Leaves for a handler, with the stack pointer at an offset from the canonical address.
+    ReturnToHandler,
 }
 
 impl Builder<'_> {
@@ -31,6 +34,14 @@ impl Builder<'_> {
                 let top = self.get(call.value(0));
                 let top = self.int_cast(&top, self.pointer_type(), Upper::Zero).part();
                 self.stack_restore(top);
+                return None;
+            }
+            FrameQuery::SaveAllRegisters => {
+                self.mir.saves_all = true;
+                return None;
+            }
+            FrameQuery::ReturnToHandler => {
+                self.return_to_handler(call);
                 return None;
             }
             FrameQuery::FrameAddress => self.frame_address(call.constant(0))?,
@@ -57,6 +68,22 @@ impl Builder<'_> {
             }
         };
         Some(self.int_cast(&Val::single(ir::Type::ptr(0), address, Upper::Any), call.ty, Upper::Zero))
+    }
+
+    fn return_to_handler(&mut self, call: Use) {
+        let Some(leave) = self.description.frame.eh_return else {
+            return self.unsupported("`llvm.eh.return` on this target");
+        };
+        let operands = [0, 1].map(|nth| {
+            let operand = self.get(call.value(nth));
+            self.int_cast(&operand, self.pointer_type(), Upper::Sign).part()
+        });
+        self.pseudo(Opcode::Target(leave), &operands, &[]);
+        self.end_block(&[]);
+        self.mir.saves_all = true;
+        // Whatever follows is never reached, but its values still have to be defined somewhere.
+        let rest = self.new_block();
+        self.start_block(rest);
     }
 
     fn incoming_address(&mut self, offset: i64) -> Part {

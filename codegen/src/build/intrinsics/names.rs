@@ -355,6 +355,8 @@ fn other(name: &str) -> Option<(Intrinsic, &'static str)> {
         "returnaddress" => (Frame(FrameQuery::ReturnAddress), "p:c"),
         "addressofreturnaddress" => (Frame(FrameQuery::ReturnAddressSlot), "p:"),
         "eh.dwarf.cfa" => (Frame(FrameQuery::CanonicalAddress), "p:i"),
+        "eh.unwind.init" => (Frame(FrameQuery::SaveAllRegisters), ":"),
+        "eh.return" => (Frame(FrameQuery::ReturnToHandler), ":ip"),
         "sponentry" => (Frame(FrameQuery::CanonicalAddress), "p:"),
         _ => return None,
     })

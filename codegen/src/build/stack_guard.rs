@@ -1,0 +1,97 @@
+//! The stack protector: a secret word above the locals, which must be intact when the function leaves.
+
+use dag_core::op::Op;
+use llvm_reader::{self as ir, Aggregate, FunctionFlags, ValueKind};
+
+use super::{Address, Builder, Edge, Part, Val};
+use crate::mir::Slot;
+
+/// With plain `ssp`, smaller arrays are not protected, unless the function states its own size.
+const BUFFER_SIZE: u64 = 8;
+
+impl Builder<'_> {
+    /// In the entry block.
+    pub(super) fn place_guard(&mut self) {
+        if !self.wants_guard() {
+            return;
+        }
+        let chosen =
+            ["stack-protector-guard", "stack-protector-guard-offset", "stack-protector-guard-symbol"];
+        if let Some(flag) = chosen.into_iter().find(|flag| self.module.module_flag(flag).is_some()) {
+            return self.unsupported(format_args!("the module flag `{flag}`"));
+        }
+        let bytes = self.pointer.bytes();
+        let slot = self.mir.new_slot(Slot::Local { size: bytes.into(), align_log2: bytes.ilog2() as u8 });
+        self.mir.guard_slot = Some(slot);
+        let (secret, place) = (self.secret(), self.slot_node(slot));
+        self.store(&secret, self.volatile_word(place));
+    }
+
+    /// Before `inst`, if that leaves the function.
+    pub(super) fn check_guard(&mut self, inst: &ir::Inst) {
+        let leaves = matches!(inst.op, ir::Op::Ret(_)) || inst.flags.contains(ir::Flags::MUSTTAIL);
+        let Some(slot) = self.mir.guard_slot.filter(|_| leaves) else { return };
+        let (secret, place) = (self.secret().part(), self.slot_node(slot));
+        let found = self.load(self.pointer_type(), self.volatile_word(place)).part();
+        let broken = self.test(Op::Ne, found, secret);
+        let (smashed, intact) = (self.new_block(), self.new_block());
+        self.branch(broken, Edge::to(smashed), Edge::to(intact));
+        self.start_block(smashed);
+        self.call_routine("__stack_chk_fail", &[], ir::Type::VOID);
+        self.unreachable();
+        self.start_block(intact);
+    }
+
+    /// Read afresh each time, so that it is never spilled where an overflow could reach it.
+    fn secret(&mut self) -> Val {
+        let place = match self.description.frame.guard_offset {
+            Some(offset) => self.thread_word(offset),
+            None => {
+                let symbol = self.unit.symbols.variable(self.mir, "__stack_chk_guard");
+                self.symbol_node(symbol)
+            }
+        };
+        self.load(self.pointer_type(), self.volatile_word(place))
+    }
+
+    /// The address at `offset` from the thread pointer.
+    pub(super) fn thread_word(&mut self, offset: i64) -> Part {
+        let thread = self.node(Op::ThreadPointer, self.pointer, &[]);
+        self.offset_by(thread, offset)
+    }
+
+    pub(super) fn volatile_word(&self, place: Part) -> Address {
+        Address { volatile: true, ..Address::new(place, self.pointer.bytes().into()) }
+    }
+
+    fn wants_guard(&self) -> bool {
+        let (attributes, flags) = (&self.function.attributes, self.function.attributes.flags);
+        let asked = flags.intersects(FunctionFlags::SSP | FunctionFlags::SSPSTRONG | FunctionFlags::SSPREQ);
+        if !asked || flags.contains(FunctionFlags::NAKED) {
+            return false;
+        }
+        let stated = attributes.string("stack-protector-buffer-size").and_then(|text| text.parse().ok());
+        flags.contains(FunctionFlags::SSPREQ)
+            || self.body.insts.iter().any(|inst| match inst.op {
+                ir::Op::Alloca { element, count, .. } => {
+                    flags.contains(FunctionFlags::SSPSTRONG)
+                        || count.kind != ValueKind::Int(1)
+                        || self.holds_buffer(element, stated.unwrap_or(BUFFER_SIZE))
+                }
+                _ => false,
+            })
+    }
+
+    fn holds_buffer(&self, ty: ir::Type, least: u64) -> bool {
+        let types = &self.module.types;
+        let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+        while let Some(ty) = pending.pop() {
+            match types.aggregate(ty) {
+                Some(Aggregate::Array { .. }) if types.size_of(ty) >= least => return true,
+                Some(Aggregate::Struct { fields, .. }) if seen.insert(ty) => pending.extend(fields),
+                _ => {}
+            }
+        }
+        false
+    }
+}
