@@ -1,0 +1,47 @@
+//! `isel compile`
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::input::{Input, Settings};
+use crate::output;
+use crate::report::Outcome;
+
+#[derive(Args)]
+#[command(after_help = "llc's spellings work too: -mtriple=, -march=, -mcpu=, -mattr=, -relocation-model=, -filetype=asm.")]
+pub struct Arguments {
+    /// LLVM IR text, or - for standard input
+    #[arg(value_name = "IN.ll")]
+    input: PathBuf,
+    /// Where the assembly goes [default: standard output]
+    #[arg(short, long, value_name = "OUT.s")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+    /// How many functions to compile at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Only assembly is written: give it to `as` or `cc -c` for an object file
+    #[arg(long, value_name = "TYPE", value_parser = ["asm"])]
+    filetype: Option<String>,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let input = Input::read(&arguments.input)?;
+    let target = arguments.settings.target(&input)?;
+    let mut options = arguments.settings.options(&input);
+    options.threads = arguments.jobs.map_or(0, NonZeroUsize::get);
+    output::write(arguments.output.as_deref(), isel::compile(&input.text, &target, &options)?)
+}
+
+/// llc's long flags have one dash.
+pub fn accept_llc_spelling(word: OsString) -> OsString {
+    const FLAGS: [&str; 6] = ["-mtriple", "-march", "-mcpu", "-mattr", "-relocation-model", "-filetype"];
+    match word.to_str() {
+        Some(text) if text.split('=').next().is_some_and(|flag| FLAGS.contains(&flag)) => format!("-{text}").into(),
+        _ => word,
+    }
+}

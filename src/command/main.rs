@@ -1,0 +1,58 @@
+//! The `isel` command.
+
+mod check;
+mod compile;
+mod explain;
+mod input;
+mod output;
+mod report;
+mod targets;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::report::{Outcome, Reporter};
+
+/// Describe a processor in one file, and get a checked, fast back end for LLVM IR
+#[derive(Parser)]
+#[command(name = "isel", version, after_help = "Exit status: 0, 1 for bad input, 2 for bad usage.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    reporter: Reporter,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile LLVM IR to assembly
+    Compile(compile::Arguments),
+    /// Check descriptions as the build does: for wrong, dead and missing rules
+    Check(check::Arguments),
+    /// Explain an error code
+    Explain(explain::Arguments),
+    /// List the built-in targets
+    Targets,
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    let Cli { command, reporter } = Cli::parse_from(std::env::args_os().map(compile::accept_llc_spelling));
+    reporter.finish(run(command, &reporter))
+}
+
+fn run(command: Command, reporter: &Reporter) -> Outcome {
+    match command {
+        Command::Compile(arguments) => compile::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments, reporter),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Targets => targets::run(),
+        Command::Completions { shell } => {
+            let mut script: Vec<u8> = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "isel", &mut script);
+            output::print(&script)
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! How the command ends: its messages and its exit status.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Args, ValueEnum};
+use isel::Diagnostics;
+use isel_dsl::{Diagnostic, Severity, Sources};
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+pub enum Failure {
+    Input(Diagnostics),
+    Usage(Diagnostics),
+    /// Bad input, about which all has been said.
+    Reported,
+}
+
+impl Failure {
+    pub fn input(message: impl Into<String>) -> Failure {
+        Failure::Input(unlocated(message.into(), None))
+    }
+
+    pub fn usage(message: impl Into<String>, help: impl Into<String>) -> Failure {
+        Failure::Usage(unlocated(message.into(), Some(help.into())))
+    }
+}
+
+impl From<Diagnostics> for Failure {
+    fn from(diagnostics: Diagnostics) -> Failure {
+        Failure::Input(diagnostics)
+    }
+}
+
+fn unlocated(message: String, help: Option<String>) -> Diagnostics {
+    let error = help.into_iter().fold(Diagnostic::new(Severity::Error, None, message), Diagnostic::help);
+    isel::__private::diagnostics(Sources::default(), vec![error])
+}
+
+#[derive(Args)]
+pub struct Reporter {
+    /// How errors and reports are printed
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", display_order = 100)]
+    message_format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Human,
+    Json,
+}
+
+impl Reporter {
+    pub fn is_json(&self) -> bool {
+        self.message_format == Format::Json
+    }
+
+    pub fn show(&self, diagnostics: &Diagnostics) {
+        let text = if self.is_json() { diagnostics.to_json() } else { diagnostics.to_ansi() };
+        // There is nowhere left to say that standard error is closed.
+        let _ = writeln!(anstream::stderr(), "{text}");
+    }
+
+    pub fn finish(&self, outcome: Outcome) -> ExitCode {
+        let Err(failure) = outcome else { return ExitCode::SUCCESS };
+        if let Failure::Input(diagnostics) | Failure::Usage(diagnostics) = &failure {
+            self.show(diagnostics);
+        }
+        ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+    }
+}

@@ -1,0 +1,35 @@
+//! From the text of a module to assembly.
+
+use llvm_reader::Module;
+
+use crate::diagnostics::ir_errors;
+use crate::target::tables;
+use crate::{Diagnostics, Level, Options, Relocation, Target};
+
+/// Compiles a module of LLVM IR text to assembly for GNU as.
+///
+/// Invalid IR, and IR that the target can't compile, gives diagnostics that point into `ir`.
+pub fn compile(ir: &str, target: &Target, options: &Options) -> Result<String, Diagnostics> {
+    let module = read_module(ir, options)?;
+    let mut assembly: Vec<u8> = Vec::new();
+    codegen::compile(&module, tables(target), &codegen_options(options), &mut assembly)
+        .map_err(|errors| ir_errors(options.file_name(), ir, errors))?;
+    Ok(String::from_utf8(assembly).expect("bytes outside UTF-8 are escaped"))
+}
+
+pub fn read_module<'a>(ir: &'a str, options: &Options) -> Result<Module<'a>, Diagnostics> {
+    Module::parse(ir).map_err(|error| ir_errors(options.file_name(), ir, [error]))
+}
+
+pub fn codegen_options(options: &Options) -> codegen::Options {
+    codegen::Options {
+        level: match options.level {
+            Level::O0 => codegen::Level::O0,
+            Level::O2 => codegen::Level::O2,
+        },
+        threads: options.threads,
+        pic: options.relocation == Relocation::Pic,
+        cpu: options.cpu.clone(),
+        features: options.features.clone(),
+    }
+}

@@ -1,0 +1,62 @@
+//! Errors and warnings, with the text that they point into.
+
+use std::fmt;
+use std::sync::Arc;
+
+use isel_dsl::{Diagnostic, Severity, SourceFile, Sources, Span};
+
+/// What is wrong with a `.isel` file or a module. It displays as snippets of the source, without colour.
+#[derive(Clone)]
+pub struct Diagnostics {
+    sources: Arc<Sources>,
+    list: Vec<Diagnostic>,
+}
+
+impl Diagnostics {
+    /// The snippets, with the escape codes that colour them on a terminal.
+    pub fn to_ansi(&self) -> String {
+        self.draw(true)
+    }
+
+    /// One JSON object on a line for each error or warning, as `--message-format json` prints them.
+    pub fn to_json(&self) -> String {
+        let objects = self.list.iter().flat_map(|item| serde_json::to_string(&item.to_json(&self.sources)));
+        objects.collect::<Vec<String>>().join("\n")
+    }
+
+    fn draw(&self, colour: bool) -> String {
+        let snippets = self.list.iter().map(|item| item.draw(&self.sources, colour).trim_end().to_owned());
+        snippets.collect::<Vec<String>>().join("\n\n")
+    }
+}
+
+impl fmt::Display for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.draw(false))
+    }
+}
+
+/// The same as `Display`, so that `unwrap` and a `main` that fails show the snippets.
+impl fmt::Debug for Diagnostics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Diagnostics {}
+
+pub fn diagnostics(sources: Sources, list: Vec<Diagnostic>) -> Diagnostics {
+    Diagnostics { sources: Arc::new(sources), list }
+}
+
+/// Errors in the text of a module.
+pub fn ir_errors(name: &str, text: &str, errors: impl IntoIterator<Item = llvm_reader::Error>) -> Diagnostics {
+    let mut sources = Sources::default();
+    let file = sources.add(SourceFile::new(name, text));
+    let locate = |error: llvm_reader::Error| {
+        let span = Span::new(file, error.span.start as usize..error.span.end as usize);
+        let located = Diagnostic::new(Severity::Error, None, error.message).at(span, "");
+        error.help.into_iter().fold(located, Diagnostic::help)
+    };
+    diagnostics(sources, errors.into_iter().map(locate).collect())
+}

@@ -1,0 +1,38 @@
+//! Describe a processor in one `.isel` file, and get a checked, fast back end for LLVM IR.
+//!
+//! A [`Target`] is built in, read from a file, or compiled into your program by [`include_target!`].
+//! [`compile`] turns the text of a module into assembly for it.
+//!
+//! ```
+//! let ir = "define i32 @next(i32 %x) {\n  %y = add i32 %x, 1\n  ret i32 %y\n}";
+//! let mips = isel::Target::named("mips").expect("it is built in");
+//! let assembly = isel::compile(ir, &mips, &isel::Options::default())?;
+//! assert!(assembly.contains("addiu"));
+//! # Ok::<(), isel::Diagnostics>(())
+//! ```
+
+#![warn(missing_docs)]
+
+// Lets the macros' `isel::` paths work in this crate too.
+extern crate self as isel;
+
+mod compile;
+mod diagnostics;
+mod options;
+mod target;
+
+pub use compile::compile;
+pub use diagnostics::Diagnostics;
+pub use isel_macros::{include_target, target};
+pub use options::{Level, Options, Relocation};
+pub use target::Target;
+
+/// What the macros' output and the command need. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use dag_core::expr::HookFn;
+
+    pub use crate::compile::{codegen_options, read_module};
+    pub use crate::diagnostics::{diagnostics, ir_errors};
+    pub use crate::target::{from_bytes as target, tables};
+}

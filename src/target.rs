@@ -1,0 +1,72 @@
+//! Processors: those built in, and those read from a file.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use dag_core::expr::HookFn;
+use wildmatch::WildMatch;
+
+use crate::Diagnostics;
+use crate::diagnostics::diagnostics;
+
+/// A checked description of a processor, with its match tables. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Target(Arc<dag_core::Target>);
+
+/// Each file in `targets/`, by name.
+static BUILT_IN: &[(&str, fn() -> Target)] = &include!(concat!(env!("OUT_DIR"), "/targets.rs"));
+
+static LOADED: LazyLock<Vec<std::sync::OnceLock<Target>>> =
+    LazyLock::new(|| BUILT_IN.iter().map(|_| Default::default()).collect());
+
+impl Target {
+    /// The targets that are built in, in the order of their names.
+    pub fn built_in() -> impl Iterator<Item = Target> {
+        (0..BUILT_IN.len()).map(Target::nth_built_in)
+    }
+
+    /// The built-in target that was made from `targets/NAME.isel`, or that calls itself `name`.
+    pub fn named(name: &str) -> Option<Target> {
+        let by_file = BUILT_IN.iter().position(|(file, _)| *file == name).map(Target::nth_built_in);
+        by_file.or_else(|| Target::built_in().find(|target| target.name() == name))
+    }
+
+    /// Reads a `.isel` file and those that it includes, and checks them as the macros do.
+    pub fn load(path: impl AsRef<Path>) -> Result<Target, Diagnostics> {
+        let loaded = isel_dsl::load(path.as_ref());
+        match loaded.target {
+            Some(target) => Ok(Target(Arc::new(target))),
+            None => Err(diagnostics(loaded.sources, loaded.diagnostics)),
+        }
+    }
+
+    /// The name that its description gives it.
+    pub fn name(&self) -> &str {
+        &self.0.description.name
+    }
+
+    /// Whether it compiles modules with this target triple.
+    pub fn accepts_triple(&self, triple: &str) -> bool {
+        self.0.description.triples.iter().any(|pattern| WildMatch::new(pattern).matches(triple))
+    }
+
+    fn nth_built_in(index: usize) -> Target {
+        LOADED[index].get_or_init(BUILT_IN[index].1).clone()
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Target").field(&self.name()).finish()
+    }
+}
+
+pub fn from_bytes(bytes: &[u8], hooks: &[HookFn]) -> Target {
+    let target = dag_core::Target::from_bytes(bytes, hooks);
+    Target(Arc::new(target.expect("the macros are pinned to this version, so their tables can be read")))
+}
+
+pub fn tables(target: &Target) -> &dag_core::Target {
+    &target.0
+}
