@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod explain;
 mod input;
+mod new;
 mod output;
 mod report;
 mod targets;
@@ -32,6 +33,8 @@ enum Command {
     Check(check::Arguments),
     /// Explain an error code
     Explain(explain::Arguments),
+    /// Write a small, complete description to start from
+    New(new::Arguments),
     /// List the built-in targets
     Targets,
     /// Print a script that completes this command in a shell
@@ -48,6 +51,7 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Check(arguments) => check::run(&arguments, reporter),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::New(arguments) => new::run(&arguments),
         Command::Targets => targets::run(),
         Command::Completions { shell } => {
             let mut script: Vec<u8> = Vec::new();
