@@ -17,6 +17,7 @@
 extern crate self as isel;
 
 mod compile;
+pub mod dag;
 mod diagnostics;
 mod options;
 mod target;

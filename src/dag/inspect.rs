@@ -1,0 +1,67 @@
+//! Questions about a graph.
+
+use dag_core::op::Op;
+
+use super::{Graph, Node, Value};
+
+impl Graph {
+    /// The nodes that are in the graph, in no particular order.
+    pub fn nodes(&self) -> Vec<Node> {
+        self.dag.nodes().map(Node).collect()
+    }
+
+    /// The name of a node's operation, or of the instruction or form that selection made of it.
+    pub fn operation(&self, node: Node) -> &str {
+        self.description().op_name(self.dag[node.0].op())
+    }
+
+    /// A node's operands. Those of an instruction are in the order of its `ins`.
+    pub fn operands(&self, node: Node) -> Vec<Value> {
+        self.dag.operands(node.0).iter().map(|&operand| Value(self.dag.resolve(operand))).collect()
+    }
+
+    /// A node's results. Those of an instruction are in the order of its `outs`.
+    pub fn results(&self, node: Node) -> Vec<Value> {
+        (0..self.dag[node.0].result_count()).map(|index| Value(node.0.result(index))).collect()
+    }
+
+    /// The nodes that have the value as an operand, once for each use.
+    pub fn users(&self, value: Value) -> Vec<Node> {
+        let uses = self.dag.uses(value.0.node());
+        uses.filter(|&(_, used)| used == value.0).map(|(user, _)| Node(user)).collect()
+    }
+
+    /// The name of a value's type.
+    pub fn type_of(&self, value: Value) -> String {
+        let ty = self.dag.ty(value.0);
+        ty.as_state().map_or_else(|| ty.to_string(), |state| self.description()[state].name.clone())
+    }
+
+    /// The bits of a constant, an immediate or an entry of the constant pool, or the number of a label.
+    pub fn as_constant(&self, value: Value) -> Option<u128> {
+        let node = &self.dag[value.0];
+        match node.op() {
+            Op::Const | Op::Immediate => Some(node.bits()),
+            Op::Label => Some(node.block().0.into()),
+            Op::Symbol => self.symbols.pooled(node.symbol()),
+            _ => None,
+        }
+    }
+
+    /// The name of a symbol or library routine and the addend, or the name of a reserved register or a condition.
+    pub fn as_name(&self, value: Value) -> Option<(&str, i64)> {
+        let (node, description) = (&self.dag[value.0], self.description());
+        match node.op() {
+            Op::Symbol => Some((self.symbols.name(node.symbol())?, node.addend())),
+            Op::Register => Some((&description[node.register()].name, 0)),
+            Op::Condition => Some((&description[node.condition()].name, 0)),
+            _ => None,
+        }
+    }
+
+    /// The bits of an integer that are known to be 0, and those known to be 1, in every lane.
+    pub fn known_bits(&self, value: Value) -> (u128, u128) {
+        let known = self.dag.known_bits(value.0);
+        (known.zero.into(), known.one.into())
+    }
+}

@@ -1,0 +1,54 @@
+//! Reads an operation as a rule writes it, such as `zextload<i8, i32>[unaligned]`.
+
+use dag_core::attrs::{Access, Flags, Ordering};
+use dag_core::ty::Ty;
+
+use super::Error;
+
+pub(super) struct Operation<'a> {
+    pub name: &'a str,
+    pub types: Vec<Ty>,
+    pub flags: Flags,
+    pub access: Access,
+    pub volatile: bool,
+}
+
+pub(super) fn type_named(name: &str) -> Result<Ty, Error> {
+    Ty::from_name(name).ok_or_else(|| Error(format!("`{name}` is not a type")))
+}
+
+/// Takes a list in brackets off the end of the text.
+fn split_list(text: &str, open: char, close: char) -> (&str, impl Iterator<Item = &str>) {
+    let (head, list) = text.strip_suffix(close).and_then(|text| text.split_once(open)).unwrap_or((text, ""));
+    (head, list.split(',').map(str::trim).filter(|item| !item.is_empty()))
+}
+
+impl Operation<'_> {
+    pub fn parse(text: &str) -> Result<Operation<'_>, Error> {
+        let (head, attributes) = split_list(text, '[', ']');
+        let (name, types) = split_list(head, '<', '>');
+        let types = types.map(type_named).collect::<Result<Vec<Ty>, Error>>()?;
+        let mut operation = Operation { name, types, flags: Flags::empty(), access: Access::default(), volatile: false };
+        for attribute in attributes {
+            operation.set(attribute).ok_or_else(|| Error(format!("`{attribute}` is not an attribute")))?;
+        }
+        Ok(operation)
+    }
+
+    fn set(&mut self, attribute: &str) -> Option<()> {
+        if let Some(number) = attribute.strip_prefix("space(") {
+            self.access.space = number.strip_suffix(')')?.parse().ok()?;
+            return Some(());
+        }
+        match attribute {
+            "volatile" => self.volatile = true,
+            "unaligned" => self.access.unaligned = true,
+            "acquire" => self.access.ordering = Ordering::Acquire,
+            "release" => self.access.ordering = Ordering::Release,
+            "acq_rel" => self.access.ordering = Ordering::AcqRel,
+            "seq_cst" => self.access.ordering = Ordering::SeqCst,
+            flag => self.flags |= Flags::from_name(&flag.to_uppercase())?,
+        }
+        Some(())
+    }
+}
