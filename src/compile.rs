@@ -10,15 +10,18 @@ use crate::{Diagnostics, Level, Options, Relocation, Target};
 ///
 /// Invalid IR, and IR that the target can't compile, gives diagnostics that point into `ir`.
 pub fn compile(ir: &str, target: &Target, options: &Options) -> Result<String, Diagnostics> {
-    let module = read_module(ir, options)?;
+    let module = read_module(ir, target, options)?;
     let mut assembly: Vec<u8> = Vec::new();
     codegen::compile(&module, tables(target), &codegen_options(options), &mut assembly)
         .map_err(|errors| ir_errors(options.file_name(), ir, errors))?;
     Ok(String::from_utf8(assembly).expect("bytes outside UTF-8 are escaped"))
 }
 
-pub fn read_module<'a>(ir: &'a str, options: &Options) -> Result<Module<'a>, Diagnostics> {
-    Module::parse(ir).map_err(|error| ir_errors(options.file_name(), ir, [error]))
+pub fn read_module<'a>(ir: &'a str, target: &Target, options: &Options) -> Result<Module<'a>, Diagnostics> {
+    let description = &tables(target).description;
+    let (order, bits) = (if description.big_endian { 'E' } else { 'e' }, description.pointer.bits());
+    let natural_layout = format!("{order}-p:{bits}:{bits}-i64:64-i128:{}-f80:128", 2 * bits);
+    Module::parse(ir, &natural_layout).map_err(|error| ir_errors(options.file_name(), ir, [error]))
 }
 
 pub fn codegen_options(options: &Options) -> codegen::Options {

@@ -2,10 +2,9 @@
 
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use dag_core::expr::HookFn;
-use wildmatch::WildMatch;
 
 use crate::Diagnostics;
 use crate::diagnostics::diagnostics;
@@ -14,10 +13,12 @@ use crate::diagnostics::diagnostics;
 #[derive(Clone)]
 pub struct Target(Arc<dag_core::Target>);
 
-/// Each file in `targets/`, by name.
-static BUILT_IN: &[(&str, fn() -> Target)] = &include!(concat!(env!("OUT_DIR"), "/targets.rs"));
+/// The name of a file in `targets/`, and what loads its tables.
+type BuiltIn = (&'static str, fn() -> Target);
 
-static LOADED: LazyLock<Vec<std::sync::OnceLock<Target>>> =
+static BUILT_IN: &[BuiltIn] = &include!(concat!(env!("OUT_DIR"), "/targets.rs"));
+
+static LOADED: LazyLock<Vec<OnceLock<Target>>> =
     LazyLock::new(|| BUILT_IN.iter().map(|_| Default::default()).collect());
 
 impl Target {
@@ -48,7 +49,7 @@ impl Target {
 
     /// Whether it compiles modules with this target triple.
     pub fn accepts_triple(&self, triple: &str) -> bool {
-        self.0.description.triples.iter().any(|pattern| WildMatch::new(pattern).matches(triple))
+        self.0.description.triples.iter().any(|pattern| codegen::matches_triple(pattern, triple))
     }
 
     fn nth_built_in(index: usize) -> Target {

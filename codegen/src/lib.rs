@@ -18,6 +18,7 @@ mod switch;
 pub mod symbols;
 mod unit;
 
+pub use compatibility::matches_triple;
 pub use driver::compile;
 pub use options::{Level, Options};
 pub use unit::Unit;

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::ty::{Kind, Ty};
 use crate::id::{CustomId, EntryValueId, FormId, InstId, RelocationId, StateId};
 
 /// The type of one operand or result, in terms of the subject type `T` and a second type `U`.
@@ -82,6 +83,52 @@ pub struct Signature {
 impl Signature {
     pub fn is_pure(&self) -> bool {
         matches!(self.behaviour, Behaviour::Pure | Behaviour::Commutes)
+    }
+}
+
+impl Signature {
+    /// Whether these can be its `T` and `U`, each of which is void where it has none.
+    pub fn admits(&self, t: Ty, u: Ty) -> bool {
+        self.subject.admits(t) && self.second.admits(t, u)
+    }
+}
+
+impl Subject {
+    pub fn admits(self, t: Ty) -> bool {
+        match self {
+            Subject::None => t == Ty::VOID,
+            Subject::Any => t.is_int() || t.is_float(),
+            Subject::Int => t.is_int(),
+            Subject::ScalarInt => t.is_int() && !t.is_vector(),
+            Subject::Float => t.is_float(),
+            Subject::Vector => t.is_vector(),
+        }
+    }
+}
+
+impl Second {
+    pub fn admits(self, t: Ty, u: Ty) -> bool {
+        let is_alike = t.kind() == u.kind() && t.lanes() == u.lanes();
+        let is_reshaped = t.kind() == u.kind() && t.bits() == u.bits() && u.is_vector();
+        let holds = |wide: Ty, narrow: Ty| Subject::ScalarInt.admits(wide) && wide.bits() >= narrow.bits();
+        let holds_lane = |scalar: Ty, vector: Ty| {
+            vector.is_vector() && (scalar == vector.lane() || vector.is_int() && holds(scalar, vector.lane()))
+        };
+        match self {
+            Second::None => u.kind() == Kind::Void,
+            Second::Any => Subject::Any.admits(u),
+            Second::Narrower => is_alike && u.bits() < t.bits(),
+            Second::Wider => is_alike && u.bits() > t.bits(),
+            Second::Holds => holds(u, t),
+            Second::Int => u.is_int() && u.lanes() == t.lanes(),
+            Second::Float => u.is_float() && u.lanes() == t.lanes(),
+            Second::SameSize => Subject::Any.admits(u) && u != t && u.bits() == t.bits(),
+            Second::Half => t.bits() > 1 && u == Ty::int(t.bits().next_power_of_two() / 2),
+            Second::Lane => holds_lane(u, t),
+            Second::VectorOf => holds_lane(t, u),
+            Second::TwiceTheLanes => is_reshaped && u.lanes() == 2 * t.lanes(),
+            Second::HalfTheLanes => is_reshaped && 2 * u.lanes() == t.lanes(),
+        }
     }
 }
 

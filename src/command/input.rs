@@ -90,7 +90,7 @@ impl Settings {
         let located = |error| Failure::from(ir_errors(&input.name, &input.text, [error]));
         let Some((triple, span)) = Header::parse(&input.text).map_err(located)?.triple else {
             // Input that isn't IR at all has a better message.
-            isel::__private::read_module(&input.text, &self.options(input))?;
+            Module::parse(&input.text, "").map_err(located)?;
             return Err(Failure::usage(format!("`{}` has no `target triple`", input.name), choices()));
         };
         for_triple(&triple).ok_or_else(|| {
