@@ -17,6 +17,7 @@ pub fn compile(ir: &str, target: &Target, options: &Options) -> Result<String, D
     Ok(String::from_utf8(assembly).expect("bytes outside UTF-8 are escaped"))
 }
 
+/// Reads the top level of a module. One that states no data layout gets a natural one for the target.
 pub fn read_module<'a>(ir: &'a str, target: &Target, options: &Options) -> Result<Module<'a>, Diagnostics> {
     let description = &tables(target).description;
     let (order, bits) = (if description.big_endian { 'E' } else { 'e' }, description.pointer.bits());
@@ -24,6 +25,7 @@ pub fn read_module<'a>(ir: &'a str, target: &Target, options: &Options) -> Resul
     Module::parse(ir, &natural_layout).map_err(|error| ir_errors(options.file_name(), ir, [error]))
 }
 
+/// The options as the code generator takes them.
 pub fn codegen_options(options: &Options) -> codegen::Options {
     codegen::Options {
         level: match options.level {

@@ -45,12 +45,17 @@ impl fmt::Debug for Diagnostics {
 
 impl std::error::Error for Diagnostics {}
 
+/// Messages that point into `sources`.
 pub fn diagnostics(sources: Sources, list: Vec<Diagnostic>) -> Diagnostics {
     Diagnostics { sources: Arc::new(sources), list }
 }
 
 /// Errors in the text of a module.
-pub fn ir_errors(name: &str, text: &str, errors: impl IntoIterator<Item = llvm_reader::Error>) -> Diagnostics {
+pub fn ir_errors(
+    name: &str,
+    text: &str,
+    errors: impl IntoIterator<Item = llvm_reader::Error>,
+) -> Diagnostics {
     let mut sources = Sources::default();
     let file = sources.add(SourceFile::new(name, text));
     let locate = |error: llvm_reader::Error| {

@@ -63,11 +63,13 @@ impl fmt::Debug for Target {
     }
 }
 
+/// Loads what a macro emitted.
 pub fn from_bytes(bytes: &[u8], hooks: &[HookFn]) -> Target {
     let target = dag_core::Target::from_bytes(bytes, hooks);
     Target(Arc::new(target.expect("the macros are pinned to this version, so their tables can be read")))
 }
 
+/// The description and the match tables.
 pub fn tables(target: &Target) -> &dag_core::Target {
     &target.0
 }

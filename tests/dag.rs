@@ -52,7 +52,10 @@ fn dag_10_selection_turns_a_node_into_its_instruction() {
     let order = g.select().unwrap();
     assert_eq!(names(&g, &order), ["LB", "output"]);
     let form = g.operands(order[0])[0].node();
-    assert_eq!((g.operation(form), g.operands(form)[0], g.as_constant(g.operands(form)[1])), ("Offset", p, Some(4)));
+    assert_eq!(
+        (g.operation(form), g.operands(form)[0], g.as_constant(g.operands(form)[1])),
+        ("Offset", p, Some(4))
+    );
     assert!(g.input("i32").is_err());
 }
 

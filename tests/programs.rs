@@ -11,16 +11,20 @@ use testkit::{Job, MACHINES, Machine};
 
 fn main() -> Result<()> {
     let mut trials = Vec::new();
-    let mut sources: Vec<PathBuf> =
-        std::fs::read_dir(testkit::root().join("tests/programs"))?.flatten().map(|entry| entry.path()).collect();
+    let mut sources: Vec<PathBuf> = std::fs::read_dir(testkit::root().join("tests/programs"))?
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     sources.sort();
     for source in sources.iter().filter(|path| path.extension().is_some_and(|kind| kind != "h")) {
         let name = source.file_name().unwrap().to_str().unwrap();
-        let only: Vec<&str> = name.split('.').skip(1).filter(|part| MACHINES.iter().any(|m| m.name == *part)).collect();
+        let only: Vec<&str> =
+            name.split('.').skip(1).filter(|part| MACHINES.iter().any(|m| m.name == *part)).collect();
         for machine in MACHINES.iter().filter(|machine| only.is_empty() || only.contains(&machine.name)) {
             for level in ["-O0", "-O2"] {
                 let source = source.clone();
-                let check = move || check(&source, machine, level).map_err(|error| format!("{error:#}").into());
+                let check =
+                    move || check(&source, machine, level).map_err(|error| format!("{error:#}").into());
                 trials.push(Trial::test(format!("{}/{name}{level}", machine.name), check));
             }
         }
@@ -32,7 +36,10 @@ fn check(source: &Path, machine: &Machine, level: &str) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let [mut ir, assembly, executable] = ["in.ll", "out.s", "out"].map(|name| folder.path().join(name));
     let text = std::fs::read_to_string(source)?;
-    let flags = text.lines().filter_map(|line| line.split_once("clang-flags:")).flat_map(|(_, rest)| rest.split_whitespace());
+    let flags = text
+        .lines()
+        .filter_map(|line| line.split_once("clang-flags:"))
+        .flat_map(|(_, rest)| rest.split_whitespace());
     let kind = source.extension().unwrap().to_str().unwrap();
     match kind {
         "ll" => ir = source.into(),

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ty::{Kind, Ty};
 use crate::id::{CustomId, EntryValueId, FormId, InstId, RelocationId, StateId};
+use crate::ty::{Kind, Ty};
 
 /// The type of one operand or result, in terms of the subject type `T` and a second type `U`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,7 +11,9 @@ use crate::output;
 use crate::report::Outcome;
 
 #[derive(Args)]
-#[command(after_help = "llc's spellings work too: -mtriple=, -march=, -mcpu=, -mattr=, -relocation-model=, -filetype=asm.")]
+#[command(
+    after_help = "llc's spellings work too: -mtriple=, -march=, -mcpu=, -mattr=, -relocation-model=, -filetype=asm."
+)]
 pub struct Arguments {
     /// LLVM IR text, or - for standard input
     #[arg(value_name = "IN.ll")]
@@ -41,7 +43,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
 pub fn accept_llc_spelling(word: OsString) -> OsString {
     const FLAGS: [&str; 6] = ["-mtriple", "-march", "-mcpu", "-mattr", "-relocation-model", "-filetype"];
     match word.to_str() {
-        Some(text) if text.split('=').next().is_some_and(|flag| FLAGS.contains(&flag)) => format!("-{text}").into(),
+        Some(text) if text.split('=').next().is_some_and(|flag| FLAGS.contains(&flag)) => {
+            format!("-{text}").into()
+        }
         _ => word,
     }
 }

@@ -83,7 +83,8 @@ impl Settings {
         if let Some(name) = &self.target {
             return find_target(name);
         }
-        if let Some(triple) = self.mtriple.clone().or(self.march.as_ref().map(|arch| arch.replace('-', "_"))) {
+        if let Some(triple) = self.mtriple.clone().or(self.march.as_ref().map(|arch| arch.replace('-', "_")))
+        {
             let unknown = || Failure::usage(format!("no built-in target takes `{triple}`"), choices());
             return for_triple(&triple).ok_or_else(unknown);
         }

@@ -16,10 +16,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let path = arguments.name.with_extension("isel");
-    let name = path.file_stem().and_then(|stem| stem.to_str()).filter(|name| is_identifier(name)).ok_or_else(|| {
-        let message = format!("`{}` can't name a target", arguments.name.display());
-        Failure::usage(message, "use letters, digits and `_`, and start with a letter")
-    })?;
+    let name =
+        path.file_stem().and_then(|stem| stem.to_str()).filter(|name| is_identifier(name)).ok_or_else(
+            || {
+                let message = format!("`{}` can't name a target", arguments.name.display());
+                Failure::usage(message, "use letters, digits and `_`, and start with a letter")
+            },
+        )?;
     let shown = path.display();
     if path.symlink_metadata().is_ok() {
         return Err(Failure::input(format!("`{shown}` already exists")));

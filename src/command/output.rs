@@ -33,7 +33,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
     // `File::create_new` gives the usual permissions, where a temporary file's are private.
-    let mut file = tempfile::Builder::new().prefix(".isel-").make_in(folder, |path| File::create_new(path))?;
+    let mut file =
+        tempfile::Builder::new().prefix(".isel-").make_in(folder, |path| File::create_new(path))?;
     file.as_file_mut().write_all(bytes)?;
     if let Some(metadata) = existing {
         file.as_file().set_permissions(metadata.permissions())?;

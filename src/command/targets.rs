@@ -8,6 +8,7 @@ use crate::report::Outcome;
 
 pub fn run() -> Outcome {
     let width = Target::built_in().map(|target| target.name().len()).max().unwrap_or(0);
-    let line = |target: Target| format!("{:width$}  {}\n", target.name(), tables(&target).description.summary);
+    let line =
+        |target: Target| format!("{:width$}  {}\n", target.name(), tables(&target).description.summary);
     output::print(Target::built_in().map(line).collect::<String>())
 }

@@ -59,36 +59,50 @@ impl Graph {
         let (operands, parsed) = (self.check_values(operands)?, Operation::parse(operation)?);
         let target = self.target.clone();
         let description = &tables(&target).description;
-        let node = if let Some(index) = description.customs.iter().position(|custom| custom.name == parsed.name) {
-            let id = CustomId::new(index);
-            self.check_operands(Key::new(Op::Custom(id), Ty::VOID), &operands)?;
-            self.dag.custom(description, id, &operands)
-        } else if let Some(index) = description.entry_values.iter().position(|entry| entry.name == parsed.name) {
-            self.check_operands(Key::new(Op::EntryValue(EntryValueId::new(index)), Ty::VOID), &operands)?;
-            self.dag.entry_value(EntryValueId::new(index), description.entry_values[index].ty).node()
-        } else {
-            let (key, signature) = self.key_of(&parsed, &operands)?;
-            let memory = Memory { access: key.access, volatile: parsed.volatile, ..Memory::default() };
-            let held = if key.second == Ty::VOID { key.subject } else { key.second };
-            match (key.op, signature.behaviour) {
-                (Op::ThreadPointer, _) => self.dag.thread_pointer().node(),
-                (Op::Store | Op::TruncStore, _) => self.dag.store(key.subject, operands[0], operands[1], memory),
-                (op, Behaviour::Reads) => self.dag.extending_load(op, key.subject, held, operands[0], memory).node(),
-                (_, Behaviour::Effect) => self.dag.effect(key, &operands),
-                _ => {
-                    let results = self.dag.make(key, &operands, parsed.flags);
-                    return Ok(results[..signature.results.len()].iter().copied().map(Value).collect());
+        let node =
+            if let Some(index) = description.customs.iter().position(|custom| custom.name == parsed.name) {
+                let id = CustomId::new(index);
+                self.check_operands(Key::new(Op::Custom(id), Ty::VOID), &operands)?;
+                self.dag.custom(description, id, &operands)
+            } else if let Some(index) =
+                description.entry_values.iter().position(|entry| entry.name == parsed.name)
+            {
+                self.check_operands(Key::new(Op::EntryValue(EntryValueId::new(index)), Ty::VOID), &operands)?;
+                self.dag.entry_value(EntryValueId::new(index), description.entry_values[index].ty).node()
+            } else {
+                let (key, signature) = self.key_of(&parsed, &operands)?;
+                let memory = Memory { access: key.access, volatile: parsed.volatile, ..Memory::default() };
+                let held = if key.second == Ty::VOID { key.subject } else { key.second };
+                match (key.op, signature.behaviour) {
+                    (Op::ThreadPointer, _) => self.dag.thread_pointer().node(),
+                    (Op::Store | Op::TruncStore, _) => {
+                        self.dag.store(key.subject, operands[0], operands[1], memory)
+                    }
+                    (op, Behaviour::Reads) => {
+                        self.dag.extending_load(op, key.subject, held, operands[0], memory).node()
+                    }
+                    (_, Behaviour::Effect) => self.dag.effect(key, &operands),
+                    _ => {
+                        let results = self.dag.make(key, &operands, parsed.flags);
+                        return Ok(results[..signature.results.len()].iter().copied().map(Value).collect());
+                    }
                 }
-            }
-        };
+            };
         Ok(self.results(Node(node)))
     }
 
-    fn key_of(&self, operation: &Operation<'_>, operands: &[dag_core::Value]) -> Result<(Key, &'static Signature), Error> {
+    fn key_of(
+        &self,
+        operation: &Operation<'_>,
+        operands: &[dag_core::Value],
+    ) -> Result<(Key, &'static Signature), Error> {
         let name = operation.name;
-        let can_apply = |op: &Op| !matches!(op, Op::Const | Op::Unknown | Op::Symbol | Op::TlsSymbol | Op::View);
+        let can_apply =
+            |op: &Op| !matches!(op, Op::Const | Op::Unknown | Op::Symbol | Op::TlsSymbol | Op::View);
         let op = Op::from_name(name).filter(can_apply);
-        let (op, signature) = op.zip(op.and_then(Op::signature)).ok_or_else(|| Error(format!("there is no operation `{name}`")))?;
+        let (op, signature) = op
+            .zip(op.and_then(Op::signature))
+            .ok_or_else(|| Error(format!("there is no operation `{name}`")))?;
         let mut key = self.dag.key_of(op, operands).with_access(operation.access);
         for (slot, &ty) in [&mut key.subject, &mut key.second].into_iter().zip(&operation.types) {
             *slot = ty;
@@ -118,23 +132,32 @@ impl Graph {
         if given != wanted {
             return Err(Error(format!("`{name}` takes {wanted:?}, but was given {given:?}")));
         }
-        let is_lane = |index: usize| dag.as_constant(operands[index]).is_some_and(|lane| lane < given[0].lanes().into());
+        let is_lane = |index: usize| {
+            dag.as_constant(operands[index]).is_some_and(|lane| lane < given[0].lanes().into())
+        };
         let has_constants = match key.op {
             Op::InsertLane => is_lane(2),
             Op::ExtractLane => is_lane(1),
             Op::Shuffle => dag.as_constant(operands[2]).is_some(),
             Op::Custom(id) => target.description[id].ins.iter().zip(operands).all(|(&(_, imm), &operand)| {
-                imm.is_none_or(|imm| dag.as_signed(operand).is_some_and(|value| target.imm_accepts(imm, value, self.mode())))
+                imm.is_none_or(|imm| {
+                    dag.as_signed(operand).is_some_and(|value| target.imm_accepts(imm, value, self.mode()))
+                })
             }),
             _ => true,
         };
-        has_constants.then_some(()).ok_or_else(|| Error(format!("an operand of `{name}` must be a constant in its range")))
+        has_constants
+            .then_some(())
+            .ok_or_else(|| Error(format!("an operand of `{name}` must be a constant in its range")))
     }
 
     fn register_type(&self, ty: Ty) -> Result<Ty, Error> {
         self.check_open()?;
         let description = self.description();
-        description.is_legal(ty).then_some(ty).ok_or_else(|| Error(format!("{} has no registers for {ty}", description.name)))
+        description
+            .is_legal(ty)
+            .then_some(ty)
+            .ok_or_else(|| Error(format!("{} has no registers for {ty}", description.name)))
     }
 
     fn next_register(&mut self) -> VReg {

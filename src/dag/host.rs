@@ -49,7 +49,8 @@ impl Host for Symbols {
     }
 
     fn runtime_call(&mut self, dag: &mut Dag, name: &str, arguments: &[Value], result: Ty) -> Option<Value> {
-        let name = self.renamed.iter().find(|(usual, _)| usual == name).map_or(name, |(_, own)| own).to_owned();
+        let name =
+            self.renamed.iter().find(|(usual, _)| usual == name).map_or(name, |(_, own)| own).to_owned();
         let callee = dag.symbol(self.named(&name), SymbolFacts { function: true, ..SymbolFacts::default() });
         Some(dag.pure_call(0, &[&[callee], arguments].concat(), &[result]).value())
     }

@@ -74,7 +74,11 @@ impl Graph {
     }
 
     fn check_open(&self) -> Result<(), Error> {
-        if self.is_selected { Err(Error("the graph is selected, and can no longer change".into())) } else { Ok(()) }
+        if self.is_selected {
+            Err(Error("the graph is selected, and can no longer change".into()))
+        } else {
+            Ok(())
+        }
     }
 
     fn check_node(&self, node: Node) -> Result<NodeId, Error> {

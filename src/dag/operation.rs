@@ -28,7 +28,8 @@ impl Operation<'_> {
         let (head, attributes) = split_list(text, '[', ']');
         let (name, types) = split_list(head, '<', '>');
         let types = types.map(type_named).collect::<Result<Vec<Ty>, Error>>()?;
-        let mut operation = Operation { name, types, flags: Flags::empty(), access: Access::default(), volatile: false };
+        let mut operation =
+            Operation { name, types, flags: Flags::empty(), access: Access::default(), volatile: false };
         for attribute in attributes {
             operation.set(attribute).ok_or_else(|| Error(format!("`{attribute}` is not an attribute")))?;
         }

@@ -46,7 +46,8 @@ impl Graph {
         let (mode, mut scratch) = (self.mode(), Scratch::default());
         let target = tables(&self.target);
         self.symbols.renamed = target.description.runtime_names.clone();
-        let mut phases = Phases { dag: &mut self.dag, target, mode, host: &mut self.symbols, scratch: &mut scratch };
+        let mut phases =
+            Phases { dag: &mut self.dag, target, mode, host: &mut self.symbols, scratch: &mut scratch };
         phases.compile_block().map_err(|error| Error(error.message))?;
         Ok(scratch.order().iter().copied().filter(|&id| self.dag[id].op() != Op::Merge).map(Node).collect())
     }
@@ -60,7 +61,11 @@ impl Graph {
         let mut needed = self.dag.dependencies(value.node()).expect("no edit makes a cycle");
         needed.sort();
         if let Some(&user) = users.iter().find(|user| needed.binary_search(user).is_ok()) {
-            return Err(Error(format!("{} depends on {}, so that would make a cycle", Value(value), Node(user))));
+            return Err(Error(format!(
+                "{} depends on {}, so that would make a cycle",
+                Value(value),
+                Node(user)
+            )));
         }
         let ready = |&id: &NodeId| match self.dag[id].role() {
             Role::Effect => self.dag[id].position().epoch.0 + 1,
@@ -69,7 +74,9 @@ impl Graph {
         };
         let ready = needed.iter().map(ready).max().unwrap_or(0);
         match users.iter().find(|&&user| self.dag[user].position().epoch.0 < ready) {
-            Some(&user) => Err(Error(format!("{} comes before an effect that {} needs", Node(user), Value(value)))),
+            Some(&user) => {
+                Err(Error(format!("{} comes before an effect that {} needs", Node(user), Value(value))))
+            }
             None => Ok(()),
         }
     }
