@@ -170,3 +170,17 @@ impl Body {
         self.steps.iter().map(|step| &step.term).chain(&self.results).for_each(|term| term.walk(visit));
     }
 }
+
+impl Meaning {
+    /// Whether it has a node of `op`, other than as the field of a state.
+    pub fn uses(&self, op: Op) -> bool {
+        fn has(term: &Term, op: Op) -> bool {
+            match term {
+                Term::Node(node) if matches!(node.op, Op::State(_)) => false,
+                Term::Node(node) if node.op == op => true,
+                _ => term.operands().iter().any(|operand| has(operand, op)),
+            }
+        }
+        self.body.steps.iter().map(|step| &step.term).chain(&self.body.results).any(|term| has(term, op))
+    }
+}

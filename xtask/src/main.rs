@@ -5,6 +5,8 @@ mod cache;
 mod chart;
 mod conformance;
 mod corpus;
+mod mutants;
+mod mutate;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -20,12 +22,15 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Measure compile time, memory, run time and size beside llc
     Bench(bench::Arguments),
+    /// Break the shipped rules in small ways, and count how many the build refuses
+    Mutate(mutate::Arguments),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Conformance(arguments) => conformance::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Mutate(arguments) => mutate::run(&arguments),
     }
 }
 

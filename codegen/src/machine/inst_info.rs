@@ -1,6 +1,6 @@
 //! What the passes need to know of an instruction, worked out from its record and its `sem`.
 
-use dag_core::description::{Control, Inst, Param, ParamKind, Piece};
+use dag_core::description::{Control, Inst, Param, ParamKind};
 use dag_core::op::{Behaviour, Op};
 use dag_core::rule::{Meaning, Node, Term};
 use regalloc2::PRegSet;
@@ -56,7 +56,12 @@ impl InstInfo {
                 || !node.flags.is_empty();
         });
         let is_state = |param: &Param| matches!(param.kind, ParamKind::State(_));
-        let zeroing = inst.outs.iter().enumerate().take(8).filter(|&(at, _)| zeroes_upper(machine, inst, at));
+        let zeroing = inst
+            .outs
+            .iter()
+            .enumerate()
+            .take(8)
+            .filter(|&(at, _)| inst.zeroes_upper(machine.description, at));
         InstInfo {
             control: inst.control,
             terminates: !matches!(inst.control, Control::Continues | Control::Call | Control::Trap)
@@ -78,23 +83,6 @@ impl InstInfo {
             swap: swap(inst),
         }
     }
-}
-
-/// A result that is only ever named at a narrower width, or not written at all, keeps its upper bits.
-fn zeroes_upper(machine: &Machine, inst: &Inst, out: usize) -> bool {
-    let ParamKind::Register(class) = inst.outs[out].kind else { return false };
-    let class = &machine.description[class];
-    let tied = inst.outs[out].tied.map(|input| inst.outs.len() + usize::from(input));
-    let widths = inst.asm.lines.iter().flatten().filter_map(|piece| match *piece {
-        Piece::Param(at, bits) if usize::from(at) == out || Some(usize::from(at)) == tied => {
-            Some(bits.unwrap_or(class.bits))
-        }
-        _ => None,
-    });
-    // An implicit result may be written only on some paths, as that of a compare-and-swap is.
-    let implicit = inst.outs[out].fixed.is_some() && !inst.has_effect && !inst.asm.lines.is_empty();
-    let written = widths.reduce(|_, last| last).map_or(implicit, |bits| bits == class.bits);
-    class.zeroes_upper && inst.outs[out].ty.bits() == class.bits && written
 }
 
 fn zero_extends(machine: &Machine, inst: &Inst) -> Option<u32> {

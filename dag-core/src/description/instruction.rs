@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Template;
+use super::{Description, Piece, Template};
 use crate::expr::Expr;
 use crate::id::{ClassId, FormId, ImmId, InstId, OperandId, RegId, StateId};
+use crate::op::Op;
 use crate::rule::{Meaning, Origin};
 use crate::ty::Ty;
 
@@ -131,6 +132,25 @@ pub struct Inst {
 }
 
 impl Inst {
+    /// Whether result `out` clears the rest of its register. One that is only ever named at a narrower width,
+    /// or not written at all, keeps its upper bits.
+    pub fn zeroes_upper(&self, description: &Description, out: usize) -> bool {
+        let ParamKind::Register(class) = self.outs[out].kind else { return false };
+        let class = &description[class];
+        let tied = self.outs[out].tied.map(|input| self.outs.len() + usize::from(input));
+        let widths = self.asm.lines.iter().flatten().filter_map(|piece| match *piece {
+            Piece::Param(at, bits) if usize::from(at) == out || Some(usize::from(at)) == tied => {
+                Some(bits.unwrap_or(class.bits))
+            }
+            _ => None,
+        });
+        // An implicit result may be written only on some paths, as that of a compare-and-swap is.
+        let implicit = self.outs[out].fixed.is_some() && !self.has_effect && !self.asm.lines.is_empty();
+        // An unknown result may be the register's old contents, as that of a scan for a bit that isn't there is.
+        let written = widths.reduce(|_, last| last).map_or(implicit, |bits| bits == class.bits);
+        class.zeroes_upper && self.outs[out].ty.bits() == class.bits && written && !self.sem.uses(Op::Unknown)
+    }
+
     pub fn params(&self) -> impl Iterator<Item = &Param> {
         self.outs.iter().chain(&self.ins).chain(&self.temps)
     }

@@ -66,11 +66,11 @@ pub fn exercise(
 
     let (mut process, mut draw) = (toolchain.start()?, Draw::new(2));
     for (number, case) in cases.iter().enumerate() {
-        let outcome = &mut outcomes[case.steps[case.tested].inst.index()];
+        let tested = &case.steps[case.tested];
         for _ in 0..samples {
-            let runs = match outcome {
+            let runs = match outcomes[tested.inst.index()] {
                 Outcome::Failed { .. } => break,
-                Outcome::Passed { runs } => *runs,
+                Outcome::Passed { runs } => runs,
                 Outcome::Skipped { .. } => 0,
             };
             let Some(sample) = Sample::draw(description, case, process.address, &mut draw) else { continue };
@@ -78,11 +78,13 @@ pub fn exercise(
                 Ok(after) => sample.mismatch(description, &writer, case, after),
                 Err(end) => {
                     process = toolchain.start()?;
-                    Some(format!("`{}` ends the program ({end})", writer.text(&case.steps[case.tested])))
+                    Some((tested.inst, format!("`{}` ends the program ({end})", writer.text(tested))))
                 }
             };
-            *outcome =
-                failure.map_or(Outcome::Passed { runs: runs + 1 }, |reason| Outcome::Failed { reason });
+            match failure {
+                Some((culprit, reason)) => outcomes[culprit.index()] = Outcome::Failed { reason },
+                None => outcomes[tested.inst.index()] = Outcome::Passed { runs: runs + 1 },
+            }
         }
     }
     let results = description.insts.iter().zip(outcomes).map(|(inst, outcome)| Exercised {

@@ -126,11 +126,15 @@ impl Run<'_> {
         let is_known = |lane: &Lane<Partial>| lane.bits.raw.unknown != low_mask(lane.bits.width);
         let mut is_telling =
             results.is_empty() || results.iter().flat_map(|value| &value.lanes).any(is_known);
-        for ((out, argument), value) in inst.outs.iter().zip(&step.arguments).zip(results) {
-            match (out.kind, argument) {
+        for (position, value) in results.into_iter().enumerate() {
+            match (inst.outs[position].kind, &step.arguments[position]) {
                 (ParamKind::State(state), _) => self.states[state.index()] = value,
-                (ParamKind::Register(class), &Argument::Register(register)) => {
-                    let widen = if description[class].zeroes_upper { Bits::resize } else { Bits::resize_any };
+                (_, &Argument::Register(register)) => {
+                    let widen = if inst.zeroes_upper(description, position) {
+                        Bits::resize
+                    } else {
+                        Bits::resize_any
+                    };
                     self.set(step, register, widen(value.whole().bits, 128));
                 }
                 _ => {}

@@ -3,6 +3,7 @@
 use dag_core::description::{Control, Description, Inst, Param, ParamKind};
 use dag_core::evaluate::evaluate;
 use dag_core::id::{ClassId, ConditionId, ImmId, InstId, RegId, StateId};
+use dag_core::op::Op;
 use dag_core::ty::sign_extend;
 
 use super::case::{Argument, Case, SLOT_BYTES, Step};
@@ -39,7 +40,7 @@ pub fn obstacle(inst: &Inst) -> Option<String> {
         Control::Call | Control::TailCall | Control::Return | Control::IndirectJump => {
             "it leaves the routine"
         }
-        Control::Trap => "it traps",
+        _ if inst.sem.uses(Op::Trap) || inst.sem.uses(Op::DebugTrap) => "it traps",
         _ if inst.ins.iter().any(|param| param.kind == ParamKind::Symbol) => "it needs a symbol",
         _ => return None,
     };

@@ -1,6 +1,7 @@
 //! Fills the buffer of a case with boundary and random operands, and compares what comes back.
 
 use dag_core::description::Description;
+use dag_core::id::InstId;
 use dag_core::meaning::Place;
 use dag_core::ty::{Ty, low_mask};
 
@@ -72,14 +73,15 @@ impl Sample {
         })
     }
 
-    /// How `after`, which the machine left, departs from the description, if it does.
+    /// How `after`, which the machine left, departs from the description, if it does, and which
+    /// instruction is to blame.
     pub fn mismatch(
         &self,
         description: &Description,
         writer: &Writer,
         case: &Case,
         after: Vec<u8>,
-    ) -> Option<String> {
+    ) -> Option<(InstId, String)> {
         let differs = |at: usize| (after[at] ^ self.expected.bytes[at]) & !self.expected.unknown[at] != 0;
         let at = (0..case.bytes()).find(|&at| differs(at))?;
         let after = Image::known(after);
@@ -125,7 +127,10 @@ impl Sample {
         let setters =
             case.steps[..case.tested].iter().filter(|_| position >= case.tested && reads_state(&step));
         let run = setters.chain((position > case.tested).then(|| &case.steps[case.tested])).chain([step]);
-        Some(format!("{departure} after {}", run.map(describe).collect::<Vec<_>>().join(", then ")))
+        Some((
+            case.steps[position.min(case.tested)].inst,
+            format!("{departure} after {}", run.map(describe).collect::<Vec<_>>().join(", then ")),
+        ))
     }
 }
 

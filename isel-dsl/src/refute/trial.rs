@@ -123,7 +123,12 @@ impl<'c> Trial<'c> {
             wrong: wrong.raw,
             inputs: self.inputs.into_iter().map(|(name, value)| (name, Shown::of(&value))).collect(),
             memory: memory
-                .map(|cell| (cell.place.address.raw, Shown::of(&cell.value.in_memory_order(big_endian))))
+                .map(|cell| {
+                    (
+                        cell.place.address.raw,
+                        Shown::of(&cell.value.reinterpret(cell.place.ty).in_memory_order(big_endian)),
+                    )
+                })
                 .collect(),
             faults: self.faults.into_iter().map(|(fault, when)| (fault, when.raw)).collect(),
             hook: world.hook,

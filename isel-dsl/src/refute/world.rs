@@ -127,10 +127,11 @@ impl<'c> World<'c> {
                 value
             }
         };
-        events.iter().fold(initial, |value, event| match event {
+        let current = events.iter().fold(initial, |value, event| match event {
             Event::Write(cell) => overlay(value, place, cell),
             _ => value,
-        })
+        });
+        current.reinterpret(place.ty)
     }
 }
 
@@ -144,7 +145,8 @@ pub fn contains<'c>(outer: Place<&'c Circuit>, inner: Place<&'c Circuit>) -> Wir
     }
 }
 
-/// `value`, which is at `place`, with the bytes that it shares with `cell` taken from there.
+/// `value`, which is at `place`, with the bytes that it shares with `cell` taken from there. It may come
+/// back cut into bytes, so that the poison of one can be overwritten without a trace.
 fn overlay<'c>(value: Symbolic<'c>, place: Place<&'c Circuit>, cell: &Cell<'c>) -> Symbolic<'c> {
     let offset = place.address - cell.place.address;
     if place.access.space != cell.place.access.space {
@@ -164,7 +166,7 @@ fn overlay<'c>(value: Symbolic<'c>, place: Place<&'c Circuit>, cell: &Cell<'c>) 
         };
         *byte = Lane::select(inside, shared, *byte);
     }
-    ours.reinterpret(place.ty)
+    ours
 }
 
 impl<'c> Machine<&'c Circuit> for World<'c> {
