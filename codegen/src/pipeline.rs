@@ -19,6 +19,7 @@ use crate::passes::commute::Commuter;
 use crate::passes::dead_code::DeadCode;
 use crate::passes::normalise::Normaliser;
 use crate::passes::repeated_state::RepeatedState;
+use crate::passes::sink::Sinker;
 use crate::passes::zero_extensions::ZeroExtensions;
 use crate::print::{FunctionPrinter, Listing, Printer, Text};
 use crate::regalloc::{Allocator, Problem, Rewriter, SPILL_UNIT};
@@ -32,6 +33,7 @@ pub struct Pipeline {
     zero_extensions: ZeroExtensions,
     edges: EdgeSplitter,
     loops: LoopFinder,
+    sinker: Sinker,
     commuter: Commuter,
     repeated_state: RepeatedState,
     problem: Problem,
@@ -85,6 +87,7 @@ impl Pipeline {
         self.loops.run(function, flow);
         frequency::estimate(function, flow);
         if optimize {
+            self.sinker.run(machine, function, flow);
             self.commuter.run(machine, function, flow);
             self.repeated_state.run(machine, function, flow);
         }

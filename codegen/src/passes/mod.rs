@@ -5,5 +5,6 @@ pub mod commute;
 pub mod dead_code;
 pub mod normalise;
 pub mod repeated_state;
+pub mod sink;
 mod value_flow;
 pub mod zero_extensions;
