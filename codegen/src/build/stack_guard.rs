@@ -56,7 +56,7 @@ impl Builder<'_> {
 
     /// The address at `offset` from the thread pointer.
     pub(super) fn thread_word(&mut self, offset: i64) -> Part {
-        let thread = self.node(Op::ThreadPointer, self.pointer, &[]);
+        let thread = self.graph.thread_pointer();
         self.offset_by(thread, offset)
     }
 

@@ -62,7 +62,11 @@ impl Sinker {
         for &block in &flow.order {
             let mut note = |vreg: VReg| {
                 let users = &mut self.users[vreg.index()];
-                *users = if [Users::None, Users::In(block)].contains(users) { Users::In(block) } else { Users::Several };
+                *users = if [Users::None, Users::In(block)].contains(users) {
+                    Users::In(block)
+                } else {
+                    Users::Several
+                };
             };
             for edge in function.edges_of(block) {
                 function.values[edge.arguments.range()].iter().copied().for_each(&mut note);

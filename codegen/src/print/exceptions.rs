@@ -13,9 +13,10 @@ use crate::flow::Flow;
 use crate::mir::{BlockId, Clause, Inst, LandingPad, Operand};
 
 const OMITTED: u8 = 0xff;
+const ABSOLUTE: u8 = 0x00;
 const UNSIGNED_4: u8 = 0x03;
 const RELATIVE_4: u8 = 0x1b;
-const INDIRECT_RELATIVE_4: u8 = 0x9b;
+const INDIRECT: u8 = 0x80;
 
 /// Only calls unwind, so a range may run from one call up to the next that unwinds elsewhere.
 #[derive(Default)]
@@ -77,18 +78,11 @@ impl Scope<'_> {
         source: &llvm_reader::Function,
     ) -> Result<(), String> {
         let routine = personality(source).ok_or("the personality must be the name of a function")?;
-        let private = &self.printer.unit.description.assembler.private_prefix;
-        put!(
-            text,
-            "\t.cfi_personality ",
-            INDIRECT_RELATIVE_4,
-            ", ",
-            private,
-            "personality",
-            routine.index(),
-            "\n"
-        );
-        put!(text, "\t.cfi_lsda ", RELATIVE_4, ", ", self.prefix, "exceptions\n", self.prefix, "site0:\n");
+        let assembler = &self.printer.unit.description.assembler;
+        let encoding = if assembler.absolute_cfi { ABSOLUTE } else { RELATIVE_4 };
+        put!(text, "\t.cfi_personality ", INDIRECT | encoding, ", ", &assembler.private_prefix);
+        put!(text, "personality", routine.index(), "\n");
+        put!(text, "\t.cfi_lsda ", encoding, ", ", self.prefix, "exceptions\n", self.prefix, "site0:\n");
         Ok(())
     }
 
@@ -102,7 +96,7 @@ impl Scope<'_> {
         if has_types {
             put!(
                 text,
-                INDIRECT_RELATIVE_4,
+                INDIRECT | RELATIVE_4,
                 "\n\t.uleb128 ",
                 prefix,
                 "types-",

@@ -32,6 +32,7 @@ pub struct Assembler {
     pub intel_start: Template,
     pub intel_end: Template,
     pub immediate_prefix: String,
+    pub absolute_cfi: bool,
     pub function_align: u32,
     pub loop_align: u32,
     /// A letter may have several meanings; the first that suits the operand applies.

@@ -26,6 +26,7 @@ impl<'a> Describer<'_, 'a> {
             inline_end: self.optional_template(record, "inline_end", &[])?,
             intel_start: self.optional_template(record, "intel_start", &[])?,
             intel_end: self.optional_template(record, "intel_end", &[])?,
+            absolute_cfi: record.flag("absolute_cfi")?,
             immediate_prefix: record.text_or("immediate_prefix", "")?,
             function_align: record.power_of_two("function_align")?.unwrap_or(1),
             loop_align: record.power_of_two("loop_align")?.unwrap_or(1),

@@ -73,7 +73,7 @@ classes! {
     Branches { jump far_jump nop table_entry table_type table_base }
     Assembler {
         comment private_prefix type_prefix file_start function_start function_end inline_start inline_end
-        intel_start intel_end immediate_prefix function_align loop_align
+        intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
     }
     Constraint { letter class register imm operand }
     Modifier { letter bits }

@@ -148,11 +148,7 @@ impl Builder<'_> {
             }
             Intrinsic::LoadRelative => return Some(self.load_relative(call)),
             Intrinsic::ThreadPointer => {
-                return Some(Val::single(
-                    call.ty,
-                    self.node(Op::ThreadPointer, self.pointer, &[]),
-                    Upper::Any,
-                ));
+                return Some(Val::single(call.ty, self.graph.thread_pointer(), Upper::Any));
             }
             Intrinsic::Routine(name) => {
                 let operands = self.operands(call);
