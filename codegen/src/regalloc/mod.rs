@@ -2,6 +2,7 @@
 
 mod problem;
 mod rewrite;
+mod solver;
 
 use regalloc2::{Ctx, MachineEnv, Output, PRegSet, RegAllocError, RegallocOptions};
 
@@ -15,6 +16,7 @@ const MAX_CHECKED: usize = 2000;
 #[derive(Default)]
 pub struct Allocator {
     context: Ctx,
+    solver: solver::Solver,
 }
 
 impl Allocator {
@@ -42,9 +44,14 @@ impl Allocator {
             scratch_by_class: [None; 3],
             fixed_stack_slots: Vec::new(),
         };
-        let checked = cfg!(debug_assertions) && regalloc2::Function::num_insts(problem) <= MAX_CHECKED;
+        let checked = (cfg!(debug_assertions) || std::env::var_os("ISEL_CHECK").is_some())
+            && regalloc2::Function::num_insts(problem) <= MAX_CHECKED;
         let options = RegallocOptions { validate_ssa: checked, ..RegallocOptions::default() };
-        let output = regalloc2::run_with_ctx(problem, &environment, &options, &mut self.context)?;
+        let output = if std::env::var_os("ISEL_OWN").is_none() {
+            regalloc2::run_with_ctx(problem, &environment, &options, &mut self.context)?
+        } else {
+            self.solver.solve(problem, available, free, machine.mode.optimize)?
+        };
         if checked {
             let mut checker = regalloc2::checker::Checker::new(problem, &environment);
             checker.prepare(output);

@@ -9,8 +9,9 @@ use regalloc2::{
 };
 use smallvec::SmallVec;
 
+use super::solver::mask_of;
 use crate::flow::Flow;
-use crate::machine::Machine;
+use crate::machine::{BANKS, Machine};
 use crate::mir::{Function, Inst, Opcode, Operand, Run, VReg, skip_operand};
 
 /// The bytes in one of the allocator's spill slots.
@@ -23,6 +24,9 @@ pub struct Problem {
     operands: Vec<regalloc2::Operand>,
     /// The first is empty.
     clobbers: Vec<PRegSet>,
+    /// The same, bank by bank.
+    clobber_masks: Vec<[u64; 3]>,
+    has_values: [bool; 3],
     successors: Vec<Block>,
     /// For each of `successors`.
     arguments: Vec<Run>,
@@ -42,7 +46,9 @@ struct BlockEntry {
     params: Run,
     successors: Run,
     predecessors: Run,
-    cold: bool,
+    frequency: f32,
+    /// The last block of the loop that it heads, or else itself.
+    loop_end: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +83,8 @@ impl Problem {
                 params,
                 successors: Run { start: first_successor, end: self.successors.len() as u32 },
                 predecessors: Run { start: predecessors, end: predecessors },
-                cold: flow[block].cold,
+                frequency: if flow[block].cold { 0.0 } else { flow[block].frequency },
+                loop_end: flow[block].position + flow[block].loop_size.saturating_sub(1),
             });
             predecessors += flow[block].predecessors;
         }
@@ -100,12 +107,43 @@ impl Problem {
         self.clobbers.iter().fold(PRegSet::empty(), |all, &set| all | set)
     }
 
+    /// The banks that have values.
+    pub fn banks(&self) -> impl Iterator<Item = RegClass> {
+        BANKS.into_iter().filter(|&bank| self.has_values[bank as usize])
+    }
+
+    pub fn num_operands(&self) -> usize {
+        self.operands.len()
+    }
+
+    /// Where an instruction's operands start among all those of the function.
+    #[inline]
+    pub fn first_operand(&self, inst: usize) -> usize {
+        self.insts[inst].operands.start as usize
+    }
+
+    #[inline]
+    pub fn clobber_mask(&self, inst: usize, bank: RegClass) -> u64 {
+        self.clobber_masks[self.insts[inst].clobbers as usize][bank as usize]
+    }
+
+    #[inline]
+    pub fn frequency(&self, block: Block) -> f32 {
+        self.blocks[block.index()].frequency
+    }
+
+    pub fn loop_end(&self, header: Block) -> Block {
+        Block(self.blocks[header.index()].loop_end)
+    }
+
     fn reset(&mut self, machine: &Machine, function: &Function) {
         macro_rules! clear {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
-        clear!(blocks insts operands clobbers successors arguments values);
+        clear!(blocks insts operands clobbers clobber_masks successors arguments values);
         self.clobbers.push(PRegSet::empty());
+        self.clobber_masks.push([0; 3]);
+        self.has_values = [false; 3];
         crate::refill(&mut self.names, function.classes.len(), regalloc2::VReg::invalid());
         self.vreg_count = 0;
         let mut widest = [0; 3];
@@ -124,6 +162,7 @@ impl Problem {
         if *name == regalloc2::VReg::invalid() {
             *name = regalloc2::VReg::new(self.vreg_count, machine.bank(function.classes[vreg.index()]));
             self.vreg_count += 1;
+            self.has_values[name.class() as usize] = true;
         }
         *name
     }
@@ -178,8 +217,13 @@ impl Problem {
                     clobbers.remove(preg);
                 }
             }
-            index = self.clobbers.len() as u32;
-            self.clobbers.push(clobbers);
+            // Calls come in a few kinds.
+            let recent = self.clobbers.iter().enumerate().rev().take(8).find(|(_, set)| **set == clobbers);
+            index = recent.map_or(self.clobbers.len(), |(index, _)| index) as u32;
+            if index as usize == self.clobbers.len() {
+                self.clobbers.push(clobbers);
+                self.clobber_masks.push(BANKS.map(|bank| mask_of(clobbers, bank)));
+            }
         }
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
         self.insts.push_mut(InstEntry { operands, clobbers: index, branches: false, returns: false })
@@ -366,6 +410,6 @@ impl regalloc2::Function for Problem {
     }
 
     fn is_block_cold(&self, block: Block) -> bool {
-        self.blocks[block.index()].cold
+        self.frequency(block) == 0.0
     }
 }

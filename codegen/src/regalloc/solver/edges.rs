@@ -1,0 +1,270 @@
+//! Decides what the registers hold on entry to a block, and makes each edge into it agree.
+
+use regalloc2::{Block, Function};
+
+use super::edits::Point;
+use super::liveness::DEAD;
+use super::moves::Location;
+use super::walk::Walk;
+use super::{Bank, NO_REG, Reg, bit, first, members};
+use crate::mir::Run;
+use crate::refill;
+
+#[derive(Default)]
+pub struct Edges {
+    /// The contents of the registers at the start of each join, and at the end of each block.
+    entries: Vec<Run>,
+    exits: Vec<Run>,
+    pool: Vec<Held>,
+    /// By value, for the block being entered.
+    votes: Vec<Vote>,
+    candidates: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+struct Held {
+    value: u32,
+    reg: Reg,
+    clean: bool,
+}
+
+/// What the predecessors seen so far say about a value.
+#[derive(Clone, Copy)]
+struct Vote {
+    /// The block that this is about, if the value is live into it.
+    block: Block,
+    first_reader: u32,
+    /// Of the predecessors that have it in a register: how many, their weight, and the heaviest one's register.
+    count: u32,
+    weight: f32,
+    best: (Reg, f32),
+    agreed: bool,
+    clean: bool,
+    is_param: bool,
+}
+
+impl Vote {
+    fn new(block: Block, first_reader: u32, is_param: bool) -> Vote {
+        Vote {
+            block,
+            first_reader,
+            count: 0,
+            weight: 0.0,
+            best: (NO_REG, 0.0),
+            agreed: true,
+            clean: !is_param,
+            is_param,
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, held: Held, weight: f32) {
+        self.agreed &= self.count == 0 || self.best.0 == held.reg;
+        self.clean &= held.clean;
+        (self.count, self.weight) = (self.count + 1, self.weight + weight);
+        if weight > self.best.1 {
+            self.best = (held.reg, weight);
+        }
+    }
+}
+
+impl Edges {
+    pub(super) fn reset(&mut self, bank: Bank) {
+        refill(&mut self.entries, bank.problem.num_blocks(), Run::default());
+        refill(&mut self.exits, bank.problem.num_blocks(), Run::default());
+        refill(&mut self.votes, bank.problem.num_vregs(), Vote::new(Block::invalid(), DEAD, false));
+        self.pool.clear();
+    }
+}
+
+impl Walk<'_> {
+    pub fn enter(&mut self, block: Block) {
+        self.end_loans(block);
+        let (bank, edges) = (self.bank, &mut self.buffers.edges);
+        let live_in = &self.liveness.live_in[block.index()];
+        let predecessors = bank.problem.block_preds(block);
+        if let ([only], []) = (predecessors, bank.problem.block_params(block)) {
+            // Both lists are short, and the live values are in order.
+            for index in edges.exits[only.index()].range() {
+                let held = self.buffers.edges.pool[index];
+                if let Ok(at) = live_in.binary_search_by_key(&held.value, |live| live.0) {
+                    self.occupy(held.reg, held.value as usize, live_in[at].1, held.clean);
+                }
+            }
+            return;
+        }
+        edges.candidates.clear();
+        let params = bank.params(block).map(|param| (param, self.liveness.first_reader[param], true));
+        for (value, first_reader, is_param) in
+            params.chain(live_in.iter().map(|&(value, first)| (value as usize, first, false)))
+        {
+            edges.votes[value] = Vote::new(block, first_reader, is_param);
+            edges.candidates.extend((first_reader != DEAD).then_some(value));
+        }
+        let earlier = predecessors.iter().copied().filter(|&predecessor| predecessor < block);
+        earlier.clone().for_each(|predecessor| self.count_votes(predecessor, block));
+        let total =
+            earlier.clone().fold((0, 0.0), |(count, weight), it| (count + 1, weight + bank.weight(it)));
+        self.settle(block, total);
+        let entry = self.snapshot();
+        self.buffers.edges.entries[block.index()] = entry;
+        earlier.for_each(|predecessor| self.connect(predecessor, block));
+        self.restore(entry);
+        for reg in members(self.occupied) {
+            let (value, vote) = (self.holder(reg), self.buffers.edges.votes[self.holder(reg)]);
+            self.held[usize::from(reg)].1 = vote.first_reader;
+            if vote.is_param && predecessors.len() > 1 {
+                self.edits.defined(value, Point::start_of(bank.insts(block).start), reg, bank.weight(block));
+            }
+        }
+    }
+
+    pub fn leave(&mut self, block: Block) {
+        let exit = self.snapshot();
+        self.buffers.edges.exits[block.index()] = exit;
+        if let [successor] = *self.bank.problem.block_succs(block)
+            && successor <= block
+        {
+            self.connect(block, successor);
+            self.restore(Run::default());
+        }
+    }
+
+    /// Notes what the registers hold, and empties them.
+    fn snapshot(&mut self) -> Run {
+        let held = members(self.occupied).map(|reg| Held {
+            value: self.held[usize::from(reg)].0,
+            reg,
+            clean: self.clean & bit(reg) != 0,
+        });
+        let run = Run::append(&mut self.buffers.edges.pool, held);
+        self.release(self.occupied);
+        run
+    }
+
+    fn restore(&mut self, run: Run) {
+        self.release(self.occupied);
+        for index in run.range() {
+            let held = self.buffers.edges.pool[index];
+            self.occupy(held.reg, held.value as usize, DEAD, held.clean);
+        }
+    }
+
+    fn count_votes(&mut self, predecessor: Block, block: Block) {
+        let (bank, edges) = (self.bank, &mut self.buffers.edges);
+        let (exit, weight) =
+            (&edges.pool[edges.exits[predecessor.index()].range()], bank.weight(predecessor));
+        for &held in exit {
+            let vote = &mut edges.votes[held.value as usize];
+            if vote.block == block && !vote.is_param {
+                vote.add(held, weight);
+            }
+        }
+        for (param, argument) in passed(bank, predecessor, block) {
+            exit.iter()
+                .filter(|held| held.value as usize == argument)
+                .for_each(|&held| edges.votes[param].add(held, weight));
+        }
+    }
+
+    /// Fills the registers for the start of a join, given the number and weight of the predecessors seen.
+    fn settle(&mut self, block: Block, (count, weight): (u32, f32)) {
+        let bank = self.bank;
+        let is_header = count as usize != bank.problem.block_preds(block).len();
+        let body = bank.insts(block).start..bank.insts(bank.problem.loop_end(block)).end;
+        let span = (2 * body.start as u32, 2 * body.end as u32);
+        let calls = self.homes.calls_in(span) / bank.weight(block);
+        let candidates = std::mem::take(&mut self.buffers.edges.candidates);
+        if is_header {
+            self.make_loans(block, &candidates);
+        }
+        // Values that are needed in their homes choose first, then the rest.
+        for is_first_round in [true, false] {
+            for &value in &candidates {
+                let (vote, home) = (self.buffers.edges.votes[value], self.home(value));
+                let is_everywhere = vote.count == count;
+                let is_read_here = (vote.first_reader as usize) < body.end;
+                let choice = if is_header {
+                    let is_needed = || vote.is_param || self.liveness.is_read_in(value, body.clone());
+                    let survives = |limit: f32| bank.volatile & bit(home) == 0 || calls <= limit;
+                    let stays = if is_first_round {
+                        is_needed() && survives(0.9)
+                    } else {
+                        is_everywhere && survives(0.0)
+                    };
+                    if stays { bit(home) } else { 0 }
+                } else if is_everywhere && vote.agreed {
+                    if is_first_round == (vote.best.0 == home) { bit(vote.best.0) | bit(home) } else { 0 }
+                } else if home != NO_REG {
+                    let is_likely =
+                        vote.weight > 0.5 * weight || vote.is_param || is_read_here && vote.count > 0;
+                    if is_first_round && is_likely { bit(home) } else { 0 }
+                } else if !is_first_round
+                    && (is_everywhere && !vote.clean || is_read_here && vote.weight > 0.5 * weight)
+                {
+                    bit(vote.best.0) | if vote.is_param { self.paid } else { 0 }
+                } else {
+                    0
+                };
+                let free = choice & self.free();
+                if let Some(reg) =
+                    first(free & bit(vote.best.0)).or(first(free)).filter(|_| self.place(value).is_none())
+                {
+                    self.occupy(reg, value, vote.first_reader, vote.clean);
+                }
+            }
+        }
+        self.buffers.edges.candidates = candidates;
+    }
+
+    /// Takes the registers from how a block leaves them to how its successor expects them.
+    fn connect(&mut self, from: Block, to: Block) {
+        let bank = self.bank;
+        self.restore(self.buffers.edges.exits[from.index()]);
+        let is_only_way_out =
+            bank.problem.block_succs(from).len() == 1 && bank.problem.block_preds(to).len() > 1;
+        self.point =
+            Point::before(if is_only_way_out { bank.insts(from).end - 1 } else { bank.insts(to).start });
+        self.weight = bank.weight(if is_only_way_out { from } else { to });
+        let entry = self.buffers.edges.entries[to.index()];
+        let live_in = &self.liveness.live_in[to.index()];
+        let is_live = |value: usize| live_in.binary_search_by_key(&(value as u32), |live| live.0).is_ok();
+        let (mut targets, mut unsaved) = (0, 0);
+        for index in entry.range() {
+            let held = self.buffers.edges.pool[index];
+            targets |= bit(held.reg);
+            if is_live(held.value as usize) {
+                let source = self.location(held.value as usize);
+                self.buffers.moves.add(source, Location::register(held.reg));
+                unsaved |= if held.clean { 0 } else { bit(self.buffers.places[held.value as usize]) };
+            }
+        }
+        for reg in members(self.occupied & !self.clean & !unsaved) {
+            if is_live(self.holder(reg)) {
+                self.save(reg);
+            }
+        }
+        for (param, argument) in passed(bank, from, to) {
+            let held =
+                self.buffers.edges.pool[entry.range()].iter().find(|held| held.value as usize == param);
+            let (source, slot) = (self.location(argument), self.slot(param));
+            match held {
+                Some(held) => self.buffers.moves.add(source, Location::register(held.reg)),
+                None if self.liveness.first_reader[param] == DEAD => {}
+                None if slot == self.slot(argument) => {
+                    self.place(argument).into_iter().for_each(|reg| self.save(reg))
+                }
+                None => self.buffers.moves.add(source, slot),
+            }
+        }
+        self.make_moves(self.occupied | targets);
+    }
+}
+
+/// The parameters of a block, with what a predecessor passes to them.
+fn passed(bank: Bank<'_>, from: Block, to: Block) -> impl Iterator<Item = (usize, usize)> {
+    // A switch may have very many successors to search, but they seldom have parameters.
+    let successors =
+        if bank.problem.block_params(to).is_empty() { &[] } else { bank.problem.block_succs(from) };
+    successors.iter().position(|&it| it == to).into_iter().flat_map(move |index| bank.bindings(from, index))
+}

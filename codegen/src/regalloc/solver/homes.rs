@@ -1,0 +1,120 @@
+//! Gives each web that earns one a home: a register that no other web has while this one is live.
+//!
+//! A web that crosses calls may still live in a volatile register, if saving it around them is cheap.
+
+use std::cmp::Reverse;
+
+use regalloc2::{Block, Function};
+
+use super::occupancy::Occupancy;
+use super::webs::{Web, Webs};
+use super::{Bank, Mask, NO_REG, Reg, bit, first, fixed_reg};
+
+/// What it costs to keep a value in a volatile register over a call: a reload, and sometimes a store.
+const CALL_COST: f32 = 1.5;
+/// What the first use of a saved register costs.
+const SAVE_COST: f32 = 1.7;
+
+#[derive(Default)]
+pub struct Homes {
+    pub taken: Occupancy,
+    /// Where instructions other than calls insist on a register or overwrite it.
+    demanded: Occupancy,
+    /// For each instruction, the weight of the calls before it.
+    calls_before: Vec<f64>,
+    /// The saved registers that are some web's home.
+    pub saved: Mask,
+    order: Vec<(Reverse<u32>, u32)>,
+}
+
+impl Homes {
+    pub fn clear(&mut self) {
+        self.taken.reset(0);
+        self.calls_before.clear();
+        self.saved = 0;
+    }
+
+    pub fn choose(&mut self, bank: Bank, webs: &mut Webs) {
+        self.clear();
+        self.survey(bank);
+        self.order.clear();
+        let live = webs.list.iter().enumerate().filter(|(_, web)| !web.ranges.is_empty());
+        // Positive floats sort as their bits do.
+        self.order.extend(live.map(|(index, web)| (Reverse(priority(web).to_bits()), index as u32)));
+        self.order.sort_unstable();
+        for index in 0..self.order.len() {
+            let web = &mut webs.list[self.order[index].1 as usize];
+            web.home = self.best(bank, web).unwrap_or(NO_REG);
+            if web.home != NO_REG {
+                web.ranges.iter().for_each(|&range| self.taken.take(range, bit(web.home)));
+                self.saved |= bit(web.home) & !bank.volatile;
+            }
+        }
+    }
+
+    pub fn were_chosen(&self) -> bool {
+        !self.calls_before.is_empty()
+    }
+
+    /// The weight of the calls that a value live in this range outlasts.
+    #[inline]
+    pub fn calls_in(&self, (start, end): (u32, u32)) -> f32 {
+        let (from, to) = (start.div_ceil(2) as usize, end as usize / 2);
+        if from < to && self.were_chosen() {
+            (self.calls_before[to] - self.calls_before[from]) as f32
+        } else {
+            0.0
+        }
+    }
+
+    fn survey(&mut self, bank: Bank) {
+        self.taken.reset(2 * bank.problem.num_insts());
+        self.demanded.reset(2 * bank.problem.num_insts());
+        let mut calls = 0.0;
+        for block in bank.blocks() {
+            // Bounded, so that the sum keeps the small terms that follow a deep nest of loops.
+            let weight = f64::from(bank.weight(block)).min(1e9);
+            for inst in bank.insts(block) {
+                self.calls_before.push(calls);
+                let fixed = bank.operands(inst).filter_map(|(_, operand)| fixed_reg(operand));
+                let demanded = fixed.fold(bank.clobbers(inst), |mask, reg| mask | bit(reg));
+                if bank.clobbers(inst) != 0 && bank.volatile & !demanded == 0 {
+                    calls += weight;
+                } else if demanded != 0 && inst > 0 {
+                    self.demanded.take((2 * inst as u32, 2 * inst as u32 + 1), demanded);
+                }
+            }
+        }
+        self.calls_before.push(calls);
+    }
+
+    fn best(&self, bank: Bank, web: &Web) -> Option<Reg> {
+        let free = web.ranges.iter().try_fold(bank.available, |free, &range| {
+            Some(self.taken.free_in(range, free)).filter(|&free| free != 0)
+        })?;
+        let calls: f32 = web.ranges.iter().map(|&range| self.calls_in(range)).sum();
+        let undemanded = || web.ranges.iter().fold(free, |free, &range| self.demanded.free_in(range, free));
+        let among = |mask: Mask| {
+            if free & mask & bit(web.hint.0) != 0 {
+                return Some(web.hint.0);
+            }
+            first(undemanded() & mask).or(first(free & mask))
+        };
+        let save_cost = SAVE_COST * bank.weight(Block::new(0));
+        let fresh = || among(!bank.volatile).filter(|_| web.weight > save_cost);
+        let volatile = || among(bank.volatile).filter(|_| CALL_COST * calls < web.weight);
+        if calls == 0.0 {
+            volatile().or_else(|| among(self.saved)).or_else(fresh)
+        } else if CALL_COST * calls < 0.5 * save_cost {
+            among(self.saved).or_else(volatile).or_else(fresh)
+        } else {
+            among(self.saved).or_else(fresh).or_else(volatile)
+        }
+    }
+}
+
+/// Heavy webs go first, and of two as heavy the shorter, which leaves more room for others.
+fn priority(web: &Web) -> f32 {
+    let length: u32 = web.ranges.iter().map(|range| range.1 - range.0).sum();
+    (web.weight + web.hint.1) / (length as f32 + 16.0).sqrt()
+}

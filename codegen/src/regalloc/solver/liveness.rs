@@ -1,0 +1,161 @@
+//! Where each value is live, and when it is next read.
+//!
+//! Instruction `i` reads at position `2i` and writes at `2i + 1`.
+
+use std::ops::Range;
+
+use regalloc2::{Block, Function, OperandKind, OperandPos};
+use smallvec::SmallVec;
+
+use super::Bank;
+use crate::refill;
+
+/// In place of the next instruction that reads a value: none does.
+pub const DEAD: u32 = u32::MAX;
+/// Only later blocks read it.
+pub const LATER: u32 = u32::MAX - 1;
+
+/// Sorted and disjoint; each is a start and an exclusive end.
+pub type Ranges = SmallVec<[(u32, u32); 2]>;
+
+#[derive(Default)]
+pub struct Liveness {
+    /// For each block, the values live on entry, apart from its parameters, each with its first reader there.
+    pub live_in: Vec<Vec<(u32, u32)>>,
+    /// For each operand, the next instruction after its own that reads its value.
+    pub next_reader: Vec<u32>,
+    /// For each parameter, its first reader.
+    pub first_reader: Vec<u32>,
+    pub ranges: Vec<Ranges>,
+    /// For each value, the weight of the instructions that name it.
+    pub weights: Vec<f32>,
+    /// A value and an instruction that reads it outside its own block, packed so that they sort in that order.
+    far_uses: Vec<u64>,
+    defined_in: Vec<u32>,
+    block_of: Vec<u32>,
+    visited: Vec<u32>,
+    pending: Vec<Block>,
+    /// While a block is scanned backwards: each live value's next reader, and where its range ends.
+    open: Vec<(u32, u32)>,
+}
+
+fn far_use(value: usize, inst: usize) -> u64 {
+    (value as u64) << 32 | inst as u64
+}
+
+impl Liveness {
+    pub fn analyse(&mut self, bank: Bank) {
+        self.find_uses(bank);
+        self.find_live_in(bank);
+        let values = bank.problem.num_vregs();
+        refill(&mut self.open, values, (DEAD, 0));
+        refill(&mut self.ranges, values, Ranges::new());
+        self.first_reader.resize(values, DEAD);
+        self.next_reader.resize(bank.problem.num_operands(), DEAD);
+        bank.blocks().rev().for_each(|block| self.scan(bank, block));
+        self.ranges.iter_mut().for_each(|ranges| ranges.reverse());
+    }
+
+    /// Whether one of these instructions, none of them in the value's own block, reads it.
+    pub fn is_read_in(&self, value: usize, insts: Range<usize>) -> bool {
+        let at = self.far_uses.partition_point(|&found| found < far_use(value, insts.start));
+        self.far_uses.get(at).is_some_and(|&found| found < far_use(value, insts.end))
+    }
+
+    fn find_uses(&mut self, bank: Bank) {
+        refill(&mut self.weights, bank.problem.num_vregs(), 0.0);
+        refill(&mut self.defined_in, bank.problem.num_vregs(), u32::MAX);
+        self.far_uses.clear();
+        self.block_of.clear();
+        for block in bank.blocks() {
+            let (weight, here, insts) = (bank.weight(block), block.raw_u32(), bank.insts(block));
+            self.block_of.resize(insts.end, here);
+            bank.params(block).for_each(|param| self.defined_in[param] = here);
+            for inst in insts.clone() {
+                for (_, operand) in bank.operands(inst) {
+                    let value = operand.vreg().vreg();
+                    self.weights[value] += weight;
+                    if operand.kind() == OperandKind::Def {
+                        self.defined_in[value] = here;
+                    } else if self.defined_in[value] != here {
+                        self.far_uses.push(far_use(value, inst));
+                    }
+                }
+            }
+            for successor in 0..bank.problem.block_succs(block).len() {
+                let far = bank
+                    .bindings(block, successor)
+                    .filter(|&(_, argument)| self.defined_in[argument] != here);
+                self.far_uses.extend(far.map(|(_, argument)| far_use(argument, insts.end - 1)));
+            }
+        }
+        self.far_uses.sort_unstable();
+    }
+
+    /// Follows each use backwards to the definition.
+    fn find_live_in(&mut self, bank: Bank) {
+        let blocks = bank.problem.num_blocks();
+        self.live_in.resize_with(blocks.max(self.live_in.len()), Vec::new);
+        self.live_in[..blocks].iter_mut().for_each(Vec::clear);
+        refill(&mut self.visited, blocks, u32::MAX);
+        for &packed in &self.far_uses {
+            let value = (packed >> 32) as u32;
+            self.visited[self.defined_in[value as usize] as usize] = value;
+            self.pending.push(Block(self.block_of[packed as u32 as usize]));
+            while let Some(block) = self.pending.pop() {
+                if std::mem::replace(&mut self.visited[block.index()], value) != value {
+                    self.live_in[block.index()].push((value, LATER));
+                    self.pending.extend(
+                        bank.problem.block_preds(block).iter().filter(|it| self.visited[it.index()] != value),
+                    );
+                }
+            }
+        }
+    }
+
+    fn scan(&mut self, bank: Bank, block: Block) {
+        let insts = bank.insts(block);
+        let (start, end) = (2 * insts.start as u32, 2 * insts.end as u32);
+        for (index, successor) in bank.problem.block_succs(block).iter().enumerate() {
+            self.live_in[successor.index()]
+                .iter()
+                .for_each(|&(value, _)| self.open[value as usize] = (LATER, end));
+            bank.bindings(block, index).for_each(|(_, argument)| self.open[argument] = (LATER, end));
+        }
+        for inst in insts.rev() {
+            let position = |timing: OperandPos| 2 * inst as u32 + u32::from(timing == OperandPos::Late);
+            for (at, operand) in bank.operands(inst) {
+                self.next_reader[at] = self.open[operand.vreg().vreg()].0;
+            }
+            for (_, operand) in bank.operands(inst) {
+                let value = operand.vreg().vreg();
+                if operand.kind() == OperandKind::Def {
+                    self.close(value, position(operand.pos()));
+                } else {
+                    let (next, end) = self.open[value];
+                    self.open[value] =
+                        (inst as u32, if next == DEAD { position(operand.pos()) + 1 } else { end });
+                }
+            }
+        }
+        for param in bank.params(block) {
+            self.first_reader[param] = self.close(param, start);
+        }
+        for index in 0..self.live_in[block.index()].len() {
+            let value = self.live_in[block.index()][index].0;
+            self.live_in[block.index()][index].1 = self.close(value as usize, start);
+        }
+    }
+
+    /// Starts the value's open range here, and gives its next reader.
+    #[inline]
+    fn close(&mut self, value: usize, start: u32) -> u32 {
+        let (next, end) = std::mem::replace(&mut self.open[value], (DEAD, 0));
+        let end = end.max(start + 1);
+        match self.ranges[value].last_mut() {
+            Some(following) if following.0 == end => following.0 = start,
+            _ => self.ranges[value].push((start, end)),
+        }
+        next
+    }
+}

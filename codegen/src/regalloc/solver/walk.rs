@@ -1,0 +1,245 @@
+//! Goes through the blocks in order, tracking what each register holds.
+//!
+//! A live value is in at most one register. If it is in none, its web's slot has it.
+
+use regalloc2::{Allocation, Block, RegAllocError};
+
+use super::edges::Edges;
+use super::edits::{Edits, Point};
+use super::homes::Homes;
+use super::liveness::{LATER, Liveness};
+use super::loops::Loans;
+use super::moves::{Location, ParallelMove};
+use super::webs::Webs;
+use super::{Bank, Mask, NO_REG, Reg, bit, first, members};
+
+/// How far ahead, in positions, a value without a home looks for a register that nobody will want.
+const LOOKAHEAD: u32 = 64;
+
+#[derive(Default)]
+pub struct Buffers {
+    /// For each value, the register that holds it.
+    pub places: Vec<Reg>,
+    pub moves: ParallelMove,
+    pub edges: Edges,
+    pub loans: Loans,
+}
+
+pub(super) struct Walk<'a> {
+    pub bank: Bank<'a>,
+    pub liveness: &'a Liveness,
+    pub webs: &'a mut Webs,
+    pub homes: &'a Homes,
+    pub buffers: &'a mut Buffers,
+    pub edits: &'a mut Edits,
+    pub allocations: &'a mut [Allocation],
+
+    /// For each occupied register, its value and the next instruction in this block that reads it.
+    pub held: [(u32, u32); 64],
+    pub occupied: Mask,
+    /// The registers whose values are in their slots too.
+    pub clean: Mask,
+    /// Those that cost nothing more to use: the volatile ones, and the saved ones already in use.
+    pub paid: Mask,
+    /// Where edits go, and what each costs.
+    pub point: Point,
+    pub weight: f32,
+}
+
+impl<'a> Walk<'a> {
+    pub(super) fn new(
+        bank: Bank<'a>,
+        liveness: &'a Liveness,
+        (webs, homes): (&'a mut Webs, &'a Homes),
+        buffers: &'a mut Buffers,
+        (edits, allocations): (&'a mut Edits, &'a mut [Allocation]),
+    ) -> Self {
+        crate::refill(&mut buffers.places, webs.list.len(), NO_REG);
+        buffers.edges.reset(bank);
+        buffers.loans.reset();
+        let (held, paid, point) = ([(0, 0); 64], bank.volatile | homes.saved, Point::before(0));
+        Walk {
+            bank,
+            liveness,
+            webs,
+            homes,
+            buffers,
+            edits,
+            allocations,
+            held,
+            occupied: 0,
+            clean: 0,
+            paid,
+            point,
+            weight: 0.0,
+        }
+    }
+
+    pub fn run(mut self) -> Result<(), RegAllocError> {
+        self.bank.blocks().try_for_each(|block| self.block(block))
+    }
+
+    fn block(&mut self, block: Block) -> Result<(), RegAllocError> {
+        self.enter(block);
+        self.weight = self.bank.weight(block);
+        let insts = self.bank.insts(block);
+        for inst in insts.clone() {
+            self.instruction(inst, inst + 1 == insts.end).ok_or(RegAllocError::TooManyLiveRegs)?;
+        }
+        self.leave(block);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn free(&self) -> Mask {
+        self.bank.available & !self.occupied
+    }
+
+    #[inline]
+    pub fn place(&self, value: usize) -> Option<Reg> {
+        Some(self.buffers.places[value]).filter(|&reg| reg != NO_REG)
+    }
+
+    #[inline]
+    pub fn home(&self, value: usize) -> Reg {
+        self.webs.of(value).home
+    }
+
+    #[inline]
+    pub fn holder(&self, reg: Reg) -> usize {
+        self.held[usize::from(reg)].0 as usize
+    }
+
+    #[inline]
+    pub fn next_reader(&self, reg: Reg) -> u32 {
+        self.held[usize::from(reg)].1
+    }
+
+    pub fn slot(&self, value: usize) -> Location {
+        Location::slot(self.webs.leader(value))
+    }
+
+    #[inline]
+    pub fn location(&self, value: usize) -> Location {
+        self.place(value).map_or_else(|| self.slot(value), Location::register)
+    }
+
+    #[inline]
+    pub fn occupy(&mut self, reg: Reg, value: usize, next_reader: u32, clean: bool) {
+        debug_assert!(self.occupied & bit(reg) == 0 && self.place(value).is_none());
+        self.held[usize::from(reg)] = (value as u32, next_reader);
+        self.buffers.places[value] = reg;
+        self.occupied |= bit(reg);
+        self.paid |= bit(reg);
+        self.clean = self.clean & !bit(reg) | Mask::from(clean) << reg;
+    }
+
+    #[inline]
+    pub fn release(&mut self, registers: Mask) {
+        for reg in members(registers & self.occupied) {
+            self.buffers.places[self.held[usize::from(reg)].0 as usize] = NO_REG;
+        }
+        self.occupied &= !registers;
+    }
+
+    /// Makes sure that the register's value is in its slot too.
+    pub fn save(&mut self, reg: Reg) {
+        if self.clean & bit(reg) == 0 {
+            let value = self.holder(reg);
+            self.edits.spill(self.point, value, (reg, self.slot(value)), self.weight);
+            self.clean |= bit(reg);
+        }
+    }
+
+    /// Notes that a value is now in another register. The caller makes the copy.
+    pub fn transfer(&mut self, from: Reg, to: Reg) {
+        let (value, next_reader, clean) =
+            (self.holder(from), self.next_reader(from), self.clean & bit(from) != 0);
+        self.release(bit(from));
+        self.occupy(to, value, next_reader, clean);
+    }
+
+    pub fn relocate(&mut self, from: Reg, to: Reg) {
+        self.edits.copy(self.point, Location::register(from), Location::register(to));
+        self.transfer(from, to);
+    }
+
+    /// A free register among `allowed` for a value that is needed until instruction `until`.
+    pub fn free_for(&self, value: usize, allowed: Mask, until: u32) -> Option<Reg> {
+        let (web, free) = (self.webs.of(value), self.free() & allowed);
+        if free & bit(web.home) != 0 {
+            return Some(web.home);
+        }
+        let now = 2 * self.point.inst();
+        let end = until.saturating_mul(2).clamp(now + 2, now + LOOKAHEAD);
+        let unwanted = self.homes.taken.free_in((now, end), free & self.paid);
+        first(unwanted & bit(web.hint.0)).or(first(unwanted)).or(first(free & self.paid)).or(first(free))
+    }
+
+    /// A register among `allowed`, emptied if need be. What is moved out of the way goes to one of `spare`.
+    #[inline]
+    pub fn claim(&mut self, value: usize, allowed: Mask, spare: Mask, until: u32) -> Option<Reg> {
+        let home = self.home(value);
+        if self.free() & allowed & bit(home) != 0 {
+            Some(home)
+        } else {
+            self.claim_slowly(value, allowed, spare, until)
+        }
+    }
+
+    fn claim_slowly(&mut self, value: usize, allowed: Mask, spare: Mask, until: u32) -> Option<Reg> {
+        let home = self.home(value);
+        if allowed & bit(home) != 0 && self.home(self.holder(home)) != home {
+            let is_idle = self.clean & bit(home) != 0 && self.next_reader(home) == LATER;
+            // A short life is spent as well in any register.
+            if is_idle
+                || self.webs.of(value).hull().1 > until.saturating_mul(2).saturating_add(1)
+                || until == LATER
+            {
+                self.vacate(home, if is_idle { 0 } else { spare & self.paid });
+                return Some(home);
+            }
+        }
+        let idle = || {
+            members(self.occupied & allowed & self.clean)
+                .find(|&reg| self.is_guest(reg) && self.next_reader(reg) == LATER)
+        };
+        let reg = match self.free_for(value, allowed, until) {
+            Some(reg) if self.paid & bit(reg) != 0 => return Some(reg),
+            Some(unpaid) => idle().unwrap_or(unpaid),
+            None => {
+                members(self.occupied & allowed).min_by(|&a, &b| self.worth(a).total_cmp(&self.worth(b)))?
+            }
+        };
+        if self.occupied & bit(reg) != 0 {
+            self.vacate(reg, spare & self.paid);
+        }
+        Some(reg)
+    }
+
+    /// Moves a register's value to a free one of `spare`, or else to its slot.
+    fn vacate(&mut self, reg: Reg, spare: Mask) {
+        match self.free_for(self.holder(reg), spare, self.next_reader(reg)) {
+            Some(other) => self.relocate(reg, other),
+            None => {
+                self.save(reg);
+                self.release(bit(reg));
+            }
+        }
+    }
+
+    /// Whether its value has no home.
+    pub fn is_guest(&self, reg: Reg) -> bool {
+        self.home(self.holder(reg)) == NO_REG
+    }
+
+    /// How much is lost by evicting a register's value. One that is read sooner is worth more.
+    fn worth(&self, reg: Reg) -> f32 {
+        let (weight, store) = (self.webs.of(self.holder(reg)).weight, f32::from(self.clean & bit(reg) == 0));
+        match self.next_reader(reg) {
+            LATER if self.is_guest(reg) => 0.25 * store + 0.25 * weight / (weight + self.weight),
+            LATER => 1.0 + 0.5 * store + 0.5 * weight / (weight + self.weight),
+            next => 1.0 + 0.5 * store + 16.0 / (next.saturating_sub(self.point.inst()) as f32 + 1.0),
+        }
+    }
+}

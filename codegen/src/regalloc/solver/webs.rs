@@ -1,0 +1,136 @@
+//! Joins values that are copied into one another, and are never live together, into webs.
+//! A web has one home and one spill slot, so those copies vanish.
+
+use regalloc2::{Function, Inst, OperandConstraint};
+
+use super::liveness::{Liveness, Ranges};
+use super::{Bank, NO_REG, Reg, fixed_reg};
+
+#[derive(Default)]
+pub struct Webs {
+    /// For each value, the one that stands for its web.
+    leaders: Vec<u32>,
+    /// By leader. Other entries have no ranges.
+    pub list: Vec<Web>,
+    /// A weight, and two values.
+    copies: Vec<(f32, u32, u32)>,
+}
+
+pub struct Web {
+    pub ranges: Ranges,
+    pub weight: f32,
+    pub home: Reg,
+    /// The register that instructions insist on most, and their weight.
+    pub hint: (Reg, f32),
+}
+
+impl Webs {
+    pub fn form(&mut self, bank: Bank, liveness: &mut Liveness) {
+        self.leaders.clear();
+        self.leaders.extend(0..bank.problem.num_vregs() as u32);
+        self.list.clear();
+        let values = liveness.ranges.drain(..).zip(&liveness.weights);
+        self.list.extend(values.map(|(ranges, &weight)| Web {
+            ranges,
+            weight,
+            home: NO_REG,
+            hint: (NO_REG, 0.0),
+        }));
+        self.find_copies(bank);
+        self.copies.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for index in 0..self.copies.len() {
+            let (_, a, b) = self.copies[index];
+            self.join(a, b);
+        }
+        for value in 0..self.leaders.len() {
+            self.leaders[value] = self.find(value as u32);
+        }
+    }
+
+    #[inline]
+    pub fn leader(&self, value: usize) -> usize {
+        self.leaders[value] as usize
+    }
+
+    #[inline]
+    pub fn of(&self, value: usize) -> &Web {
+        &self.list[self.leader(value)]
+    }
+
+    fn find_copies(&mut self, bank: Bank) {
+        self.copies.clear();
+        for block in bank.blocks() {
+            let weight = bank.weight(block);
+            for inst in bank.insts(block) {
+                for (_, operand) in bank.operands(inst) {
+                    let value = operand.vreg().vreg();
+                    if let OperandConstraint::Reuse(input) = operand.constraint() {
+                        let input = bank.problem.inst_operands(Inst::new(inst))[input].vreg().vreg();
+                        self.copies.push((weight, value as u32, input as u32));
+                    } else if let Some(reg) = fixed_reg(operand) {
+                        self.list[value].suggest((reg, weight));
+                    }
+                }
+            }
+            for successor in 0..bank.problem.block_succs(block).len() {
+                for (param, argument) in bank.bindings(block, successor) {
+                    // A copy on an edge may cost a jump too.
+                    self.copies.push((1.5 * weight, param as u32, argument as u32));
+                    self.list[param].weight += 0.25 * weight;
+                }
+            }
+        }
+    }
+
+    fn find(&mut self, mut value: u32) -> u32 {
+        while self.leaders[value as usize] != value {
+            let grandparent = self.leaders[self.leaders[value as usize] as usize];
+            self.leaders[value as usize] = grandparent;
+            value = grandparent;
+        }
+        value
+    }
+
+    fn join(&mut self, a: u32, b: u32) {
+        let (mut small, mut large) = (self.find(a) as usize, self.find(b) as usize);
+        if self.list[small].ranges.len() > self.list[large].ranges.len() {
+            std::mem::swap(&mut small, &mut large);
+        }
+        let Ok([from, into]) = self.list.get_disjoint_mut([small, large]) else { return };
+        let place = |ranges: &Ranges, start: u32| ranges.partition_point(|range| range.1 <= start);
+        let overlaps = |&(start, end): &(u32, u32)| {
+            into.ranges.get(place(&into.ranges, start)).is_some_and(|it| it.0 < end)
+        };
+        if from.ranges.iter().any(overlaps) {
+            return;
+        }
+        for (start, end) in std::mem::take(&mut from.ranges) {
+            let at = place(&into.ranges, start);
+            if at > 0 && into.ranges[at - 1].1 == start {
+                into.ranges[at - 1].1 = end;
+            } else if into.ranges.get(at).is_some_and(|next| next.0 == end) {
+                into.ranges[at].0 = start;
+            } else {
+                into.ranges.insert(at, (start, end));
+            }
+        }
+        into.weight += from.weight;
+        into.suggest(from.hint);
+        self.leaders[small] = large as u32;
+    }
+}
+
+impl Web {
+    fn suggest(&mut self, (reg, weight): (Reg, f32)) {
+        if reg == self.hint.0 {
+            self.hint.1 += weight;
+        } else if weight > self.hint.1 {
+            self.hint = (reg, weight);
+        }
+    }
+
+    /// From its first position to past its last.
+    pub fn hull(&self) -> (u32, u32) {
+        (self.ranges.first().map_or(0, |range| range.0), self.ranges.last().map_or(0, |range| range.1))
+    }
+}
