@@ -51,6 +51,13 @@ pub fn evaluate(
     Evaluator { functions, environment, locals, frame: 0, depth: 0, steps: 0 }.value(expr)
 }
 
+/// The value of a constant expression, and how many calls and quantified values it took.
+pub fn evaluate_counting(expr: &Expr, functions: &[Function]) -> (Option<i128>, u32) {
+    let locals = SmallVec::new();
+    let mut evaluator = Evaluator { functions, environment: &(), locals, frame: 0, depth: 0, steps: 0 };
+    (evaluator.value(expr), evaluator.steps)
+}
+
 struct Evaluator<'a, E> {
     functions: &'a [Function],
     environment: &'a E,

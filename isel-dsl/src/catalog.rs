@@ -1,7 +1,7 @@
 //! The records that terms refer to, as far as they have been described.
 
 use dag_core::description::*;
-use dag_core::id::{ClassId, StateId};
+use dag_core::id::{ClassId, CustomId, StateId};
 use dag_core::ty::Ty;
 
 use crate::failure::{Failure, Outcome};
@@ -63,6 +63,10 @@ impl Catalog {
 
     pub fn is_legal(&self, ty: Ty) -> bool {
         self.bank_of(ty).is_some()
+    }
+
+    pub fn is_effect(&self, node: CustomId) -> bool {
+        self.nodes.get(node.index()).is_ok_and(|node| node.results.is_empty())
     }
 
     /// How a message refers to a type.

@@ -32,10 +32,18 @@ pub struct Errors {
     list: Vec<Diagnostic>,
     /// A mistake in a template is reported for its first use alone.
     seen: FxHashSet<(Option<Code>, Span)>,
+    /// Including those that were left out.
+    count: usize,
+    /// Set when some items couldn't be expanded, so that a name may be unknown through no fault of its own.
+    pub items_are_missing: bool,
 }
 
 impl Errors {
     pub fn push(&mut self, error: Diagnostic) {
+        self.count += 1;
+        if self.items_are_missing && matches!(error.code, Some(Code::UnknownName | Code::MissingRecord)) {
+            return;
+        }
         let place = error.primary.as_ref().map(|label| label.span.within(None));
         let is_new = match place {
             Some(span) if !matches!(error.code, Some(Code::MissingField | Code::MissingRecord)) => {
@@ -45,7 +53,7 @@ impl Errors {
                 old.message == error.message && old.primary.as_ref().map(|l| l.span.within(None)) == place
             }),
         };
-        if is_new && !self.is_full() {
+        if is_new && self.list.len() < limits::ERRORS {
             self.list.push(error);
         }
     }
@@ -69,7 +77,7 @@ impl Errors {
     }
 
     pub fn is_full(&self) -> bool {
-        self.list.len() >= limits::ERRORS
+        self.list.len() >= limits::ERRORS || self.count >= 10 * limits::ERRORS
     }
 
     /// In the order of the text.

@@ -10,7 +10,7 @@ pub const LIST_LENGTH: usize = 65_536;
 pub const TEXT_BYTES: usize = 65_536;
 /// Records, rules and rule instances, each.
 pub const ITEMS: usize = 50_000;
-/// Terms and operators in one rule or meaning, with its fragments expanded.
+/// Terms in one rule or meaning with its fragments expanded, and the parts of one expression.
 pub const TERMS: usize = 4_000;
 /// Values, terms and list elements made while expanding the whole target.
 pub const STEPS: usize = 2_000_000;

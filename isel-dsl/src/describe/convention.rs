@@ -3,6 +3,7 @@
 use dag_core::description::{Convention, Cursor, ParamKind, Place, SaveArea, VaBase, VaField};
 use dag_core::expr::Expr;
 use dag_core::id::{CursorId, InstId, RegId};
+use rustc_hash::FxHashMap;
 
 use super::fields::invalid;
 use super::{Describer, missing_record};
@@ -27,14 +28,13 @@ impl<'a> Describer<'_, 'a> {
     pub(super) fn conventions(&mut self, cursors: &Table<Cursor>) -> Outcome<Vec<Convention>> {
         let places = self.table(Class::Place, |this, record| this.place(record, cursors));
         let va_fields = self.table(Class::VaField, Describer::va_field);
-        let mut named = Vec::new();
+        let mut named = FxHashMap::default();
         let conventions = self.table(Class::Convention, |this, record| {
             for name in record.required("names")?.list()? {
                 let text = name.string()?;
-                if let Some(&(_, first)) = named.iter().find(|(known, _)| *known == text) {
+                if let Some(first) = named.insert(text.clone(), name.span) {
                     return duplicate("convention", &text, name.span, first).into();
                 }
-                named.push((text, name.span));
             }
             this.convention(record, &places, &va_fields)
         });

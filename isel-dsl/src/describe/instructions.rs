@@ -37,7 +37,7 @@ fn reads_memory(op: Op) -> bool {
 impl<'a> Describer<'_, 'a> {
     pub(super) fn inst(&mut self, record: &Record<'a>) -> Outcome<Inst> {
         let [mut ins, mut outs, temps] = self.inst_params(record)?;
-        let sem = self.meaning(record, &mut ins, &mut outs, |_| true);
+        let sem = self.meaning(record, &mut ins, &mut outs, |_, _| true);
         let params: Vec<_> = outs.iter().chain(&ins).chain(&temps).collect();
         let asm = record.required("asm").and_then(|asm| {
             let template = self.template(asm, &params.iter().map(|(param, _)| param).collect::<Vec<_>>())?;
@@ -54,7 +54,7 @@ impl<'a> Describer<'_, 'a> {
             return invalid("an instruction transfers control at most once", record.span_of("sem")).into();
         }
         let is_effect = |&op: &Op| match op {
-            Op::Custom(id) => self.catalog.nodes.get(id.index()).is_ok_and(|node| node.results.is_empty()),
+            Op::Custom(id) => self.catalog.is_effect(id),
             _ => crate::typing::is_effect(op),
         };
         let has_effect = outs.is_empty() || ops.iter().any(is_effect);

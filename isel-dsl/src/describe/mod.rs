@@ -61,7 +61,7 @@ pub fn describe(
     let cursors = this.table(Class::Cursor, Describer::cursor);
 
     this.check(|this| this.check_nodes_are_well_founded(&customs));
-    this.table(Class::Operand, Describer::gather_forms);
+    this.table(Class::Operand, Describer::check_has_forms);
     this.table(Class::Condition, |this, record| this.check_inverse_condition(record, &conditions));
     this.table(Class::Inst, Describer::check_partners);
     let frame = this.check(Describer::frame);

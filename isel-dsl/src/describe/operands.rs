@@ -11,7 +11,7 @@ use super::Describer;
 use super::instructions::control_of;
 use super::params::without_spans;
 use super::template::check_all_printed;
-use crate::catalog::{NodeSignature, Table};
+use crate::catalog::{Catalog, NodeSignature, Table};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::expand::{Record, Site, Value};
 use crate::failure::{Failure, Outcome, over_limit};
@@ -64,16 +64,8 @@ impl<'a> Describer<'_, 'a> {
         Ok(Operand { name: record.owned_name(), origin: self.expander.origin(record), ty, forms: Vec::new() })
     }
 
-    pub(super) fn gather_forms(&mut self, record: &Record<'a>) -> Outcome<()> {
-        let id = OperandId::new(record.index);
-        let forms = self
-            .catalog
-            .forms
-            .iter()
-            .filter(|(_, form)| form.operand == id)
-            .map(|(index, _)| FormId::new(index));
-        let operand = self.catalog.operands.0[record.index].as_mut().ok_or(Failure::Reported)?;
-        operand.forms = forms.collect();
+    pub(super) fn check_has_forms(&mut self, record: &Record<'a>) -> Outcome<()> {
+        let operand = self.catalog.operands.get(record.index)?;
         if operand.forms.is_empty() && self.expander.errors.is_empty() {
             return Diagnostic::error(
                 Code::MissingRecord,
@@ -117,6 +109,9 @@ impl<'a> Describer<'_, 'a> {
             guard: None,
         };
         self.add_pattern(record, &maker)?;
+        if let Some(operand) = &mut self.catalog.operands.0[operand.index()] {
+            operand.forms.push(FormId::new(record.index));
+        }
         Ok(form)
     }
 
@@ -145,7 +140,7 @@ impl<'a> Describer<'_, 'a> {
     pub(super) fn custom(&mut self, record: &Record<'a>) -> Outcome<Custom> {
         let [mut outs, mut ins] = self.typed_params(record, ["outs", "ins"])?;
         let sem = match outs[..] {
-            [] => self.meaning(record, &mut ins, &mut outs, |op| control_of(op).is_none())?,
+            [] => self.meaning(record, &mut ins, &mut outs, |_, op| control_of(op).is_none())?,
             _ => self.pure_meaning(record, &mut ins, &mut outs)?,
         };
         let input =
@@ -165,11 +160,13 @@ impl<'a> Describer<'_, 'a> {
         record: &Record<'a>,
         ins: &mut [(Param, Span)],
         outs: &mut [(Param, Span)],
-        allowed: impl Fn(Op) -> bool,
+        allowed: fn(&Catalog, Op) -> bool,
     ) -> Outcome<Meaning> {
         let sem = record.required("sem")?;
         let meaning = typing::meaning(self.expander, &self.catalog, sem, ins, outs)?;
-        let Some(op) = operations(&meaning).into_iter().find(|&op| !allowed(op)) else { return Ok(meaning) };
+        let Some(op) = operations(&meaning).into_iter().find(|&op| !allowed(&self.catalog, op)) else {
+            return Ok(meaning);
+        };
         let name = op
             .signature()
             .map_or("a node without results".to_owned(), |signature| format!("`{}`", signature.name));
@@ -184,15 +181,8 @@ impl<'a> Describer<'_, 'a> {
         ins: &mut [(Param, Span)],
         outs: &mut [(Param, Span)],
     ) -> Outcome<Meaning> {
-        let effects: Vec<usize> = self
-            .catalog
-            .nodes
-            .iter()
-            .filter(|(_, node)| node.results.is_empty())
-            .map(|(index, _)| index)
-            .collect();
-        self.meaning(record, ins, outs, |op| match op {
-            Op::Custom(id) => !effects.contains(&id.index()),
+        self.meaning(record, ins, outs, |catalog, op| match op {
+            Op::Custom(id) => !catalog.is_effect(id),
             _ => op
                 .signature()
                 .is_none_or(|signature| !matches!(signature.behaviour, Behaviour::Reads | Behaviour::Effect)),

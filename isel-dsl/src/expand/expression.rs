@@ -1,17 +1,18 @@
 //! Resolves the names in an expression, and works out the parts that are constant.
 
 use dag_core::attrs::TlsModel;
-use dag_core::evaluate::evaluate;
-use dag_core::expr::{ArgumentFact, Builtin, Expr, Query};
-use dag_core::id::{CursorId, FeatureId, VarId};
+use dag_core::evaluate::evaluate_counting;
+use dag_core::expr::{ArgumentFact, Builtin, Expr};
+use dag_core::id::FeatureId;
 use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
 
+use super::fold::{apply, both, choose, truth};
 use super::{
     Class, Entity, Env, Expander, Referent, ScopeId, Scoped, Space, Value, ValueKind, Variables, unknown,
 };
 use crate::diagnostic::{Code, Diagnostic};
-use crate::failure::{Outcome, duplicate, over_limit, wrong_arity};
+use crate::failure::{Outcome, duplicate, over_limit};
 use crate::limits;
 use crate::sources::Span;
 use crate::syntax::ast::{self, ExprKind, TermKind};
@@ -30,47 +31,6 @@ pub enum Site {
     Place,
     VaField,
 }
-
-#[derive(Clone, Copy)]
-enum Callee {
-    Builtin(Builtin, usize),
-    Query(Query, usize),
-    Unsigned,
-    Width,
-    Lanes,
-    Taken,
-}
-
-const CALLEES: &[(&str, Callee)] = &[
-    ("width", Callee::Width),
-    ("unsigned", Callee::Unsigned),
-    ("lanes", Callee::Lanes),
-    ("taken", Callee::Taken),
-    ("bits", Callee::Builtin(Builtin::Bits, 3)),
-    ("sext", Callee::Builtin(Builtin::Sext, 2)),
-    ("zext", Callee::Builtin(Builtin::Zext, 2)),
-    ("mask", Callee::Builtin(Builtin::Mask, 1)),
-    ("fits_signed", Callee::Builtin(Builtin::FitsSigned, 2)),
-    ("fits_unsigned", Callee::Builtin(Builtin::FitsUnsigned, 2)),
-    ("is_power_of_two", Callee::Builtin(Builtin::IsPowerOfTwo, 1)),
-    ("is_low_mask", Callee::Builtin(Builtin::IsLowMask, 1)),
-    ("popcount", Callee::Builtin(Builtin::Popcount, 1)),
-    ("trailing_zeros", Callee::Builtin(Builtin::TrailingZeros, 1)),
-    ("log2", Callee::Builtin(Builtin::Log2, 1)),
-    ("abs", Callee::Builtin(Builtin::Abs, 1)),
-    ("min", Callee::Builtin(Builtin::Min, 2)),
-    ("max", Callee::Builtin(Builtin::Max, 2)),
-    ("known_zero", Callee::Query(Query::KnownZero, 2)),
-    ("known_one", Callee::Query(Query::KnownOne, 2)),
-    ("sign_bits", Callee::Query(Query::SignBits, 2)),
-    ("one_use", Callee::Query(Query::OneUse, 1)),
-    ("is_const", Callee::Query(Query::IsConst, 1)),
-    ("is_local", Callee::Query(Query::IsLocal, 1)),
-    ("is_private", Callee::Query(Query::IsPrivate, 1)),
-    ("is_weak", Callee::Query(Query::IsWeak, 1)),
-    ("is_function", Callee::Query(Query::IsFunction, 1)),
-    ("tls_model", Callee::Query(Query::TlsModel, 1)),
-];
 
 const ARGUMENT_FACTS: &[(&str, ArgumentFact)] = &[
     ("is_integer", ArgumentFact::IsInteger),
@@ -93,7 +53,7 @@ const TLS_MODELS: &[(&str, TlsModel)] = &[
     ("local_exec", TlsModel::LocalExec),
 ];
 
-fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
+pub(super) fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }
 
@@ -109,8 +69,13 @@ impl<'a> Expander<'a> {
         if !self.is_closed(&lowered) {
             return Ok(lowered);
         }
-        let value = evaluate(&lowered, &self.functions, &[], &());
-        value.map(Expr::Int).ok_or_else(|| no_value(self.place(expr.span, env.scope)).into())
+        let span = self.place(expr.span, env.scope);
+        self.compute(&lowered, span)?.map(Expr::Int).ok_or_else(|| no_value(span).into())
+    }
+
+    pub(super) fn compute(&mut self, expr: &Expr, span: Span) -> Outcome<Option<i128>> {
+        let (value, steps) = evaluate_counting(expr, &self.functions);
+        self.spend(steps as usize, span).map(|()| value)
     }
 
     /// Whether it surely depends on nothing but numbers.
@@ -148,8 +113,8 @@ impl<'a> Expander<'a> {
 
     pub fn constant(&mut self, expr: &ast::Expr, scope: ScopeId) -> Outcome<i128> {
         let lowered = self.expression(expr, Env::new(scope), Site::Constant, &Variables::default())?;
-        evaluate(&lowered, &self.functions, &[], &())
-            .ok_or_else(|| no_value(self.place(expr.span, scope)).into())
+        let span = self.place(expr.span, scope);
+        self.compute(&lowered, span)?.ok_or_else(|| no_value(span).into())
     }
 }
 
@@ -159,22 +124,23 @@ fn no_value(span: Span) -> Diagnostic {
         .note("it leaves 128 signed bits or the domain of a function, divides by zero, or recurses too deep")
 }
 
-struct Lowering<'l, 'a> {
-    expander: &'l mut Expander<'a>,
-    site: Site,
-    variables: &'l Variables<'a>,
+pub(super) struct Lowering<'l, 'a> {
+    pub expander: &'l mut Expander<'a>,
+    pub site: Site,
+    pub variables: &'l Variables<'a>,
     locals: Vec<String>,
     /// A term that stands in an expression doesn't see that expression's locals.
     first_visible: usize,
     depth: usize,
+    size: usize,
 }
 
 impl<'l, 'a> Lowering<'l, 'a> {
     fn new(expander: &'l mut Expander<'a>, site: Site, variables: &'l Variables<'a>) -> Self {
-        Lowering { expander, site, variables, locals: Vec::new(), first_visible: 0, depth: 0 }
+        Lowering { expander, site, variables, locals: Vec::new(), first_visible: 0, depth: 0, size: 0 }
     }
 
-    fn lower(&mut self, expr: &ast::Expr, env: Env) -> Outcome<Expr> {
+    pub(super) fn lower(&mut self, expr: &ast::Expr, env: Env) -> Outcome<Expr> {
         let span = self.expander.place(expr.span, env.scope);
         self.deeper(span, |this| this.lower_kind(&expr.kind, span, env))
     }
@@ -183,6 +149,10 @@ impl<'l, 'a> Lowering<'l, 'a> {
         self.expander.spend(1, span)?;
         if self.depth > limits::EXPRESSION_DEPTH {
             return over_limit("levels in this expression", limits::EXPRESSION_DEPTH, span).into();
+        }
+        self.size += 1;
+        if self.size > limits::TERMS {
+            return over_limit("operators and operands in this expression", limits::TERMS, span).into();
         }
         self.depth += 1;
         let lowered = lower(self);
@@ -226,7 +196,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
         })
     }
 
-    fn all(&mut self, exprs: &[ast::Expr], env: Env) -> Outcome<Vec<Expr>> {
+    pub(super) fn all(&mut self, exprs: &[ast::Expr], env: Env) -> Outcome<Vec<Expr>> {
         exprs.iter().map(|expr| self.lower(expr, env)).collect()
     }
 
@@ -311,7 +281,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
         error.did_you_mean(word, known).into()
     }
 
-    fn only_in(&self, sites: &[Site], name: &str, place: &str, span: Span) -> Outcome<()> {
+    pub(super) fn only_in(&self, sites: &[Site], name: &str, place: &str, span: Span) -> Outcome<()> {
         if sites.contains(&self.site) {
             return Ok(());
         }
@@ -341,7 +311,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
         lowered
     }
 
-    fn referent(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<Referent<'a>> {
+    pub(super) fn referent(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<Referent<'a>> {
         let text = self.expander.string_text(name, env.scope)?;
         self.variables.find(&text, env).ok_or_else(|| self.variables.unbound(&text, span, env).into())
     }
@@ -360,178 +330,5 @@ impl<'l, 'a> Lowering<'l, 'a> {
             .also(self.variables.spans[var.index()], "bound here");
         let can_match = self.site == Site::Rule && *kind == VarKind::Value && self.variables.is_shared(var);
         if can_match { error.help(format!("match it with `(const ${name})`")) } else { error }.into()
-    }
-
-    /// The variable that an argument of `function` is, through any holes.
-    fn variable(&mut self, argument: &ast::Expr, function: &str, mut env: Env) -> Outcome<VarId> {
-        let span = self.expander.place(argument.span, env.scope);
-        let mut name = if let ExprKind::Variable(name) = &argument.kind { Some(name) } else { None };
-        while let Some(current) = name {
-            let (mut term, outer) = match self.referent(current, span, env)? {
-                Referent::Var(var) => return Ok(var),
-                Referent::Term(term, outer) => (term, outer),
-            };
-            while let TermKind::Stated(_, inner) = &term.kind {
-                term = inner;
-            }
-            env = outer;
-            name = if let TermKind::Variable(name) | TermKind::Named(name, _) = &term.kind {
-                Some(name)
-            } else {
-                None
-            };
-        }
-        Diagnostic::error(Code::OperandKind, format!("`{function}` takes a variable"))
-            .at(span, "expected a variable such as `$x`")
-            .into()
-    }
-
-    fn call(&mut self, name: &ast::Name, arguments: &[ast::Expr], span: Span, env: Env) -> Outcome<Expr> {
-        let (text, owner) = (self.expander.name_text(name, env.scope)?, self.expander.owner(env.scope));
-        let takes = |count: usize| match arguments.len() {
-            found if found == count => Ok(()),
-            found => Err(wrong_arity(&text, count, found, "argument", span)),
-        };
-        match self.expander.global(Space::Functions, &text, owner) {
-            Some(Entity::Function(id)) => {
-                takes(self.expander.functions[id.index()].parameters.into())?;
-                self.expander.compile_function(id)?;
-                let arguments = self.all(arguments, env)?;
-                let is_known = self.expander.compiling == 0
-                    && arguments.iter().all(|argument| matches!(argument, Expr::Int(_)));
-                let call = Expr::Call(id, arguments);
-                let value = is_known.then(|| evaluate(&call, &self.expander.functions, &[], &())).flatten();
-                return Ok(value.map_or(call, Expr::Int));
-            }
-            Some(Entity::Hook(id)) => {
-                takes(self.expander.hooks[id.index()].parameters.len())?;
-                if !matches!(self.site, Site::Imm(_)) {
-                    self.only_in(&[Site::Rule, Site::Function], &text, "a rule or an `Imm`", span)?;
-                }
-                return Ok(Expr::Hook(id, self.all(arguments, env)?));
-            }
-            _ => {}
-        }
-        let Some(callee) = find(CALLEES, &text) else {
-            let defined = self.expander.globals(Space::Functions, owner).map(|(name, _)| name);
-            let error = unknown("function", &text, self.expander.place(name.span, env.scope));
-            return error.did_you_mean(&text, defined.chain(CALLEES.iter().map(|callee| callee.0))).into();
-        };
-        takes(if let Callee::Builtin(_, count) | Callee::Query(_, count) = callee { count } else { 1 })?;
-        match callee {
-            Callee::Builtin(builtin, _) => Ok(apply(builtin, self.all(arguments, env)?)),
-            Callee::Query(query, _) => self.query(query, &text, arguments, span, env),
-            Callee::Unsigned => self.unsigned(&arguments[0], span, env),
-            Callee::Width => Ok(Expr::Int(self.type_of(&arguments[0], &text, env)?.lane_bits().into())),
-            Callee::Lanes => Ok(Expr::Int(self.type_of(&arguments[0], &text, env)?.lanes().into())),
-            Callee::Taken => {
-                self.only_in(&[Site::Place, Site::VaField], &text, "a `Place` or a `VaField`", span)?;
-                let ExprKind::Name(cursor) = &arguments[0].kind else {
-                    return Diagnostic::error(Code::WrongKind, "`taken` takes the name of a `Cursor`")
-                        .at(span, "")
-                        .into();
-                };
-                let cursor = self.expander.evaluate_name(cursor, env.scope)?;
-                Ok(Expr::Argument(ArgumentFact::Taken(CursorId::new(
-                    self.expander.record(&cursor, Class::Cursor)?,
-                ))))
-            }
-        }
-    }
-
-    fn type_of(&mut self, argument: &ast::Expr, function: &str, env: Env) -> Outcome<Ty> {
-        match &argument.kind {
-            ExprKind::Name(name) => self.expander.named_type(name, env.scope),
-            _ => Ok(self.variables.vars[self.variable(argument, function, env)?.index()].ty),
-        }
-    }
-
-    fn unsigned(&mut self, argument: &ast::Expr, span: Span, env: Env) -> Outcome<Expr> {
-        match (self.lower(argument, env)?, self.site) {
-            (Expr::Signed(var), _) => Ok(Expr::Unsigned(var)),
-            (value @ Expr::Int(0..), _) => Ok(value),
-            (local @ Expr::Local(0), Site::Imm(ty)) => {
-                Ok(apply(Builtin::Zext, vec![local, Expr::Int(ty.lane_bits().into())]))
-            }
-            _ => Diagnostic::error(Code::OperandKind, "`unsigned` takes a matched constant")
-                .at(span, "the width of this isn't known")
-                .help("for any other number, use `zext(x, bits)`")
-                .into(),
-        }
-    }
-
-    fn query(
-        &mut self,
-        query: Query,
-        name: &str,
-        arguments: &[ast::Expr],
-        span: Span,
-        env: Env,
-    ) -> Outcome<Expr> {
-        self.only_in(&[Site::Rule], name, "a rule", span)?;
-        let var = self.variable(&arguments[0], name, env)?;
-        let kind = self.variables.vars[var.index()].kind;
-        let (suits, wanted) = match query {
-            Query::TlsModel => (kind == VarKind::TlsSymbol, "`(tls_symbol $s)`"),
-            Query::IsLocal | Query::IsPrivate | Query::IsWeak | Query::IsFunction => {
-                (matches!(kind, VarKind::Symbol | VarKind::TlsSymbol), "`(symbol $s)`")
-            }
-            _ => (self.variables.is_shared(var) && kind != VarKind::Label, "the pattern"),
-        };
-        if !suits {
-            return Diagnostic::error(
-                Code::OperandKind,
-                format!("`{name}` takes a variable that {wanted} binds"),
-            )
-            .at(span, "")
-            .also(self.variables.spans[var.index()], "bound here")
-            .into();
-        }
-        let argument = arguments.get(1).map_or(Ok(Expr::Int(0)), |argument| self.lower(argument, env))?;
-        Ok(Expr::Query(query, var, Box::new(argument)))
-    }
-}
-
-fn apply(builtin: Builtin, operands: Vec<Expr>) -> Expr {
-    let mut values = [0; 3];
-    for (value, operand) in values.iter_mut().zip(&operands) {
-        match operand {
-            Expr::Int(known) => *value = *known,
-            _ => return Expr::Apply(builtin, operands),
-        }
-    }
-    builtin.apply(values).map_or(Expr::Apply(builtin, operands), Expr::Int)
-}
-
-fn choose(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
-    match condition {
-        Expr::Int(0) => otherwise,
-        Expr::Int(_) => then,
-        _ => Expr::If(Box::new([condition, then, otherwise])),
-    }
-}
-
-pub fn both(first: Expr, second: Expr) -> Expr {
-    choose(first, second, Expr::Int(0))
-}
-
-/// 1 for any value but 0.
-fn truth(expr: Expr) -> Expr {
-    if is_truth_value(&expr) { expr } else { apply(Builtin::Ne, vec![expr, Expr::Int(0)]) }
-}
-
-fn is_truth_value(expr: &Expr) -> bool {
-    use Builtin::*;
-    match expr {
-        Expr::Apply(builtin, _) => {
-            matches!(
-                builtin,
-                Eq | Ne | Lt | Le | Gt | Ge | Not | FitsSigned | FitsUnsigned | IsPowerOfTwo | IsLowMask
-            )
-        }
-        Expr::If(parts) => parts[1..].iter().all(is_truth_value),
-        Expr::Query(query, ..) => *query != Query::TlsModel,
-        Expr::Int(0 | 1) | Expr::Any(_) | Expr::Feature(_) | Expr::Pic => true,
-        _ => false,
     }
 }

@@ -35,6 +35,7 @@ impl<'a> Expander<'a> {
     pub(super) fn expand_items(&mut self, items: &'a [Item], scope: ScopeId) {
         for item in items {
             let expanded = self.expand_item(item, scope);
+            self.skipped_items |= expanded.is_err() && !matches!(item, Item::Record(..));
             self.keep(expanded);
         }
     }
@@ -164,11 +165,15 @@ impl<'a> Expander<'a> {
             let waiting = std::mem::take(&mut self.waiting);
             for &(name, base, scope) in &waiting {
                 let expanded = self.spend(1, name.span).and_then(|()| self.instantiate(name, base, scope));
-                self.keep(expanded);
+                self.skipped_items |= self.keep(expanded).is_none();
             }
             progress = !self.waiting.iter().map(|entry| entry.2).eq(waiting.iter().map(|entry| entry.2));
         }
         for (_, base, scope) in std::mem::take(&mut self.waiting) {
+            self.skipped_items = true;
+            if self.errors.is_full() {
+                break;
+            }
             let failure = self.name_text(&base.name, scope).and_then(|name| {
                 let known = self.globals(Space::Templates, self.owner(scope)).map(|(name, _)| name);
                 let error = unknown("multiclass", &name, self.place(base.name.span, scope));

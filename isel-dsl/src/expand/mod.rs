@@ -1,7 +1,9 @@
 //! Expands classes, multiclasses, loops and conditions into records and rules, and resolves names.
 
+mod calls;
 mod classes;
 mod expression;
+mod fold;
 mod functions;
 mod items;
 mod records;
@@ -15,7 +17,8 @@ use dag_core::expr::{Function, Hook};
 use dag_core::ty::Ty;
 
 pub use self::classes::Class;
-pub use self::expression::{Site, both};
+pub use self::expression::Site;
+pub use self::fold::both;
 pub use self::records::{Content, Record, RecordId};
 pub use self::scope::{Entity, Owner, ScopeId, Space};
 pub use self::value::{Value, ValueKind, unknown};
@@ -56,6 +59,7 @@ pub struct Expander<'a> {
     /// The templates and names that are being expanded, outermost first.
     active: Vec<&'a ast::Name>,
     steps: usize,
+    skipped_items: bool,
 }
 
 impl<'a> Expander<'a> {
@@ -80,10 +84,11 @@ impl<'a> Expander<'a> {
             record_arguments: Vec::new(),
             active: Vec::new(),
             steps: 0,
+            skipped_items: false,
         }
     }
 
-    /// Gives the target record. It fails only if names are missing, which would make later errors spurious.
+    /// Gives the target record.
     pub fn expand(&mut self, syntax: &'a Syntax) -> Outcome<RecordId> {
         let roots = [(syntax.prelude, Owner::Prelude.root()), (&syntax.items[..], Owner::Target.root())];
         for (items, scope) in roots {
@@ -94,9 +99,7 @@ impl<'a> Expander<'a> {
             self.expand_items(items, scope);
         }
         self.expand_waiting();
-        if !self.errors.is_empty() {
-            return Err(Failure::Reported);
-        }
+        self.errors.items_are_missing = self.skipped_items;
         self.evaluate_unused_names();
         self.resolve_records();
         self.compile_unused_functions();
@@ -104,7 +107,11 @@ impl<'a> Expander<'a> {
     }
 
     pub fn keep<T>(&mut self, outcome: Outcome<T>) -> Option<T> {
-        self.errors.keep(outcome)
+        let kept = self.errors.keep(outcome);
+        if kept.is_none() && self.errors.is_full() {
+            self.abandon();
+        }
+        kept
     }
 
     /// Counts work against the limit for the whole target.

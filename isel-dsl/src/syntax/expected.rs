@@ -21,7 +21,7 @@ fn describe(rule: Rule) -> Option<&'static str> {
         record | kw_def => ITEM,
         value | in_place | splice => VALUE,
         term | node | step => TERM,
-        expression | integer => EXPRESSION,
+        expression | bound | integer => EXPRESSION,
         name | word | base | bases | option | generic | typed => NAME,
         variable => VARIABLE,
         string => STRING,
@@ -75,6 +75,19 @@ pub fn explain(
 ) -> (Diagnostic, usize) {
     let (InputLocation::Pos(offset) | InputLocation::Span((offset, _))) = error.location;
     let at = start + offset;
+    // A body that isn't closed takes the first word of the next item for the name of a field.
+    let line = text[..at].rfind('\n').map_or(0, |end| end + 1).max(start);
+    if line > start
+        && ITEM_WORDS.contains(&code[line..at].trim())
+        && let Some(opening) = unclosed(&code[start..line])
+        && matches!(&error.variant, ErrorVariant::ParsingError { positives, .. } if positives.contains(&Rule::equals))
+    {
+        let end = code[..line].trim_end_matches(' ').len();
+        let diagnostic = Diagnostic::error(Code::Syntax, "expected `}` before the next item")
+            .at(Span::new(file, end..end), "add `}` here")
+            .also(Span::new(file, start + opening..start + opening + 1), "this isn't closed");
+        return (diagnostic, line);
+    }
     let expected = match &error.variant {
         ErrorVariant::ParsingError { positives, .. } => expectations(positives),
         ErrorVariant::CustomError { .. } => Vec::new(),
@@ -102,7 +115,9 @@ pub fn explain(
             .at(span, "")
             .note("an item starts with a word such as `def`, `class`, `pat`, `lower` or `combine`")
             .did_you_mean(token, ITEM_WORDS.iter().copied())
-    } else if expected.contains(&"`;`") && (starts_line || token == "}") {
+    } else if expected.contains(&"`;`")
+        && (starts_line || token == "}" || token.starts_with(char::is_alphabetic) && expected.len() == 1)
+    {
         diagnostic.at(gap, "add `;` here")
     } else if let Some(opening) = unclosed(&code[start..at])
         && (token.is_empty() || ITEM_WORDS.contains(&token) || [";", "=>", ")", "]", "}"].contains(&token))

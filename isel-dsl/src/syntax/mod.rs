@@ -62,7 +62,7 @@ pub fn parse(text: &str, file: FileId, errors: &mut Vec<Diagnostic>) -> Vec<ast:
         }
         // Parsing may have resumed inside a block, whose end is then no mistake.
         if resumed && rest.starts_with('}') {
-            at = next_item(text, &code, at + 1);
+            at = next_item(text, &code, at + 1, 0);
             continue;
         }
         match Grammar::parse(Rule::item, rest) {
@@ -78,7 +78,8 @@ pub fn parse(text: &str, file: FileId, errors: &mut Vec<Diagnostic>) -> Vec<ast:
             Err(error) => {
                 let (diagnostic, position) = expected::explain(&error, text, &code, at, file);
                 errors.push(diagnostic);
-                at = next_item(text, &code, position.max(at + 1));
+                let indent = at - text[..at].rfind('\n').map_or(0, |end| end + 1);
+                at = next_item(text, &code, position.max(at + 1), indent);
                 resumed = true;
             }
         }
@@ -87,14 +88,18 @@ pub fn parse(text: &str, file: FileId, errors: &mut Vec<Diagnostic>) -> Vec<ast:
 }
 
 /// Where the first line that starts an item at or after `from` does so.
-fn next_item(text: &str, code: &str, from: usize) -> usize {
+///
+/// A `let` counts too, unless it is indented further than `indent` and so may belong to the item that failed.
+fn next_item(text: &str, code: &str, from: usize, indent: usize) -> usize {
     let mut start = text[..text.floor_char_boundary(from)].rfind('\n').map_or(0, |end| end + 1);
     for line in text[start..].split_inclusive('\n') {
         let end = start + line.len();
         let content = code[start..end].trim_start_matches(' ');
         let word = content.split(' ').next().unwrap_or("");
         let is_field = content[word.len()..].trim_start().starts_with('=');
-        if end - content.len() >= from && ITEM_WORDS.contains(&word) && !is_field {
+        let starts_item = ITEM_WORDS.contains(&word)
+            || word == "let" && line.len() - content.len() <= indent && !content.contains('$');
+        if end - content.len() >= from && starts_item && !is_field {
             return end - content.len();
         }
         start = end;

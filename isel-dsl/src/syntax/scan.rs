@@ -37,8 +37,6 @@ pub fn blank(text: &str, file: FileId) -> Result<String, Diagnostic> {
             }
             b'<' if next == b'<' || next == b'=' => at += 1,
             bracket @ (b'(' | b'[' | b'{' | b'<') => open.push(bracket),
-            // A local `let` nests like a bracket that its `;` closes.
-            b'=' if text[at..].trim_start().starts_with("let") => open.push(b'<'),
             b'>' | b';' if open.last() == Some(&b'<') => {
                 open.pop();
                 while bytes[start] == b';' && open.pop_if(|last| *last == b'<').is_some() {}

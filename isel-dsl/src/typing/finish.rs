@@ -16,7 +16,7 @@ use crate::sources::Span;
 impl<'a> Typer<'_, 'a> {
     /// With `in_registers`, every value must have a type that has them.
     pub(super) fn solve(&mut self, in_registers: bool) -> Outcome<()> {
-        let solved = self.solver.solve();
+        let solved = self.solver.solve(in_registers);
         // A type without registers is the likelier cause of whatever else went wrong.
         for &(var, span) in self.values.iter().filter(|_| in_registers) {
             let is_value = |ty: &Ty| matches!(ty.kind(), Kind::Int | Kind::Float);
@@ -90,18 +90,19 @@ impl<'a> Typer<'_, 'a> {
     }
 
     fn finish_constant(&mut self, constant: Constant<'a>, ty: Ty, bits: u32, span: Span) -> Outcome<Expr> {
-        let out_of_range = |literal: &dyn std::fmt::Display| {
+        let literal = self.expander.sources.text(span);
+        let out_of_range = || {
             Diagnostic::error(Code::LiteralRange, format!("`{literal}` doesn't fit in `{ty}`")).at(span, "")
         };
         match constant {
             Constant::Int(value) if bits >= 128 || matches!(value >> (bits - 1), -1..=1) => {
                 Ok(Expr::Int(value))
             }
-            Constant::Int(value) => {
-                out_of_range(&value).help(format!("to keep its low {bits} bits, write `#({value})`")).into()
+            Constant::Int(_) => {
+                out_of_range().help(format!("to keep its low {bits} bits, write `#({literal})`")).into()
             }
             Constant::Float(text) => {
-                float_bits(text, bits).map(Expr::Int).ok_or_else(|| out_of_range(&text).into())
+                float_bits(text, bits).map(Expr::Int).ok_or_else(|| out_of_range().into())
             }
             Constant::Computed(expr, env) => {
                 let site = if self.side == Side::Meaning { Site::Operands } else { Site::Rule };

@@ -92,6 +92,11 @@ fn disabled(expander: &mut Expander, prelude: &FxHashMap<Rc<str>, Span>) -> FxHa
     disabled
 }
 
+fn is_over_integers(generic: &ast::Binding) -> bool {
+    let ast::ValueKind::Term(bound) = &generic.value.kind else { return false };
+    matches!(&bound.kind, ast::TermKind::Name(name) if name.text == "int")
+}
+
 /// Whether the error shows only that a rule doesn't hold for these types.
 fn is_ill_typed(error: &Diagnostic) -> bool {
     matches!(error.code, Some(Code::TypeMismatch | Code::NoRegisters | Code::LiteralRange | Code::NoValue))
@@ -150,8 +155,7 @@ impl<'a> Generic<'a> {
                 None => return first_error.unwrap_or_else(|| self.has_no_instance(span)).into(),
             }
         }
-        let over_integers =
-            self.syntax.generics.iter().any(|generic| expander.sources.text(generic.value.span) == "int");
+        let over_integers = self.syntax.generics.iter().any(is_over_integers);
         if is_checked && self.syntax.phase == Phase::Combine && over_integers {
             for types in self.instances(expander, catalog, Some(PROBE_TYPES))? {
                 let probe = self.instance(expander, catalog, types, false).ok();

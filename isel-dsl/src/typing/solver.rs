@@ -9,6 +9,8 @@ use crate::diagnostic::{Code, Diagnostic, either_quoted};
 use crate::failure::Outcome;
 use crate::sources::Span;
 
+const NEEDS_SHOWN: usize = 3;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct TypeVar(usize);
 
@@ -159,7 +161,7 @@ impl<'c> Solver<'c> {
     }
 
     /// Leaves no type open.
-    pub fn solve(&mut self) -> Outcome<()> {
+    pub fn solve(&mut self, in_registers: bool) -> Outcome<()> {
         loop {
             self.propagate()?;
             let open: Vec<usize> = (0..self.slots.len())
@@ -174,7 +176,7 @@ impl<'c> Solver<'c> {
             }
             if !settled && !self.apply_default() {
                 let root = open.iter().copied().find(|&root| candidates[root] == 0).unwrap_or(first);
-                return self.undecided(root, candidates[root]).into();
+                return self.undecided(root, candidates[root], in_registers).into();
             }
         }
     }
@@ -259,16 +261,28 @@ impl<'c> Solver<'c> {
         choice.map(|(var, ty)| self.set(var, ty)).is_some()
     }
 
-    fn undecided(&self, root: usize, candidates: u64) -> Diagnostic {
+    fn undecided(&self, root: usize, candidates: u64, in_registers: bool) -> Diagnostic {
         let span = self.slots[root].reason;
         let types: Vec<Ty> = self.types(candidates).map(|(_, ty)| ty).collect();
+        let error = Diagnostic::error(Code::AmbiguousType, "a type here can't be inferred");
         let Some(example) = types.first() else {
+            if !in_registers {
+                return error
+                    .at(span, "no type with registers fits")
+                    .help("state it, as in `(zext<i64> $x)`");
+            }
             let legal = self.catalog.legal.iter().map(|(ty, _)| ty);
-            return Diagnostic::error(Code::NoRegisters, "no type that has registers fits here")
+            let error = Diagnostic::error(Code::NoRegisters, "no type that has registers fits here")
                 .at(span, "")
                 .note(format!("a value can be {}", either_quoted(legal)));
+            let needs = self
+                .needs_of(TypeVar(root))
+                .filter(|need| matches!(need.relation, Relation::Is(subject) if subject != Subject::Any));
+            return needs.take(NEEDS_SHOWN).fold(error, |error, need| {
+                error.also(need.span, format!("this needs {}", need.relation.wanted(Ty::VOID, self.catalog)))
+            });
         };
-        Diagnostic::error(Code::AmbiguousType, "the type of this can't be inferred")
+        error
             .at(span, format!("it could be {}", either_quoted(&types)))
             .help(format!("state it, as in `(add<{example}> ...)` or `{example}:$x`"))
     }

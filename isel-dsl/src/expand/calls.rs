@@ -1,0 +1,192 @@
+//! Calls in expressions: of the built-in functions, the target's own, and hooks.
+
+use dag_core::expr::{ArgumentFact, Builtin, Expr, Query};
+use dag_core::id::{CursorId, VarId};
+use dag_core::rule::VarKind;
+use dag_core::ty::Ty;
+
+use super::expression::{Lowering, find};
+use super::fold::apply;
+use super::{Class, Entity, Env, Referent, Site, Space, unknown};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::failure::{Outcome, wrong_arity};
+use crate::sources::Span;
+use crate::syntax::ast::{self, ExprKind, TermKind};
+
+#[derive(Clone, Copy)]
+enum Callee {
+    Builtin(Builtin, usize),
+    Query(Query, usize),
+    Unsigned,
+    Width,
+    Lanes,
+    Taken,
+}
+
+const CALLEES: &[(&str, Callee)] = &[
+    ("width", Callee::Width),
+    ("unsigned", Callee::Unsigned),
+    ("lanes", Callee::Lanes),
+    ("taken", Callee::Taken),
+    ("bits", Callee::Builtin(Builtin::Bits, 3)),
+    ("sext", Callee::Builtin(Builtin::Sext, 2)),
+    ("zext", Callee::Builtin(Builtin::Zext, 2)),
+    ("mask", Callee::Builtin(Builtin::Mask, 1)),
+    ("fits_signed", Callee::Builtin(Builtin::FitsSigned, 2)),
+    ("fits_unsigned", Callee::Builtin(Builtin::FitsUnsigned, 2)),
+    ("is_power_of_two", Callee::Builtin(Builtin::IsPowerOfTwo, 1)),
+    ("is_low_mask", Callee::Builtin(Builtin::IsLowMask, 1)),
+    ("popcount", Callee::Builtin(Builtin::Popcount, 1)),
+    ("trailing_zeros", Callee::Builtin(Builtin::TrailingZeros, 1)),
+    ("log2", Callee::Builtin(Builtin::Log2, 1)),
+    ("abs", Callee::Builtin(Builtin::Abs, 1)),
+    ("min", Callee::Builtin(Builtin::Min, 2)),
+    ("max", Callee::Builtin(Builtin::Max, 2)),
+    ("known_zero", Callee::Query(Query::KnownZero, 2)),
+    ("known_one", Callee::Query(Query::KnownOne, 2)),
+    ("sign_bits", Callee::Query(Query::SignBits, 2)),
+    ("one_use", Callee::Query(Query::OneUse, 1)),
+    ("is_const", Callee::Query(Query::IsConst, 1)),
+    ("is_local", Callee::Query(Query::IsLocal, 1)),
+    ("is_private", Callee::Query(Query::IsPrivate, 1)),
+    ("is_weak", Callee::Query(Query::IsWeak, 1)),
+    ("is_function", Callee::Query(Query::IsFunction, 1)),
+    ("tls_model", Callee::Query(Query::TlsModel, 1)),
+];
+
+impl Lowering<'_, '_> {
+    /// The variable that an argument of `function` is, through any holes.
+    fn variable(&mut self, argument: &ast::Expr, function: &str, mut env: Env) -> Outcome<VarId> {
+        let span = self.expander.place(argument.span, env.scope);
+        let mut name = if let ExprKind::Variable(name) = &argument.kind { Some(name) } else { None };
+        while let Some(current) = name {
+            let (mut term, outer) = match self.referent(current, span, env)? {
+                Referent::Var(var) => return Ok(var),
+                Referent::Term(term, outer) => (term, outer),
+            };
+            while let TermKind::Stated(_, inner) = &term.kind {
+                term = inner;
+            }
+            env = outer;
+            name = if let TermKind::Variable(name) | TermKind::Named(name, _) = &term.kind {
+                Some(name)
+            } else {
+                None
+            };
+        }
+        Diagnostic::error(Code::OperandKind, format!("`{function}` takes a variable"))
+            .at(span, "expected a variable such as `$x`")
+            .into()
+    }
+
+    pub(super) fn call(
+        &mut self,
+        name: &ast::Name,
+        arguments: &[ast::Expr],
+        span: Span,
+        env: Env,
+    ) -> Outcome<Expr> {
+        let (text, owner) = (self.expander.name_text(name, env.scope)?, self.expander.owner(env.scope));
+        let takes = |count: usize| match arguments.len() {
+            found if found == count => Ok(()),
+            found => Err(wrong_arity(&text, count, found, "argument", span)),
+        };
+        match self.expander.global(Space::Functions, &text, owner) {
+            Some(Entity::Function(id)) => {
+                takes(self.expander.functions[id.index()].parameters.into())?;
+                self.expander.compile_function(id)?;
+                let arguments = self.all(arguments, env)?;
+                let is_known = self.expander.compiling == 0
+                    && arguments.iter().all(|argument| matches!(argument, Expr::Int(_)));
+                let call = Expr::Call(id, arguments);
+                let value = if is_known { self.expander.compute(&call, span)? } else { None };
+                return Ok(value.map_or(call, Expr::Int));
+            }
+            Some(Entity::Hook(id)) => {
+                takes(self.expander.hooks[id.index()].parameters.len())?;
+                if !matches!(self.site, Site::Imm(_)) {
+                    self.only_in(&[Site::Rule, Site::Function], &text, "a rule or an `Imm`", span)?;
+                }
+                return Ok(Expr::Hook(id, self.all(arguments, env)?));
+            }
+            _ => {}
+        }
+        let Some(callee) = find(CALLEES, &text) else {
+            let defined = self.expander.globals(Space::Functions, owner).map(|(name, _)| name);
+            let error = unknown("function", &text, self.expander.place(name.span, env.scope));
+            return error.did_you_mean(&text, defined.chain(CALLEES.iter().map(|callee| callee.0))).into();
+        };
+        takes(if let Callee::Builtin(_, count) | Callee::Query(_, count) = callee { count } else { 1 })?;
+        match callee {
+            Callee::Builtin(builtin, _) => Ok(apply(builtin, self.all(arguments, env)?)),
+            Callee::Query(query, _) => self.query(query, &text, arguments, span, env),
+            Callee::Unsigned => self.unsigned(&arguments[0], span, env),
+            Callee::Width => Ok(Expr::Int(self.type_of(&arguments[0], &text, env)?.lane_bits().into())),
+            Callee::Lanes => Ok(Expr::Int(self.type_of(&arguments[0], &text, env)?.lanes().into())),
+            Callee::Taken => {
+                self.only_in(&[Site::Place, Site::VaField], &text, "a `Place` or a `VaField`", span)?;
+                let ExprKind::Name(cursor) = &arguments[0].kind else {
+                    return Diagnostic::error(Code::WrongKind, "`taken` takes the name of a `Cursor`")
+                        .at(span, "")
+                        .into();
+                };
+                let cursor = self.expander.evaluate_name(cursor, env.scope)?;
+                Ok(Expr::Argument(ArgumentFact::Taken(CursorId::new(
+                    self.expander.record(&cursor, Class::Cursor)?,
+                ))))
+            }
+        }
+    }
+
+    fn type_of(&mut self, argument: &ast::Expr, function: &str, env: Env) -> Outcome<Ty> {
+        match &argument.kind {
+            ExprKind::Name(name) => self.expander.named_type(name, env.scope),
+            _ => Ok(self.variables.vars[self.variable(argument, function, env)?.index()].ty),
+        }
+    }
+
+    fn unsigned(&mut self, argument: &ast::Expr, span: Span, env: Env) -> Outcome<Expr> {
+        match (self.lower(argument, env)?, self.site) {
+            (Expr::Signed(var), _) => Ok(Expr::Unsigned(var)),
+            (value @ Expr::Int(0..), _) => Ok(value),
+            (local @ Expr::Local(0), Site::Imm(ty)) => {
+                Ok(apply(Builtin::Zext, vec![local, Expr::Int(ty.lane_bits().into())]))
+            }
+            _ => Diagnostic::error(Code::OperandKind, "`unsigned` takes a matched constant")
+                .at(span, "the width of this isn't known")
+                .help("for any other number, use `zext(x, bits)`")
+                .into(),
+        }
+    }
+
+    fn query(
+        &mut self,
+        query: Query,
+        name: &str,
+        arguments: &[ast::Expr],
+        span: Span,
+        env: Env,
+    ) -> Outcome<Expr> {
+        self.only_in(&[Site::Rule], name, "a rule", span)?;
+        let var = self.variable(&arguments[0], name, env)?;
+        let kind = self.variables.vars[var.index()].kind;
+        let (suits, wanted) = match query {
+            Query::TlsModel => (kind == VarKind::TlsSymbol, "`(tls_symbol $s)`"),
+            Query::IsLocal | Query::IsPrivate | Query::IsWeak | Query::IsFunction => {
+                (matches!(kind, VarKind::Symbol | VarKind::TlsSymbol), "`(symbol $s)`")
+            }
+            _ => (self.variables.is_shared(var) && kind != VarKind::Label, "the pattern"),
+        };
+        if !suits {
+            return Diagnostic::error(
+                Code::OperandKind,
+                format!("`{name}` takes a variable that {wanted} binds"),
+            )
+            .at(span, "")
+            .also(self.variables.spans[var.index()], "bound here")
+            .into();
+        }
+        let argument = arguments.get(1).map_or(Ok(Expr::Int(0)), |argument| self.lower(argument, env))?;
+        Ok(Expr::Query(query, var, Box::new(argument)))
+    }
+}
