@@ -1,8 +1,9 @@
 //! `isel check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use isel_dsl::{Input, Prelude, Program};
 
 use crate::output;
 use crate::report::{Failure, Outcome, Reporter};
@@ -31,4 +32,10 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
         }
     }
     outcome
+}
+
+/// The typed rules of a description, whether or not they are right and complete.
+pub fn read(path: &Path) -> Outcome<Program> {
+    let program = isel_dsl::program(&Input::file(path), Prelude::Check);
+    program.map_err(|failed| isel::__private::diagnostics(failed.sources, failed.diagnostics).into())
 }

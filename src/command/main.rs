@@ -8,6 +8,8 @@ mod new;
 mod output;
 mod report;
 mod targets;
+mod test;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -31,6 +33,10 @@ enum Command {
     Compile(compile::Arguments),
     /// Check descriptions as the build does: for wrong, dead and missing rules
     Check(check::Arguments),
+    /// Prove the rules of descriptions, and the prelude's, with z3
+    Verify(verify::Arguments),
+    /// Run a description's instructions on a processor or an emulator, and compare with their `sem`
+    Test(test::Arguments),
     /// Explain an error code
     Explain(explain::Arguments),
     /// Write a small, complete description to start from
@@ -50,6 +56,8 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
     match command {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Check(arguments) => check::run(&arguments, reporter),
+        Command::Verify(arguments) => verify::run(&arguments, reporter),
+        Command::Test(arguments) => test::run(&arguments, reporter),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::New(arguments) => new::run(&arguments),
         Command::Targets => targets::run(),

@@ -1,0 +1,78 @@
+//! `isel verify`
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use isel_dsl::prove::{self, Solver, SolverError, Verified};
+use serde_json::json;
+
+use crate::report::{Failure, Outcome, Reporter};
+use crate::{check, output};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The main file of each description
+    #[arg(value_name = "FILE.isel", required = true)]
+    files: Vec<PathBuf>,
+    /// The solver's time for one rule
+    #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=86_400))]
+    time_limit: u32,
+    /// The z3 to run
+    #[arg(long, value_name = "PROGRAM", default_value = "z3")]
+    solver: PathBuf,
+    /// How many solvers to run at once [default: one for each processor]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
+    let unusable = |error: SolverError| Failure::input(error.to_string());
+    let programs: Vec<_> = arguments.files.iter().map(|path| check::read(path)).collect::<Outcome<_>>()?;
+    let solver = Solver::new(&arguments.solver, arguments.time_limit).map_err(unusable)?;
+    let (mut proved, mut tested, mut trusted, mut refuted) = (0, 0, 0, 0);
+    for program in &programs {
+        let target = &program.description.name;
+        // It draws only at a terminal.
+        let progress = ProgressBar::new(0).with_prefix(target.clone());
+        progress.set_style(
+            ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len}").expect("the template is valid"),
+        );
+        let results = prove::verify(program, &solver, arguments.jobs.map(usize::from), |total| {
+            progress.set_length(total as u64);
+            progress.inc(1);
+        });
+        progress.finish_and_clear();
+
+        let mut text = String::new();
+        for result in results.map_err(unusable)? {
+            let (count, remark) = match &result.outcome {
+                prove::Outcome::Proved => (&mut proved, None),
+                prove::Outcome::Tested { reason } => (&mut tested, Some(("only tested", reason.clone()))),
+                prove::Outcome::Trusted { reason } => (&mut trusted, Some(("trusted", reason.clone()))),
+                prove::Outcome::Refuted { counterexample } => {
+                    (&mut refuted, Some(("refuted", counterexample.summary())))
+                }
+            };
+            *count += 1;
+            let Verified { name, file, line, .. } = &result;
+            if reporter.is_json() {
+                let mut object = json!(result);
+                object["target"] = json!(target);
+                text += &format!("{object}\n");
+            } else if let Some((verdict, reason)) = remark {
+                text += &format!("{target}: {verdict}: `{name}` ({file}:{line}): {reason}\n");
+            }
+        }
+        output::print(text)?;
+    }
+    output::print(match reporter.is_json() {
+        true => format!(
+            "{}\n",
+            json!({ "proved": proved, "tested": tested, "trusted": trusted, "refuted": refuted })
+        ),
+        false => format!("{proved} proved, {tested} only tested, {trusted} trusted, {refuted} refuted\n"),
+    })?;
+    if refuted == 0 { Ok(()) } else { Err(Failure::Reported) }
+}
