@@ -75,7 +75,7 @@ impl InstInfo {
                 || inst.params().any(|param| param.fixed.is_some() || param.tied.is_some() || param.early),
             fixes_reserved: inst.params().any(|param| param.fixed.is_some_and(|r| machine.preg(r).is_none())),
             clobbers,
-            reads_states: inst.ins.iter().filter_map(|p| p.ty.as_state()).fold(0, |set, id| set | 1 << id.0),
+            reads_states: states_read(machine, inst),
             writes_states: if calls { u32::MAX } else { inst.writes_states },
             only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
             zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),
@@ -83,6 +83,23 @@ impl InstInfo {
             swap: swap(inst),
         }
     }
+}
+
+/// Those among its inputs, and among the parts of any form that an input may take.
+fn states_read(machine: &Machine, inst: &Inst) -> u32 {
+    let description = machine.description;
+    let (mut states, mut seen, mut pending) = (0, Vec::new(), Vec::from_iter(&inst.ins));
+    while let Some(param) = pending.pop() {
+        match param.kind {
+            ParamKind::State(state) => states |= 1 << state.0,
+            ParamKind::Operand(operand) if !seen.contains(&operand) => {
+                seen.push(operand);
+                pending.extend(description[operand].forms.iter().flat_map(|&form| &description[form].parts));
+            }
+            _ => {}
+        }
+    }
+    states
 }
 
 fn zero_extends(machine: &Machine, inst: &Inst) -> Option<u32> {
