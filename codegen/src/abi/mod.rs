@@ -1,6 +1,8 @@
 //! Places arguments and results in registers and on the stack, as a target's `Convention` says.
 
 mod carrier;
+#[cfg(test)]
+mod tests;
 
 use dag_core::Mode;
 use dag_core::description::{Convention, Description, Place};

@@ -98,6 +98,7 @@ impl Builder<'_> {
             "g" | "X" => {
                 ["i", "r", "m"].into_iter().for_each(|any| self.meanings_of(any, demand, candidates))
             }
+            "p" => self.meanings_of("r", demand, candidates),
             "i" | "s" => candidates.extend(literal.map(Choice::Literal)),
             "n" => candidates.extend(literal.filter(|it| matches!(it, Operand::Imm(_))).map(Choice::Literal)),
             _ => {}
