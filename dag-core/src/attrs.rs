@@ -35,6 +35,7 @@ pub enum Ordering {
 impl Ordering {
     pub const ALL: [Ordering; 5] = [Self::Relaxed, Self::Acquire, Self::Release, Self::AcqRel, Self::SeqCst];
 
+    #[inline]
     pub fn acquires(self) -> bool {
         matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
     }
@@ -44,6 +45,7 @@ impl Ordering {
     }
 
     /// Whether this gives every guarantee that `other` does.
+    #[inline]
     pub fn includes(self, other: Ordering) -> bool {
         self >= other && (self.acquires() || !other.acquires())
     }
@@ -60,6 +62,7 @@ pub struct Access {
 
 impl Access {
     /// Whether a pattern or an instruction that states `self` can stand for `other`.
+    #[inline]
     pub fn includes(self, other: Access) -> bool {
         (self.unaligned || !other.unaligned)
             && self.ordering.includes(other.ordering)

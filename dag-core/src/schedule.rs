@@ -82,9 +82,18 @@ impl Scheduler {
         }
         self.turns.clear();
         self.states.clear();
+        self.states.resize(dag.len(), State { placement: Placement::Never, listed: 0 });
+        for id in
+            (0..dag.len()).map(NodeId::new).filter(|&id| matches!(dag[id].op(), Op::Machine(_) | Op::Form(_)))
+        {
+            for &operand in dag.operands(id).iter().filter(|&&operand| carries_state(dag, operand)) {
+                self.states[id.index()].placement = Placement::Glued;
+                self.states[operand.node().index()].placement = Placement::Glued;
+            }
+        }
         for id in (0..dag.len()).map(NodeId::new) {
-            let placement = placement(dag, id);
-            self.states.push(State { placement, listed: 0 });
+            let placement = placement(dag, &self.states, id);
+            self.states[id.index()].placement = placement;
             let (role, position) = (dag[id].role(), dag[id].position());
             let is_elsewhere = |(user, _): (NodeId, _)| {
                 let other = dag[user].position();
@@ -184,26 +193,26 @@ fn leaves_block(control: Control) -> bool {
 }
 
 #[inline]
-fn placement(dag: &Dag, id: NodeId) -> Placement {
+fn placement(dag: &Dag, states: &[State], id: NodeId) -> Placement {
     match dag[id].op() {
         _ if dag[id].role() == Role::Deleted => Placement::Never,
         Op::Form(_) => Placement::Form,
-        Op::Machine(_) if state_neighbours(dag, id).next().is_some() => Placement::Glued,
-        Op::Machine(_) | Op::Merge if floats(dag, id, &mut { MAX_REMADE }) => Placement::Floating,
+        Op::Machine(_) if states[id.index()].placement == Placement::Glued => Placement::Glued,
+        Op::Machine(_) | Op::Merge if floats(dag, states, id, &mut { MAX_REMADE }) => Placement::Floating,
         Op::Machine(_) | Op::Merge | Op::Output | Op::Pin | Op::Pseudo => Placement::Once,
         _ => Placement::Never,
     }
 }
 
-fn floats(dag: &Dag, id: NodeId, budget: &mut u32) -> bool {
+fn floats(dag: &Dag, states: &[State], id: NodeId, budget: &mut u32) -> bool {
     match dag[id].op() {
+        _ if states[id.index()].placement == Placement::Glued => return false,
         Op::Input | Op::Pin | Op::Pseudo => return false,
         Op::Machine(_) | Op::Merge if dag[id].role() != Role::Pure || *budget == 0 => return false,
         Op::Machine(_) | Op::Merge => *budget -= 1,
         _ => {}
     }
-    dag.operands(id).iter().all(|operand| floats(dag, operand.node(), budget))
-        && state_neighbours(dag, id).next().is_none()
+    dag.operands(id).iter().all(|operand| floats(dag, states, operand.node(), budget))
 }
 
 /// Whether the value is a state, or a form that holds one.
@@ -244,10 +253,28 @@ fn glued_with(dag: &Dag, id: NodeId) -> Group {
         let first = first.unwrap_or(id);
         let len = group.len();
         (0..len).for_each(|index| _ = add_dependents(dag, group[index], first, &mut group));
+        add_effects_between(dag, &mut group);
         if group.len() == len {
             group.retain(|member| !matches!(dag[*member].op(), Op::Form(_)));
             group.sort_unstable_by_key(|&member| (member < first, member));
             return group;
+        }
+    }
+}
+
+/// Effects keep their order, so one between two members is a member.
+fn add_effects_between(dag: &Dag, group: &mut Group) {
+    let effects = group.iter().copied().filter(|&member| dag[member].role() == Role::Effect);
+    // A rule starts its epochs in order, and leaves its root in the last.
+    let epoch = |effect: &NodeId| dag[*effect].position().epoch;
+    let (Some(first), Some(last)) = (effects.clone().min_by_key(epoch), effects.max_by_key(epoch)) else {
+        return;
+    };
+    for effect in
+        dag.epochs_from(epoch(&first)).filter_map(|(_, effect)| effect).take_while(|&effect| effect != last)
+    {
+        if !group.contains(&effect) {
+            group.push(effect);
         }
     }
 }

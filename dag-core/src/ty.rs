@@ -39,51 +39,62 @@ impl Ty {
     pub const F80: Ty = Ty::float(80);
     pub const F128: Ty = Ty::float(128);
 
+    #[inline]
     pub const fn int(bits: u32) -> Ty {
         debug_assert!(bits >= 1 && bits <= Ty::MAX_BITS);
         Ty { kind: Kind::Int, lanes: 1, bits: bits as u8 }
     }
 
+    #[inline]
     pub const fn float(bits: u32) -> Ty {
         debug_assert!(matches!(bits, 16 | 32 | 64 | 80 | 128));
         Ty { kind: Kind::Float, lanes: 1, bits: bits as u8 }
     }
 
+    #[inline]
     pub const fn state(state: StateId) -> Ty {
         Ty { kind: Kind::State, lanes: 1, bits: state.0 as u8 }
     }
 
     /// `lanes` of this type's lane; one lane is the scalar.
+    #[inline]
     pub const fn with_lanes(self, lanes: u32) -> Ty {
         debug_assert!(lanes >= 1 && lanes * self.bits as u32 <= Ty::MAX_BITS);
         Ty { lanes: lanes as u8, ..self }
     }
 
+    #[inline]
     pub const fn kind(self) -> Kind {
         self.kind
     }
 
+    #[inline]
     pub const fn lanes(self) -> u32 {
         self.lanes as u32
     }
 
+    #[inline]
     pub const fn lane(self) -> Ty {
         Ty { lanes: 1, ..self }
     }
 
+    #[inline]
     pub const fn lane_bits(self) -> u32 {
         self.bits as u32
     }
 
+    #[inline]
     pub const fn bits(self) -> u32 {
         self.lane_bits() * self.lanes()
     }
 
+    #[inline]
     pub const fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }
 
     /// The integer type of the same shape.
+    #[inline]
     pub const fn as_int(self) -> Ty {
         Ty { kind: Kind::Int, ..self }
     }
@@ -95,20 +106,24 @@ impl Ty {
         (1..self.lanes()).fold(lane, |bits, _| bits << self.lane_bits() | lane)
     }
 
+    #[inline]
     pub const fn is_vector(self) -> bool {
         self.lanes > 1
     }
 
     /// An integer, or a vector of them.
+    #[inline]
     pub const fn is_int(self) -> bool {
         matches!(self.kind, Kind::Int)
     }
 
     /// A float, or a vector of them.
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self.kind, Kind::Float)
     }
 
+    #[inline]
     pub const fn as_state(self) -> Option<StateId> {
         if matches!(self.kind, Kind::State) { Some(StateId(self.bits as u16)) } else { None }
     }
@@ -151,11 +166,13 @@ impl fmt::Debug for Ty {
 }
 
 /// The low `bits` bits set.
+#[inline]
 pub const fn low_mask(bits: u32) -> u128 {
     if bits >= 128 { u128::MAX } else { (1 << bits) - 1 }
 }
 
 /// The low `bits` bits of `value`, read as signed.
+#[inline]
 pub const fn sign_extend(value: u128, bits: u32) -> i128 {
     ((value << (128 - bits)) as i128) >> (128 - bits)
 }

@@ -222,7 +222,11 @@ impl Dag {
 
     /// The epochs in order, each with the effect that ends it.
     pub fn epochs(&self) -> impl Iterator<Item = (Epoch, Option<NodeId>)> + '_ {
-        std::iter::successors(Some(Epoch(0)), |epoch| self.epochs[epoch.index()].next)
+        self.epochs_from(Epoch(0))
+    }
+
+    pub(crate) fn epochs_from(&self, first: Epoch) -> impl Iterator<Item = (Epoch, Option<NodeId>)> + '_ {
+        std::iter::successors(Some(first), |epoch| self.epochs[epoch.index()].next)
             .map(|epoch| (epoch, self.epochs[epoch.index()].effect))
     }
 

@@ -73,10 +73,12 @@ pub(super) fn hash(draft: &Draft<'_>, epoch: Epoch) -> u32 {
 
 impl Dag {
     /// A state belongs to the one rule that made it, so neither its producer nor its consumers are shared.
+    /// A form costs no instruction, so it isn't worth the search.
     #[inline]
     pub(super) fn may_share(&self, draft: &Draft<'_>) -> bool {
         let is_state = |ty: Ty| ty.kind() == Kind::State;
         matches!(draft.role, Role::Pure | Role::Reads)
+            && !matches!(draft.key.op, Op::Form(_))
             && !(matches!(draft.key.op, Op::Machine(_))
                 && (draft.results.iter().any(|&ty| is_state(ty))
                     || draft.operands.iter().any(|&operand| is_state(self.ty(operand)))))

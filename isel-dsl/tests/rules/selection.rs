@@ -157,6 +157,19 @@ fn dag_5_nothing_comes_between_a_state_and_its_reader() {
 }
 
 #[test]
+fn effects_keep_their_order_around_a_state() {
+    let rules = r#"
+        def STC : Store<R, (store $s, $at)> { outs = (CARRY:$carry); pattern = false; }
+        def STX : Store<R, (store $s, $at)> { ins = (R:$s, Addr:$at, CARRY:$carry); pattern = false; }
+        pat thrice: (store<i32> 7, $p) => { let $f = (STC 7, (At $p, 0)); (STi8 7, (At $p, 0)); (STX 7, (At $p, 0), $f); };"#;
+    check(&target(rules), "LI STC STi8 STX", |dag, [a, ..]| {
+        let seven = dag.int(Ty::I32, 7);
+        dag.store(Ty::I32, seven, a, PLAIN);
+        Vec::new()
+    });
+}
+
+#[test]
 fn a_constant_is_made_again_after_a_call_and_outputs_precede_branches() {
     check(&target(""), "LI XOR CALL LI XOR SUB JNZ", |dag, [a, b, _]| {
         let before = dag.binary_int(Xor, a, 9);
