@@ -1,0 +1,6 @@
+fn main() {
+    isel::target! {
+        language 2;
+        include "toy.isel";
+    };
+}
