@@ -46,7 +46,10 @@ fn check(source: &Path, machine: &Machine, level: &str) -> Result<()> {
         "rs" => {
             // rustc merges the standard library into the module only when it also links.
             let outputs = format!("--emit=llvm-ir={},link={}", ir.display(), executable.display());
-            Job::new("rustc").args(["--edition=2024", "-O", "-Clto=fat", &outputs]).arg(source).run()?;
+            Job::new("rustc")
+                .args(["--edition=2024", "--crate-name=program", "-O", "-Clto=fat", &outputs])
+                .arg(source)
+                .run()?;
         }
         _ => drop(machine.clang(source, &ir).arg(level).args(flags).run()?),
     }
