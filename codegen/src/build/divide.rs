@@ -120,7 +120,7 @@ impl Builder<'_> {
             results.push(self.hold(&result));
         }
         let lanes: Vec<Val> = results.iter().map(|result| self.fetch(result)).collect();
-        self.from_lanes(ty, &lanes)
+        self.vector_from(ty, &lanes)
     }
 
     /// One bit of the quotient for each trip round a loop.

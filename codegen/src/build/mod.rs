@@ -177,6 +177,10 @@ impl Context {
 impl Builder<'_> {
     fn run(&mut self) {
         let body = self.body;
+        self.check_vscale();
+        if self.error.is_some() {
+            return;
+        }
         self.plan();
         self.reset_values();
         self.reset_entries();

@@ -29,8 +29,10 @@ pub(super) fn result<D: Domain>(op: Op, ty: Ty, operands: &[Value<D>]) -> Option
         Op::Shuffle => {
             let lanes = both();
             Value::from_fn(ty, |index| {
-                let any = Lane::defined(lanes[index as usize].bits.choice(0, ty.lane_bits()));
-                pick(&lanes, operands[2].lanes[index as usize], any)
+                // Shuffles of one vector by different masks choose independently.
+                let position = operands[2].lanes[index as usize];
+                let any = (lanes[index as usize].bits ^ position.bits).choice(index as u8, ty.lane_bits());
+                pick(&lanes, position, Lane::defined(any))
             })
         }
         Op::ShlAll | Op::SrlAll | Op::SraAll => {

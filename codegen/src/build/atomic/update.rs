@@ -10,7 +10,7 @@ impl Builder<'_> {
         if old.ty.is_vector() && op != RmwOp::Xchg {
             let pairs = self.lanes(old).into_iter().zip(self.lanes(operand));
             let lanes: Vec<Val> = pairs.map(|(old, operand)| self.updated(op, &old, &operand)).collect();
-            return self.from_lanes(old.ty, &lanes);
+            return self.vector_from(old.ty, &lanes);
         }
         let plain = ir::Flags::empty();
         let binary = |this: &mut Self, op| this.binary(op, plain, old, operand);

@@ -73,15 +73,33 @@ impl Builder<'_> {
 
     /// Calls a C routine that has no side effects.
     pub(crate) fn call_runtime(&mut self, name: &str, arguments: &[Val], result: ir::Type) -> Val {
-        self.call_by_name(name, arguments, result, true)
+        self.call_by_name(name, arguments, result, CallSite::default(), true)
     }
 
     /// Calls any C routine. A narrow integer is passed extended as its `upper` says.
     pub(crate) fn call_routine(&mut self, name: &str, arguments: &[Val], result: ir::Type) -> Val {
-        self.call_by_name(name, arguments, result, false)
+        self.call_by_name(name, arguments, result, CallSite::default(), false)
     }
 
-    fn call_by_name(&mut self, name: &str, arguments: &[Val], result: ir::Type, pure: bool) -> Val {
+    /// Calls `setjmp` or one of its kin.
+    pub(crate) fn call_returning_twice(&mut self, name: &str, arguments: &[Val], result: ir::Type) -> Val {
+        self.call_by_name(
+            name,
+            arguments,
+            result,
+            CallSite { returns_twice: true, ..CallSite::default() },
+            false,
+        )
+    }
+
+    fn call_by_name(
+        &mut self,
+        name: &str,
+        arguments: &[Val],
+        result: ir::Type,
+        site: CallSite,
+        pure: bool,
+    ) -> Val {
         let actual = |value: &Val| {
             let flags = match value.upper {
                 _ if !value.ty.is_int() => ParamFlags::empty(),
@@ -99,7 +117,7 @@ impl Builder<'_> {
         let arguments: SmallVec<[Actual; 6]> = arguments.iter().map(actual).collect();
         let routine = self.unit.symbols.routine(self.mir, name);
         let callee = self.symbol_node(routine);
-        let (result_attributes, site) = Default::default();
+        let result_attributes = ParamAttributes::default();
         self.make_call(&Outgoing {
             callee,
             arguments: &arguments,

@@ -11,6 +11,9 @@ use crate::mir::{Opcode, Slot};
 /// The most callers that a query looks through.
 const MAX_DEPTH: i64 = 1 << 16;
 
+/// More than the `jmp_buf` of any common C library has.
+const JUMP_BUFFER_WORDS: u64 = 128;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum FrameQuery {
     SaveStack,
@@ -20,6 +23,8 @@ pub(super) enum FrameQuery {
     ReturnAddressSlot,
     /// The stack pointer before this function was called, plus any argument.
     CanonicalAddress,
+    SetJump,
+    LongJump,
     SaveAllRegisters,
     /// Leaves for a handler, with the stack pointer at an offset from the canonical address.
     ReturnToHandler,
@@ -34,6 +39,13 @@ impl Builder<'_> {
                 let top = self.get(call.value(0));
                 let top = self.int_cast(&top, self.pointer_type(), Upper::Zero).part();
                 self.stack_restore(top);
+                return None;
+            }
+            FrameQuery::SetJump => return Some(self.set_jump(call)),
+            FrameQuery::LongJump => {
+                let word = self.own_word_of_buffer(call);
+                let arguments = [self.load(ir::Type::ptr(0), word), self.int(ir::Type::int(32), 1)];
+                self.call_routine("_longjmp", &arguments, ir::Type::VOID);
                 return None;
             }
             FrameQuery::SaveAllRegisters => {
@@ -84,6 +96,21 @@ impl Builder<'_> {
         // Whatever follows is never reached, but its values still have to be defined somewhere.
         let rest = self.new_block();
         self.start_block(rest);
+    }
+
+    /// The five words that the program provides are too few for the C library, so one points to a larger buffer.
+    fn set_jump(&mut self, call: Use) -> Val {
+        let size = JUMP_BUFFER_WORDS * u64::from(self.pointer.bytes());
+        let buffer = self.temporary(size, self.description.frame.align.into());
+        let (buffer, word) = (self.pointer_value(buffer), self.own_word_of_buffer(call));
+        self.store(&buffer, word);
+        let result = self.call_returning_twice("_setjmp", &[buffer], ir::Type::int(32));
+        self.int_cast(&result, call.ty, Upper::Zero)
+    }
+
+    /// The front end fills the first and the third word, and leaves the second to the back end.
+    fn own_word_of_buffer(&mut self, call: Use) -> Address {
+        self.address_of(call.value(0), call.align(0), ir::Flags::empty()).at(self.pointer.bytes().into())
     }
 
     fn incoming_address(&mut self, offset: i64) -> Part {

@@ -177,15 +177,9 @@ impl Builder<'_> {
     /// Pinning the operands and the result keeps the operation in its place, unfolded, even if nothing uses it.
     pub(super) fn constrained(&mut self, operation: Lanewise, signals: bool, call: Use) -> Option<Val> {
         let operation = self.with_predicate(operation, call)?;
-        let takes_constant = matches!(operation, Lanewise::IsClass | Lanewise::FixedPoint { .. });
-        if takes_constant
-            || call.arguments.iter().rev().skip_while(|last| last.value.ty == ir::Type::METADATA).count() > 3
-        {
-            self.unsupported("this constrained operation");
-            return None;
-        }
-        let operands: SmallVec<[Val; 3]> =
-            self.operands(call).iter().map(|operand| self.pinned(operand)).collect();
+        let values = call.arguments.iter().map(|argument| argument.value);
+        let operands = self.get_all(values.take_while(|value| value.ty != ir::Type::METADATA));
+        let operands: SmallVec<[Val; 3]> = operands.iter().map(|operand| self.pinned(operand)).collect();
         if signals {
             self.signal_if_unordered(&operands);
         }

@@ -65,6 +65,10 @@ pub(super) fn look_up(name: &str, description: &Description) -> Option<Entry> {
     let stem = stem.strip_prefix("experimental.").unwrap_or(stem);
     if let Some(name) = stem.strip_prefix("constrained.") {
         let (operation, signature) = function(name).or_else(|| instruction(name))?;
+        // Pinned operands are no longer constants.
+        if signature.contains('c') {
+            return None;
+        }
         return Some(entry(
             (Intrinsic::Constrained { operation, signals: name == "fcmps" }, signature),
             "M*",
@@ -355,6 +359,8 @@ fn other(name: &str) -> Option<(Intrinsic, &'static str)> {
         "returnaddress" => (Frame(FrameQuery::ReturnAddress), "p:c"),
         "addressofreturnaddress" => (Frame(FrameQuery::ReturnAddressSlot), "p:"),
         "eh.dwarf.cfa" => (Frame(FrameQuery::CanonicalAddress), "p:i"),
+        "eh.sjlj.setjmp" => (Frame(FrameQuery::SetJump), "i:p"),
+        "eh.sjlj.longjmp" => (Frame(FrameQuery::LongJump), ":p"),
         "eh.unwind.init" => (Frame(FrameQuery::SaveAllRegisters), ":"),
         "eh.return" => (Frame(FrameQuery::ReturnToHandler), ":ip"),
         "sponentry" => (Frame(FrameQuery::CanonicalAddress), "p:"),

@@ -131,7 +131,7 @@ impl Builder<'_> {
         if !rest[0].ty.is_vector() {
             match layout {
                 Layout::Strided => stride = self.int_cast(&rest[0], self.pointer_type(), Upper::Sign).part(),
-                _ => align = 1 << call.constant(first + 1).trailing_zeros().min(32) % 32,
+                _ => align = 1 << (call.constant(first + 1) as u32).max(1).trailing_zeros(),
             }
             rest = &rest[1..];
         }

@@ -38,7 +38,7 @@ impl Builder<'_> {
             }
             _ => return self.zero(value.ty),
         };
-        self.from_lanes(value.ty, &lanes)
+        self.vector_from(value.ty, &lanes)
     }
 
     /// An integer, or a vector with it in every lane.
@@ -121,10 +121,10 @@ impl Builder<'_> {
 
     pub(crate) fn vector_by(&mut self, ty: ir::Type, mut lane: impl FnMut(&mut Self, u32) -> Val) -> Val {
         let lanes: Vec<Val> = (0..self.lane_count(ty)).map(|index| lane(self, index)).collect();
-        self.from_lanes(ty, &lanes)
+        self.vector_from(ty, &lanes)
     }
 
-    pub(crate) fn from_lanes(&mut self, ty: ir::Type, lanes: &[Val]) -> Val {
+    pub(crate) fn vector_from(&mut self, ty: ir::Type, lanes: &[Val]) -> Val {
         let Some(register) = self.register_for(ty) else {
             let upper = if lanes.iter().all(|lane| lane.upper == lanes[0].upper) {
                 lanes[0].upper

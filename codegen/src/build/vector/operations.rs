@@ -52,7 +52,7 @@ impl Builder<'_> {
             results.iter_mut().zip(values).for_each(|(lanes, value)| lanes.push(value));
         }
         let mut vectors: Vec<Val> =
-            vectors.iter().zip(results).map(|(&(ty, _), lanes)| self.from_lanes(ty, &lanes)).collect();
+            vectors.iter().zip(results).map(|(&(ty, _), lanes)| self.vector_from(ty, &lanes)).collect();
         if ty.is_aggregate() { self.aggregate(ty, &vectors) } else { vectors.remove(0) }
     }
 

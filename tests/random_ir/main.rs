@@ -1,0 +1,50 @@
+//! Compiles seeded random IR for each machine, runs it, and compares every value with the meaning of its operation.
+//!
+//! `ISEL_SEEDS=FROM..TO` chooses other seeds. A failure prints the instruction and keeps the folder with the module.
+
+mod program;
+mod steps;
+mod value;
+
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail, ensure};
+use libtest_mimic::{Arguments, Trial};
+use testkit::{MACHINES, Machine};
+
+use self::program::Program;
+
+fn main() -> Result<()> {
+    let mut trials = Vec::new();
+    for machine in MACHINES {
+        for seed in seeds()? {
+            let check = move || check(machine, seed).map_err(|error| format!("{error:#}").into());
+            trials.push(Trial::test(format!("{}/seed-{seed}", machine.name), check));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit()
+}
+
+fn seeds() -> Result<Range<u64>> {
+    let Ok(text) = std::env::var("ISEL_SEEDS") else { return Ok(0..24) };
+    let (from, to) = text.split_once("..").context("ISEL_SEEDS should look like 100..200")?;
+    Ok(from.parse()?..to.parse()?)
+}
+
+fn check(machine: &Machine, seed: u64) -> Result<()> {
+    let program = Program::generate(seed, machine == &testkit::X86);
+    let mut folder = tempfile::tempdir()?;
+    folder.disable_cleanup(true);
+    let [ir, assembly, executable] = ["in.ll", "out.s", "out"].map(|name| folder.path().join(name));
+    std::fs::write(&ir, program.text())?;
+    let level = if seed % 4 == 3 { "-O0" } else { "-O2" };
+    machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).arg(level).run()?;
+    machine.link(&[&assembly], &executable).run()?;
+    let output = machine.execute(&executable).run()?.stdout;
+    ensure!(output.len() == program.output_size(), "{} wrote {} bytes", executable.display(), output.len());
+    if let Some(difference) = program.first_difference(&output) {
+        bail!("in {} at {level}:\n{difference}", ir.display());
+    }
+    folder.disable_cleanup(false);
+    Ok(())
+}
