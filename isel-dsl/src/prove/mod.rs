@@ -18,7 +18,7 @@ use crate::refute::record::{Duty, duties};
 use crate::refute::{self, Counterexample, Verdict, rule_name};
 
 /// How many times as long as a build to test what the solver can't decide.
-const TESTING_EFFORT: usize = 40;
+const TESTING_EFFORT: usize = 25;
 
 /// From best to worst.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]

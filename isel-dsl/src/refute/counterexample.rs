@@ -6,7 +6,7 @@ use dag_core::meaning::{FloatPrimitive, Primitive};
 use dag_core::op::Op;
 use dag_core::ty::{Kind, Ty, sign_extend};
 
-use super::circuit::{GateId, cone};
+use super::circuit::{GateId, GateKind};
 use super::claim::{Claim, Fault, Shown};
 use crate::Code;
 
@@ -42,10 +42,13 @@ impl Counterexample {
             Some(_) => format!("{name} = {}", reader.value(value)),
             None => format!("${name} = {}", reader.value(value)),
         });
-        let loaded = claim
-            .memory
-            .iter()
-            .map(|(at, value)| format!("{} at {}", reader.value(value), reader.address(*at)));
+        let is_about_contents = matches!(
+            fault,
+            Fault::Undefined | Fault::Control { .. } | Fault::Stored { .. } | Fault::Result { .. }
+        );
+        let loaded = claim.memory.iter().filter(|_| is_about_contents);
+        let loaded =
+            loaded.map(|(at, value)| format!("{} holds {}", reader.address(*at), reader.value(value)));
         (values[claim.wrong as usize] == 1).then(|| Counterexample {
             code,
             fault: summary.into(),
@@ -156,17 +159,27 @@ impl Reader<'_> {
     }
 
     fn reads_unknown(&self, fault: &Fault) -> bool {
-        let roots: Vec<GateId> = match fault {
+        let mut pending: Vec<GateId> = match fault {
             Fault::Result { right, .. } | Fault::Stored { right, .. } if !right.ty.is_float() => {
                 right.lanes.iter().map(|lane| lane[0]).collect()
             }
             Fault::Control { right, .. } => vec![right[0]],
             _ => return false,
         };
-        cone(&self.claim.gates, &roots)
-            .iter()
-            .zip(&self.claim.gates)
-            .any(|(&used, gate)| used && gate.is_choice())
+        let mut seen = vec![false; self.values.len()];
+        while let Some(id) = pending.pop() {
+            let gate = &self.claim.gates[id as usize];
+            let [test, yes, no] = gate.operands;
+            match gate.kind {
+                _ if std::mem::replace(&mut seen[id as usize], true) => {}
+                GateKind::Apply(Primitive::Choice(_)) => return true,
+                GateKind::Apply(Primitive::If) => {
+                    pending.extend([test, if self.values[test as usize] == 1 { yes } else { no }])
+                }
+                _ => pending.extend(gate.sources()),
+            }
+        }
+        false
     }
 
     fn address(&self, id: GateId) -> String {
@@ -207,7 +220,7 @@ pub fn lane_text(ty: Ty, bits: u128) -> String {
             }
         }
         _ if ty == Ty::I1 => bits.to_string(),
-        _ if (-256..=256).contains(&signed) => signed.to_string(),
+        _ if (-32768..=32768).contains(&signed) => signed.to_string(),
         _ => format!("{bits:#x}"),
     }
 }

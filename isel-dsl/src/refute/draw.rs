@@ -47,6 +47,15 @@ impl Draw {
         value & low_mask(width)
     }
 
+    /// Faults that need several inputs at their limits at once are too rare among `value`s.
+    pub fn extreme(&mut self, shape: Shape, width: u32, other: u128) -> u128 {
+        if shape != Shape::Integer {
+            return self.value(shape, width, other);
+        }
+        let least = 1 << (width - 1);
+        [0, 1, u128::MAX, least, least, least - 1, other, other][self.below(8) as usize] & low_mask(width)
+    }
+
     fn integer(&mut self, width: u32, other: u128) -> u128 {
         let bit = self.below(width);
         let nudge = [0, 0, 1, u128::MAX][self.below(4) as usize];

@@ -30,10 +30,10 @@ use crate::parallel::map_in_parallel;
 use crate::{Diagnostic, Program};
 
 /// Gates evaluated for one claim, and the least number of samples, in a build.
-const WORK: usize = 60_000;
+const WORK: usize = 100_000;
 const SAMPLES: usize = 160;
 /// How many times as long the search goes on before it calls a guard unsatisfiable.
-const PERSISTENCE: usize = 80;
+const PERSISTENCE: usize = 50;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {

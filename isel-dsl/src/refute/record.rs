@@ -56,7 +56,10 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
     };
     for (index, inst) in description.insts.iter().enumerate() {
         let (id, name) = (InstId::new(index), &inst.name);
-        if let Some(inverse) = inst.inverse {
+        // Of two that name each other, one check settles both.
+        if let Some(inverse) =
+            inst.inverse.filter(|&inverse| inverse >= id || description[inverse].inverse != Some(id))
+        {
             of_inst(
                 Code::WrongInverse,
                 inverse,
@@ -102,7 +105,7 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
     });
     for (index, condition) in description.conditions.iter().enumerate() {
         let inverse = &description[condition.inverse];
-        if description[inverse.inverse].name != condition.name || condition.inverse.index() >= index {
+        if inverse.inverse.index() != index || condition.inverse.index() >= index {
             duties.push(Duty {
                 code: Code::WrongInverse,
                 origin: &inverse.origin,
@@ -120,7 +123,7 @@ impl Task {
     pub fn flaw(self, description: &Description) -> Option<String> {
         let overwrites = |states: u32| {
             let state = description.states.get(states.trailing_zeros() as usize)?;
-            Some(format!("it overwrites `{}`, which may be in use there", state.name))
+            Some(format!("this overwrites `{}`, which may be in use there", state.name))
         };
         match self {
             Task::Replaces(tied, twin) => {
@@ -132,7 +135,7 @@ impl Task {
                 let narrowest =
                     narrowest.map(|(var, _)| var.ty).chain(registers(&inst.outs).map(|out| out.ty));
                 match narrowest.map(|ty| ty.bits()).min() {
-                    Some(moved) if moved < bits => Some(format!("it handles {moved} bits of the {bits}")),
+                    Some(moved) if moved < bits => Some(format!("this handles {moved} bits of the {bits}")),
                     _ if matches!(service, Service::Adjust | Service::Realign) => None,
                     _ => overwrites(inst.writes_states),
                 }

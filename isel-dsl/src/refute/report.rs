@@ -67,9 +67,9 @@ pub fn unearned_licence(sources: &Sources, rule: &Rule, flags: Flags) -> Diagnos
 }
 
 pub fn failed_duty(sources: &Sources, duty: &Duty, example: &Counterexample) -> Diagnostic {
-    let mut diagnostic = with_inputs(flawed_duty(sources, duty, &format!("it {}", example.right)), example);
+    let mut diagnostic = with_inputs(flawed_duty(sources, duty, &format!("this {}", example.right)), example);
     if let Some(left) = &example.left {
-        diagnostic = diagnostic.note(format!("what is needed there {left}"));
+        diagnostic = diagnostic.note(format!("a correct one {left}"));
     }
     diagnostic
 }
@@ -89,8 +89,9 @@ fn with_inputs(mut diagnostic: Diagnostic, example: &Counterexample) -> Diagnost
         diagnostic = diagnostic.note(format!("counterexample: {}", example.inputs.join(", ")));
     }
     if example.reads_unknown {
-        diagnostic = diagnostic
-            .note("it may depend on bits that are unknown, such as a state field that a `sem` leaves out");
+        diagnostic = diagnostic.note(
+            "the result depends on bits that are unknown, such as a state field that a `sem` leaves out",
+        );
     }
     diagnostic
 }

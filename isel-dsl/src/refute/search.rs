@@ -159,11 +159,12 @@ impl<'g> Search<'g> {
     /// Draws some inputs afresh, leaving alone more of those that a guard constrains.
     fn redraw(&mut self) {
         let (all, count) = (self.draw.one_in(4), self.inputs.len() as u32);
+        let draw = if self.draw.one_in(4) { Draw::extreme } else { Draw::value };
         for index in 0..count as usize {
             let Input { id, width, shape, guarded } = self.inputs[index];
             if all || self.draw.below(4) < if guarded { 2 } else { 3 } {
                 let other = self.values[self.inputs[self.draw.below(count) as usize].id];
-                let value = self.draw.value(shape, width, other);
+                let value = draw(&mut self.draw, shape, width, other);
                 self.set(id, value);
             }
         }
