@@ -42,6 +42,13 @@ pub fn compile(
     out: &mut dyn Write,
 ) -> Result<(), Vec<Error>> {
     let description = &target.description;
+    if let Some(finisher) = &description.finisher {
+        let message = format!(
+            "the target `{}` needs the finisher `{}`, which is not built in",
+            description.name, finisher.name
+        );
+        return Err(vec![Error { span: Span::default(), message, help: None }]);
+    }
     check_module(module, description).map_err(|error| vec![error])?;
     let symbols = Symbols::new(module, description, options.pic)?;
     let unit = Unit { module, target, description, options, symbols };

@@ -14,6 +14,7 @@ mod passes;
 mod pipeline;
 mod print;
 mod regalloc;
+mod select;
 mod switch;
 pub mod symbols;
 mod unit;
@@ -21,6 +22,7 @@ mod unit;
 pub use compatibility::matches_triple;
 pub use driver::compile;
 pub use options::{Level, Options};
+pub use select::Selector;
 pub use unit::Unit;
 
 /// Makes a reused table hold `length` copies of `value`.

@@ -85,6 +85,26 @@ pub enum Query {
     IsFunction,
     /// The `TlsModel`, as an integer.
     TlsModel,
+    /// Asks nothing of the value. The argument is a [`Claim`].
+    RoomFor,
+}
+
+/// An operand's use of something that its instruction has only so much of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub pool: u16,
+    /// Claims with equal keys share.
+    pub key: u64,
+    pub most: u16,
+}
+
+impl Claim {
+    /// The widths of `key`, `pool` and `most` in a query's argument, lowest first.
+    pub const BITS: [u32; 3] = [64, 16, 16];
+
+    pub fn from_argument(argument: i128) -> Claim {
+        Claim { key: argument as u64, pool: (argument >> 64) as u16, most: (argument >> 80) as u16 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

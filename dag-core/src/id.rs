@@ -25,7 +25,7 @@ macro_rules! id {
 
 macro_rules! stored_id {
     ($($(#[$doc:meta])* $name:ident;)*) => {
-        id!($($(#[$doc])* #[derive(serde::Serialize, serde::Deserialize)] $name(u16);)*);
+        id!($($(#[$doc])* #[derive(Default, serde::Serialize, serde::Deserialize)] $name(u16);)*);
     };
 }
 

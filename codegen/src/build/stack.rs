@@ -18,7 +18,7 @@ impl Builder<'_> {
 
     pub(super) fn temporary(&mut self, size: u64, align: u64) -> Address {
         let slot = self.new_slot(size, align);
-        Address::new(self.slot_node(slot), align)
+        Address { space: self.description.stack_space(), ..Address::new(self.slot_node(slot), align) }
     }
 
     pub(super) fn alloca(&mut self, result: ir::LocalId, element: ir::Type, count: ir::Value, align: u64) {

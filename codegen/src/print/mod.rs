@@ -1,6 +1,6 @@
 //! Assembly text for GNU as, on ELF.
 
-mod constants;
+pub mod constants;
 mod exceptions;
 mod function;
 mod globals;

@@ -6,7 +6,7 @@ use super::Template;
 use crate::id::{EntryValueId, FormId, InstId, RegId};
 use crate::ty::Ty;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Frame {
     pub stack_pointer: RegId,
     pub frame_pointer: RegId,

@@ -57,6 +57,8 @@ pub struct Custom {
     pub sem: Meaning,
     /// The whole name of the intrinsic function whose calls become this node.
     pub intrinsic: Option<String>,
+    /// Whether its results differ between threads that run in step. Unless stated, they do if an operand's do.
+    pub divergent: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -129,6 +131,8 @@ pub struct Inst {
     pub untied: Option<InstId>,
     pub trusted: Option<String>,
     pub guard: Option<Expr>,
+    /// What executes it, in a finisher's own terms.
+    pub unit: String,
 }
 
 impl Inst {

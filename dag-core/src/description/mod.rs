@@ -2,6 +2,7 @@
 
 mod assembler;
 mod convention;
+mod finisher;
 mod frame;
 mod instruction;
 mod register;
@@ -10,7 +11,7 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::{assembler::*, convention::*, frame::*, instruction::*, register::*};
+pub use self::{assembler::*, convention::*, finisher::*, frame::*, instruction::*, register::*};
 use crate::expr::{Function, Hook};
 use crate::id::*;
 use crate::op::Op;
@@ -52,6 +53,7 @@ pub struct Description {
     pub hooks: Vec<Hook>,
     pub unsupported: Vec<Unsupported>,
 
+    pub finisher: Option<Finisher>,
     pub cursors: Vec<Cursor>,
     /// The C convention comes first.
     pub conventions: Vec<Convention>,
@@ -81,6 +83,11 @@ pub struct Feature {
 impl Description {
     pub fn class_of(&self, ty: Ty) -> Option<ClassId> {
         self.legal.iter().find(|&&(legal, _)| legal == ty).map(|&(_, class)| class)
+    }
+
+    /// The address space of stack slots.
+    pub fn stack_space(&self) -> u8 {
+        self.finisher.as_ref().map_or(0, |finisher| finisher.stack_space)
     }
 
     pub fn is_legal(&self, ty: Ty) -> bool {

@@ -67,4 +67,6 @@ pub struct EntryValue {
     pub register: RegId,
     pub ty: Ty,
     pub asm: Template,
+    /// It differs between threads that run in step.
+    pub divergent: bool,
 }

@@ -1,8 +1,10 @@
 //! The interpreter of the match table.
 
+use std::cell::RefCell;
+
 use crate::attrs::Flags;
 use crate::evaluate::{Environment, evaluate};
-use crate::expr::{Expr, Query};
+use crate::expr::{Claim, Expr, Query};
 use crate::graph::{Dag, NodeId, Role, Value};
 use crate::id::{FeatureId, HookId, OperandId, VarId};
 use crate::op::Op;
@@ -12,6 +14,9 @@ use crate::ty::low_mask;
 
 /// How deep the `match` rules of operands may ask for each other.
 const MAX_NESTING: u32 = 8;
+
+/// Marks a claim that the current step has made. No step jumps to the first.
+const FRESH: u32 = 0;
 
 /// A rule that applies, and the frame that holds what it bound.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +40,8 @@ pub(super) struct Frames {
     pub numbers: Vec<i128>,
     /// The pattern may include a load of memory that can change.
     pub reads_memory: bool,
+    /// What the operands matched so far have claimed, each with the first step for which it no longer holds.
+    claims: RefCell<Vec<(Claim, u32)>>,
 }
 
 impl Frames {
@@ -50,12 +57,34 @@ impl Frames {
         substitute: Option<(Value, Value)>,
     ) -> Option<Match> {
         self.reads_memory = dag[root].role() != Role::Pure;
+        self.claims.get_mut().clear();
         let substitute = substitute.unwrap_or((root.value(), root.value()));
         Matcher { frames: self, dag, target, mode, root, substitute, top: 0, nesting: 0 }.run(
             start,
             root.value(),
             true,
         )
+    }
+
+    /// A step's claims hold for the steps that follow from it, which end where its failure leads.
+    #[cold]
+    fn settle_claims(&mut self, inherited: usize, otherwise: u32, next: u32) {
+        let claims = self.claims.get_mut();
+        claims[inherited..]
+            .iter_mut()
+            .filter(|(_, until)| *until == FRESH)
+            .for_each(|(_, until)| *until = otherwise);
+        let held = claims[inherited..].iter().take_while(|&&(_, until)| next < until).count();
+        claims.truncate(inherited + held);
+    }
+
+    fn claim(&self, claim: Claim) -> bool {
+        let mut claims = self.claims.borrow_mut();
+        let rivals = || claims.iter().map(|(made, _)| made).filter(|made| made.pool == claim.pool);
+        let (is_shared, has_room) =
+            (rivals().any(|made| made.key == claim.key), rivals().count() < claim.most.into());
+        claims.extend((!is_shared && has_room).then_some((claim, FRESH)));
+        is_shared || has_room
     }
 
     #[cold]
@@ -87,6 +116,7 @@ impl Matcher<'_> {
             self.frames.grow(self.top);
         }
         self.bind(frame, value, exclusive);
+        let inherited = self.frames.claims.get_mut().len();
         while let Some(step) = tables.steps.get(next as usize) {
             let at = frame + usize::from(step.slot);
             let value = self.frames.slots[at].value;
@@ -102,7 +132,12 @@ impl Matcher<'_> {
                     }
                     passes
                 }
-                Test::Accept(outcome) => return Some(Match { outcome, frame: frame as u32 }),
+                Test::Accept(outcome) => {
+                    self.frames.claims.get_mut()[inherited..]
+                        .iter_mut()
+                        .for_each(|(_, until)| *until = FRESH);
+                    return Some(Match { outcome, frame: frame as u32 });
+                }
                 Test::Type(ty) => dag.ty(value) == ty,
                 Test::Flags(flags) => dag[value].flags().contains(flags),
                 Test::Access(access) => access.includes(dag[value].key.access),
@@ -130,6 +165,9 @@ impl Matcher<'_> {
                 Test::Operand(operand) => self.match_operand(operand, at).is_some(),
             };
             next = if passes { next + 1 } else { step.otherwise };
+            if self.frames.claims.get_mut().len() > inherited {
+                self.frames.settle_claims(inherited, step.otherwise, next);
+            }
         }
         self.top = frame;
         None
@@ -228,6 +266,7 @@ impl Environment for Bindings<'_> {
             Query::KnownOne => asked & !u128::from(dag.known_bits(value).one) == 0,
             Query::SignBits => i128::from(dag.sign_bits(value)) >= argument,
             Query::OneUse => dag[value].use_count() == 1,
+            Query::RoomFor => self.matcher.frames.claim(Claim::from_argument(argument)),
             Query::IsConst => dag.op(value) == Op::Const,
             Query::IsLocal => dag.symbol_facts(value)?.local,
             Query::IsPrivate => dag.symbol_facts(value)?.private,

@@ -69,6 +69,10 @@ impl<H: Host> Phases<'_, H> {
                 let zero = self.dag.constant(self.dag.ty(value), 0);
                 self.rename(id, &[zero]);
             }
+            Op::StackSlot if self.target.description.finisher.is_some() => {
+                let slot = self.dag.slot_operand(self.dag[id].slot());
+                self.rename(id, &[slot]);
+            }
             Op::StackSlot => self.select_frame_address(id, value, 0),
             Op::Add if let Some(offset) = self.frame_offset(value) => {
                 self.select_frame_address(id, self.dag.operand(value, 0), offset);
@@ -147,7 +151,9 @@ impl<H: Host> Phases<'_, H> {
         let (base, offset) = (self.dag.operand(sum, 0), self.dag.operand(sum, 1));
         let offset = (self.dag.op(base) == Op::StackSlot).then(|| self.dag.as_signed(offset))??;
         let description = &self.target.description;
-        let ParamKind::Imm(imm) = description[description.frame.form].parts[1].kind else { return None };
+        let ParamKind::Imm(imm) = description.forms.get(description.frame.form.index())?.parts[1].kind else {
+            return None;
+        };
         self.target.imm_accepts(imm, offset, self.mode).then_some(offset)
     }
 

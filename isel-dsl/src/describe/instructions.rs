@@ -41,7 +41,11 @@ impl<'a> Describer<'_, 'a> {
         let params: Vec<_> = outs.iter().chain(&ins).chain(&temps).collect();
         let asm = record.required("asm").and_then(|asm| {
             let template = self.template(asm, &params.iter().map(|(param, _)| param).collect::<Vec<_>>())?;
-            check_all_printed(&template, &params, outs.len(), asm.span).map(|()| template)
+            // A finisher prints instructions itself.
+            if self.finisher.is_none() {
+                check_all_printed(&template, &params, outs.len(), asm.span)?;
+            }
+            Ok(template)
         });
         // A mistake in one doesn't hide a mistake in the other.
         let (sem, asm) = (self.expander.errors.pass(sem), self.expander.errors.pass(asm));
@@ -85,6 +89,7 @@ impl<'a> Describer<'_, 'a> {
             range: record.optional("range", Value::number)?,
             untied: self.expander.optional_index(record, "untied")?,
             trusted: record.optional("trusted", Value::string)?,
+            unit: record.text_or("unit", "")?,
             guard: self.expander.guard(record, Site::InstGuard)?,
         };
         for (field, is_set) in [("delay_slot", inst.delay_slot), ("range", inst.range.is_some())] {

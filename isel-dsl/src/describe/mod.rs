@@ -3,6 +3,7 @@
 mod assembler;
 mod convention;
 mod fields;
+mod finisher;
 mod frame;
 mod instructions;
 mod operands;
@@ -11,7 +12,7 @@ mod registers;
 mod roles;
 mod template;
 
-use dag_core::description::{Description, Unsupported};
+use dag_core::description::{Description, Finisher, Unsupported};
 use dag_core::op::{Op, Second, Subject};
 use dag_core::rule::{Origin, Rule};
 
@@ -31,6 +32,7 @@ struct Describer<'d, 'a> {
     expander: &'d mut Expander<'a>,
     catalog: Catalog,
     target: Record<'a>,
+    finisher: Option<Finisher>,
     /// Those made from a `sem`.
     rules: Vec<Rule>,
 }
@@ -42,8 +44,9 @@ pub fn describe(
     prelude: Prelude,
 ) -> Outcome<(Description, Origin, Rules)> {
     let target = expander.records[target.index()].clone();
-    let catalog = registers::catalog(expander, &target)?;
-    let mut this = Describer { expander, catalog, target, rules: Vec::new() };
+    let finisher = finisher::finisher(expander)?;
+    let catalog = registers::catalog(expander, &target, finisher.is_some())?;
+    let mut this = Describer { expander, catalog, target, finisher, rules: Vec::new() };
 
     let features = this.table(Class::Feature, Describer::feature);
     this.catalog.states = this.table(Class::State, Describer::state);
@@ -64,10 +67,13 @@ pub fn describe(
     this.table(Class::Operand, Describer::check_has_forms);
     this.table(Class::Condition, |this, record| this.check_inverse_condition(record, &conditions));
     this.table(Class::Inst, Describer::check_partners);
-    let frame = this.check(Describer::frame);
-    this.table(Class::RegClass, |this, record| this.check_class_moves(record, frame.as_ref()));
-    let branches = this.check(Describer::branches);
-    let conventions = this.check(|this| this.conventions(&cursors));
+    let (frame, branches, conventions) = if this.finisher.is_some() {
+        (Some(this.no_frame()), this.check(|this| this.only_jump()), Some(Vec::new()))
+    } else {
+        let frame = this.check(Describer::frame);
+        this.table(Class::RegClass, |this, record| this.check_class_moves(record, frame.as_ref()));
+        (frame, this.check(Describer::branches), this.check(|this| this.conventions(&cursors)))
+    };
     let assembler = this.check(Describer::assembler);
     let runtime_names = this.table(Class::Runtime, |_, record| assembler::runtime_name(record));
     let unsupported = this.unsupported();
@@ -75,7 +81,7 @@ pub fn describe(
     let mut rules = Rules { rules: std::mem::take(&mut this.rules), probes: Vec::new() };
     typing::rules(this.expander, &this.catalog, prelude, &mut rules);
 
-    let Describer { expander, catalog, target, .. } = this;
+    let Describer { expander, catalog, target, finisher, .. } = this;
     let stores = |field| Ok::<_, Failure>(target.count(field)?.unwrap_or(DEFAULT_INLINE_STORES));
     let description = Description {
         name: target.owned_name(),
@@ -106,6 +112,7 @@ pub fn describe(
         functions: std::mem::take(&mut expander.functions),
         hooks: std::mem::take(&mut expander.hooks),
         unsupported,
+        finisher,
         cursors: cursors.complete()?,
         conventions: conventions.ok_or(Failure::Reported)?,
         frame: frame.ok_or(Failure::Reported)?,

@@ -3,7 +3,7 @@
 use dag_core::description::{Custom, Form, Imm, Operand, Param, ParamKind, Relocation};
 use dag_core::id::{FormId, OperandId};
 use dag_core::op::{Behaviour, Op};
-use dag_core::rule::{Meaning, Phase, Term};
+use dag_core::rule::{Meaning, Node, Phase, Term};
 use dag_core::ty::Ty;
 use smallvec::SmallVec;
 
@@ -140,7 +140,7 @@ impl<'a> Describer<'_, 'a> {
     pub(super) fn custom(&mut self, record: &Record<'a>) -> Outcome<Custom> {
         let [mut outs, mut ins] = self.typed_params(record, ["outs", "ins"])?;
         let sem = match outs[..] {
-            [] => self.meaning(record, &mut ins, &mut outs, |_, op| control_of(op).is_none())?,
+            [] => self.meaning(record, &mut ins, &mut outs, |_, node| control_of(node.op).is_none())?,
             _ => self.pure_meaning(record, &mut ins, &mut outs)?,
         };
         let input =
@@ -152,6 +152,7 @@ impl<'a> Describer<'_, 'a> {
             ins: ins.iter().map(|(param, _)| input(param)).collect(),
             sem,
             intrinsic: record.optional("intrinsic", Value::string)?,
+            divergent: record.optional("divergent", Value::bool)?,
         })
     }
 
@@ -160,13 +161,16 @@ impl<'a> Describer<'_, 'a> {
         record: &Record<'a>,
         ins: &mut [(Param, Span)],
         outs: &mut [(Param, Span)],
-        allowed: fn(&Catalog, Op) -> bool,
+        allowed: impl Fn(&Catalog, &Node) -> bool,
     ) -> Outcome<Meaning> {
         let sem = record.required("sem")?;
         let meaning = typing::meaning(self.expander, &self.catalog, sem, ins, outs)?;
-        let Some(op) = operations(&meaning).into_iter().find(|&op| !allowed(&self.catalog, op)) else {
-            return Ok(meaning);
-        };
+        let mut refused = None;
+        meaning.body.walk(&mut |term| match term {
+            Term::Node(node) if !allowed(&self.catalog, node) => refused = refused.or(Some(node.op)),
+            _ => {}
+        });
+        let Some(op) = refused else { return Ok(meaning) };
         let name = op
             .signature()
             .map_or("a node without results".to_owned(), |signature| format!("`{}`", signature.name));
@@ -181,9 +185,11 @@ impl<'a> Describer<'_, 'a> {
         ins: &mut [(Param, Span)],
         outs: &mut [(Param, Span)],
     ) -> Outcome<Meaning> {
-        self.meaning(record, ins, outs, |catalog, op| match op {
+        let read_only = self.finisher.as_ref().map_or(Vec::new(), |finisher| finisher.read_only.clone());
+        self.meaning(record, ins, outs, |catalog, node| match node.op {
+            Op::Load if read_only.contains(&node.access.space) => true,
             Op::Custom(id) => !catalog.is_effect(id),
-            _ => op
+            op => op
                 .signature()
                 .is_none_or(|signature| !matches!(signature.behaviour, Behaviour::Reads | Behaviour::Effect)),
         })

@@ -102,7 +102,7 @@ impl<'a> Describer<'_, 'a> {
         let [parts] = self.lists(record, ["parts"], |this, _, operand, scope, param| {
             this.check_is_plain(operand, scope)?;
             let (kind, ty) = this.param_kind(operand, scope)?;
-            if let ParamKind::Operand(_) = kind {
+            if matches!(kind, ParamKind::Operand(_)) && this.finisher.is_none() {
                 return malformed(
                     "a part of a form can't be an `Operand`",
                     this.expander.place(operand.span, scope),

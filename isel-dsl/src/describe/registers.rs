@@ -6,6 +6,7 @@ use dag_core::id::{ClassId, ConditionId, RegId, StateId};
 use dag_core::ty::Ty;
 
 use super::fields::{invalid, one_line};
+use super::finisher::NO_INST;
 use super::{Describer, missing_record};
 use crate::catalog::{Catalog, Table};
 use crate::diagnostic::{Code, Diagnostic};
@@ -14,7 +15,7 @@ use crate::failure::{Failure, Outcome, over_limit};
 use crate::limits;
 
 /// The registers and legal types. Nothing else can be typed without them, so an error here ends the stage.
-pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>) -> Outcome<Catalog> {
+pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>, has_finisher: bool) -> Outcome<Catalog> {
     let registers = expander
         .records_of(Class::Register)
         .iter()
@@ -22,11 +23,13 @@ pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>) -> Outcome<
         .collect();
     let records = expander.records_of(Class::RegClass);
     let classes = records.iter().map(|record| {
-        let class = class(expander, record);
+        let class = class(expander, record, has_finisher);
         expander.keep(class)
     });
     let (mut classes, mut registers) = (Table(classes.collect()).complete()?, Table(registers).complete()?);
-    let banks = assign_banks(&records, &mut classes, &mut registers)?;
+    // To a finisher, any value fits in any register.
+    let banks =
+        if has_finisher { vec![ClassId(0)] } else { assign_banks(&records, &mut classes, &mut registers)? };
 
     let mut legal: Vec<(Ty, ClassId)> = Vec::new();
     for (index, class) in classes.iter().enumerate() {
@@ -90,10 +93,10 @@ fn name_at_width(pair: &Value) -> Outcome<(u32, String)> {
     }
 }
 
-fn class<'a>(expander: &mut Expander<'a>, record: &Record<'a>) -> Outcome<RegClass> {
+fn class<'a>(expander: &mut Expander<'a>, record: &Record<'a>, has_finisher: bool) -> Outcome<RegClass> {
     let types = record.list("types", |ty| expander.ty(ty))?;
     let order: Vec<RegId> = expander.indices(record, "order")?;
-    for (field, is_empty) in [("types", types.is_empty()), ("order", order.is_empty())] {
+    for (field, is_empty) in [("types", types.is_empty()), ("order", order.is_empty() && !has_finisher)] {
         if is_empty {
             return invalid(format!("`{field}` can't be empty"), record.required(field)?.span).into();
         }
@@ -106,6 +109,8 @@ fn class<'a>(expander: &mut Expander<'a>, record: &Record<'a>) -> Outcome<RegCla
     if bits < widest {
         return invalid(format!("{bits} bits can't hold a type of {widest}"), record.span_of("bits")).into();
     }
+    let inst = |field| if has_finisher { Ok(NO_INST) } else { expander.required_index(record, field) };
+    let (copy, spill, reload) = (inst("copy")?, inst("spill")?, inst("reload")?);
     Ok(RegClass {
         name: record.owned_name(),
         origin: expander.origin(record),
@@ -113,9 +118,9 @@ fn class<'a>(expander: &mut Expander<'a>, record: &Record<'a>) -> Outcome<RegCla
         bits,
         order,
         bank: 0,
-        copy: expander.required_index(record, "copy")?,
-        spill: expander.required_index(record, "spill")?,
-        reload: expander.required_index(record, "reload")?,
+        copy,
+        spill,
+        reload,
         zeroes_upper: record.flag("zeroes_upper")?,
     })
 }
@@ -253,6 +258,7 @@ impl<'a> Describer<'_, 'a> {
             register,
             ty,
             asm: self.optional_template(record, "asm", &[])?,
+            divergent: record.flag("divergent")?,
         })
     }
 

@@ -1,6 +1,6 @@
 //! Calls in expressions: of the built-in functions, the target's own, and hooks.
 
-use dag_core::expr::{ArgumentFact, Builtin, Expr, Query};
+use dag_core::expr::{ArgumentFact, Builtin, Claim, Expr, Query};
 use dag_core::id::{CursorId, VarId};
 use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
@@ -47,6 +47,7 @@ const CALLEES: &[(&str, Callee)] = &[
     ("sign_bits", Callee::Query(Query::SignBits, 2)),
     ("one_use", Callee::Query(Query::OneUse, 1)),
     ("is_const", Callee::Query(Query::IsConst, 1)),
+    ("room_for", Callee::Query(Query::RoomFor, 3)),
     ("is_local", Callee::Query(Query::IsLocal, 1)),
     ("is_private", Callee::Query(Query::IsPrivate, 1)),
     ("is_weak", Callee::Query(Query::IsWeak, 1)),
@@ -168,6 +169,9 @@ impl Lowering<'_, '_> {
         env: Env,
     ) -> Outcome<Expr> {
         self.only_in(&[Site::Rule], name, "a rule", span)?;
+        if query == Query::RoomFor {
+            return self.room_for(arguments, span, env);
+        }
         let var = self.variable(&arguments[0], name, env)?;
         let kind = self.variables.vars[var.index()].kind;
         let (suits, wanted) = match query {
@@ -188,5 +192,23 @@ impl Lowering<'_, '_> {
         }
         let argument = arguments.get(1).map_or(Ok(Expr::Int(0)), |argument| self.lower(argument, env))?;
         Ok(Expr::Query(query, var, Box::new(argument)))
+    }
+
+    /// A query is about a variable, so this one takes the pattern's first.
+    fn room_for(&mut self, arguments: &[ast::Expr], span: Span, env: Env) -> Outcome<Expr> {
+        if self.variables.vars.is_empty() || !self.variables.is_shared(VarId(0)) {
+            return Diagnostic::error(Code::OperandKind, "`room_for` needs a pattern that binds a variable")
+                .at(span, "")
+                .into();
+        }
+        let (mut claim, mut shift) = (Expr::Int(0), 0);
+        for (position, bits) in [1, 0, 2].into_iter().zip(Claim::BITS) {
+            let field =
+                apply(Builtin::Zext, vec![self.lower(&arguments[position], env)?, Expr::Int(bits.into())]);
+            claim =
+                apply(Builtin::Or, vec![claim, apply(Builtin::Shl, vec![field, Expr::Int(shift.into())])]);
+            shift += bits;
+        }
+        Ok(Expr::Query(Query::RoomFor, VarId(0), Box::new(claim)))
     }
 }

@@ -50,18 +50,19 @@ classes! {
     RegClass { types bits order copy spill reload zeroes_upper }
     State { fields }
     Condition { state asm sem inverse }
-    EntryValue { register type asm }
+    EntryValue { register type asm divergent }
     Feature { name implies cpus default }
     Imm<"i32"> { accepts print }
     Relocation { type asm sem }
     Operand<"ptr"> {}
     Form<"Addr"> { parts asm sem pattern cost }
-    Node { outs ins sem intrinsic }
-    Inst { outs ins temps asm sem pattern clobbers calls cost size delay_slot inverse range untied trusted }
+    Node { outs ins sem intrinsic divergent }
+    Inst { outs ins temps asm sem pattern clobbers calls cost size delay_slot inverse range untied trusted unit }
     Convention {
         names arguments results saved slot home_area returns_hidden_pointer extend_to extend_results_to
         count count_in variadic_save save_area va_list
     }
+    Finisher { name kernel argument_space argument_offset stack_space read_only jump }
     Cursor { registers }
     Place { cursor aligned straddles exhausts together shadows indirect put take }
     VaField { type base offset cursor }

@@ -78,31 +78,37 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
     }
     let mut serves =
         |id, service, bits, role| of_inst(Code::WrongService, id, role, Task::Performs(id, service, bits));
-    for class in &description.classes {
-        let bits = class.types.iter().map(|ty| ty.bits()).max().unwrap_or(0);
-        let fields = [(class.copy, Service::Copy, "copy"), (class.spill, Service::Spill, "spill")];
-        for (id, service, field) in fields.into_iter().chain([(class.reload, Service::Reload, "reload")]) {
-            serves(id, service, bits, format!("the `{field}` of `{}`", class.name));
-        }
-    }
     let (frame, branches, pointer) = (&description.frame, &description.branches, description.pointer.bits());
-    serves(frame.address, Service::Copy, pointer, "the frame's `address`".into());
-    serves(frame.realign, Service::Realign, pointer, "the frame's `realign`".into());
-    frame.add.iter().for_each(|&id| serves(id, Service::Add, pointer, "the frame's `add`".into()));
-    frame.adjust.iter().for_each(|&id| serves(id, Service::Adjust, pointer, "the frame's `adjust`".into()));
     serves(branches.jump, Service::Jump, 0, "the `jump`".into());
     branches.far_jump.into_iter().for_each(|id| serves(id, Service::Jump, 0, "the `far_jump`".into()));
     branches.nop.into_iter().for_each(|id| serves(id, Service::Nothing, 0, "the `nop`".into()));
 
-    let form = &description[frame.form];
-    let role = "the frame's `form`".into();
-    duties.push(Duty {
-        code: Code::WrongService,
-        origin: &form.origin,
-        name: &form.name,
-        role,
-        task: Task::Offsets,
-    });
+    if description.finisher.is_none() {
+        for class in &description.classes {
+            let bits = class.types.iter().map(|ty| ty.bits()).max().unwrap_or(0);
+            let fields = [(class.copy, Service::Copy, "copy"), (class.spill, Service::Spill, "spill")];
+            for (id, service, field) in fields.into_iter().chain([(class.reload, Service::Reload, "reload")])
+            {
+                serves(id, service, bits, format!("the `{field}` of `{}`", class.name));
+            }
+        }
+        serves(frame.address, Service::Copy, pointer, "the frame's `address`".into());
+        serves(frame.realign, Service::Realign, pointer, "the frame's `realign`".into());
+        frame.add.iter().for_each(|&id| serves(id, Service::Add, pointer, "the frame's `add`".into()));
+        frame
+            .adjust
+            .iter()
+            .for_each(|&id| serves(id, Service::Adjust, pointer, "the frame's `adjust`".into()));
+        let form = &description[frame.form];
+        let role = "the frame's `form`".into();
+        duties.push(Duty {
+            code: Code::WrongService,
+            origin: &form.origin,
+            name: &form.name,
+            role,
+            task: Task::Offsets,
+        });
+    }
     for (index, condition) in description.conditions.iter().enumerate() {
         let inverse = &description[condition.inverse];
         if inverse.inverse.index() != index || condition.inverse.index() >= index {

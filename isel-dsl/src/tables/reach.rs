@@ -79,6 +79,21 @@ pub(crate) fn has_routine(description: &Description, key: Key) -> bool {
         && description.unsupported_reason(key).is_none()
 }
 
+/// Whether each `Operand` has a rule for any value, or one that passes the value to such an operand.
+fn total_operands(all: Rules<'_>) -> Vec<bool> {
+    let mut total = vec![false; all.description.operands.len()];
+    loop {
+        let next = all.variants.iter().find_map(|variant| {
+            let Phase::Match(operand) = all.rules[variant.rule].phase else { return None };
+            let passes =
+                |&(_, test): &(u16, Test)| matches!(test, Test::Operand(inner) if total[inner.index()]);
+            (!total[operand.index()] && variant.checks.iter().all(passes)).then_some(operand)
+        });
+        let Some(operand) = next else { return total };
+        total[operand.index()] = true;
+    }
+}
+
 impl Reach {
     pub(super) fn new(
         description: &Description,
@@ -88,7 +103,7 @@ impl Reach {
     ) -> Reach {
         let all = Rules { description, rules, variants, exprs };
         let mut reach = Reach {
-            takes_any_value: vec![false; description.operands.len()],
+            takes_any_value: total_operands(all),
             products: vec![Vec::new(); rules.len()],
             keys: crate::check::required_keys(description),
             ..Reach::default()
@@ -96,9 +111,6 @@ impl Reach {
         for (index, variant) in variants.iter().enumerate() {
             let phase = rules[variant.rule].phase;
             match (phase, variant.root) {
-                (Phase::Match(operand), _) => {
-                    reach.takes_any_value[operand.index()] |= variant.checks.is_empty()
-                }
                 (Phase::Select | Phase::Lower, Some(key)) if variant.is_one_node => {
                     reach.by_root.entry(plain(key)).or_default().push(index);
                     reach.keys.push(key);

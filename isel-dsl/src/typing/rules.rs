@@ -275,11 +275,8 @@ impl<'a> Generic<'a> {
 impl<'a> Typer<'_, 'a> {
     fn pattern(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Draft<'a>> {
         let Made::Term(pattern) = self.read(term, env)? else { return Err(Failure::Reported) };
-        let is_vacuous = match self.kind_of(&pattern) {
-            Some(VarKind::Value) => self.side != Side::Pattern(Phase::Match),
-            kind => matches!(kind, Some(VarKind::Operand(_))),
-        };
-        if is_vacuous {
+        let is_bare = matches!(self.kind_of(&pattern), Some(VarKind::Value | VarKind::Operand(_)));
+        if is_bare && self.side != Side::Pattern(Phase::Match) {
             return Diagnostic::error(Code::NotAllowed, "this pattern matches every node")
                 .at(pattern.span, "expected an operation or a constant")
                 .note("only the pattern of a `match` can be a bare variable")

@@ -19,6 +19,9 @@ impl<'a> Builder<'a> {
     pub(crate) fn receive_arguments(&mut self) {
         let function = self.function;
         self.tables.transfers.clear();
+        if let Some(finisher) = &self.description.finisher {
+            return self.receive_parts(finisher);
+        }
         let convention = self.convention_index(function.convention);
         self.mir.convention = convention;
         let mut assigner = self.assigner(convention, function.variadic);

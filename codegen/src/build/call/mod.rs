@@ -1,6 +1,7 @@
 //! Calls, arguments and returns.
 
 mod incoming;
+mod inlined;
 mod outgoing;
 mod pieces;
 mod returns;
@@ -134,7 +135,8 @@ impl Builder<'_> {
         if self.copy_inline(to, from, None, size, self.description.copy_limit, false).is_none() {
             let size = self.int(self.pointer_type(), size.into());
             let arguments = [self.pointer_value(to), self.pointer_value(from), size];
-            self.call_routine("memcpy", &arguments, ir::Type::VOID);
+            let name = self.transfer_routine("memcpy", &[to.space, from.space]);
+            self.call_routine(&name, &arguments, ir::Type::VOID);
         }
     }
 

@@ -68,6 +68,9 @@ impl Load {
 
 impl<'a> Builder<'a> {
     pub(super) fn make_call(&mut self, call: &Outgoing) -> Val {
+        if self.description.finisher.is_some() {
+            return self.pass_parts(call);
+        }
         let results = self.place_results(call.site.convention, call.result, &call.result_attributes);
         let placed = self.place_arguments(call, results.is_none());
         let memory = results.is_none().then(|| self.room_for(call.result));

@@ -15,6 +15,9 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn ret(&mut self, value: Option<ir::Value>) {
+        if self.description.finisher.is_some() {
+            return self.return_parts(value);
+        }
         let convention = self.mir.convention;
         let value = value.map(|value| self.get(value));
         let pointer = self.received.result_pointer.map(|pointer| self.fetch_part(pointer));

@@ -30,7 +30,10 @@ impl<'a> Builder<'a> {
         };
         let conventions = &self.description.conventions;
         let named = conventions.iter().position(|known| known.names.iter().any(|other| other == name));
-        if named.is_none() && !matches!(name, "ccc" | "fastcc" | "coldcc") {
+        if named.is_none()
+            && self.description.finisher.is_none()
+            && !matches!(name, "ccc" | "fastcc" | "coldcc")
+        {
             self.unsupported(format_args!("the calling convention `{name}`"));
         }
         named.unwrap_or(0) as u8

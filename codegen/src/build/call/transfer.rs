@@ -87,6 +87,11 @@ impl Transfers {
         arguments: &[VReg],
         results: &[VReg],
     ) {
+        if description.finisher.is_some() {
+            let (uses, defs) =
+                (arguments.iter().copied().map(Operand::Use), results.iter().copied().map(Operand::Def));
+            return mir.push(Opcode::Target(inst), own.iter().copied().chain(uses).chain(defs));
+        }
         let transfer = self.list[tag as usize];
         let arguments = self.sites[transfer.arguments.range()].iter().zip(arguments);
         let results = self.sites[transfer.results.range()].iter().zip(results);
@@ -131,7 +136,11 @@ impl Transfers {
         arguments: &[Value],
         result: Ty,
     ) -> Option<Value> {
-        let convention = &description.conventions[0];
+        let Some(convention) = description.conventions.first() else {
+            let operands: SmallVec<[Value; 4]> =
+                [callee].into_iter().chain(arguments.iter().copied()).collect();
+            return Some(dag.pure_call(0, &operands, &[result]).value());
+        };
         let word = description.pointer.bits();
         let mut assigner = Assigner::new(description, convention, mode, false);
         let (mut operands, mut sites): (SmallVec<[Value; 8]>, Sites) = (smallvec![callee], Sites::new());

@@ -53,12 +53,14 @@ impl<'a> Builder<'a> {
         if always_inline {
             return self.unsupported(format_args!("an inline `{name}` of a variable or huge length"));
         }
+        let from = if what == Transfer::Set { to } else { self.address_of(source, call.align(1), flags) };
+        let name = self.transfer_routine(name, &[to.space, from.space]);
         let (to, mut source) = (self.get(call.value(0)), self.get(source));
         if what == Transfer::Set {
             source = self.int_cast(&source, ir::Type::int(32), Upper::Zero);
         }
         let length = self.int_cast(&length, self.pointer_type(), Upper::Zero);
-        self.call_routine(name, &[to, source, length], ir::Type::VOID);
+        self.call_routine(&name, &[to, source, length], ir::Type::VOID);
     }
 
     /// The widest accesses that `ends` allow, if `limit` of them are enough. The last may overlap the one before.

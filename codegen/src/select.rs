@@ -1,0 +1,90 @@
+//! The pipeline as far as selection, for a target that has a finisher.
+//!
+//! No convention places anything: `Entry` and a call define a register for each part that they receive, and a call
+//! and a return use one for each part that they pass.
+
+use dag_core::{Mode, Target};
+use llvm_reader::{Body, Error, GlobalId, GlobalKind, Module, Op, ValueKind};
+
+use crate::compatibility::{Modes, check_module};
+use crate::print::{Text, constants};
+use crate::symbols::Symbols;
+use crate::{Level, Options, Unit, build, mir};
+
+pub struct Selector<'a> {
+    pub unit: Unit<'a>,
+    body: Body<'a>,
+    modes: Modes<'a>,
+    builder: build::Context,
+}
+
+impl<'a> Selector<'a> {
+    pub fn new(module: &'a Module<'a>, target: &'a Target, options: &'a Options) -> Result<Self, Vec<Error>> {
+        let description = &target.description;
+        check_module(module, description).map_err(|error| vec![error])?;
+        let symbols = Symbols::new(module, description, options.pic)?;
+        let (body, modes, builder) = Default::default();
+        Ok(Selector { unit: Unit { module, target, description, options, symbols }, body, modes, builder })
+    }
+
+    /// The machine IR of a function that the module defines.
+    pub fn function(&mut self, id: GlobalId) -> Result<mir::Function, Error> {
+        let Unit { module, description, options, .. } = self.unit;
+        let source = module[id].function().expect("only functions have bodies");
+        module.read_body(id, &mut self.body)?;
+        let mut selected = mir::Function::default();
+        let base = Mode::new(description, options.pic, options.level == Level::O2);
+        let mode = self.modes.of(description, options, base, &source.attributes);
+        let outcome = match self
+            .needs_frame()
+            .or(source.variadic.then_some((module[id].span.start, "a variadic function")))
+        {
+            Some((offset, what)) => Err(Error {
+                span: module.span_at(offset),
+                message: format!("{what} is not supported"),
+                help: None,
+            }),
+            None => self.builder.build(&self.unit, id, &self.body, mode, &mut selected),
+        };
+        let name = module[id].name.escape_debug();
+        outcome
+            .map(|()| selected)
+            .map_err(|error| Error { message: format!("in function `{name}`: {}", error.message), ..error })
+    }
+
+    /// The first instruction that can't be built without a frame, a convention or flat addresses.
+    fn needs_frame(&self) -> Option<(u32, &'static str)> {
+        let (module, body) = (self.unit.module, &self.body);
+        body.insts.iter().find_map(|inst| {
+            let what = match inst.op {
+                Op::Invoke { .. } | Op::LandingPad { .. } | Op::Resume(_) => "an exception",
+                Op::VaArg(_) => "`va_arg`",
+                Op::CallBr { .. } => "inline assembly",
+                Op::Cast(llvm_reader::CastOp::AddrSpaceCast, _) => "a cast between address spaces",
+                Op::Call(call) => match body[call].callee.kind {
+                    ValueKind::InlineAsm(_) => "inline assembly",
+                    ValueKind::Global(..) if body[call].variadic => "a variadic call",
+                    ValueKind::Global(callee, 0) if module[callee].name.starts_with("llvm.va_") => {
+                        "a `va_list`"
+                    }
+                    ValueKind::Global(_, 0) => return None,
+                    _ => "a call through a pointer",
+                },
+                _ => return None,
+            };
+            Some((inst.offset, what))
+        })
+    }
+
+    /// The assembler's directives for the first value of a variable.
+    pub fn initializer(&self, id: GlobalId) -> Result<String, String> {
+        let GlobalKind::Variable { initializer: Some(value), .. } = self.unit.module[id].kind else {
+            return Err("it has no definition".into());
+        };
+        let mut text = Text::default();
+        if constants::print(&self.unit, &mut text, value)?.relocated {
+            return Err("it holds an address".into());
+        }
+        Ok(String::from_utf8_lossy(&text.bytes).into())
+    }
+}
