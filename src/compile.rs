@@ -11,6 +11,16 @@ use crate::{Diagnostics, Level, Options, Relocation, Target};
 /// Invalid IR, and IR that the target can't compile, gives diagnostics that point into `ir`.
 pub fn compile(ir: &str, target: &Target, options: &Options) -> Result<String, Diagnostics> {
     let module = read_module(ir, target, options)?;
+    #[cfg(feature = "r600")]
+    if tables(target)
+        .description
+        .finisher
+        .as_ref()
+        .is_some_and(|finisher| finisher.name == crate::r600::FINISHER)
+    {
+        let listing = crate::r600::compile(&module, tables(target), &codegen_options(options));
+        return listing.map_err(|errors| ir_errors(options.file_name(), ir, errors));
+    }
     let mut assembly: Vec<u8> = Vec::new();
     codegen::compile(&module, tables(target), &codegen_options(options), &mut assembly)
         .map_err(|errors| ir_errors(options.file_name(), ir, errors))?;

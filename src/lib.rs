@@ -20,6 +20,8 @@ mod compile;
 pub mod dag;
 mod diagnostics;
 mod options;
+#[cfg(feature = "r600")]
+mod r600;
 mod target;
 
 pub use compile::compile;
@@ -36,4 +38,9 @@ pub mod __private {
     pub use crate::compile::{codegen_options, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};
     pub use crate::target::{from_bytes as target, tables};
+
+    #[cfg(feature = "r600")]
+    pub mod r600 {
+        pub use crate::r600::{Argument, Launch, Problem, run};
+    }
 }

@@ -4,9 +4,13 @@ mod check;
 mod compile;
 mod explain;
 mod input;
+#[cfg(feature = "r600")]
+mod kernel_argument;
 mod new;
 mod output;
 mod report;
+#[cfg(feature = "r600")]
+mod run;
 mod targets;
 mod test;
 mod verify;
@@ -41,6 +45,9 @@ enum Command {
     Explain(explain::Arguments),
     /// Write a small, complete description to start from
     New(new::Arguments),
+    /// Simulate an R600 listing over a grid of work items
+    #[cfg(feature = "r600")]
+    Run(run::Arguments),
     /// List the built-in targets
     Targets,
     /// Print a script that completes this command in a shell
@@ -60,6 +67,8 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Test(arguments) => test::run(&arguments, reporter),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::New(arguments) => new::run(&arguments),
+        #[cfg(feature = "r600")]
+        Command::Run(arguments) => run::run(&arguments),
         Command::Targets => targets::run(),
         Command::Completions { shell } => {
             let mut script: Vec<u8> = Vec::new();

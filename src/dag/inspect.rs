@@ -59,6 +59,27 @@ impl Graph {
         }
     }
 
+    /// Whether a value may differ between threads that run in step: its node is declared `divergent`, or is not declared
+    /// otherwise and has such an operand. The order of effects and inputs from other blocks don't carry divergence.
+    pub fn is_divergent(&self, value: Value) -> bool {
+        let description = self.description();
+        let (mut seen, mut work) = (vec![false; self.dag.len()], vec![value.node()]);
+        while let Some(node) = work.pop() {
+            let declared = match self.dag[node.0].op() {
+                _ if std::mem::replace(&mut seen[node.0.index()], true) => continue,
+                Op::Custom(id) => description[id].divergent,
+                Op::EntryValue(id) => Some(description[id].divergent),
+                _ => None,
+            };
+            match declared {
+                Some(true) => return true,
+                Some(false) => {}
+                None => work.extend(self.operands(node).into_iter().map(Value::node)),
+            }
+        }
+        false
+    }
+
     /// The bits of an integer that are known to be 0, and those known to be 1, in every lane.
     pub fn known_bits(&self, value: Value) -> (u128, u128) {
         let known = self.dag.known_bits(value.0);

@@ -1,0 +1,114 @@
+//! `isel run`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use isel::__private::r600::{Argument, Launch, Problem};
+use isel::__private::{ir_errors, r600, tables};
+
+use crate::input::Input;
+use crate::kernel_argument::{self, Given};
+use crate::output;
+use crate::report::{Failure, Outcome};
+
+const ARGUMENT_HELP: &str = "\
+Each ARG is one of:
+  f32=2.5, i32x4=1,2,3,4     a number or a vector, of i8 to i64, u8 to u64 or f32
+  f32[64], u8[]=1,2,3        a buffer of so many elements, or of those listed; the rest are 0
+  f32[]=@FILE                a buffer with the bytes of a file
+  local[128]                 this many bytes of local memory
+
+Afterwards each buffer is printed on a line of its own, unless any is saved.";
+
+#[derive(Args)]
+#[command(after_help = ARGUMENT_HELP)]
+pub struct Arguments {
+    /// An R600 listing from `isel compile` or llc, or - for standard input
+    #[arg(value_name = "IN.s")]
+    input: PathBuf,
+    /// One for each of the kernel's parameters
+    #[arg(value_name = "ARG", value_parser = kernel_argument::parse)]
+    arguments: Vec<Given>,
+    /// Which kernel, if the listing has several
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// The work items along each axis
+    #[arg(long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = sizes)]
+    grid: [u32; 3],
+    /// The work items of one group
+    #[arg(long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = sizes)]
+    group: [u32; 3],
+    /// The contents of constant buffer 1; given again, of 2, and so on
+    #[arg(long, value_name = "BUFFER", value_parser = kernel_argument::parse)]
+    constants: Vec<Given>,
+    /// Write the bytes of a buffer to a file. Buffers are numbered from 0, in the order given
+    #[arg(long, value_name = "N=FILE", value_parser = numbered_file)]
+    save: Vec<(usize, PathBuf)>,
+    /// Stop after so many instruction groups and control-flow instructions, over all wavefronts
+    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
+    steps: u64,
+}
+
+fn sizes(text: &str) -> Result<[u32; 3], String> {
+    let mut sizes = [1; 3];
+    for (axis, size) in text.split(',').enumerate() {
+        let size = size.parse().ok().filter(|&size| size > 0).ok_or("each size is a number from 1 up")?;
+        *sizes.get_mut(axis).ok_or("there are only three axes")? = size;
+    }
+    Ok(sizes)
+}
+
+fn numbered_file(text: &str) -> Result<(usize, PathBuf), &'static str> {
+    let parts = text.split_once('=').and_then(|(number, path)| Some((number.parse().ok()?, path.into())));
+    parts.ok_or("expected a buffer's number and a file, such as 0=out.bin")
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let buffers = arguments.arguments.iter().filter(|given| given.is_buffer());
+    let count = buffers.clone().count();
+    if let Some((number, _)) = arguments.save.iter().find(|(number, _)| *number >= count) {
+        return Err(Failure::usage(
+            format!("there is no buffer {number} to save"),
+            "buffers are numbered from 0",
+        ));
+    }
+    let constants = arguments.constants.iter().map(|given| match given.load()? {
+        Argument::Buffer(bytes) => Ok(bytes),
+        _ => Err(Failure::usage("`--constants` takes a buffer", "write it like `f32[]=1,2,3`")),
+    });
+    let mut launch = Launch {
+        kernel: arguments.kernel.clone(),
+        grid: arguments.grid,
+        group: arguments.group,
+        arguments: arguments.arguments.iter().map(Given::load).collect::<Outcome<_>>()?,
+        constants: constants.collect::<Outcome<_>>()?,
+        steps: arguments.steps,
+    };
+    let input = Input::read(&arguments.input)?;
+    let target = isel::Target::named("r600").expect("this command is built only with the target");
+    r600::run(&tables(&target).description, &input.text, &mut launch)
+        .map_err(|problem| locate(&input, problem))?;
+
+    let results = launch
+        .arguments
+        .iter()
+        .filter_map(|argument| if let Argument::Buffer(bytes) = argument { Some(bytes) } else { None });
+    let results: Vec<&Vec<u8>> = results.collect();
+    if arguments.save.is_empty() {
+        return output::print(
+            buffers.zip(results).map(|(given, bytes)| given.show(bytes) + "\n").collect::<String>(),
+        );
+    }
+    arguments.save.iter().try_for_each(|(number, path)| output::write(Some(path), results[*number]))
+}
+
+fn locate(input: &Input, Problem { line, message }: Problem) -> Failure {
+    let Some(text) =
+        line.checked_sub(1).and_then(|index| input.text.lines().nth(index as usize)).map(str::trim)
+    else {
+        return Failure::input(format!("{}: {message}", input.name));
+    };
+    let start = text.as_ptr().addr() - input.text.as_ptr().addr();
+    let span = llvm_reader::Span { start: start as u32, end: (start + text.len()) as u32 };
+    ir_errors(&input.name, &input.text, [llvm_reader::Error { span, message, help: None }]).into()
+}

@@ -1,0 +1,88 @@
+//! What each operation of a block has to wait for.
+
+use rustc_hash::FxHashMap;
+
+use super::code::{Machine, Op, Var};
+use crate::r600::isa::Unit;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Resource {
+    Var(Var),
+    Global,
+    Local,
+    Private,
+}
+
+#[derive(Clone, Default)]
+pub struct Constraints {
+    /// The operations that wait until this one has finished.
+    pub after: Vec<usize>,
+    /// Those that may share its group, because a group reads before it writes.
+    pub beside: Vec<usize>,
+    pub waits_for: usize,
+    /// The longest chain of groups from here to the end of the block.
+    pub height: usize,
+}
+
+/// Whether it passes through the queue or the address register, and so finishes a group after it starts.
+pub fn has_two_stages(machine: &Machine, op: &Op) -> bool {
+    machine.unit(op) == Unit::Indexed || machine.unit(op) == Unit::Local && !op.results.is_empty()
+}
+
+pub fn constraints(machine: &Machine, ops: &[Op]) -> Vec<Constraints> {
+    let mut all = vec![Constraints::default(); ops.len()];
+    let mut add = |first: usize, second: usize, may_share: bool| {
+        let is_brief = !has_two_stages(machine, &ops[first])
+            && !matches!(machine.unit(&ops[first]), Unit::Fetch | Unit::Write);
+        if may_share && is_brief {
+            all[first].beside.push(second)
+        } else {
+            all[first].after.push(second)
+        }
+        all[second].waits_for += 1;
+    };
+    let mut accesses = FxHashMap::<Resource, (Option<usize>, Vec<usize>)>::default();
+    for (index, op) in ops.iter().enumerate() {
+        let (memory, writes_memory) = memory(machine, op);
+        let reads = op.uses().map(|var| (Resource::Var(var), false));
+        let writes = op.results.iter().map(|&var| (Resource::Var(var), true));
+        for (resource, writes) in
+            reads.chain(writes).chain(memory.iter().map(|&memory| (memory, writes_memory)))
+        {
+            let (writer, readers) = accesses.entry(resource).or_default();
+            writer.iter().for_each(|&writer| add(writer, index, false));
+            if writes {
+                readers
+                    .drain(..)
+                    .filter(|&reader| reader != index)
+                    .for_each(|reader| add(reader, index, true));
+                *writer = Some(index);
+            } else {
+                readers.push(index);
+            }
+        }
+        // A predicate ends its clause.
+        if machine.unit(op) == Unit::AnySlot && op.results.is_empty() {
+            (0..index).for_each(|earlier| add(earlier, index, true));
+        }
+    }
+    for index in (0..ops.len()).rev() {
+        let after = all[index].after.iter().map(|&later| all[later].height + 1);
+        let tallest = after.chain(all[index].beside.iter().map(|&later| all[later].height)).max();
+        all[index].height = tallest.unwrap_or(0) + usize::from(has_two_stages(machine, &ops[index]));
+    }
+    all
+}
+
+/// The memory that it touches, and whether it writes.
+fn memory(machine: &Machine, op: &Op) -> (&'static [Resource], bool) {
+    let is_plain_read = op.results.len() == 1 && op.sources.len() == 1;
+    match machine.unit(op) {
+        Unit::Fetch => (&[Resource::Global], false),
+        Unit::Write => (&[Resource::Global], true),
+        Unit::Local => (&[Resource::Local], !is_plain_read),
+        Unit::Indexed => (&[Resource::Private], !is_plain_read),
+        Unit::Barrier => (&[Resource::Global, Resource::Local], true),
+        _ => (&[], false),
+    }
+}

@@ -1,0 +1,124 @@
+//! The description's instructions, as the finisher and the simulator look them up.
+
+use dag_core::description::{Description, Form, ParamKind, Piece, Template};
+use dag_core::expr::Expr;
+use dag_core::id::InstId;
+use dag_core::rule::Term;
+use rustc_hash::FxHashMap;
+
+/// What executes an instruction: its `unit` in the description.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unit {
+    AnySlot,
+    Vector,
+    Trans,
+    /// All four vector slots together.
+    Reduction,
+    /// Slot X, which passes it on to local memory.
+    Local,
+    Barrier,
+    /// A `MOVA_INT`, and a move to or from the register that it points at.
+    Indexed,
+    Fetch,
+    Write,
+    /// Jumps, calls and returns, which the finisher replaces.
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub struct Opcode {
+    pub mnemonic: String,
+    pub unit: Unit,
+    /// Over all of its slots.
+    pub sources: usize,
+    pub has_result: bool,
+    /// It decides which work items go on.
+    pub is_predicate: bool,
+}
+
+pub struct Isa<'a> {
+    pub description: &'a Description,
+    opcodes: Vec<Opcode>,
+    by_mnemonic: FxHashMap<String, InstId>,
+    /// The constants that have a selector of their own, and how each is written.
+    inline: Vec<(u32, String)>,
+}
+
+impl<'a> Isa<'a> {
+    pub fn new(description: &'a Description) -> Self {
+        let opcodes: Vec<Opcode> = description.insts.iter().map(opcode).collect();
+        let mnemonics = opcodes
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(index, opcode)| (opcode.mnemonic.clone(), InstId::new(index)));
+        let inline =
+            description.forms.iter().filter_map(|form| Some((selector_bits(form)?, text(&form.asm))));
+        Isa { description, by_mnemonic: mnemonics.collect(), inline: inline.collect(), opcodes }
+    }
+
+    pub fn find(&self, mnemonic: &str) -> Option<InstId> {
+        self.by_mnemonic.get(mnemonic).copied()
+    }
+
+    pub fn inline_text(&self, bits: u32) -> Option<&str> {
+        self.inline.iter().find(|(known, _)| *known == bits).map(|(_, text)| text.as_str())
+    }
+
+    pub fn inline_bits(&self, text: &str) -> Option<u32> {
+        self.inline.iter().find(|(_, known)| known == text).map(|&(bits, _)| bits)
+    }
+}
+
+impl std::ops::Index<InstId> for Isa<'_> {
+    type Output = Opcode;
+
+    fn index(&self, id: InstId) -> &Opcode {
+        &self.opcodes[id.index()]
+    }
+}
+
+fn opcode(inst: &dag_core::description::Inst) -> Opcode {
+    let unit = match inst.unit.as_str() {
+        "alu" => Unit::AnySlot,
+        "vector" => Unit::Vector,
+        "trans" => Unit::Trans,
+        "reduction" => Unit::Reduction,
+        "local" => Unit::Local,
+        "barrier" => Unit::Barrier,
+        "indexed" => Unit::Indexed,
+        "fetch" => Unit::Fetch,
+        "write" => Unit::Write,
+        _ => Unit::None,
+    };
+    let text = text(&inst.asm);
+    let mnemonic = match unit {
+        Unit::Indexed | Unit::None => &inst.name,
+        Unit::Write => text.split_whitespace().nth(1).unwrap_or_default(),
+        _ => text.split_whitespace().next().unwrap_or_default(),
+    };
+    let labels = inst.ins.iter().filter(|param| param.kind == ParamKind::Label).count();
+    Opcode {
+        mnemonic: mnemonic.into(),
+        unit,
+        sources: inst.ins.len() - labels,
+        has_result: !inst.outs.is_empty(),
+        is_predicate: labels > 0 && unit != Unit::None,
+    }
+}
+
+/// The constant that a form stands for, if it is one.
+pub fn selector_bits(form: &Form) -> Option<u32> {
+    match form.sem.body.results.first()? {
+        Term::Const(_, Expr::Int(bits)) | Term::ConstBits(_, Expr::Int(bits)) => Some(*bits as u32),
+        _ => None,
+    }
+}
+
+/// The first line of a template, without its operands.
+pub fn text(template: &Template) -> String {
+    let pieces = template.lines.iter().take(1).flatten();
+    pieces
+        .filter_map(|piece| if let Piece::Text(text) = piece { Some(text.as_str()) } else { None })
+        .collect()
+}
