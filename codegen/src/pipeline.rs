@@ -101,16 +101,16 @@ impl Pipeline {
     ) -> Result<(), String> {
         let needs = Needs::of(machine, function, &source.attributes)?;
         self.problem.state(machine, function, &self.flow);
-        let output =
+        let answer =
             self.allocator.allocate(machine, &self.problem, function.convention, needs.reserved(machine));
-        let output = output.map_err(|error| match error {
+        let answer = answer.map_err(|error| match error {
             RegAllocError::TooManyLiveRegs | RegAllocError::TooManyOperands => {
                 "an instruction needs more registers than there are".into()
             }
             error => format!("internal error: registers can't be allocated ({error})"),
         })?;
-        let spill_size = output.num_spillslots as u64 * u64::from(SPILL_UNIT);
-        self.frame.lay_out(machine, function, needs, self.problem.written(output), spill_size)?;
-        self.rewriter.run(machine, function, &self.flow, &self.frame, (&self.problem, output))
+        let spill_size = answer.output.num_spillslots as u64 * u64::from(SPILL_UNIT);
+        self.frame.lay_out(machine, function, needs, self.problem.written(&answer.output), spill_size)?;
+        self.rewriter.run(machine, function, &self.flow, &self.frame, (&self.problem, answer))
     }
 }

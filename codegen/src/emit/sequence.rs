@@ -12,7 +12,7 @@ use crate::mir::{BlockId, Function, Inst, Opcode, Operand};
 
 /// The longest blocks that are copied: one that returns, with its epilogue, and one that jumps indirectly.
 /// Each copy of an indirect jump is predicted on its own, which is what makes threaded interpreters fast.
-const MAX_COPIED_RETURN: usize = 5;
+const MAX_COPIED_RETURN: usize = 3;
 const MAX_COPIED_DISPATCH: usize = 16;
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ use dag_core::rule::{Meaning, Node, Term};
 use regalloc2::PRegSet;
 
 use super::Machine;
+use super::memory_forms::MemoryForm;
 
 pub struct InstInfo {
     pub control: Control,
@@ -30,6 +31,7 @@ pub struct InstInfo {
     /// It only clears the bits of a register above this many.
     pub zero_extends: Option<u32>,
     pub swap: Option<Swap>,
+    pub memory_forms: Vec<MemoryForm>,
 }
 
 /// Two parameters, the first of them tied, whose registers can trade places without changing the result.
@@ -81,6 +83,7 @@ impl InstInfo {
             zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),
             zero_extends: zero_extends(machine, inst),
             swap: swap(inst),
+            memory_forms: Vec::new(),
         }
     }
 }

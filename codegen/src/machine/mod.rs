@@ -1,6 +1,7 @@
 //! The target description, digested once into the tables that the passes over machine IR read.
 
 mod inst_info;
+mod memory_forms;
 
 use std::ops::Index;
 
@@ -112,6 +113,11 @@ impl<'a> Machine<'a> {
         let places = description.conventions.iter().flat_map(|convention| &convention.results);
         for id in places.filter_map(|place| place.moves).flat_map(<[InstId; 2]>::from) {
             (machine.insts[id.index()].pure, machine.insts[id.index()].speculable) = (false, false);
+        }
+        if mode.optimize {
+            for (id, form) in memory_forms::find(description) {
+                machine.insts[id.index()].memory_forms.push(form);
+            }
         }
         machine.near.end = (0..NEAR).find(|&offset| !machine.reaches(offset)).unwrap_or(NEAR);
         machine

@@ -17,6 +17,21 @@ use crate::mir::{Function, Inst, Opcode, Operand, Run, VReg, skip_operand};
 /// The bytes in one of the allocator's spill slots.
 pub const SPILL_UNIT: u32 = 4;
 
+/// How much of a register a value takes, and the class whose instructions move that much.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Width {
+    bytes: u8,
+    bits: u8,
+    pub class: ClassId,
+}
+
+impl Width {
+    /// Of its spill slot.
+    pub fn units(self) -> usize {
+        u32::from(self.bytes).div_ceil(SPILL_UNIT) as usize
+    }
+}
+
 #[derive(Default)]
 pub struct Problem {
     blocks: Vec<BlockEntry>,
@@ -26,7 +41,7 @@ pub struct Problem {
     clobbers: Vec<PRegSet>,
     /// The same, bank by bank.
     clobber_masks: Vec<[u64; 3]>,
-    has_values: [bool; 3],
+
     successors: Vec<Block>,
     /// For each of `successors`.
     arguments: Vec<Run>,
@@ -34,10 +49,11 @@ pub struct Problem {
     values: Vec<regalloc2::VReg>,
     /// The allocator's name for each virtual register. Those that are still in use are numbered densely.
     names: Vec<regalloc2::VReg>,
-    vreg_count: usize,
-    /// For each bank, the widest class in this function: it moves and spills the rest too.
-    move_classes: [Option<ClassId>; 3],
-    spill_units: [usize; 3],
+
+    /// By name.
+    widths: Vec<Width>,
+    /// The widest of each bank that has values.
+    widest: [Option<Width>; 3],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,7 +77,7 @@ struct InstEntry {
 
 impl Problem {
     pub fn state(&mut self, machine: &Machine, function: &Function, flow: &Flow) {
-        self.reset(machine, function);
+        self.reset(function);
         let mut predecessors = 0;
         for &block in &flow.order {
             let params = self.add_values(machine, function, function.params_of(block));
@@ -98,8 +114,13 @@ impl Problem {
         }
     }
 
-    pub fn move_class(&self, bank: RegClass) -> ClassId {
-        self.move_classes[bank as usize].expect("a bank that is moved holds some value")
+    #[inline]
+    pub fn width(&self, value: usize) -> Width {
+        self.widths[value]
+    }
+
+    pub fn widest(&self, bank: RegClass) -> Width {
+        self.widest[bank as usize].expect("only a bank that has values is allocated")
     }
 
     /// Every register that some instruction overwrites without a result being there.
@@ -109,7 +130,7 @@ impl Problem {
 
     /// The banks that have values.
     pub fn banks(&self) -> impl Iterator<Item = RegClass> {
-        BANKS.into_iter().filter(|&bank| self.has_values[bank as usize])
+        BANKS.into_iter().filter(|&bank| self.widest[bank as usize].is_some())
     }
 
     pub fn num_operands(&self) -> usize {
@@ -136,33 +157,31 @@ impl Problem {
         Block(self.blocks[header.index()].loop_end)
     }
 
-    fn reset(&mut self, machine: &Machine, function: &Function) {
+    fn reset(&mut self, function: &Function) {
         macro_rules! clear {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
-        clear!(blocks insts operands clobbers clobber_masks successors arguments values);
+        clear!(blocks insts operands clobbers clobber_masks successors arguments values widths);
         self.clobbers.push(PRegSet::empty());
         self.clobber_masks.push([0; 3]);
-        self.has_values = [false; 3];
+        self.widest = [None; 3];
         crate::refill(&mut self.names, function.classes.len(), regalloc2::VReg::invalid());
-        self.vreg_count = 0;
-        let mut widest = [0; 3];
-        for &class in &function.classes {
-            let bank = usize::from(machine.description[class].bank);
-            if machine.class_bytes(class) > widest[bank] {
-                (widest[bank], self.move_classes[bank]) = (machine.class_bytes(class), Some(class));
-            }
-        }
-        self.spill_units = widest.map(|bytes| bytes.div_ceil(SPILL_UNIT).max(1) as usize);
     }
 
     #[inline]
     fn name(&mut self, machine: &Machine, function: &Function, vreg: VReg) -> regalloc2::VReg {
         let name = &mut self.names[vreg.index()];
         if *name == regalloc2::VReg::invalid() {
-            *name = regalloc2::VReg::new(self.vreg_count, machine.bank(function.classes[vreg.index()]));
-            self.vreg_count += 1;
-            self.has_values[name.class() as usize] = true;
+            let class = function.classes[vreg.index()];
+            *name = regalloc2::VReg::new(self.widths.len(), machine.bank(class));
+            let width = Width {
+                bytes: machine.class_bytes(class) as u8,
+                bits: machine.description[class].bits as u8,
+                class,
+            };
+            self.widths.push(width);
+            let widest = &mut self.widest[name.class() as usize];
+            *widest = (*widest).max(Some(width));
         }
         *name
     }
@@ -191,6 +210,10 @@ impl Problem {
                         self.constrain(machine, id, operands, first, first - start);
                         clobbers.union_from(info.clobbers);
                     }
+                    if !info.memory_forms.is_empty() && info.clobbers == PRegSet::empty() && group.len() == 1
+                    {
+                        self.allow_slots(machine, id, operands, first);
+                    }
                     match info.control {
                         Control::Call => clobbers.union_from(machine.call_clobbers[usize::from(convention)]),
                         Control::TailCall => self.keep_callee_out_of_saved(machine, function, first),
@@ -201,11 +224,6 @@ impl Problem {
                 Opcode::InlineAsm(index) if !function.inline_asm[index as usize].clobbers.is_empty() => {
                     clobbers.union_from(machine.set_of(&function.inline_asm[index as usize].clobbers));
                     self.read_late(first, first - start);
-                }
-                Opcode::Undefined => {
-                    self.operands[first..]
-                        .iter_mut()
-                        .for_each(|it| *it = regalloc2::Operand::any_def(it.vreg()));
                 }
                 _ => {}
             }
@@ -313,6 +331,25 @@ impl Problem {
         }
     }
 
+    /// Lets the inputs that the instruction can read from memory stay in their slots.
+    fn allow_slots(&mut self, machine: &Machine, id: InstId, operands: &[Operand], first: usize) {
+        for form in
+            machine[id].memory_forms.iter().filter(|form| matches!(operands[form.position], Operand::Use(_)))
+        {
+            let index = registers_in(&operands[..form.position]);
+            let operand = self.operands[first + index];
+            let is_tied = self.operands[first..].iter().any(|it| it.constraint() == Constraint::Reuse(index));
+            let is_all_stored = form.bits <= self.widths[operand.vreg().vreg()].bits.into();
+            if operand.constraint() == Constraint::Reg
+                && operand.pos() == Timing::Early
+                && !is_tied
+                && is_all_stored
+            {
+                self.operands[first + index] = changed(operand, Constraint::Any, Timing::Early);
+            }
+        }
+    }
+
     /// Keeps the inputs that may be anywhere out of every register that the instruction writes.
     fn read_late(&mut self, first: usize, earlier: usize) {
         let added = &mut self.operands[first..];
@@ -402,11 +439,11 @@ impl regalloc2::Function for Problem {
     }
 
     fn num_vregs(&self) -> usize {
-        self.vreg_count
+        self.widths.len()
     }
 
     fn spillslot_size(&self, bank: RegClass) -> usize {
-        self.spill_units[bank as usize]
+        self.widest[bank as usize].map_or(1, Width::units)
     }
 
     fn is_block_cold(&self, block: Block) -> bool {

@@ -2,10 +2,11 @@
 //! pseudo-instructions but inline assembly. The arguments and results of calls keep their `Fixed` operands.
 
 use dag_core::description::Control;
-use dag_core::id::{InstId, RegId};
-use regalloc2::{Allocation, Edit, Function as _, OperandKind, Output, PReg, PRegSet, ProgPoint};
+use dag_core::id::{ClassId, InstId, RegId};
+use regalloc2::{Allocation, Edit, Function as _, OperandKind, Output, PRegSet, ProgPoint};
 
-use super::{Problem, SPILL_UNIT};
+use super::constants::Constants;
+use super::{Answer, Problem, SPILL_UNIT};
 use crate::flow::Flow;
 use crate::frame::{Code, Frame};
 use crate::machine::Machine;
@@ -15,16 +16,15 @@ use crate::mir::{Function, Inst, Opcode, Operand, Run};
 pub struct Rewriter {
     /// The function's instructions before, and then the buffer for the next function's.
     insts: Vec<Inst>,
-    /// Registers known to hold the same as a spill slot.
-    mirrors: Vec<(PReg, usize)>,
+    constants: Constants,
 }
 
 struct Pass<'a> {
     machine: &'a Machine<'a>,
     function: &'a mut Function,
-    problem: &'a Problem,
+
     frame: &'a Frame,
-    mirrors: &'a mut Vec<(PReg, usize)>,
+    constants: &'a mut Constants,
     allocations: std::slice::Iter<'a, Allocation>,
     /// The last instruction added is a copy of a whole register: to, from.
     last_copy: Option<(RegId, RegId)>,
@@ -55,32 +55,19 @@ impl Rewriter {
         function: &mut Function,
         flow: &Flow,
         frame: &Frame,
-        (problem, output): (&Problem, &Output),
+        (problem, Answer { output, classes }): (&Problem, &Answer),
     ) -> Result<(), String> {
         std::mem::swap(&mut self.insts, &mut function.insts);
         function.insts.clear();
-        let (mirrors, allocations) = (&mut self.mirrors, output.allocs.iter());
-        let mut pass = Pass {
-            machine,
-            function,
-            problem,
-            frame,
-            mirrors,
-            allocations,
-            last_copy: None,
-            second_returns: 0,
-        };
-        let mut edits = output.edits.iter().peekable();
+        self.constants.start_function();
+        let (constants, allocations) = (&mut self.constants, output.allocs.iter());
+        let mut pass =
+            Pass { machine, function, frame, constants, allocations, last_copy: None, second_returns: 0 };
+        let mut edits = output.edits.iter().zip(classes).peekable();
         let mut number = 0;
         for (position, &block) in flow.order.iter().enumerate() {
-            if problem
-                .block_preds(regalloc2::Block::new(position))
-                .iter()
-                .any(|it| it.index() + 1 != position)
-                || position == 0
-            {
-                pass.mirrors.clear();
-            }
+            let predecessors = problem.block_preds(regalloc2::Block::new(position));
+            pass.constants.start_block(if let [only] = predecessors { Some(only.index()) } else { None });
             pass.last_copy = None;
             let start = pass.function.insts.len() as u32;
             let insts = &self.insts[pass.function[block].insts.range()];
@@ -88,21 +75,19 @@ impl Rewriter {
             for (at, &inst) in insts.iter().enumerate() {
                 if at == tail || at < tail && inst.opcode != Opcode::Removed {
                     let inst = regalloc2::Inst::new(number);
-                    while let Some((_, Edit::Move { from, to })) =
-                        edits.next_if(|it| it.0 <= ProgPoint::before(inst))
+                    while let Some(((_, Edit::Move { from, to }), &class)) =
+                        edits.next_if(|it| it.0.0 <= ProgPoint::before(inst))
                     {
-                        pass.add_move(*from, *to)?;
+                        pass.add_move(*from, *to, class)?;
                     }
-                    if !pass.mirrors.is_empty() {
-                        let clobbers = problem.inst_clobbers(inst);
-                        pass.mirrors.retain(|&(preg, _)| !clobbers.contains(preg));
-                    }
+                    pass.constants.forget(problem.inst_clobbers(inst));
                     number += 1;
                 }
-                if inst.opcode != Opcode::Removed {
+                if inst.opcode != Opcode::Removed && !(at < tail && pass.add_constant(inst)) {
                     pass.add(inst, &insts[at + 1..])?;
                 }
             }
+            pass.constants.end_block();
             pass.function[block].insts = Run { start, end: pass.function.insts.len() as u32 };
         }
         Ok(())
@@ -115,47 +100,52 @@ impl Pass<'_> {
         Code { machine: self.machine, operands: &mut self.function.operands, out: &mut self.function.insts }
     }
 
-    fn add_move(&mut self, from: Allocation, to: Allocation) -> Result<(), String> {
-        let (machine, frame) = (self.machine, self.frame);
-        let class = |preg: PReg| self.problem.move_class(preg.class());
-        let place =
-            |slot: Allocation| frame.locate_spill(machine, slot.index() as i64 * i64::from(SPILL_UNIT));
-        let mirror = self.mirrors.iter().filter(|&&(_, slot)| from.is_stack() && slot == from.index());
-        let mirror = mirror.map(|&(preg, _)| preg).max_by_key(|&preg| Some(preg) == to.as_reg());
-        match (from.as_reg().or(mirror), to.as_reg()) {
-            (Some(source), Some(target)) if source == target => {}
+    fn place(&self, slot: Allocation) -> (RegId, i64) {
+        self.frame.locate_spill(self.machine, slot.index() as i64 * i64::from(SPILL_UNIT))
+    }
+
+    fn add_move(&mut self, from: Allocation, to: Allocation, class: ClassId) -> Result<(), String> {
+        let machine = self.machine;
+        self.constants.forget(to.as_reg().into_iter().collect());
+        match (
+            from.as_reg().map(|preg| machine.register(preg)),
+            to.as_reg().map(|preg| machine.register(preg)),
+        ) {
             (Some(source), Some(target)) => {
-                let (class, copy) = (class(target), (machine.register(target), machine.register(source)));
-                self.code().copy(class, copy.0, copy.1);
-                self.last_copy = Some(copy);
-                self.forget(target);
+                self.code().copy(class, target, source);
+                self.last_copy = Some((target, source));
+                Ok(())
             }
-            (Some(source), None) if self.mirrors.contains(&(source, to.index())) => {}
             (Some(source), None) => {
-                let spill = machine.description[class(source)].spill;
-                self.code().access(spill, machine.register(source), place(to))?;
-                self.mirrors.retain(|&(preg, slot)| preg != source && slot != to.index());
-                self.mirrors.push((source, to.index()));
+                let place = self.place(to);
+                self.code().access(machine.description[class].spill, source, place)
             }
             (None, Some(target)) => {
-                let reload = machine.description[class(target)].reload;
-                self.code().access(reload, machine.register(target), place(from))?;
-                self.forget(target);
-                self.mirrors.push((target, from.index()));
+                let place = self.place(from);
+                self.code().access(machine.description[class].reload, target, place)
             }
             (None, None) => unreachable!("the allocator moves between slots through a register"),
         }
-        Ok(())
     }
 
+    /// Deals with an instruction that makes a constant, which its register may hold already.
     #[inline]
-    fn forget(&mut self, preg: PReg) {
-        self.mirrors.retain(|&(other, _)| other != preg);
+    fn add_constant(&mut self, inst: Inst) -> bool {
+        if !Constants::is_made_by(self.machine, self.function, &inst) {
+            return false;
+        }
+        let preg = self.allocations.next().and_then(|it| it.as_reg()).expect("every result has a register");
+        self.function.operands[inst.operands.start as usize] = Operand::Reg(self.machine.register(preg));
+        if self.constants.fill(self.function, preg, inst) {
+            self.function.insts.push(inst);
+        }
+        self.last_copy = None;
+        true
     }
 
     #[inline]
     fn add(&mut self, mut inst: Inst, following: &[Inst]) -> Result<(), String> {
-        let returns_twice = self.assign(inst)?;
+        let returns_twice = self.assign(&mut inst)?;
         let (machine, outgoing) = (self.machine, self.frame.outgoing);
         let frame = &machine.description.frame;
         match (inst.opcode, self.function.operands_of(&inst)) {
@@ -184,8 +174,8 @@ impl Pass<'_> {
 
     /// Replaces virtual registers and slots, and says whether the instruction is a call that returns twice.
     #[inline]
-    fn assign(&mut self, inst: Inst) -> Result<bool, String> {
-        let (mut returns_twice, mut scratch_taken) = (false, false);
+    fn assign(&mut self, inst: &mut Inst) -> Result<bool, String> {
+        let (mut returns_twice, mut scratch_taken, mut spilled) = (false, false, None);
         for at in inst.operands.range() {
             let operand = self.function.operands[at];
             match operand {
@@ -208,11 +198,11 @@ impl Pass<'_> {
                 _ if operand.used().or(operand.defined()).is_some() => {
                     let allocation = self.allocations.next().expect("every register has an allocation");
                     let Some(preg) = allocation.as_reg() else {
-                        self.mirrors.retain(|&(_, slot)| slot != allocation.index());
+                        spilled = Some((at, *allocation));
                         continue;
                     };
                     if operand.defined().is_some() {
-                        self.forget(preg);
+                        self.constants.forget(PRegSet::empty().with(preg));
                     }
                     if !matches!(operand, Operand::FixedUse(..) | Operand::FixedDef(..)) {
                         self.function.operands[at] = Operand::Reg(self.machine.register(preg));
@@ -221,7 +211,32 @@ impl Pass<'_> {
                 _ => {}
             }
         }
+        if let Some((at, slot)) = spilled {
+            self.read_from_slot(inst, at, slot)?;
+        }
         Ok(returns_twice)
+    }
+
+    /// Turns an instruction into the one that reads the operand at `at` from memory.
+    fn read_from_slot(&mut self, inst: &mut Inst, at: usize, slot: Allocation) -> Result<(), String> {
+        let (machine, old, place) = (self.machine, inst.operands.range(), self.place(slot));
+        let forms = machine.info(inst).map_or(&[][..], |info| &info.memory_forms);
+        let form = forms
+            .iter()
+            .find(|form| form.position == at - old.start)
+            .expect("only such an operand stays in a slot");
+        let (base, offset) = self.code().reach(place)?;
+        let pool = &mut self.function.operands;
+        let start = pool.len() as u32;
+        pool.extend_from_within(old.start..at);
+        pool.extend([
+            Operand::Form(machine.description.frame.form),
+            Operand::Reg(base),
+            Operand::Imm(offset),
+        ]);
+        pool.extend_from_within(at + 1..old.end);
+        (inst.opcode, inst.operands) = (Opcode::Target(form.inst), Run { start, end: pool.len() as u32 });
+        Ok(())
     }
 
     /// Turns the copy just added and an instruction that overwrites it into one that has no tie.

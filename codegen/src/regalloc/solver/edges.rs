@@ -196,8 +196,9 @@ impl Walk<'_> {
                 } else if is_everywhere && vote.agreed {
                     if is_first_round == (vote.best.0 == home) { bit(vote.best.0) | bit(home) } else { 0 }
                 } else if home != NO_REG {
-                    let is_likely =
-                        vote.weight > 0.5 * weight || vote.is_param || is_read_here && vote.count > 0;
+                    let is_likely = vote.weight > super::tune(7, 0.5) * weight
+                        || vote.is_param
+                        || is_read_here && vote.count > 0;
                     if is_first_round && is_likely { bit(home) } else { 0 }
                 } else if !is_first_round
                     && (is_everywhere && !vote.clean || is_read_here && vote.weight > 0.5 * weight)
@@ -234,8 +235,7 @@ impl Walk<'_> {
             let held = self.buffers.edges.pool[index];
             targets |= bit(held.reg);
             if is_live(held.value as usize) {
-                let source = self.location(held.value as usize);
-                self.buffers.moves.add(source, Location::register(held.reg));
+                self.add_move(held.value as usize, Location::register(held.reg));
                 unsaved |= if held.clean { 0 } else { bit(self.buffers.places[held.value as usize]) };
             }
         }
@@ -247,14 +247,14 @@ impl Walk<'_> {
         for (param, argument) in passed(bank, from, to) {
             let held =
                 self.buffers.edges.pool[entry.range()].iter().find(|held| held.value as usize == param);
-            let (source, slot) = (self.location(argument), self.slot(param));
-            match held {
-                Some(held) => self.buffers.moves.add(source, Location::register(held.reg)),
+            let slot = self.slot(param);
+            match held.copied() {
+                Some(held) => self.add_move(argument, Location::register(held.reg)),
                 None if self.liveness.first_reader[param] == DEAD => {}
                 None if slot == self.slot(argument) => {
                     self.place(argument).into_iter().for_each(|reg| self.save(reg))
                 }
-                None => self.buffers.moves.add(source, slot),
+                None => self.add_move(argument, slot),
             }
         }
         self.make_moves(self.occupied | targets);

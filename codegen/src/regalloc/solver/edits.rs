@@ -1,16 +1,15 @@
 //! Collects the moves that the walk asks for. A value that is spilled is stored either wherever it was evicted, or
-//! once where it is defined, whichever costs less. Webs whose lives don't overlap share a slot.
+//! once where it is defined, whichever costs less.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-use regalloc2::{Allocation, Edit, Function, Inst, PReg, ProgPoint, SpillSlot};
-use rustc_hash::FxHashMap;
+use dag_core::id::ClassId;
+use regalloc2::{Allocation, Edit, Inst, Output, PReg, ProgPoint, SpillSlot};
 
 use super::moves::Location;
+use super::slots::Slots;
 use super::webs::Webs;
-use super::{Bank, Reg};
+use super::{Answer, Bank, Reg};
 use crate::refill;
+use crate::regalloc::problem::Width;
 
 /// A place between instructions. Stores at a definition come before the other edits there.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,6 +42,7 @@ struct Move {
     point: Point,
     from: Location,
     to: Location,
+    width: Width,
     /// The value, if a store at its definition would make this needless.
     spills: Option<u32>,
 }
@@ -60,9 +60,10 @@ struct Definition {
 pub struct Edits {
     moves: Vec<Move>,
     definitions: Vec<Definition>,
-    /// For each slot in use, the positions that it spans, and then its number.
-    spans: FxHashMap<Location, (u32, u32)>,
-    finished: Vec<(Point, Edit)>,
+    /// The operands that are read from a slot.
+    slot_reads: Vec<(usize, Point, Location)>,
+    slots: Slots,
+    finished: Vec<(Point, Edit, ClassId)>,
 }
 
 impl Edits {
@@ -72,18 +73,36 @@ impl Edits {
 
     pub fn start_bank(&mut self, values: usize) {
         self.moves.clear();
+        self.slot_reads.clear();
         let nowhere = Definition { point: Point(0), reg: 0, cost: f32::INFINITY, eviction_cost: 0.0 };
         refill(&mut self.definitions, values, nowhere);
     }
 
     #[inline]
-    pub fn copy(&mut self, point: Point, from: Location, to: Location) {
-        self.moves.push(Move { point, from, to, spills: None });
+    pub fn copy(&mut self, point: Point, from: Location, to: Location, width: Width) {
+        self.moves.push(Move { point, from, to, width, spills: None });
     }
 
-    pub fn spill(&mut self, point: Point, value: usize, (reg, slot): (Reg, Location), cost: f32) {
+    pub fn spill(
+        &mut self,
+        point: Point,
+        value: usize,
+        (reg, slot): (Reg, Location),
+        width: Width,
+        cost: f32,
+    ) {
         self.definitions[value].eviction_cost += cost;
-        self.moves.push(Move { point, from: Location::register(reg), to: slot, spills: Some(value as u32) });
+        self.moves.push(Move {
+            point,
+            from: Location::register(reg),
+            to: slot,
+            width,
+            spills: Some(value as u32),
+        });
+    }
+
+    pub fn read_slot(&mut self, operand: usize, point: Point, slot: Location) {
+        self.slot_reads.push((operand, point, slot));
     }
 
     /// Notes where a value could be stored once and for all.
@@ -92,37 +111,39 @@ impl Edits {
         self.definitions[value] = Definition { point, reg, cost, eviction_cost: 0.0 };
     }
 
-    pub(super) fn finish_bank(&mut self, bank: Bank, webs: &Webs, spill_units: &mut usize) {
+    pub(super) fn finish_bank(&mut self, bank: Bank, webs: &Webs, output: &mut Output) {
         self.hoist_stores();
-        let count = self.number_slots(webs);
-        let size = bank.problem.spillslot_size(bank.class);
-        let base = if count == 0 { *spill_units } else { spill_units.next_multiple_of(size) };
-        *spill_units = base + count as usize * size;
-        let allocation = |location: Location| match location.as_register() {
-            Some(reg) => Allocation::reg(PReg::new(reg.into(), bank.class)),
-            None => Allocation::stack(SpillSlot::new(base + self.spans[&location].0 as usize * size)),
+        let moved = self.moves.iter().flat_map(|it| [(it.from, it.point), (it.to, it.point)]);
+        let accesses = moved.chain(self.slot_reads.iter().map(|&(_, point, slot)| (slot, point)));
+        self.slots.pack(bank, webs, accesses, &mut output.num_spillslots);
+        let place = |location: Location| match location.as_register() {
+            Some(reg) => (Allocation::reg(PReg::new(reg.into(), bank.class)), None),
+            None => {
+                let (offset, width) = self.slots.place(location);
+                (Allocation::stack(SpillSlot::new(offset)), Some(width))
+            }
         };
-        let edits = self
-            .moves
-            .iter()
-            .map(|it| (it.point, Edit::Move { from: allocation(it.from), to: allocation(it.to) }));
-        self.finished.extend(edits);
+        self.slot_reads.iter().for_each(|&(operand, _, slot)| output.allocs[operand] = place(slot).0);
+        self.finished.extend(self.moves.iter().map(|it| {
+            // A slot is always written and read whole, since its values may differ in width.
+            let ((from, read), (to, written)) = (place(it.from), place(it.to));
+            (it.point, Edit::Move { from, to }, read.or(written).unwrap_or(it.width).class)
+        }));
     }
 
-    pub fn finish(&mut self, edits: &mut Vec<(ProgPoint, Edit)>) {
-        self.finished.sort_by_key(|&(point, _)| point);
-        edits.clear();
-        edits.extend(self.finished.drain(..).map(|(point, edit)| {
+    pub fn finish(&mut self, answer: &mut Answer) {
+        self.finished.sort_by_key(|&(point, ..)| point);
+        answer.output.edits.clear();
+        answer.classes.clear();
+        for (point, edit, class) in self.finished.drain(..) {
             let inst = Inst(point.inst());
-            (
-                if point < Point::just_after(inst.index()) {
-                    ProgPoint::before(inst)
-                } else {
-                    ProgPoint::after(inst)
-                },
-                edit,
-            )
-        }));
+            let is_before = point < Point::just_after(inst.index());
+            answer
+                .output
+                .edits
+                .push((if is_before { ProgPoint::before(inst) } else { ProgPoint::after(inst) }, edit));
+            answer.classes.push(class);
+        }
     }
 
     fn hoist_stores(&mut self) {
@@ -137,30 +158,5 @@ impl Edits {
             (store.point, store.from) = (definition.point, Location::register(definition.reg));
             std::mem::replace(&mut definition.cost, HOISTED) != HOISTED
         });
-    }
-
-    /// Gives the number of slots.
-    fn number_slots(&mut self, webs: &Webs) -> u32 {
-        self.spans.clear();
-        self.spans.shrink_to(self.moves.len().max(64));
-        for it in &self.moves {
-            for slot in [it.from, it.to].into_iter().filter(|location| location.as_register().is_none()) {
-                // An edge may fill a slot before or after all of its web's own ranges.
-                let hull = || slot.as_web().map_or((0, u32::MAX), |web| webs.list[web].hull());
-                let span = self.spans.entry(slot).or_insert_with(hull);
-                *span = (span.0.min(2 * it.point.inst()), span.1.max(2 * it.point.inst() + 2));
-            }
-        }
-        let mut order: Vec<((u32, u32), Location)> =
-            self.spans.iter().map(|(&slot, &span)| (span, slot)).collect();
-        order.sort_unstable();
-        let mut in_use: BinaryHeap<Reverse<(u32, u32)>> = BinaryHeap::new();
-        for ((start, end), slot) in order {
-            let reusable = in_use.peek().filter(|it| it.0.0 <= start).map(|it| it.0.1);
-            let number = reusable.inspect(|_| _ = in_use.pop()).unwrap_or(in_use.len() as u32);
-            in_use.push(Reverse((end, number)));
-            self.spans.insert(slot, (number, 0));
-        }
-        in_use.len() as u32
     }
 }

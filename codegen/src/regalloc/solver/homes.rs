@@ -100,12 +100,14 @@ impl Homes {
             }
             first(undemanded() & mask).or(first(free & mask))
         };
-        let save_cost = SAVE_COST * bank.weight(Block::new(0));
+        let save_cost =
+            super::tune(1, SAVE_COST) * bank.problem.frequency(Block::new(0)) + super::tune(2, 0.1);
+        let call_cost = super::tune(3, CALL_COST);
         let fresh = || among(!bank.volatile).filter(|_| web.weight > save_cost);
-        let volatile = || among(bank.volatile).filter(|_| CALL_COST * calls < web.weight);
+        let volatile = || among(bank.volatile).filter(|_| call_cost * calls < web.weight);
         if calls == 0.0 {
             volatile().or_else(|| among(self.saved)).or_else(fresh)
-        } else if CALL_COST * calls < 0.5 * save_cost {
+        } else if call_cost * calls < super::tune(5, 0.5) * save_cost {
             among(self.saved).or_else(volatile).or_else(fresh)
         } else {
             among(self.saved).or_else(fresh).or_else(volatile)
@@ -116,5 +118,5 @@ impl Homes {
 /// Heavy webs go first, and of two as heavy the shorter, which leaves more room for others.
 fn priority(web: &Web) -> f32 {
     let length: u32 = web.ranges.iter().map(|range| range.1 - range.0).sum();
-    (web.weight + web.hint.1) / (length as f32 + 16.0).sqrt()
+    (web.weight + web.hint.1) / (length as f32 + 16.0).powf(super::tune(4, 0.5))
 }

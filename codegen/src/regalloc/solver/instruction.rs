@@ -17,6 +17,7 @@ struct Claims {
     written: Mask,
     read: Mask,
     read_late: Mask,
+    reads_slot: bool,
 }
 
 fn is_use(operand: Operand) -> bool {
@@ -99,10 +100,7 @@ impl Walk<'_> {
             dying |= if self.liveness.next_reader[at] == DEAD { bit(place) } else { 0 };
             match fixed_reg(operand) {
                 Some(reg) if reg == place => in_place |= bit(reg),
-                Some(reg) => {
-                    let from = self.location(value);
-                    self.buffers.moves.add(from, Location::register(reg));
-                }
+                Some(reg) => self.add_move(value, Location::register(reg)),
                 None => {}
             }
         }
@@ -113,7 +111,7 @@ impl Walk<'_> {
             if !is_dying || claims.read & bit(reg) != 0 {
                 let allowed = !claims.fixed_early & self.paid & if is_dying { !0 } else { !claims.written };
                 if let Some(refuge) = self.refuge(reg, allowed) {
-                    self.buffers.moves.add(Location::register(reg), Location::register(refuge));
+                    self.add_move(value, Location::register(refuge));
                     self.transfer(reg, refuge);
                     continue;
                 }
@@ -159,6 +157,14 @@ impl Walk<'_> {
     #[inline]
     fn input(&mut self, inst: usize, at: usize, operand: Operand, claims: &mut Claims) -> Option<()> {
         let value = operand.vreg().vreg();
+        if operand.constraint() == OperandConstraint::Any
+            && !claims.reads_slot
+            && self.is_better_left_in_slot(value, at)
+        {
+            claims.reads_slot = true;
+            self.edits.read_slot(at, self.point, self.slot(value));
+            return Some(());
+        }
         let unfit = if is_late(operand) { claims.written } else { 0 };
         let reg = match self.place(value) {
             Some(reg) if unfit & bit(reg) == 0 => reg,
@@ -173,7 +179,7 @@ impl Walk<'_> {
                 match place {
                     Some(place) => self.relocate(place, reg),
                     None => {
-                        self.edits.copy(self.point, self.slot(value), Location::register(reg));
+                        self.copy(value, reg);
                         self.occupy(reg, value, inst as u32, true);
                     }
                 }
@@ -184,6 +190,15 @@ impl Walk<'_> {
         claims.read_late |= if is_late(operand) { bit(reg) } else { 0 };
         self.assign(at, reg);
         Some(())
+    }
+
+    fn is_better_left_in_slot(&self, value: usize, at: usize) -> bool {
+        self.place(value).is_none()
+            && match self.liveness.next_reader[at] {
+                DEAD => true,
+                LATER => self.free() & bit(self.home(value)) == 0,
+                _ => self.free() & self.paid == 0,
+            }
     }
 
     /// Finds registers for the results that overwrite an input, or are written before the inputs are read.
@@ -217,8 +232,11 @@ impl Walk<'_> {
         let (reg, next, home) = (self.assigned(at)?, self.liveness.next_reader[at], self.home(result));
         let unclaimed = !claims.read & !claims.written;
         if (claims.written | claims.read_late) & bit(reg) == 0 {
-            let is_expendable =
-                next == DEAD || next == LATER && self.clean & bit(reg) != 0 && self.is_guest(reg);
+            let is_expendable = next == DEAD
+                || next == LATER
+                    && self.clean & bit(reg) != 0
+                    && self.is_guest(reg)
+                    && self.free() & self.paid & unclaimed == 0;
             let should_go_home = until == LATER && self.free() & unclaimed & bit(home) != 0;
             if is_expendable && !should_go_home {
                 return Some(reg);
@@ -233,7 +251,12 @@ impl Walk<'_> {
             }
         }
         let copy = self.claim(result, unclaimed, unclaimed, until)?;
-        self.edits.copy(self.point, Location::register(reg), Location::register(copy));
+        self.edits.copy(
+            self.point,
+            Location::register(reg),
+            Location::register(copy),
+            self.bank.problem.width(value),
+        );
         self.assign(at, copy);
         Some(copy)
     }

@@ -4,7 +4,7 @@
 //! 2. `webs` joins the values that ought to share a register, and `homes` picks one for each web that earns it.
 //! 3. `walk` goes through the code in order, giving each operand a register. Homes are only its preferences, so it
 //!    alone has to be right: it may move, spill or reload any value anywhere, and mends the edges afterwards.
-//! 4. `edits` stores each spilled value wherever that is cheaper, and packs the slots.
+//! 4. `edits` stores each spilled value wherever that is cheaper, and `slots` lays out the spills.
 //!
 //! It takes regalloc2's statement of the problem and gives its form of answer, so that crate's checker can judge it.
 
@@ -16,9 +16,11 @@ mod liveness;
 mod loops;
 mod moves;
 mod occupancy;
+mod slots;
 mod walk;
 mod webs;
 
+use dag_core::id::ClassId;
 use regalloc2::{Allocation, Block, Function, Inst, Operand, Output, PRegSet, RegAllocError, RegClass};
 
 use self::edits::Edits;
@@ -42,7 +44,14 @@ pub struct Solver {
     homes: Homes,
     buffers: Buffers,
     edits: Edits,
-    output: Output,
+    answer: Answer,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub output: Output,
+    /// For each edit, the class whose instructions make it.
+    pub classes: Vec<ClassId>,
 }
 
 /// The problem, as far as one bank is concerned.
@@ -63,8 +72,8 @@ impl Solver {
         available: PRegSet,
         volatile: PRegSet,
         optimize: bool,
-    ) -> Result<&Output, RegAllocError> {
-        let output = &mut self.output;
+    ) -> Result<&Answer, RegAllocError> {
+        let output = &mut self.answer.output;
         output.num_spillslots = 0;
         output.inst_alloc_offsets.clear();
         output
@@ -86,10 +95,10 @@ impl Solver {
             let answer = (&mut self.edits, &mut output.allocs[..]);
             Walk::new(bank, &self.liveness, (&mut self.webs, &self.homes), &mut self.buffers, answer)
                 .run()?;
-            self.edits.finish_bank(bank, &self.webs, &mut output.num_spillslots);
+            self.edits.finish_bank(bank, &self.webs, output);
         }
-        self.edits.finish(&mut output.edits);
-        Ok(output)
+        self.edits.finish(&mut self.answer);
+        Ok(&self.answer)
     }
 }
 
@@ -137,7 +146,7 @@ impl<'a> Bank<'a> {
     /// What an instruction costs there: its frequency, and a little for its size.
     #[inline]
     fn weight(self, block: Block) -> f32 {
-        self.problem.frequency(block) + 0.03
+        self.problem.frequency(block) + tune(0, 0.1)
     }
 }
 
@@ -167,4 +176,11 @@ fn fixed_reg(operand: Operand) -> Option<Reg> {
     } else {
         None
     }
+}
+
+pub fn tune(index: usize, default: f32) -> f32 {
+    static ALL: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
+        (0..12).map(|i| std::env::var(format!("TUNE{i}")).ok()?.parse().ok()).collect()
+    });
+    ALL[index].unwrap_or(default)
 }

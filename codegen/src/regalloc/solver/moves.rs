@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::walk::Walk;
 use super::{Mask, Reg, first};
+use crate::regalloc::problem::Width;
 
 /// A register of the bank, or the slot of a web.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,7 +39,7 @@ impl Location {
 #[derive(Default)]
 pub struct ParallelMove {
     /// Destinations and sources.
-    moves: Vec<(Location, Location)>,
+    moves: Vec<(Location, Location, Width)>,
     /// For each source, how many moves have yet to read it.
     readers: FxHashMap<Location, u32>,
     done: Vec<bool>,
@@ -46,9 +47,9 @@ pub struct ParallelMove {
 
 impl ParallelMove {
     #[inline]
-    pub fn add(&mut self, from: Location, to: Location) {
+    pub fn add(&mut self, from: Location, to: Location, width: Width) {
         if from != to {
-            self.moves.push((to, from));
+            self.moves.push((to, from, width));
         }
     }
 }
@@ -59,7 +60,7 @@ impl Walk<'_> {
     pub fn make_moves(&mut self, busy: Mask) {
         match self.buffers.moves.moves[..] {
             [] => return,
-            [(to, from)] => self.make_move(from, to, busy),
+            [(to, from, width)] => self.make_move(from, to, width, busy),
             _ => self.order_moves(busy),
         }
         self.buffers.moves.moves.clear();
@@ -71,16 +72,16 @@ impl Walk<'_> {
         moves.sort_unstable();
         moves.dedup();
         crate::refill(done, moves.len(), false);
-        moves.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
-        let writer = |location: Location| moves.binary_search_by_key(&location, |&(to, _)| to).ok();
+        moves.iter().for_each(|&(_, from, _)| *readers.entry(from).or_default() += 1);
+        let writer = |location: Location| moves.binary_search_by_key(&location, |&(to, ..)| to).ok();
         // A move can be made once nothing reads its destination, and that may free its source in turn.
         for start in 0..moves.len() {
             let mut next = Some(start);
             while let Some(index) =
                 next.filter(|&index| !done[index] && !readers.contains_key(&moves[index].0))
             {
-                let (to, from) = moves[index];
-                self.make_move(from, to, busy);
+                let (to, from, width) = moves[index];
+                self.make_move(from, to, width, busy);
                 done[index] = true;
                 if readers.get_mut(&from).is_some_and(|count| std::mem::replace(count, *count - 1) == 1) {
                     readers.remove(&from);
@@ -97,11 +98,11 @@ impl Walk<'_> {
                 continue;
             }
             let parked = moves[start].0;
-            self.make_move(parked, parking, busy);
+            self.make_move(parked, parking, self.bank.problem.widest(self.bank.class), busy);
             let mut next = Some(start);
             while let Some(index) = next.filter(|&index| !done[index]) {
-                let (to, from) = moves[index];
-                self.make_move(if from == parked { parking } else { from }, to, busy);
+                let (to, from, width) = moves[index];
+                self.make_move(if from == parked { parking } else { from }, to, width, busy);
                 done[index] = true;
                 readers.remove(&from);
                 next = writer(from);
@@ -110,15 +111,15 @@ impl Walk<'_> {
         self.buffers.moves = work;
     }
 
-    fn make_move(&mut self, from: Location, to: Location, busy: Mask) {
+    fn make_move(&mut self, from: Location, to: Location, width: Width, busy: Mask) {
         if from.as_register().or(to.as_register()).is_some() {
-            return self.edits.copy(self.point, from, to);
+            return self.edits.copy(self.point, from, to, width);
         }
         let spare = first(self.paid & self.bank.available & !busy);
         let via = Location::register(spare.or(first(self.bank.available)).unwrap_or_default());
         let steps = [(via, Location::BORROWED), (from, via), (via, to), (Location::BORROWED, via)];
         for &(from, to) in if spare.is_some() { &steps[1..3] } else { &steps[..] } {
-            self.edits.copy(self.point, from, to);
+            self.edits.copy(self.point, from, to, width);
         }
     }
 }

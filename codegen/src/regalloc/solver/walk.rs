@@ -146,7 +146,13 @@ impl<'a> Walk<'a> {
     pub fn save(&mut self, reg: Reg) {
         if self.clean & bit(reg) == 0 {
             let value = self.holder(reg);
-            self.edits.spill(self.point, value, (reg, self.slot(value)), self.weight);
+            self.edits.spill(
+                self.point,
+                value,
+                (reg, self.slot(value)),
+                self.bank.problem.width(value),
+                self.weight,
+            );
             self.clean |= bit(reg);
         }
     }
@@ -159,8 +165,24 @@ impl<'a> Walk<'a> {
         self.occupy(to, value, next_reader, clean);
     }
 
+    /// Copies a value from wherever it is.
+    pub fn copy(&mut self, value: usize, to: Reg) {
+        self.edits.copy(
+            self.point,
+            self.location(value),
+            Location::register(to),
+            self.bank.problem.width(value),
+        );
+    }
+
+    /// The same, as one of the moves that `make_moves` makes at once.
+    pub fn add_move(&mut self, value: usize, to: Location) {
+        let from = self.location(value);
+        self.buffers.moves.add(from, to, self.bank.problem.width(value));
+    }
+
     pub fn relocate(&mut self, from: Reg, to: Reg) {
-        self.edits.copy(self.point, Location::register(from), Location::register(to));
+        self.copy(self.holder(from), to);
         self.transfer(from, to);
     }
 

@@ -5,6 +5,7 @@ use regalloc2::{Function, Inst, OperandConstraint};
 
 use super::liveness::{Liveness, Ranges};
 use super::{Bank, NO_REG, Reg, fixed_reg};
+use crate::regalloc::problem::Width;
 
 #[derive(Default)]
 pub struct Webs {
@@ -19,6 +20,8 @@ pub struct Webs {
 pub struct Web {
     pub ranges: Ranges,
     pub weight: f32,
+    /// The widest of its values.
+    pub width: Width,
     pub home: Reg,
     /// The register that instructions insist on most, and their weight.
     pub hint: (Reg, f32),
@@ -29,10 +32,11 @@ impl Webs {
         self.leaders.clear();
         self.leaders.extend(0..bank.problem.num_vregs() as u32);
         self.list.clear();
-        let values = liveness.ranges.drain(..).zip(&liveness.weights);
-        self.list.extend(values.map(|(ranges, &weight)| Web {
+        let values = liveness.ranges.drain(..).zip(&liveness.weights).enumerate();
+        self.list.extend(values.map(|(value, (ranges, &weight))| Web {
             ranges,
             weight,
+            width: bank.problem.width(value),
             home: NO_REG,
             hint: (NO_REG, 0.0),
         }));
@@ -76,7 +80,7 @@ impl Webs {
                 for (param, argument) in bank.bindings(block, successor) {
                     // A copy on an edge may cost a jump too.
                     self.copies.push((1.5 * weight, param as u32, argument as u32));
-                    self.list[param].weight += 0.25 * weight;
+                    self.list[param].weight += super::tune(6, 0.25) * weight;
                 }
             }
         }
@@ -115,6 +119,7 @@ impl Webs {
             }
         }
         into.weight += from.weight;
+        into.width = into.width.max(from.width);
         into.suggest(from.hint);
         self.leaders[small] = large as u32;
     }
