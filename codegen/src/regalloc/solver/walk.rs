@@ -201,12 +201,30 @@ impl<'a> Walk<'a> {
     /// A register among `allowed`, emptied if need be. What is moved out of the way goes to one of `spare`.
     #[inline]
     pub fn claim(&mut self, value: usize, allowed: Mask, spare: Mask, until: u32) -> Option<Reg> {
-        let home = self.home(value);
-        if self.free() & allowed & bit(home) != 0 {
+        let (home, hint) = (self.home(value), self.webs.of(value).hint.0);
+        if hint != home && allowed & bit(hint) != 0 && self.takes_early(value, hint, until) {
+            Some(hint)
+        } else if self.free() & allowed & bit(home) != 0 {
             Some(home)
         } else {
             self.claim_slowly(value, allowed, spare, until)
         }
+    }
+
+    /// An argument is made in its own register if what is there would have to leave for the call anyway.
+    fn takes_early(&mut self, value: usize, reg: Reg, call: u32) -> bool {
+        let is_soon = call < LATER && call - self.point.inst() < LOOKAHEAD / 4;
+        if !is_soon || self.webs.of(value).hull().1 != 2 * call + 1 || self.bank.clobbers(call as usize) == 0
+        {
+            return false;
+        }
+        if self.occupied & bit(reg) != 0 {
+            if self.next_reader(reg) <= call || self.home(self.holder(reg)) != reg {
+                return false;
+            }
+            self.vacate(reg, 0);
+        }
+        true
     }
 
     fn claim_slowly(&mut self, value: usize, allowed: Mask, spare: Mask, until: u32) -> Option<Reg> {
