@@ -14,7 +14,7 @@ use crate::machine::Machine;
 use crate::pipeline::Pipeline;
 use crate::print::{Printer, Text};
 use crate::symbols::Symbols;
-use crate::{Level, Options, Unit, build, mir};
+use crate::{Event, Level, Observer, Options, Unit, build, mir};
 
 /// About how many bytes of source make a batch, and how many a global without a body counts for.
 const BATCH_WEIGHT: usize = 32 << 10;
@@ -41,6 +41,17 @@ pub fn compile(
     options: &Options,
     out: &mut dyn Write,
 ) -> Result<(), Vec<Error>> {
+    compile_observed(module, target, options, None, out)
+}
+
+/// As [`compile`], but on one thread if there is an observer.
+pub fn compile_observed(
+    module: &Module,
+    target: &Target,
+    options: &Options,
+    observer: Option<Observer>,
+    out: &mut dyn Write,
+) -> Result<(), Vec<Error>> {
     let description = &target.description;
     if let Some(finisher) = &description.finisher {
         let message = format!(
@@ -51,9 +62,11 @@ pub fn compile(
     }
     check_module(module, description).map_err(|error| vec![error])?;
     let symbols = Symbols::new(module, description, options.pic)?;
-    let unit = Unit { module, target, description, options, symbols };
+    let unit = Unit { module, target, description, options, symbols, observer };
     let machine = Machine::new(target, Mode::new(description, options.pic, options.level == Level::O2));
     let printer = Printer::new(&unit, &machine);
+
+    unit.pass_ended("prepare the module");
 
     let mut errors = Vec::new();
     let mut write = |batch: Output| {
@@ -71,6 +84,7 @@ pub fn compile(
     compile_batches(&printer, &batches(module), &mut write);
     printer.file_end(&mut end.text);
     write(end);
+    unit.pass_ended("print");
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 
@@ -92,6 +106,7 @@ fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
 
 fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write: &mut impl FnMut(Output)) {
     let threads = match printer.unit.options.threads {
+        _ if printer.unit.observer.is_some() => 1,
         0 => std::thread::available_parallelism().map_or(1, usize::from),
         threads => threads,
     };
@@ -167,7 +182,10 @@ impl<'a> Worker<'a> {
         let Some(source) = global.function().filter(|_| defined) else {
             return printer.global(text, id).map_err(|message| locate(message.into()));
         };
+        unit.pass_ended("print");
+        unit.tell(Event::Function(&global.name));
         unit.module.read_body(id, &mut self.body)?;
+        unit.pass_ended("read");
         let mode = self.modes.of(unit.description, unit.options, printer.machine.mode, &source.attributes);
         self.function.clear();
         self.builder.build(unit, id, &self.body, mode, &mut self.function)?;

@@ -9,6 +9,7 @@ mod flow;
 mod frame;
 mod machine;
 pub mod mir;
+mod observe;
 mod options;
 mod passes;
 mod pipeline;
@@ -20,7 +21,8 @@ pub mod symbols;
 mod unit;
 
 pub use compatibility::matches_triple;
-pub use driver::compile;
+pub use driver::{compile, compile_observed};
+pub use observe::{Event, Graph, Observer};
 pub use options::{Level, Options};
 pub use select::Selector;
 pub use unit::Unit;

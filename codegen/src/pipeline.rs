@@ -1,9 +1,10 @@
 //! From the machine IR of one function to its text.
 
 use llvm_reader::{FunctionFlags, GlobalId};
-use regalloc2::RegAllocError;
+use regalloc2::{Edit, RegAllocError};
 
 use crate::driver::Failure;
+use crate::emit::Line;
 use crate::emit::delay_slots::DelaySlots;
 use crate::emit::long_branches::LongBranches;
 use crate::emit::sequence::{Plan, Sequence};
@@ -23,6 +24,7 @@ use crate::passes::sink::Sinker;
 use crate::passes::zero_extensions::ZeroExtensions;
 use crate::print::{FunctionPrinter, Listing, Printer, Text};
 use crate::regalloc::{Allocator, Problem, Rewriter, SPILL_UNIT};
+use crate::{Event, Unit};
 
 /// Every pass, with the buffers that it keeps from one function to the next.
 #[derive(Default)]
@@ -57,16 +59,29 @@ impl Pipeline {
     ) -> Result<(), Failure> {
         let machine = printer.machine;
         let optimize = machine.mode.optimize && !source.attributes.flags.contains(FunctionFlags::OPTNONE);
+        let unit = printer.unit;
+        unit.pass_ended("build");
         self.prepare(machine, function, optimize);
-        self.allocate(machine, function, source)?;
+        unit.pass_ended("improve machine code");
+        self.allocate(unit, machine, function, source)?;
+        unit.pass_ended("allocate registers");
 
         skip_empty_blocks(machine, function, &mut self.flow);
         self.layout.run(function, &self.flow);
         let plan = Plan { machine, flow: &self.flow, frame: &self.frame, layout: &self.layout, optimize };
         self.sequence.run(&plan, function)?;
         let lines = &mut self.sequence.lines;
+        unit.pass_ended("lay out");
         self.delay_slots.run(machine, function, lines, optimize);
         self.long_branches.run(machine, function, lines)?;
+        unit.pass_ended("delay slots and long branches");
+        if unit.observer.is_some() {
+            let instructions = lines.iter().filter(|line| matches!(line, Line::Inst(_))).count();
+            for (name, count) in [("instructions", instructions)].into_iter().chain(self.delay_slots.counts())
+            {
+                unit.tell(Event::Counted(name, count));
+            }
+        }
         self.printer.print(
             printer,
             &Listing { global, source, body, function, flow: &self.flow, lines },
@@ -95,6 +110,7 @@ impl Pipeline {
 
     fn allocate(
         &mut self,
+        unit: &Unit,
         machine: &Machine,
         function: &mut Function,
         source: &llvm_reader::Function,
@@ -109,6 +125,18 @@ impl Pipeline {
             }
             error => format!("internal error: registers can't be allocated ({error})"),
         })?;
+        if unit.observer.is_some() {
+            for (_, Edit::Move { from, to }) in &answer.output.edits {
+                let name = if to.is_stack() {
+                    "spills"
+                } else if from.is_stack() {
+                    "reloads"
+                } else {
+                    "moves"
+                };
+                unit.tell(Event::Counted(name, 1));
+            }
+        }
         let spill_size = answer.output.num_spillslots as u64 * u64::from(SPILL_UNIT);
         self.frame.lay_out(machine, function, needs, self.problem.written(&answer.output), spill_size)?;
         self.rewriter.run(machine, function, &self.flow, &self.frame, (&self.problem, answer))

@@ -24,7 +24,12 @@ impl<'a> Selector<'a> {
         check_module(module, description).map_err(|error| vec![error])?;
         let symbols = Symbols::new(module, description, options.pic)?;
         let (body, modes, builder) = Default::default();
-        Ok(Selector { unit: Unit { module, target, description, options, symbols }, body, modes, builder })
+        Ok(Selector {
+            unit: Unit { module, target, description, options, symbols, observer: None },
+            body,
+            modes,
+            builder,
+        })
     }
 
     /// The machine IR of a function that the module defines.

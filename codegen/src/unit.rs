@@ -4,8 +4,8 @@ use dag_core::Target;
 use dag_core::description::Description;
 use llvm_reader::Module;
 
-use crate::Options;
 use crate::symbols::Symbols;
+use crate::{Observer, Options};
 
 pub struct Unit<'a> {
     pub module: &'a Module<'a>,
@@ -13,4 +13,5 @@ pub struct Unit<'a> {
     pub description: &'a Description,
     pub options: &'a Options,
     pub symbols: Symbols<'a>,
+    pub observer: Option<Observer<'a>>,
 }

@@ -4,6 +4,31 @@ use crate::graph::{Dag, NodeId, Value};
 use crate::id::RuleId;
 use crate::ty::Ty;
 
+/// What the phases are doing to a graph.
+#[derive(Clone, Copy, Debug)]
+pub enum Progress<'a> {
+    /// The rules that begin at this step of the tables are about to be tried on a node.
+    Searching { start: u32, node: NodeId },
+    /// A rule is about to rewrite a node.
+    Fired { rule: RuleId, node: NodeId },
+    /// A `match` rule makes an operand of the last rule fired.
+    OperandMatched { rule: RuleId, value: Value },
+    /// The result of the last rule fired couldn't be made, so the graph is as it was.
+    Abandoned,
+    /// A stage is over, or isn't run in this mode. After the last, the nodes are listed in order.
+    Ended(Stage, &'a [NodeId]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Build,
+    Combine,
+    Lower,
+    CombineLate,
+    Select,
+    Schedule,
+}
+
 pub trait Host {
     /// The address, made with [`Dag::symbol`], of read-only memory that holds this constant, naturally aligned.
     fn constant_pool(&mut self, dag: &mut Dag, ty: Ty, bits: u128) -> Value;
@@ -12,9 +37,8 @@ pub trait Host {
     /// `runtime_names`. Gives nothing if the target can't make the call.
     fn runtime_call(&mut self, dag: &mut Dag, name: &str, arguments: &[Value], result: Ty) -> Option<Value>;
 
-    /// A rule is about to rewrite a node.
     #[inline]
-    fn rule_fired(&mut self, _dag: &Dag, _rule: RuleId, _node: NodeId) {}
+    fn observe(&mut self, _dag: &Dag, _progress: Progress) {}
 
     /// Combining was cut short, which leaves correct code but means that some rules undo each other.
     fn out_of_fuel(&mut self, _last: RuleId) {}

@@ -19,7 +19,7 @@ mod target;
 pub mod ty;
 
 pub use self::graph::{Dag, NodeId, Value};
-pub use self::host::Host;
+pub use self::host::{Host, Progress, Stage};
 pub use self::key::Key;
 pub use self::rewrite::{Error, Phases, Scratch};
 pub use self::target::{Mode, Target};

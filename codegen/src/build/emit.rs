@@ -4,13 +4,13 @@ use dag_core::description::{Control, Description, ParamKind};
 use dag_core::id::{InstId, VReg};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
-use dag_core::{Dag, Host, Mode, NodeId, Phases};
+use dag_core::{Dag, Host, Mode, NodeId, Phases, Progress};
 use smallvec::SmallVec;
 
 use super::call::Transfers;
 use super::{Builder, Part, Tables, inline_asm};
-use crate::Unit;
 use crate::mir::{Function, Opcode, Operand};
+use crate::{Event, Graph, Unit};
 
 /// What the phases may add to the function.
 struct Additions<'a> {
@@ -35,6 +35,16 @@ impl Host for Additions<'_> {
         let symbol = self.unit.symbols.routine(self.mir, name);
         let callee = dag.symbol(symbol, self.unit.symbols.facts(self.mir, symbol));
         self.transfers.call_routine((self.unit.description, self.mode), dag, callee, arguments, result)
+    }
+
+    #[inline]
+    fn observe(&mut self, dag: &Dag, progress: Progress) {
+        if let Some(observer) = self.unit.observer {
+            observer(Event::Graph(
+                Graph { dag, mode: self.mode, unit: self.unit, function: self.mir },
+                progress,
+            ));
+        }
     }
 }
 
@@ -62,6 +72,7 @@ impl Builder<'_> {
         let mut emitter =
             Emitter { description: self.description, graph: self.graph, mir: self.mir, tables: self.tables };
         self.scratch.order().iter().for_each(|&node| emitter.node(node));
+        unit.pass_ended("emit machine code");
         self.mir.location = location;
     }
 }

@@ -85,6 +85,15 @@ impl DelaySlots {
         }
     }
 
+    /// Of the last function.
+    pub fn counts(&self) -> [(&'static str, usize); 2] {
+        let count = |wanted: fn(&Slot) -> bool| self.lines.iter().filter(|(_, slot)| wanted(slot)).count();
+        [
+            ("filled delay slots", count(|slot| matches!(slot, Slot::Filled(_)))),
+            ("unfilled delay slots", count(|slot| matches!(slot, Slot::Empty))),
+        ]
+    }
+
     fn take_earlier(&mut self, context: &Context, jump: &Inst) -> Option<Inst> {
         let (frame, control) = (&context.machine.description.frame, context.described(jump)?.control);
         let leaves = matches!(control, Control::Return | Control::TailCall);

@@ -72,6 +72,7 @@ impl Scope<'_> {
                     }
                     _ => self.operand(text, from(param))?,
                 },
+                Hole::Parts(param, ref part) => self.fill(text, part, &from(param)[1..])?,
                 Hole::Computed(ref expr) => put!(text, self.compute(expr, &[], template, operands)?),
             }
         }

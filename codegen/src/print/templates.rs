@@ -32,6 +32,8 @@ pub enum Hole {
     /// An immediate that prints as an expression of itself.
     Mapped(u8, Box<Expr>),
     Computed(Box<Expr>),
+    /// A template over the parts of a parameter.
+    Parts(u8, Box<Compiled>),
 }
 
 impl Templates {
@@ -65,6 +67,12 @@ impl Templates {
                         continue;
                     }
                     Piece::Computed(expr) => Hole::Computed(Box::new(expr.clone())),
+                    &Piece::Part(at, part, bits) => {
+                        let ParamKind::Operand(operand) = params[usize::from(at)].kind else { continue };
+                        let parts = Vec::from_iter(&description[description[operand].forms[0]].parts);
+                        let alone = Template { lines: vec![vec![Piece::Param(part, bits)]] };
+                        Hole::Parts(at, Box::new(self.compile(description, &alone, &parts, false)))
+                    }
                     &Piece::Param(at, bits) => match params[usize::from(at)].kind {
                         ParamKind::Imm(imm) if let Some(print) = &description[imm].print => {
                             Hole::Mapped(at, Box::new(print.clone()))
@@ -112,7 +120,7 @@ pub fn fill_line(text: &mut Text, line: &[Piece], mut param: impl FnMut(&mut Tex
         match piece {
             Piece::Text(more) => put!(text, more),
             &Piece::Param(at, _) => param(text, at),
-            Piece::Computed(_) => {}
+            Piece::Part(..) | Piece::Computed(_) => {}
         }
     }
 }

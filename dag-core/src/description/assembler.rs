@@ -15,6 +15,8 @@ pub enum Piece {
     Text(String),
     /// A parameter by position, with the width at which to name a register.
     Param(u8, Option<u32>),
+    /// A parameter whose `Operand` has one form, a part of that form by position, and the width as for `Param`.
+    Part(u8, u8, Option<u32>),
     /// A number; the expression's variables are the parameters by position.
     Computed(Expr),
 }

@@ -11,7 +11,7 @@ use std::fmt;
 use self::combine::Worklist;
 use self::matcher::{Frames, Match};
 use crate::graph::{Dag, NodeId, Role, Value, Walk};
-use crate::host::Host;
+use crate::host::{Host, Progress, Stage};
 use crate::key::Key;
 use crate::schedule::Scheduler;
 use crate::tables::{Entries, FAIL};
@@ -61,16 +61,27 @@ impl<H: Host> Phases<'_, H> {
     /// Every phase in turn. [`Scratch::order`] then has the result.
     pub fn compile_block(&mut self) -> Result<(), Error> {
         self.dag.delete_dead();
+        self.end(Stage::Build);
         if self.mode.optimize {
             self.combine();
         }
+        self.end(Stage::Combine);
         self.legalize()?;
+        self.end(Stage::Lower);
         if self.mode.optimize {
             self.combine_late();
         }
+        self.end(Stage::CombineLate);
         self.select()?;
+        self.end(Stage::Select);
         self.schedule();
+        self.host.observe(self.dag, Progress::Ended(Stage::Schedule, self.scratch.order()));
         Ok(())
+    }
+
+    #[inline]
+    fn end(&mut self, stage: Stage) {
+        self.host.observe(self.dag, Progress::Ended(stage, &[]));
     }
 
     pub fn schedule(&mut self) {
@@ -90,7 +101,10 @@ impl<H: Host> Phases<'_, H> {
     fn find(&mut self, entries: &Entries, node: NodeId) -> Option<Match> {
         match entries.start(self.dag[node].op()) {
             FAIL => None,
-            start => self.scratch.frames.find(self.dag, self.target, self.mode, start, node, None),
+            start => {
+                self.host.observe(self.dag, Progress::Searching { start, node });
+                self.scratch.frames.find(self.dag, self.target, self.mode, start, node, None)
+            }
         }
     }
 
@@ -113,6 +127,19 @@ impl<H: Host> Phases<'_, H> {
 }
 
 impl Scratch {
+    /// Runs the tables' steps from `start` on a node, and makes nothing. Gives the number in the step that
+    /// accepts, and the values in the slots.
+    pub fn dry_run(
+        &mut self,
+        (dag, target, mode): (&Dag, &Target, Mode),
+        start: u32,
+        node: NodeId,
+    ) -> Option<(u32, impl Fn(u16) -> Value)> {
+        let found = self.frames.find(dag, target, mode, start, node, None)?;
+        let slots = &self.frames.slots[found.frame as usize..];
+        Some((found.outcome, |slot| slots[usize::from(slot)].value))
+    }
+
     /// The `Machine`, `Merge`, `Pin`, `Pseudo` and `Output` nodes of the last graph scheduled, in the order to run them.
     ///
     /// Their operands are earlier nodes, or those that need no code: `Input`, `EntryValue`, `Register`, `Immediate`,

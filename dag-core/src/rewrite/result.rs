@@ -7,7 +7,7 @@ use super::matcher::{Match, constant};
 use crate::attrs::Flags;
 use crate::description::Control;
 use crate::graph::{Draft, Memory, NodeId, Role, Value};
-use crate::host::Host;
+use crate::host::{Host, Progress};
 use crate::id::{ClassId, InstId, RegId};
 use crate::key::Key;
 use crate::op::{Behaviour, Op};
@@ -38,11 +38,13 @@ impl<H: Host> Phases<'_, H> {
         self.dag.move_to(root.id);
         self.scratch.stack.clear();
         self.scratch.names.clear();
-        self.host.rule_fired(self.dag, self.target.tables.outcomes[found.outcome as usize].rule, root.id);
+        let rule = self.target.tables.outcomes[found.outcome as usize].rule;
+        self.host.observe(self.dag, Progress::Fired { rule, node: root.id });
         let made =
             self.perform(root, found, true).filter(|&made| made == Made::InPlace || !self.needs(root, 0));
         if made.is_none() {
             self.dag.discard_since(len);
+            self.host.observe(self.dag, Progress::Abandoned);
         }
         made
     }
@@ -66,7 +68,10 @@ impl<H: Host> Phases<'_, H> {
             let value = match *action {
                 Action::Slot(at) => slot(at).value,
                 Action::Operand(at) => {
-                    self.perform(root, slot(at).operand, false)?;
+                    let (value, operand) = (slot(at).value, slot(at).operand);
+                    let rule = tables.outcomes[operand.outcome as usize].rule;
+                    self.host.observe(dag, Progress::OperandMatched { rule, value });
+                    self.perform(root, operand, false)?;
                     continue;
                 }
                 Action::SlotImmediate { slot: at, ty, whole } => {

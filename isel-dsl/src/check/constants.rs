@@ -4,7 +4,7 @@ use dag_core::attrs::SymbolFacts;
 use dag_core::id::{RuleId, SymbolId, VReg};
 use dag_core::op::Op;
 use dag_core::ty::{Ty, low_mask, sign_extend};
-use dag_core::{Dag, Host, Mode, NodeId, Phases, Scratch, Target, Value};
+use dag_core::{Dag, Host, Mode, NodeId, Phases, Progress, Scratch, Target, Value};
 
 use crate::{Code, Diagnostic, Program};
 
@@ -31,7 +31,8 @@ impl Host for Witness {
         None
     }
 
-    fn rule_fired(&mut self, dag: &Dag, rule: RuleId, node: NodeId) {
+    fn observe(&mut self, dag: &Dag, progress: Progress) {
+        let Progress::Fired { rule, node } = progress else { return };
         if dag[node].op() == Op::Const {
             self.last = Some((rule, node));
         }

@@ -6,7 +6,7 @@ use dag_core::expr::Expr;
 use super::Describer;
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
 use crate::expand::{Env, Record, ScopeId, Site, Value, ValueKind, Variables};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::sources::Span;
 use crate::{syntax, typing};
 
@@ -78,11 +78,35 @@ impl<'a> Describer<'_, 'a> {
                     Expr::Int(value) => push_text(&mut pieces, &value.to_string()),
                     expr => pieces.push(Piece::Computed(expr)),
                 },
-                None => pieces.push(operand(reference, span, params)?),
+                None => pieces.push(match reference.split_once('.') {
+                    Some((whole, part)) => self.part(whole, part, span, params)?,
+                    None => {
+                        let (position, bits) = operand(reference, span, params)?;
+                        Piece::Param(position, bits)
+                    }
+                }),
             }
         }
         push_text(&mut pieces, rest);
         Ok(pieces)
+    }
+
+    fn part(&self, whole: &str, part: &str, span: Span, params: &[&Param]) -> Outcome<Piece> {
+        let (position, _) = operand(whole, span, params)?;
+        let kind = params[usize::from(position)].kind;
+        let mut forms =
+            self.catalog.forms.iter().filter(|(_, form)| kind == ParamKind::Operand(form.operand));
+        match (forms.next(), forms.next()) {
+            (Some((_, form)), None) => {
+                let (part, bits) = operand(part, span, &Vec::from_iter(&form.parts))?;
+                Ok(Piece::Part(position, part, bits))
+            }
+            // Its form may be one that has an error.
+            (None, _) if self.catalog.forms.0.iter().any(Option::is_none) => Err(Failure::Reported),
+            _ => malformed(format!("`{whole}` has no parts to print"), span)
+                .note("only an `Operand` with exactly one `Form` has")
+                .into(),
+        }
     }
 
     fn computed(&mut self, text: &str, span: Span, scope: ScopeId, params: &[&Param]) -> Outcome<Expr> {
@@ -100,7 +124,7 @@ impl<'a> Describer<'_, 'a> {
     }
 }
 
-fn operand(reference: &str, span: Span, params: &[&Param]) -> Outcome<Piece> {
+fn operand(reference: &str, span: Span, params: &[&Param]) -> Outcome<(u8, Option<u32>)> {
     let (name, width) =
         reference.split_once(':').map_or((reference, None), |(name, width)| (name, Some(width)));
     let Some(position) = params.iter().position(|param| param.name == name) else {
@@ -127,7 +151,7 @@ fn operand(reference: &str, span: Span, params: &[&Param]) -> Outcome<Piece> {
                 .into();
         }
     };
-    Ok(Piece::Param(position as u8, bits))
+    Ok((position as u8, bits))
 }
 
 /// An operand that is free to vary but is never printed can't reach the machine.
@@ -139,7 +163,7 @@ pub fn check_all_printed(
 ) -> Outcome<()> {
     let mut printed = vec![template.lines.is_empty(); params.len()];
     for piece in template.lines.iter().flatten() {
-        if let Piece::Param(position, _) = piece {
+        if let Piece::Param(position, _) | Piece::Part(position, ..) = piece {
             printed[usize::from(*position)] = true;
         }
     }

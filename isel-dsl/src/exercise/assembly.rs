@@ -140,6 +140,13 @@ impl<'d> Writer<'d> {
             Piece::Computed(ref expr) => {
                 number(evaluate(expr, &description.functions, &[], &Immediates(params, arguments)))
             }
+            Piece::Part(position, part, width) => match arguments.get(usize::from(position)) {
+                Some(Argument::Form(form, parts)) => {
+                    let alone = Template { lines: vec![vec![Piece::Param(part, width)]] };
+                    self.fill(&alone, &Vec::from_iter(&description[*form].parts), parts, label).concat()
+                }
+                _ => String::new(),
+            },
             Piece::Param(position, width) => {
                 let position = usize::from(position);
                 match (arguments.get(position), params.get(position).map(|param| param.kind)) {

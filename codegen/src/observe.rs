@@ -1,0 +1,58 @@
+//! What the tools can see of a compilation.
+
+use dag_core::id::SymbolId;
+use dag_core::{Dag, Mode, Progress};
+
+use crate::Unit;
+use crate::mir::{BlockId, Function, LocalSymbol};
+
+/// It is called on one thread, in the order of the input.
+pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);
+
+#[derive(Clone, Copy)]
+pub enum Event<'a> {
+    /// The events that follow are of the function with this name.
+    Function(&'a str),
+    Graph(Graph<'a>, Progress<'a>),
+    /// The work since the last pass or stage ended was this pass's.
+    PassEnded(&'static str),
+    Counted(&'static str, usize),
+}
+
+/// The graph of one block.
+#[derive(Clone, Copy)]
+pub struct Graph<'a> {
+    pub dag: &'a Dag,
+    pub mode: Mode,
+    pub unit: &'a Unit<'a>,
+    pub(crate) function: &'a Function,
+}
+
+impl Graph<'_> {
+    pub fn block(&self) -> BlockId {
+        self.function.current_block()
+    }
+
+    /// Constants in the pool and jump tables have none.
+    pub fn symbol_name(&self, symbol: SymbolId) -> Option<&str> {
+        match self.function.local_symbol(symbol) {
+            None => Some(self.unit.symbols.name(symbol)),
+            Some(LocalSymbol::External { name, .. }) => Some(name),
+            Some(_) => None,
+        }
+    }
+}
+
+impl Unit<'_> {
+    #[inline]
+    pub(crate) fn tell(&self, event: Event) {
+        if let Some(observer) = self.observer {
+            observer(event);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn pass_ended(&self, name: &'static str) {
+        self.tell(Event::PassEnded(name));
+    }
+}
