@@ -197,7 +197,13 @@ impl Dag {
         let pairs: SmallVec<[(Value, Value); 2]> =
             values.iter().enumerate().map(|(index, &value)| (id.result(index), value)).collect();
         self.redirect(&pairs, listener);
+        self.replacements.extend_from_slice(&pairs);
         self.delete(id);
+    }
+
+    /// Each result of a node that was replaced, with what took its place. Debug information follows these.
+    pub fn replacements(&self) -> &[(Value, Value)] {
+        &self.replacements
     }
 
     fn redirect(&mut self, pairs: &[(Value, Value)], listener: &mut impl Listener) {

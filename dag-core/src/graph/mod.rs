@@ -83,6 +83,7 @@ pub struct Dag {
     generation: u32,
     doomed: Vec<NodeId>,
     duplicates: Vec<NodeId>,
+    replacements: Vec<(Value, Value)>,
 }
 
 impl Index<NodeId> for Dag {
@@ -124,6 +125,7 @@ impl Dag {
             generation: 1,
             doomed: Vec::new(),
             duplicates: Vec::new(),
+            replacements: Vec::new(),
         };
         dag.clear();
         dag
@@ -138,6 +140,7 @@ impl Dag {
         self.epochs.clear();
         self.epochs.push(EpochEnd { effect: None, next: None });
         self.sharing.clear();
+        self.replacements.clear();
         self.cursor = Position { location: self.cursor.location, ..Dag::START };
         (self.rewriting, self.keeps_operations, self.sorted, self.generation) = (false, false, true, 1);
     }

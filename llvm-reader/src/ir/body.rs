@@ -19,6 +19,8 @@ pub struct Body<'src> {
     pub reverse_postorder: Vec<BlockId>,
     /// In the order of their instructions.
     pub debug_records: Vec<DebugRecord>,
+    /// The instructions that have a `!DIAssignID`, in order, each after that node.
+    pub assignments: Vec<(MetadataRef, InstId)>,
     pub pool: Pool,
     pub(crate) scratch: crate::parse::Scratch<'src>,
 }

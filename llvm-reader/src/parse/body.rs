@@ -7,7 +7,8 @@ use super::{Parser, Sealed};
 use crate::error::Fallible;
 use crate::verify::{self, Notes};
 use crate::{
-    Block, BlockId, Body, DebugRecord, Error, Flags, Function, GlobalId, Inst, List, Local, Module, Op, Type,
+    Block, BlockId, Body, DebugRecord, Error, Flags, Function, GlobalId, Inst, InstId, List, Local,
+    MetadataRef, Module, Op, Type,
 };
 use std::ops::{Deref, DerefMut};
 
@@ -29,6 +30,7 @@ pub(super) struct BodyParser<'m, 'src> {
     pub insts: &'m mut Vec<Inst>,
     pub locals: &'m mut Vec<Local>,
     pub debug_records: &'m mut Vec<DebugRecord>,
+    pub assignments: &'m mut Vec<(MetadataRef, InstId)>,
     pub scratch: &'m mut Scratch<'src>,
     /// The block being read.
     pub block: BlockId,
@@ -65,11 +67,12 @@ impl<'src> Module<'src> {
         let defined = self[id].function().and_then(|function| Some((function, function.body?)));
         let (function, span) =
             defined.ok_or_else(|| Error::new(self[id].span, "this is not a function with a body"))?;
-        let Body { blocks, insts, locals, debug_records, pool, scratch, .. } = body;
+        let Body { blocks, insts, locals, debug_records, assignments, pool, scratch, .. } = body;
         blocks.clear();
         insts.clear();
         locals.clear();
         debug_records.clear();
+        assignments.clear();
         pool.clear();
         scratch.names.reset((span.end - span.start) as usize);
         scratch.undefined.clear();
@@ -82,6 +85,7 @@ impl<'src> Module<'src> {
             insts,
             locals,
             debug_records,
+            assignments,
             scratch,
             block: BlockId::new(0),
             next_number: 0,
@@ -178,8 +182,7 @@ impl<'src> BodyParser<'_, 'src> {
             self.attachment(&mut inst)?;
         }
         if ty != Type::VOID {
-            inst.result =
-                Some(self.define_local(name, ty, Some(crate::InstId::new(self.insts.len())), offset)?);
+            inst.result = Some(self.define_local(name, ty, Some(InstId::new(self.insts.len())), offset)?);
         } else if name.is_some() {
             return Err(self.token_error(offset, "names an instruction that gives no value"));
         } else if self.replace_debug_call(&inst) {
@@ -199,6 +202,7 @@ impl<'src> BodyParser<'_, 'src> {
         let node = Some(self.metadata()?);
         match kind {
             b"dbg" => inst.dbg = node,
+            b"DIAssignID" => self.assignments.extend(node.zip(Some(InstId::new(self.insts.len())))),
             b"range" => inst.range = node,
             b"prof" => inst.prof = node,
             b"pcsections" => inst.pcsections = node,
