@@ -36,9 +36,7 @@ impl Allocator {
             volatile.remove(return_address);
         }
         let answer = self.solver.solve(problem, available, volatile, machine.mode.optimize)?;
-        if (cfg!(debug_assertions) || solver::tune(9, 0.0) > 0.0)
-            && regalloc2::Function::num_insts(problem) <= MAX_CHECKED
-        {
+        if cfg!(debug_assertions) && regalloc2::Function::num_insts(problem) <= MAX_CHECKED {
             check(problem, available, answer);
         }
         Ok(answer)

@@ -197,7 +197,7 @@ impl Walk<'_> {
                     if is_first_round == (vote.best.0 == home) { bit(vote.best.0) | bit(home) } else { 0 }
                 } else if home != NO_REG {
                     // Dropping a value that is in its slot costs at most one reload, however many edges there are.
-                    let needed = if vote.clean { super::tune(8, 0.75) } else { super::tune(7, 0.5) };
+                    let needed = if vote.clean { 0.85 } else { 0.6 };
                     let is_likely =
                         vote.weight > needed * weight || vote.is_param || is_read_here && vote.count > 0;
                     if is_first_round && is_likely { bit(home) } else { 0 }

@@ -4,16 +4,16 @@
 
 use std::cmp::Reverse;
 
-use regalloc2::{Block, Function};
+use regalloc2::Function;
 
 use super::occupancy::Occupancy;
 use super::webs::{Web, Webs};
 use super::{Bank, Mask, NO_REG, Reg, bit, first, fixed_reg};
 
-/// What it costs to keep a value in a volatile register over a call: a reload, and sometimes a store.
-const CALL_COST: f32 = 1.5;
+/// What it costs to keep a value in a volatile register over a call: a reload, often a store, and more at joins.
+const CALL_COST: f32 = 2.5;
 /// What the first use of a saved register costs.
-const SAVE_COST: f32 = 1.7;
+const SAVE_COST: f32 = 0.8;
 
 #[derive(Default)]
 pub struct Homes {
@@ -100,15 +100,10 @@ impl Homes {
             }
             first(undemanded() & mask).or(first(free & mask))
         };
-        let save_cost =
-            super::tune(1, SAVE_COST) * bank.problem.frequency(Block::new(0)) + super::tune(2, 0.1);
-        let call_cost = super::tune(3, CALL_COST);
-        let fresh = || among(!bank.volatile).filter(|_| web.weight > save_cost);
-        let volatile = || among(bank.volatile).filter(|_| call_cost * calls < web.weight);
+        let fresh = || among(!bank.volatile).filter(|_| web.weight > SAVE_COST);
+        let volatile = || among(bank.volatile).filter(|_| CALL_COST * calls < web.weight);
         if calls == 0.0 {
             volatile().or_else(|| among(self.saved)).or_else(fresh)
-        } else if call_cost * calls < super::tune(5, 0.5) * save_cost {
-            among(self.saved).or_else(volatile).or_else(fresh)
         } else {
             among(self.saved).or_else(fresh).or_else(volatile)
         }
@@ -118,5 +113,5 @@ impl Homes {
 /// Heavy webs go first, and of two as heavy the shorter, which leaves more room for others.
 fn priority(web: &Web) -> f32 {
     let length: u32 = web.ranges.iter().map(|range| range.1 - range.0).sum();
-    (web.weight + web.hint.1) / (length as f32 + 16.0).powf(super::tune(4, 0.5))
+    (web.weight + web.hint.1) / (length as f32 + 16.0).sqrt()
 }

@@ -34,6 +34,9 @@ use super::Problem;
 type Reg = u8;
 const NO_REG: Reg = Reg::MAX;
 
+/// What an instruction costs just by being there, where running once in each call costs 1.
+const SIZE_WEIGHT: f32 = 0.3;
+
 /// A bit for each register of the bank.
 type Mask = u64;
 
@@ -143,10 +146,10 @@ impl<'a> Bank<'a> {
         self.problem.clobber_mask(inst, self.class)
     }
 
-    /// What an instruction costs there: its frequency, and a little for its size.
+    /// What an instruction costs there.
     #[inline]
     fn weight(self, block: Block) -> f32 {
-        self.problem.frequency(block) + tune(0, 0.1)
+        self.problem.frequency(block) + SIZE_WEIGHT
     }
 }
 
@@ -176,11 +179,4 @@ fn fixed_reg(operand: Operand) -> Option<Reg> {
     } else {
         None
     }
-}
-
-pub fn tune(index: usize, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<Vec<Option<f32>>> = std::sync::LazyLock::new(|| {
-        (0..12).map(|i| std::env::var(format!("TUNE{i}")).ok()?.parse().ok()).collect()
-    });
-    ALL[index].unwrap_or(default)
 }

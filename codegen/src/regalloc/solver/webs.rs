@@ -80,7 +80,7 @@ impl Webs {
                 for (param, argument) in bank.bindings(block, successor) {
                     // A copy on an edge may cost a jump too.
                     self.copies.push((1.5 * weight, param as u32, argument as u32));
-                    self.list[param].weight += super::tune(6, 0.25) * weight;
+                    self.list[param].weight += 0.25 * weight;
                 }
             }
         }
