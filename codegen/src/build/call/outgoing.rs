@@ -180,6 +180,10 @@ impl<'a> Builder<'a> {
         location: &Location,
     ) {
         let (size, align) = self.byval_layout(attributes);
+        if align > self.description.frame.align.into() {
+            // A slot as aligned makes the function realign its stack, and so the copy.
+            self.temporary(1, align);
+        }
         let from = Address::new(pointer, align);
         if location.indirect {
             let copy = self.temporary(size, align);
