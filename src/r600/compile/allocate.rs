@@ -30,7 +30,7 @@ pub fn allocate(code: &Code, blocks: &mut [Vec<Control>]) -> Result<u32, Refusal
     // The channels of each register that are written, and where the first write is.
     let (mut channels, mut order) = (vec![0u8; code.registers()], Vec::new());
     for step in steps.iter().flatten() {
-        for &def in step.defs.iter().filter(|&&def| def / 4 >= ID_REGISTERS as usize) {
+        for &def in step.defs.iter().filter(|&&def| def / 4 >= REGISTERS as usize) {
             order.extend((channels[def / 4] == 0).then_some((def / 4, step.location)));
             channels[def / 4] |= 1 << (def % 4);
         }
@@ -38,7 +38,7 @@ pub fn allocate(code: &Code, blocks: &mut [Vec<Control>]) -> Result<u32, Refusal
     order.sort_by_key(|&(register, _)| Reverse(channels[register].count_ones()));
     let private = ID_REGISTERS..ID_REGISTERS + code.private_words;
     let mut numbers: Vec<Option<u32>> =
-        (0..code.registers() as u32).map(|number| (number < ID_REGISTERS).then_some(number)).collect();
+        (0..code.registers() as u32).map(|number| (number < REGISTERS).then_some(number)).collect();
     for (register, location) in order {
         let taken = neighbours[register]
             .iter()
@@ -54,7 +54,10 @@ pub fn allocate(code: &Code, blocks: &mut [Vec<Control>]) -> Result<u32, Refusal
             *number = numbers[*number as usize].expect("what is read has been written")
         });
     }
-    Ok(numbers.iter().flatten().fold(private.end, |count, number| count.max(number + 1)))
+    Ok(numbers[REGISTERS as usize..]
+        .iter()
+        .flatten()
+        .fold(private.end, |count, number| count.max(number + 1)))
 }
 
 fn index(register: Register) -> usize {
@@ -78,7 +81,6 @@ fn steps(control: &Control) -> Vec<Step> {
             }
             step
         })),
-        // The fetches of a clause overlap, so none may write where a later one finds its address.
         Control::Fetch(fetches) => Vec::from_iter(fetches.iter().map(|fetch| Step {
             defs: (0..fetch.bytes.div_ceil(4) as usize).map(|word| index(fetch.result) + word).collect(),
             uses: [index(fetch.address)].into_iter().collect(),

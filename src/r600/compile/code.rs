@@ -4,7 +4,7 @@ use dag_core::id::InstId;
 use smallvec::{SmallVec, smallvec};
 
 use crate::r600::isa::{Isa, Unit};
-use crate::r600::listing::{Source, WriteKind};
+use crate::r600::listing::{REGISTERS, Source, WriteKind};
 
 pub type Var = usize;
 pub type BlockId = usize;
@@ -66,7 +66,7 @@ pub struct Block {
 /// Where a variable lives.
 #[derive(Clone, Copy, Debug)]
 pub struct Home {
-    /// Variables that have to be channels of one register share this number. Only the first two are final.
+    /// Variables that have to be channels of one register share this number. Below `REGISTERS`, it is final.
     pub register: u32,
     pub channel: Option<u8>,
 }
@@ -137,6 +137,14 @@ impl<'a> Machine<'a> {
             && matches!(self.unit(op), Unit::AnySlot | Unit::Vector | Unit::Trans | Unit::Reduction)
     }
 
+    /// The word of private memory that it accesses, if that is known.
+    pub fn private_word(&self, op: &Op) -> Option<u32> {
+        match op.sources.first()?.place {
+            Input::Bits(word @ ID_REGISTERS..REGISTERS) if self.unit(op) == Unit::Indexed => Some(word),
+            _ => None,
+        }
+    }
+
     pub fn copy(&self, to: Var, from: Input) -> Op {
         Op::alu(self.mov, Some(to), [from])
     }
@@ -196,7 +204,7 @@ impl Block {
 
 impl Code {
     pub fn new_var(&mut self) -> Var {
-        self.homes.push(Home { register: ID_REGISTERS + self.homes.len() as u32, channel: None });
+        self.homes.push(Home { register: REGISTERS + self.homes.len() as u32, channel: None });
         self.homes.len() - 1
     }
 
@@ -207,7 +215,7 @@ impl Code {
 
     /// One more than the highest register that a home may name.
     pub fn registers(&self) -> usize {
-        ID_REGISTERS as usize + self.homes.len()
+        REGISTERS as usize + self.homes.len()
     }
 
     pub fn predecessors(&self) -> Vec<Vec<BlockId>> {

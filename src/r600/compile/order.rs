@@ -1,6 +1,7 @@
 //! What each operation of a block has to wait for.
 
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use super::code::{Machine, Op, Var};
 use crate::r600::isa::Unit;
@@ -11,6 +12,7 @@ enum Resource {
     Global,
     Local,
     Private,
+    PrivateWord(u32),
 }
 
 #[derive(Clone, Default)]
@@ -26,7 +28,8 @@ pub struct Constraints {
 
 /// Whether it passes through the queue or the address register, and so finishes a group after it starts.
 pub fn has_two_stages(machine: &Machine, op: &Op) -> bool {
-    machine.unit(op) == Unit::Indexed || machine.unit(op) == Unit::Local && !op.results.is_empty()
+    machine.unit(op) == Unit::Indexed && machine.private_word(op).is_none()
+        || machine.unit(op) == Unit::Local && !op.results.is_empty()
 }
 
 pub fn constraints(machine: &Machine, ops: &[Op]) -> Vec<Constraints> {
@@ -43,12 +46,9 @@ pub fn constraints(machine: &Machine, ops: &[Op]) -> Vec<Constraints> {
     };
     let mut accesses = FxHashMap::<Resource, (Option<usize>, Vec<usize>)>::default();
     for (index, op) in ops.iter().enumerate() {
-        let (memory, writes_memory) = memory(machine, op);
         let reads = op.uses().map(|var| (Resource::Var(var), false));
         let writes = op.results.iter().map(|&var| (Resource::Var(var), true));
-        for (resource, writes) in
-            reads.chain(writes).chain(memory.iter().map(|&memory| (memory, writes_memory)))
-        {
+        for (resource, writes) in reads.chain(writes).chain(memory(machine, op)) {
             let (writer, readers) = accesses.entry(resource).or_default();
             writer.iter().for_each(|&writer| add(writer, index, false));
             if writes {
@@ -74,15 +74,16 @@ pub fn constraints(machine: &Machine, ops: &[Op]) -> Vec<Constraints> {
     all
 }
 
-/// The memory that it touches, and whether it writes.
-fn memory(machine: &Machine, op: &Op) -> (&'static [Resource], bool) {
-    let is_plain_read = op.results.len() == 1 && op.sources.len() == 1;
-    match machine.unit(op) {
-        Unit::Fetch => (&[Resource::Global], false),
-        Unit::Write => (&[Resource::Global], true),
-        Unit::Local => (&[Resource::Local], !is_plain_read),
-        Unit::Indexed => (&[Resource::Private], !is_plain_read),
-        Unit::Barrier => (&[Resource::Global, Resource::Local], true),
-        _ => (&[], false),
+/// The memory that it touches, and whether it needs that to itself.
+fn memory(machine: &Machine, op: &Op) -> SmallVec<[(Resource, bool); 2]> {
+    let writes = op.results.is_empty() || op.sources.len() > 1;
+    match (machine.unit(op), machine.private_word(op)) {
+        (_, Some(word)) => smallvec![(Resource::Private, false), (Resource::PrivateWord(word), writes)],
+        (Unit::Indexed, _) => smallvec![(Resource::Private, true)],
+        (Unit::Fetch, _) => smallvec![(Resource::Global, false)],
+        (Unit::Write, _) => smallvec![(Resource::Global, true)],
+        (Unit::Local, _) => smallvec![(Resource::Local, writes)],
+        (Unit::Barrier, _) => smallvec![(Resource::Global, true), (Resource::Local, true)],
+        _ => SmallVec::new(),
     }
 }

@@ -253,6 +253,11 @@ impl Scheduler<'_> {
                 };
                 return (0..4).map(lane).collect();
             }
+            (Unit::Indexed, _) if let Some(number) = self.machine.private_word(op) => {
+                let word = Register { number, ..PRIVATE_MEMORY };
+                let access = self.transfer(op, Place::Register(word), Destination::Register(word));
+                return smallvec![Piece { unit: Unit::AnySlot, ..access }];
+            }
             (Unit::Indexed, _) => {
                 let index = piece(Output::Fixed(Destination::Address), &op.sources[..1]);
                 return smallvec![Piece { opcode: self.machine.set_address, ..index }];
@@ -268,9 +273,14 @@ impl Scheduler<'_> {
     fn second_stage(&self, op: &Op) -> Piece {
         let from =
             if self.machine.unit(op) == Unit::Local { Place::Queue } else { Place::Indexed(PRIVATE_MEMORY) };
+        self.transfer(op, from, Destination::Indexed(PRIVATE_MEMORY))
+    }
+
+    /// The move that gives `op` its result, or else writes its value.
+    fn transfer(&self, op: &Op, from: Place, to: Destination) -> Piece {
         let (result, sources, special) = match op.results.first() {
             Some(&var) => (Output::Var(var), SmallVec::new(), Some(from)),
-            None => (Output::Fixed(Destination::Indexed(PRIVATE_MEMORY)), smallvec![op.sources[1]], None),
+            None => (Output::Fixed(to), smallvec![op.sources[1]], None),
         };
         Piece {
             opcode: self.machine.mov,

@@ -1,12 +1,14 @@
 //! Tidies what inlining and the edges of blocks have hidden from the rules: straight runs of blocks, copies,
-//! repeated operations and unused ones.
+//! constants, repeated operations and unused ones.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::code::{Code, Input, Machine, Op, Refusal, Var};
+use super::code::{Action, Code, Input, Machine, Op, Refusal, Var};
 use crate::r600::group_limits::{HALF_LINES, LITERALS};
 use crate::r600::isa::Unit;
+use crate::r600::listing::Source;
+use crate::r600::simulate::{Memory, Space, evaluate};
 
 pub fn simplify(machine: &Machine, code: &mut Code) -> Result<(), Refusal> {
     code.sort_blocks();
@@ -47,6 +49,9 @@ fn forward_copies(machine: &Machine, code: &mut Code) {
                     op.sources[index].place = copy;
                 }
             }
+            if let Some(bits) = constant_result(machine, op) {
+                *op = machine.copy(op.results[0], Input::Bits(bits));
+            }
             if let Some(input) = machine.copied(op) {
                 originals[op.results[0]] = input;
             } else if machine.is_pure(op) {
@@ -58,6 +63,18 @@ fn forward_copies(machine: &Machine, code: &mut Code) {
             *argument = original(&originals, *argument);
         }
     }
+}
+
+/// The result of an integer operation on constants, such as the address of a variable and an offset.
+fn constant_result(machine: &Machine, op: &Op) -> Option<u32> {
+    let (Action::Alu(opcode), description) = (op.action, machine.isa.description) else { return None };
+    if !machine.is_pure(op) || description[opcode].params().any(|param| param.ty.is_float()) {
+        return None;
+    }
+    let constant =
+        |source: &Source<Input>| if let Input::Bits(bits) = source.place { Some(bits) } else { None };
+    let sources: SmallVec<[u32; 3]> = op.sources.iter().map(constant).collect::<Option<_>>()?;
+    evaluate(description, opcode, &sources, (&mut Memory::default(), Space::Global)).ok()
 }
 
 /// Whether its constants are within the limits of a group.

@@ -24,6 +24,7 @@ struct Region {
     symbol: Option<String>,
 }
 
+#[derive(Default)]
 pub struct Memory {
     global: Vec<Region>,
     local: Vec<u8>,
@@ -37,7 +38,7 @@ impl Memory {
         launch: &Launch,
         groups: [u32; 3],
     ) -> Result<Memory, String> {
-        let mut memory = Memory { global: Vec::new(), local: Vec::new(), constant: Vec::new() };
+        let mut memory = Memory::default();
         let (mut arguments, mut local_size) = (Vec::new(), u64::from(kernel.local_words) * 4);
         for argument in &launch.arguments {
             let bytes = match argument {

@@ -10,7 +10,8 @@ mod wavefront;
 
 use dag_core::description::Description;
 
-use self::memory::Memory;
+pub(super) use self::meaning::evaluate;
+pub(super) use self::memory::{Memory, Space};
 use self::wavefront::{LANES, Stop, Wavefront};
 use super::isa::Isa;
 use super::listing::{self, Kernel, Listing, Problem};

@@ -103,6 +103,8 @@ impl Builder<'_> {
             cell.way = match widths.into_iter().find(|&bits| self.offers(Op::AtomicCas, relaxed(bits))) {
                 Some(bits) if u64::from(bits) == size * 8 => Way::Whole,
                 Some(bits) => Way::Within(Ty::int(bits)),
+                // It has some updates, and the rest get a diagnostic.
+                None if self.offers(Op::AtomicSwap, relaxed(size as u32 * 8)) => Way::Whole,
                 None => Way::SizedRoutines,
             };
         }
@@ -148,7 +150,7 @@ impl Builder<'_> {
 
     fn fence(&mut self, ordering: Ordering) {
         let key = Key::new(Op::Fence, Ty::VOID).with_access(Access { ordering, ..Access::default() });
-        if self.target.supports(key, self.mode) {
+        if self.target.supports(key, self.mode) || self.target.unsupported(key).is_some() {
             self.graph.effect(key, &[]);
         } else {
             self.call_routine("__sync_synchronize", &[], ir::Type::VOID);
