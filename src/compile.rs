@@ -10,6 +10,16 @@ use crate::{Diagnostics, Level, Options, Relocation, Target};
 ///
 /// Invalid IR, and IR that the target can't compile, gives diagnostics that point into `ir`.
 pub fn compile(ir: &str, target: &Target, options: &Options) -> Result<String, Diagnostics> {
+    compile_observed(ir, target, options, None)
+}
+
+/// As [`compile`], with what the tools see of it.
+pub fn compile_observed(
+    ir: &str,
+    target: &Target,
+    options: &Options,
+    observer: Option<codegen::Observer>,
+) -> Result<String, Diagnostics> {
     let module = read_module(ir, target, options)?;
     #[cfg(feature = "r600")]
     if tables(target)
@@ -18,11 +28,11 @@ pub fn compile(ir: &str, target: &Target, options: &Options) -> Result<String, D
         .as_ref()
         .is_some_and(|finisher| finisher.name == crate::r600::FINISHER)
     {
-        let listing = crate::r600::compile(&module, tables(target), &codegen_options(options));
+        let listing = crate::r600::compile(&module, tables(target), &codegen_options(options), observer);
         return listing.map_err(|errors| ir_errors(options.file_name(), ir, errors));
     }
     let mut assembly: Vec<u8> = Vec::new();
-    codegen::compile(&module, tables(target), &codegen_options(options), &mut assembly)
+    codegen::compile_observed(&module, tables(target), &codegen_options(options), observer, &mut assembly)
         .map_err(|errors| ir_errors(options.file_name(), ir, errors))?;
     Ok(String::from_utf8(assembly).expect("bytes outside UTF-8 are escaped"))
 }

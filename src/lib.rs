@@ -35,7 +35,7 @@ pub use target::Target;
 pub mod __private {
     pub use dag_core::expr::HookFn;
 
-    pub use crate::compile::{codegen_options, read_module};
+    pub use crate::compile::{codegen_options, compile_observed, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};
     pub use crate::target::{from_bytes as target, tables};
 

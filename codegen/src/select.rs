@@ -9,7 +9,7 @@ use llvm_reader::{Body, Error, GlobalId, GlobalKind, Module, Op, ValueKind};
 use crate::compatibility::{Modes, check_module};
 use crate::print::{Text, constants};
 use crate::symbols::Symbols;
-use crate::{Level, Options, Unit, build, mir};
+use crate::{Event, Level, Observer, Options, Unit, build, mir};
 
 pub struct Selector<'a> {
     pub unit: Unit<'a>,
@@ -19,13 +19,18 @@ pub struct Selector<'a> {
 }
 
 impl<'a> Selector<'a> {
-    pub fn new(module: &'a Module<'a>, target: &'a Target, options: &'a Options) -> Result<Self, Vec<Error>> {
+    pub fn new(
+        module: &'a Module<'a>,
+        target: &'a Target,
+        options: &'a Options,
+        observer: Option<Observer<'a>>,
+    ) -> Result<Self, Vec<Error>> {
         let description = &target.description;
         check_module(module, description).map_err(|error| vec![error])?;
         let symbols = Symbols::new(module, description, options.pic)?;
         let (body, modes, builder) = Default::default();
         Ok(Selector {
-            unit: Unit { module, target, description, options, symbols, observer: None },
+            unit: Unit { module, target, description, options, symbols, observer },
             body,
             modes,
             builder,
@@ -36,7 +41,10 @@ impl<'a> Selector<'a> {
     pub fn function(&mut self, id: GlobalId) -> Result<mir::Function, Error> {
         let Unit { module, description, options, .. } = self.unit;
         let source = module[id].function().expect("only functions have bodies");
+        self.unit.pass_ended("finish");
+        self.unit.tell(Event::Function(&module[id].name));
         module.read_body(id, &mut self.body)?;
+        self.unit.pass_ended("read");
         let mut selected = mir::Function::default();
         let base = Mode::new(description, options.pic, options.level == Level::O2);
         let mode = self.modes.of(description, options, base, &source.attributes);

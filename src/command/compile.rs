@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::input::{Input, Settings};
+use crate::measure::Measures;
 use crate::output;
-use crate::report::Outcome;
+use crate::report::{Outcome, Reporter};
 
 #[derive(Args)]
 #[command(
@@ -29,14 +30,19 @@ pub struct Arguments {
     /// Only assembly is written: give it to `as` or `cc -c` for an object file
     #[arg(long, value_name = "TYPE", value_parser = ["asm"])]
     filetype: Option<String>,
+    #[command(flatten)]
+    measures: Measures,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let input = Input::read(&arguments.input)?;
     let target = arguments.settings.target(&input)?;
     let mut options = arguments.settings.options(&input);
     options.threads = arguments.jobs.map_or(0, NonZeroUsize::get);
-    output::write(arguments.output.as_deref(), isel::compile(&input.text, &target, &options)?)
+    output::write(
+        arguments.output.as_deref(),
+        arguments.measures.compile(&input, &target, &options, reporter)?,
+    )
 }
 
 /// llc's long flags have one dash.

@@ -2,11 +2,15 @@
 
 mod check;
 mod compile;
+mod coverage;
 mod explain;
+mod graph;
 mod input;
 #[cfg(feature = "r600")]
 mod kernel_argument;
+mod measure;
 mod new;
+mod observe;
 mod output;
 mod report;
 #[cfg(feature = "r600")]
@@ -41,8 +45,12 @@ enum Command {
     Verify(verify::Arguments),
     /// Run a description's instructions on a processor or an emulator, and compare with their `sem`
     Test(test::Arguments),
-    /// Explain an error code
+    /// Explain an error code, or the rules chosen for a module
     Explain(explain::Arguments),
+    /// Show the graph of each block after a phase
+    Graph(graph::Arguments),
+    /// Count how often each rule fires
+    Coverage(coverage::Arguments),
     /// Write a small, complete description to start from
     New(new::Arguments),
     /// Simulate an R600 listing over a grid of work items
@@ -61,11 +69,13 @@ fn main() -> ExitCode {
 
 fn run(command: Command, reporter: &Reporter) -> Outcome {
     match command {
-        Command::Compile(arguments) => compile::run(&arguments),
+        Command::Compile(arguments) => compile::run(&arguments, reporter),
         Command::Check(arguments) => check::run(&arguments, reporter),
         Command::Verify(arguments) => verify::run(&arguments, reporter),
         Command::Test(arguments) => test::run(&arguments, reporter),
         Command::Explain(arguments) => explain::run(&arguments),
+        Command::Graph(arguments) => graph::run(&arguments),
+        Command::Coverage(arguments) => coverage::run(&arguments, reporter),
         Command::New(arguments) => new::run(&arguments),
         #[cfg(feature = "r600")]
         Command::Run(arguments) => run::run(&arguments),

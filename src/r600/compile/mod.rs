@@ -36,13 +36,16 @@ pub fn compile(
     module: &Module,
     target: &dag_core::Target,
     options: &codegen::Options,
+    observer: Option<codegen::Observer>,
 ) -> Result<String, Vec<Error>> {
     let whole = |message| vec![Error { span: Default::default(), message, help: None }];
     let machine = Machine::new(Isa::new(&target.description)).map_err(whole)?;
     let routines = library::text();
     let routines = Module::parse(&routines, library::LAYOUT).expect("the routines are valid");
-    let mut library =
-        Library::new(Selector::new(module, target, options)?, Selector::new(&routines, target, options)?);
+    let mut library = Library::new(
+        Selector::new(module, target, options, observer)?,
+        Selector::new(&routines, target, options, observer)?,
+    );
     let kernel_convention = target.description.finisher.as_ref().map(|finisher| finisher.kernel.as_str());
     let is_kernel = |&id: &GlobalId| {
         let convention = module[id]
@@ -71,6 +74,9 @@ pub fn compile(
         }
     }
     text.extend(library.data());
+    if let Some(observer) = observer {
+        observer(codegen::Event::PassEnded("finish"));
+    }
     if errors.is_empty() { Ok(text) } else { Err(errors) }
 }
 

@@ -1,0 +1,80 @@
+//! Finds how far each rule gets on a node.
+//!
+//! The match table shares steps between rules and stops at the first that matches. Here each rule's steps are copied
+//! out into a line of their own, whose every failure leads to a step that accepts with the number of steps passed.
+//! The compiler's own matcher runs those lines, so what is reported is what it does.
+
+use std::collections::HashMap;
+
+use dag_core::id::RuleId;
+use dag_core::tables::{FAIL, Step, Test};
+use dag_core::{Dag, Mode, NodeId, Scratch, Target, Value};
+
+/// One way for a rule to match.
+#[derive(Clone, Copy)]
+pub struct Line {
+    pub rule: RuleId,
+    start: u32,
+    length: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Miss {
+    pub passed: u32,
+    pub test: Test,
+    /// What was tested, and what a `Same` compared it with.
+    pub values: [Value; 2],
+}
+
+pub struct Prober {
+    /// With the lines added to its steps.
+    target: Target,
+    lines: HashMap<u32, Vec<Line>>,
+    scratch: Scratch,
+}
+
+impl Prober {
+    pub fn new(target: &Target) -> Prober {
+        Prober { target: target.clone(), lines: HashMap::new(), scratch: Scratch::default() }
+    }
+
+    /// The rules that begin at a step of the table, in the order in which they are tried.
+    pub fn lines(&mut self, start: u32) -> Vec<Line> {
+        let tables = &mut self.target.tables;
+        let lines = self.lines.entry(start).or_insert_with(|| {
+            // The steps that follow from one lie before the step that its failure leads to.
+            let (mut lines, mut passed, mut next) = (Vec::new(), Vec::<Step>::new(), start);
+            while next != FAIL {
+                let step = tables.steps[next as usize];
+                let Test::Accept(outcome) = step.test else {
+                    passed.push(step);
+                    next += 1;
+                    continue;
+                };
+                lines.push(add_line(&mut tables.steps, &passed, tables.outcomes[outcome as usize].rule));
+                next = passed.iter().map(|step| step.otherwise).min().unwrap_or(FAIL);
+                passed.truncate(passed.iter().position(|step| step.otherwise == next).unwrap_or(0));
+            }
+            lines
+        });
+        lines.clone()
+    }
+
+    /// Gives nothing if the rule matches.
+    pub fn miss(&mut self, dag: &Dag, mode: Mode, line: Line, node: NodeId) -> Option<Miss> {
+        let (passed, slot) = self.scratch.dry_run((dag, &self.target, mode), line.start, node)?;
+        let step =
+            (passed < line.length).then(|| self.target.tables.steps[(line.start + passed) as usize])?;
+        let other = if let Test::Same(other) = step.test { other } else { step.slot };
+        Some(Miss { passed, test: step.test, values: [slot(step.slot), slot(other)] })
+    }
+}
+
+fn add_line(steps: &mut Vec<Step>, tests: &[Step], rule: RuleId) -> Line {
+    let (start, length) = (steps.len() as u32, tests.len() as u32);
+    let exits = start + length + 1..;
+    steps.extend(tests.iter().zip(exits).map(|(&step, otherwise)| Step { otherwise, ..step }));
+    let accept = |passed| Step { test: Test::Accept(passed), slot: 0, otherwise: FAIL };
+    steps.extend([length].into_iter().chain(0..length).map(accept));
+    Line { rule, start, length }
+}
