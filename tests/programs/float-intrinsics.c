@@ -1,5 +1,5 @@
 // The float intrinsics that are expanded in place, against the C library.
-// clang-flags: -fno-math-errno
+// clang-flags: -fno-math-errno -Xclang -fexperimental-strict-floating-point
 
 #include <fenv.h>
 #include <float.h>

@@ -101,6 +101,7 @@ impl Emitter<'_> {
             }
             Op::Pin => {
                 let original = self.register(self.graph.operands(id)[0]);
+                self.mir.push(Opcode::Keep, [Operand::Use(original)]);
                 self.start_results(id);
                 self.tables.results.push(original);
             }

@@ -57,6 +57,8 @@ pub enum Opcode {
     Copy,
     /// A `Def` that may hold anything.
     Undefined,
+    /// A `Use` that needs no instruction, but keeps what computes it.
+    Keep,
     /// `Def`: the lowest address of dynamically allocated stack. Outgoing arguments lie below it.
     StackTop,
     /// `Use`: the new stack top, which keeps the frame's alignment.

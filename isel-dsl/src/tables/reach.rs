@@ -74,6 +74,16 @@ fn plain(key: Key) -> Key {
     key.with_access(Access::default())
 }
 
+/// The slot of the root's operand that is a constant in every graph: a lane's index, or a shuffle's mask.
+fn always_constant(variant: &Variant) -> Option<u16> {
+    match variant.checks.first()?.1 {
+        Test::Node { op: Op::InsertLane | Op::ExtractLane | Op::Shuffle, operands, arity, .. } => {
+            Some(operands + u16::from(arity) - 1)
+        }
+        _ => None,
+    }
+}
+
 pub(crate) fn has_routine(description: &Description, key: Key) -> bool {
     (runtime::routine(key).is_some() || runtime::comparison(key.op, key.subject).is_some())
         && description.unsupported_reason(key).is_none()
@@ -174,6 +184,7 @@ impl Reach {
         for &(slot, test) in &variant.checks {
             match test {
                 Test::Node { .. } | Test::Access(_) if slot == 0 => {}
+                Test::Node { op: Op::Const, .. } if Some(slot) == always_constant(variant) => {}
                 Test::Operand(operand) if self.takes_any_value[operand.index()] => {}
                 Test::Guard(expr) => guard = Some(&all.exprs[expr as usize]),
                 _ => return None,

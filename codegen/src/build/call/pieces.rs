@@ -41,6 +41,9 @@ impl Builder<'_> {
         if self.is_carried_as_it_is(value.ty, carrier, count) && extension.bits <= self.bits(value.ty) {
             return value.parts.clone();
         }
+        if !self.can_regroup(carrier, count) {
+            return Parts::from_elem(self.constant(carrier, 0), count as usize);
+        }
         let mut bits = self.as_integer(value);
         if extension.bits > self.bits(bits.ty) {
             bits = self.int_cast(&bits, ir::Type::int(extension.bits), extension.upper);
@@ -58,6 +61,9 @@ impl Builder<'_> {
             let is_extended = extension.bits >= carrier.bits() && self.bits(ty) < carrier.bits();
             return Val::new(ty, pieces, if is_extended { extension.upper } else { Upper::Any });
         }
+        if !self.can_regroup(carrier, count) {
+            return self.zero(ty);
+        }
         let bits = if is_scalar_integer(carrier) {
             let parts = self.between_significance_and_memory(pieces);
             Val::new(ir::Type::int(carrier.bits() * count as u32), parts, Upper::Any)
@@ -69,6 +75,15 @@ impl Builder<'_> {
             bits.upper = extension.upper;
         }
         self.integer_as(&bits, ty)
+    }
+
+    /// Refuses vector registers that lanes can't be moved into and out of.
+    fn can_regroup(&mut self, carrier: Ty, count: u64) -> bool {
+        let can = !carrier.is_vector() || self.shape(side_by_side(carrier, count)).part == carrier;
+        if !can {
+            self.unsupported(format_args!("passing this value in registers of type `{carrier}`"));
+        }
+        can
     }
 
     fn is_carried_as_it_is(&self, ty: ir::Type, carrier: Ty, count: u64) -> bool {

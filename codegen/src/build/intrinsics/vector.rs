@@ -70,7 +70,8 @@ impl Builder<'_> {
         let operation = self.with_predicate(operation, call)?;
         let mut operands = self.operands(call);
         let (length, mask) = (operands.pop()?, operands.pop()?);
-        if let Lanewise::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem) = operation
+        if let Lanewise::Binary(op @ (BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)) =
+            operation
             && mask.ty.is_vector()
         {
             let (active, one, zero) =
@@ -80,6 +81,9 @@ impl Builder<'_> {
                 operands[0] = self.choose_lanes(&active, &operands[0], &zero);
             }
             operands[1] = self.choose_lanes(&active, &operands[1], &one);
+            if self.divides_in_loop(op, call.ty, call.value(1)) {
+                return Some(self.divide_in_loops(op, &operands[0], &operands[1]));
+            }
         }
         Some(self.lanewise(operation, call.flags, &operands, call.ty))
     }
