@@ -12,11 +12,11 @@ fn mistakes_fail_the_build() {
 }
 
 #[test]
-fn each_code_of_the_front_end_has_a_case() {
+fn each_code_has_a_case() {
     let paths = fs::read_dir(testkit::root().join("tests/ui")).unwrap().map(|entry| entry.unwrap().path());
     let outputs = paths.filter(|path| path.extension().is_some_and(|extension| extension == "stderr"));
     let messages: String = outputs.map(|path| fs::read_to_string(path).unwrap()).collect();
-    let codes = Code::ALL.iter().filter(|code| code.as_str() < "E0200");
+    let codes = Code::ALL.iter();
     let missing: Vec<_> =
         codes.filter(|code| !messages.contains(&format!("[isel {}]", code.as_str()))).collect();
     assert!(missing.is_empty(), "no case in tests/ui gives {missing:?}");

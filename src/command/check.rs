@@ -18,7 +18,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let mut outcome = Ok(());
     for path in &arguments.files {
-        let loaded = isel_dsl::load(path);
+        let loaded = isel_dsl::compile(&Input::file(path), None);
         if !loaded.diagnostics.is_empty() {
             reporter.show(&isel::__private::diagnostics(loaded.sources, loaded.diagnostics));
         }
