@@ -5,7 +5,7 @@ fn main() {
 
         def Flags : State { fields = (i1:$zero); }
         def DEC : Inst {
-          outs = (GPR:$d, Flags:$f); ins = (GPR:$a); asm = "dec $d, $a";
+          outs = (GPR:$d, Flags:$f); ins = (GPR:$a); asm = "dec $d, $a"; cost = 0;
           sem = { yield (add $a, -1), (Flags zero = (eq $a, 1)); };
         }
         def SELZ : Inst {
