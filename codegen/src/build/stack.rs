@@ -127,12 +127,13 @@ impl Builder<'_> {
         };
         let top = self.stack_save().part();
         let distance = self.op(Op::Sub, top, goal);
-        let (distance, goal, next) = (self.register_of(distance), self.hold_part(goal), self.new_block());
+        let (held, distance, next) = (self.hold_part(distance), self.register_of(distance), self.new_block());
         self.jump(Edge::to(next));
         self.start_block(next);
         let routine = Operand::Symbol { symbol, addend: 0, relocation: None };
         self.mir.push(Opcode::Target(call), [Operand::Use(distance), routine]);
-        self.fetch_part(goal)
+        let (top, distance) = (self.stack_save().part(), self.fetch_part(held));
+        self.op(Op::Sub, top, distance)
     }
 
     /// Touches each page on the way, so that the guard page isn't jumped. Gives `goal` in the block after the loop.
