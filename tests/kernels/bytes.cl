@@ -1,6 +1,6 @@
 // Bytes and shorts in private and local memory, misaligned words, and copies of any length.
 // run: --grid 8 --group 4 u8[256] u8[256]=random
-// llc: it calls memcpy.
+// llc: its listing fetches a short from an odd address, which the simulator refuses.
 #include "kernel.h"
 
 typedef struct __attribute__((packed)) {

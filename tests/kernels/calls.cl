@@ -1,6 +1,6 @@
 // Functions that clang leaves as calls: structures in and out, and private arrays in each frame.
 // run: --grid 8 --group 4 i32[8] i32[32]=random
-// llc: it has no calls.
+// llc: it refuses calls.
 #include "kernel.h"
 
 #define APART static __attribute__((noinline))

@@ -1,5 +1,6 @@
 // An insertion sort in private memory.
 // run: --grid 16 --group 8 i32[16] i32[32]=random i32=7
+// llc: it reads a register in the group that writes it through AR.x, and so gets the old value.
 #include "kernel.h"
 
 kernel void median(global int *out, global const int *in, int n) {

@@ -1,6 +1,6 @@
 // The library functions that are made from other instructions.
 // run: --grid 16 --group 8 f32[96] f32[32]=random
-// llc: it takes no power of a negative number.
+// llc: it refuses these, for want of `fma`.
 #include "kernel.h"
 
 kernel void powers(global float *out, global const float *in) {

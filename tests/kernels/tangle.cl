@@ -1,5 +1,6 @@
 // Control flow that no nest of conditions matches: exits from several loops at once, and crossing jumps.
 // run: --grid 32 --group 32 u32[64] u32[32]=random
+// llc: it crashes while structuring this.
 #include "kernel.h"
 
 kernel void tangle(global uint *out, global const uint *in) {

@@ -1,6 +1,6 @@
 // Division of 64-bit integers, and conversions to and from floats.
 // run: --grid 16 --group 8 u64[128] u64[32]=random
-// llc: it divides wrongly.
+// llc: it converts a negative `long` to the wrong float.
 #include "kernel.h"
 
 kernel void wide(global ulong *out, global const ulong *in) {

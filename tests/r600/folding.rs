@@ -33,10 +33,7 @@ fn r600_1_inline_constants_are_matched_by_their_bits() {
             &format!("%r = call float @llvm.fmuladd.f32(float %a, float {constant}, float -0.0)"),
             result,
         );
-        assert!(
-            listing.contains(&format!("KC0[2].Z, {source}")) || listing.contains("KC0[2].Z, KC0[2].Z"),
-            "{listing}"
-        );
+        assert!(listing.contains(&format!("KC0[2].Z, {source}")), "{listing}");
     }
 }
 

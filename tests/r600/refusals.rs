@@ -92,7 +92,7 @@ fn registers() {
             "%v = load {ty}, ptr addrspace(1) %out\n%w = shufflevector {ty} %v, {ty} poison, {ty} <{mask}>\nstore {ty} %w, ptr addrspace(1) %out"
         )
     };
-    check("", &reverse(600), &["more than the 128 registers", "%v = load"]);
+    check("", &reverse(600), &["more than the 128 registers", "<600 x i32>"]);
     let reversed = run(&compile(&kernel("", &reverse(400))).unwrap(), "i32[400]=1,2").unwrap();
     assert_eq!(reversed, "0 ".repeat(398) + "2 1");
 }

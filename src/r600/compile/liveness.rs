@@ -33,10 +33,13 @@ pub fn conflicts(
     mut conflict: impl FnMut(usize, usize),
 ) -> Result<(), Refusal> {
     for (steps, mut live) in steps.iter().zip(live_out(code, steps)?) {
+        let mut location = 0;
         for step in steps.iter().rev() {
+            // A copy has no place in the source, so it takes that of what follows.
+            location = if step.location == 0 { location } else { step.location };
             live.extend(step.defs.iter().copied());
             if live.len() > CHANNELS {
-                return Err(too_many_registers(step.location));
+                return Err(too_many_registers(location));
             }
             for &def in &step.defs {
                 let is_other = |var: &&usize| **var != def && !(step.is_copy && step.uses.contains(var));
