@@ -81,7 +81,7 @@ fn json_lines(tables: &Tables, counts: &[u64]) -> String {
 
 /// Much of the prelude is for other targets, so those of its rules that never fired are only counted.
 fn table(tables: &Tables, counts: &[u64]) -> String {
-    let is_own = |at: usize| !file_of(tables, at).starts_with("prelude/");
+    let is_own = |at: usize| !file_of(tables, at).starts_with("<isel>/");
     let listed = in_order(tables, counts).into_iter().filter(|&at| counts[at] > 0 || is_own(at));
     let rows: String = listed
         .map(|at| format!("{:10}  {}\n", counts[at], observe::rule_name(tables, RuleId::new(at))))

@@ -34,9 +34,31 @@ pub const MIPS: Machine = Machine {
     emulator: Some("qemu-mipsel"),
 };
 
-pub const MACHINES: &[Machine] = &[X86, MIPS];
+const MIPSEB: Machine = Machine {
+    name: "mipseb",
+    triple: "mips-linux-gnu",
+    description: Some("examples/mipseb.isel"),
+    emulator: Some("qemu-mips"),
+    ..MIPS
+};
+
+const RISCV: Machine = Machine {
+    name: "riscv",
+    triple: "riscv64-linux-gnu",
+    description: Some("examples/riscv/riscv64.isel"),
+    clang_flags: &[],
+    llc_flags: &["-mattr=+m,+a,+f,+d,+c", "-target-abi=lp64d"],
+    emulator: Some("qemu-riscv64"),
+};
+
+pub const MACHINES: &[Machine] = &[X86, MIPS, MIPSEB, RISCV];
 
 impl Machine {
+    /// The others are checked at every compilation, which takes seconds in a debug build, so fewer tests run on them.
+    pub fn is_built_in(&self) -> bool {
+        self.description.is_none()
+    }
+
     /// What to give as `--target`.
     pub fn target(&self) -> OsString {
         self.description.map_or(self.name.into(), |path| root().join(path).into())
@@ -65,6 +87,17 @@ impl Machine {
             .arg(ir)
             .arg("-o")
             .arg(assembly)
+    }
+
+    /// Removes the lines in which llc names RISC-V extensions that are newer than GNU as.
+    pub fn drop_extension_lists(&self, assembly: &Path) -> std::io::Result<()> {
+        if *self != RISCV {
+            return Ok(());
+        }
+        let text = std::fs::read(assembly)?;
+        let is_list = |line: &[u8]| line.starts_with(b"\t.attribute\t") || line.starts_with(b"\t.option\tarch");
+        let kept: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').filter(|line| !is_list(line)).collect();
+        std::fs::write(assembly, kept.concat())
     }
 
     pub fn gcc(&self) -> Job {

@@ -86,6 +86,7 @@ fn measure(program: &Program, machine: &Machine, isel: &Path, rounds: u32) -> Re
         let compiler =
             if *name == "llc" { machine.llc(&ir, &assembly) } else { machine.isel(isel, &ir, &assembly) };
         let (seconds, mib) = cost(compiler.arg(level))?;
+        machine.drop_extension_lists(&assembly)?;
         machine.link(&[&assembly], executable).run()?;
         *figures = [seconds, mib, f64::INFINITY, text_bytes(executable)?];
     }

@@ -139,6 +139,7 @@ impl Case {
         let ours = |ir: &Path| machine.isel(trial.isel, ir, &assembly).arg(format!("-O{}", trial.level));
         let output_of = |compiler: Job, seconds: u32| -> Result<Vec<u8>> {
             compiler.run()?;
+            machine.drop_extension_lists(&assembly)?;
             machine.link(&[&assembly], &executable).run()?;
             Ok(machine.execute(&executable).seconds(seconds).run()?.stdout)
         };
