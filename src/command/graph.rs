@@ -114,22 +114,32 @@ fn in_order(dag: &Dag, schedule: &[NodeId]) -> Vec<NodeId> {
     order
 }
 
-/// For each node that reads memory or is an effect, the effect before it.
-fn chains(dag: &Dag) -> HashMap<NodeId, NodeId> {
-    let mut openers: HashMap<Epoch, NodeId> = HashMap::new();
-    let mut last: Option<NodeId> = None;
-    for (epoch, effect) in dag.epochs() {
-        openers.extend(last.map(|last| (epoch, last)));
-        last = effect.or(last);
+/// What each node must follow without using it. A read follows the last effect; an effect follows the reads since
+/// the last effect, or else that effect.
+fn chains(dag: &Dag) -> HashMap<NodeId, Vec<NodeId>> {
+    let mut reads: HashMap<Epoch, Vec<NodeId>> = HashMap::new();
+    for id in dag.nodes().filter(|&id| dag[id].role() == Role::Reads) {
+        reads.entry(dag[id].position().epoch).or_default().push(id);
     }
-    let ordered = dag.nodes().filter(|&id| matches!(dag[id].role(), Role::Reads | Role::Effect));
-    ordered.filter_map(|id| Some((id, *openers.get(&dag[id].position().epoch)?))).collect()
+    let mut chains: HashMap<NodeId, Vec<NodeId>> = HashMap::new();
+    let (mut last, mut pending): (Vec<NodeId>, Vec<NodeId>) = Default::default();
+    for (epoch, effect) in dag.epochs() {
+        if let Some(reads) = reads.remove(&epoch) {
+            chains.extend(reads.iter().map(|&read| (read, last.clone())));
+            pending.extend(reads);
+        }
+        if let Some(effect) = effect {
+            let before = std::mem::replace(&mut last, vec![effect]);
+            chains.insert(effect, if pending.is_empty() { before } else { std::mem::take(&mut pending) });
+        }
+    }
+    chains
 }
 
 struct Listing<'a> {
     graph: Graph<'a>,
     nodes: Vec<NodeId>,
-    chains: HashMap<NodeId, NodeId>,
+    chains: HashMap<NodeId, Vec<NodeId>>,
 }
 
 impl Listing<'_> {
@@ -137,7 +147,7 @@ impl Listing<'_> {
         let (dag, mut text) = (self.graph.dag, format!("{title}\n"));
         for &id in &self.nodes {
             text += &format!("  {}", observe::node_line(self.graph, id));
-            if let Some(earlier) = self.chains.get(&id) {
+            for earlier in self.chains.get(&id).into_iter().flatten() {
                 text += &format!("  (after {:?})", earlier.value());
             }
             for state in dag.operands(id).iter().filter(|&&operand| dag.ty(operand).as_state().is_some()) {
@@ -170,7 +180,7 @@ impl Listing<'_> {
                 text +=
                     &format!("    {} -> {} [{}];\n", name(id), name(operand.node()), attributes.join(", "));
             }
-            if let Some(&earlier) = self.chains.get(&id) {
+            for &earlier in self.chains.get(&id).into_iter().flatten() {
                 text += &format!("    {} -> {} [{CHAIN_STYLE}];\n", name(id), name(earlier));
             }
         }

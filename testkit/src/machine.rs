@@ -95,8 +95,10 @@ impl Machine {
             return Ok(());
         }
         let text = std::fs::read(assembly)?;
-        let is_list = |line: &[u8]| line.starts_with(b"\t.attribute\t") || line.starts_with(b"\t.option\tarch");
-        let kept: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').filter(|line| !is_list(line)).collect();
+        let is_list =
+            |line: &[u8]| line.starts_with(b"\t.attribute\t") || line.starts_with(b"\t.option\tarch");
+        let kept: Vec<&[u8]> =
+            text.split_inclusive(|&byte| byte == b'\n').filter(|line| !is_list(line)).collect();
         std::fs::write(assembly, kept.concat())
     }
 

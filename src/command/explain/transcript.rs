@@ -65,8 +65,16 @@ impl<'a> Transcript<'a> {
             Progress::Searching { start, node } => {
                 let (tables, op) = (self.tables, graph.dag[node].op());
                 match start {
-                    // This only asks whether the node needs lowering.
-                    _ if start == tables.accept.start(op) => {}
+                    // A node that no pattern of one node takes is lowered, and never reaches selection.
+                    _ if start == tables.accept.start(op) => {
+                        let lines = self.prober.lines(start);
+                        if lines
+                            .iter()
+                            .all(|&line| self.prober.miss(graph.dag, graph.mode, line, node).is_some())
+                        {
+                            self.search(graph, "pat", start, node);
+                        }
+                    }
                     _ if start == tables.select.start(op) => self.search(graph, "pat", start, node),
                     _ if start == tables.lower.start(op) => self.search(graph, "lower", start, node),
                     _ => self.search(graph, "combine", start, node),
@@ -167,7 +175,7 @@ impl<'a> Transcript<'a> {
     fn entry(&self, search: &Search) -> Option<String> {
         let is_wanted = match self.asked {
             Some(_) => !search.verdicts.is_empty(),
-            None => search.fired.is_some() || search.phase == "pat",
+            None => search.fired.is_some() || search.phase == "pat" && !search.verdicts.is_empty(),
         };
         if !is_wanted {
             return None;
