@@ -10,6 +10,7 @@ use dag_core::{Mode, Target};
 use llvm_reader::{Body, Error, GlobalId, Linkage, Module, Span};
 
 use crate::compatibility::{Modes, check_module};
+use crate::debug::Collector;
 use crate::machine::Machine;
 use crate::pipeline::Pipeline;
 use crate::print::{Printer, Text};
@@ -81,7 +82,14 @@ pub fn compile_observed(
     let (mut start, mut end) = (Output::default(), Output::default());
     printer.file_start(&mut start.text);
     write(start);
-    compile_batches(&printer, &batches(module), &mut write);
+    let mut collector = Collector::new(&unit);
+    compile_batches(&printer, &batches(module), &mut |mut batch: Output| {
+        if let Some(collector) = &mut collector {
+            collector.take(&mut batch.text);
+        }
+        write(batch);
+    });
+    end.errors.extend(collector.and_then(|collector| collector.finish(&mut end.text).err()));
     printer.file_end(&mut end.text);
     write(end);
     unit.pass_ended("print");

@@ -3,6 +3,7 @@
 mod abi;
 mod build;
 mod compatibility;
+mod debug;
 mod driver;
 mod emit;
 mod flow;

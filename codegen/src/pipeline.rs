@@ -3,6 +3,7 @@
 use llvm_reader::{FunctionFlags, GlobalId};
 use regalloc2::{Edit, RegAllocError};
 
+use crate::debug::{Describer, has_debug_info};
 use crate::driver::Failure;
 use crate::emit::Line;
 use crate::emit::delay_slots::DelaySlots;
@@ -63,7 +64,12 @@ impl Pipeline {
         unit.pass_ended("build");
         self.prepare(machine, function, optimize);
         unit.pass_ended("improve machine code");
+        let mut describer = has_debug_info(unit.module, global)
+            .then(|| Describer::start((unit, machine), (global, body), function, &self.flow));
         self.allocate(unit, machine, function, source)?;
+        if let Some(describer) = &mut describer {
+            describer.allocated(function, &self.flow);
+        }
         unit.pass_ended("allocate registers");
 
         skip_empty_blocks(machine, function, &mut self.flow);
@@ -82,9 +88,10 @@ impl Pipeline {
                 unit.tell(Event::Counted(name, count));
             }
         }
+        let marks = describer.map(|it| it.finish((machine, &self.frame, &self.flow), function, lines, text));
         self.printer.print(
             printer,
-            &Listing { global, source, body, function, flow: &self.flow, lines },
+            &Listing { global, source, body, function, flow: &self.flow, lines, marks: marks.as_ref() },
             text,
         )
     }

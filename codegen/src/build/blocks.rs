@@ -163,7 +163,7 @@ impl<'a> Builder<'a> {
         self.export();
         self.is_open = false;
         if self.error.is_none() {
-            self.compile_graph();
+            if self.notes_whereabouts() { self.compile_noting() } else { self.compile_graph() }
         }
         for (edge, weight) in successors {
             self.mir.add_edge(edge.block, edge.args.iter().copied(), *weight);

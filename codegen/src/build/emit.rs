@@ -75,6 +75,19 @@ impl Builder<'_> {
         unit.pass_ended("emit machine code");
         self.mir.location = location;
     }
+
+    /// The register of a value of the graph that has just been compiled.
+    pub(super) fn emitted_register(&self, value: Part) -> Option<VReg> {
+        let (value, tables) = (self.graph.resolve(value), &*self.tables);
+        match self.graph.op(value) {
+            Op::Input => Some(self.graph[value].vreg()),
+            Op::Machine(_) | Op::Pseudo | Op::Pin => {
+                let first = *tables.first_results.get(value.node().index())? as usize;
+                tables.results.get(first + value.result()).copied().filter(|&vreg| vreg != STATE)
+            }
+            _ => None,
+        }
+    }
 }
 
 struct Emitter<'a> {

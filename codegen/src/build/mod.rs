@@ -34,6 +34,7 @@ mod stack_guard;
 mod switch;
 mod value;
 mod vector;
+mod whereabouts;
 mod wide;
 
 use std::cell::RefCell;
@@ -51,7 +52,8 @@ use smallvec::SmallVec;
 use self::blocks::Edge;
 use self::memory::Address;
 use self::shape::Shape;
-use self::value::{Held, HeldPart, Part, Parts, Upper, Val};
+pub(crate) use self::value::HeldPart;
+use self::value::{Held, Part, Parts, Upper, Val};
 use crate::{Unit, mir};
 
 /// The memory that one thread reuses from one function to the next.
@@ -184,6 +186,9 @@ impl Builder<'_> {
         self.plan();
         self.reset_values();
         self.reset_entries();
+        if self.notes_whereabouts() {
+            self.start_whereabouts();
+        }
         for &block in &body.reverse_postorder {
             self.block = block;
             self.upcoming = body[block].insts.range().start as u32;
@@ -200,6 +205,9 @@ impl Builder<'_> {
                 if !self.is_open || self.error.is_some() {
                     break;
                 }
+                if self.notes_whereabouts() {
+                    self.mir.whereabouts.blocks[id.index()] = Some(self.mir.current_block());
+                }
                 self.check_guard(&body[id]);
                 self.upcoming += 1;
                 self.instruction(id);
@@ -207,6 +215,9 @@ impl Builder<'_> {
             if self.error.is_some() {
                 return;
             }
+        }
+        if self.notes_whereabouts() {
+            self.finish_whereabouts();
         }
     }
 

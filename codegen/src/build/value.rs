@@ -200,6 +200,15 @@ impl Builder<'_> {
         (state.held, state.held_upper) = (Some(held), upper);
     }
 
+    /// Where the parts are of a local that the open graph defines.
+    pub(super) fn parts_of(&self, local: ir::LocalId) -> Range<usize> {
+        self.tables.locals[local.index()].parts.range()
+    }
+
+    pub(super) fn held_of(&self, local: ir::LocalId) -> Option<Range<usize>> {
+        self.tables.locals[local.index()].held.map(Run::range)
+    }
+
     pub(super) fn is_set(&self, local: ir::LocalId) -> bool {
         let state = &self.tables.locals[local.index()];
         state.serial != 0 || state.held.is_some()
@@ -228,8 +237,14 @@ impl Builder<'_> {
     }
 
     pub(super) fn hold_part(&mut self, part: Part) -> HeldPart {
+        self.hold_for_free(part).unwrap_or_else(|| HeldPart::Register(self.register_of(part), self.ty(part)))
+    }
+
+    /// A part that needs no register.
+    #[inline]
+    pub(super) fn hold_for_free(&self, part: Part) -> Option<HeldPart> {
         if let Some(bits) = self.constant_of(part) {
-            return HeldPart::Constant(self.ty(part), [bits as u64, (bits >> 64) as u64]);
+            return Some(HeldPart::Constant(self.ty(part), [bits as u64, (bits >> 64) as u64]));
         }
         let offset =
             (self.graph.op(part) == Op::Add).then(|| self.graph.as_signed(self.graph.operand(part, 1)));
@@ -238,9 +253,9 @@ impl Builder<'_> {
             None => (&self.graph[part], 0),
         };
         match base.op() {
-            Op::StackSlot => HeldPart::Slot(base.slot(), offset),
-            Op::Symbol => HeldPart::Symbol(base.symbol(), offset),
-            _ => HeldPart::Register(self.register_of(part), self.ty(part)),
+            Op::StackSlot => Some(HeldPart::Slot(base.slot(), offset)),
+            Op::Symbol => Some(HeldPart::Symbol(base.symbol(), offset)),
+            _ => None,
         }
     }
 

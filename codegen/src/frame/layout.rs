@@ -167,6 +167,15 @@ impl Frame {
         }
     }
 
+    /// How far an address that `locate` gave is from the canonical frame address, if that is always the same.
+    pub fn above_frame_address(&self, machine: &Machine, (base, offset): (RegId, i64)) -> Option<i64> {
+        let frame = &machine.description.frame;
+        match self.floats() {
+            false => (base == frame.stack_pointer).then_some(offset.wrapping_sub(self.depth)),
+            true => (base == frame.frame_pointer).then_some(offset.wrapping_sub(self.frame_pointer_depth)),
+        }
+    }
+
     /// Whether the depth of the stack pointer in the body is only known at run time.
     pub(super) fn floats(&self) -> bool {
         self.needs.dynamic || self.needs.realign.is_some()

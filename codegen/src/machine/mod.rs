@@ -202,6 +202,10 @@ impl<'a> Machine<'a> {
         self.synthesize(pool, self.description.branches.jump, Fill::label(target))
     }
 
+    pub fn has_delay_slot(&self, inst: &Inst) -> bool {
+        matches!(inst.opcode, Opcode::Target(id) if self.description[id].delay_slot)
+    }
+
     /// What is known of a target's instruction; nothing for a pseudo-instruction.
     #[inline]
     pub fn info(&self, inst: &Inst) -> Option<&InstInfo> {

@@ -6,7 +6,9 @@ use dag_core::id::{BlockId, ClassId, EntryValueId, SlotId, SymbolId, VReg};
 use llvm_reader::BlockAddressId;
 use rustc_hash::FxHashMap;
 
-use super::{InlineAsm, Inst, JumpTable, LandingPad, LocalSymbol, Opcode, Operand, Probes, Run, Slot};
+use super::{
+    InlineAsm, Inst, JumpTable, LandingPad, LocalSymbol, Opcode, Operand, Probes, Run, Slot, Whereabouts,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
@@ -63,6 +65,7 @@ pub struct Function {
     /// Given to the instructions that are pushed.
     pub location: u32,
     pub local_symbols: Vec<LocalSymbol>,
+    pub(crate) whereabouts: Whereabouts,
     local_ids: FxHashMap<LocalSymbol, SymbolId>,
     current: usize,
 }

@@ -2,6 +2,9 @@
 
 use dag_core::id::{BlockId, RegId, SymbolId};
 
+use super::Run;
+use crate::build::HeldPart;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
     /// Any alignment will do: the frame is realigned if it has to be.
@@ -66,4 +69,14 @@ pub struct Probes {
     pub step: u64,
     /// What does the touching, unless that is done inline.
     pub routine: Option<SymbolId>,
+}
+
+/// What became of the IR. It is filled only for a function that has debug records.
+#[derive(Debug, Default)]
+pub(crate) struct Whereabouts {
+    /// For each IR instruction, the block that was open as it was reached.
+    pub blocks: Vec<Option<BlockId>>,
+    /// For each IR local, its `parts`. One that was folded away is `None`.
+    pub locals: Vec<Run>,
+    pub parts: Vec<Option<HeldPart>>,
 }

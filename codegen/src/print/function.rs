@@ -10,6 +10,7 @@ use super::sections::Contents;
 use super::templates::{fill_line, fill_lines};
 use super::text::{Quoted, Text, put};
 use super::{Printer, constants};
+use crate::debug::Marks;
 use crate::driver::Failure;
 use crate::emit::{Cfi, Line};
 use crate::flow::Flow;
@@ -30,6 +31,7 @@ pub struct Listing<'a> {
     pub function: &'a Function,
     pub flow: &'a Flow,
     pub lines: &'a [Line],
+    pub marks: Option<&'a Marks>,
 }
 
 impl FunctionPrinter {
@@ -47,8 +49,10 @@ impl FunctionPrinter {
         let name = unit.symbols.name(unit.symbols.global(global));
         let flags = source.attributes.flags;
         let has_table = self.call_sites.start(listing);
-        let unwinds =
-            has_table || !flags.contains(FunctionFlags::NOUNWIND) || flags.contains(FunctionFlags::UWTABLE);
+        let unwinds = has_table
+            || listing.marks.is_some()
+            || !flags.contains(FunctionFlags::NOUNWIND)
+            || flags.contains(FunctionFlags::UWTABLE);
 
         printer.enter_section(text, global, Contents::Code)?;
         let stated = unit.module[global].align.or(source.attributes.align).map_or(0, |align| align.log2());
@@ -60,6 +64,9 @@ impl FunctionPrinter {
         data(text, source.prefix)?;
         fill_lines(text, &assembler.function_start, name);
         put!(text, name, ":\n");
+        if let Some(marks) = listing.marks {
+            marks.print_start(text, scope.prefix);
+        }
         if unwinds {
             put!(text, "\t.cfi_startproc\n");
         }
@@ -104,6 +111,7 @@ impl Scope<'_> {
         pc_marks: &mut PcMarks,
     ) -> Result<(), Failure> {
         let (function, unit) = (self.function, self.printer.unit);
+        let mut printed = 0;
         for (at, line) in listing.lines.iter().enumerate() {
             match *line {
                 Line::Inst(inst) => {
@@ -111,8 +119,15 @@ impl Scope<'_> {
                         call_sites.note(self, text, listing.flow, &inst);
                     }
                     pc_marks.note(self, text, inst.location);
+                    if let Some(marks) = listing.marks {
+                        marks.print_before(text, self.prefix, printed);
+                    }
                     self.inst(text, &inst, at)
                         .map_err(|message| Failure { message, location: inst.location })?;
+                    if let Some(marks) = listing.marks {
+                        marks.print_after(text, self.prefix, printed);
+                        printed += 1;
+                    }
                 }
                 Line::Label(block) => {
                     if let Some(address) = function[block].address {

@@ -9,7 +9,7 @@ mod operands;
 mod pc_sections;
 mod sections;
 mod templates;
-mod text;
+pub mod text;
 
 use llvm_reader::{BlockAddressId, GlobalId};
 

@@ -5,6 +5,7 @@ pub struct Text {
     pub bytes: Vec<u8>,
     /// The directive of the current section, or nothing where that isn't known.
     section: String,
+    pub debug: crate::debug::Findings,
 }
 
 /// Something that can be appended to a [`Text`] without the formatting machinery.
@@ -16,7 +17,7 @@ pub trait Put {
 macro_rules! put {
     ($text:expr, $($item:expr),+) => {{ $($crate::print::text::Put::put_in($item, $text);)+ }};
 }
-pub(super) use put;
+pub(crate) use put;
 
 impl Put for &str {
     #[inline]

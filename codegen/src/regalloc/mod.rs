@@ -7,6 +7,7 @@ mod solver;
 
 use regalloc2::{MachineEnv, PRegSet, RegAllocError};
 
+pub use self::constants::Constants;
 pub use self::problem::{Problem, SPILL_UNIT};
 pub use self::rewrite::Rewriter;
 pub use self::solver::Answer;

@@ -1,0 +1,407 @@
+//! Follows variables through the allocated code.
+//!
+//! A flow analysis finds what holds at the start of each block on every path. The finished lines are then run
+//! through once, in the order in which they are printed, so prologues, copied blocks and delay slots count too.
+
+use dag_core::description::Control;
+use llvm_reader::Body;
+use smallvec::SmallVec;
+
+use super::bindings::{Binding, Bindings};
+use super::bytes::{Bytes, Position};
+use super::expression::compose;
+use super::places::{Allocated, Place, Places, Virtual};
+use crate::emit::Line;
+use crate::flow::Flow;
+use crate::mir::{BlockId, Function, Inst};
+
+/// How many facts may be looked at, for each instruction and in any case. Past that, variables are lost.
+const WORK_PER_INSTRUCTION: usize = 2000;
+const LEAST_WORK: usize = 1 << 20;
+
+/// How many lines an instruction may be moved down, into a delay slot.
+const DELAY_REACH: usize = 12;
+
+pub type List = Vec<(Position, Position, Bytes)>;
+
+/// The allocated instructions. From here on, an instruction's location is its number among them, plus one.
+pub struct Numbering {
+    before: Virtual,
+    /// For each: its block, and what it was before allocation.
+    origins: Vec<(BlockId, Option<Inst>)>,
+    /// An instruction, and a binding that holds from just before it. In order.
+    changes: Vec<(u32, u32)>,
+    blocks: usize,
+}
+
+impl Numbering {
+    pub fn new(
+        before: Virtual,
+        body: &Body,
+        bindings: &Bindings,
+        function: &mut Function,
+        flow: &Flow,
+    ) -> Self {
+        let mut origins = vec![(BlockId(0), None); function.insts.len()];
+        for &block in &flow.order {
+            for at in function[block].insts.range() {
+                let number = std::mem::replace(&mut function.insts[at].location, at as u32 + 1);
+                origins[at] = (block, number.checked_sub(1).map(|number| before.insts[number as usize]));
+            }
+        }
+        let mut numbering = Numbering { before, origins, changes: Vec::new(), blocks: function.blocks.len() };
+        numbering.place_changes(body, bindings, function, flow);
+        numbering
+    }
+
+    /// Code is scheduled in source order, so a change goes before the first instruction that comes from later on.
+    fn place_changes(&mut self, body: &Body, bindings: &Bindings, function: &Function, flow: &Flow) {
+        let source = |at: usize| self.origins[at].1.map_or(0, |inst: Inst| inst.location);
+        // For each block: where the search goes on, and where a change would go.
+        let mut cursors: Vec<_> = function.blocks.iter().map(|it| (it.insts.start, it.insts.start)).collect();
+        for &(before, binding) in &bindings.changes {
+            let Some(&Some(block)) = function.whereabouts.blocks.get(before.index()) else { continue };
+            let insts = function[block].insts;
+            if flow.order.get(flow[block].position as usize) != Some(&block) {
+                continue;
+            }
+            let own = &body.blocks[body.blocks.partition_point(|it| it.insts.range().end <= before.index())];
+            let later = body[before].offset..=body.insts[own.insts.range().end - 1].offset;
+            let tail = insts.end.saturating_sub(flow[block].tail).max(insts.start);
+            let (next, place) = &mut cursors[block.index()];
+            while *next < tail && !later.contains(&source(*next as usize)) {
+                *next += 1;
+                if (own.offset..*later.start()).contains(&source(*next as usize - 1)) {
+                    *place = *next;
+                }
+            }
+            self.changes.extend((!insts.is_empty()).then_some((*place, binding)));
+        }
+        self.changes.sort_by_key(|&(at, _)| at);
+    }
+
+    /// Gives the instructions their places in the source again.
+    pub fn restore(&self, lines: &mut [Line]) {
+        for line in lines {
+            if let Line::Inst(inst) = line {
+                inst.location = self.original(inst).map_or(0, |original| original.location);
+            }
+        }
+    }
+
+    fn block(&self, inst: &Inst) -> Option<BlockId> {
+        Some(self.origins[inst.location.checked_sub(1)? as usize].0)
+    }
+
+    fn original(&self, inst: &Inst) -> Option<&Inst> {
+        self.origins[inst.location.checked_sub(1)? as usize].1.as_ref()
+    }
+}
+
+#[derive(Clone, Default)]
+struct State {
+    places: Places,
+    /// A variable and a binding of it. Sorted.
+    bound: Vec<(u32, u32)>,
+}
+
+impl State {
+    fn size(&self) -> usize {
+        self.places.0.len() + self.bound.len()
+    }
+
+    /// Keeps what both have, and says whether anything went.
+    fn meet(&mut self, other: &State) -> bool {
+        let size = self.size();
+        self.places.0.retain(|fact| other.places.0.binary_search(fact).is_ok());
+        self.bound.retain(|fact| other.bound.binary_search(fact).is_ok());
+        self.size() < size
+    }
+}
+
+/// A variable, a binding of it, and the places of that binding's registers.
+type Located = (u32, u32, SmallVec<[Place; 2]>);
+
+pub struct Tracker<'a> {
+    code: &'a Allocated<'a>,
+    numbering: &'a Numbering,
+    bindings: &'a Bindings,
+    work_left: usize,
+    /// What holds as each block starts.
+    entries: Vec<Option<State>>,
+    state: State,
+    block: Option<BlockId>,
+    /// The first of the numbering's changes that hasn't been made.
+    next_change: usize,
+    located: Vec<Located>,
+    spare: Vec<Located>,
+    /// For each variable. A last range that is still open ends at `Position::MAX`.
+    lists: Vec<List>,
+}
+
+impl<'a> Tracker<'a> {
+    /// A list for each variable.
+    pub fn run(
+        code: &'a Allocated<'a>,
+        numbering: &'a Numbering,
+        bindings: &'a Bindings,
+        flow: &Flow,
+        lines: &[Line],
+    ) -> Vec<List> {
+        let mut tracker = Tracker {
+            code,
+            numbering,
+            bindings,
+            work_left: LEAST_WORK + WORK_PER_INSTRUCTION * lines.len(),
+            entries: vec![None; numbering.blocks],
+            state: State::default(),
+            block: None,
+            next_change: 0,
+            located: Vec::new(),
+            spare: Vec::new(),
+            lists: vec![List::new(); bindings.variables.len()],
+        };
+        if tracker.analyse(flow, lines).is_some() {
+            let mut count = 0;
+            tracker.run_lines(lines, &mut count);
+            tracker.state = State::default();
+            tracker.record(2 * count);
+        }
+        tracker.lists
+    }
+
+    fn spend(&mut self) -> Option<()> {
+        self.work_left = self.work_left.checked_sub(self.state.size())?;
+        Some(())
+    }
+
+    /// Each jump that has a delay slot, with what fills it.
+    fn slots<'l>(&self, lines: &'l [Line]) -> impl Iterator<Item = (&'l Inst, &'l Inst)> + use<'l, 'a> {
+        let machine = self.code.machine;
+        lines.windows(2).filter_map(move |pair| match pair {
+            [Line::Inst(jump), Line::Inst(filler)] if machine.has_delay_slot(jump) => Some((jump, filler)),
+            _ => None,
+        })
+    }
+
+    /// Whether a delay slot has the first instruction of a block that may follow, and not one from before the jump.
+    fn is_borrowed(&self, jump: &Inst, filler: &Inst) -> bool {
+        let leaves = self
+            .code
+            .machine
+            .info(jump)
+            .is_some_and(|info| matches!(info.control, Control::Branch | Control::Jump));
+        let is_first = |block: BlockId| self.code.function[block].insts.start + 1 == filler.location;
+        leaves && self.numbering.block(filler).is_some_and(is_first)
+    }
+
+    fn analyse(&mut self, flow: &Flow, lines: &[Line]) -> Option<()> {
+        let (code, numbering) = (self.code, self.numbering);
+        let mut borrowed = vec![SmallVec::<[&Inst; 1]>::new(); numbering.blocks];
+        for (jump, filler) in self.slots(lines) {
+            if self.is_borrowed(jump, filler)
+                && let Some(block) = numbering
+                    .block(jump)
+                    .filter(|&own| numbering.block(filler) != Some(own) || self.may_loop(flow, own))
+            {
+                borrowed[block.index()].push(filler);
+            }
+        }
+        self.entries[0] = Some(State { places: code.on_entry(&numbering.before), bound: Vec::new() });
+        let mut stale = vec![false; numbering.blocks];
+        stale[0] = true;
+        while stale.contains(&true) {
+            self.work_left = self.work_left.checked_sub(flow.order.len())?;
+            for &block in &flow.order {
+                if !std::mem::take(&mut stale[block.index()]) {
+                    continue;
+                }
+                self.enter(block);
+                for inst in code.function.insts_of(block) {
+                    self.work_left = self.work_left.checked_sub(self.state.places.0.len())?;
+                    self.reach(inst.location);
+                    self.learn(inst);
+                    self.execute(inst);
+                }
+                borrowed[block.index()]
+                    .iter()
+                    .for_each(|filler| code.overwrite(&mut self.state.places, filler));
+                for edge in code.function.edges_of(block) {
+                    self.spend()?;
+                    let places = code.cross(&numbering.before, &self.state.places, edge);
+                    let arriving = State { places, bound: self.state.bound.clone() };
+                    stale[edge.target.index()] |= match &mut self.entries[edge.target.index()] {
+                        Some(entry) => entry.meet(&arriving),
+                        entry => entry.replace(arriving).is_none(),
+                    };
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn may_loop(&self, flow: &Flow, block: BlockId) -> bool {
+        self.code.function.edges_of(block).iter().any(|edge| flow.destination(edge.target) == block)
+    }
+
+    fn enter(&mut self, block: BlockId) {
+        self.state = self.entries[block.index()].clone().unwrap_or_default();
+        let start = self.code.function[block].insts.start;
+        self.next_change = self.numbering.changes.partition_point(|&(at, _)| at < start);
+        self.block = Some(block);
+    }
+
+    /// Makes the changes up to the instruction with this location.
+    fn reach(&mut self, location: u32) {
+        let all = &self.bindings.all;
+        while let Some(&(_, id)) = self.numbering.changes.get(self.next_change).filter(|it| it.0 < location) {
+            self.next_change += 1;
+            let (new, bound) = (&all[id as usize], &mut self.state.bound);
+            let start = bound.partition_point(|&(variable, _)| variable < new.variable);
+            let end = bound.partition_point(|&(variable, _)| variable <= new.variable);
+            let old = |&(_, id): &(u32, u32)| &all[id as usize];
+            let is_inside = |home: &&Binding| home.piece != new.piece && home.piece.contains(new.piece);
+            if new.is_home && bound[start..end].iter().map(old).filter(is_inside).any(|outer| outer.is_home) {
+                continue;
+            }
+            bound.extract_if(start..end, |it| old(it).piece.overlaps(new.piece)).for_each(drop);
+            if new.recipe.is_some() {
+                bound.insert(bound.partition_point(|&fact| fact < (new.variable, id)), (new.variable, id));
+            }
+        }
+    }
+
+    fn learn(&mut self, inst: &Inst) {
+        // What a jump reads may only be set in its delay slot.
+        if let Some(original) =
+            self.numbering.original(inst).filter(|_| !self.code.machine.has_delay_slot(inst))
+        {
+            self.code.learn(&self.numbering.before, &mut self.state.places, inst, original);
+        }
+    }
+
+    fn execute(&mut self, inst: &Inst) {
+        let places = &mut self.state.places;
+        match self.numbering.original(inst) {
+            Some(original) => self.code.execute(&self.numbering.before, places, inst, original),
+            None if inst.location == 0 => self.code.overwrite(places, inst),
+            None => self.code.transfer(places, inst),
+        }
+    }
+
+    /// For each line, the numbered instruction that it is or leads up to, as an epilogue does to its return.
+    fn goals<'l>(&self, lines: &'l [Line]) -> Vec<Option<&'l Inst>> {
+        let (mut goals, mut goal) = (vec![None; lines.len()], None);
+        for (at, line) in lines.iter().enumerate().rev() {
+            match line {
+                Line::Inst(inst) if inst.location != 0 => goal = Some(inst),
+                Line::Inst(inst) if self.code.machine.info(inst).is_some_and(|it| it.terminates) => {
+                    goal = None
+                }
+                Line::Label(_) => goal = None,
+                _ => {}
+            }
+            goals[at] = goal;
+        }
+        goals
+    }
+
+    /// `count` is how many instructions have been passed.
+    fn run_lines(&mut self, lines: &[Line], count: &mut Position) -> Option<()> {
+        let (numbering, goals) = (self.numbering, self.goals(lines));
+        self.enter(BlockId(0));
+        self.reach(1);
+        let mut rest = lines.iter().enumerate();
+        while let Some((at, line)) = rest.next() {
+            let inst = match line {
+                Line::Inst(inst) => inst,
+                Line::Label(block) if block.index() < numbering.blocks => {
+                    self.enter(*block);
+                    continue;
+                }
+                _ => continue,
+            };
+            self.spend()?;
+            if let Some(goal) = goals[at] {
+                let block = numbering.block(goal)?;
+                if self.block != Some(block) {
+                    let (left, ahead) = (self.block, &lines[at..lines.len().min(at + DELAY_REACH)]);
+                    self.enter(block);
+                    // The block that was left may still have an instruction to run.
+                    if let Some((_, late)) =
+                        self.slots(ahead).next().filter(|(_, it)| numbering.block(it) == left)
+                    {
+                        self.code.overwrite(&mut self.state.places, late);
+                    }
+                }
+                self.reach(goal.location);
+            }
+            self.learn(inst);
+            self.record(2 * *count);
+            *count += 1;
+            if self.code.machine.has_delay_slot(inst)
+                && let Some((slot, Line::Inst(filler))) = rest.find(|(_, line)| matches!(line, Line::Inst(_)))
+            {
+                *count += 1;
+                // If it is the next block's, that block goes on after it. If not, the next line enters a block anew.
+                if let Some(block) = numbering.block(filler).filter(|&block| Some(block) != self.block)
+                    && self.is_borrowed(inst, filler)
+                    && goals.get(slot + 1).is_some_and(Option::is_some)
+                {
+                    self.enter(block);
+                    self.reach(filler.location);
+                }
+                self.execute(filler);
+            }
+            // A debugger looks for a caller's variables just before the return address.
+            if self.code.machine.info(inst).is_some_and(|info| info.control == Control::Call) {
+                self.code.overwrite(&mut self.state.places, inst);
+                self.record(2 * *count - 1);
+            }
+            self.execute(inst);
+        }
+        Some(())
+    }
+
+    /// Starts a new range at `position` for each variable that is no longer where it was.
+    fn record(&mut self, position: Position) {
+        let (code, all) = (self.code, &self.bindings.all);
+        let mut now = std::mem::take(&mut self.spare);
+        now.clear();
+        now.extend(self.state.bound.iter().filter_map(|&(variable, id)| {
+            let place = |vreg| self.state.places.find(vreg).filter(|&place| code.is_named(place));
+            Some((
+                variable,
+                id,
+                all[id as usize].recipe.as_ref()?.registers().map(place).collect::<Option<_>>()?,
+            ))
+        }));
+        let (mut old, mut new) = (&self.located[..], &now[..]);
+        while let Some(variable) = old.first().into_iter().chain(new.first()).map(|it| it.0).min() {
+            let length = |rest: &[Located]| rest.iter().take_while(|it| it.0 == variable).count();
+            let (was, is);
+            ((was, old), (is, new)) = (old.split_at(length(old)), new.split_at(length(new)));
+            if was == is {
+                continue;
+            }
+            let list = &mut self.lists[variable as usize];
+            if let Some(open) = list.last_mut().filter(|_| !was.is_empty()) {
+                open.1 = position;
+            }
+            if is.is_empty() {
+                continue;
+            }
+            let mut pieces: SmallVec<[_; 4]> = is.iter().map(|it| (all[it.1 as usize].piece, it)).collect();
+            pieces.sort_by_key(|&(piece, _)| piece);
+            let whole = self.bindings.variables[variable as usize].whole;
+            let location = compose(whole, pieces, |(_, id, places), bits, out| {
+                all[*id as usize].recipe.as_ref().map_or(bits, |recipe| code.write(recipe, places, bits, out))
+            });
+            match list.last_mut() {
+                Some(last) if last.1 == position && last.2 == location => last.1 = Position::MAX,
+                _ => list.push((position, Position::MAX, location)),
+            }
+        }
+        self.spare = std::mem::replace(&mut self.located, now);
+    }
+}
