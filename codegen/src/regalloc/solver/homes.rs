@@ -15,10 +15,13 @@ const CALL_COST: f32 = 2.5;
 /// What the first use of a saved register costs.
 const SAVE_COST: f32 = 0.8;
 
+/// Other webs keep out of the register that a web would like, if it lives for at most this many positions.
+const MAX_COURTESY: u32 = 128;
+
 #[derive(Default)]
 pub struct Homes {
     pub taken: Occupancy,
-    /// Where instructions other than calls insist on a register or overwrite it.
+    /// Where instructions other than calls insist on a register or overwrite it, or a web would like it.
     demanded: Occupancy,
     /// For each instruction, the weight of the calls before it.
     calls_before: Vec<f64>,
@@ -37,6 +40,12 @@ impl Homes {
     pub fn choose(&mut self, bank: Bank, webs: &mut Webs) {
         self.clear();
         self.survey(bank);
+        for web in webs.list.iter().filter(|web| web.hint.0 != NO_REG) {
+            let (start, end) = web.hull();
+            if end - start <= MAX_COURTESY && self.calls_in((start, end)) == 0.0 {
+                self.demanded.take((start, end), bit(web.hint.0));
+            }
+        }
         self.order.clear();
         let live = webs.list.iter().enumerate().filter(|(_, web)| !web.ranges.is_empty());
         // Positive floats sort as their bits do.
