@@ -87,6 +87,8 @@ fn the_build_and_the_solver_agree() {
         ("combine it: (sra<i32> $x, 1) => (srl $x, 1) if !known_one($x, 1 << 31);", Some(Code::WrongResult)),
         ("combine it: (sext_inreg<i8> i32:$x) => $x if sign_bits($x, 25);", None),
         ("combine it: (sext_inreg<i8> i32:$x) => $x if sign_bits($x, 24);", Some(Code::WrongResult)),
+        ("combine it: (srem<i32> $x, $y) => (sub $x, (mul $y, (sdiv $x, $y)));", None),
+        ("combine it: (srem<i32> $x, $y) => (sub $x, (mul $y, (udiv $x, $y)));", Some(Code::WrongResult)),
         // One constant in four thousand million.
         ("combine it: (eq<i32> (mul $x, 7), 123456789) => 0;", Some(Code::WrongResult)),
         (&format!("lower it: (truncstore<i16> i32:$x, $p) => {halves};"), None),

@@ -67,7 +67,9 @@ pub fn cone(gates: &[Gate], roots: &[GateId]) -> Vec<bool> {
     reached
 }
 
-const BUCKETS: usize = 1024;
+const BUCKETS: usize = 4096;
+/// Past this many gates, nothing more is computed, and the circuit means nothing.
+const MAX_GATES: GateId = 200_000;
 
 #[derive(Debug)]
 struct Store {
@@ -124,6 +126,10 @@ impl Circuit {
         self.0.borrow().gates.len() as GateId
     }
 
+    pub fn is_full(&self) -> bool {
+        self.end() >= MAX_GATES
+    }
+
     /// `root`, with each of some gates replaced by another.
     pub fn substitute(&self, root: GateId, replacements: &[(GateId, GateId)]) -> Wire<'_> {
         let gates = self.gates();
@@ -144,7 +150,7 @@ impl Circuit {
     fn intern(&self, gate: Gate, digest: u64) -> GateId {
         let store = &mut *self.0.borrow_mut();
         let bucket =
-            ((digest ^ (gate.width as u64) << 48).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 54) as usize;
+            ((digest ^ (gate.width as u64) << 48).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 52) as usize;
         let mut id = store.newest[bucket];
         while id != FALSE {
             let other = &store.gates[id as usize];
@@ -172,6 +178,9 @@ impl Domain for &Circuit {
     }
 
     fn apply(self, primitive: Primitive, width: u32, operands: &[Bits<Self>]) -> GateId {
+        if self.is_full() {
+            return self.constant(width, 0);
+        }
         let arity = operands.len();
         let mut wires = [operands[0], operands[(arity > 1) as usize], operands[arity - 1]];
         if let Some(simpler) = simplify(primitive, width, &mut wires) {

@@ -51,7 +51,9 @@ pub fn simplify<'c>(primitive: Primitive, width: u32, operands: &mut [Wire<'c>; 
         }
         (Sub, _) => {
             let ((base_a, offset_a), (base_b, offset_b)) = (base_and_offset(a), base_and_offset(b));
-            (base_a.raw == base_b.raw).then(|| a.like(offset_a.wrapping_sub(offset_b)))
+            (base_a.raw == base_b.raw)
+                .then(|| a.like(offset_a.wrapping_sub(offset_b)))
+                .or_else(|| remainder(a, b))
         }
         _ => None,
     }
@@ -68,6 +70,18 @@ fn parts(wire: Wire<'_>, primitive: Primitive) -> Option<[Wire<'_>; 2]> {
 
 fn base_and_offset(wire: Wire<'_>) -> (Wire<'_>, u128) {
     parts(wire, Primitive::Add).and_then(|[base, offset]| Some((base, offset.known()?))).unwrap_or((wire, 0))
+}
+
+/// `a - a / b * b` is the remainder, for a divisor of 0 too. A solver can't see that past a dozen bits.
+fn remainder<'c>(dividend: Wire<'c>, product: Wire<'c>) -> Option<Wire<'c>> {
+    use Primitive::*;
+    let [x, y] = parts(product, Mul)?;
+    [(x, y, UDiv, URem), (y, x, UDiv, URem), (x, y, SDiv, SRem), (y, x, SDiv, SRem)].into_iter().find_map(
+        |(quotient, factor, divide, rest)| {
+            let [a, b] = parts(quotient, divide)?;
+            (a.raw == dividend.raw && b.raw == factor.raw).then(|| a.binary(rest, b))
+        },
+    )
 }
 
 fn with_constant<'c>(primitive: Primitive, a: Wire<'c>, b: Wire<'c>, constant: u128) -> Option<Wire<'c>> {

@@ -114,6 +114,9 @@ impl<'c> Trial<'c> {
         let applies = self.evaluator.applies;
         let wrong = applies & self.freedom(&after).fails_whatever_it_chooses(fails);
 
+        if self.circuit.is_full() {
+            return Err(Unmodelled::TooLarge);
+        }
         let world = &self.evaluator.machine;
         let big_endian = self.evaluator.description.big_endian;
         let loaded = before.events.iter().filter(|event| matches!(event, Event::Read(_))).count();
