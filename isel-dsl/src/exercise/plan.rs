@@ -161,6 +161,9 @@ impl<'d> Planner<'d> {
                 turn % 2 == 1 && !is_tied(position) && inst.ins[position].fixed.is_none()
             })
             .collect();
+        // Each input takes its turn at sharing.
+        let first = turn / 2 % reusable.len().max(1);
+        reusable.rotate_left(first);
         let mut arguments = Vec::new();
         for out in &inst.outs {
             let suits = |argument: &Argument| match (out.kind, argument) {
