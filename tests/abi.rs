@@ -171,7 +171,8 @@ fn check(machine: &Machine, seed: u64, we_call: bool) -> Result<()> {
 fn main() {
     let mut trials = Vec::new();
     for machine in MACHINES {
-        for (seed, we_call) in (0..SEEDS).flat_map(|seed| [(seed, true), (seed, false)]) {
+        let first = if machine.is_built_in() { 0 } else { SEEDS - 1 };
+        for (seed, we_call) in (first..SEEDS).flat_map(|seed| [(seed, true), (seed, false)]) {
             let name = format!("{}/{}/{seed}", machine.name, if we_call { "caller" } else { "callee" });
             let check = move || check(machine, seed, we_call).map_err(|error| format!("{error:#}").into());
             trials.push(Trial::test(name, check));

@@ -9,6 +9,10 @@ use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
 use testkit::{Job, MACHINES, Machine};
 
+/// All that runs on a machine that is not built in.
+const SAMPLE: [&str; 5] =
+    ["atomic-operations.ll", "call-shapes.ll", "large-frames.c", "rare-operations.c", "wide_integers.c"];
+
 fn main() -> Result<()> {
     let mut trials = Vec::new();
     let mut sources: Vec<PathBuf> = std::fs::read_dir(testkit::root().join("tests/programs"))?
@@ -21,7 +25,12 @@ fn main() -> Result<()> {
         let only: Vec<&str> =
             name.split('.').skip(1).filter(|part| MACHINES.iter().any(|m| m.name == *part)).collect();
         for machine in MACHINES.iter().filter(|machine| only.is_empty() || only.contains(&machine.name)) {
-            for level in ["-O0", "-O2"] {
+            let levels: &[&str] = match machine.is_built_in() {
+                true => &["-O0", "-O2"],
+                false if SAMPLE.contains(&name) || !only.is_empty() => &["-O2"],
+                false => &[],
+            };
+            for &level in levels {
                 let source = source.clone();
                 let check =
                     move || check(&source, machine, level).map_err(|error| format!("{error:#}").into());

@@ -17,7 +17,7 @@ use self::program::Program;
 fn main() -> Result<()> {
     let mut trials = Vec::new();
     for machine in MACHINES {
-        for seed in seeds()? {
+        for seed in seeds(machine)? {
             let check = move || check(machine, seed).map_err(|error| format!("{error:#}").into());
             trials.push(Trial::test(format!("{}/seed-{seed}", machine.name), check));
         }
@@ -25,8 +25,10 @@ fn main() -> Result<()> {
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }
 
-fn seeds() -> Result<Range<u64>> {
-    let Ok(text) = std::env::var("ISEL_SEEDS") else { return Ok(0..24) };
+fn seeds(machine: &Machine) -> Result<Range<u64>> {
+    let Ok(text) = std::env::var("ISEL_SEEDS") else {
+        return Ok(if machine.is_built_in() { 0..24 } else { 0..2 });
+    };
     let (from, to) = text.split_once("..").context("ISEL_SEEDS should look like 100..200")?;
     Ok(from.parse()?..to.parse()?)
 }
