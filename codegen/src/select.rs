@@ -48,21 +48,14 @@ impl<'a> Selector<'a> {
         let mut selected = mir::Function::default();
         let base = Mode::new(description, options.pic, options.level == Level::O2);
         let mode = self.modes.of(description, options, base, &source.attributes);
-        let outcome = match self
-            .needs_frame()
-            .or(source.variadic.then_some((module[id].span.start, "a variadic function")))
-        {
-            Some((offset, what)) => Err(Error {
-                span: module.span_at(offset),
-                message: format!("{what} is not supported"),
-                help: None,
-            }),
-            None => self.builder.build(&self.unit, id, &self.body, mode, &mut selected),
-        };
-        let name = module[id].name.escape_debug();
-        outcome
-            .map(|()| selected)
-            .map_err(|error| Error { message: format!("in function `{name}`: {}", error.message), ..error })
+        let variadic = source.variadic.then_some((module[id].span.start, "a variadic function"));
+        if let Some((offset, what)) = self.needs_frame().or(variadic) {
+            let message =
+                format!("in function `{}`: {what} is not supported", module[id].name.escape_debug());
+            return Err(Error { span: module.span_at(offset), message, help: None });
+        }
+        self.builder.build(&self.unit, id, &self.body, mode, &mut selected)?;
+        Ok(selected)
     }
 
     /// The first instruction that can't be built without a frame, a convention or flat addresses.

@@ -33,6 +33,11 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
         return Err(Failure::usage("`--cc` is empty", "name a C compiler for the target"));
     }
     let program = check::read(&arguments.file)?;
+    if program.description.finisher.is_some() {
+        return Err(Failure::input(
+            "a target that has a finisher runs no C programs, so it can't be tested this way",
+        ));
+    }
     let folder = tempfile::tempdir()
         .map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))?;
     let toolchain = Toolchain { compiler, runner, folder: folder.path().into() };

@@ -12,5 +12,5 @@ kernel void powers(global float *out, global const float *in) {
   out[2] = __builtin_fmodf(x * 1e9f, y);
   out[3] = __builtin_tanf(x);
   out[4] = __builtin_log10f(fabs(x)) + exp2(y) + log2(2 + x);
-  out[5] = __builtin_exp10f(y);
+  out[5] = __builtin_exp10f(y) + __builtin_ldexpf(x, i - 9);
 }

@@ -123,3 +123,19 @@ fn r600_10_ids_and_sizes_are_where_the_hardware_puts_them() {
         compile(&kernel("", &fields.into_iter().enumerate().map(store).collect::<String>())).unwrap();
     assert_eq!(run(&listing, "--grid 5,6,4 --group 5,2,1 i32[5]").unwrap(), "1 3 3 4 5");
 }
+
+#[test]
+fn a_structure_among_the_arguments_is_read_in_place() {
+    let params = ", i8 %first, ptr addrspace(4) byref([3 x i32]) align 4 %s, i32 %i";
+    let body = "%known = load i32, ptr addrspace(4) %s
+        %p = getelementptr i32, ptr addrspace(4) %s, i32 %i
+        %fetched = load i32, ptr addrspace(4) %p
+        %sum = add i32 %known, %fetched
+        store i32 %sum, ptr addrspace(1) %out
+        %rest = getelementptr i32, ptr addrspace(1) %out, i32 1
+        call void @llvm.memcpy.p1.p4.i32(ptr addrspace(1) %rest, ptr addrspace(4) %p, i32 %i, i1 false)";
+    let listing = compile(&kernel(params, body)).unwrap();
+    assert_eq!(run(&listing, "i32[2] i8=1 i32=100 i32=20 i32=3 i32=2").unwrap(), "103 3");
+    let escapes = compile(&kernel(params, "store ptr addrspace(4) %s, ptr addrspace(1) %out"));
+    crate::assert_refused(escapes, &["only be read or copied", "store ptr"]);
+}

@@ -67,7 +67,7 @@ impl Builder<'_> {
         let mut space = 0;
         if let TypeKind::Ptr(number @ 1..) = pointer.ty.kind() {
             match u8::try_from(number) {
-                Ok(number) => space = number,
+                Ok(number) => space = self.argument_space(pointer).unwrap_or(number),
                 Err(_) => self.unsupported(format_args!("address space {number}")),
             }
             value = self.int_cast(&value, self.pointer_type(), Upper::Zero);

@@ -16,7 +16,7 @@ const WRITABLE_SPACES: [&str; 3] = ["1", "3", "5"];
 pub fn text() -> String {
     let mut text = String::from(include_str!("runtime.ll"));
     for to in WRITABLE_SPACES {
-        for from in WRITABLE_SPACES.into_iter().chain(["4"]) {
+        for from in WRITABLE_SPACES.into_iter().chain(["4", "8"]) {
             text += &include_str!("transfer.ll").replace("TO", to).replace("FROM", from);
         }
     }

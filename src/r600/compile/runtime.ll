@@ -208,3 +208,24 @@ define i64 @__fixsfdi(float %x) {
   %result = call i64 @times_sign(i64 %size, i64 %sign)
   ret i64 %result
 }
+
+; In three steps, each of which is a normal power of two.
+define float @ldexpf(float %x, i32 %exponent) {
+  %above = call i32 @llvm.smax.i32(i32 %exponent, i32 -300)
+  %clamped = call i32 @llvm.smin.i32(i32 %above, i32 300)
+  %third = sdiv i32 %clamped, 3
+  %two_thirds = shl i32 %third, 1
+  %rest = sub i32 %clamped, %two_thirds
+  %once = call float @times_power(float %x, i32 %third)
+  %twice = call float @times_power(float %once, i32 %third)
+  %result = call float @times_power(float %twice, i32 %rest)
+  ret float %result
+}
+
+define float @times_power(float %x, i32 %exponent) {
+  %biased = add i32 %exponent, 127
+  %bits = shl i32 %biased, 23
+  %power = bitcast i32 %bits to float
+  %result = fmul float %x, %power
+  ret float %result
+}

@@ -19,8 +19,8 @@ impl<'a> Builder<'a> {
     pub(crate) fn receive_arguments(&mut self) {
         let function = self.function;
         self.tables.transfers.clear();
-        if let Some(finisher) = &self.description.finisher {
-            return self.receive_parts(finisher);
+        if self.description.finisher.is_some() {
+            return self.receive_parts();
         }
         let convention = self.convention_index(function.convention);
         self.mir.convention = convention;

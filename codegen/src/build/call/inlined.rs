@@ -1,16 +1,15 @@
 //! Arguments and results for a target whose finisher inlines every call: each part stays in its virtual register.
 
-use dag_core::description::Finisher;
 use dag_core::op::Op;
-use llvm_reader::{self as ir, CallingConvention, ParamFlags};
+use llvm_reader::{self as ir, ParamFlags};
 
 use super::outgoing::Outgoing;
 use crate::build::{Address, Builder, Parts, Upper, Val};
 use crate::mir::{CallSite, Opcode, Operand};
 
 impl Builder<'_> {
-    pub(super) fn receive_parts(&mut self, finisher: &Finisher) {
-        if matches!(self.function.convention, CallingConvention::Named(name) if name == finisher.kernel) {
+    pub(super) fn receive_parts(&mut self) {
+        if let Some(finisher) = self.kernel_of() {
             self.mir.push(Opcode::Entry, []);
             return self.load_kernel_arguments(finisher);
         }
@@ -25,24 +24,6 @@ impl Builder<'_> {
             self.set(ir::LocalId::new(index), Val::new(param.ty, parts, Upper::Any));
         }
         self.mir.push(Opcode::Entry, entry);
-    }
-
-    /// Each is aligned relative to the first.
-    fn load_kernel_arguments(&mut self, finisher: &Finisher) {
-        let (types, zero) = (&self.module.types, self.constant(self.pointer, 0));
-        let origin = Address { space: finisher.argument_space, ..Address::new(zero, 1 << 16) };
-        let mut next = 0;
-        for (index, param) in self.function.params.iter().enumerate() {
-            if param.attributes.pointee != ir::Type::VOID || !types.is_sized(param.ty) {
-                return self.unsupported("a structure as a kernel's argument");
-            }
-            let (local, offset) = (ir::LocalId::new(index), types.align_of(param.ty).round_up(next));
-            next = offset + types.size_of(param.ty);
-            if self.is_used(local) {
-                let value = self.load(param.ty, origin.at(u64::from(finisher.argument_offset) + offset));
-                self.set(local, value);
-            }
-        }
     }
 
     pub(super) fn pass_parts(&mut self, call: &Outgoing) -> Val {

@@ -2,6 +2,7 @@
 
 mod incoming;
 mod inlined;
+mod kernel;
 mod outgoing;
 mod pieces;
 mod returns;
