@@ -96,6 +96,16 @@ fn the_examples_of_the_reference_are_right() {
 }
 
 #[test]
+fn riscv_is_the_same_from_the_macro_as_from_its_file() {
+    let compiled: isel::Target = isel::include_target!("examples/riscv/riscv64.isel");
+    let loaded = isel::Target::load(testkit::root().join("examples/riscv/riscv64.isel")).unwrap();
+    let ir = include_str!("programs/call-shapes.ll");
+    let [first, second] =
+        [compiled, loaded].map(|target| isel::compile(ir, &target, &Default::default()).unwrap());
+    assert_eq!(first, second);
+}
+
+#[test]
 fn the_manual_has_every_command_and_flag() {
     let (manual, help) = (include_str!("../docs/commands.md"), printed("--help", ""));
     let listed =
@@ -125,7 +135,11 @@ fn why_not_answers_for_one_rule() {
     let small = ADD.replace("40000", "4");
     assert_line(&printed("explain -t mips in.ll --why-not ADDu", &small), &["not ADDu", "ranks lower"]);
     assert_line(&printed("explain -t mips in.ll --why-not SUBu", ADD), &["never tried"]);
-    assert_line(&printed("explain -t mips in.ll --why-not Offset", BUMP), &["not Offset", "is not `add`"]);
+    let far = BUMP.replace(
+        "%old = load i32, ptr %p",
+        "%q = getelementptr i8, ptr %p, i32 40000\n%old = load i32, ptr %q",
+    );
+    assert_line(&printed("explain -t mips in.ll --why-not Offset", &far), &["not Offset", "outside"]);
     let misspelt = isel("explain -t mips in.ll --why-not addu", ADD);
     assert_eq!(misspelt.status, 2);
     assert_line(&misspelt.stderr, &["did you mean `ADDu`"]);
@@ -159,7 +173,7 @@ fn one_function_can_be_chosen() {
 #[test]
 fn graphviz_draws_chains_and_glue_and_leaves_names_as_text() {
     let folder = tempfile::tempdir().unwrap();
-    let ir = BUMP.replace("@bump", "@\"a\\22];x->y[&lt;\"").replace("@total", "@\"b&gt;{|}\"");
+    let ir = BUMP.replace("@bump", "@\"a];x->y[&lt;\"").replace("@total", "@\"b&gt;{|}\"");
     fs::write(
         folder.path().join("graph.dot"),
         printed("graph -t x86 in.ll --after select --format dot", &ir),

@@ -186,3 +186,10 @@ fn only_the_wrong_descriptions_fail_on_mips() {
     let failed = failures(&program, "mipsel-linux-gnu-gcc", "qemu-mipsel -L /usr/mipsel-linux-gnu");
     assert_eq!(failed, ["WrongSign", "WrongBranch", "Misspelt", "Crashes"]);
 }
+
+#[test]
+fn nothing_fails_on_riscv_whose_singles_are_boxed() {
+    let program = program("examples/riscv/riscv64.isel", "");
+    let failed = failures(&program, "riscv64-linux-gnu-gcc", "qemu-riscv64 -L /usr/riscv64-linux-gnu");
+    assert_eq!(failed, [""; 0]);
+}

@@ -1,12 +1,12 @@
 //! Fills the buffer of a case with boundary and random operands, and compares what comes back.
 
 use dag_core::description::Description;
-use dag_core::id::InstId;
+use dag_core::id::{InstId, RegId};
 use dag_core::meaning::Place;
 use dag_core::ty::{Ty, low_mask};
 
 use super::assembly::Writer;
-use super::case::{Case, DATA_BYTES, Step, whole_bytes};
+use super::case::{Case, DATA_BYTES, Step, whole_bytes, whole_class};
 use super::model::{Image, Model};
 use super::partial::{Partial, Ternary};
 use crate::refute::circuit::Shape;
@@ -25,6 +25,12 @@ fn value(draw: &mut Draw, ty: Ty, other: u128) -> u128 {
     let bits = lanes.fold(0, |all, lane| all | lane);
     // The stored integer bit must agree with the exponent.
     if ty == Ty::F80 { bits & !(1 << 63) | u128::from(bits >> 64 & 0x7fff != 0) << 63 } else { bits }
+}
+
+/// What lies above a value in its register. An FPU without vectors may insist on ones above a narrow float.
+fn upper_bits(description: &Description, ty: Ty, register: RegId, draw: &mut Draw) -> u128 {
+    let widest = &description[whole_class(description, register)].types;
+    if ty.is_float() && !widest.iter().any(|ty| ty.is_vector()) { u128::MAX } else { draw.uniform() }
 }
 
 fn known(value: u128) -> Ternary {
@@ -47,7 +53,8 @@ impl Sample {
                     value(draw, param.ty, other)
                 };
                 operands.push(bits);
-                let whole = draw.uniform() & !low_mask(param.ty.bits()) | bits & low_mask(param.ty.bits());
+                let whole = upper_bits(description, param.ty, register, draw) & !low_mask(param.ty.bits())
+                    | bits & low_mask(param.ty.bits());
                 image.put(
                     step.slot(register)?,
                     whole_bytes(description, register),
