@@ -4,6 +4,14 @@ mod generic;
 mod mips;
 mod x86;
 
+#[test]
+fn the_example_as_a_whole() {
+    for name in ["mips", "x86"] {
+        let (target, ir) = (isel::Target::named(name).unwrap(), include_str!("../../examples/gcd.ll"));
+        insta::assert_snapshot!(name, isel::compile(ir, &target, &isel::Options::default()).unwrap());
+    }
+}
+
 /// The instructions of a module, one a line.
 fn instructions(target: &str, ir: &str) -> Vec<String> {
     let assembly =
