@@ -40,7 +40,10 @@ pub fn reason(graph: Graph, miss: Miss, passes_in: impl FnMut(Mode) -> bool) -> 
         }
         Test::Access(access) => {
             let allowed = node.key().with_access(access);
-            format!("{this} asks more of its access than `{}` gives", allowed.display(description))
+            format!(
+                "{this} has an alignment, ordering or space that `{}` doesn't allow",
+                allowed.display(description)
+            )
         }
         Test::Foldable if node.role() == Role::Effect => format!("{this} must keep its place among effects"),
         Test::Foldable if node.use_count() > 1 => format!("{this} has other uses, so it can't be folded"),
