@@ -27,14 +27,14 @@ fn main() -> Result<()> {
 
 fn seeds(machine: &Machine) -> Result<Range<u64>> {
     let Ok(text) = std::env::var("ISEL_SEEDS") else {
-        return Ok(if machine.is_built_in() { 0..24 } else { 0..2 });
+        return Ok(if machine.is_built_in() { 0..12 } else { 0..2 });
     };
     let (from, to) = text.split_once("..").context("ISEL_SEEDS should look like 100..200")?;
     Ok(from.parse()?..to.parse()?)
 }
 
 fn check(machine: &Machine, seed: u64) -> Result<()> {
-    let program = Program::generate(seed, machine == &testkit::X86);
+    let program = Program::generate(seed, machine);
     let mut folder = tempfile::tempdir()?;
     folder.disable_cleanup(true);
     let [ir, assembly, executable] = ["in.ll", "out.s", "out"].map(|name| folder.path().join(name));

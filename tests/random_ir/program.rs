@@ -5,8 +5,9 @@ use std::fmt::Write;
 use dag_core::op::Op;
 use dag_core::ty::{Ty, low_mask};
 use fastrand::Rng;
+use testkit::Machine;
 
-use crate::value::{Type, Value, evaluate, number};
+use crate::value::{Type, Value, evaluate};
 
 const FUNCTIONS: usize = 40;
 const STEPS: usize = 12;
@@ -26,6 +27,7 @@ pub struct Program {
     pub random: Rng,
     /// The target has `x86_fp80` and `fp128` arithmetic.
     long_floats: bool,
+    pub big_endian: bool,
     top_level: String,
     code: String,
     /// Those of the current function.
@@ -36,10 +38,11 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn generate(seed: u64, long_floats: bool) -> Program {
+    pub fn generate(seed: u64, machine: &Machine) -> Program {
         let mut program = Program {
             random: Rng::with_seed(seed),
-            long_floats,
+            long_floats: machine == &testkit::X86,
+            big_endian: machine.triple.starts_with("mips-"),
             top_level: String::new(),
             code: String::new(),
             values: Vec::new(),
@@ -83,11 +86,11 @@ declare i64 @fwrite(ptr, ptr, ptr, ptr)
         self.expected.iter().find_map(|Expected { offset, ty, lanes, source }| {
             let (bytes, guard) =
                 output[*offset..][..ty.bits().div_ceil(8) + GUARD_BYTES].split_at(ty.bits().div_ceil(8));
-            let bits: Vec<bool> =
-                bytes.iter().flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1 != 0)).collect();
             let untouched = u128::from_le_bytes([UNTOUCHED; 16]) & low_mask(ty.lane.bits());
-            let (found, wanted) =
-                (ty.lanes_of(&bits), lanes.iter().map(|lane| lane.unwrap_or(untouched)).collect::<Vec<_>>());
+            let (found, wanted) = (
+                ty.lanes_in_memory(bytes, self.big_endian),
+                lanes.iter().map(|lane| lane.unwrap_or(untouched)).collect::<Vec<_>>(),
+            );
             let overran = guard.iter().any(|&byte| byte != UNTOUCHED);
             (found != wanted || overran)
                 .then(|| format!("{source}\nwanted {wanted:x?}\n found {found:x?}\nthen {guard:x?}"))
@@ -220,7 +223,7 @@ declare i64 @fwrite(ptr, ptr, ptr, ptr)
     pub fn global(&mut self, ty: Type, lanes: &[u128]) -> (String, usize) {
         let (name, align) = (self.name(), self.pick(&[1, 4, 16, 16]));
         let bytes: String =
-            ty.to_bits(lanes).chunks(8).map(|byte| format!("\\{:02X}", number(byte))).collect();
+            ty.to_memory(lanes, self.big_endian).iter().map(|byte| format!("\\{byte:02X}")).collect();
         let (padding, size) = ("\\FF".repeat(align), align + ty.bits().div_ceil(8));
         _ = writeln!(
             self.top_level,

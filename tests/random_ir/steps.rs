@@ -201,7 +201,11 @@ impl Program {
             Type { lane, lanes: (count > 1 || self.random.u8(..4) == 0).then_some(count) },
             self.operand(from),
         );
-        self.define(to, to.lanes_of(&from.to_bits(&value.lanes)), &format!("bitcast {value} to {to}"));
+        self.define(
+            to,
+            to.lanes_of(&from.to_bits(&value.lanes, self.big_endian), self.big_endian),
+            &format!("bitcast {value} to {to}"),
+        );
         Some(())
     }
 

@@ -53,17 +53,39 @@ impl Type {
         format!("<{}>", lanes.join(", "))
     }
 
-    /// The lanes side by side, lowest bit first.
-    pub fn to_bits(self, lanes: &[u128]) -> Vec<bool> {
-        lanes.iter().flat_map(|lane| (0..self.lane.bits()).map(move |bit| lane >> bit & 1 != 0)).collect()
+    /// The lanes side by side as one integer, lowest bit first. Lane 0 is highest on a big-endian machine.
+    pub fn to_bits(self, lanes: &[u128], big_endian: bool) -> Vec<bool> {
+        let lanes = reversed_if(big_endian, lanes.to_vec()).into_iter();
+        lanes.flat_map(|lane| (0..self.lane.bits()).map(move |bit| lane >> bit & 1 != 0)).collect()
     }
 
-    pub fn lanes_of(self, bits: &[bool]) -> Vec<u128> {
-        bits.chunks(self.lane.bits() as usize).take(self.count()).map(number).collect()
+    pub fn lanes_of(self, bits: &[bool], big_endian: bool) -> Vec<u128> {
+        reversed_if(
+            big_endian,
+            bits.chunks(self.lane.bits() as usize).take(self.count()).map(number).collect(),
+        )
+    }
+
+    pub fn to_memory(self, lanes: &[u128], big_endian: bool) -> Vec<u8> {
+        let bits = self.to_bits(lanes, big_endian);
+        reversed_if(big_endian, bits.chunks(8).map(|byte| number(byte) as u8).collect())
+    }
+
+    pub fn lanes_in_memory(self, bytes: &[u8], big_endian: bool) -> Vec<u128> {
+        let bytes = reversed_if(big_endian, bytes.to_vec()).into_iter();
+        let bits: Vec<bool> = bytes.flat_map(|byte| (0..8).map(move |bit| byte >> bit & 1 != 0)).collect();
+        self.lanes_of(&bits, big_endian)
     }
 }
 
-pub fn number(bits: &[bool]) -> u128 {
+fn reversed_if<T>(condition: bool, mut items: Vec<T>) -> Vec<T> {
+    if condition {
+        items.reverse();
+    }
+    items
+}
+
+fn number(bits: &[bool]) -> u128 {
     bits.iter().rfold(0, |all, &bit| all << 1 | u128::from(bit))
 }
 
