@@ -1,5 +1,6 @@
 //! Cuts values into the pieces that a calling convention moves, and puts them together again.
 
+use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, FloatKind, TypeKind};
 
@@ -11,11 +12,13 @@ use crate::build::{Builder, Parts, Upper, Val};
 pub(crate) struct Extension {
     pub upper: Upper,
     pub bits: u32,
+    /// The value lies at the top of its word instead, as the last bytes of a big-endian structure do.
+    pub at_top: bool,
 }
 
 impl Extension {
-    pub const NONE: Extension = Extension { upper: Upper::Any, bits: 0 };
-    pub const BYTE: Extension = Extension { upper: Upper::Zero, bits: 8 };
+    pub const NONE: Extension = Extension { upper: Upper::Any, bits: 0, at_top: false };
+    pub const BYTE: Extension = Extension { upper: Upper::Zero, bits: 8, at_top: false };
 }
 
 impl Builder<'_> {
@@ -38,6 +41,13 @@ impl Builder<'_> {
 
     /// In the order of memory.
     pub(crate) fn cut(&mut self, value: &Val, carrier: Ty, count: u64, extension: Extension) -> Parts {
+        if extension.at_top && carrier == self.word {
+            let word = self.int_cast(value, ir::Type::int(carrier.bits()), Upper::Any).part();
+            return Parts::from_elem(
+                self.op_imm(Op::Shl, word, (carrier.bits() - self.bits(value.ty)).into()),
+                1,
+            );
+        }
         if self.is_carried_as_it_is(value.ty, carrier, count) && extension.bits <= self.bits(value.ty) {
             return value.parts.clone();
         }
@@ -57,6 +67,14 @@ impl Builder<'_> {
 
     pub(crate) fn assemble(&mut self, ty: ir::Type, carrier: Ty, pieces: Parts, extension: Extension) -> Val {
         let count = pieces.len() as u64;
+        if extension.at_top && carrier == self.word {
+            let lowered = self.op_imm(Op::Srl, pieces[0], (carrier.bits() - self.bits(ty)).into());
+            return self.int_cast(
+                &Val::single(ir::Type::int(carrier.bits()), lowered, Upper::Any),
+                ty,
+                Upper::Any,
+            );
+        }
         if self.is_carried_as_it_is(ty, carrier, count) {
             let is_extended = extension.bits >= carrier.bits() && self.bits(ty) < carrier.bits();
             return Val::new(ty, pieces, if is_extended { extension.upper } else { Upper::Any });

@@ -121,13 +121,22 @@ impl<'a> Builder<'a> {
     }
 
     fn extension(&self, ty: ir::Type, attributes: &ParamAttributes, to: Option<u32>) -> Extension {
+        let is_tail =
+            attributes.flags.contains(ParamFlags::INREG) && ty.is_int() && self.bits(ty) < self.word.bits();
+        if is_tail && self.description.big_endian {
+            return Extension { at_top: true, ..Extension::NONE };
+        }
         let upper = match attributes.flags {
             flags if flags.contains(ParamFlags::SIGNEXT) => Upper::Sign,
             flags if flags.contains(ParamFlags::ZEROEXT) => Upper::Zero,
             _ => return Extension::NONE,
         };
         let bits = to.unwrap_or(self.word.bits());
-        if ty.is_int() && self.bits(ty) < bits { Extension { upper, bits } } else { Extension::NONE }
+        if ty.is_int() && self.bits(ty) < bits {
+            Extension { upper, bits, at_top: false }
+        } else {
+            Extension::NONE
+        }
     }
 
     /// The size and alignment of what a `byval` pointer points to.
