@@ -193,6 +193,11 @@ impl Pass<'_> {
             if let Operand::FixedDef(vreg, other) = operand
                 && other == register
             {
+                // It now stands for both values, so it must be moved at the width of the wider.
+                let classes = &mut self.function.classes;
+                let both = [classes[vreg.index()], classes[fresh.index()]];
+                classes[vreg.index()] =
+                    std::cmp::max_by_key(both[0], both[1], |&class| self.machine.class_bytes(class));
                 return vreg;
             }
         }
