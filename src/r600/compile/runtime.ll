@@ -229,3 +229,13 @@ define float @times_power(float %x, i32 %exponent) {
   %result = fmul float %x, %power
   ret float %result
 }
+
+define float @nearbyintf(float %x) {
+  %whole = call float @llvm.rint.f32(float %x)
+  ret float %whole
+}
+
+define float @roundevenf(float %x) {
+  %whole = call float @llvm.rint.f32(float %x)
+  ret float %whole
+}
