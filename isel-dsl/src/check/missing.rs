@@ -53,22 +53,8 @@ fn is_required(&(op, signature): &(Op, &Signature)) -> bool {
 
 /// False too for what takes a vector, a pair of halves or an atomic access.
 fn is_well_typed(signature: &Signature, Key { subject, second, .. }: Key) -> bool {
-    let is_alike = subject.kind() == second.kind();
-    let subject_fits = match signature.subject {
-        Subject::None | Subject::Any => true,
-        Subject::Int | Subject::ScalarInt => subject.is_int(),
-        Subject::Float => subject.is_float(),
-        Subject::Vector => false,
-    };
-    subject_fits
-        && match signature.second {
-            Second::None => true,
-            Second::Narrower => is_alike && second.bits() < subject.bits(),
-            Second::Wider => is_alike && second.bits() > subject.bits(),
-            Second::Int => second.is_int(),
-            Second::Float => second.is_float(),
-            _ => false,
-        }
+    use Second::{Float, Int, Narrower, None, Wider};
+    matches!(signature.second, None | Narrower | Wider | Int | Float) && signature.admits(subject, second)
 }
 
 pub(super) fn check(

@@ -2,7 +2,7 @@
 
 use dag_core::id::ClassId;
 use dag_core::op::{Second, Subject};
-use dag_core::ty::{Kind, Ty};
+use dag_core::ty::Ty;
 
 use crate::catalog::Catalog;
 use crate::diagnostic::either_quoted;
@@ -25,42 +25,19 @@ pub enum Relation {
     SameBank,
 }
 
-fn is_scalar_int(ty: Ty) -> bool {
-    ty.is_int() && !ty.is_vector()
-}
-
-fn holds_lane(vector: Ty, scalar: Ty) -> bool {
-    scalar == vector.lane() || vector.is_int() && is_scalar_int(scalar) && scalar.bits() > vector.lane_bits()
-}
-
 impl Relation {
     /// A relation of one type is given it twice.
     pub fn holds(self, t: Ty, u: Ty, catalog: &Catalog) -> bool {
-        let alike = || t.kind() == u.kind() && t.lanes() == u.lanes();
-        let is_value = matches!(u.kind(), Kind::Int | Kind::Float);
         match self {
-            Relation::Is(Subject::None | Subject::Any) | Relation::Second(Second::None | Second::Any) => {
-                is_value
-            }
-            Relation::Is(Subject::Int) => t.is_int(),
-            Relation::Is(Subject::ScalarInt) | Relation::Truth => is_scalar_int(t),
-            Relation::Is(Subject::Float) => t.is_float(),
-            Relation::Is(Subject::Vector) => t.is_vector(),
+            Relation::Is(Subject::None) | Relation::Second(Second::None) => Subject::Any.admits(u),
+            Relation::Is(subject) => subject.admits(t),
+            Relation::Second(second) => second.admits(t, u),
+            Relation::Truth => Subject::ScalarInt.admits(t),
             Relation::InClass(class) => catalog.classes[class.index()].types.contains(&t),
             Relation::Multiple(bits) => t.lane_bits().is_multiple_of(bits),
-            Relation::Second(Second::Narrower) => alike() && u.lane_bits() < t.lane_bits(),
-            Relation::Second(Second::Wider) => alike() && u.lane_bits() > t.lane_bits(),
-            Relation::Second(Second::Holds) => is_scalar_int(u) && u.bits() >= t.bits(),
-            Relation::Second(Second::Int) => u.is_int() && u.lanes() == t.lanes(),
-            Relation::Second(Second::Float) => u.is_float() && u.lanes() == t.lanes(),
-            Relation::Second(Second::SameSize) => is_value && u != t && u.bits() == t.bits(),
-            Relation::Second(Second::Lane) => holds_lane(t, u),
-            Relation::Second(Second::VectorOf) => u.is_vector() && holds_lane(u, t),
-            Relation::Mask { in_graph: false } if !t.is_vector() => is_scalar_int(u),
+            Relation::Mask { in_graph: false } if !t.is_vector() => Subject::ScalarInt.admits(u),
             Relation::SameBank => catalog.bank_of(t).is_some() && catalog.bank_of(t) == catalog.bank_of(u),
-            Relation::Second(Second::Half | Second::TwiceTheLanes | Second::HalfTheLanes)
-            | Relation::Mask { .. }
-            | Relation::Shape => self.implied(t, catalog) == Some(u),
+            Relation::Mask { .. } | Relation::Shape => self.implied(t, catalog) == Some(u),
         }
     }
 
