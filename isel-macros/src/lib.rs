@@ -110,7 +110,18 @@ fn written_text(call: proc_macro::Span, tokens: &TokenStream) -> Option<(u32, St
     let column = first.column().checked_sub(if lines_before == 0 { call.column() } else { 1 })?;
     let start = line_start + whole.get(line_start..)?.char_indices().nth(column)?.0;
     let text = whole.get(start..whole.len() - 1)?;
-    let bare = |tokens: &TokenStream| tokens.to_string().replace(char::is_whitespace, "");
-    let is_same = text.parse().is_ok_and(|written| bare(&written) == bare(tokens));
+    let is_same = text.parse().is_ok_and(|written| spelling(written) == spelling(tokens.clone()));
     is_same.then(|| (first.line() as u32, format!("{}{text}", " ".repeat(first.column() - 1))))
+}
+
+/// The tokens without their spacing or their doc comments, which the compiler spells in more than one way.
+fn spelling(tokens: TokenStream) -> String {
+    let spell = |token: TokenTree| match token {
+        TokenTree::Group(group) => {
+            let inner = spelling(group.stream());
+            if inner.starts_with("doc=") { String::new() } else { format!("({inner})") }
+        }
+        leaf => leaf.to_string(),
+    };
+    tokens.into_iter().map(spell).collect()
 }
