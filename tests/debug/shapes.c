@@ -17,7 +17,8 @@ _Thread_local int per_thread = 17;
 volatile int sink;
 
 __attribute__((noinline)) void touch(const void *pointer) {
-  __asm__ volatile("" : : "r"(pointer) : "memory"); // @touch
+  sink = 3; // @touch
+  __asm__ volatile("" : : "r"(pointer) : "memory");
 }
 
 static inline __attribute__((always_inline)) int inner(struct box *box, int extra) {
@@ -44,9 +45,8 @@ __attribute__((noinline)) int folded(int *cells, long wide) {
 }
 
 #ifdef __SIZEOF_INT128__
-__attribute__((noinline)) long split(long high, long low) {
-  unsigned __int128 both = (unsigned __int128)high << 64 | (unsigned long)low;
-  both += (unsigned __int128)sink << 70 | 1;
+__attribute__((noinline)) long split(unsigned long a, unsigned long b) {
+  unsigned __int128 both = (unsigned __int128)a * b;
   sink = 0; // @split
   return (long)(both >> 64) ^ (long)both;
 }
@@ -64,7 +64,7 @@ int main(void) {
   total += outer(&box, 4, 2.5); // @main
   folded(cells, 0x50007);
 #ifdef __SIZEOF_INT128__
-  split(1, 2);
+  split(0x4000000000000001, 12);
 #endif
   forgets(9);
   return total + per_thread != 90;

@@ -1,8 +1,9 @@
 use std::hint::black_box;
 
+// gdb 13 crashes on a tuple variant, even in a program that rustc built.
 enum Shape {
     Dot,
-    Circle(u32),
+    Circle { radius: u32 },
     Frame { width: i16, height: i16 },
 }
 
@@ -21,7 +22,7 @@ fn stop(value: u32) -> u32 {
 fn size(shape: &Shape) -> u32 {
     match *shape {
         Shape::Dot => 0,
-        Shape::Circle(radius) => stop(radius) + 1, // @size
+        Shape::Circle { radius } => stop(radius) + 1, // @size
         Shape::Frame { width, height } => (width + height) as u32,
     }
 }
@@ -34,7 +35,7 @@ fn measure(scene: &Scene, index: usize) -> u32 {
 }
 
 fn main() {
-    let shapes = [Shape::Dot, Shape::Circle(5), Shape::Frame { width: -3, height: 4 }];
+    let shapes = [Shape::Dot, Shape::Circle { radius: 5 }, Shape::Frame { width: -3, height: 4 }];
     let scene = Scene { name: "demo", shapes, limit: None };
     std::process::exit(measure(black_box(&scene), black_box(1)) as i32 - 6);
 }

@@ -3,11 +3,15 @@
 use llvm_reader::{Body, DebugRecord, DebugRecordKind, InstId, MetadataRef, Op};
 use rustc_hash::FxHashMap;
 
-use super::expression::{Compiler, Expression, Piece, Recipe, Recipes};
+use super::expression::{Compiler, Expression, Recipes};
 use super::fields::{self, Fields};
+use super::recipe::{Piece, Recipe};
 use super::scopes::Scopes;
 use crate::Unit;
 use crate::mir::Function;
+
+/// How many of a variable's places in memory are searched for one that has a member.
+const MAX_HOMES: usize = 16;
 
 pub struct Variable {
     pub node: MetadataRef,
@@ -27,13 +31,21 @@ pub struct Binding {
     pub is_home: bool,
 }
 
+/// A piece of a variable follows a binding. Only one at home may be wider than the piece.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bound {
+    pub variable: u32,
+    pub piece: Piece,
+    pub binding: u32,
+}
+
 #[derive(Default)]
 pub struct Bindings {
     pub variables: Vec<Variable>,
     /// Without repeats.
     pub all: Vec<Binding>,
     /// Each binding that isn't fixed, after the instruction before which it starts to hold. In order.
-    pub changes: Vec<(InstId, u32)>,
+    pub changes: Vec<(InstId, Bound)>,
 }
 
 struct Reader<'a, 'm> {
@@ -46,15 +58,18 @@ struct Reader<'a, 'm> {
     ids: FxHashMap<Binding, u32>,
     /// The last instruction that has each `DIAssignID`.
     assignments: FxHashMap<MetadataRef, InstId>,
+    /// For each variable, the memory that its assignments go to.
+    homes: FxHashMap<u32, Vec<u32>>,
     found: Bindings,
 }
 
 impl Bindings {
     pub fn read(unit: &Unit, body: &Body, function: &Function, scopes: &mut Scopes) -> Self {
-        let (variables, sizes, ids, found) = Default::default();
+        let (variables, sizes, ids, homes, found) = Default::default();
         let (compiler, assignments) =
             (Compiler::new(unit, Some((body, function))), body.assignments.iter().copied().collect());
-        let mut reader = Reader { unit, body, compiler, scopes, variables, sizes, ids, assignments, found };
+        let mut reader =
+            Reader { unit, body, compiler, scopes, variables, sizes, ids, assignments, homes, found };
         for record in &body.debug_records {
             if function.whereabouts.blocks.get(record.before.index()).is_some_and(Option::is_some) {
                 reader.record(record);
@@ -84,7 +99,7 @@ impl Bindings {
             });
             variables[binding(ids[0]).variable as usize].fixed = is_fixed.then_some(widest);
         }
-        changes.retain(|&(_, id)| variables[binding(id).variable as usize].fixed.is_none());
+        changes.retain(|(_, bound)| variables[bound.variable as usize].fixed.is_none());
     }
 }
 
@@ -111,7 +126,7 @@ impl Reader<'_, '_> {
                 if let (Some(&store), Some(_)) = (self.assignments.get(&id), &recipe) {
                     let is_late = store >= record.before && !self.is_near(record.before, store);
                     let before = if is_late { InstId::new(store.index() + 1) } else { record.before };
-                    self.change(before, at_home(recipe));
+                    self.assign(before, at_home(recipe));
                     if !is_late {
                         return Some(());
                     }
@@ -152,11 +167,26 @@ impl Reader<'_, '_> {
         })
     }
 
-    fn change(&mut self, before: InstId, binding: Binding) {
+    /// An assignment to a member goes back to the home of the whole, so that the pieces can join again.
+    fn assign(&mut self, before: InstId, binding: Binding) {
+        let Binding { variable, piece, .. } = binding;
+        let homes = self.homes.get(&variable).into_iter().flatten().take(MAX_HOMES);
+        match homes.copied().find(|&id| self.found.all[id as usize].piece.contains(piece)) {
+            Some(binding) => self.found.changes.push((before, Bound { variable, piece, binding })),
+            None => {
+                let id = self.change(before, binding);
+                self.homes.entry(variable).or_default().push(id);
+            }
+        }
+    }
+
+    fn change(&mut self, before: InstId, binding: Binding) -> u32 {
+        let Binding { variable, piece, .. } = binding;
         let id = *self.ids.entry(binding).or_insert_with_key(|binding| {
             self.found.all.push(binding.clone());
             self.found.all.len() as u32 - 1
         });
-        self.found.changes.push((before, id));
+        self.found.changes.push((before, Bound { variable, piece, binding: id }));
+        id
     }
 }

@@ -4,10 +4,10 @@ use llvm_reader::{Body, GlobalId, MetadataRef, Module};
 
 use super::bindings::Bindings;
 use super::bytes::Bytes;
-use super::expression::compose;
 use super::fields::{self, Fields};
 use super::lines::Marks;
 use super::places::{Allocated, Virtual};
+use super::recipe::compose;
 use super::scopes::{Row, Scope, Scopes};
 use super::tracking::{List, Numbering, Tracker};
 use crate::Unit;

@@ -9,8 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::bytes::{Bytes, Hole, Position};
 use super::describer::{Described, Location};
 use super::entries::Entries;
-use super::expression::{Compiler, Expression, Piece, Recipe, compose};
+use super::expression::{Compiler, Expression};
 use super::fields::{self, Fields};
+use super::recipe::{Piece, Recipe, compose};
 use super::tree::{EntryId, ROOT};
 use crate::print::Text;
 

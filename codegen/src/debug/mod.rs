@@ -13,6 +13,7 @@ mod files;
 mod instances;
 mod lines;
 mod places;
+mod recipe;
 mod scopes;
 mod tracking;
 mod tree;

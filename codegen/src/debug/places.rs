@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::bytes::Bytes;
-use super::expression::{Recipe, Term, end_piece};
+use super::recipe::{Recipe, Term, end_piece};
 use crate::Unit;
 use crate::flow::Flow;
 use crate::frame::Frame;

@@ -7,10 +7,10 @@ use dag_core::description::Control;
 use llvm_reader::Body;
 use smallvec::SmallVec;
 
-use super::bindings::{Binding, Bindings};
+use super::bindings::{Bindings, Bound};
 use super::bytes::{Bytes, Position};
-use super::expression::compose;
 use super::places::{Allocated, Place, Places, Virtual};
+use super::recipe::{Piece, compose};
 use crate::emit::Line;
 use crate::flow::Flow;
 use crate::mir::{BlockId, Function, Inst};
@@ -30,7 +30,7 @@ pub struct Numbering {
     /// For each: its block, and what it was before allocation.
     origins: Vec<(BlockId, Option<Inst>)>,
     /// An instruction, and a binding that holds from just before it. In order.
-    changes: Vec<(u32, u32)>,
+    changes: Vec<(u32, Bound)>,
     blocks: usize,
 }
 
@@ -101,13 +101,40 @@ impl Numbering {
 #[derive(Clone, Default)]
 struct State {
     places: Places,
-    /// A variable and a binding of it. Sorted.
-    bound: Vec<(u32, u32)>,
+    /// Sorted, and without overlaps.
+    bound: Vec<Bound>,
 }
 
 impl State {
     fn size(&self) -> usize {
         self.places.0.len() + self.bound.len()
+    }
+
+    /// Whatever overlaps the new piece is lost, except that the rest of a variable stays at home.
+    fn bind(&mut self, bindings: &Bindings, mut new: Bound) {
+        let Bound { variable, piece, .. } = new;
+        let start = self.bound.partition_point(|it| (it.variable, it.piece.end) < (variable, piece.start));
+        let end = self.bound.partition_point(|it| (it.variable, it.piece.start) <= (variable, piece.end));
+        let mut kept = SmallVec::<[Bound; 3]>::new();
+        for &old in &self.bound[start..end] {
+            let home = &bindings.all[old.binding as usize];
+            if old.binding == new.binding {
+                new.piece = Piece {
+                    start: old.piece.start.min(new.piece.start),
+                    end: old.piece.end.max(new.piece.end),
+                };
+            } else if !old.piece.overlaps(piece) {
+                kept.push(old);
+            } else if home.is_home {
+                let sides =
+                    [Piece { end: piece.start, ..old.piece }, Piece { start: piece.end, ..old.piece }];
+                let sides = sides.into_iter().filter(|side| side.start < side.end);
+                kept.extend(sides.map(|piece| Bound { piece, ..old }));
+            }
+        }
+        kept.extend(bindings.all[new.binding as usize].recipe.is_some().then_some(new));
+        kept.sort_unstable();
+        self.bound.splice(start..end, kept);
     }
 
     /// Keeps what both have, and says whether anything went.
@@ -119,8 +146,8 @@ impl State {
     }
 }
 
-/// A variable, a binding of it, and the places of that binding's registers.
-type Located = (u32, u32, SmallVec<[Place; 2]>);
+/// With the places of the binding's registers.
+type Located = (Bound, SmallVec<[Place; 2]>);
 
 pub struct Tracker<'a> {
     code: &'a Allocated<'a>,
@@ -253,21 +280,10 @@ impl<'a> Tracker<'a> {
 
     /// Makes the changes up to the instruction with this location.
     fn reach(&mut self, location: u32) {
-        let all = &self.bindings.all;
-        while let Some(&(_, id)) = self.numbering.changes.get(self.next_change).filter(|it| it.0 < location) {
+        while let Some(&(_, new)) = self.numbering.changes.get(self.next_change).filter(|it| it.0 < location)
+        {
             self.next_change += 1;
-            let (new, bound) = (&all[id as usize], &mut self.state.bound);
-            let start = bound.partition_point(|&(variable, _)| variable < new.variable);
-            let end = bound.partition_point(|&(variable, _)| variable <= new.variable);
-            let old = |&(_, id): &(u32, u32)| &all[id as usize];
-            let is_inside = |home: &&Binding| home.piece != new.piece && home.piece.contains(new.piece);
-            if new.is_home && bound[start..end].iter().map(old).filter(is_inside).any(|outer| outer.is_home) {
-                continue;
-            }
-            bound.extract_if(start..end, |it| old(it).piece.overlaps(new.piece)).for_each(drop);
-            if new.recipe.is_some() {
-                bound.insert(bound.partition_point(|&fact| fact < (new.variable, id)), (new.variable, id));
-            }
+            self.state.bind(self.bindings, new);
         }
     }
 
@@ -368,17 +384,18 @@ impl<'a> Tracker<'a> {
         let (code, all) = (self.code, &self.bindings.all);
         let mut now = std::mem::take(&mut self.spare);
         now.clear();
-        now.extend(self.state.bound.iter().filter_map(|&(variable, id)| {
+        now.extend(self.state.bound.iter().filter_map(|&bound| {
+            let binding = &all[bound.binding as usize];
+            let recipe = binding
+                .recipe
+                .as_ref()
+                .filter(|_| (bound.piece.start - binding.piece.start).is_multiple_of(8))?;
             let place = |vreg| self.state.places.find(vreg).filter(|&place| code.is_named(place));
-            Some((
-                variable,
-                id,
-                all[id as usize].recipe.as_ref()?.registers().map(place).collect::<Option<_>>()?,
-            ))
+            Some((bound, recipe.registers().map(place).collect::<Option<_>>()?))
         }));
         let (mut old, mut new) = (&self.located[..], &now[..]);
-        while let Some(variable) = old.first().into_iter().chain(new.first()).map(|it| it.0).min() {
-            let length = |rest: &[Located]| rest.iter().take_while(|it| it.0 == variable).count();
+        while let Some(variable) = old.first().into_iter().chain(new.first()).map(|it| it.0.variable).min() {
+            let length = |rest: &[Located]| rest.iter().take_while(|it| it.0.variable == variable).count();
             let (was, is);
             ((was, old), (is, new)) = (old.split_at(length(old)), new.split_at(length(new)));
             if was == is {
@@ -391,12 +408,18 @@ impl<'a> Tracker<'a> {
             if is.is_empty() {
                 continue;
             }
-            let mut pieces: SmallVec<[_; 4]> = is.iter().map(|it| (all[it.1 as usize].piece, it)).collect();
-            pieces.sort_by_key(|&(piece, _)| piece);
             let whole = self.bindings.variables[variable as usize].whole;
-            let location = compose(whole, pieces, |(_, id, places), bits, out| {
-                all[*id as usize].recipe.as_ref().map_or(bits, |recipe| code.write(recipe, places, bits, out))
-            });
+            let location =
+                compose(whole, is.iter().map(|it| (it.0.piece, it)), |(bound, places), bits, out| {
+                    let binding = &all[bound.binding as usize];
+                    let left =
+                        binding.recipe.as_ref().map_or(bits, |recipe| code.write(recipe, places, bits, out));
+                    if bound.piece.start > binding.piece.start {
+                        out.op(gimli::DW_OP_plus_uconst);
+                        out.unsigned(u64::from(bound.piece.start - binding.piece.start) / 8);
+                    }
+                    left
+                });
             match list.last_mut() {
                 Some(last) if last.1 == position && last.2 == location => last.1 = Position::MAX,
                 _ => list.push((position, Position::MAX, location)),
