@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use isel_dsl::Input;
 use isel_dsl::emit::{self, Binding};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
 use syn::{ExprPath, LitStr, Token, braced};
