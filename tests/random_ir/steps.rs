@@ -191,7 +191,7 @@ impl Program {
     fn bitcast(&mut self) -> Option<()> {
         let from = self.any_type(|_| true);
         let divisors: Vec<u32> = (1..=128)
-            .filter(|&bits| from.bits() % bits as usize == 0 && from.bits() <= 64 * bits as usize)
+            .filter(|&bits| from.bits().is_multiple_of(bits as usize) && from.bits() <= 64 * bits as usize)
             .collect();
         let bits = self.pick(&divisors);
         let lane =

@@ -20,16 +20,23 @@ pub(super) struct Demand<'t> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Choice {
-    Register {
-        carrier: Ty,
-        fixed: Option<RegId>,
-    },
+    Register(Place),
     /// The register of this output.
     Tied(usize),
     Memory,
     Literal(Operand),
     Label,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Place {
+    pub carrier: Ty,
+    /// How many registers it takes. Several aren't adjacent, so the template can't name them.
+    pub pieces: usize,
+    pub fixed: Option<RegId>,
+}
+
+pub(super) const MAX_PIECES: usize = 2;
 
 impl Builder<'_> {
     /// Takes the first alternative that suits every operand, or gives an operand that the first doesn't suit.
@@ -70,12 +77,14 @@ impl Builder<'_> {
                     );
                 }
                 Code::Tie(output) => {
-                    let Some(&Choice::Register { carrier, .. }) = earlier.get(output) else { continue };
+                    let Some(&Choice::Register(Place { carrier, pieces, .. })) = earlier.get(output) else {
+                        continue;
+                    };
                     let is_free = demands[output].constraint.direction == Direction::Output
                         && !earlier.contains(&Choice::Tied(output));
                     let bank = self.description[self.description.class_of(carrier)?].bank;
-                    if is_free && direction == Direction::Input && self.carrier_in(bank, demand.ty).is_some()
-                    {
+                    let fits = self.place_in(bank, demand.ty).is_some_and(|place| place.pieces == pieces);
+                    if is_free && direction == Direction::Input && fits {
                         candidates.push(Choice::Tied(output));
                     }
                 }
@@ -85,6 +94,7 @@ impl Builder<'_> {
             Choice::Literal(_) => 0,
             Choice::Memory if indirect && !is_tied => 1,
             Choice::Memory => 3,
+            Choice::Register(place) if place.pieces > 1 => 4,
             _ => 2,
         };
         candidates.into_iter().min_by_key(cost)
@@ -106,8 +116,7 @@ impl Builder<'_> {
         for &(_, meaning) in description.assembler.constraints.iter().filter(|(other, _)| other == letter) {
             candidates.extend(match (meaning, literal) {
                 (Meaning::Class(class), _) => {
-                    let carrier = self.carrier_in(description[class].bank, demand.ty);
-                    carrier.map(|carrier| Choice::Register { carrier, fixed: None })
+                    self.place_in(description[class].bank, demand.ty).map(Choice::Register)
                 }
                 (Meaning::Register(register), _) => self.in_fixed(register, demand),
                 (Meaning::Operand(operand), _) => {
@@ -142,16 +151,16 @@ impl Builder<'_> {
     }
 
     fn in_fixed(&self, register: RegId, demand: &Demand) -> Option<Choice> {
-        let carrier = self.carrier_in(self.description[register].bank?, demand.ty)?;
-        Some(Choice::Register { carrier, fixed: Some(register) })
+        let place = self.place_in(self.description[register].bank?, demand.ty)?;
+        (place.pieces == 1).then_some(Choice::Register(Place { fixed: Some(register), ..place }))
     }
 
-    /// The type in which one register of the bank holds a value.
-    fn carrier_in(&self, bank: u8, ty: ir::Type) -> Option<Ty> {
+    fn place_in(&self, bank: u8, ty: ir::Type) -> Option<Place> {
         if !self.module.types.is_sized(ty) || self.module.types.store_size_of(ty) == 0 || ty.is_aggregate() {
             return None;
         }
         let (carrier, pieces) = abi::in_bank(self.description, bank, &self.describe(ty))?;
-        (pieces == 1).then_some(carrier)
+        Some(Place { carrier, pieces: pieces as usize, fixed: None })
+            .filter(|place| place.pieces <= MAX_PIECES)
     }
 }

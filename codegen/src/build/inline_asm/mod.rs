@@ -9,7 +9,7 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ValueKind};
 use smallvec::smallvec;
 
-use self::choice::{Choice, Demand};
+use self::choice::{Choice, Demand, MAX_PIECES, Place};
 use self::constraints::{Code, Constraint, Direction};
 use super::call::Extension;
 use super::{Address, Builder, Edge, Parts, Val};
@@ -32,13 +32,25 @@ pub(super) enum Source {
 #[derive(Default)]
 struct Statement {
     sources: Vec<Source>,
-    /// For each operand, where its sources start.
-    starts: Vec<usize>,
+
     inputs: Parts,
     results: Vec<Ty>,
+    /// For each result, the operand that it is a piece of.
+    owners: Vec<usize>,
     /// For each output, where it is stored.
     destinations: Vec<Option<Address>>,
     asm: InlineAsm,
+}
+
+impl Statement {
+    fn add_output(&mut self, operand: usize, Place { carrier, fixed, .. }: Place, early: bool) {
+        // Inputs stay out of a register that is clobbered.
+        self.asm.clobbers.extend(fixed.filter(|_| early));
+        let anywhere = if early { Source::EarlyResult } else { Source::Result };
+        self.sources.push(fixed.map_or(anywhere, Source::FixedResult));
+        self.results.push(carrier);
+        self.owners.push(operand);
+    }
 }
 
 impl<'a> Builder<'a> {
@@ -115,33 +127,8 @@ impl<'a> Builder<'a> {
                 statement.asm.clobbers.extend(constraints::clobbered_by(self.description, name));
             }
         }
-        let mut labels = labels.iter();
-        for (demand, &choice) in demands.iter().zip(&choices) {
-            statement.starts.push(statement.sources.len());
-            statement.asm.bits.push(if demand.ty.is_int() {
-                self.bits(demand.ty).max(8)
-            } else {
-                self.register_bits(choice)
-            });
-            match choice {
-                Choice::Label => {
-                    statement.sources.extend(labels.next().map(|&to| Source::Literal(Operand::Label(to))))
-                }
-                Choice::Literal(literal) => statement.sources.push(Source::Literal(literal)),
-                Choice::Memory => self.add_memory(&mut statement, demand),
-                Choice::Register { carrier, fixed } if demand.constraint.direction == Direction::Output => {
-                    self.add_output(&mut statement, demand, carrier, fixed);
-                }
-                Choice::Register { carrier, fixed } => self.add_input(&mut statement, demand, carrier, fixed),
-                Choice::Tied(output) => {
-                    let Choice::Register { carrier, fixed } = choices[output] else {
-                        unreachable!("it was chosen so")
-                    };
-                    statement.sources[statement.starts[output]] =
-                        Source::TiedResult(statement.sources.len() as u16);
-                    self.add_input(&mut statement, demand, carrier, fixed);
-                }
-            }
+        for piece in 0..MAX_PIECES {
+            self.add_pieces(&mut statement, (&demands, &choices), labels, piece)?;
         }
         check_registers(&statement.sources).map_err(|register| {
             format!("this inline assembly needs `{}` for two operands", self.description[register].name)
@@ -153,8 +140,49 @@ impl<'a> Builder<'a> {
         Ok(self.collect_outputs(statement, &demands, &choices, inst.ty))
     }
 
-    fn register_bits(&self, choice: Choice) -> u32 {
-        if let Choice::Register { carrier, .. } = choice { carrier.bits() } else { self.pointer.bits() }
+    /// Adds one piece of each operand that has so many. The first pieces are those that the template counts.
+    fn add_pieces(
+        &mut self,
+        statement: &mut Statement,
+        (demands, choices): (&[Demand], &[Choice]),
+        labels: &[BlockId],
+        piece: usize,
+    ) -> Result<(), String> {
+        let (mut labels, mut starts) = (labels.iter(), Vec::new());
+        for (index, (demand, &choice)) in demands.iter().zip(choices).enumerate() {
+            starts.push(statement.sources.len());
+            let chosen = if let Choice::Tied(output) = choice { choices[output] } else { choice };
+            let place = if let Choice::Register(place) = chosen { Some(place) } else { None };
+            if piece >= place.map_or(1, |place| place.pieces) {
+                continue;
+            }
+            if piece > 0 && names_operand(&statement.asm.template, index) {
+                return Err(format!("operand {index} of this inline assembly needs a pair of registers"));
+            }
+            let whole = place.map_or(self.pointer, |place| place.carrier).bits();
+            statement.asm.bits.push(if demand.ty.is_int() { self.bits(demand.ty).max(8) } else { whole });
+            match (choice, place) {
+                (Choice::Literal(literal), _) => statement.sources.push(Source::Literal(literal)),
+                (Choice::Memory, _) => self.add_memory(statement, demand),
+                (_, None) => {
+                    statement.sources.extend(labels.next().map(|&to| Source::Literal(Operand::Label(to))))
+                }
+                (_, Some(place)) if demand.constraint.direction == Direction::Output => {
+                    statement.add_output(index, place, demand.constraint.early);
+                    if piece == 0 {
+                        statement.destinations.push(self.given_address(demand));
+                    }
+                }
+                (_, Some(place)) => {
+                    if let Choice::Tied(output) = choice {
+                        statement.sources[starts[output]] =
+                            Source::TiedResult(statement.sources.len() as u16);
+                    }
+                    self.add_input(statement, demand, place, piece);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Direct outputs take the members of the result in turn; all other operands but labels take arguments.
@@ -210,24 +238,14 @@ impl<'a> Builder<'a> {
         statement.sources.extend([form, slot.unwrap_or(Source::Input), Source::Literal(Operand::Imm(0))]);
     }
 
-    fn add_output(&mut self, statement: &mut Statement, demand: &Demand, carrier: Ty, fixed: Option<RegId>) {
-        let early = demand.constraint.early;
-        // Inputs stay out of a register that is clobbered.
-        statement.asm.clobbers.extend(fixed.filter(|_| early));
-        let anywhere = if early { Source::EarlyResult } else { Source::Result };
-        statement.sources.push(fixed.map_or(anywhere, Source::FixedResult));
-        statement.results.push(carrier);
-        statement.destinations.push(self.given_address(demand));
-    }
-
-    fn add_input(&mut self, statement: &mut Statement, demand: &Demand, carrier: Ty, fixed: Option<RegId>) {
+    fn add_input(&mut self, statement: &mut Statement, demand: &Demand, place: Place, piece: usize) {
         let value = match self.given_address(demand) {
             Some(address) => self.load(demand.ty, address),
             None => self.get(demand.argument.expect("an input has an argument")),
         };
         let narrowest = if demand.ty == ir::Type::BOOL { Extension::BYTE } else { Extension::NONE };
-        statement.inputs.push(self.cut(&value, carrier, 1, narrowest)[0]);
-        statement.sources.push(fixed.map_or(Source::Input, Source::FixedInput));
+        statement.inputs.push(self.cut(&value, place.carrier, place.pieces as u64, narrowest)[piece]);
+        statement.sources.push(place.fixed.map_or(Source::Input, Source::FixedInput));
     }
 
     fn finish_statement(&mut self, statement: Statement) -> dag_core::NodeId {
@@ -245,16 +263,21 @@ impl<'a> Builder<'a> {
         choices: &[Choice],
         ty: ir::Type,
     ) -> Val {
-        let destinations = std::mem::take(&mut statement.destinations);
+        let (destinations, owners) =
+            (std::mem::take(&mut statement.destinations), std::mem::take(&mut statement.owners));
         let node = self.finish_statement(statement);
-        let outputs =
-            demands.iter().zip(choices).filter(|(d, _)| d.constraint.direction == Direction::Output);
-        let (mut members, mut results) = (smallvec![], 0..);
-        for ((demand, choice), destination) in outputs.zip(destinations) {
+        let outputs = demands
+            .iter()
+            .zip(choices)
+            .enumerate()
+            .filter(|(_, (d, _))| d.constraint.direction == Direction::Output);
+        let mut members = smallvec![];
+        for ((operand, (demand, choice)), destination) in outputs.zip(destinations) {
             let value = match (*choice, destination) {
-                (Choice::Register { carrier, .. }, _) => {
-                    let pieces = results.by_ref().take(1).map(|index| node.result(index)).collect();
-                    self.assemble(demand.ty, carrier, pieces, Extension::NONE)
+                (Choice::Register(place), _) => {
+                    let own = (0..owners.len()).filter(|&index| owners[index] == operand);
+                    let pieces = own.map(|index| node.result(index)).collect();
+                    self.assemble(demand.ty, place.carrier, pieces, Extension::NONE)
                 }
                 (_, Some(room)) if !demand.constraint.indirect => self.load(demand.ty, room),
                 _ => continue,
@@ -266,6 +289,13 @@ impl<'a> Builder<'a> {
         }
         self.unflatten(ty, members)
     }
+}
+
+fn names_operand(template: &str, operand: usize) -> bool {
+    template.replace("$$", "").split('$').skip(1).any(|rest| {
+        let mut numbers = rest.trim_start_matches('{').split(|letter: char| !letter.is_ascii_digit());
+        numbers.next().and_then(|number| number.parse().ok()) == Some(operand)
+    })
 }
 
 /// Gives a register that two inputs, or two outputs, are fixed to.
