@@ -28,13 +28,16 @@ pub struct Arguments {
     /// Draw compile speed against run time here
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
+    /// The command to measure [default: a release build]
+    #[arg(long)]
+    isel: Option<PathBuf>,
 }
 
 /// Compile seconds, MiB, run seconds and bytes of `.text`.
 type Figures = [f64; 4];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let isel = crate::release_binary()?;
+    let isel = crate::binary(arguments.isel.as_deref())?;
     let mut panels: Vec<(&str, Vec<Point>)> = Vec::new();
     for machine in &arguments.machines {
         println!(

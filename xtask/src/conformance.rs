@@ -62,7 +62,7 @@ enum Verdict {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let isel = arguments.isel.as_ref().map_or_else(crate::release_binary, |path| Ok(path.canonicalize()?))?;
+    let isel = crate::binary(arguments.isel.as_deref())?;
     let mut cases: Vec<Case> = Vec::new();
     for suite in &arguments.suites {
         let chosen = suite.cases()?.into_iter().filter(|case| case.name().contains(&arguments.only));

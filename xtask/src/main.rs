@@ -8,7 +8,7 @@ mod corpus;
 mod mutants;
 mod mutate;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -34,8 +34,11 @@ fn main() -> Result<()> {
     }
 }
 
-/// Builds the `isel` command with optimisation, and gives its path.
-fn release_binary() -> Result<PathBuf> {
+/// The `isel` command: the one given, or else one that is built with optimisation.
+fn binary(given: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = given {
+        return path.canonicalize().with_context(|| format!("can't find {}", path.display()));
+    }
     let folder = testkit::root().join("target");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--release", "--package", "isel", "--target-dir"]).arg(&folder);
