@@ -148,16 +148,10 @@ fn gdb_debugs_rust() {
     let program = Program::new("variants.rs", &X86, "-O2");
     program.session(&[
         ("break variants::measure\nrun", &["variants::measure (scene=0x", "index=1)"]),
-        (
-            "print *scene",
-            &[
-                "name: \"demo\"",
-                "Shape::Dot",
-                "Shape::Circle{radius: 5}",
-                "Frame{width: -3, height: 4}",
-                "None",
-            ],
-        ),
+        // gdb 13 crashes on an array of differing variants, even in a program that rustc built.
+        ("print scene.name\nprint scene.limit", &["\"demo\"", "None"]),
+        ("print scene.shapes[0]\nprint scene.shapes[1]", &["Shape::Dot", "Shape::Circle{radius: 5}"]),
+        ("print scene.shapes[2]", &["Shape::Frame{width: -3, height: 4}"]),
         ("break variants::stop\ncontinue", &["value=5"]),
         (
             "backtrace",

@@ -1,6 +1,5 @@
 use std::hint::black_box;
 
-// gdb 13 crashes on a tuple variant, even in a program that rustc built.
 enum Shape {
     Dot,
     Circle { radius: u32 },
