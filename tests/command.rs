@@ -93,6 +93,7 @@ fn text_as_editors_save_it_gives_the_same_assembly() {
     let expected = assembly("-t mips", GCD);
     let variants = [
         GCD.replace('\n', "\r\n"),
+        GCD.replace('\n', "\r"),
         format!("\u{feff}{GCD}"),
         GCD.replace("  ", "\t"),
         format!("; größe\n{}", GCD.trim_end()),

@@ -103,7 +103,8 @@ impl<'src> Cursor<'src> {
     }
 
     pub fn line_end(&self, from: usize) -> usize {
-        self.find(b'\n', from).unwrap_or(self.source.len())
+        let rest = self.source.as_bytes().get(from..).unwrap_or_default();
+        memchr::memchr2(b'\n', b'\r', rest).map_or(self.source.len(), |length| from + length)
     }
 
     pub fn find(&self, byte: u8, from: usize) -> Option<usize> {
@@ -111,7 +112,7 @@ impl<'src> Cursor<'src> {
     }
 
     pub fn starts_line(&self) -> bool {
-        self.source.as_bytes()[self.last_end..self.at].contains(&b'\n')
+        self.source.as_bytes()[self.last_end..self.at].iter().any(|byte| matches!(byte, b'\n' | b'\r'))
     }
 
     #[inline]
