@@ -57,7 +57,9 @@ fn panel(name: &str, points: &[Point]) -> Vec<String> {
         let (x, y) = (x(point.speed), y(point.run_time));
         let colour = if point.ours { "#c2410c" } else { "#475569" };
         parts.push(format!(r#"<circle cx="{x:.0}" cy="{y:.0}" r="5" fill="{colour}"/>"#));
-        parts.push(text(x, y - 10.0, &point.label));
+        // The two levels of one compiler may lie close together, and the better code is the lower.
+        let offset = if point.label.ends_with("-O2") { 18.0 } else { -10.0 };
+        parts.push(text(x, y + offset, &point.label));
     }
     parts
 }
