@@ -11,10 +11,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=targets");
     println!("cargo::rerun-if-changed=Cargo.toml");
     // Cargo tells a build script which features are on, but not which exist.
-    let manifest = fs::read_to_string("Cargo.toml")?;
-    let section = manifest.lines().skip_while(|line| line.trim() != "[features]").skip(1);
-    let features = section.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once('='));
-    let features: Vec<&str> = features.map(|(name, _)| name.trim().trim_matches('"')).collect();
+    let manifest: toml::Table = fs::read_to_string("Cargo.toml")?.parse()?;
+    let is_feature =
+        |name: &str| manifest.get("features").is_some_and(|features| features.get(name).is_some());
 
     let mut names = Vec::new();
     for entry in fs::read_dir("targets")? {
@@ -28,7 +27,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let mut list = String::new();
     for name in names {
-        if features.contains(&&*name) {
+        if is_feature(&name) {
             write!(list, "#[cfg(feature = {name:?})] ")?;
         }
         writeln!(list, "({name:?}, || isel_macros::include_target!({:?})),", format!("targets/{name}.isel"))?;

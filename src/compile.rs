@@ -4,7 +4,7 @@ use llvm_reader::Module;
 
 use crate::diagnostics::ir_errors;
 use crate::target::tables;
-use crate::{Diagnostics, Level, Options, Relocation, Target};
+use crate::{Diagnostics, Level, Options, RelocationModel, Target};
 
 /// Compiles a module of LLVM IR text to assembly for GNU as.
 ///
@@ -53,7 +53,7 @@ pub fn codegen_options(options: &Options) -> codegen::Options {
             Level::O2 => codegen::Level::O2,
         },
         threads: options.threads,
-        pic: options.relocation == Relocation::Pic,
+        pic: options.relocation_model == RelocationModel::Pic,
         cpu: options.cpu.clone(),
         features: options.features.clone(),
     }

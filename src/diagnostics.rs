@@ -1,9 +1,9 @@
-//! Errors and warnings, with the text that they point into.
+//! Errors, with the text that they point into.
 
 use std::fmt;
 use std::sync::Arc;
 
-use isel_dsl::{Diagnostic, Severity, SourceFile, Sources, Span};
+use isel_dsl::{Diagnostic, SourceFile, Sources, Span};
 
 /// What is wrong with a `.isel` file or a module. It displays as snippets of the source, without colour.
 #[derive(Clone)]
@@ -18,7 +18,7 @@ impl Diagnostics {
         self.draw(true)
     }
 
-    /// One JSON object on a line for each error or warning, as `--message-format json` prints them.
+    /// One JSON object on a line for each error, as `--message-format json` prints them.
     pub fn to_json(&self) -> String {
         let objects = self.list.iter().flat_map(|item| serde_json::to_string(&item.to_json(&self.sources)));
         objects.collect::<Vec<String>>().join("\n")
@@ -60,7 +60,7 @@ pub fn ir_errors(
     let file = sources.add(SourceFile::new(name, text));
     let locate = |error: llvm_reader::Error| {
         let span = Span::new(file, error.span.start as usize..error.span.end as usize);
-        let located = Diagnostic::new(Severity::Error, None, error.message).at(span, "");
+        let located = Diagnostic::new(None, error.message).at(span, "");
         error.help.into_iter().fold(located, Diagnostic::help)
     };
     diagnostics(sources, errors.into_iter().map(locate).collect())

@@ -27,7 +27,7 @@ mod target;
 pub use compile::compile;
 pub use diagnostics::Diagnostics;
 pub use isel_macros::{include_target, target};
-pub use options::{Level, Options, Relocation};
+pub use options::{Level, Options, RelocationModel};
 pub use target::Target;
 
 /// What the macros' output and the command need. It may change in any release.

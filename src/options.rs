@@ -7,7 +7,7 @@ pub struct Options {
     /// How hard to work on the code.
     pub level: Level,
     /// Where the code may be loaded.
-    pub relocation: Relocation,
+    pub relocation_model: RelocationModel,
     /// How many functions to compile at once; 0 is one for each core. The output doesn't depend on it.
     pub threads: usize,
     /// The processor for functions without a `target-cpu` attribute.
@@ -32,7 +32,7 @@ pub enum Level {
 /// Where the code may be loaded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Relocation {
+pub enum RelocationModel {
     /// Anywhere: in an executable or a shared library.
     #[default]
     Pic,

@@ -89,6 +89,17 @@ fn features_come_from_flags() {
 }
 
 #[test]
+fn what_a_function_asks_for_is_given_or_refused() {
+    let with = |attributes: &str| format!("\ndefine void @f() {attributes} {{\n  ret void\n}}");
+    let soft = with(r#""target-features"="+mips32r2,+soft-float""#);
+    assert_mentions(&refusal("-t mips", soft.clone(), 1), &["<stdin>:2:", "`f`", "`soft-float` on"]);
+    assert_eq!(assembly("-t mips -mattr=-soft-float", soft), assembly("-t mips", with("")));
+    assert_mentions(&refusal("-t x86 -mattr=-sse2", with(""), 1), &["`sse2` off"]);
+    assert_mentions(&refusal("-t mips", with(r#""interrupt"="eic""#), 1), &["`interrupt` is not supported"]);
+    assert_eq!(assembly("-t x86", with(r#""patchable-function-entry"="0""#)), assembly("-t x86", with("")));
+}
+
+#[test]
 fn text_as_editors_save_it_gives_the_same_assembly() {
     let expected = assembly("-t mips", GCD);
     let variants = [

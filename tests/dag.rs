@@ -98,7 +98,8 @@ fn dag_22_known_bits_follow_extensions_and_shifts() {
     let (p, four) = (g.input("i32").unwrap(), g.constant("i32", 4).unwrap());
     let byte = g.value("zextload<i8, i32>", &[p]).unwrap();
     let shifted = g.value("shl", &[byte, four]).unwrap();
-    assert_eq!(g.known_bits(shifted), (0xffff_f00f, 0));
+    let odd = g.value("or", &[shifted, four]).unwrap();
+    assert_eq!((g.known_zeros(odd), g.known_ones(odd)), (0xffff_f00b, 4));
 }
 
 #[test]
@@ -108,7 +109,25 @@ fn what_has_no_instruction_becomes_a_call() {
     let remainder = g.value("frem", &[x, y]).unwrap();
     g.output(remainder).unwrap();
     let order = g.select().unwrap();
-    assert_eq!(g.as_name(g.operands(order[0])[0]), Some(("fmod", 0)));
+    assert_eq!(g.as_symbol(g.operands(order[0])[0]), Some(("fmod", 0)));
+}
+
+#[test]
+fn labels_conditions_and_reserved_registers_can_be_read() {
+    let select_branch = |target: &str| {
+        let mut g = graph(target);
+        let (x, y, to) = (g.input("i32").unwrap(), g.input("i32").unwrap(), g.label(7).unwrap());
+        let is_below = g.value("ult", &[x, y]).unwrap();
+        g.apply("brcond", &[is_below, to]).unwrap();
+        g.select().unwrap();
+        let operands: Vec<_> = g.nodes().into_iter().flat_map(|node| g.operands(node)).collect();
+        assert_eq!(operands.iter().find_map(|&operand| g.as_label(operand)), Some(7));
+        (g, operands)
+    };
+    let (g, operands) = select_branch("x86");
+    assert_eq!(operands.iter().find_map(|&operand| g.as_condition(operand)), Some("B"));
+    let (g, operands) = select_branch("mips");
+    assert_eq!(operands.iter().find_map(|&operand| g.as_register(operand)), Some("zero"));
 }
 
 #[test]

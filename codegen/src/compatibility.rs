@@ -1,11 +1,7 @@
-//! Whether a module is meant for a target, and with which features each function is compiled.
+//! Whether a module is meant for a target.
 
-use dag_core::Mode;
 use dag_core::description::Description;
-use dag_core::id::FeatureId;
-use llvm_reader::{Error, FunctionAttributes, Module, Span};
-
-use crate::Options;
+use llvm_reader::{Error, Module, Span};
 
 pub fn check_module(module: &Module, description: &Description) -> Result<(), Error> {
     let name = &description.name;
@@ -48,49 +44,4 @@ pub fn matches_triple(pattern: &str, triple: &str) -> bool {
     inner
         .and_then(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1)))
         .is_some()
-}
-
-/// Remembers the last answer, since the functions of a module nearly always agree.
-#[derive(Default)]
-pub struct Modes<'a> {
-    last: Option<([Option<&'a str>; 2], Mode)>,
-}
-
-impl<'a> Modes<'a> {
-    pub fn of(
-        &mut self,
-        description: &Description,
-        options: &Options,
-        base: Mode,
-        of: &'a FunctionAttributes,
-    ) -> Mode {
-        let key @ [cpu, features] = ["target-cpu", "target-features"].map(|key| of.string(key));
-        if let Some((_, mode)) = self.last.filter(|(last, _)| *last == key) {
-            return mode;
-        }
-        let mut mode = base;
-        let all = || (0..description.features.len().min(Mode::MAX_FEATURES)).map(FeatureId::new);
-        let cpu = cpu.or(options.cpu.as_deref());
-        for feature in
-            all().filter(|&id| description[id].cpus.iter().any(|listed| Some(listed.as_str()) == cpu))
-        {
-            mode.enable(description, feature);
-        }
-        for change in features.unwrap_or("").split(',').chain(options.features.split(',')).map(str::trim) {
-            let name = change.trim_start_matches(['+', '-']);
-            let Some(feature) = all().find(|&id| description[id].name == name) else { continue };
-            if !change.starts_with('-') {
-                mode.enable(description, feature);
-                continue;
-            }
-            // Whatever implies a feature goes with it.
-            for other in all() {
-                let mut implied = Mode::default();
-                implied.enable(description, other);
-                mode.features &= !(u128::from(implied.has(feature)) << other.0);
-            }
-        }
-        self.last = Some((key, mode));
-        mode
-    }
 }

@@ -9,9 +9,10 @@ use std::sync::mpsc;
 use dag_core::{Mode, Target};
 use llvm_reader::{Body, Error, GlobalId, Linkage, Module, Span};
 
-use crate::compatibility::{Modes, check_module};
+use crate::compatibility::check_module;
 use crate::debug::Collector;
 use crate::machine::Machine;
+use crate::modes::Modes;
 use crate::pipeline::Pipeline;
 use crate::print::{Printer, Text};
 use crate::symbols::Symbols;
@@ -195,6 +196,7 @@ impl<'a> Worker<'a> {
         unit.module.read_body(id, &mut self.body)?;
         unit.pass_ended("read");
         let mode = self.modes.of(unit.description, unit.options, printer.machine.mode, &source.attributes);
+        let mode = mode.map_err(|message| locate(message.into()))?;
         self.function.clear();
         self.builder.build(unit, id, &self.body, mode, &mut self.function)?;
         self.pipeline.run(printer, (id, source, &self.body), &mut self.function, text).map_err(locate)

@@ -10,6 +10,7 @@ mod flow;
 mod frame;
 mod machine;
 pub mod mir;
+mod modes;
 mod observe;
 mod options;
 mod passes;

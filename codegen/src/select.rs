@@ -6,7 +6,8 @@
 use dag_core::{Mode, Target};
 use llvm_reader::{Body, Error, GlobalId, GlobalKind, Module, Op, ValueKind};
 
-use crate::compatibility::{Modes, check_module};
+use crate::compatibility::check_module;
+use crate::modes::Modes;
 use crate::print::{Text, constants};
 use crate::symbols::Symbols;
 use crate::{Event, Level, Observer, Options, Unit, build, mir};
@@ -47,12 +48,17 @@ impl<'a> Selector<'a> {
         self.unit.pass_ended("read");
         let mut selected = mir::Function::default();
         let base = Mode::new(description, options.pic, options.level == Level::O2);
+        let refuse = |offset: u32, reason: String| {
+            let message = format!("in function `{}`: {reason}", module[id].name.escape_debug());
+            Error { span: module.span_at(offset), message, help: None }
+        };
+        let start = module[id].span.start;
         let mode = self.modes.of(description, options, base, &source.attributes);
-        let variadic = source.variadic.then_some((module[id].span.start, "a variadic function"));
-        if let Some((offset, what)) = self.needs_frame().or(variadic) {
-            let message =
-                format!("in function `{}`: {what} is not supported", module[id].name.escape_debug());
-            return Err(Error { span: module.span_at(offset), message, help: None });
+        let mode = mode.map_err(|reason| refuse(start, reason))?;
+        if let Some((offset, what)) =
+            self.needs_frame().or(source.variadic.then_some((start, "a variadic function")))
+        {
+            return Err(refuse(offset, format!("{what} is not supported")));
         }
         self.builder.build(&self.unit, id, &self.body, mode, &mut selected)?;
         Ok(selected)

@@ -24,7 +24,7 @@ pub enum Prelude {
     Check,
 }
 
-/// A target, unless one of the diagnostics is an error.
+/// A target, unless there are diagnostics.
 #[derive(Debug)]
 pub struct Loaded {
     pub target: Option<Target>,
@@ -75,7 +75,7 @@ fn check_and_tabulate(program: Program, bound: Option<&[String]>) -> Loaded {
     diagnostics.extend(refute::check(&program));
     let (target, more) = check::compile_and_check(&program);
     diagnostics.extend(more);
-    let target = target.filter(|_| !diagnostics.iter().any(Diagnostic::is_error));
+    let target = target.filter(|_| diagnostics.is_empty());
     Loaded { target, diagnostics, sources: program.sources }
 }
 

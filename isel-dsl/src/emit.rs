@@ -65,7 +65,7 @@ fn adapter(hook: &Hook, Binding { function, .. }: &Binding) -> TokenStream {
 
 /// A macro can't point into another file, so each message carries its own drawing.
 fn errors(diagnostics: &[Diagnostic], sources: &Sources, span: Span) -> TokenStream {
-    let each = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).map(|diagnostic| {
+    let each = diagnostics.iter().map(|diagnostic| {
         let drawn = diagnostic.draw(sources, false);
         // rustc writes "error: " itself.
         let text = drawn.split_once(": ").map_or(&*drawn, |(_, text)| text);

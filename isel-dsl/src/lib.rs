@@ -20,7 +20,7 @@ mod syntax;
 pub mod tables;
 mod typing;
 
-pub use diagnostic::{Code, Diagnostic, Severity};
+pub use diagnostic::{Code, Diagnostic};
 pub use driver::{Loaded, Prelude, compile, load, program};
 pub use files::Input;
 pub use program::Program;

@@ -19,11 +19,11 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let mut outcome = Ok(());
     for path in &arguments.files {
         let loaded = isel_dsl::compile(&Input::file(path), None);
-        if !loaded.diagnostics.is_empty() {
-            reporter.show(&isel::__private::diagnostics(loaded.sources, loaded.diagnostics));
-        }
         match loaded.target {
-            None => outcome = Err(Failure::Reported),
+            None => {
+                reporter.show(&isel::__private::diagnostics(loaded.sources, loaded.diagnostics));
+                outcome = Err(Failure::Reported);
+            }
             Some(_) if reporter.is_json() => {}
             Some(target) => {
                 let instructions = target.description.insts.len();

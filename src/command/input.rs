@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use isel::__private::ir_errors;
-use isel::{Level, Options, Relocation, Target};
+use isel::{Level, Options, RelocationModel, Target};
 use llvm_reader::{Header, Module};
 
 use crate::report::{Failure, Outcome};
@@ -69,9 +69,9 @@ impl Settings {
     pub fn options(&self, input: &Input) -> Options {
         let mut options = Options::default();
         options.level = if self.level == 0 { Level::O0 } else { Level::O2 };
-        options.relocation = match self.relocation_model {
-            Model::Pic => Relocation::Pic,
-            Model::Static => Relocation::Static,
+        options.relocation_model = match self.relocation_model {
+            Model::Pic => RelocationModel::Pic,
+            Model::Static => RelocationModel::Static,
         };
         options.cpu = self.mcpu.clone();
         options.features = self.mattr.join(",");

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
 use isel::Diagnostics;
-use isel_dsl::{Diagnostic, Severity, Sources};
+use isel_dsl::{Diagnostic, Sources};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
@@ -33,7 +33,7 @@ impl From<Diagnostics> for Failure {
 }
 
 fn unlocated(message: String, help: Option<String>) -> Diagnostics {
-    let error = help.into_iter().fold(Diagnostic::new(Severity::Error, None, message), Diagnostic::help);
+    let error = help.into_iter().fold(Diagnostic::new(None, message), Diagnostic::help);
     isel::__private::diagnostics(Sources::default(), vec![error])
 }
 

@@ -37,26 +37,35 @@ impl Graph {
         ty.as_state().map_or_else(|| ty.to_string(), |state| self.description()[state].name.clone())
     }
 
-    /// The bits of a constant, an immediate or an entry of the constant pool, or the number of a label.
+    /// The bits of a constant, an immediate or an entry of the constant pool.
     pub fn as_constant(&self, value: Value) -> Option<u128> {
         let node = &self.dag[value.0];
         match node.op() {
             Op::Const | Op::Immediate => Some(node.bits()),
-            Op::Label => Some(node.block().0.into()),
             Op::Symbol => self.symbols.pooled(node.symbol()),
             _ => None,
         }
     }
 
-    /// The name of a symbol or library routine and the addend, or the name of a reserved register or a condition.
-    pub fn as_name(&self, value: Value) -> Option<(&str, i64)> {
-        let (node, description) = (&self.dag[value.0], self.description());
-        match node.op() {
-            Op::Symbol => Some((self.symbols.name(node.symbol())?, node.addend())),
-            Op::Register => Some((&description[node.register()].name, 0)),
-            Op::Condition => Some((&description[node.condition()].name, 0)),
-            _ => None,
-        }
+    /// The name of a symbol or a library routine, and what is added to its address.
+    pub fn as_symbol(&self, value: Value) -> Option<(&str, i64)> {
+        let node = self.node_with(Op::Symbol, value)?;
+        Some((self.symbols.name(node.symbol())?, node.addend()))
+    }
+
+    /// The number that a label was given.
+    pub fn as_label(&self, value: Value) -> Option<u32> {
+        Some(self.node_with(Op::Label, value)?.block().0)
+    }
+
+    /// The name of the `Register` record, where selection has chosen a reserved register.
+    pub fn as_register(&self, value: Value) -> Option<&str> {
+        Some(&self.description()[self.node_with(Op::Register, value)?.register()].name)
+    }
+
+    /// The name of a `Condition` record.
+    pub fn as_condition(&self, value: Value) -> Option<&str> {
+        Some(&self.description()[self.node_with(Op::Condition, value)?.condition()].name)
     }
 
     /// Whether a value may differ between threads that run in step: its node is declared `divergent`, or is not declared
@@ -80,9 +89,17 @@ impl Graph {
         false
     }
 
-    /// The bits of an integer that are known to be 0, and those known to be 1, in every lane.
-    pub fn known_bits(&self, value: Value) -> (u128, u128) {
-        let known = self.dag.known_bits(value.0);
-        (known.zero.into(), known.one.into())
+    /// The bits of an integer that are known to be 0 in every lane.
+    pub fn known_zeros(&self, value: Value) -> u128 {
+        self.dag.known_bits(value.0).zero.into()
+    }
+
+    /// The bits of an integer that are known to be 1 in every lane.
+    pub fn known_ones(&self, value: Value) -> u128 {
+        self.dag.known_bits(value.0).one.into()
+    }
+
+    fn node_with(&self, op: Op, value: Value) -> Option<&dag_core::graph::Node> {
+        Some(&self.dag[value.0]).filter(|node| node.op() == op)
     }
 }

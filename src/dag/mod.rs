@@ -2,6 +2,7 @@
 //!
 //! This serves a front end that has no LLVM IR. Operations and types are named as rules name them, and every value
 //! has a type that the target has registers for. Equal nodes are shared, and what can be folded is, as it is made.
+//! A later release may fold more, and select other instructions; a built-in target's records may change with it.
 //!
 //! ```
 //! use isel::dag::Graph;

@@ -23,6 +23,8 @@ pub struct Description {
     /// The first line of the target record's documentation.
     pub summary: String,
     pub triples: Vec<String>,
+    /// Features of LLVM, such as `+sse2` and `-soft-float`, that a function must not contradict.
+    pub assumes: Vec<String>,
     pub big_endian: bool,
     pub pointer: Ty,
     /// The narrowest integer type that has registers.

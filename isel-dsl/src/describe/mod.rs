@@ -87,6 +87,7 @@ pub fn describe(
         name: target.owned_name(),
         summary: summary(expander, target.span),
         triples: target.list("triples", Value::string)?,
+        assumes: target.list("assumes", signed_feature)?,
         big_endian: expander.big_endian == Some(true),
         pointer: catalog.pointer,
         boolean: catalog.boolean,
@@ -204,4 +205,15 @@ fn summary(expander: &Expander, span: Span) -> String {
     let file = expander.sources.file(span.file);
     let above = file.text[..file.line_of(span.start as usize).1].lines().rev();
     above.map_while(|line| line.trim_start().strip_prefix("///")).last().unwrap_or("").trim().to_owned()
+}
+
+fn signed_feature(value: &Value) -> Outcome<String> {
+    let text = value.string()?;
+    if text.strip_prefix(['+', '-']).is_some_and(|name| !name.is_empty() && !name.contains(',')) {
+        return Ok(text);
+    }
+    let error = fields::invalid("an assumption is a sign and the name of one feature", value.span);
+    error
+        .help("write `\"+name\"` if the instructions need it, and `\"-name\"` if they can't honour it")
+        .into()
 }

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
-use super::{Diagnostic, Severity, draw};
+use super::{Diagnostic, draw};
 use crate::sources::{Sources, Span};
 
 #[derive(Serialize)]
 struct Json<'a> {
     code: Option<&'static str>,
-    severity: Severity,
+    severity: &'static str,
     message: &'a str,
     primary: Option<Located<'a>>,
     expansions: Vec<Located<'a>>,
@@ -46,7 +46,7 @@ impl Diagnostic {
         let expansions = self.primary.iter().flat_map(|label| sources.expansions(label.span));
         Json {
             code: self.code.map(|code| code.as_str()),
-            severity: self.severity,
+            severity: "error",
             message: &self.message,
             primary: self.primary.as_ref().map(|label| locate(label.span, &label.message)),
             expansions: expansions.map(|link| locate(link.span, &link.label)).collect(),

@@ -28,13 +28,6 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Label {
     pub span: Span,
@@ -55,7 +48,6 @@ pub struct Diagnostic(Box<Details>);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Details {
     pub code: Option<Code>,
-    pub severity: Severity,
     pub message: String,
     /// The expansions that led to its span are shown too.
     pub primary: Option<Label>,
@@ -73,10 +65,10 @@ impl std::ops::Deref for Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn new(severity: Severity, code: Option<Code>, message: impl Into<String>) -> Diagnostic {
+    /// One about something other than a description has no code.
+    pub fn new(code: Option<Code>, message: impl Into<String>) -> Diagnostic {
         Diagnostic(Box::new(Details {
             code,
-            severity,
             message: message.into(),
             primary: None,
             secondary: Vec::new(),
@@ -86,11 +78,7 @@ impl Diagnostic {
     }
 
     pub fn error(code: Code, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(Severity::Error, Some(code), message)
-    }
-
-    pub fn warning(code: Code, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(Severity::Warning, Some(code), message)
+        Diagnostic::new(Some(code), message)
     }
 
     /// The place at fault. For a rule or record, see `Sources::span` and `Sources::spans`.
@@ -127,9 +115,5 @@ impl Diagnostic {
             Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
             None => self,
         }
-    }
-
-    pub fn is_error(&self) -> bool {
-        self.severity == Severity::Error
     }
 }

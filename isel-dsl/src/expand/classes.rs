@@ -44,7 +44,8 @@ macro_rules! classes {
 
 classes! {
     Target {
-        triples endian pointer misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
+        triples assumes
+        endian pointer misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
     Register { asm dwarf constant }
     RegClass { types bits order copy spill reload zeroes_upper }

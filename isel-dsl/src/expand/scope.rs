@@ -16,7 +16,7 @@ dag_core::id! {
     SlotId(u32);
 }
 
-/// The target sees the prelude's names beneath its own. The prelude sees only its own.
+/// Neither sees the other's names, so a release may change the prelude's without breaking a target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     Prelude,
@@ -26,13 +26,6 @@ pub enum Owner {
 impl Owner {
     pub fn root(self) -> ScopeId {
         ScopeId(self as u32)
-    }
-
-    fn visible(self) -> &'static [Owner] {
-        match self {
-            Owner::Prelude => &[Owner::Prelude],
-            Owner::Target => &[Owner::Target, Owner::Prelude],
-        }
     }
 }
 
@@ -94,12 +87,7 @@ impl<'a> Names<'a> {
     }
 
     fn global(&self, space: Space, name: &str, owner: Owner) -> Option<Entity<'a>> {
-        for &owner in owner.visible() {
-            if let Some(&(entity, _)) = self.globals[owner as usize][space as usize].get(name) {
-                return Some(entity);
-            }
-        }
-        None
+        self.globals[owner as usize][space as usize].get(name).map(|&(entity, _)| entity)
     }
 
     pub fn top_level_binding(&self, name: &str, owner: Owner) -> Option<SlotId> {
@@ -151,9 +139,8 @@ impl<'a> Expander<'a> {
     }
 
     pub fn globals(&self, space: Space, owner: Owner) -> impl Iterator<Item = (&str, Entity<'a>)> {
-        let tables =
-            owner.visible().iter().map(move |&owner| &self.names.globals[owner as usize][space as usize]);
-        tables.flatten().map(|(name, &(entity, _))| (&**name, entity))
+        let table = &self.names.globals[owner as usize][space as usize];
+        table.iter().map(|(name, &(entity, _))| (&**name, entity))
     }
 
     /// Every `let`, parameter and loop variable that `scope` sees.

@@ -20,7 +20,7 @@ use self::factor::factor;
 use self::pool::Pools;
 use self::reach::{Availability, Reach};
 use self::variant::{Check, Variant};
-use crate::{Diagnostic, Severity};
+use crate::Diagnostic;
 
 /// Rules in the order of preference, with what each needs of the others.
 pub struct RuleSet<'a> {
@@ -76,7 +76,7 @@ impl<'a> RuleSet<'a> {
         let Writer { steps, pools, .. } = writer;
         let rest = pools
             .into_tables()
-            .ok_or_else(|| Diagnostic::new(Severity::Error, None, "the rules are too large for one table"))?;
+            .ok_or_else(|| Diagnostic::new(None, "the rules are too large for one table"))?;
         Ok(Tables { steps, early, late, only_late, accept, lower, select, operands, support, ..rest })
     }
 

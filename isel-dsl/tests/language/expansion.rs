@@ -100,6 +100,7 @@ fn the_prelude_keeps_its_own_names() {
     let program = toy("fn top(a, b) = a + b; fragment abs($x) = $x; disable count_ones;");
     assert_eq!(instances(&program, "absolute").len(), 1);
     assert!(instances(&program, "count_ones").is_empty());
+    refused("let last = #top(32);", &[Code::UnknownName]);
 }
 
 #[test]
