@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
 
-use super::code::{Code, Home, ID_REGISTERS, Input, Machine, Op, Refusal, Var};
+use super::code::{Code, Home, ID_REGISTERS, Input, Op, Refusal, Var};
 use super::liveness::{Step, conflicts};
+use super::machine::Machine;
 
 /// Each value passes through a variable of its own, so the copies may run in any order, and before a branch.
 pub fn remove_params(machine: &Machine, code: &mut Code) {

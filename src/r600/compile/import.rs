@@ -2,12 +2,13 @@
 
 use codegen::mir::{self, Opcode, Operand};
 use dag_core::description::Control;
-use dag_core::id::{InstId, VReg};
+use dag_core::id::{EntryValueId, InstId, VReg};
 use llvm_reader::{Error, GlobalId};
 use rustc_hash::FxHashMap;
 
-use super::code::{Action, BlockId, Code, Edge, Home, ID_REGISTERS, Input, Machine, Op, Refusal, Var};
+use super::code::{Action, BlockId, Code, Edge, Home, ID_REGISTERS, Input, Op, Refusal, Var};
 use super::library::{Callee, Library};
+use super::machine::Machine;
 use crate::r600::isa::{Unit, text};
 use crate::r600::listing::{REGISTERS, WriteKind, parse_register};
 
@@ -142,7 +143,7 @@ impl Importer<'_, '_> {
     }
 
     /// The variable that holds an id from the start.
-    fn id(&mut self, value: dag_core::id::EntryValueId) -> Result<Var, Failure> {
+    fn id(&mut self, value: EntryValueId) -> Result<Var, Failure> {
         let description = self.machine.isa.description;
         let name = description[description[value].register].asm_at(0);
         let register = parse_register(name).filter(|register| register.number < ID_REGISTERS);

@@ -12,6 +12,7 @@ mod import;
 mod library;
 mod liveness;
 mod loops;
+mod machine;
 mod operands;
 mod order;
 mod pack;
@@ -23,8 +24,9 @@ mod structure;
 use codegen::Selector;
 use llvm_reader::{CallingConvention, Error, GlobalId, Module};
 
-use self::code::{Code, Machine, Refusal};
+use self::code::{Code, Refusal};
 use self::library::Library;
+use self::machine::Machine;
 use super::isa::Isa;
 use super::listing::{self, Kernel, STACK_ENTRIES};
 

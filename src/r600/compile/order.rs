@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::code::{Machine, Op, Var};
+use super::code::{Op, Var};
+use super::machine::Machine;
 use crate::r600::isa::Unit;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

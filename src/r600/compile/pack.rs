@@ -4,7 +4,8 @@
 use dag_core::id::InstId;
 use smallvec::SmallVec;
 
-use super::code::{Home, Input, Machine, Var};
+use super::code::{Home, Input, Var};
+use super::machine::Machine;
 use crate::r600::group_limits::{HALF_LINES, LITERALS, TRANS, find_swizzles, reads};
 use crate::r600::isa::Unit;
 use crate::r600::listing::{Alu, Destination, Group, Literal, Place, Register, Source, WINDOW_LINES, Window};

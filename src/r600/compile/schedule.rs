@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::code::{Action, Code, Home, Machine, Op, Refusal, Var};
+use super::code::{Action, Block, Code, Home, Op, Refusal, Var};
+use super::machine::Machine;
 use super::order::{Constraints, constraints, has_two_stages};
 use super::pack::{Output, Packed, Packer, Piece, register};
 use crate::r600::isa::Unit;
@@ -30,7 +31,7 @@ pub fn schedule(
         home.channel.into_iter().for_each(|channel| crowding[usize::from(channel)] += weight);
     }
     let Code { blocks, homes, symbols, .. } = code;
-    let schedule_block = |block: &super::code::Block| {
+    let schedule_block = |block: &Block| {
         let constraints = constraints(machine, &block.ops);
         let scheduler = Scheduler {
             machine,

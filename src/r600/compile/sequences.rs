@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::code::{Action, Code, Home, Input, Machine, Op, Var};
+use super::code::{Action, Code, Home, Input, Op, Var};
+use super::machine::Machine;
 use crate::r600::isa::Unit;
 use crate::r600::listing::WriteKind;
 

@@ -4,7 +4,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::code::{Action, Code, Input, Machine, Op, Refusal, Var};
+use super::code::{Action, Code, Input, Op, Refusal, Var};
+use super::machine::Machine;
 use crate::r600::group_limits::{HALF_LINES, LITERALS};
 use crate::r600::isa::Unit;
 use crate::r600::listing::Source;

@@ -6,8 +6,13 @@
 
 use std::collections::BTreeSet;
 
-use super::code::{BlockId, Code, Input, Machine, Op, Refusal, Var};
+use dag_core::description::Inst;
+use dag_core::id::InstId;
+use dag_core::rule::Term;
+
+use super::code::{Action, BlockId, Code, Input, Op, Refusal, Var};
 use super::loops::Loops;
+use super::machine::Machine;
 
 /// Deeper nesting is refused, which also bounds the recursion over a `Node`.
 const MAX_NESTING: usize = 250;
@@ -117,7 +122,7 @@ impl Builder<'_> {
     }
 
     /// A block that compares the label with `target`.
-    fn guard(&mut self, predicate: dag_core::id::InstId, target: BlockId, among: &Targets) -> BlockId {
+    fn guard(&mut self, predicate: InstId, target: BlockId, among: &Targets) -> BlockId {
         self.tested.extend(among);
         let guard = self.code.new_block();
         self.code.blocks[guard].ops.push(Op::alu(
@@ -216,21 +221,19 @@ pub fn prune(machine: &Machine, code: &mut Code, nodes: &mut Vec<Node>) {
 }
 
 fn invert(machine: &Machine, test: &mut Op) -> Option<()> {
-    let super::code::Action::Alu(opcode) = &mut test.action else { return None };
+    let Action::Alu(opcode) = &mut test.action else { return None };
     let description = machine.isa.description;
     let condition = |id| {
-        let (inst, mut found): (&dag_core::description::Inst, _) = (&description[id], None);
+        let (inst, mut found): (&Inst, _) = (&description[id], None);
         inst.sem.body.walk(&mut |term| {
-            if let dag_core::rule::Term::Node(node) = term {
+            if let Term::Node(node) = term {
                 found = found.or(Some(node.op));
             }
         });
         found.filter(|_| machine.isa[id].is_predicate)
     };
     let wanted = condition(*opcode)?.negated()?;
-    let find = |op| {
-        (0..description.insts.len()).map(dag_core::id::InstId::new).find(|&id| condition(id) == Some(op))
-    };
+    let find = |op| (0..description.insts.len()).map(InstId::new).find(|&id| condition(id) == Some(op));
     if let Some(opposite) = find(wanted) {
         *opcode = opposite;
     } else {
