@@ -1,0 +1,28 @@
+//! A shared library and a program that uses it: data, thread-local variables, interposition and function addresses.
+
+use testkit::{MIPS, Machine, X86};
+
+fn check(machine: Machine) {
+    let folder = tempfile::tempdir().unwrap();
+    let compile = |name: &str, position: &str| {
+        let source = testkit::root().join(format!("tests/shared_library/{name}.c"));
+        let [ir, assembly] = ["ll", "s"].map(|kind| folder.path().join(name).with_extension(kind));
+        machine.clang(&source, &ir).args(["-O2", position]).run().unwrap();
+        machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).run().unwrap();
+        assembly
+    };
+    let [library, program] = ["library.so", "program"].map(|name| folder.path().join(name));
+    machine.link(&[&compile("library", "-fPIC")], &library).args(["-shared", "-Wl,-z,text"]).run().unwrap();
+    machine.link(&[&compile("program", "-fPIE"), &library], &program).run().unwrap();
+    assert_eq!(machine.execute(&program).finish().unwrap().status, 0);
+}
+
+#[test]
+fn x86() {
+    check(X86);
+}
+
+#[test]
+fn mips() {
+    check(MIPS);
+}
