@@ -5,6 +5,7 @@ mod cache;
 mod chart;
 mod conformance;
 mod corpus;
+mod install;
 mod mutants;
 mod mutate;
 
@@ -24,6 +25,8 @@ enum Task {
     Bench(bench::Arguments),
     /// Break the shipped rules in small ways, and count how many the build refuses
     Mutate(mutate::Arguments),
+    /// Install from git and from packaged crates, and build an outside crate against each
+    Install,
 }
 
 fn main() -> Result<()> {
@@ -31,6 +34,7 @@ fn main() -> Result<()> {
         Task::Conformance(arguments) => conformance::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Mutate(arguments) => mutate::run(&arguments),
+        Task::Install => install::run(),
     }
 }
 
