@@ -22,6 +22,17 @@ bitflags::bitflags! {
     }
 }
 
+impl Flags {
+    /// As rules write them.
+    pub fn names(self) -> impl Iterator<Item = String> {
+        self.iter_names().map(|(name, _)| name.to_lowercase())
+    }
+
+    pub fn named(name: &str) -> Option<Flags> {
+        Flags::all().iter().find(|flag| flag.names().eq([name]))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Ordering {
     #[default]

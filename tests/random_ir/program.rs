@@ -190,6 +190,10 @@ declare i64 @fwrite(ptr, ptr, ptr, ptr)
         self.fresh(ty, |program| program.bits(ty.lane))
     }
 
+    pub fn latest(&self) -> Value {
+        self.values[self.values.len() - 1].clone()
+    }
+
     /// A constant, a splat, or a load that the compiler can't see through.
     pub fn fresh(&mut self, ty: Type, mut lane: impl FnMut(&mut Program) -> u128) -> Value {
         let uniform = self.random.u8(..4) == 0;

@@ -1,10 +1,11 @@
 //! The kinds of instruction that programs are made of. A step that would have no single meaning gives `None`.
 
+use dag_core::attrs::Flags;
 use dag_core::op::Op::{self, *};
 use dag_core::ty::{Ty, low_mask};
 
 use crate::program::Program;
-use crate::value::{Type, Value, evaluate, holds, is_nan};
+use crate::value::{Type, Value, evaluate, evaluate_with, holds, is_nan};
 
 /// The operation, its name in IR, and the number of its operands. A name with a dot is that of an intrinsic.
 type Spelling = (Op, &'static str, usize);
@@ -80,11 +81,46 @@ impl Program {
         let operands: Vec<Value> = operands.collect();
         let list = |show: fn(&Value) -> String| operands.iter().map(show).collect::<Vec<_>>().join(", ");
         let flag = if matches!(op, Abs | Ctlz | Cttz) { ", i1 false" } else { "" };
-        let instruction = match name.starts_with('.') {
-            true => format!("call {ty} @llvm{name}.{}({}{flag})", ty.suffix(), list(Value::to_string)),
-            false => format!("{name} {ty} {}", list(|value| value.name.clone())),
+        let operands: Vec<&Value> = operands.iter().collect();
+        if name.starts_with('.') {
+            let call = format!("call {ty} @llvm{name}.{}({}{flag})", ty.suffix(), list(Value::to_string));
+            return self.define_by(op, ty, &operands, &call);
+        }
+        self.define_flagged(op, ty, &operands, name, &format!("{ty} {}", list(|value| value.name.clone())))
+    }
+
+    /// Gives an instruction some of the flags that are true of it. The compiler may conclude from them what lies
+    /// in the rest of a register, so an extension of the result follows.
+    fn define_flagged(
+        &mut self,
+        op: Op,
+        ty: Type,
+        operands: &[&Value],
+        name: &str,
+        rest: &str,
+    ) -> Option<()> {
+        let possible = match op {
+            Add | Sub | Mul | Shl | Trunc => Flags::NUW | Flags::NSW,
+            SDiv | UDiv | Srl | Sra => Flags::EXACT,
+            Or => Flags::DISJOINT,
+            Zext | UiToFp => Flags::NNEG,
+            _ => Flags::empty(),
         };
-        self.define_by(op, ty, &operands.iter().collect::<Vec<_>>(), &instruction)
+        let is_true = |&flag: &Flags| {
+            (0..ty.count()).all(|at| {
+                let lanes: Vec<u128> = operands.iter().map(|operand| operand.lanes[at]).collect();
+                evaluate_with(op, flag, ty.lane, operands[0].ty.lane, &lanes).is_some()
+            })
+        };
+        let flags: Flags = possible.iter().filter(is_true).filter(|_| self.random.u8(..4) != 0).collect();
+        let words: String = flags.names().map(|word| word + " ").collect();
+        self.define_by(op, ty, operands, &format!("{name} {words}{rest}"))?;
+        if !flags.is_empty() && is_int(ty) && ty.lane != Ty::I128 {
+            let (result, wide) = (self.latest(), ty.with_lane(Ty::I128));
+            let (op, name) = self.pick(&[(Zext, "zext"), (Sext, "sext")]);
+            self.define_by(op, wide, &[&result], &format!("{name} {result} to {wide}"))?;
+        }
+        Some(())
     }
 
     fn comparison(&mut self) -> Option<()> {
@@ -117,7 +153,7 @@ impl Program {
             (false, false) => FpTrunc,
         };
         let value = self.operand(from);
-        self.define_by(op, to, &[&value], &format!("{} {value} to {to}", op.signature()?.name))
+        self.define_flagged(op, to, &[&value], op.signature()?.name, &format!("{value} to {to}"))
     }
 
     fn select(&mut self) -> Option<()> {

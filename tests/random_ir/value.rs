@@ -137,10 +137,14 @@ pub fn holds(test: Op, ty: Ty, a: u128, b: u128) -> bool {
 
 /// The result of `op` on scalars of type `from`, unless it is undefined, poison or not the only one allowed.
 pub fn evaluate(op: Op, to: Ty, from: Ty, operands: &[u128]) -> Option<u128> {
+    evaluate_with(op, Flags::empty(), to, from, operands)
+}
+
+pub fn evaluate_with(op: Op, flags: Flags, to: Ty, from: Ty, operands: &[u128]) -> Option<u128> {
     let values: Vec<_> =
         operands.iter().map(|&bits| meaning::Value::constant(Concrete, from, bits)).collect();
     let subject = if operands.len() == 1 { to } else { from };
-    let outcome = Operation { op, subject, results: &[to], flags: Flags::empty() }.apply(&values)?;
+    let outcome = Operation { op, subject, results: &[to], flags }.apply(&values)?;
     let result = outcome.results[0].whole();
     let bits = result.bits.raw & low_mask(to.bits());
     let any_nan = !matches!(op, Op::FNeg | Op::FAbs | Op::FCopySign) && is_nan(to, bits);

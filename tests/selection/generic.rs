@@ -109,3 +109,15 @@ fn fold_13_constant_pointers_are_compared_at_compile_time() {
     let weak = function("i1", "", "%r = icmp ne ptr @weak, null") + "@weak = extern_weak global i8";
     crate::check("x86", &weak, &["movq weak@GOTPCREL", "setne"], &[]);
 }
+
+#[test]
+fn a_shift_that_loses_no_bits_may_still_reach_the_sign() {
+    check("i32", "i8 %n", "%s = shl nuw i8 1, %n; %r = sext i8 %s to i32", &["shll", "movsbl"], &[]);
+    check("i32", "i8 %n", "%s = shl nsw i8 1, %n; %r = sext i8 %s to i32", &["shll"], &["movsbl"]);
+}
+
+#[test]
+fn an_atomic_load_may_be_extended_in_another_block() {
+    let body = "%v = load atomic i8, ptr %p acquire, align 1; br label %next; next:; %r = sext i8 %v to i32";
+    check("i32", "ptr %p", body, &["* (%rdi)", "movsbl"], &[]);
+}

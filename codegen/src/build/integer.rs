@@ -161,14 +161,16 @@ impl Builder<'_> {
         let (mut a, mut b) = (self.extended(a, of_a), self.extended(b, of_b));
         if upper == Upper::Any {
             // An operation that doesn't wrap keeps the extension of its operands.
-            let known = if self.is_constant(&a) { b.upper } else { a.upper };
-            if flags.contains(if known == Upper::Zero { Flags::NUW } else { Flags::NSW }) {
-                if op != Op::Shl {
-                    (a, b) = self.alike(&a, &b);
+            let keeps =
+                |known: Upper| flags.contains(if known == Upper::Zero { Flags::NUW } else { Flags::NSW });
+            if op == Op::Shl {
+                if self.is_constant(&a) && !keeps(a.upper) && keeps(Upper::Zero) {
+                    a = self.extended(&a, Upper::Zero);
                 }
-                if op == Op::Shl || a.upper == b.upper {
-                    upper = a.upper;
-                }
+                upper = if keeps(a.upper) { a.upper } else { Upper::Any };
+            } else if keeps(if self.is_constant(&a) { b.upper } else { a.upper }) {
+                (a, b) = self.alike(&a, &b);
+                upper = a.upper.meet(b.upper);
             }
         }
         let part = self.flagged(op, self.ty(a.part()), &[a.part(), b.part()], flags & Flags::EXACT);

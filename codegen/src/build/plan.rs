@@ -22,7 +22,7 @@ pub(super) struct Usage {
     pub chained: bool,
     /// The index of the last instruction of its own block that needs it.
     pub last: u32,
-    /// Of a load: its one user, an extension in another block, which is computed along with it.
+    /// Of a plain load: its one user, an extension in another block, which is computed along with it.
     pub extension: Option<ir::InstId>,
     by_phi: bool,
     as_data: bool,
@@ -213,7 +213,7 @@ impl<'a> Builder<'a> {
         let moves = self.body[loaded].uses == 1
             && self.body[loaded].block != block
             && !inst.ty.is_vector()
-            && self.definition(operand).is_some_and(|load| matches!(load.op, Op::Load { .. }));
+            && self.definition(operand).is_some_and(|load| matches!(load.op, Op::Load { access, .. } if access.ordering == ir::Ordering::NotAtomic));
         if moves {
             self.tables.usage[loaded.index()] = Usage { used: true, extension: Some(id), ..Usage::default() };
             self.tables.usage[result.index()].elsewhere = true;
