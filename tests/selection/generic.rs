@@ -121,3 +121,21 @@ fn an_atomic_load_may_be_extended_in_another_block() {
     let body = "%v = load atomic i8, ptr %p acquire, align 1; br label %next; next:; %r = sext i8 %v to i32";
     check("i32", "ptr %p", body, &["* (%rdi)", "movsbl"], &[]);
 }
+
+#[test]
+fn a_strong_protector_guards_only_arrays_and_exposed_addresses() {
+    let is_guarded = |ty: &str, body: &str| {
+        let ir = function("void", "ptr %out, i64 %i", &format!("%p = alloca {ty}; {body}"));
+        let lines = instructions("x86", &ir.replacen(") {", ") sspstrong {", 1));
+        lines.iter().any(|line| line.contains("__stack_chk_fail"))
+    };
+    let store_at = |index: &str| format!("%q = getelementptr i32, ptr %p, i64 {index}; store i32 0, ptr %q");
+    assert!(!is_guarded("i64", &format!("call void @llvm.lifetime.start.p0(ptr %p); {}", store_at("1"))));
+    assert!(is_guarded("{i8, [2 x i8]}", "store i8 0, ptr %p"));
+    for index in ["2", "-1", "%i"] {
+        assert!(is_guarded("i64", &store_at(index)), "{index}");
+    }
+    for body in ["store ptr %p, ptr %out", "call void %out(ptr %p)", "%v = load i128, ptr %p"] {
+        assert!(is_guarded("i64", body), "{body}");
+    }
+}

@@ -62,3 +62,14 @@ fn a_spilled_value_is_read_from_its_slot() {
     let body = format!("call void asm sideeffect \"\", \"{clobbers}\"(); %r = sub i32 %a, %b");
     check("i32", "i32 %a, i32 %b", &body, &["movl (%rsp)", "subl (%rsp)"], &[]);
 }
+
+#[test]
+fn a_long_double_is_refused_without_a_red_zone() {
+    let compile = |ty: &str| {
+        let ir = function(ty, &format!("{ty} %a"), &format!("%r = fadd {ty} %a, %a"));
+        let target = isel::Target::named("x86").unwrap();
+        isel::compile(&ir.replacen(") {", ") noredzone {", 1), &target, &isel::Options::default())
+    };
+    assert!(compile("double").is_ok());
+    assert!(compile("x86_fp80").unwrap_err().to_string().contains("`f80` needs the red zone"));
+}

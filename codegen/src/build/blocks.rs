@@ -161,6 +161,7 @@ impl<'a> Builder<'a> {
     /// Compiles the open block, whose last effect leaves it for one of `successors`, each with its weight.
     pub(super) fn end_block(&mut self, successors: &[(Edge, u32)]) {
         self.export();
+        self.check_red_zone();
         self.is_open = false;
         if self.error.is_none() {
             if self.notes_whereabouts() { self.compile_noting() } else { self.compile_graph() }

@@ -74,6 +74,23 @@ impl Builder<'_> {
         }
     }
 
+    /// Refuses the open graph if it needs the bytes below the stack pointer, and an interrupt may overwrite them.
+    pub(super) fn check_red_zone(&mut self) {
+        if !self.function.attributes.flags.contains(ir::FunctionFlags::NOREDZONE) {
+            return;
+        }
+        let (graph, types) = (&*self.graph, &self.description.frame.red_zone_types);
+        let found = graph.nodes().find_map(|node| {
+            Some((graph[node].location(), graph.result_types(node).find(|ty| types.contains(ty))?))
+        });
+        if let Some((location, ty)) = found {
+            self.fail_at(
+                location,
+                format_args!("`{ty}` needs the red zone, but the function is `noredzone`"),
+            );
+        }
+    }
+
     /// Moves the top of the stack down to `goal`, and gives that in the block that is open afterwards.
     fn grow_to(&mut self, mut goal: Part) -> Part {
         match self.mir.probes {

@@ -2,6 +2,7 @@
 
 use dag_core::op::Op;
 use llvm_reader::{self as ir, Aggregate, FunctionFlags, ValueKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Address, Builder, Edge, Part, Val};
 use crate::mir::Slot;
@@ -70,21 +71,68 @@ impl Builder<'_> {
         if !asked || flags.contains(FunctionFlags::NAKED) {
             return false;
         }
+        let is_strong = flags.contains(FunctionFlags::SSPSTRONG);
         let stated = attributes.string("stack-protector-buffer-size").and_then(|text| text.parse().ok());
+        let least = if is_strong { 0 } else { stated.unwrap_or(BUFFER_SIZE) };
+        let is_buffer = |inst: &ir::Inst| match inst.op {
+            ir::Op::Alloca { element, count, .. } => {
+                count.kind != ValueKind::Int(1) || self.holds_buffer(element, least)
+            }
+            _ => false,
+        };
         flags.contains(FunctionFlags::SSPREQ)
-            || self.body.insts.iter().any(|inst| match inst.op {
-                ir::Op::Alloca { element, count, .. } => {
-                    flags.contains(FunctionFlags::SSPSTRONG)
-                        || count.kind != ValueKind::Int(1)
-                        || self.holds_buffer(element, stated.unwrap_or(BUFFER_SIZE))
+            || self.body.insts.iter().any(is_buffer)
+            || is_strong && self.exposes_local()
+    }
+
+    /// Whether an address in the frame is used for anything but an access that plainly stays inside its object.
+    fn exposes_local(&self) -> bool {
+        let (body, types) = (self.body, &self.module.types);
+        let insts = || body.reverse_postorder.iter().flat_map(|&block| &body[body[block].insts]);
+        // For each such address, how many bytes of its object follow.
+        let mut room = FxHashMap::<ValueKind, u64>::default();
+        for inst in insts() {
+            let left = match inst.op {
+                ir::Op::Alloca { element, .. } => Some(types.size_of(element)),
+                ir::Op::Gep { base, offset, terms } if terms.is_empty() => {
+                    room.get(&base.kind).and_then(|left| left.checked_sub(offset.try_into().ok()?))
                 }
-                _ => false,
-            })
+                _ => None,
+            };
+            room.extend(inst.result.map(ValueKind::Local).zip(left));
+        }
+        let overruns = |address: ir::Value, ty| {
+            room.get(&address.kind)
+                .is_some_and(|&left| types.is_scalable(ty) || left < types.store_size_of(ty))
+        };
+        insts().any(|inst| match inst.op {
+            ir::Op::Load { address, .. } => overruns(address, inst.ty),
+            ir::Op::Store { value, address, .. } => {
+                overruns(address, value.ty) || room.contains_key(&value.kind)
+            }
+            ir::Op::Gep { .. }
+                if inst.result.is_some_and(|result| room.contains_key(&ValueKind::Local(result))) =>
+            {
+                false
+            }
+            ir::Op::Call(call)
+                if self
+                    .intrinsic_name(&body[call])
+                    .is_some_and(|name| name.starts_with("llvm.lifetime.")) =>
+            {
+                false
+            }
+            op => {
+                let mut exposes = false;
+                op.for_each_operand(&body.pool, |operand| exposes |= room.contains_key(&operand.kind));
+                exposes
+            }
+        })
     }
 
     fn holds_buffer(&self, ty: ir::Type, least: u64) -> bool {
         let types = &self.module.types;
-        let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+        let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
         while let Some(ty) = pending.pop() {
             match types.aggregate(ty) {
                 Some(Aggregate::Array { .. }) if types.size_of(ty) >= least => return true,

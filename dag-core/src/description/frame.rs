@@ -33,6 +33,8 @@ pub struct Frame {
     pub split_entry: Option<InstId>,
     pub limit_offset: Option<i64>,
     pub guard_offset: Option<i64>,
+    /// Their instructions use the bytes below the stack pointer.
+    pub red_zone_types: Vec<Ty>,
     /// It returns, and its inputs are two fixed registers.
     pub eh_return: Option<InstId>,
     pub eh_saved: Vec<RegId>,

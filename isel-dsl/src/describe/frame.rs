@@ -67,6 +67,7 @@ impl<'a> Describer<'_, 'a> {
             })?,
             limit_offset: record.optional("limit_offset", Value::number)?,
             guard_offset: record.optional("guard_offset", Value::number)?,
+            red_zone_types: record.list("red_zone_types", |ty| self.expander.ty(ty))?,
         };
         if frame.add.is_empty() {
             return invalid("`add` can't be empty", record.required("add")?.span).into();

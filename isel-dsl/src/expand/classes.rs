@@ -70,7 +70,7 @@ classes! {
     Frame {
         stack_pointer frame_pointer base_pointer align return_address return_address_pushed form address add
         scratch adjust realign push pop exception_registers eh_return eh_saved
-        probe probe_call split_entry limit_offset guard_offset
+        probe probe_call split_entry limit_offset guard_offset red_zone_types
     }
     Branches { jump far_jump nop table_entry table_type table_base }
     Assembler {
