@@ -46,6 +46,15 @@ pub enum Ordering {
 impl Ordering {
     pub const ALL: [Ordering; 5] = [Self::Relaxed, Self::Acquire, Self::Release, Self::AcqRel, Self::SeqCst];
 
+    /// As rules write it. They don't write `Relaxed`.
+    pub fn name(self) -> Option<&'static str> {
+        [None, Some("acquire"), Some("release"), Some("acq_rel"), Some("seq_cst")][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Ordering> {
+        Ordering::ALL.into_iter().find(|ordering| ordering.name() == Some(name))
+    }
+
     #[inline]
     pub fn acquires(self) -> bool {
         matches!(self, Self::Acquire | Self::AcqRel | Self::SeqCst)
@@ -101,4 +110,21 @@ pub struct SymbolFacts {
     pub function: bool,
     pub align_log2: u8,
     pub tls: Option<TlsModel>,
+}
+
+impl SymbolFacts {
+    /// As a node's payload holds them.
+    pub(crate) fn to_bits(self) -> u32 {
+        let SymbolFacts { local, private, weak, function, align_log2, tls } = self;
+        let flags = u8::from(local) | u8::from(private) << 1 | u8::from(weak) << 2 | u8::from(function) << 3;
+        u32::from_le_bytes([flags, align_log2, tls.map_or(u8::MAX, |model| model as u8), 0])
+    }
+
+    pub(crate) fn from_bits(bits: u32) -> SymbolFacts {
+        use TlsModel::*;
+        let [flags, align_log2, tls, _] = bits.to_le_bytes();
+        let [local, private, weak, function] = [1, 2, 4, 8].map(|flag| flags & flag != 0);
+        let tls = [GeneralDynamic, LocalDynamic, InitialExec, LocalExec].get(usize::from(tls)).copied();
+        SymbolFacts { local, private, weak, function, align_log2, tls }
+    }
 }

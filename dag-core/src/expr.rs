@@ -102,7 +102,7 @@ impl Claim {
     /// The widths of `key`, `pool` and `most` in a query's argument, lowest first.
     pub const BITS: [u32; 3] = [64, 16, 16];
 
-    pub fn from_argument(argument: i128) -> Claim {
+    pub(crate) fn from_argument(argument: i128) -> Claim {
         Claim { key: argument as u64, pool: (argument >> 64) as u16, most: (argument >> 80) as u16 }
     }
 }

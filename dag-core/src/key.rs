@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::attrs::{Access, Ordering};
+use crate::attrs::Access;
 use crate::description::Description;
 use crate::op::{Op, Slot};
 use crate::ty::Ty;
@@ -60,16 +60,11 @@ impl Key {
     /// The attributes as a rule writes them, with their brackets.
     pub fn attributes(self) -> String {
         let Access { unaligned, ordering, space } = self.access;
-        let ordering = match ordering {
-            Ordering::Relaxed => None,
-            Ordering::Acquire => Some("acquire"),
-            Ordering::Release => Some("release"),
-            Ordering::AcqRel => Some("acq_rel"),
-            Ordering::SeqCst => Some("seq_cst"),
-        };
         let space = (space != 0).then(|| format!("space({space})"));
-        let words: Vec<&str> =
-            [unaligned.then_some("unaligned"), ordering, space.as_deref()].into_iter().flatten().collect();
+        let words: Vec<&str> = [unaligned.then_some("unaligned"), ordering.name(), space.as_deref()]
+            .into_iter()
+            .flatten()
+            .collect();
         if words.is_empty() { String::new() } else { format!("[{}]", words.join(", ")) }
     }
 

@@ -81,12 +81,6 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub fn is_pure(&self) -> bool {
-        matches!(self.behaviour, Behaviour::Pure | Behaviour::Commutes)
-    }
-}
-
-impl Signature {
     /// Whether these can be its `T` and `U`, each of which is void where it has none.
     pub fn admits(&self, t: Ty, u: Ty) -> bool {
         self.subject.admits(t) && self.second.admits(t, u)
@@ -354,6 +348,26 @@ impl Op {
     #[inline]
     pub fn signature(self) -> Option<&'static Signature> {
         self.generic_index().map(|index| &SIGNATURES[index])
+    }
+
+    #[inline]
+    pub fn behaviour(self) -> Option<Behaviour> {
+        self.signature().map(|signature| signature.behaviour)
+    }
+
+    /// Whether it is generic, and depends on its operands alone.
+    #[inline]
+    pub fn is_pure(self) -> bool {
+        matches!(self.behaviour(), Some(Behaviour::Pure | Behaviour::Commutes))
+    }
+
+    pub fn is_effect(self) -> bool {
+        self.behaviour() == Some(Behaviour::Effect)
+    }
+
+    /// Whether it is an effect, or reads what effects write.
+    pub fn sees_effects(self) -> bool {
+        matches!(self.behaviour(), Some(Behaviour::Reads | Behaviour::Effect))
     }
 
     /// The operation that rules call `name`.

@@ -116,6 +116,16 @@ pub fn routine(key: Key) -> Option<&'static str> {
     }
 }
 
+/// The C library's function on `ty` that is called `stem` for a `double`.
+pub fn math_routine(stem: &str, ty: Ty) -> Option<String> {
+    libm!(ty, "").map(|suffix| format!("{stem}{suffix}"))
+}
+
+/// The routine that raises a float to the power of an `int`.
+pub fn integer_power(ty: Ty) -> Option<&'static str> {
+    by_float!(ty, "__powi", "2")
+}
+
 /// A routine that compares two floats, and the comparison of its `int` result with 0 that gives the answer.
 pub type SoftTest = (&'static str, Op);
 

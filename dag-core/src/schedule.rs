@@ -29,7 +29,7 @@ enum Placement {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct State {
+struct Progress {
     placement: Placement,
     /// The length of the list when it was last added, or 0.
     listed: u32,
@@ -38,7 +38,7 @@ struct State {
 #[derive(Debug, Default)]
 pub(crate) struct Scheduler {
     list: Vec<NodeId>,
-    states: Vec<State>,
+    progress: Vec<Progress>,
     ranks: Vec<u32>,
     /// The nodes that have a turn of their own, each with when that is.
     turns: Vec<(u64, NodeId)>,
@@ -81,19 +81,19 @@ impl Scheduler {
             self.ranks[epoch.index()] = rank as u32;
         }
         self.turns.clear();
-        self.states.clear();
-        self.states.resize(dag.len(), State { placement: Placement::Never, listed: 0 });
+        self.progress.clear();
+        self.progress.resize(dag.len(), Progress { placement: Placement::Never, listed: 0 });
         for id in
             (0..dag.len()).map(NodeId::new).filter(|&id| matches!(dag[id].op(), Op::Machine(_) | Op::Form(_)))
         {
             for &operand in dag.operands(id).iter().filter(|&&operand| carries_state(dag, operand)) {
-                self.states[id.index()].placement = Placement::Glued;
-                self.states[operand.node().index()].placement = Placement::Glued;
+                self.progress[id.index()].placement = Placement::Glued;
+                self.progress[operand.node().index()].placement = Placement::Glued;
             }
         }
         for id in (0..dag.len()).map(NodeId::new) {
-            let placement = placement(dag, &self.states, id);
-            self.states[id.index()].placement = placement;
+            let placement = placement(dag, &self.progress, id);
+            self.progress[id.index()].placement = placement;
             let (role, position) = (dag[id].role(), dag[id].position());
             let is_elsewhere = |(user, _): (NodeId, _)| {
                 let other = dag[user].position();
@@ -113,12 +113,12 @@ impl Scheduler {
     fn demand(&mut self, dag: &Dag, description: &Description, id: NodeId) {
         self.stack.push((id, false));
         while let Some((id, asked)) = self.stack.pop() {
-            let state = self.states[id.index()];
-            if state.listed != 0 {
+            let progress = self.progress[id.index()];
+            if progress.listed != 0 {
                 continue;
             }
             let (alone, group);
-            let members: &[NodeId] = if state.placement == Placement::Glued {
+            let members: &[NodeId] = if progress.placement == Placement::Glued {
                 group = glued_with(dag, id);
                 &group
             } else {
@@ -137,8 +137,7 @@ impl Scheduler {
             members.iter().for_each(|&member| self.make_floating_operands(dag, member));
             for &member in members {
                 self.add(member);
-                if matches!(dag[member].op(), Op::Machine(inst) if description[inst].calls || description[inst].control == Control::Call)
-                {
+                if calls(dag, description, member) {
                     self.last_call = self.list.len() as u32;
                 }
             }
@@ -147,9 +146,9 @@ impl Scheduler {
 
     fn ask_for_operands(&mut self, dag: &Dag, id: NodeId, members: &[NodeId]) {
         for operand in dag.operands(id).iter().rev().map(|operand| operand.node()) {
-            match self.states[operand.index()] {
-                State { placement: Placement::Form, .. } => self.ask_for_operands(dag, operand, members),
-                State { placement: Placement::Once | Placement::Glued, listed: 0 }
+            match self.progress[operand.index()] {
+                Progress { placement: Placement::Form, .. } => self.ask_for_operands(dag, operand, members),
+                Progress { placement: Placement::Once | Placement::Glued, listed: 0 }
                     if !members.contains(&operand) =>
                 {
                     debug_assert!(dag[operand].role() != Role::Effect, "an effect is wanted before its turn");
@@ -162,9 +161,9 @@ impl Scheduler {
 
     fn make_floating_operands(&mut self, dag: &Dag, id: NodeId) {
         for operand in dag.operands(id).iter().map(|operand| operand.node()) {
-            match self.states[operand.index()] {
-                State { placement: Placement::Form, .. } => self.make_floating_operands(dag, operand),
-                State { placement: Placement::Floating, listed }
+            match self.progress[operand.index()] {
+                Progress { placement: Placement::Form, .. } => self.make_floating_operands(dag, operand),
+                Progress { placement: Placement::Floating, listed }
                     if listed <= self.last_call || self.list.len() - listed as usize > MAX_DISTANCE =>
                 {
                     self.make_floating_operands(dag, operand);
@@ -177,7 +176,7 @@ impl Scheduler {
 
     fn add(&mut self, id: NodeId) {
         self.list.push(id);
-        self.states[id.index()].listed = self.list.len() as u32;
+        self.progress[id.index()].listed = self.list.len() as u32;
     }
 }
 
@@ -188,31 +187,36 @@ fn control(dag: &Dag, description: &Description, id: NodeId) -> Control {
     }
 }
 
+fn calls(dag: &Dag, description: &Description, id: NodeId) -> bool {
+    let Op::Machine(inst) = dag[id].op() else { return false };
+    description[inst].calls || description[inst].control == Control::Call
+}
+
 fn leaves_block(control: Control) -> bool {
     !matches!(control, Control::Continues | Control::Call | Control::Trap)
 }
 
 #[inline]
-fn placement(dag: &Dag, states: &[State], id: NodeId) -> Placement {
+fn placement(dag: &Dag, progress: &[Progress], id: NodeId) -> Placement {
     match dag[id].op() {
         _ if dag[id].role() == Role::Deleted => Placement::Never,
         Op::Form(_) => Placement::Form,
-        Op::Machine(_) if states[id.index()].placement == Placement::Glued => Placement::Glued,
-        Op::Machine(_) | Op::Merge if floats(dag, states, id, &mut { MAX_REMADE }) => Placement::Floating,
+        Op::Machine(_) if progress[id.index()].placement == Placement::Glued => Placement::Glued,
+        Op::Machine(_) | Op::Merge if floats(dag, progress, id, &mut { MAX_REMADE }) => Placement::Floating,
         Op::Machine(_) | Op::Merge | Op::Output | Op::Pin | Op::Pseudo => Placement::Once,
         _ => Placement::Never,
     }
 }
 
-fn floats(dag: &Dag, states: &[State], id: NodeId, budget: &mut u32) -> bool {
+fn floats(dag: &Dag, progress: &[Progress], id: NodeId, budget: &mut u32) -> bool {
     match dag[id].op() {
-        _ if states[id.index()].placement == Placement::Glued => return false,
+        _ if progress[id.index()].placement == Placement::Glued => return false,
         Op::Input | Op::Pin | Op::Pseudo => return false,
         Op::Machine(_) | Op::Merge if dag[id].role() != Role::Pure || *budget == 0 => return false,
         Op::Machine(_) | Op::Merge => *budget -= 1,
         _ => {}
     }
-    dag.operands(id).iter().all(|operand| floats(dag, states, operand.node(), budget))
+    dag.operands(id).iter().all(|operand| floats(dag, progress, operand.node(), budget))
 }
 
 /// Whether the value is a state, or a form that holds one.

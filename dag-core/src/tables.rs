@@ -78,6 +78,12 @@ pub fn slot_variable(slot: u16, whole: bool) -> VarId {
     VarId(slot << 1 | u16::from(whole))
 }
 
+/// The reverse of [`slot_variable`].
+#[inline]
+pub fn variable_slot(var: VarId) -> (u16, bool) {
+    (var.0 >> 1, var.0 & 1 != 0)
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RuleName {
     pub name: String,

@@ -127,11 +127,6 @@ impl Target {
         self.support(key).any(|support| support.covered && self.applies(support, mode))
     }
 
-    /// Why the target declares that it can't do this.
-    pub fn unsupported(&self, key: Key) -> Option<&str> {
-        self.description.unsupported_reason(key)
-    }
-
     #[inline]
     fn support(&self, key: Key) -> impl Iterator<Item = &Support> {
         let list = op_index(key.op).and_then(|index| self.tables.support.get(index));
@@ -143,15 +138,5 @@ impl Target {
         support.condition.is_none_or(|condition| {
             self.evaluate(&self.tables.exprs[condition as usize], &[], mode).is_some_and(|holds| holds != 0)
         })
-    }
-}
-
-impl Description {
-    pub fn unsupported_reason(&self, key: Key) -> Option<&str> {
-        let declared = self.unsupported.iter().find(|declared| {
-            declared.op == key.op
-                && declared.types.iter().zip([key.subject, key.second]).all(|(a, b)| *a == b)
-        });
-        declared.map(|declared| declared.reason.as_str())
     }
 }

@@ -44,11 +44,8 @@ impl Operation<'_> {
         match attribute {
             "volatile" => self.volatile = true,
             "unaligned" => self.access.unaligned = true,
-            "acquire" => self.access.ordering = Ordering::Acquire,
-            "release" => self.access.ordering = Ordering::Release,
-            "acq_rel" => self.access.ordering = Ordering::AcqRel,
-            "seq_cst" => self.access.ordering = Ordering::SeqCst,
-            flag => self.flags |= Flags::from_name(&flag.to_uppercase())?,
+            _ if let Some(ordering) = Ordering::named(attribute) => self.access.ordering = ordering,
+            flag => self.flags |= Flags::named(flag)?,
         }
         Some(())
     }

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{assembler::*, convention::*, finisher::*, frame::*, instruction::*, register::*};
 use crate::expr::{Function, Hook};
 use crate::id::*;
+use crate::key::Key;
 use crate::op::Op;
 use crate::ty::Ty;
 
@@ -106,6 +107,15 @@ impl Description {
             Op::Relocation(id) => &self[id].name,
             generic => generic.signature().map_or("", |signature| signature.name),
         }
+    }
+
+    /// Why the target declares that it can't do this.
+    pub fn unsupported_reason(&self, key: Key) -> Option<&str> {
+        let declared = self.unsupported.iter().find(|declared| {
+            declared.op == key.op
+                && declared.types.iter().zip([key.subject, key.second]).all(|(a, b)| *a == b)
+        });
+        declared.map(|declared| declared.reason.as_str())
     }
 }
 

@@ -47,9 +47,7 @@ impl Dag {
                 write!(f, "<{}>", node.key.subject)?;
             }
             f.write_str(&node.key.attributes())?;
-            for (name, _) in node.flags.iter_names() {
-                write!(f, "[{}]", name.to_lowercase())?;
-            }
+            node.flags.names().try_for_each(|name| write!(f, "[{name}]"))?;
             if self.is_volatile(id) {
                 f.write_str("[volatile]")?;
             }

@@ -6,16 +6,12 @@ use smallvec::SmallVec;
 
 use super::node::NONE;
 use super::{Dag, Draft, NodeId, Role, Use, Value, sharing};
-use crate::key::Key;
 use crate::ty::Ty;
 
 /// Hears of the changes that a replacement brings about.
 pub trait Listener {
     /// One of its operands is now another value.
     fn updated(&mut self, _node: NodeId) {}
-
-    /// It became equal to `survivor`, which took its uses, and is gone.
-    fn merged(&mut self, _node: NodeId, _survivor: NodeId) {}
 }
 
 impl Listener for () {}
@@ -106,12 +102,6 @@ impl Dag {
         }
     }
 
-    /// Looks for a node without making it.
-    pub fn find(&self, key: Key, operands: &[Value], results: &[Ty]) -> Option<NodeId> {
-        let (draft, epoch) = (Draft::pure(key, results, operands), self.cursor.epoch);
-        self.find_equal(&draft, epoch, sharing::hash(&draft, epoch))
-    }
-
     /// Finds a node that `id` would equal if it had these operands, or else records it under them.
     fn rekey(&mut self, id: NodeId, operands: &[Value]) -> Option<NodeId> {
         let node = &self[id];
@@ -143,24 +133,6 @@ impl Dag {
         id
     }
 
-    /// Turns a pure node into another. If an equal one exists, it is untouched and the other is given.
-    pub fn morph(&mut self, id: NodeId, key: Key, operands: &[Value], results: &[Ty]) -> NodeId {
-        let (draft, position) =
-            (Draft { role: self[id].role, ..Draft::pure(key, results, operands) }, self[id].position);
-        let (shared, hash) = (self.may_share(&draft), sharing::hash(&draft, position.epoch));
-        if shared && let Some(equal) = self.find_equal(&draft, position.epoch, hash) {
-            self.absorb(equal, draft.flags, position);
-            return equal;
-        }
-        self.overwrite(id, draft);
-        if shared {
-            self.node_mut(id).shared = true;
-            self.sharing.insert(hash, id);
-        }
-        self.generation += 1;
-        id
-    }
-
     /// Changes a node in place. It keeps its uses and its position, and is shared no more. Only an effect can become one.
     pub(crate) fn overwrite(&mut self, id: NodeId, draft: Draft<'_>) {
         let old_operands = self.operand_range(id);
@@ -180,7 +152,7 @@ impl Dag {
     }
 
     /// Makes the users of each first value use the second, all at once. Users that become equal are merged.
-    /// A second value must not depend on a user of the first, or [`Dag::find_cycle`] will find one.
+    /// A second value must not depend on a user of the first, or there will be a cycle.
     pub fn replace_uses(&mut self, pairs: &[(Value, Value)], listener: &mut impl Listener) {
         self.generation += 1;
         self.redirect(pairs, listener);
@@ -188,7 +160,7 @@ impl Dag {
     }
 
     /// Replaces a node by values that refine its results, and deletes it.
-    pub fn replace_node(&mut self, id: NodeId, values: &[Value], listener: &mut impl Listener) {
+    pub(crate) fn replace_node(&mut self, id: NodeId, values: &[Value], listener: &mut impl Listener) {
         self.redirect_node(id, values, listener);
         self.merge_duplicates(listener);
     }
@@ -245,7 +217,6 @@ impl Dag {
             let values: SmallVec<[Value; 2]> =
                 (0..self[id].result_count()).map(|i| survivor.result(i)).collect();
             self.redirect_node(id, &values, listener);
-            listener.merged(id, survivor);
         }
     }
 }

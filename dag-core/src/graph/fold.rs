@@ -6,6 +6,7 @@ use super::known::mask;
 use super::{Dag, Value};
 use crate::attrs::Flags;
 use crate::key::Key;
+use crate::meaning::Format;
 use crate::op::{Op, Slot};
 use crate::ty::{Ty, low_mask, sign_extend};
 
@@ -234,13 +235,7 @@ impl Dag {
     fn fold_float(&mut self, key: Key, a: Value, b: Value, flags: Flags) -> Option<Value> {
         let width = key.subject.lane_bits();
         let (right, sign) = (self.as_uniform(b)?, 1 << (width - 1));
-        let one: u128 = match width {
-            16 => 0x3c00,
-            32 => 0x3f80_0000,
-            64 => 0x3ff << 52,
-            80 => 0x7fff << 63,
-            _ => 0x3fff << 112,
-        };
+        let one = Format(width).power_of_two(0);
         let any_zero = right & !sign == 0 && flags.contains(Flags::NSZ);
         match key.op {
             Op::FAdd if right == sign || any_zero => Some(a),

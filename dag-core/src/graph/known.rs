@@ -181,7 +181,7 @@ impl Dag {
     }
 
     /// Whether no bit can be set in both.
-    pub fn are_disjoint(&self, a: Value, b: Value) -> bool {
+    pub(crate) fn are_disjoint(&self, a: Value, b: Value) -> bool {
         self.ty(a).lane_bits() <= 64 && self.known(a).max() & self.known(b).max() == 0
     }
 

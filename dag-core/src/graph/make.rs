@@ -46,11 +46,8 @@ impl Dag {
 
     /// The address of a symbol: a `TlsSymbol` if the facts give a model.
     pub fn symbol(&mut self, symbol: SymbolId, facts: SymbolFacts) -> Value {
-        let SymbolFacts { local, private, weak, function, align_log2, tls } = facts;
-        let flags = u8::from(local) | u8::from(private) << 1 | u8::from(weak) << 2 | u8::from(function) << 3;
-        let facts = u32::from_le_bytes([flags, align_log2, tls.map_or(u8::MAX, |model| model as u8), 0]);
-        let op = if tls.is_some() { Op::TlsSymbol } else { Op::Symbol };
-        self.leaf(op, Ty::VOID, self.pointer, [u64::from(symbol.0) | u64::from(facts) << 32, 0])
+        let op = if facts.tls.is_some() { Op::TlsSymbol } else { Op::Symbol };
+        self.leaf(op, Ty::VOID, self.pointer, [u64::from(symbol.0) | u64::from(facts.to_bits()) << 32, 0])
     }
 
     pub fn stack_slot(&mut self, slot: SlotId, align_log2: u8) -> Value {
@@ -87,12 +84,12 @@ impl Dag {
     }
 
     /// A void `Symbol` that selection leaves alone, for a machine node or a `Pseudo`.
-    pub fn symbol_operand(&mut self, symbol: SymbolId, addend: i64) -> Value {
+    pub(crate) fn symbol_operand(&mut self, symbol: SymbolId, addend: i64) -> Value {
         self.leaf(Op::Symbol, Ty::VOID, Ty::VOID, [symbol.0.into(), addend as u64])
     }
 
     /// A void `StackSlot` that selection leaves alone, for the frame's form or a `Pseudo`.
-    pub fn slot_operand(&mut self, slot: SlotId) -> Value {
+    pub(crate) fn slot_operand(&mut self, slot: SlotId) -> Value {
         self.leaf(Op::StackSlot, Ty::VOID, Ty::VOID, [slot.0.into(), 0])
     }
 
@@ -256,13 +253,11 @@ impl Dag {
     }
 
     /// Whether this is a load or a store that must happen exactly as written.
-    pub fn is_volatile(&self, id: NodeId) -> bool {
+    pub(crate) fn is_volatile(&self, id: NodeId) -> bool {
         let node = &self[id];
         match node.op() {
             Op::Store | Op::TruncStore => node.tag() != 0,
-            op => {
-                node.role == Role::Effect && op.signature().is_some_and(|s| s.behaviour == Behaviour::Reads)
-            }
+            op => node.role == Role::Effect && op.behaviour() == Some(Behaviour::Reads),
         }
     }
 

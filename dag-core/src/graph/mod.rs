@@ -23,7 +23,7 @@ pub use self::node::{Epoch, Node, NodeId, Position, Role, Value};
 use self::sharing::Sharing;
 pub use self::walk::Divergence;
 pub(crate) use self::walk::Walk;
-use crate::attrs::{Flags, SymbolFacts, TlsModel};
+use crate::attrs::{Flags, SymbolFacts};
 use crate::key::Key;
 use crate::op::Op;
 use crate::ty::{Ty, low_mask};
@@ -237,7 +237,7 @@ impl Dag {
         self.epochs().filter_map(|(_, effect)| effect)
     }
 
-    pub fn epoch_count(&self) -> usize {
+    pub(crate) fn epoch_count(&self) -> usize {
         self.epochs.len()
     }
 
@@ -265,17 +265,9 @@ impl Dag {
         self.as_uniform(value).map(|lane| crate::ty::sign_extend(lane, self[value].ty.lane_bits()))
     }
 
-    pub fn symbol_facts(&self, value: Value) -> Option<SymbolFacts> {
-        use TlsModel::*;
-        let [flags, align_log2, tls, ..] = ((self[value].payload[0] >> 32) as u32).to_le_bytes();
-        matches!(self.op(value), Op::Symbol | Op::TlsSymbol).then(|| SymbolFacts {
-            local: flags & 1 != 0,
-            private: flags & 2 != 0,
-            weak: flags & 4 != 0,
-            function: flags & 8 != 0,
-            align_log2,
-            tls: [GeneralDynamic, LocalDynamic, InitialExec, LocalExec].get(usize::from(tls)).copied(),
-        })
+    pub(crate) fn symbol_facts(&self, value: Value) -> Option<SymbolFacts> {
+        matches!(self.op(value), Op::Symbol | Op::TlsSymbol)
+            .then(|| SymbolFacts::from_bits((self[value].payload[0] >> 32) as u32))
     }
 
     /// Looks through `Merge` nodes.

@@ -1,6 +1,6 @@
 //! Orders and searches, none of which recurses.
 
-use super::{Dag, NodeId, Value};
+use super::{Dag, NodeId};
 
 /// Whether the threads that run in step may see different values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,19 +69,10 @@ impl Walk {
 }
 
 impl Dag {
-    /// A node that depends on itself.
-    pub fn find_cycle(&self) -> Option<NodeId> {
-        Walk::default().sort(self).err()
-    }
-
     /// A node and all that it depends on, each after its operands; or one of them that depends on itself.
     pub fn dependencies(&self, id: NodeId) -> Result<Vec<NodeId>, NodeId> {
         let mut walk = Walk::default();
         walk.visit(self, [id].into_iter()).map(|()| walk.order)
-    }
-
-    pub fn is_operand_of(&self, value: Value, user: NodeId) -> bool {
-        self.operands(user).contains(&value)
     }
 
     /// Which nodes are divergent, by index. The order of effects carries no divergence.

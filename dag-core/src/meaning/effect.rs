@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::evaluate::Values;
+use super::term::Values;
 use super::{Atomicity, Bits, Domain, Evaluator, Lane, Machine, Place, Value, integer};
 use crate::op::Op;
 use crate::rule::Node;

@@ -5,7 +5,6 @@
 
 mod bits;
 mod effect;
-mod evaluate;
 mod exact;
 mod expression;
 mod float;
@@ -15,17 +14,18 @@ mod machine;
 mod operation;
 mod primitive;
 mod softfloat;
+mod term;
 #[cfg(test)]
 mod tests;
 mod value;
 mod vector;
 
 pub use self::bits::{Bits, Concrete, Domain};
-pub use self::evaluate::{Evaluator, Scope, Unmodelled};
 pub use self::exact::Exact;
 pub use self::fold::fold;
 pub use self::machine::{Ambient, Atomicity, Machine, Place};
 pub use self::operation::{Operation, Outcome};
 pub use self::primitive::Primitive;
 pub use self::softfloat::{FloatPrimitive, Format, Rounding};
+pub use self::term::{Evaluator, Scope, Unmodelled};
 pub use self::value::{Lane, Value};

@@ -6,7 +6,6 @@ use super::matcher::Match;
 use super::{Phases, needs_rule};
 use crate::graph::{Listener, NodeId, Role, Value};
 use crate::host::Host;
-use crate::op::Signature;
 use crate::tables::{Entries, FAIL};
 
 const FUEL_PER_NODE: usize = 16;
@@ -66,14 +65,14 @@ impl Listener for Worklist {
 }
 
 impl<H: Host> Phases<'_, H> {
-    /// The combines that come before legalising.
-    pub fn combine(&mut self) {
+    /// The combines that come before lowering.
+    pub(super) fn combine(&mut self) {
         self.scratch.worklist.reset(self.dag.len());
         self.combine_with(&self.target.tables.early, &self.target.tables.early);
     }
 
-    /// The combines that follow `legalize`. A rule that has been tried on a node is tried again only if it has changed.
-    pub fn combine_late(&mut self) {
+    /// The combines that follow `lower`. A rule that has been tried on a node is tried again only if it has changed.
+    pub(super) fn combine_late(&mut self) {
         self.combine_with(&self.target.tables.late, &self.target.tables.only_late);
     }
 
@@ -107,8 +106,7 @@ impl<H: Host> Phases<'_, H> {
     fn fold_again(&mut self, id: NodeId) -> bool {
         let (node, len) = (&self.dag[id], self.dag.len());
         let (key, flags, count) = (node.key(), node.flags(), node.result_count());
-        let is_pure = key.op.signature().is_some_and(Signature::is_pure);
-        if !is_pure || node.role() != Role::Pure {
+        if !key.op.is_pure() || node.role() != Role::Pure {
             return false;
         }
         let operands = SmallVec::<[Value; 4]>::from_slice(self.dag.operands(id));

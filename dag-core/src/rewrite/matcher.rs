@@ -8,7 +8,7 @@ use crate::expr::{Claim, Expr, Query};
 use crate::graph::{Dag, NodeId, Role, Value};
 use crate::id::{FeatureId, HookId, OperandId, VarId};
 use crate::op::Op;
-use crate::tables::{FAIL, Test};
+use crate::tables::{FAIL, Test, variable_slot};
 use crate::target::{Mode, Target};
 use crate::ty::low_mask;
 
@@ -249,13 +249,13 @@ struct Bindings<'a> {
 
 impl Bindings<'_> {
     fn value(&self, var: VarId) -> Value {
-        self.matcher.frames.slots[self.frame + (var.index() >> 1)].value
+        self.matcher.frames.slots[self.frame + usize::from(variable_slot(var).0)].value
     }
 }
 
 impl Environment for Bindings<'_> {
     fn constant(&self, var: VarId) -> Option<(u128, u32)> {
-        constant(self.matcher.dag, self.value(var), var.0 & 1 != 0)
+        constant(self.matcher.dag, self.value(var), variable_slot(var).1)
     }
 
     fn query(&self, query: Query, var: VarId, argument: i128) -> Option<i128> {

@@ -1,7 +1,7 @@
 //! The phases that take a block's graph to a list of machine nodes.
 
 mod combine;
-mod legalize;
+mod lower;
 mod matcher;
 mod result;
 mod select;
@@ -66,7 +66,7 @@ impl<H: Host> Phases<'_, H> {
             self.combine();
         }
         self.end(Stage::Combine);
-        self.legalize()?;
+        self.lower()?;
         self.end(Stage::Lower);
         if self.mode.optimize {
             self.combine_late();
@@ -74,7 +74,7 @@ impl<H: Host> Phases<'_, H> {
         self.end(Stage::CombineLate);
         self.select()?;
         self.end(Stage::Select);
-        self.schedule();
+        self.scratch.scheduler.run(self.dag, &self.target.description);
         self.host.observe(self.dag, Progress::Ended(Stage::Schedule, self.scratch.order()));
         Ok(())
     }
@@ -82,10 +82,6 @@ impl<H: Host> Phases<'_, H> {
     #[inline]
     fn end(&mut self, stage: Stage) {
         self.host.observe(self.dag, Progress::Ended(stage, &[]));
-    }
-
-    pub fn schedule(&mut self) {
-        self.scratch.scheduler.run(self.dag, &self.target.description);
     }
 
     /// Whether a pattern of one node, or a lowering, takes the node that makes this value.
@@ -117,7 +113,7 @@ impl<H: Host> Phases<'_, H> {
     fn error(&self, node: NodeId, endless: bool) -> Error {
         let (key, description) = (self.dag[node].key(), &self.target.description);
         let (target, operation) = (&description.name, key.display(description));
-        let message = match self.target.unsupported(key) {
+        let message = match self.target.description.unsupported_reason(key) {
             _ if endless => format!("the rules of {target} rewrite `{operation}` without end"),
             Some(reason) => format!("`{operation}` is not supported on {target}: {reason}"),
             None => format!("no rule of {target} applies to this `{operation}`"),

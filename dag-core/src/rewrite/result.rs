@@ -146,7 +146,7 @@ impl<H: Host> Phases<'_, H> {
     fn make_node(&mut self, root: NodeId, key: Key, flags: Flags, results: &[Ty], from: usize) -> [Value; 2] {
         let (dag, description) = (&mut *self.dag, &self.target.description);
         let operands = &mut self.scratch.stack[from..];
-        let id = match (key.op, key.op.signature().map(|signature| signature.behaviour)) {
+        let id = match (key.op, key.op.behaviour()) {
             (Op::Custom(custom), _) => dag.custom(description, custom, operands),
             (Op::Merge, _) | (_, None) => {
                 if key.op == Op::Form(description.frame.form) && dag.op(operands[0]) == Op::StackSlot {

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::legalize::FUEL_PER_NODE;
+use super::lower::FUEL_PER_NODE;
 use super::matcher::Match;
 use super::result::Made;
 use super::{Error, Phases, is_generic};
@@ -77,7 +77,7 @@ impl<H: Host> Phases<'_, H> {
             Op::Add if let Some(offset) = self.frame_offset(value) => {
                 self.select_frame_address(id, self.dag.operand(value, 0), offset);
             }
-            _ if self.apply_pattern(id, may_pool).is_some() || self.lower(id) => {}
+            _ if self.apply_pattern(id, may_pool).is_some() || self.lower_node(id) => {}
             Op::Const => {
                 let load = self.pooled(value);
                 self.rename(id, &[load]);

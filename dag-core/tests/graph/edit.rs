@@ -1,19 +1,9 @@
-use dag_core::graph::{Divergence, Listener, Memory, Role};
+use dag_core::graph::{Divergence, Memory, Role};
 use dag_core::id::VReg;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
-use dag_core::{Key, NodeId};
 
 use crate::{graph, term};
-
-#[derive(Default)]
-struct Merges(Vec<(NodeId, NodeId)>);
-
-impl Listener for Merges {
-    fn merged(&mut self, node: NodeId, survivor: NodeId) {
-        self.0.push((node, survivor));
-    }
-}
 
 #[test]
 fn dag_2_deleting_cascades_and_forgets() {
@@ -38,19 +28,6 @@ fn dag_9_updating_operands_rekeys_or_finds_the_equal_node() {
 }
 
 #[test]
-fn dag_10_morphing_keeps_operands_that_are_still_wanted() {
-    let (mut dag, [a, b, c]) = graph(Ty::I32);
-    let (kept, dropped) = (dag.binary(Op::Mul, a, b), dag.binary(Op::Mul, a, c));
-    let (node, twin) = (dag.binary(Op::Add, kept, dropped).node(), dag.binary(Op::Xor, a, b).node());
-    assert_eq!(dag.morph(node, Key::new(Op::Xor, Ty::I32), &[a, b], &[Ty::I32]), twin);
-    let key = Key::new(Op::Sub, Ty::I32);
-    assert_eq!(dag.find(key, &[b, kept], &[Ty::I32]), None);
-    assert_eq!(dag.morph(node, key, &[b, kept], &[Ty::I32]), node);
-    assert_eq!(dag.find(key, &[b, kept], &[Ty::I32]), Some(node));
-    assert_eq!((dag[kept].role(), dag[dropped].role()), (Role::Pure, Role::Deleted));
-}
-
-#[test]
 fn dag_11_users_that_become_equal_merge_in_turn() {
     let (mut dag, [a, b, c]) = graph(Ty::I32);
     let [early, late] = [a, b].map(|start| {
@@ -60,9 +37,8 @@ fn dag_11_users_that_become_equal_merge_in_turn() {
     });
     let location = dag[early[1]].location();
     let output = dag.output(VReg(9), early[1]);
-    let mut merges = Merges::default();
-    dag.replace_uses(&[(a, b)], &mut merges);
-    assert_eq!(merges.0, [0, 1].map(|index| (early[index].node(), late[index].node())));
+    dag.replace_uses(&[(a, b)], &mut ());
+    assert_eq!(early.map(|value| dag[value].role()), [Role::Deleted; 2]);
     assert_eq!((dag.operands(output), dag[late[1]].location()), (&[late[1]][..], location));
 }
 
@@ -111,7 +87,7 @@ fn dag_17_a_cycle_is_found_however_deep() {
     let first = dag.binary(Op::Mul, a, b);
     let last = (0..200_000).fold(first, |value, _| dag.binary(Op::Mul, value, b));
     assert_eq!(dag.dependencies(last.node()).map(|all| all.len()), Ok(200_003));
-    assert!(dag.find_cycle().is_none() && dag.is_operand_of(a, first.node()));
+
     dag.replace_uses(&[(a, last)], &mut ());
-    assert!(dag.find_cycle().is_some_and(|node| node >= first.node()));
+    assert!(dag.dependencies(last.node()).is_err_and(|node| node >= first.node()));
 }

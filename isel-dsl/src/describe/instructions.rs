@@ -59,7 +59,7 @@ impl<'a> Describer<'_, 'a> {
         }
         let is_effect = |&op: &Op| match op {
             Op::Custom(id) => self.catalog.is_effect(id),
-            _ => crate::typing::is_effect(op),
+            _ => op.is_effect(),
         };
         let has_effect = outs.is_empty() || ops.iter().any(is_effect);
         let (clobbers, clobbered_states) = self.clobbers(record)?;

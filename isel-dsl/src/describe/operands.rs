@@ -2,7 +2,7 @@
 
 use dag_core::description::{Custom, Form, Imm, Operand, Param, ParamKind, Relocation};
 use dag_core::id::{FormId, OperandId};
-use dag_core::op::{Behaviour, Op};
+use dag_core::op::Op;
 use dag_core::rule::{Meaning, Node, Phase, Term};
 use dag_core::ty::Ty;
 use smallvec::SmallVec;
@@ -189,9 +189,7 @@ impl<'a> Describer<'_, 'a> {
         self.meaning(record, ins, outs, |catalog, node| match node.op {
             Op::Load if read_only.contains(&node.access.space) => true,
             Op::Custom(id) => !catalog.is_effect(id),
-            op => op
-                .signature()
-                .is_none_or(|signature| !matches!(signature.behaviour, Behaviour::Reads | Behaviour::Effect)),
+            op => !op.sees_effects(),
         })
     }
 

@@ -55,7 +55,7 @@ pub fn unsatisfiable(sources: &Sources, rule: &Rule, is_certain: bool) -> Diagno
 
 pub fn unearned_licence(sources: &Sources, rule: &Rule, flags: Flags) -> Diagnostic {
     let spans = sources.spans(&rule.origin);
-    let names: Vec<_> = flags.iter_names().map(|(name, _)| format!("`{}`", name.to_lowercase())).collect();
+    let names: Vec<_> = flags.names().map(|name| format!("`{name}`")).collect();
     let names = names.join(", ");
     Diagnostic::error(
         Code::UnearnedFlag,

@@ -8,9 +8,10 @@ use dag_core::rule::{Node, Phase, Rule, Step, Term, VarKind};
 use dag_core::tables::{Action, Test};
 use dag_core::ty::Ty;
 
+use super::expression::over_slots;
 use super::pool::Pools;
 use super::product::key_of;
-use super::variant::{Check, Variant, over_slots};
+use super::variant::{Check, Variant};
 
 /// Adds the checks that compute the result's numbers, and the one that accepts.
 pub(super) fn finish(
@@ -102,10 +103,11 @@ impl<'a> Writer<'a> {
 
     fn number(&mut self, expr: &Expr) -> u16 {
         let expr = self.pools.exprs.add(over_slots(expr, self.rule, &self.variant.slots));
-        if !self.numbers.contains(&expr) {
+        let known = self.numbers.iter().position(|&other| other == expr);
+        known.unwrap_or_else(|| {
             self.numbers.push(expr);
-        }
-        self.numbers.iter().take_while(|&&other| other != expr).count() as u16
+            self.numbers.len() - 1
+        }) as u16
     }
 
     fn value(&mut self, term: &'a Term) {

@@ -4,11 +4,6 @@ use dag_core::tables::{FAIL, Step, Test};
 
 use super::variant::Check;
 
-/// Each list ends by accepting; an earlier one is preferred.
-pub(super) fn factor(lists: Vec<&[Check]>, steps: &mut Vec<Step>) {
-    alternatives(lists, steps);
-}
-
 /// Whether no value passes both.
 fn contradict(a: &Check, b: &Check) -> bool {
     a.0 == b.0
@@ -19,8 +14,9 @@ fn contradict(a: &Check, b: &Check) -> bool {
         }
 }
 
-/// Gives the steps that fail to whatever comes after all of these lists.
-fn alternatives(mut lists: Vec<&[Check]>, steps: &mut Vec<Step>) -> Vec<usize> {
+/// Each list ends by accepting, and an earlier one is preferred. Gives the steps that fail to whatever comes after
+/// all of these lists.
+pub(super) fn factor(mut lists: Vec<&[Check]>, steps: &mut Vec<Step>) -> Vec<usize> {
     // Steps that go on to a later alternative, with the check that has passed by then.
     let mut waiting: Vec<(Vec<usize>, Option<Check>)> = Vec::new();
     while let Some(&first) = lists.first() {
@@ -60,5 +56,5 @@ fn sequence(checks: &[Check], steps: &mut Vec<Step>) -> Vec<usize> {
 
 fn shared(head: Check, tails: Vec<&[Check]>, steps: &mut Vec<Step>) -> Vec<usize> {
     sequence(&[head], steps);
-    if matches!(head.1, Test::Accept(_)) { Vec::new() } else { alternatives(tails, steps) }
+    if matches!(head.1, Test::Accept(_)) { Vec::new() } else { factor(tails, steps) }
 }

@@ -1,6 +1,8 @@
 //! Compiles rules to the tables that `dag-core` interprets.
 
 mod actions;
+mod environments;
+mod expression;
 mod factor;
 mod pool;
 pub(crate) mod product;

@@ -103,8 +103,7 @@ fn collect(
         Term::ConstBits(ty, expr) => Given::Constant(*ty, closed(expr)),
         Term::Node(node) if node.op.signature().is_some() || matches!(node.op, Op::Custom(_)) => {
             let key = key_of(description, node, &rule.vars);
-            let folds = node.op.signature().is_some_and(|signature| signature.is_pure());
-            if folds && !operands.is_empty() && !operands.contains(&Given::Value) {
+            if node.op.is_pure() && !operands.is_empty() && !operands.contains(&Given::Value) {
                 return Given::Constant(term.ty(&rule.vars), None);
             }
             let product = Product { key, operands };

@@ -2,21 +2,23 @@
 //!
 //! It is decided for the default features. What only other features cover is available under a condition.
 
-use dag_core::attrs::{Access, TlsModel};
+use dag_core::attrs::Access;
 use dag_core::description::Description;
-use dag_core::evaluate::{Environment, evaluate};
-use dag_core::expr::{Expr, Query};
-use dag_core::id::{FeatureId, VarId};
+use dag_core::evaluate::evaluate;
+use dag_core::expr::Expr;
 use dag_core::op::Op;
 use dag_core::rule::{Phase, Rule};
 use dag_core::tables::Test;
-use dag_core::ty::{Ty, low_mask, sign_extend};
+use dag_core::ty::{low_mask, sign_extend};
 use dag_core::{Key, Mode, runtime};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RuleSet;
+use super::environments::{Case, Operands};
+use super::expression::names_variable;
 use super::product::{Given, Product, products};
 use super::variant::Variant;
+use crate::expand::both;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Availability {
@@ -398,88 +400,5 @@ impl Reach {
             }
         }
         support
-    }
-}
-
-fn both(a: Expr, b: Expr) -> Expr {
-    Expr::If(Box::new([a, b, Expr::Int(0)]))
-}
-
-fn names_variable(expr: &Expr) -> bool {
-    match expr {
-        Expr::Signed(_) | Expr::Unsigned(_) | Expr::Query(..) => true,
-        Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => {
-            parts.iter().any(names_variable)
-        }
-        Expr::If(parts) | Expr::Any(parts) => parts.iter().any(names_variable),
-        Expr::Let(parts) => parts.iter().any(names_variable),
-        Expr::Int(_) | Expr::Local(_) | Expr::Feature(_) | Expr::Pic | Expr::Argument(_) => false,
-    }
-}
-
-/// One combination of what guards may tell apart without looking at operands.
-struct Case {
-    mode: Mode,
-    /// Local, private, weak and function, from the lowest bit; then the thread-local model.
-    symbol: Option<u32>,
-}
-
-impl Case {
-    fn all(description: &Description, op: Op) -> impl Iterator<Item = Case> {
-        let count = match op {
-            Op::Symbol => 16,
-            Op::TlsSymbol => 16 * (TlsModel::LocalExec as u32 + 1),
-            _ => 1,
-        };
-        let modes = [false, true].map(|pic| Mode::new(description, pic, true));
-        // A private symbol is local.
-        let symbols = (0..count).filter(|bits| bits & 3 != 2);
-        symbols.flat_map(move |bits| modes.map(|mode| Case { mode, symbol: (count > 1).then_some(bits) }))
-    }
-}
-
-impl Environment for Case {
-    fn query(&self, query: Query, _: VarId, _: i128) -> Option<i128> {
-        let bits = i128::from(self.symbol?);
-        let flags = [Query::IsLocal, Query::IsPrivate, Query::IsWeak, Query::IsFunction];
-        let flag = flags.iter().position(|&flag| flag == query).map(|position| bits >> position & 1);
-        flag.or((query == Query::TlsModel).then_some(bits >> 4))
-    }
-
-    fn feature(&self, feature: FeatureId) -> Option<bool> {
-        self.mode.feature(feature)
-    }
-
-    fn pic(&self) -> Option<bool> {
-        self.mode.pic()
-    }
-}
-
-/// The operands of a product, in the slots from `first`.
-struct Operands<'a> {
-    first: u16,
-    given: &'a [Given],
-    mode: Mode,
-}
-
-impl Operands<'_> {
-    fn at(&self, slot: u16) -> Given {
-        self.given.get(usize::from(slot.wrapping_sub(self.first))).copied().unwrap_or(Given::Value)
-    }
-
-    fn bits(&self, slot: u16, whole: bool) -> Option<(u128, u32)> {
-        let Given::Constant(ty, Some(bits)) = self.at(slot) else { return None };
-        let (bits, part): (u128, Ty) = (bits & low_mask(ty.bits()), if whole { ty } else { ty.lane() });
-        (whole || ty.repeat(bits) == bits).then_some((bits & low_mask(part.bits()), part.bits()))
-    }
-}
-
-impl Environment for Operands<'_> {
-    fn constant(&self, var: VarId) -> Option<(u128, u32)> {
-        self.bits(var.0 >> 1, var.0 & 1 != 0)
-    }
-
-    fn feature(&self, feature: FeatureId) -> Option<bool> {
-        self.mode.feature(feature)
     }
 }

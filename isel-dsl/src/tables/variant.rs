@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 
 use dag_core::Key;
 use dag_core::description::Description;
-use dag_core::expr::{Builtin, Expr};
+use dag_core::expr::Expr;
 use dag_core::id::VarId;
 use dag_core::op::{Behaviour, Op};
 use dag_core::rule::{Node, Phase, Rule, Term, VarKind};
-use dag_core::tables::{Test, slot_variable};
+use dag_core::tables::Test;
 use dag_core::ty::{Ty, sign_extend};
 
+use super::expression::{EVERYTHING, interval, over_slots};
 use super::pool::Pools;
 use super::product::{fits_graph, key_of};
 
@@ -246,27 +247,22 @@ impl<'a> Flattener<'a> {
         // A graph has its constants on the right.
         let mirror = key.op.mirrored().filter(|_| !self.is_constant(&node.operands[1]));
         let swapped = mirror.is_some() && self.choose();
-        let is_sum = key.op == Op::Add && matches!(self.rule.phase, Phase::Match(_));
-        let as_or = is_sum && self.choose();
+        let is_operand = matches!(self.rule.phase, Phase::Match(_));
+        let as_or = key.op == Op::Add && is_operand && self.choose();
         key.op = if as_or { Op::Or } else { mirror.filter(|_| swapped).unwrap_or(key.op) };
         let first = self.key(slot, key, if slot == 0 { 0 } else { node.taken }, node.operands.len());
         if let Some(name) = node.name {
             self.bind(name, slot);
         }
-        let behaviour = key.op.signature().map(|signature| signature.behaviour);
         let tests = [
-            matches!(behaviour, Some(Behaviour::Reads | Behaviour::Effect))
-                .then_some(Test::Access(key.access)),
-            (slot != 0 && matches!(behaviour, Some(Behaviour::Reads | Behaviour::Effect)))
-                .then_some(Test::Foldable),
-            (node.one_use
-                && (slot != 0 || matches!(self.rule.phase, Phase::Match(_)) || !node.results.is_empty()))
-            .then_some(Test::OneUse),
+            key.op.sees_effects().then_some(Test::Access(key.access)),
+            (slot != 0 && key.op.sees_effects()).then_some(Test::Foldable),
+            (node.one_use && (slot != 0 || is_operand || !node.results.is_empty())).then_some(Test::OneUse),
             as_or.then_some(Test::Disjoint),
             (!node.flags.is_empty() && !as_or).then_some(Test::Flags(node.flags)),
         ];
         self.checks.extend(tests.into_iter().flatten().map(|test| (slot, test)));
-        if slot == 0 && behaviour == Some(Behaviour::Reads) && matches!(self.rule.phase, Phase::Match(_)) {
+        if slot == 0 && is_operand && key.op.behaviour() == Some(Behaviour::Reads) {
             self.checks.push((slot, Test::Foldable));
         }
         for index in 0..node.operands.len() {
@@ -274,54 +270,4 @@ impl<'a> Flattener<'a> {
             self.term(&node.operands[written], first + index as u16);
         }
     }
-}
-
-const EVERYTHING: (i128, i128) = (i128::MIN, i128::MAX);
-
-/// The values of local 0 for which the expression holds, if they plainly form one range.
-fn interval(expr: &Expr) -> Option<(i128, i128)> {
-    match expr {
-        Expr::Int(1) => Some(EVERYTHING),
-        Expr::If(parts) if parts[2] == Expr::Int(0) => {
-            let (a, b) = (interval(&parts[0])?, interval(&parts[1])?);
-            Some((a.0.max(b.0), a.1.min(b.1)))
-        }
-        Expr::Apply(builtin, arguments) => match (builtin, &arguments[..]) {
-            (Builtin::Ne, [test, Expr::Int(0)]) => interval(test),
-            (Builtin::FitsSigned, &[Expr::Local(0), Expr::Int(n @ 1..=64)]) => {
-                Some((-1 << (n - 1), (1 << (n - 1)) - 1))
-            }
-            (Builtin::FitsUnsigned, &[Expr::Local(0), Expr::Int(n @ 0..=64)]) => Some((0, (1 << n) - 1)),
-            (Builtin::Ge, &[Expr::Local(0), Expr::Int(n)]) => Some((n, i128::MAX)),
-            (Builtin::Gt, &[Expr::Local(0), Expr::Int(n)]) => Some((n.checked_add(1)?, i128::MAX)),
-            (Builtin::Le, &[Expr::Local(0), Expr::Int(n)]) => Some((i128::MIN, n)),
-            (Builtin::Lt, &[Expr::Local(0), Expr::Int(n)]) => Some((i128::MIN, n.checked_sub(1)?)),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-/// The expression with slots in place of the rule's variables.
-pub(super) fn over_slots(expr: &Expr, rule: &Rule, slots: &[Option<u16>]) -> Expr {
-    fn rename(expr: &mut Expr, new: &impl Fn(VarId) -> VarId) {
-        let parts = match expr {
-            Expr::Signed(var) | Expr::Unsigned(var) => return *var = new(*var),
-            Expr::Query(_, var, argument) => {
-                *var = new(*var);
-                std::slice::from_mut(&mut **argument)
-            }
-            Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => &mut parts[..],
-            Expr::If(parts) | Expr::Any(parts) => &mut parts[..],
-            Expr::Let(parts) => &mut parts[..],
-            Expr::Int(_) | Expr::Local(_) | Expr::Feature(_) | Expr::Pic | Expr::Argument(_) => return,
-        };
-        parts.iter_mut().for_each(|part| rename(part, new));
-    }
-    let mut expr = expr.clone();
-    rename(&mut expr, &|var| {
-        let slot = slots[var.index()].expect("expressions name only variables of the pattern");
-        slot_variable(slot, rule.vars[var.index()].kind == VarKind::ConstBits)
-    });
-    expr
 }

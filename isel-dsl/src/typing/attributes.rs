@@ -1,7 +1,9 @@
 //! Reads the `[attributes]` of a term.
 
+use std::sync::LazyLock;
+
 use dag_core::attrs::{Flags, Ordering};
-use dag_core::op::{Behaviour, Op, Signature, Subject};
+use dag_core::op::{Op, Subject};
 
 use super::heads::Use;
 use super::{Draft, DraftKind, DraftNode, Made, Typer};
@@ -19,31 +21,20 @@ enum Attribute {
     Space,
 }
 
-const ATTRIBUTES: &[(&str, Attribute)] = &[
-    ("one_use", Attribute::OneUse),
-    ("unaligned", Attribute::Unaligned),
-    ("space", Attribute::Space),
-    ("acquire", Attribute::Ordering(Ordering::Acquire)),
-    ("release", Attribute::Ordering(Ordering::Release)),
-    ("acq_rel", Attribute::Ordering(Ordering::AcqRel)),
-    ("seq_cst", Attribute::Ordering(Ordering::SeqCst)),
-    ("nsw", Attribute::Flag(Flags::NSW)),
-    ("nuw", Attribute::Flag(Flags::NUW)),
-    ("exact", Attribute::Flag(Flags::EXACT)),
-    ("disjoint", Attribute::Flag(Flags::DISJOINT)),
-    ("nneg", Attribute::Flag(Flags::NNEG)),
-    ("nonzero", Attribute::Flag(Flags::NONZERO)),
-    ("nnan", Attribute::Flag(Flags::NNAN)),
-    ("ninf", Attribute::Flag(Flags::NINF)),
-    ("nsz", Attribute::Flag(Flags::NSZ)),
-    ("reassoc", Attribute::Flag(Flags::REASSOC)),
-    ("arcp", Attribute::Flag(Flags::ARCP)),
-    ("afn", Attribute::Flag(Flags::AFN)),
-    ("contract", Attribute::Flag(Flags::CONTRACT)),
-];
+static ATTRIBUTES: LazyLock<Vec<(String, Attribute)>> = LazyLock::new(|| {
+    let own =
+        [("one_use", Attribute::OneUse), ("unaligned", Attribute::Unaligned), ("space", Attribute::Space)];
+    let orderings = Ordering::ALL.into_iter().filter_map(|it| Some((it.name()?, Attribute::Ordering(it))));
+    let flags = Flags::all().names().zip(Flags::all().iter().map(Attribute::Flag));
+    own.into_iter()
+        .chain(orderings)
+        .map(|(name, attribute)| (name.to_owned(), attribute))
+        .chain(flags)
+        .collect()
+});
 
-pub fn accesses_memory(signature: &Signature) -> bool {
-    matches!(signature.behaviour, Behaviour::Reads | Behaviour::Effect) && signature.subject != Subject::None
+pub fn accesses_memory(op: Op) -> bool {
+    op.sees_effects() && op.signature().is_some_and(|signature| signature.subject != Subject::None)
 }
 
 impl Attribute {
@@ -52,8 +43,8 @@ impl Attribute {
         let signature = op.signature();
         match self {
             Attribute::OneUse => in_pattern,
-            Attribute::Unaligned => signature.is_some_and(accesses_memory),
-            Attribute::Space => op == Prefetch || signature.is_some_and(accesses_memory),
+            Attribute::Unaligned => accesses_memory(op),
+            Attribute::Space => op == Prefetch || accesses_memory(op),
             Attribute::Ordering(_) => op == Fence || signature.is_some_and(|s| s.name.starts_with("atomic_")),
             Attribute::Flag(Flags::NSW) => matches!(op, Add | Sub | Mul | Shl | Trunc | Abs),
             Attribute::Flag(Flags::NUW) => matches!(op, Add | Sub | Mul | Shl | Trunc),
@@ -94,7 +85,7 @@ impl<'a> Typer<'_, 'a> {
         let error = |message: String| Diagnostic::error(Code::Attribute, message).at(span, "");
         let (op, in_pattern) = (node.op, self.in_pattern());
         let suitable =
-            || ATTRIBUTES.iter().filter(|entry| entry.1.suits(op, in_pattern)).map(|entry| entry.0);
+            || ATTRIBUTES.iter().filter(|entry| entry.1.suits(op, in_pattern)).map(|entry| entry.0.as_str());
         let Some(&(_, attribute)) =
             ATTRIBUTES.iter().find(|entry| *entry.0 == *name && entry.1.suits(op, in_pattern))
         else {

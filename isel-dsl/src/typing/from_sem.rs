@@ -3,7 +3,7 @@
 use dag_core::description::{Param, ParamKind};
 use dag_core::expr::Expr;
 use dag_core::id::VarId;
-use dag_core::op::{Behaviour, Op, Slot};
+use dag_core::op::{Op, Slot};
 use dag_core::rule::{Body, Meaning, Node, Origin, Phase, Rule, Step, Term, Var, VarKind};
 use dag_core::ty::Ty;
 
@@ -23,10 +23,6 @@ pub struct Maker<'m> {
 
 /// Why the meaning is no pattern, where it isn't.
 type Reason = &'static str;
-
-pub fn is_effect(op: Op) -> bool {
-    op.signature().is_some_and(|signature| signature.behaviour == Behaviour::Effect)
-}
 
 pub fn rule_from_sem(maker: &Maker, catalog: &Catalog) -> Result<Rule, Reason> {
     let inputs = maker.ins.len();
@@ -102,9 +98,7 @@ fn is_pure(term: &Term) -> bool {
     let mut pure = true;
     term.walk(&mut |term| {
         if let Term::Node(node) = term {
-            let behaviour = node.op.signature().map(|signature| signature.behaviour);
-            pure &=
-                !node.results.is_empty() && !matches!(behaviour, Some(Behaviour::Reads | Behaviour::Effect));
+            pure &= !node.results.is_empty() && !node.op.sees_effects();
         }
     });
     pure
@@ -167,7 +161,7 @@ impl<'m> Tree<'m> {
         match term {
             Term::Var(var) => self.used_inputs[var.index()] = true,
             Term::Const(..) | Term::ConstBits(..) => {}
-            Term::Node(node) if is_effect(node.op) => return Err("it has an effect inside"),
+            Term::Node(node) if node.op.is_effect() => return Err("it has an effect inside"),
             Term::Node(node) => return self.node(node, depth + 1),
             _ => return Err("it reads a state or a register"),
         }

@@ -1,6 +1,7 @@
 //! Types the `sem` of a record.
 
 use dag_core::description::{Param, ParamKind};
+use dag_core::op::Op;
 use dag_core::rule::{Meaning, VarKind};
 use dag_core::ty::Ty;
 
@@ -30,7 +31,10 @@ pub fn meaning<'a>(
 
     let made = typer.value(sem, sem.span, Env::new(Owner::Target.root()))?;
     // Only an effect is worth stating where there is no result to take its value.
-    let is_pointless = matches!(&made, Made::Term(term) if !term.results().is_empty() && !term.op().is_some_and(super::from_sem::is_effect));
+    let is_pointless = match &made {
+        Made::Term(term) => !term.results().is_empty() && !term.op().is_some_and(Op::is_effect),
+        Made::Block(..) => false,
+    };
     let (mut results, span) = typer.results(made, outs.len().max(usize::from(is_pointless)));
     let given = results.len();
     for (param, _) in outs.iter().skip(given) {

@@ -1,6 +1,8 @@
 //! Gives each term of a rule or a meaning its operation and its types.
 
 mod attributes;
+mod blocks;
+mod built_in;
 mod finish;
 mod from_sem;
 mod heads;
@@ -18,7 +20,7 @@ use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
 use smallvec::SmallVec;
 
-pub use self::from_sem::{Maker, is_effect, rule_from_sem};
+pub use self::from_sem::{Maker, rule_from_sem};
 pub use self::meaning::{meaning, var_kind};
 pub use self::rules::{Rules, rules};
 use self::solver::{Solver, TypeVar};

@@ -4,14 +4,13 @@ use dag_core::id::{ClassId, ConditionId, EntryValueId, ImmId, OperandId, RegId, 
 use dag_core::op::{Op, Subject};
 use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
+use super::blocks::first_value;
 use super::relation::Relation;
 use super::solver::TypeVar;
-use super::{
-    Constant, Draft, DraftKind, DraftNode, DraftStep, INTEGER_LITERAL, Made, Side, Typer, wrong_operand,
-};
-use crate::diagnostic::{Code, Diagnostic, counted, either_quoted};
+use super::{Constant, Draft, DraftKind, DraftNode, INTEGER_LITERAL, Made, Side, Typer, wrong_operand};
+use crate::diagnostic::{Code, Diagnostic, either_quoted};
 use crate::expand::{Class, Env, Referent, Value, ValueKind, unknown};
 use crate::failure::{Outcome, duplicate, over_limit};
 use crate::limits;
@@ -301,92 +300,6 @@ impl<'a> Typer<'_, 'a> {
             }
         })
     }
-
-    fn block(
-        &mut self,
-        steps: &'a [ast::Step],
-        results: &'a [ast::Term],
-        span: Span,
-        mut env: Env,
-    ) -> Outcome<Made<'a>> {
-        self.allow(!self.in_pattern(), || "a block".to_owned(), span)?;
-        for step in steps {
-            let made = self.read(&step.term, env)?;
-            let (available, span) = match &made {
-                Made::Term(draft) => (draft.results().len(), draft.span),
-                Made::Block(drafts, span) => (drafts.len(), *span),
-            };
-            if step.names.len() > available {
-                let (names, results) = (counted(step.names.len(), "name"), counted(available, "result"));
-                let error = Diagnostic::error(
-                    Code::ResultCount,
-                    format!("`let` binds {names} to a term with {results}"),
-                );
-                return error.at(span, format!("this has {results}")).into();
-            }
-            match made {
-                Made::Term(draft) => self.step(&step.names, draft, &mut env)?,
-                Made::Block(drafts, _) => {
-                    for (position, draft) in drafts.into_iter().enumerate() {
-                        self.step(step.names.get(position..=position).unwrap_or(&[]), draft, &mut env)?;
-                    }
-                }
-            }
-        }
-        Ok(Made::Block(results.iter().map(|term| self.operand(term, env)).collect::<Outcome<_>>()?, span))
-    }
-
-    fn step(&mut self, names: &[Option<ast::Name>], term: Draft<'a>, env: &mut Env) -> Outcome<()> {
-        self.check_is_value(&term)?;
-        let mut vars = SmallVec::new();
-        for (name, &ty) in names.iter().zip(term.results()) {
-            let Some(name) = name else {
-                vars.push(None);
-                continue;
-            };
-            let (text, span) =
-                (self.expander.string_text(name, env.scope)?, self.expander.place(name.span, env.scope));
-            let var = match term.kind {
-                DraftKind::Var(same) => same,
-                _ => self.add_var(&text, VarKind::Value, ty, span),
-            };
-            self.variables.bind(text, Referent::Var(var), env);
-            vars.push(Some(var));
-        }
-        if !matches!(term.kind, DraftKind::Var(_)) {
-            self.steps.push(DraftStep { names: vars, term });
-        }
-        Ok(())
-    }
-
-    /// The terms for up to `wanted` results. A lone node with none or several becomes a step.
-    pub(super) fn results(&mut self, made: Made<'a>, wanted: usize) -> (Vec<Draft<'a>>, Span) {
-        let term = match made {
-            Made::Block(drafts, span) => return (drafts, span),
-            Made::Term(term) => term,
-        };
-        let (span, count) = (term.span, term.results().len().min(wanted));
-        if count == 1 || term.op().is_none() {
-            return (vec![term], span);
-        }
-        let types = term.results()[..count].iter().enumerate();
-        let vars: Vec<_> =
-            types.map(|(at, &ty)| self.add_var(&format!("result{at}"), VarKind::Value, ty, span)).collect();
-        self.steps.push(DraftStep { names: vars.iter().copied().map(Some).collect(), term });
-        (vars.into_iter().map(|var| self.var(var, span)).collect(), span)
-    }
-}
-
-fn first_value(made: Made<'_>) -> Outcome<Draft<'_>> {
-    let span = match made {
-        Made::Term(draft) if !draft.results().is_empty() => return Ok(draft),
-        Made::Block(mut drafts, _) if !drafts.is_empty() => return Ok(drafts.swap_remove(0)),
-        Made::Term(Draft { span, .. }) | Made::Block(_, span) => span,
-    };
-    Diagnostic::error(Code::ResultCount, "this term has no result, but a value is needed")
-        .at(span, "")
-        .help("an effect is a step of a block: `{ (store $x, $p); yield $x; }`")
-        .into()
 }
 
 pub fn describe(kind: VarKind) -> &'static str {

@@ -35,7 +35,7 @@ pub fn reason(graph: Graph, miss: Miss, passes_in: impl FnMut(Mode) -> bool) -> 
         Test::Type(ty) => format!("{this} is `{}`, not `{ty}`", dag.ty(value)),
         Test::Flags(flags) => {
             let missing = flags.difference(node.flags());
-            let names: Vec<String> = missing.iter_names().map(|(name, _)| name.to_lowercase()).collect();
+            let names: Vec<String> = missing.names().collect();
             format!("{this} lacks `{}`", names.join(", "))
         }
         Test::Access(access) => {

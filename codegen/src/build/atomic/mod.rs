@@ -150,7 +150,7 @@ impl Builder<'_> {
 
     fn fence(&mut self, ordering: Ordering) {
         let key = Key::new(Op::Fence, Ty::VOID).with_access(Access { ordering, ..Access::default() });
-        if self.target.supports(key, self.mode) || self.target.unsupported(key).is_some() {
+        if self.target.supports(key, self.mode) || self.description.unsupported_reason(key).is_some() {
             self.graph.effect(key, &[]);
         } else {
             self.call_routine("__sync_synchronize", &[], ir::Type::VOID);

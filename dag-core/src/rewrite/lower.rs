@@ -13,7 +13,7 @@ pub(super) const FUEL_PER_NODE: usize = 1024;
 
 impl<H: Host> Phases<'_, H> {
     /// Lowers users before their operands. What nothing lowers is left: a larger pattern may yet take it.
-    pub fn legalize(&mut self) -> Result<(), Error> {
+    pub(super) fn lower(&mut self) -> Result<(), Error> {
         self.dag.keeps_operations = true;
         self.scratch.worklist.reset(self.dag.len());
         self.queue_uncovered(0);
@@ -24,7 +24,7 @@ impl<H: Host> Phases<'_, H> {
             }
             let len = self.dag.len();
             fuel = fuel.checked_sub(1).ok_or_else(|| self.error(id, true))?;
-            self.lower(id);
+            self.lower_node(id);
             self.queue_uncovered(len);
         }
         Ok(())
@@ -44,7 +44,7 @@ impl<H: Host> Phases<'_, H> {
     }
 
     /// Replaces a node by a lowering or a library call, and tells whether there was one.
-    pub(super) fn lower(&mut self, id: NodeId) -> bool {
+    pub(super) fn lower_node(&mut self, id: NodeId) -> bool {
         if self.find(&self.target.tables.lower, id).is_some_and(|found| self.rewrite(id, found)) {
             return true;
         }
@@ -59,7 +59,7 @@ impl<H: Host> Phases<'_, H> {
 
     fn call_routine(&mut self, id: NodeId) -> Option<Value> {
         let key = self.dag[id].key();
-        if self.target.unsupported(key).is_some() {
+        if self.target.description.unsupported_reason(key).is_some() {
             return None;
         }
         let arguments = SmallVec::<[Value; 3]>::from_slice(self.dag.operands(id));

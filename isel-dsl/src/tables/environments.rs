@@ -1,0 +1,81 @@
+//! What a guard is told when it is evaluated before there is any graph.
+
+use dag_core::Mode;
+use dag_core::attrs::TlsModel;
+use dag_core::description::Description;
+use dag_core::evaluate::Environment;
+use dag_core::expr::Query;
+use dag_core::id::{FeatureId, VarId};
+use dag_core::op::Op;
+use dag_core::tables::variable_slot;
+use dag_core::ty::{Ty, low_mask};
+
+use super::product::Given;
+
+/// One combination of what guards may tell apart without looking at operands.
+pub(super) struct Case {
+    mode: Mode,
+    /// Local, private, weak and function, from the lowest bit; then the thread-local model.
+    symbol: Option<u32>,
+}
+
+impl Case {
+    pub fn all(description: &Description, op: Op) -> impl Iterator<Item = Case> {
+        let count = match op {
+            Op::Symbol => 16,
+            Op::TlsSymbol => 16 * (TlsModel::LocalExec as u32 + 1),
+            _ => 1,
+        };
+        let modes = [false, true].map(|pic| Mode::new(description, pic, true));
+        // A private symbol is local.
+        let symbols = (0..count).filter(|bits| bits & 3 != 2);
+        symbols.flat_map(move |bits| modes.map(|mode| Case { mode, symbol: (count > 1).then_some(bits) }))
+    }
+}
+
+impl Environment for Case {
+    fn query(&self, query: Query, _: VarId, _: i128) -> Option<i128> {
+        let bits = i128::from(self.symbol?);
+        let flags = [Query::IsLocal, Query::IsPrivate, Query::IsWeak, Query::IsFunction];
+        let flag = flags.iter().position(|&flag| flag == query).map(|position| bits >> position & 1);
+        flag.or((query == Query::TlsModel).then_some(bits >> 4))
+    }
+
+    fn feature(&self, feature: FeatureId) -> Option<bool> {
+        self.mode.feature(feature)
+    }
+
+    fn pic(&self) -> Option<bool> {
+        self.mode.pic()
+    }
+}
+
+/// The operands of a product, in the slots from `first`.
+pub(super) struct Operands<'a> {
+    pub first: u16,
+    pub given: &'a [Given],
+    pub mode: Mode,
+}
+
+impl Operands<'_> {
+    pub fn at(&self, slot: u16) -> Given {
+        self.given.get(usize::from(slot.wrapping_sub(self.first))).copied().unwrap_or(Given::Value)
+    }
+
+    pub fn bits(&self, slot: u16, whole: bool) -> Option<(u128, u32)> {
+        let Given::Constant(ty, Some(bits)) = self.at(slot) else { return None };
+        let (bits, part): (u128, Ty) = (bits & low_mask(ty.bits()), if whole { ty } else { ty.lane() });
+        (whole || ty.repeat(bits) == bits).then_some((bits & low_mask(part.bits()), part.bits()))
+    }
+}
+
+impl Environment for Operands<'_> {
+    fn constant(&self, var: VarId) -> Option<(u128, u32)> {
+        let (slot, whole) = variable_slot(var);
+        self.bits(slot, whole)
+    }
+
+    fn feature(&self, feature: FeatureId) -> Option<bool> {
+        self.mode.feature(feature)
+    }
+}
