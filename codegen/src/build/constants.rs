@@ -2,6 +2,7 @@
 
 use dag_core::ty::{low_mask, sign_extend};
 use llvm_reader::{self as ir, ValueKind};
+use smallvec::smallvec;
 
 use super::{Builder, Part, Parts, Upper, Val};
 
@@ -41,7 +42,7 @@ impl Builder<'_> {
     }
 
     /// Of a thread-local variable, this is its address in the running thread.
-    pub(super) fn global_address(&mut self, global: ir::GlobalId, offset: i64) -> Part {
+    fn global_address(&mut self, global: ir::GlobalId, offset: i64) -> Part {
         let symbol = self.symbol_node(self.unit.symbols.global(global));
         self.offset_by(symbol, offset)
     }
@@ -72,5 +73,23 @@ impl Builder<'_> {
             parts.push(self.constant(shape.part, bits & low_mask(shape.part.bits())));
         }
         Val::new(ty, parts, Upper::Zero)
+    }
+
+    /// A zero of any type.
+    pub(super) fn zero(&mut self, ty: ir::Type) -> Val {
+        if ty.is_aggregate() {
+            let parts = self.part_types(ty).into_iter().map(|part| self.constant(part, 0));
+            return Val::new(ty, parts.collect(), Upper::Any);
+        }
+        match self.shape(ty) {
+            shape if shape.count == 0 => Val::new(ty, Parts::new(), Upper::Any),
+            shape => Val::new(ty, smallvec![self.constant(shape.part, 0); shape.count as usize], Upper::Zero),
+        }
+    }
+
+    /// The value of an index that is a constant, or `u32::MAX` for any that is larger.
+    pub(super) fn constant_index(&self, index: &Val) -> Option<u32> {
+        let low = self.constant_of(index.part())? & low_mask(self.bits(index.ty));
+        Some(u32::try_from(low).unwrap_or(u32::MAX))
     }
 }

@@ -48,8 +48,7 @@ impl Builder<'_> {
         for term in terms {
             let index = self.get(term.index);
             let index = self.int_cast(&index, ty, Upper::Sign);
-            let scale =
-                if term.scalable { term.scale.wrapping_mul(self.vscale().into()) } else { term.scale };
+            let scale = self.stride_of(term);
             let scaled = match scale {
                 1 => index,
                 _ if scale.is_power_of_two() && scale.ilog2() < self.bits(ty) => {
@@ -210,12 +209,19 @@ impl Builder<'_> {
 
     /// Reads the bits of `value` as another type of the same size.
     pub(super) fn through_memory(&mut self, value: &Val, to: ir::Type) -> Val {
-        let bytes = |ty| {
-            self.module.types.size_of(ty) * if ty.is_scalable_vector() { self.vscale().into() } else { 1 }
-        };
-        let size = bytes(value.ty).max(bytes(to));
+        let size = self.size_of(value.ty).max(self.size_of(to));
         let slot = self.temporary(size, size.next_power_of_two().min(self.description.frame.align.into()));
         self.store(value, slot);
         self.load(to, slot)
+    }
+
+    /// The address at `offset` from the thread pointer.
+    pub(super) fn thread_word(&mut self, offset: i64) -> Part {
+        let thread = self.graph.thread_pointer();
+        self.offset_by(thread, offset)
+    }
+
+    pub(super) fn volatile_word(&self, place: Part) -> Address {
+        Address { volatile: true, ..Address::new(place, self.pointer.bytes().into()) }
     }
 }

@@ -9,33 +9,30 @@
 //!
 //! Errors are sticky: the first is kept, the instruction carries on with any value, and the function is dropped.
 
+mod aggregate;
 mod atomic;
-mod blocks;
-mod branch;
 mod call;
+mod cast;
 mod constants;
-mod convert;
-mod divide;
+mod control;
 mod emit;
-mod exceptions;
 mod float;
-mod float_format;
-mod indirect_branch;
+mod held;
 mod inline_asm;
 mod instruction;
 mod integer;
 mod intrinsics;
 mod memory;
 mod nodes;
+mod opcodes;
 mod plan;
+mod runtime;
 mod shape;
 mod stack;
 mod stack_guard;
-mod switch;
 mod value;
 mod vector;
 mod whereabouts;
-mod wide;
 
 use std::cell::RefCell;
 use std::fmt::Display;
@@ -49,11 +46,12 @@ use llvm_reader::{self as ir, Error};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use self::blocks::Edge;
+use self::control::Edge;
+use self::held::Held;
+pub(crate) use self::held::HeldPart;
 use self::memory::Address;
 use self::shape::Shape;
-pub(crate) use self::value::HeldPart;
-use self::value::{Held, Part, Parts, Upper, Val};
+use self::value::{Part, Parts, Upper, Val};
 use crate::{Unit, mir};
 
 /// The memory that one thread reuses from one function to the next.
@@ -75,7 +73,7 @@ struct Tables {
     defined: Vec<ir::LocalId>,
     /// For each virtual register that passes between blocks.
     facts: Vec<Facts>,
-    entries: Vec<blocks::Entry>,
+    entries: Vec<control::Entry>,
     usage: Vec<plan::Usage>,
     /// By the tags of the open graph's `Pseudo` nodes.
     pseudos: Vec<mir::Opcode>,
@@ -112,7 +110,7 @@ struct Builder<'a> {
     mir: &'a mut mir::Function,
     tables: &'a mut Tables,
     part_counts: RefCell<FxHashMap<ir::Type, usize>>,
-    indirect: indirect_branch::Dispatchers,
+    indirect: control::Dispatchers,
     received: call::Received,
     masks: vector::Masks,
     block: ir::BlockId,

@@ -5,27 +5,8 @@ use dag_core::id::SymbolId;
 use dag_core::key::Key;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
-use llvm_reader as ir;
 
 use super::{Builder, Part, Upper};
-
-pub(super) fn node_flags(flags: ir::Flags) -> Flags {
-    const PAIRS: [(ir::Flags, Flags); 12] = [
-        (ir::Flags::NSW, Flags::NSW),
-        (ir::Flags::NUW, Flags::NUW),
-        (ir::Flags::EXACT, Flags::EXACT),
-        (ir::Flags::DISJOINT, Flags::DISJOINT),
-        (ir::Flags::NNEG, Flags::NNEG),
-        (ir::Flags::NNAN, Flags::NNAN),
-        (ir::Flags::NINF, Flags::NINF),
-        (ir::Flags::NSZ, Flags::NSZ),
-        (ir::Flags::REASSOC, Flags::REASSOC),
-        (ir::Flags::ARCP, Flags::ARCP),
-        (ir::Flags::AFN, Flags::AFN),
-        (ir::Flags::CONTRACT, Flags::CONTRACT),
-    ];
-    PAIRS.iter().filter(|(from, _)| flags.contains(*from)).fold(Flags::empty(), |all, &(_, to)| all | to)
-}
 
 impl Builder<'_> {
     #[inline]
@@ -68,15 +49,7 @@ impl Builder<'_> {
         self.graph.make(key, operands, flags)[0]
     }
 
-    /// A pure operation with two results.
-    pub(super) fn pair(&mut self, op: Op, types: [Ty; 2], operands: &[Part]) -> (Part, Part) {
-        let mut key = self.graph.key_of(op, operands);
-        if op == Op::Split {
-            key.second = types[0];
-        }
-        self.graph.make(key, operands, Flags::empty()).into()
-    }
-
+    /// An operation whose operands have one type. A comparison of scalars gives 0 or 1.
     #[inline]
     pub(super) fn op(&mut self, op: Op, a: Part, b: Part) -> Part {
         self.graph.make(Key::new(op, self.ty(a)), &[a, b], Flags::empty())[0]
@@ -87,17 +60,6 @@ impl Builder<'_> {
     pub(super) fn op_imm(&mut self, op: Op, a: Part, b: i128) -> Part {
         let b = self.graph.int(self.ty(a), b);
         self.op(op, a, b)
-    }
-
-    /// A comparison of scalars, as 0 or 1.
-    #[inline]
-    pub(super) fn test(&mut self, op: Op, a: Part, b: Part) -> Part {
-        self.op(op, a, b)
-    }
-
-    #[inline]
-    pub(super) fn test_imm(&mut self, op: Op, a: Part, b: i128) -> Part {
-        self.op_imm(op, a, b)
     }
 
     pub(super) fn choose(&mut self, condition: Part, if_true: Part, if_false: Part) -> Part {

@@ -5,7 +5,7 @@
 use dag_core::description::Description;
 use llvm_reader::{self as ir, BinaryOp, CastOp, Op, ValueKind};
 
-use super::integer::is_signed;
+use super::opcodes::is_signed;
 use super::{Builder, Upper};
 
 /// The longest chain of instructions that is rebuilt for one use.

@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 
 use super::Builder;
 
+const MAX_VSCALE: u32 = 64;
+
 /// A scalar or vector as `count` registers of one legal type, lowest bits or lanes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
@@ -24,6 +26,33 @@ impl Builder<'_> {
             TypeKind::Ptr(space) => self.module.types.layout.pointer_bits(space),
             _ => 0,
         }
+    }
+
+    /// No target has registers of unknown length, so this is the least that the function allows.
+    pub(super) fn vscale(&self) -> u32 {
+        self.function.attributes.vscale_range.map_or(1, |(least, _)| least.max(1))
+    }
+
+    /// Refuses a function whose scalable vectors would be out of all proportion to its text.
+    pub(super) fn check_vscale(&mut self) {
+        if self.vscale() > MAX_VSCALE {
+            self.unsupported(format_args!("a `vscale_range` that starts above {MAX_VSCALE}"));
+        }
+    }
+
+    pub(super) fn lane_count(&self, ty: ir::Type) -> u32 {
+        ty.lanes().unwrap_or(1) * if ty.is_scalable_vector() { self.vscale() } else { 1 }
+    }
+
+    /// The bytes that a value takes in memory.
+    pub(super) fn size_of(&self, ty: ir::Type) -> u64 {
+        let types = &self.module.types;
+        types.size_of(ty).saturating_mul(if types.is_scalable(ty) { self.vscale().into() } else { 1 })
+    }
+
+    /// The bytes that one step of an index moves.
+    pub(super) fn stride_of(&self, term: &ir::GepTerm) -> u64 {
+        term.scale.wrapping_mul(if term.scalable { self.vscale().into() } else { 1 })
     }
 
     /// The integer as wide as an address.

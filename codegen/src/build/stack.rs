@@ -16,15 +16,21 @@ impl Builder<'_> {
         self.mir.new_slot(Slot::Local { size, align_log2: align.ilog2() as u8 })
     }
 
+    pub(super) fn slot_node(&mut self, slot: SlotId) -> Part {
+        let align_log2 = match self.mir.slots[slot.index()] {
+            Slot::Local { align_log2, .. } => align_log2,
+            Slot::Incoming { .. } | Slot::Outgoing { .. } => 0,
+        };
+        self.graph.stack_slot(slot, align_log2)
+    }
+
     pub(super) fn temporary(&mut self, size: u64, align: u64) -> Address {
         let slot = self.new_slot(size, align);
         Address { space: self.description.stack_space(), ..Address::new(self.slot_node(slot), align) }
     }
 
     pub(super) fn alloca(&mut self, result: ir::LocalId, element: ir::Type, count: ir::Value, align: u64) {
-        let (types, ty) = (&self.module.types, self.body[result].ty);
-        let scale = if types.is_scalable(element) { self.vscale().into() } else { 1 };
-        let size = types.size_of(element).saturating_mul(scale);
+        let (ty, size) = (self.body[result].ty, self.size_of(element));
         if self.bits(ty) != self.pointer.bits() {
             return self.unsupported("`alloca` in an address space with pointers of another width");
         }
@@ -107,7 +113,7 @@ impl Builder<'_> {
         let (ty, limit) = (self.pointer_type(), self.thread_word(limit_offset));
         let limit = self.load(ty, self.volatile_word(limit)).part();
         let room = self.op(Op::Sub, goal, limit);
-        let fits = self.test_imm(Op::Sge, room, 0);
+        let fits = self.op_imm(Op::Sge, room, 0);
         let goal = self.hold_part(goal);
         let (grow, borrow, join) = (self.new_block(), self.new_block(), self.new_block());
         let start = self.add_param(join, self.pointer);
@@ -162,7 +168,7 @@ impl Builder<'_> {
         self.start_block(head);
         let (top, end) = (self.stack_save().part(), self.fetch_part(goal));
         let left = self.op(Op::Sub, top, end);
-        let more = self.test_imm(Op::Ugt, left, step);
+        let more = self.op_imm(Op::Ugt, left, step);
         let page_down = self.op_imm(Op::Sub, top, step);
         let next = self.choose(more, page_down, end);
         self.stack_restore(next);

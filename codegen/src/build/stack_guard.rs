@@ -4,7 +4,7 @@ use dag_core::op::Op;
 use llvm_reader::{self as ir, Aggregate, FunctionFlags, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Address, Builder, Edge, Part, Val};
+use super::{Builder, Edge, Val};
 use crate::mir::Slot;
 
 /// With plain `ssp`, smaller arrays are not protected, unless the function states its own size.
@@ -34,7 +34,7 @@ impl Builder<'_> {
         let Some(slot) = self.mir.guard_slot.filter(|_| leaves) else { return };
         let (secret, place) = (self.secret().part(), self.slot_node(slot));
         let found = self.load(self.pointer_type(), self.volatile_word(place)).part();
-        let broken = self.test(Op::Ne, found, secret);
+        let broken = self.op(Op::Ne, found, secret);
         let (smashed, intact) = (self.new_block(), self.new_block());
         self.branch(broken, Edge::to(smashed), Edge::to(intact));
         self.start_block(smashed);
@@ -53,16 +53,6 @@ impl Builder<'_> {
             }
         };
         self.load(self.pointer_type(), self.volatile_word(place))
-    }
-
-    /// The address at `offset` from the thread pointer.
-    pub(super) fn thread_word(&mut self, offset: i64) -> Part {
-        let thread = self.graph.thread_pointer();
-        self.offset_by(thread, offset)
-    }
-
-    pub(super) fn volatile_word(&self, place: Part) -> Address {
-        Address { volatile: true, ..Address::new(place, self.pointer.bytes().into()) }
     }
 
     fn wants_guard(&self) -> bool {

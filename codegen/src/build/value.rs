@@ -1,16 +1,12 @@
-//! IR values as parts of the open graph, and how they pass from one block to another.
+//! IR values as parts of the open graph, and where each local is to be found.
 
 use std::ops::Range;
 
-use dag_core::graph::Facts;
-use dag_core::id::{SlotId, SymbolId, VReg};
-use dag_core::op::Op;
-use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ValueKind};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::Builder;
-use crate::mir::{Run, Slot};
+use super::{Builder, HeldPart};
+use crate::mir::Run;
 
 /// One register's worth of a value, in the open graph.
 pub(crate) type Part = dag_core::graph::Value;
@@ -29,6 +25,10 @@ impl Upper {
     /// What holds of a value that is either this or the other.
     pub fn meet(self, other: Upper) -> Upper {
         if self == other { self } else { Upper::Any }
+    }
+
+    pub fn of(signed: bool) -> Upper {
+        if signed { Upper::Sign } else { Upper::Zero }
     }
 }
 
@@ -64,22 +64,6 @@ impl Clone for Val {
     fn clone(&self) -> Val {
         Val::new(self.ty, Parts::from_slice(&self.parts), self.upper)
     }
-}
-
-/// A part that any block dominated by its own can fetch. What is cheap to make again takes no register.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum HeldPart {
-    Register(VReg, Ty),
-    Constant(Ty, [u64; 2]),
-    Slot(SlotId, i64),
-    Symbol(SymbolId, i64),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Held {
-    pub ty: ir::Type,
-    pub parts: SmallVec<[HeldPart; 2]>,
-    pub upper: Upper,
 }
 
 /// Where a parameter or the result of an instruction is.
@@ -121,7 +105,11 @@ impl Builder<'_> {
     /// An `i1` as 0 or 1.
     pub(super) fn condition(&mut self, value: ir::Value) -> Part {
         let value = self.get(value);
-        self.extended(&value, Upper::Zero).part()
+        self.as_condition(&value)
+    }
+
+    pub(super) fn as_condition(&mut self, truth: &Val) -> Part {
+        self.extended(truth, Upper::Zero).part()
     }
 
     /// The `i1` for a part that is 0 or 1.
@@ -132,7 +120,7 @@ impl Builder<'_> {
 
     /// Makes sure that the open graph has a local, and says where its parts are.
     #[inline]
-    fn bring_in(&mut self, local: ir::LocalId) -> (Range<usize>, Upper) {
+    pub(super) fn bring_in(&mut self, local: ir::LocalId) -> (Range<usize>, Upper) {
         if self.tables.locals[local.index()].serial != self.serial {
             self.import(local);
         }
@@ -171,7 +159,7 @@ impl Builder<'_> {
     }
 
     #[inline]
-    fn define(&mut self, local: ir::LocalId, parts: Run, upper: Upper) {
+    pub(super) fn define(&mut self, local: ir::LocalId, parts: Run, upper: Upper) {
         self.place(local, parts, upper);
         self.tables.defined.push(local);
     }
@@ -228,149 +216,6 @@ impl Builder<'_> {
             }
             let held = self.hold(&value);
             self.set_held(local, &held.parts, held.upper);
-        }
-    }
-
-    pub(super) fn hold(&mut self, value: &Val) -> Held {
-        let parts = value.parts.iter().map(|&part| self.hold_part(part)).collect();
-        Held { ty: value.ty, parts, upper: value.upper }
-    }
-
-    pub(super) fn hold_part(&mut self, part: Part) -> HeldPart {
-        self.hold_for_free(part).unwrap_or_else(|| HeldPart::Register(self.register_of(part), self.ty(part)))
-    }
-
-    /// A part that needs no register.
-    #[inline]
-    pub(super) fn hold_for_free(&self, part: Part) -> Option<HeldPart> {
-        if let Some(bits) = self.constant_of(part) {
-            return Some(HeldPart::Constant(self.ty(part), [bits as u64, (bits >> 64) as u64]));
-        }
-        let offset =
-            (self.graph.op(part) == Op::Add).then(|| self.graph.as_signed(self.graph.operand(part, 1)));
-        let (base, offset) = match offset.flatten() {
-            Some(offset) => (&self.graph[self.graph.operand(part, 0)], offset as i64),
-            None => (&self.graph[part], 0),
-        };
-        match base.op() {
-            Op::StackSlot => Some(HeldPart::Slot(base.slot(), offset)),
-            Op::Symbol => Some(HeldPart::Symbol(base.symbol(), offset)),
-            _ => None,
-        }
-    }
-
-    pub(super) fn fetch(&mut self, held: &Held) -> Val {
-        Val::new(held.ty, held.parts.iter().map(|&part| self.fetch_part(part)).collect(), held.upper)
-    }
-
-    pub(super) fn fetch_part(&mut self, held: HeldPart) -> Part {
-        let (base, offset) = match held {
-            HeldPart::Register(vreg, ty) => return self.graph.input(ty, vreg, self.facts_of(vreg)),
-            HeldPart::Constant(ty, [low, high]) => {
-                return self.constant(ty, u128::from(high) << 64 | u128::from(low));
-            }
-            HeldPart::Slot(slot, offset) => (self.slot_node(slot), offset),
-            HeldPart::Symbol(symbol, offset) => (self.symbol_node(symbol), offset),
-        };
-        self.offset_by(base, offset)
-    }
-
-    pub(super) fn slot_node(&mut self, slot: SlotId) -> Part {
-        let align_log2 = match self.mir.slots[slot.index()] {
-            Slot::Local { align_log2, .. } => align_log2,
-            Slot::Incoming { .. } | Slot::Outgoing { .. } => 0,
-        };
-        self.graph.stack_slot(slot, align_log2)
-    }
-
-    pub(super) fn new_register(&mut self, ty: Ty) -> VReg {
-        self.mir.new_vreg(self.description.class_of(ty).expect("every part has a legal type"))
-    }
-
-    /// A virtual register that has `part` when the open block ends.
-    pub(super) fn register_of(&mut self, part: Part) -> VReg {
-        if self.graph.op(part) == Op::Input {
-            return self.graph[part].vreg();
-        }
-        let vreg = self.new_register(self.ty(part));
-        self.graph.output(vreg, part);
-        if self.optimize {
-            self.set_facts(vreg, self.graph.facts(part));
-        }
-        vreg
-    }
-
-    pub(super) fn facts_of(&self, vreg: VReg) -> Facts {
-        self.tables.facts.get(vreg.index()).copied().unwrap_or_default()
-    }
-
-    pub(super) fn set_facts(&mut self, vreg: VReg, facts: Facts) {
-        if self.tables.facts.len() <= vreg.index() {
-            self.tables.facts.resize(self.mir.classes.len(), Facts::default());
-        }
-        self.tables.facts[vreg.index()] = facts;
-    }
-
-    /// The aggregate of these members.
-    pub(super) fn aggregate(&self, ty: ir::Type, members: &[Val]) -> Val {
-        Val::new(ty, members.iter().flat_map(|member| &member.parts).copied().collect(), Upper::Any)
-    }
-
-    /// One value for each of `leaves`.
-    pub(super) fn split_leaves(&self, value: &Val) -> Vec<Val> {
-        let mut rest = &value.parts[..];
-        let take = |(ty, _)| {
-            let parts;
-            (parts, rest) = rest.split_at(self.part_count(ty));
-            Val::new(ty, Parts::from_slice(parts), value.upper)
-        };
-        self.leaves(value.ty).into_iter().map(take).collect()
-    }
-
-    /// Where the parts of an aggregate are, without copying those of a local.
-    fn locate_parts(&mut self, aggregate: ir::Value) -> Range<usize> {
-        if let ValueKind::Local(local) = aggregate.kind {
-            return self.bring_in(local).0;
-        }
-        let parts = self.constant_value(aggregate).parts;
-        Run::append(&mut self.tables.parts, parts).range()
-    }
-
-    pub(super) fn extract_value(&mut self, aggregate: ir::Value, indices: &[u32], ty: ir::Type) -> Val {
-        let first = self.locate_parts(aggregate).start + self.first_part_of(aggregate.ty, indices);
-        Val::new(ty, Parts::from_slice(&self.tables.parts[first..][..self.part_count(ty)]), Upper::Any)
-    }
-
-    /// Edits an aggregate that has no other use in place, which keeps a long run of insertions linear.
-    pub(super) fn insert_value(
-        &mut self,
-        result: ir::LocalId,
-        aggregate: ir::Value,
-        member: &Val,
-        indices: &[u32],
-    ) {
-        let mut range = self.locate_parts(aggregate);
-        let is_shared =
-            |local: ir::LocalId| self.body[local].uses > 1 || self.tables.usage[local.index()].elsewhere;
-        if matches!(aggregate.kind, ValueKind::Local(local) if is_shared(local)) {
-            let start = self.tables.parts.len();
-            self.tables.parts.extend_from_within(range);
-            range = start..self.tables.parts.len();
-        }
-        let first = range.start + self.first_part_of(aggregate.ty, indices);
-        self.tables.parts[first..][..member.parts.len()].copy_from_slice(&member.parts);
-        self.define(result, Run { start: range.start as u32, end: range.end as u32 }, Upper::Any);
-    }
-
-    /// A zero of any type.
-    pub(super) fn zero(&mut self, ty: ir::Type) -> Val {
-        if ty.is_aggregate() {
-            let parts = self.part_types(ty).into_iter().map(|part| self.constant(part, 0));
-            return Val::new(ty, parts.collect(), Upper::Any);
-        }
-        match self.shape(ty) {
-            shape if shape.count == 0 => Val::new(ty, Parts::new(), Upper::Any),
-            shape => Val::new(ty, smallvec![self.constant(shape.part, 0); shape.count as usize], Upper::Zero),
         }
     }
 }

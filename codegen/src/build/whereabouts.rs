@@ -35,14 +35,14 @@ impl Builder<'_> {
             let start = self.mir.whereabouts.parts.len() as u32;
             for at in self.parts_of(local) {
                 let part = self.tables.parts[at];
-                let (free, is_input) = (self.hold_for_free(part), self.graph.op(part) == Op::Input);
-                let input = is_input.then(|| HeldPart::Register(self.graph[part].vreg(), self.ty(part)));
-                sought.extend(free.or(input).is_none().then_some((
-                    self.mir.whereabouts.parts.len(),
-                    part,
-                    self.ty(part),
-                )));
-                self.mir.whereabouts.parts.push(free.or(input));
+                let held = match self.graph.op(part) {
+                    Op::Input => Some(HeldPart::Register(self.graph[part].vreg(), self.ty(part))),
+                    _ => self.hold_for_free(part),
+                };
+                if held.is_none() {
+                    sought.push((self.mir.whereabouts.parts.len(), part, self.ty(part)));
+                }
+                self.mir.whereabouts.parts.push(held);
             }
             self.mir.whereabouts.locals[local.index()] =
                 Run { start, end: self.mir.whereabouts.parts.len() as u32 };

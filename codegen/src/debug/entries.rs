@@ -1,12 +1,13 @@
 //! An entry for each metadata node that is needed: types, declarations, and what all copies of a function share.
 
 use gimli::constants::*;
-use llvm_reader::{MetadataRef, MetadataStore, NodeId, Operand, Value, ValueKind};
+use llvm_reader::{MetadataRef, NodeId, Operand, Value, ValueKind};
 use rustc_hash::FxHashMap;
 
 use super::bytes::Bytes;
 use super::fields::MAX_TYPE_DEPTH;
 use super::files::Files;
+use super::nodes::Nodes;
 use super::tree::{EntryId, LAST, ROOT, Tree};
 use crate::Unit;
 
@@ -41,30 +42,22 @@ const FLAGS: [(&str, DwAt, Option<u8>); 15] = [
 pub struct Entries<'a> {
     pub unit: &'a Unit<'a>,
     pub files: Files,
-    pub store: MetadataStore<'a>,
+    pub nodes: Nodes<'a>,
     pub tree: Tree,
     known: FxHashMap<NodeId, EntryId>,
     /// Entries that are still empty.
     pending: std::collections::VecDeque<(EntryId, NodeId)>,
-    /// The tags, encodings and languages, by name.
-    codes: FxHashMap<&'static str, u16>,
 }
 
 impl<'a> Entries<'a> {
     pub fn new(unit: &'a Unit<'a>, files: Files) -> Self {
-        let (store, mut tree, known, pending) = <(_, Tree, _, _)>::default();
+        let (mut tree, known, pending) = <(Tree, _, _)>::default();
         tree.add(DW_TAG_compile_unit);
-        let vendors = (0x4100..0x4110).chain(0x8000..0x8010);
-        let codes = (0..0x80).chain(vendors).flat_map(|code: u16| {
-            let encoding = u8::try_from(code).ok().and_then(|code| DwAte(code).static_string());
-            let names = [DwTag(code).static_string(), DwLang(code).static_string(), encoding];
-            names.into_iter().flatten().map(move |name| (name, code))
-        });
-        Entries { unit, files, store, tree, known, pending, codes: codes.collect() }
+        Entries { unit, files, nodes: Nodes::new(), tree, known, pending }
     }
 
     pub fn load(&mut self, node: MetadataRef) -> Result<NodeId, llvm_reader::Error> {
-        match self.store.load(self.unit.module, node)? {
+        match self.nodes.store.load(self.unit.module, node)? {
             Operand::Node(id) => Ok(id),
             _ => Err(self.error(node, "debug information needs a node here")),
         }
@@ -78,90 +71,6 @@ impl<'a> Entries<'a> {
         }
     }
 
-    pub fn node(&self, node: NodeId, field: &str) -> Option<NodeId> {
-        if let Operand::Node(id) = self.store[node].field(field) {
-            Some(self.store.current(id))
-        } else {
-            None
-        }
-    }
-
-    /// The members of the tuple in a field. A null among them is `None`.
-    pub fn list(&self, node: NodeId, field: &str) -> Vec<Option<NodeId>> {
-        let members = self.node(node, field).map_or(&[][..], |list| self.store[list].operands());
-        members
-            .iter()
-            .map(|it| if let Operand::Node(id) = *it { Some(self.store.current(id)) } else { None })
-            .collect()
-    }
-
-    pub fn text(&self, node: NodeId, field: &str) -> String {
-        if let Operand::String(id) = self.store[node].field(field) {
-            self.store[id].into()
-        } else {
-            String::new()
-        }
-    }
-
-    fn number(&self, node: NodeId, field: &str) -> Option<u64> {
-        match self.store[node].field(field) {
-            Operand::Unsigned(number) => Some(number),
-            Operand::Value(Value { kind: ValueKind::Int(number), .. }) => Some(number as u64),
-            _ => None,
-        }
-    }
-
-    pub fn code(&self, node: NodeId, field: &str) -> Option<u16> {
-        match self.store[node].field(field) {
-            Operand::Word(word) => self.codes.get(word).copied(),
-            _ => self.number(node, field)?.try_into().ok(),
-        }
-    }
-
-    fn flags(&self, node: NodeId) -> impl Iterator<Item = &'a str> + use<'a> {
-        let word = |field| if let Operand::Word(word) = self.store[node].field(field) { word } else { "" };
-        [word("flags"), word("spFlags")].into_iter().flat_map(|words| words.split('|')).map(str::trim)
-    }
-
-    fn has(&self, node: NodeId, flag: &str) -> bool {
-        self.flags(node).any(|own| own == flag)
-    }
-
-    fn is_true(&self, node: NodeId, field: &str) -> bool {
-        self.store[node].field(field) == Operand::Word("true")
-    }
-
-    fn tag(&self, node: NodeId) -> DwTag {
-        let usual = match self.store[node].name() {
-            "DIBasicType" => DW_TAG_base_type,
-            "DISubroutineType" => DW_TAG_subroutine_type,
-            "DIEnumerator" => DW_TAG_enumerator,
-            "DISubrange" => DW_TAG_subrange_type,
-            "DISubprogram" => DW_TAG_subprogram,
-            "DILexicalBlock" => DW_TAG_lexical_block,
-            "DINamespace" => DW_TAG_namespace,
-            "DIModule" => DW_TAG_module,
-            "DILocalVariable" if self.number(node, "arg").is_some_and(|arg| arg > 0) => {
-                DW_TAG_formal_parameter
-            }
-            "DILocalVariable" | "DIGlobalVariable" => DW_TAG_variable,
-            "DITemplateTypeParameter" => DW_TAG_template_type_parameter,
-            "DITemplateValueParameter" => DW_TAG_template_value_parameter,
-            _ => DW_TAG_unspecified_type,
-        };
-        match self.code(node, "tag").filter(|&code| code != 0).map_or(usual, DwTag) {
-            gimli::DW_TAG_variable if self.store[node].name() == "DIDerivedType" => DW_TAG_member,
-            tag => tag,
-        }
-    }
-
-    /// A scope, seen through the nodes that only change the file.
-    pub fn scope(&self, node: NodeId) -> Option<NodeId> {
-        let outwards = std::iter::successors(self.node(node, "scope"), |&scope| self.node(scope, "scope"));
-        let scope = outwards.take(MAX_TYPE_DEPTH).find(|&it| self.store[it].name() != "DILexicalBlockFile");
-        scope.filter(|&scope| !matches!(self.store[scope].name(), "DIFile" | "DICompileUnit"))
-    }
-
     /// The one entry of a node. It gets its attributes in `complete`.
     pub fn entry(&mut self, node: NodeId) -> EntryId {
         if let Some(&entry) = self.known.get(&node) {
@@ -173,18 +82,19 @@ impl<'a> Entries<'a> {
     }
 
     fn add(&mut self, node: NodeId) -> EntryId {
-        let entry = self.tree.add(self.tag(node));
-        self.tree[entry].rank = self.number(node, "arg").and_then(|arg| arg.try_into().ok()).unwrap_or(LAST);
+        let entry = self.tree.add(self.nodes.tag(node));
+        self.tree[entry].rank =
+            self.nodes.number(node, "arg").and_then(|arg| arg.try_into().ok()).unwrap_or(LAST);
         self.pending.push_back((entry, node));
         entry
     }
 
     /// Equal members and parameters of different types are one node, but each needs an entry of its own.
     fn add_member(&mut self, parent: EntryId, node: NodeId) -> EntryId {
-        let is_shared = matches!(self.store[node].name(), "DICompositeType" | "DISubprogram")
-            || self.has(node, "DIFlagStaticMember");
-        let is_leaf =
-            !is_shared && self.node(node, "elements").or(self.node(node, "templateParams")).is_none();
+        let is_shared = matches!(self.nodes.store[node].name(), "DICompositeType" | "DISubprogram")
+            || self.nodes.has(node, "DIFlagStaticMember");
+        let is_leaf = !is_shared
+            && self.nodes.node(node, "elements").or(self.nodes.node(node, "templateParams")).is_none();
         let entry = if is_leaf { self.add(node) } else { self.entry(node) };
         self.tree.adopt(parent, entry);
         entry
@@ -198,9 +108,12 @@ impl<'a> Entries<'a> {
 
     pub fn complete(&mut self) {
         while let Some((entry, node)) = self.pending.pop_front() {
-            let declaration = self.node(node, "declaration");
-            let parent =
-                self.scope(node).filter(|_| declaration.is_none()).map_or(ROOT, |scope| self.entry(scope));
+            let declaration = self.nodes.node(node, "declaration");
+            let parent = self
+                .nodes
+                .scope(node)
+                .filter(|_| declaration.is_none())
+                .map_or(ROOT, |scope| self.entry(scope));
             self.tree.adopt(parent, entry);
             self.refer(entry, DW_AT_specification, declaration);
             self.add_common(entry, node);
@@ -211,20 +124,25 @@ impl<'a> Entries<'a> {
                 gimli::DW_TAG_subrange_type => self.add_bounds(entry, node),
                 gimli::DW_TAG_variant_part => self.add_variants(entry, node),
                 gimli::DW_TAG_ptr_to_member_type => {
-                    self.refer(entry, DW_AT_containing_type, self.node(node, "extraData"))
+                    self.refer(entry, DW_AT_containing_type, self.nodes.node(node, "extraData"))
                 }
                 gimli::DW_TAG_enumerator | gimli::DW_TAG_template_value_parameter => {
-                    self.add_constant(entry, DW_AT_const_value, (node, "value"), self.node(node, "type"));
+                    self.add_constant(
+                        entry,
+                        DW_AT_const_value,
+                        (node, "value"),
+                        self.nodes.node(node, "type"),
+                    );
                 }
                 _ => {
-                    for element in self.list(node, "elements").into_iter().flatten() {
+                    for element in self.nodes.list(node, "elements").into_iter().flatten() {
                         self.add_member(entry, element);
                     }
                 }
             }
-            for parameter in self.list(node, "templateParams").into_iter().flatten() {
+            for parameter in self.nodes.list(node, "templateParams").into_iter().flatten() {
                 if matches!(
-                    self.tag(parameter),
+                    self.nodes.tag(parameter),
                     gimli::DW_TAG_template_type_parameter | gimli::DW_TAG_template_value_parameter
                 ) {
                     self.add_member(entry, parameter);
@@ -239,17 +157,20 @@ impl<'a> Entries<'a> {
             return;
         }
         for (field, name) in TEXTS {
-            let text = self.text(node, field);
+            let text = self.nodes.text(node, field);
             self.tree[entry].string(name, &text);
         }
         for (field, name) in REFERENCES {
-            self.refer(entry, name, self.node(node, field));
+            self.refer(entry, name, self.nodes.node(node, field));
         }
         if tag != DW_TAG_subprogram {
-            self.refer(entry, DW_AT_type, self.node(node, "type"));
+            self.refer(entry, DW_AT_type, self.nodes.node(node, "type"));
         }
-        if let (Some(file), Some(line @ 1..)) = (self.node(node, "file"), self.number(node, "line")) {
-            let file = self.files.number(&self.text(file, "directory"), &self.text(file, "filename"));
+        if let (Some(file), Some(line @ 1..)) =
+            (self.nodes.node(node, "file"), self.nodes.number(node, "line"))
+        {
+            let file =
+                self.files.number(&self.nodes.text(file, "directory"), &self.nodes.text(file, "filename"));
             self.tree[entry].unsigned(DW_AT_decl_file, file.into());
             self.tree[entry].unsigned(DW_AT_decl_line, line);
         }
@@ -260,54 +181,64 @@ impl<'a> Entries<'a> {
                 | gimli::DW_TAG_union_type
                 | gimli::DW_TAG_base_type
         );
-        let size = self.number(node, "size").or((is_record && !self.has(node, "DIFlagFwdDecl")).then_some(0));
-        let is_sized = is_record || tag == DW_TAG_enumeration_type || self.has(node, "DIFlagVector");
+        let size = self
+            .nodes
+            .number(node, "size")
+            .or((is_record && !self.nodes.has(node, "DIFlagFwdDecl")).then_some(0));
+        let is_sized = is_record || tag == DW_TAG_enumeration_type || self.nodes.has(node, "DIFlagVector");
         let numbers = [
             (DW_AT_byte_size, size.filter(|_| is_sized).map(|bits| bits.div_ceil(8))),
-            (DW_AT_alignment, self.number(node, "align").map(|bits| bits / 8).filter(|&bytes| bytes > 0)),
-            (DW_AT_encoding, self.code(node, "encoding").map(u64::from)),
+            (
+                DW_AT_alignment,
+                self.nodes.number(node, "align").map(|bits| bits / 8).filter(|&bytes| bytes > 0),
+            ),
+            (DW_AT_encoding, self.nodes.code(node, "encoding").map(u64::from)),
         ];
         for (name, number) in numbers {
             number.into_iter().for_each(|number| self.tree[entry].unsigned(name, number));
         }
-        for flag in self.flags(node) {
+        for flag in self.nodes.flags(node) {
             match FLAGS.iter().find(|(word, ..)| *word == flag) {
                 Some(&(_, name, Some(number))) => self.tree[entry].unsigned(name, number.into()),
                 Some(&(_, name, None)) => self.tree[entry].flag(name),
                 None => {}
             }
         }
-        let is_global = self.store[node].name() == "DIGlobalVariable";
+        let is_global = self.nodes.store[node].name() == "DIGlobalVariable";
         let flags = [
-            (DW_AT_external, is_global && !self.is_true(node, "isLocal")),
+            (DW_AT_external, is_global && !self.nodes.is_true(node, "isLocal")),
             (
                 DW_AT_declaration,
-                self.store[node].field("isDefinition") == Operand::Word("false") && is_global,
+                self.nodes.store[node].field("isDefinition") == Operand::Word("false") && is_global,
             ),
-            (DW_AT_export_symbols, self.is_true(node, "exportSymbols")),
+            (DW_AT_export_symbols, self.nodes.is_true(node, "exportSymbols")),
         ];
         flags.into_iter().filter(|&(_, is_set)| is_set).for_each(|(name, _)| self.tree[entry].flag(name));
     }
 
     fn add_function(&mut self, entry: EntryId, node: NodeId) {
-        let is_definition = self.has(node, "DISPFlagDefinition") || self.is_true(node, "isDefinition");
+        let is_definition =
+            self.nodes.has(node, "DISPFlagDefinition") || self.nodes.is_true(node, "isDefinition");
         if !is_definition {
             self.tree[entry].flag(DW_AT_declaration);
         }
-        if !self.has(node, "DISPFlagLocalToUnit") && !self.is_true(node, "isLocal") {
+        if !self.nodes.has(node, "DISPFlagLocalToUnit") && !self.nodes.is_true(node, "isLocal") {
             self.tree[entry].flag(DW_AT_external);
         }
-        if self.has(node, "DISPFlagVirtual") || self.has(node, "DISPFlagPureVirtual") {
+        if self.nodes.has(node, "DISPFlagVirtual") || self.nodes.has(node, "DISPFlagPureVirtual") {
             let mut index = Bytes::default();
             index.op(DW_OP_constu);
-            index.unsigned(self.number(node, "virtualIndex").unwrap_or(0));
+            index.unsigned(self.nodes.number(node, "virtualIndex").unwrap_or(0));
             self.tree[entry].expression(DW_AT_vtable_elem_location, &index);
         }
-        if let Some(signature) = self.node(node, "type") {
+        if let Some(signature) = self.nodes.node(node, "type") {
             self.add_signature(entry, signature, !is_definition);
         }
-        for retained in self.list(node, "retainedNodes").into_iter().flatten() {
-            if matches!(self.tag(retained), gimli::DW_TAG_formal_parameter | gimli::DW_TAG_imported_module) {
+        for retained in self.nodes.list(node, "retainedNodes").into_iter().flatten() {
+            if matches!(
+                self.nodes.tag(retained),
+                gimli::DW_TAG_formal_parameter | gimli::DW_TAG_imported_module
+            ) {
                 self.entry(retained);
             }
         }
@@ -315,11 +246,11 @@ impl<'a> Entries<'a> {
 
     /// A definition's parameters are among its variables.
     fn add_signature(&mut self, entry: EntryId, signature: NodeId, with_parameters: bool) {
-        let types = self.list(signature, "types");
+        let types = self.nodes.list(signature, "types");
         self.refer(entry, DW_AT_type, types.first().copied().flatten());
         if self.tree[entry].tag == DW_TAG_subroutine_type
             && !matches!(types[..], [_, None])
-            && !self.has(signature, "DIFlagPrototyped")
+            && !self.nodes.has(signature, "DIFlagPrototyped")
         {
             self.tree[entry].flag(DW_AT_prototyped);
         }
@@ -332,7 +263,7 @@ impl<'a> Entries<'a> {
                 Some(ty) if with_parameters => {
                     let parameter = self.tree.add_child(entry, DW_TAG_formal_parameter);
                     self.refer(parameter, DW_AT_type, Some(ty));
-                    if self.has(ty, "DIFlagArtificial") {
+                    if self.nodes.has(ty, "DIFlagArtificial") {
                         self.tree[parameter].flag(DW_AT_artificial);
                     }
                 }
@@ -342,16 +273,21 @@ impl<'a> Entries<'a> {
     }
 
     fn add_field(&mut self, entry: EntryId, node: NodeId) {
-        let offset = self.number(node, "offset").unwrap_or(0);
-        if self.has(node, "DIFlagStaticMember") {
+        let offset = self.nodes.number(node, "offset").unwrap_or(0);
+        if self.nodes.has(node, "DIFlagStaticMember") {
             self.tree[entry].flag(DW_AT_external);
             self.tree[entry].flag(DW_AT_declaration);
-            self.add_constant(entry, DW_AT_const_value, (node, "extraData"), self.node(node, "baseType"));
-        } else if self.has(node, "DIFlagBitField") {
-            let bits = self.number(node, "size").unwrap_or(0);
+            self.add_constant(
+                entry,
+                DW_AT_const_value,
+                (node, "extraData"),
+                self.nodes.node(node, "baseType"),
+            );
+        } else if self.nodes.has(node, "DIFlagBitField") {
+            let bits = self.nodes.number(node, "size").unwrap_or(0);
             self.tree[entry].unsigned(DW_AT_bit_size, bits);
             self.tree[entry].unsigned(DW_AT_data_bit_offset, offset);
-        } else if self.has(node, "DIFlagVirtual") {
+        } else if self.nodes.has(node, "DIFlagVirtual") {
             // The offset of a virtual base is kept this many bytes before the virtual table.
             let mut steps = Bytes::default();
             [DW_OP_dup, DW_OP_deref, DW_OP_constu].into_iter().for_each(|op| steps.op(op));
@@ -367,21 +303,23 @@ impl<'a> Entries<'a> {
         for (field, name) in
             [("lowerBound", DW_AT_lower_bound), ("upperBound", DW_AT_upper_bound), ("count", DW_AT_count)]
         {
-            if let Some(number) = self.number(node, field) {
+            if let Some(number) = self.nodes.number(node, field) {
                 self.tree[entry].unsigned(name, number);
             }
-            let variable =
-                self.node(node, field).filter(|&bound| self.store[bound].name().ends_with("Variable"));
+            let variable = self
+                .nodes
+                .node(node, field)
+                .filter(|&bound| self.nodes.store[bound].name().ends_with("Variable"));
             self.refer(entry, name, variable);
         }
     }
 
     fn add_variants(&mut self, entry: EntryId, node: NodeId) {
-        let discriminator = self.node(node, "discriminator");
+        let discriminator = self.nodes.node(node, "discriminator");
         if let Some(member) = discriminator.map(|member| self.add_member(entry, member)) {
             self.tree[entry].reference(DW_AT_discr, member);
         }
-        for element in self.list(node, "elements").into_iter().flatten() {
+        for element in self.nodes.list(node, "elements").into_iter().flatten() {
             let variant = self.tree.add_child(entry, DW_TAG_variant);
             if discriminator.is_some() {
                 self.add_constant(variant, DW_AT_discr_value, (element, "extraData"), discriminator);
@@ -398,11 +336,11 @@ impl<'a> Entries<'a> {
         (node, field): (NodeId, &str),
         ty: Option<NodeId>,
     ) {
-        let bases = std::iter::successors(ty, |&ty| self.node(ty, "baseType")).take(MAX_TYPE_DEPTH);
-        let encoding = bases.filter_map(|ty| self.code(ty, "encoding")).next();
+        let bases = std::iter::successors(ty, |&ty| self.nodes.node(ty, "baseType")).take(MAX_TYPE_DEPTH);
+        let encoding = bases.filter_map(|ty| self.nodes.code(ty, "encoding")).next();
         let is_signed = [DW_ATE_signed, DW_ATE_signed_char].iter().any(|it| encoding == Some(it.0.into()));
         let entry = &mut self.tree[entry];
-        match self.store[node].field(field) {
+        match self.nodes.store[node].field(field) {
             Operand::Unsigned(number) => entry.unsigned(name, number),
             Operand::Negative(number) => entry.signed(name, number),
             Operand::Value(Value { ty, kind }) => match (ty.kind(), kind) {
@@ -411,7 +349,7 @@ impl<'a> Entries<'a> {
                     entry.unsigned(name, number as u64 & u64::MAX >> 64u32.saturating_sub(bits));
                 }
                 (llvm_reader::TypeKind::Int(_), ValueKind::Wide(words)) => {
-                    if let [low, 0] = self.store.pool[words] {
+                    if let [low, 0] = self.nodes.store.pool[words] {
                         entry.unsigned(name, low);
                     }
                 }

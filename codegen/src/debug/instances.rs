@@ -62,8 +62,9 @@ impl Entries<'_> {
         ranges: &mut Bytes,
     ) -> Result<(), Error> {
         let (first, word) = (self.load(units[0])?, self.word());
-        let name = self.node(first, "file").map(|file| self.text(file, "filename")).unwrap_or_default();
-        let (producer, language) = (self.text(first, "producer"), self.code(first, "language"));
+        let name =
+            self.nodes.node(first, "file").map(|file| self.nodes.text(file, "filename")).unwrap_or_default();
+        let (producer, language) = (self.nodes.text(first, "producer"), self.nodes.code(first, "language"));
         // A line table has at least one file.
         self.files.number("", &name);
         let root = &mut self.tree[ROOT];
@@ -83,8 +84,9 @@ impl Entries<'_> {
         }
         for &unit in units {
             let unit = self.load(unit)?;
-            for node in ["enums", "retainedTypes", "imports"].map(|field| self.list(unit, field)).concat() {
-                node.map(|node| self.entry(node));
+            let lists = ["enums", "retainedTypes", "imports"].map(|field| self.nodes.list(unit, field));
+            for node in lists.into_iter().flatten().flatten() {
+                self.entry(node);
             }
         }
         Ok(())
@@ -187,10 +189,10 @@ impl Entries<'_> {
             }
         }
         for (frame, function) in frames {
-            for node in self.list(function, "retainedNodes").into_iter().flatten() {
-                if self.store[node].name() == "DILocalVariable"
+            for node in self.nodes.list(function, "retainedNodes").into_iter().flatten() {
+                if self.nodes.store[node].name() == "DILocalVariable"
                     && let Some(&(parent, is_copy)) =
-                        self.scope(node).and_then(|scope| by_node.get(&(frame, scope)))
+                        self.nodes.scope(node).and_then(|scope| by_node.get(&(frame, scope)))
                     && present.insert((frame, node))
                 {
                     self.instance(node, is_copy.then_some(parent));

@@ -12,6 +12,8 @@ mod fields;
 mod files;
 mod instances;
 mod lines;
+mod nodes;
+mod numbering;
 mod places;
 mod recipe;
 mod scopes;

@@ -77,7 +77,7 @@ fn insert_block(machine: &Machine, function: &mut Function, flow: &mut Flow, edg
     block
 }
 
-pub fn is_jump(machine: &Machine, inst: &Inst) -> bool {
+fn is_jump(machine: &Machine, inst: &Inst) -> bool {
     machine.info(inst).is_some_and(|info| info.control == Control::Jump)
 }
 

@@ -1,3 +1,5 @@
+//! Plans, followed value by value.
+
 use proptest::prelude::*;
 
 use super::*;

@@ -63,6 +63,18 @@ keywords! { float_predicate -> FloatPredicate:
     b"ule" => Ule, b"une" => Une, b"true" => True,
 }
 
+impl IntPredicate {
+    pub fn named(name: &str) -> Option<Self> {
+        int_predicate(name.as_bytes())
+    }
+}
+
+impl FloatPredicate {
+    pub fn named(name: &str) -> Option<Self> {
+        float_predicate(name.as_bytes())
+    }
+}
+
 keywords! { rmw_op -> RmwOp:
     b"xchg" => Xchg, b"add" => Add, b"sub" => Sub, b"and" => And, b"nand" => Nand, b"or" => Or,
     b"xor" => Xor, b"max" => Max, b"min" => Min, b"umax" => UMax, b"umin" => UMin, b"fadd" => FAdd,

@@ -113,7 +113,7 @@ impl Builder<'_> {
             self.replace_lane(lane, &guess, own)
         });
         let (seen, swapped) = self.compare_exchange(lane.word, &before, &after);
-        let (seen, swapped) = (self.hold(&seen), self.extended(&swapped, Upper::Zero).part());
+        let (seen, swapped) = (self.hold(&seen), self.as_condition(&swapped));
         self.branch_weighted(swapped, Edge::to(done), Edge::to(failed), [SUCCESSES_PER_RETRY, 1]);
 
         let lane_as_expected = |this: &mut Self| {
@@ -124,7 +124,7 @@ impl Builder<'_> {
         };
         self.start_block(failed);
         let (same, seen) = (lane_as_expected(self).1, self.fetch(&seen));
-        let (same, retry) = (self.extended(&same, Upper::Zero).part(), self.edge_with(again, &[&seen]));
+        let (same, retry) = (self.as_condition(&same), self.edge_with(again, &[&seen]));
         self.branch(same, retry, Edge::to(done));
         self.start_block(done);
         lane_as_expected(self)

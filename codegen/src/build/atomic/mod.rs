@@ -10,7 +10,7 @@ use dag_core::Key;
 use dag_core::attrs::{Access, Ordering};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
-use llvm_reader::{self as ir, BinaryOp, IntPredicate, RmwOp, SyncScope};
+use llvm_reader::{self as ir, IntPredicate, RmwOp, SyncScope};
 
 use super::{Address, Builder, HeldPart, Upper, Val};
 
@@ -230,7 +230,7 @@ impl Builder<'_> {
         }
         if op == RmwOp::Sub && self.offers_relaxed(Op::AtomicAdd, cell) {
             let zero = self.zero(cell.ty);
-            let negated = self.binary(BinaryOp::Sub, ir::Flags::empty(), &zero, &bits);
+            let negated = self.apply(Op::Sub, &zero, &bits);
             return self.read_modify_write(cell, RmwOp::Add, &negated);
         }
         let (ty, operand) = (operand.ty, self.hold(operand));
@@ -267,7 +267,7 @@ impl Builder<'_> {
         let old = self.fetch(&guess);
         let new = update(self, &old);
         let (seen, swapped) = self.compare_exchange(cell, &old, &new);
-        let (swapped, retry) = (self.extended(&swapped, Upper::Zero).part(), self.edge_with(again, &[&seen]));
+        let (swapped, retry) = (self.as_condition(&swapped), self.edge_with(again, &[&seen]));
         let seen = self.hold(&seen);
         self.branch_weighted(swapped, super::Edge::to(done), retry, [SUCCESSES_PER_RETRY, 1]);
         self.start_block(done);

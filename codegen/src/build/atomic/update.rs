@@ -3,7 +3,7 @@
 use dag_core::op::Op;
 use llvm_reader::{self as ir, BinaryOp, IntPredicate, RmwOp};
 
-use crate::build::{Builder, Upper, Val};
+use crate::build::{Builder, Val};
 
 impl Builder<'_> {
     pub(super) fn updated(&mut self, op: RmwOp, old: &Val, operand: &Val) -> Val {
@@ -59,8 +59,7 @@ impl Builder<'_> {
     }
 
     fn pick_by(&mut self, predicate: IntPredicate, [a, b]: [&Val; 2], if_true: &Val, if_false: &Val) -> Val {
-        let holds = self.icmp(predicate, a, b);
-        let holds = self.extended(&holds, Upper::Zero).part();
+        let holds = self.compare(predicate, a, b);
         self.select(holds, if_true, if_false)
     }
 }

@@ -184,7 +184,7 @@ impl<'a> Builder<'a> {
             let area = self.load_field(list, with_base(VaBase::SaveArea)?);
             let offset = self.load_field(list, offset_field);
             let after = self.op_imm(Op::Add, offset, (location.pieces * u64::from(register.bytes())).into());
-            let fits = self.test_imm(Op::Ule, after, end.into());
+            let fits = self.op_imm(Op::Ule, after, end.into());
             let in_area = self.op(Op::Add, area, offset);
             let after = self.choose(fits, after, offset);
             self.store_field(list, offset_field, after);

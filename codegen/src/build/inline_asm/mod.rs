@@ -32,7 +32,6 @@ pub(super) enum Source {
 #[derive(Default)]
 struct Statement {
     sources: Vec<Source>,
-
     inputs: Parts,
     results: Vec<Ty>,
     /// For each result, the operand that it is a piece of.

@@ -1,23 +1,23 @@
 //! Float intrinsics that are no operation of the graph.
 
 use dag_core::op::Op;
+use dag_core::runtime;
+use dag_core::ty::Ty;
 use llvm_reader::{self as ir, BinaryOp, FloatPredicate, IntPredicate};
 use smallvec::SmallVec;
 
+use super::NO_FLAGS;
 use crate::build::float::SINGLE;
 use crate::build::{Builder, Part, Upper, Val};
 
-const NO_FLAGS: ir::Flags = ir::Flags::empty();
-
 impl Builder<'_> {
     pub(super) fn float_holds(&mut self, predicate: FloatPredicate, a: &Val, b: &Val) -> Part {
-        let truth = self.fcmp(predicate, NO_FLAGS, a, b);
-        self.as_condition(&truth)
+        self.fcmp(predicate, NO_FLAGS, a, b).part()
     }
 
     /// 2 to a power that is not negative; infinity if that is too large.
     pub(super) fn power_of_two(&mut self, ty: ir::Type, exponent: u32) -> Val {
-        let format = self.format(ty);
+        let format = self.float_format(ty);
         let biased = (format.bias() + i128::from(exponent)).min(format.top_exponent());
         let magnitude = self.int(ir::Type::int(self.bits(ty)), biased << format.fraction_bits);
         let positive = self.zero(magnitude.ty);
@@ -25,12 +25,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn math_routine(&mut self, stem: &str, operands: &[Val]) -> Val {
-        let name = self.float_routine(stem, operands[0].ty);
-        self.call_on_floats(|_, _| name, operands)
+        self.call_on_floats(|ty| runtime::math_routine(stem, ty), operands)
     }
 
     /// Calls the routine that `name` gives for the type in which the first operand is computed.
-    fn call_on_floats(&mut self, name: impl FnOnce(&mut Self, ir::Type) -> String, operands: &[Val]) -> Val {
+    fn call_on_floats(&mut self, name: impl FnOnce(Ty) -> Option<String>, operands: &[Val]) -> Val {
         let ty = operands[0].ty;
         let computed = if self.bits(ty) == 16 { SINGLE } else { ty };
         let operands = operands.iter().map(|operand| match operand.ty == ty {
@@ -38,10 +37,8 @@ impl Builder<'_> {
             false => operand.clone(),
         });
         let operands: SmallVec<[Val; 2]> = operands.collect();
-        // This refuses the types that the target has no arithmetic for.
-        self.float_mode(computed);
-        let name = name(self, computed);
-        let result = self.call_runtime(&name, &operands, computed);
+        let name = name(self.runtime_type(computed));
+        let result = self.call_arithmetic(name.as_deref(), &operands, computed);
         self.float_cast(&result, ty)
     }
 
@@ -49,7 +46,7 @@ impl Builder<'_> {
         let exponent = self.clamp_to(exponent, ir::Type::int(32), true);
         let Some(exponent) = self.constant_index(&exponent).map(u32::cast_signed) else {
             return self.call_on_floats(
-                |builder, ty| format!("__powi{}2", builder.float_mode(ty)),
+                |ty| runtime::integer_power(ty).map(String::from),
                 &[base.clone(), exponent],
             );
         };
@@ -66,12 +63,12 @@ impl Builder<'_> {
     }
 
     pub(super) fn frexp(&mut self, value: &Val, exponent_type: ir::Type) -> [Val; 2] {
-        let (format, word) = (self.format(value.ty), ir::Type::int(32));
-        let (magnitude, sign) = self.unpack(value, format);
-        let is_subnormal = self.icmp_imm(IntPredicate::Ult, &magnitude, format.one());
+        let (format, word) = (self.float_format(value.ty), ir::Type::int(32));
+        let (magnitude, sign) = self.unpack_float(value, format);
+        let is_subnormal = self.compare_imm(IntPredicate::Ult, &magnitude, format.one());
         let scale = self.power_of_two(value.ty, format.fraction_bits);
         let scaled = self.binary(BinaryOp::FMul, NO_FLAGS, value, &scale);
-        let scaled = self.unpack(&scaled, format).0;
+        let scaled = self.unpack_float(&scaled, format).0;
         let normal = self.select(is_subnormal, &scaled, &magnitude);
 
         let half = format.bias() - 1;
@@ -88,7 +85,7 @@ impl Builder<'_> {
         // Zero, infinity and NaN stay as they are, with an exponent of 0.
         let below = self.apply_imm(Op::Add, &magnitude, -1);
         let (is_ordinary, zero) =
-            (self.icmp_imm(IntPredicate::Ult, &below, format.infinity() - 1), self.zero(exponent_type));
+            (self.compare_imm(IntPredicate::Ult, &below, format.infinity() - 1), self.zero(exponent_type));
         [self.select(is_ordinary, &fraction, value), self.select(is_ordinary, &exponent, &zero)]
     }
 
@@ -102,8 +99,8 @@ impl Builder<'_> {
 
     /// Each class is a range of magnitudes, so this looks only at bits and raises no exception.
     pub(super) fn is_class(&mut self, value: &Val, classes: &Val) -> Val {
-        let (format, classes) = (self.format(value.ty), self.constant_index(classes).unwrap_or(0));
-        let (magnitude, sign) = self.unpack(value, format);
+        let (format, classes) = (self.float_format(value.ty), self.constant_index(classes).unwrap_or(0));
+        let (magnitude, sign) = self.unpack_float(value, format);
         let quiet = format.infinity() | format.one() >> 1;
         // Where each kind starts, and the bits of `classes` that ask for it when positive and when negative.
         let kinds = [
@@ -124,11 +121,11 @@ impl Builder<'_> {
                 (false, false) => continue,
                 (true, true) => self.constant(self.boolean, 1),
                 (positive, _) => {
-                    self.icmp_imm(if positive { IntPredicate::Eq } else { IntPredicate::Ne }, &sign, 0)
+                    self.compare_imm(if positive { IntPredicate::Eq } else { IntPredicate::Ne }, &sign, 0)
                 }
             };
             let distance = self.apply_imm(Op::Sub, &magnitude, first);
-            let in_range = self.icmp_imm(IntPredicate::Ule, &distance, end - first);
+            let in_range = self.compare_imm(IntPredicate::Ule, &distance, end - first);
             let matches = self.op(Op::And, in_range, has_sign);
             result = self.op(Op::Or, result, matches);
         }

@@ -4,7 +4,7 @@ use dag_core::id::EntryValueId;
 use dag_core::op::Op;
 use llvm_reader as ir;
 
-use super::Use;
+use super::Call;
 use crate::build::{Address, Builder, Part, Upper, Val};
 use crate::mir::{Opcode, Slot};
 
@@ -31,7 +31,7 @@ pub(super) enum FrameQuery {
 }
 
 impl Builder<'_> {
-    pub(super) fn frame_query(&mut self, query: FrameQuery, call: Use) -> Option<Val> {
+    pub(super) fn frame_query(&mut self, query: FrameQuery, call: Call) -> Option<Val> {
         let (is_pushed, size) = (self.description.frame.return_address_pushed, self.pointer.bytes());
         let address = match query {
             FrameQuery::SaveStack => self.stack_save().part(),
@@ -73,7 +73,7 @@ impl Builder<'_> {
             }
             FrameQuery::CanonicalAddress => {
                 let start = self.incoming_address(0);
-                self.operands(call).iter().fold(start, |start, offset| {
+                self.arguments_of(call).iter().fold(start, |start, offset| {
                     let offset = self.int_cast(offset, self.pointer_type(), Upper::Sign).part();
                     self.op(Op::Add, start, offset)
                 })
@@ -82,7 +82,7 @@ impl Builder<'_> {
         Some(self.int_cast(&Val::single(ir::Type::ptr(0), address, Upper::Any), call.ty, Upper::Zero))
     }
 
-    fn return_to_handler(&mut self, call: Use) {
+    fn return_to_handler(&mut self, call: Call) {
         let Some(leave) = self.description.frame.eh_return else {
             return self.unsupported("`llvm.eh.return` on this target");
         };
@@ -99,7 +99,7 @@ impl Builder<'_> {
     }
 
     /// The five words that the program provides are too few for the C library, so one points to a larger buffer.
-    fn set_jump(&mut self, call: Use) -> Val {
+    fn set_jump(&mut self, call: Call) -> Val {
         let size = JUMP_BUFFER_WORDS * u64::from(self.pointer.bytes());
         let buffer = self.temporary(size, self.description.frame.align.into());
         let (buffer, word) = (self.pointer_value(buffer), self.own_word_of_buffer(call));
@@ -109,7 +109,7 @@ impl Builder<'_> {
     }
 
     /// The front end fills the first and the third word, and leaves the second to the back end.
-    fn own_word_of_buffer(&mut self, call: Use) -> Address {
+    fn own_word_of_buffer(&mut self, call: Call) -> Address {
         self.address_of(call.value(0), call.align(0), ir::Flags::empty()).at(self.pointer.bytes().into())
     }
 

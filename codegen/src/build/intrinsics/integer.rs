@@ -6,24 +6,11 @@ use llvm_reader::{self as ir, BinaryOp, IntPredicate};
 
 use crate::build::{Builder, Part, Parts, Upper, Val};
 
-fn extension(signed: bool) -> Upper {
-    if signed { Upper::Sign } else { Upper::Zero }
-}
-
 fn less(signed: bool) -> IntPredicate {
     if signed { IntPredicate::Slt } else { IntPredicate::Ult }
 }
 
 impl Builder<'_> {
-    pub(crate) fn as_condition(&mut self, truth: &Val) -> Part {
-        self.extended(truth, Upper::Zero).part()
-    }
-
-    pub(crate) fn compare(&mut self, predicate: IntPredicate, a: &Val, b: &Val) -> Part {
-        let truth = self.icmp(predicate, a, b);
-        self.as_condition(&truth)
-    }
-
     /// How many bits of its registers lie beyond the value.
     fn spare_bits(&self, value: &Val) -> u32 {
         self.ty(value.part()).bits() * value.parts.len() as u32 - self.bits(value.ty)
@@ -44,7 +31,7 @@ impl Builder<'_> {
             Op::Abs => self.magnitude_and_sign(a).0,
             Op::Ctpop => self.count_ones(a),
             Op::Ctlz | Op::Cttz => self.count_zeros(op, a, self.constant_index(b) == Some(1)),
-            Op::Bswap | Op::BitReverse => self.reverse(op, a),
+            Op::Bswap | Op::BitReverse => self.reverse_bits(op, a),
             Op::Fshl | Op::Fshr => self.funnel_shift(op == Op::Fshl, a, b, &operands[2]),
             _ => self.saturating(op, a, b),
         }
@@ -53,7 +40,7 @@ impl Builder<'_> {
     fn extremum(&mut self, op: Op, a: &Val, b: &Val) -> Val {
         let signed = matches!(op, Op::SMin | Op::SMax);
         if a.parts.len() == 1 {
-            let upper = extension(signed);
+            let upper = Upper::of(signed);
             let [x, y] = [a, b].map(|value| self.extended(value, upper).part());
             return Val::single(a.ty, self.op(op, x, y), upper);
         }
@@ -97,13 +84,13 @@ impl Builder<'_> {
                 self.flagged(op, ty, &[part], Flags::NONZERO),
                 self.op_imm(Op::Add, above, ty.bits().into()),
             );
-            let has_one = self.test_imm(Op::Ne, part, 0);
+            let has_one = self.op_imm(Op::Ne, part, 0);
             self.choose(has_one, own, above)
         });
         self.count_as(count, value.ty)
     }
 
-    fn reverse(&mut self, op: Op, value: &Val) -> Val {
+    fn reverse_bits(&mut self, op: Op, value: &Val) -> Val {
         let (ty, spare) = (self.ty(value.part()), self.spare_bits(value));
         let parts: Parts = value.parts.iter().rev().map(|&part| self.node(op, ty, &[part])).collect();
         let whole = Val::new(ir::Type::int(self.bits(value.ty) + spare), parts, Upper::Any);
@@ -155,12 +142,12 @@ impl Builder<'_> {
                 (_, true) => Op::SMulOverflows,
                 (_, false) => Op::UMulOverflows,
             };
-            return (self.apply(op, a, b), self.test(test, a.part(), b.part()));
+            return (self.apply(op, a, b), self.op(test, a.part(), b.part()));
         }
         if op == Op::Mul || self.spare_bits(a) > 0 {
             let (wide, upper) = (
                 ir::Type::int(if op == Op::Mul { 2 * bits } else { bits + self.spare_bits(a) }),
-                extension(signed),
+                Upper::of(signed),
             );
             let [x, y] = [a, b].map(|value| self.int_cast(value, wide, upper));
             let exact = self.apply(op, &x, &y);
@@ -177,7 +164,7 @@ impl Builder<'_> {
                 let changed = self.apply(Op::Xor, &result, a);
                 let pulled = self.apply(Op::Xor, if op == Op::Add { &result } else { a }, b);
                 let both = self.apply(Op::And, &changed, &pulled);
-                self.icmp_imm(IntPredicate::Slt, &both, 0)
+                self.compare_imm(IntPredicate::Slt, &both, 0)
             }
         };
         (result, overflows)
@@ -195,7 +182,7 @@ impl Builder<'_> {
     }
 
     /// The greatest value, or the least if `like` is signed and negative.
-    fn limit(&mut self, like: &Val, signed: bool) -> Val {
+    fn saturation_limit(&mut self, like: &Val, signed: bool) -> Val {
         let greatest = self.greatest(like.ty, signed);
         if !signed {
             return greatest;
@@ -212,32 +199,33 @@ impl Builder<'_> {
         let signed = matches!(op, Op::SAddSat | Op::SSubSat);
         let wrapping = if matches!(op, Op::SAddSat | Op::UAddSat) { Op::Add } else { Op::Sub };
         let (result, overflows) = self.with_overflow(wrapping, signed, a, b);
-        let limit = if op == Op::USubSat { self.zero(a.ty) } else { self.limit(a, signed) };
+        let limit = if op == Op::USubSat { self.zero(a.ty) } else { self.saturation_limit(a, signed) };
         self.select(overflows, &limit, &result)
     }
 
     pub(super) fn saturating_shift(&mut self, signed: bool, value: &Val, amount: &Val) -> Val {
         let shifted = self.apply(Op::Shl, value, amount);
         let back = self.apply(if signed { Op::Sra } else { Op::Srl }, &shifted, amount);
-        let (overflows, limit) = (self.compare(IntPredicate::Ne, &back, value), self.limit(value, signed));
+        let (overflows, limit) =
+            (self.compare(IntPredicate::Ne, &back, value), self.saturation_limit(value, signed));
         self.select(overflows, &limit, &shifted)
     }
 
     /// The nearest value of type `ty`.
     pub(super) fn clamp_to(&mut self, value: &Val, ty: ir::Type, signed: bool) -> Val {
-        let result = self.int_cast(value, ty, extension(signed));
+        let result = self.int_cast(value, ty, Upper::of(signed));
         if self.bits(ty) >= self.bits(value.ty) {
-            return self.extended(&result, extension(signed));
+            return self.extended(&result, Upper::of(signed));
         }
         let greatest = self.greatest(ty, signed);
         let least = self.not(&greatest);
         let [above, below] =
-            [&greatest, &least].map(|bound| self.int_cast(bound, value.ty, extension(signed)));
+            [&greatest, &least].map(|bound| self.int_cast(bound, value.ty, Upper::of(signed)));
         let (above, below) =
             (self.compare(less(signed), &above, value), self.compare(less(signed), value, &below));
         let result = self.select(above, &greatest, &result);
         let result = self.select(below, &least, &result);
-        self.extended(&result, extension(signed))
+        self.extended(&result, Upper::of(signed))
     }
 
     /// A product rounds down, and a quotient towards zero.
@@ -256,7 +244,7 @@ impl Builder<'_> {
             return operands[0].clone();
         };
         let [a, b] =
-            [0, 1].map(|index| self.int_cast(&operands[index], ir::Type::int(2 * bits), extension(signed)));
+            [0, 1].map(|index| self.int_cast(&operands[index], ir::Type::int(2 * bits), Upper::of(signed)));
         let exact = if divide {
             let scaled = self.shift_by(BinaryOp::Shl, &a, scale);
             self.apply(if signed { Op::SDiv } else { Op::UDiv }, &scaled, &b)
@@ -267,7 +255,7 @@ impl Builder<'_> {
         if saturate { self.clamp_to(&exact, ty, signed) } else { self.int_cast(&exact, ty, Upper::Any) }
     }
 
-    pub(super) fn order(&mut self, signed: bool, a: &Val, b: &Val, ty: ir::Type) -> Val {
+    pub(super) fn three_way_compare(&mut self, signed: bool, a: &Val, b: &Val, ty: ir::Type) -> Val {
         let (greater, less) = (self.compare(less(signed), b, a), self.compare(less(signed), a, b));
         let order = Val::single(ir::Type::int(2), self.op(Op::Sub, greater, less), Upper::Sign);
         self.int_cast(&order, ty, Upper::Sign)

@@ -4,7 +4,8 @@ use dag_core::op::Op;
 use llvm_reader::{self as ir, BinaryOp, CastOp, FloatPredicate, IntPredicate, ValueKind};
 use smallvec::{SmallVec, smallvec};
 
-use super::Use;
+use super::{Call, NO_FLAGS};
+use crate::build::float::SINGLE;
 use crate::build::{Builder, Upper, Val};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +93,7 @@ impl Builder<'_> {
             Lanewise::ShlSat { signed } => self.saturating_shift(signed, a, b),
             Lanewise::FixedPoint { signed, divide, saturate } =>
                 self.fixed_point(signed, divide, saturate, operands),
-            Lanewise::Order { signed } => self.order(signed, a, b, ty),
+            Lanewise::Order { signed } => self.three_way_compare(signed, a, b, ty),
             Lanewise::PointerMask => {
                 let address = Val { ty: ir::Type::int(self.bits(ty)), ..a.clone() };
                 let cleared = self.not(b);
@@ -137,8 +138,7 @@ impl Builder<'_> {
     }
 
     /// Fills in the predicate of a comparison that has it as its third argument.
-    pub(super) fn with_predicate(&mut self, operation: Lanewise, call: Use) -> Option<Lanewise> {
-        use {FloatPredicate as F, IntPredicate as I};
+    pub(super) fn with_predicate(&mut self, operation: Lanewise, call: Call) -> Option<Lanewise> {
         if !matches!(operation, Lanewise::ICmp(_) | Lanewise::FCmp(_)) {
             return Some(operation);
         }
@@ -146,27 +146,9 @@ impl Builder<'_> {
             ValueKind::Metadata(text) => self.module.metadata_string(text).unwrap_or_default(),
             _ => "".into(),
         };
-        let ints = [I::Eq, I::Ne, I::Ugt, I::Uge, I::Ult, I::Ule, I::Sgt, I::Sge, I::Slt, I::Sle];
-        let floats = [
-            F::Oeq,
-            F::Ogt,
-            F::Oge,
-            F::Olt,
-            F::Ole,
-            F::One,
-            F::Ord,
-            F::Uno,
-            F::Ueq,
-            F::Ugt,
-            F::Uge,
-            F::Ult,
-            F::Ule,
-            F::Une,
-        ];
-        let is_named = |predicate: &dyn std::fmt::Debug| format!("{predicate:?}").eq_ignore_ascii_case(&name);
         let found = match operation {
-            Lanewise::ICmp(_) => ints.into_iter().find(|predicate| is_named(predicate)).map(Lanewise::ICmp),
-            _ => floats.into_iter().find(|predicate| is_named(predicate)).map(Lanewise::FCmp),
+            Lanewise::ICmp(_) => IntPredicate::named(&name).map(Lanewise::ICmp),
+            _ => FloatPredicate::named(&name).map(Lanewise::FCmp),
         };
         if found.is_none() {
             self.fail(format_args!("`{}` is not a predicate of this comparison", name.escape_debug()));
@@ -175,7 +157,7 @@ impl Builder<'_> {
     }
 
     /// Pinning the operands and the result keeps the operation in its place, unfolded, even if nothing uses it.
-    pub(super) fn constrained(&mut self, operation: Lanewise, signals: bool, call: Use) -> Option<Val> {
+    pub(super) fn constrained(&mut self, operation: Lanewise, signals: bool, call: Call) -> Option<Val> {
         let operation = self.with_predicate(operation, call)?;
         let values = call.arguments.iter().map(|argument| argument.value);
         let operands = self.get_all(values.take_while(|value| value.ty != ir::Type::METADATA));
@@ -185,8 +167,8 @@ impl Builder<'_> {
         }
         // Padding lanes could raise exceptions of their own.
         let result = match operands[0].ty.is_vector() {
-            true => self.unroll(operation, ir::Flags::empty(), &operands, call.ty),
-            false => self.scalar_operation(operation, ir::Flags::empty(), &operands, call.ty),
+            true => self.unroll(operation, NO_FLAGS, &operands, call.ty),
+            false => self.scalar_operation(operation, NO_FLAGS, &operands, call.ty),
         };
         Some(self.pinned(&result))
     }
@@ -197,21 +179,20 @@ impl Builder<'_> {
 
     /// The graph's comparisons are quiet. Multiplying infinity by 0 raises what a signalling one would.
     fn signal_if_unordered(&mut self, operands: &[Val]) {
-        let single = ir::Type::float(ir::FloatKind::Float);
         let mut unordered = self.lanewise(
             Lanewise::FCmp(FloatPredicate::Uno),
-            ir::Flags::empty(),
+            NO_FLAGS,
             operands,
             operands[0].ty.with_scalar(ir::Type::BOOL),
         );
         if unordered.ty.is_vector() {
-            unordered = self.reduce(Lanewise::Binary(BinaryOp::Or), ir::Flags::empty(), None, &unordered);
+            unordered = self.reduce(Lanewise::Binary(BinaryOp::Or), NO_FLAGS, None, &unordered);
         }
-        let (unordered, zero) = (self.as_condition(&unordered), self.zero(single));
-        let infinity = self.int_from_words(single, &[f32::INFINITY.to_bits().into()]);
+        let (unordered, zero) = (self.as_condition(&unordered), self.zero(SINGLE));
+        let infinity = self.int_from_words(SINGLE, &[f32::INFINITY.to_bits().into()]);
         let factor = self.select(unordered, &infinity, &zero);
         let factors = [self.pinned(&factor), self.pinned(&zero)];
-        let product = self.float_op(Op::FMul, ir::Flags::empty(), &factors);
+        let product = self.float_op(Op::FMul, NO_FLAGS, &factors);
         self.pinned(&product);
     }
 }

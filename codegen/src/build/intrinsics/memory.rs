@@ -6,7 +6,7 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, GlobalKind, ValueKind};
 use smallvec::SmallVec;
 
-use super::Use;
+use super::Call;
 use crate::build::{Address, Builder, Part, Upper, Val};
 
 /// The most stores that a transfer which may not call is expanded to.
@@ -23,7 +23,7 @@ pub(super) enum Transfer {
 type Accesses = SmallVec<[(Ty, u64); 16]>;
 
 impl<'a> Builder<'a> {
-    pub(super) fn transfer(&mut self, what: Transfer, always_inline: bool, call: Use) {
+    pub(super) fn transfer_bytes(&mut self, what: Transfer, always_inline: bool, call: Call) {
         let (source, length) = (call.value(1), self.get(call.value(2)));
         let flags = if call.constant(3) == 0 { ir::Flags::empty() } else { ir::Flags::VOLATILE };
         if flags.is_empty()

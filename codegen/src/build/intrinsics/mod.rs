@@ -4,10 +4,11 @@ mod float;
 mod frame;
 mod integer;
 mod lanewise;
+mod masked;
 mod memory;
 mod names;
+mod rearrange;
 mod signature;
-mod vector;
 
 use dag_core::id::CustomId;
 use dag_core::key::Key;
@@ -21,19 +22,21 @@ pub(super) use self::lanewise::Lanewise;
 use self::names::{Entry, Intrinsic};
 use super::{Address, Builder, Parts, Upper, Val};
 
+const NO_FLAGS: ir::Flags = ir::Flags::empty();
+
 /// What the names met so far have turned out to be.
 #[derive(Debug, Default)]
 pub(super) struct KnownIntrinsics(FxHashMap<ir::Value, Option<Entry>>);
 
 /// A call whose types have been checked.
 #[derive(Clone, Copy)]
-struct Use<'a> {
+struct Call<'a> {
     ty: ir::Type,
     flags: ir::Flags,
     arguments: &'a [ir::Argument],
 }
 
-impl Use<'_> {
+impl Call<'_> {
     fn value(&self, index: usize) -> ir::Value {
         self.arguments[index].value
     }
@@ -53,28 +56,13 @@ impl Use<'_> {
 
 impl Builder<'_> {
     pub(super) fn intrinsic(&mut self, inst: &ir::Inst, call: &ir::Call, name: &str) {
-        let (module, body, description) = (self.module, self.body, self.description);
-        let callee = call.callee;
-        let call = Use { ty: inst.ty, flags: inst.flags, arguments: &body[call.arguments] };
-        let result = match *self
-            .tables
-            .intrinsics
-            .0
-            .entry(callee)
-            .or_insert_with(|| names::look_up(name, description))
-        {
+        let (types, body, description) = (&self.module.types, self.body, self.description);
+        let known = self.tables.intrinsics.0.entry(call.callee);
+        let entry = *known.or_insert_with(|| names::look_up(name, description));
+        let call = Call { ty: inst.ty, flags: inst.flags, arguments: &body[call.arguments] };
+        let result = match entry {
             Some(Entry { intrinsic: Intrinsic::Nothing, .. }) => None,
-            Some(entry)
-                if signature::accepts(
-                    entry.signature,
-                    entry.more,
-                    &module.types,
-                    call.ty,
-                    call.arguments,
-                ) =>
-            {
-                self.expand(entry.intrinsic, call)
-            }
+            Some(entry) if signature::accepts(entry, types, call) => self.expand(entry.intrinsic, call),
             Some(_) => self.refuse_types(name),
             None => {
                 self.unsupported(format_args!("the intrinsic `{}`", name.escape_debug()));
@@ -96,7 +84,7 @@ impl Builder<'_> {
     }
 
     /// The arguments other than metadata.
-    fn operands(&mut self, call: Use) -> SmallVec<[Val; 3]> {
+    fn arguments_of(&mut self, call: Call) -> SmallVec<[Val; 3]> {
         self.get_all(
             call.arguments
                 .iter()
@@ -105,7 +93,7 @@ impl Builder<'_> {
         )
     }
 
-    fn expand(&mut self, intrinsic: Intrinsic, call: Use) -> Option<Val> {
+    fn expand(&mut self, intrinsic: Intrinsic, call: Call) -> Option<Val> {
         match intrinsic {
             Intrinsic::Nothing => {}
             Intrinsic::Identity => return Some(self.get(call.value(0))),
@@ -122,7 +110,7 @@ impl Builder<'_> {
                 return Some(self.int(call.ty, if call.constant(1) == 0 { -1 } else { 0 }));
             }
             Intrinsic::Lanewise(operation) => {
-                let operands = self.operands(call);
+                let operands = self.arguments_of(call);
                 return Some(self.lanewise(operation, call.flags, &operands, call.ty));
             }
             Intrinsic::Constrained { operation, signals } => {
@@ -134,7 +122,7 @@ impl Builder<'_> {
             Intrinsic::MaskedLoad(layout) => return Some(self.load_some_lanes(layout, call)),
             Intrinsic::MaskedStore(layout) => self.store_some_lanes(layout, call),
             Intrinsic::Rearrange(how) => return self.rearrange(how, call),
-            Intrinsic::Transfer { what, always_inline } => self.transfer(what, always_inline, call),
+            Intrinsic::Transfer { what, always_inline } => self.transfer_bytes(what, always_inline, call),
             Intrinsic::Frame(query) => return self.frame_query(query, call),
             Intrinsic::Effect(op) => _ = self.graph.effect(Key::new(op, Ty::VOID), &[]),
             Intrinsic::Prefetch => {
@@ -151,7 +139,7 @@ impl Builder<'_> {
                 return Some(Val::single(call.ty, self.graph.thread_pointer(), Upper::Any));
             }
             Intrinsic::Routine(name) => {
-                let operands = self.operands(call);
+                let operands = self.arguments_of(call);
                 self.call_routine(name, &operands, ir::Type::VOID);
             }
             Intrinsic::VaStart => self.va_start(call.value(0)),
@@ -162,7 +150,7 @@ impl Builder<'_> {
         None
     }
 
-    fn load_relative(&mut self, call: Use) -> Val {
+    fn load_relative(&mut self, call: Call) -> Val {
         let (base, offset) = (self.get_part(call.value(0)), self.get(call.value(1)));
         let offset = self.int_cast(&offset, self.pointer_type(), Upper::Sign).part();
         let entry = Address::new(self.op(Op::Add, base, offset), 4);
@@ -172,10 +160,10 @@ impl Builder<'_> {
     }
 
     /// The parts of the arguments and of the result must be the node's inputs and outputs.
-    fn target_intrinsic(&mut self, id: CustomId, call: Use) -> Option<Val> {
+    fn target_intrinsic(&mut self, id: CustomId, call: Call) -> Option<Val> {
         let description = self.description;
         let node = &description[id];
-        let parts: Parts = self.operands(call).iter().flat_map(|operand| operand.parts.clone()).collect();
+        let parts: Parts = self.arguments_of(call).iter().flat_map(|operand| operand.parts.clone()).collect();
         let inputs_fit = parts.len() == node.ins.len()
             && parts.iter().zip(&node.ins).all(|(&part, &(ty, imm))| {
                 let value = self.constant_of(part).map(|bits| sign_extend(bits, ty.lane_bits()));

@@ -7,8 +7,9 @@ use llvm_reader::{BinaryOp, CastOp, FloatPredicate, IntPredicate};
 
 use super::Lanewise;
 use super::frame::FrameQuery;
+use super::masked::Layout;
 use super::memory::Transfer;
-use super::vector::{Layout, Rearrange};
+use super::rearrange::Rearrange;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Intrinsic {

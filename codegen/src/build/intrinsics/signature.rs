@@ -13,13 +13,11 @@
 
 use llvm_reader::{self as ir, Aggregate, ValueKind};
 
-pub(super) fn accepts(
-    signature: &str,
-    more: &str,
-    types: &ir::Types,
-    result: ir::Type,
-    arguments: &[ir::Argument],
-) -> bool {
+use super::Call;
+use super::names::Entry;
+
+pub(super) fn accepts(Entry { signature, more, .. }: Entry, types: &ir::Types, call: Call) -> bool {
+    let Call { ty: result, arguments, .. } = call;
     signature.split('|').any(|choice| {
         let (result_letters, letters) = choice.split_once(':').expect("a signature has a colon");
         let results = match types.aggregate(result) {

@@ -1,7 +1,7 @@
 //! Taking vectors apart and putting them together.
 
 use dag_core::op::Op;
-use dag_core::ty::{Ty, low_mask};
+use dag_core::ty::Ty;
 use llvm_reader::{self as ir, IntPredicate, ValueKind};
 use smallvec::SmallVec;
 
@@ -209,12 +209,6 @@ impl Builder<'_> {
             }
         }
         None
-    }
-
-    /// The value of an index that is a constant, or `u32::MAX` for any that is larger.
-    pub(crate) fn constant_index(&self, index: &Val) -> Option<u32> {
-        let low = self.constant_of(index.part())? & low_mask(self.bits(index.ty));
-        Some(u32::try_from(low).unwrap_or(u32::MAX))
     }
 
     pub(crate) fn extract_element(&mut self, vector: &Val, index: &Val) -> Val {

@@ -65,7 +65,7 @@ impl Builder<'_> {
         let mut offset = self.constant(self.pointer, 0);
         let lanes = (0..self.lane_count(ty)).map(|lane| {
             let active = self.lane(mask, lane);
-            let active = self.extended(&active, Upper::Zero).part();
+            let active = self.as_condition(&active);
             let (start, step) = match *places {
                 Places::Strided(start, stride) => (start, stride),
                 Places::Compressed(start) => {

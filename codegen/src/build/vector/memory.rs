@@ -27,7 +27,7 @@ impl Builder<'_> {
         let mut parts = Parts::new();
         for index in 0..self.vector_shape(ty).count {
             let mut part = self.constant(register, 0);
-            for (view, lane, at) in self.pieces(Op::Load, ty, register, index, address) {
+            for (view, lane, at) in self.register_accesses(Op::Load, ty, register, index, address) {
                 part = match lane {
                     None => self.load_part(view, view, Upper::Any, at),
                     Some(lane) => {
@@ -56,7 +56,7 @@ impl Builder<'_> {
             return;
         };
         for (index, &part) in (0..).zip(&vector.parts) {
-            for (view, lane, at) in self.pieces(Op::Store, ty, register, index, address) {
+            for (view, lane, at) in self.register_accesses(Op::Store, ty, register, index, address) {
                 let Some(lane) = lane else {
                     self.store_part(part, view, at);
                     continue;
@@ -74,7 +74,7 @@ impl Builder<'_> {
     }
 
     /// The fewest accesses that cover the lanes of register `index`.
-    fn pieces(
+    fn register_accesses(
         &self,
         op: Op,
         ty: ir::Type,

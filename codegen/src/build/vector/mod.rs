@@ -5,7 +5,7 @@
 //! lane. An operation on packed vectors is tried on whole registers, and else done lane by lane like the rest.
 
 mod bitcast;
-mod convert;
+mod cast;
 mod lanes;
 mod masked;
 mod memory;
@@ -93,7 +93,7 @@ impl Builder<'_> {
         sum = self.lanewise_binary(BinaryOp::Add, &sum, &offset);
         for term in &body[terms] {
             let index = self.spread(term.index, integers);
-            let scale = term.scale.wrapping_mul(if term.scalable { self.vscale().into() } else { 1 });
+            let scale = self.stride_of(term);
             let (op, factor) = match scale.is_power_of_two() {
                 true => (BinaryOp::Shl, scale.trailing_zeros().into()),
                 false => (BinaryOp::Mul, scale.into()),

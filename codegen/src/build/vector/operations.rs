@@ -6,9 +6,8 @@ use llvm_reader::{self as ir, BinaryOp};
 use smallvec::SmallVec;
 
 use super::packed::{Packed, is_mask};
-use crate::build::float::float_comparison;
-use crate::build::integer::{self, comparison};
 use crate::build::intrinsics::Lanewise;
+use crate::build::opcodes::{self, comparison, float_comparison};
 use crate::build::{Builder, Part, Upper, Val};
 
 impl Builder<'_> {
@@ -84,7 +83,7 @@ impl Builder<'_> {
             {
                 return None;
             }
-            Lanewise::Binary(op) => self.each_register(integer::operation(op), &first, first.ty, operands)?,
+            Lanewise::Binary(op) => self.each_register(opcodes::operation(op), &first, first.ty, operands)?,
             Lanewise::ICmp(predicate) => {
                 self.each_register(comparison(predicate), &first, first.ty, operands)?
             }

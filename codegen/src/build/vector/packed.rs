@@ -7,8 +7,6 @@ use rustc_hash::FxHashMap;
 
 use crate::build::{Builder, Part, Parts, Shape, Upper, Val};
 
-const MAX_VSCALE: u32 = 64;
-
 /// `lanes` lanes in registers of type `ty`. A vector of `i1` is a *mask*, with lanes of 0 or all ones.
 #[derive(Clone, Debug)]
 pub(super) struct Packed {
@@ -37,22 +35,6 @@ pub(super) fn is_mask(ty: ir::Type) -> bool {
 }
 
 impl Builder<'_> {
-    /// No target has registers of unknown length, so this is the least that the function allows.
-    pub(crate) fn vscale(&self) -> u32 {
-        self.function.attributes.vscale_range.map_or(1, |(least, _)| least.max(1))
-    }
-
-    /// Refuses a function whose scalable vectors would be out of all proportion to its text.
-    pub(crate) fn check_vscale(&mut self) {
-        if self.vscale() > MAX_VSCALE {
-            self.unsupported(format_args!("a `vscale_range` that starts above {MAX_VSCALE}"));
-        }
-    }
-
-    pub(crate) fn lane_count(&self, ty: ir::Type) -> u32 {
-        ty.lanes().unwrap_or(1) * if ty.is_scalable_vector() { self.vscale() } else { 1 }
-    }
-
     pub(crate) fn vector_shape(&self, ty: ir::Type) -> Shape {
         let lanes = self.lane_count(ty);
         match self.register_for(ty) {

@@ -4,11 +4,11 @@ use dag_core::description::TableBase;
 use dag_core::id::BlockId;
 use dag_core::op::Op;
 use dag_core::ty::{Ty, low_mask};
-use llvm_reader::{self as ir, BinaryOp, IntPredicate, ValueKind};
+use llvm_reader::{self as ir, IntPredicate, ValueKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Address, Builder, Edge, Held, Part, Upper, Val};
+use crate::build::{Address, Builder, Edge, Held, Part, Upper, Val};
 use crate::switch::{Case, Destination, Next, Plan, Step, Switch, Test};
 
 /// The value that is switched on.
@@ -19,7 +19,7 @@ struct Selector {
 }
 
 impl Builder<'_> {
-    pub(super) fn switch(
+    pub(crate) fn switch(
         &mut self,
         inst: &ir::Inst,
         value: ir::Value,
@@ -34,7 +34,7 @@ impl Builder<'_> {
         let whole = shape.part.bits() * shape.count;
         let prefers_sign = value.upper == Upper::Any && self.description.prefer_sign_extension;
         let signed = bits == whole || whole > 64 || value.upper == Upper::Sign || prefers_sign;
-        value = self.int_cast(&value, ir::Type::int(whole), if signed { Upper::Sign } else { Upper::Zero });
+        value = self.int_cast(&value, ir::Type::int(whole), Upper::of(signed));
 
         let mut plan = std::mem::take(&mut self.tables.switch);
         let greatest = low_mask(bits - u32::from(signed)) as i128;
@@ -124,7 +124,7 @@ impl Builder<'_> {
             Test::Below(limit) => (IntPredicate::Slt, value.clone(), limit),
             Test::Above(limit) => (IntPredicate::Sgt, value.clone(), limit),
             Test::Within(low, high) => {
-                let distance = self.minus(value, low);
+                let distance = self.apply_imm(Op::Sub, value, low);
                 selector.distance = Some((low, self.hold(&distance)));
                 (IntPredicate::Ule, distance, high.wrapping_sub(low))
             }
@@ -135,17 +135,10 @@ impl Builder<'_> {
                 let mask = self.constant(self.word, mask.into());
                 let shifted = self.op(Op::Srl, mask, position);
                 let bit = self.op_imm(Op::And, shifted, 1);
-                return self.test_imm(Op::Ne, bit, 0);
+                return self.op_imm(Op::Ne, bit, 0);
             }
         };
-        let limit = self.int(value.ty, limit);
-        let holds = self.icmp(predicate, &value, &limit);
-        self.extended(&holds, Upper::Zero).part()
-    }
-
-    fn minus(&mut self, value: &Val, amount: i128) -> Val {
-        let amount = self.int(value.ty, amount);
-        self.binary(BinaryOp::Sub, ir::Flags::empty(), value, &amount)
+        self.compare_imm(predicate, &value, limit)
     }
 
     /// `value - base`, which is small. Clusters start at different values, so the test of a range that starts
@@ -153,7 +146,7 @@ impl Builder<'_> {
     fn distance(&mut self, selector: &Selector, value: &Val, base: i128, ty: ir::Type) -> Part {
         let distance = match &selector.distance {
             Some((start, distance)) if *start == base && base != 0 => self.fetch(distance),
-            _ => self.minus(value, base),
+            _ => self.apply_imm(Op::Sub, value, base),
         };
         self.int_cast(&distance, ty, Upper::Zero).part()
     }
@@ -207,8 +200,7 @@ impl Builder<'_> {
         let held = self.hold(value);
         for case in cases {
             let (value, other) = (self.fetch(&held), self.get(case.value));
-            let equal = self.icmp(IntPredicate::Eq, &value, &other);
-            let equal = self.extended(&equal, Upper::Zero).part();
+            let equal = self.compare(IntPredicate::Eq, &value, &other);
             let (found, next) = (self.edge(case.target), self.new_block());
             self.branch(equal, found, Edge::to(next));
             self.start_block(next);

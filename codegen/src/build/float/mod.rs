@@ -1,12 +1,14 @@
 //! Scalar floats: in registers where the target has them, else by the runtime's routines.
 
+mod format;
+
 use dag_core::op::Op;
 use dag_core::ty::Ty;
-use llvm_reader::{self as ir, BinaryOp, FloatKind, FloatPredicate, IntPredicate, TypeKind};
+use llvm_reader::{self as ir, BinaryOp, FloatKind, FloatPredicate, TypeKind};
 use smallvec::smallvec;
 
-use super::nodes::node_flags;
-use super::{Builder, Part, Parts, Upper, Val};
+use super::opcodes::{float_comparison, node_flags};
+use super::{Builder, Parts, Upper, Val};
 
 pub(super) const SINGLE: ir::Type = ir::Type::float(FloatKind::Float);
 
@@ -17,50 +19,7 @@ pub(super) fn float_kind(ty: ir::Type) -> FloatKind {
     }
 }
 
-/// The letters for an integer width in the names of the runtime's routines.
-pub(super) fn int_mode(bits: u32) -> &'static str {
-    match bits {
-        0..=16 => "hi",
-        17..=32 => "si",
-        33..=64 => "di",
-        _ => "ti",
-    }
-}
-
-/// `None` for the two predicates that look at nothing.
-pub(super) fn float_comparison(predicate: FloatPredicate) -> Option<Op> {
-    use Op::*;
-    const OPS: [Op; 14] =
-        [FOeq, FOgt, FOge, FOlt, FOle, FOne, FOrd, FUno, FUeq, FUgt, FUge, FUlt, FUle, FUne];
-    OPS.get((predicate as usize).checked_sub(1)?).copied()
-}
-
 impl Builder<'_> {
-    /// The letters for a float type in the names of the runtime's routines.
-    pub(super) fn float_mode(&mut self, ty: ir::Type) -> &'static str {
-        match float_kind(ty) {
-            FloatKind::Float => "sf",
-            FloatKind::Double => "df",
-            FloatKind::Fp128 => "tf",
-            FloatKind::X86Fp80 if self.float_type(ty).is_some() => "xf",
-            kind => {
-                self.unsupported(format_args!("arithmetic on `{}` for this target", kind.name()));
-                ""
-            }
-        }
-    }
-
-    /// The C library's name for a function on `ty`.
-    pub(super) fn float_routine(&self, stem: &str, ty: ir::Type) -> String {
-        let suffix = match float_kind(ty) {
-            FloatKind::Half | FloatKind::BFloat | FloatKind::Float => "f",
-            FloatKind::Double => "",
-            FloatKind::X86Fp80 | FloatKind::PpcFp128 => "l",
-            FloatKind::Fp128 => "f128",
-        };
-        format!("{stem}{suffix}")
-    }
-
     /// Whether this is a 16-bit float that is held as an integer and computed in a wider type.
     pub(super) fn is_storage_only(&self, ty: ir::Type) -> bool {
         self.bits(ty) == 16 && self.float_type(ty).is_none()
@@ -87,15 +46,7 @@ impl Builder<'_> {
             let result = self.float_op(op, flags, &operands);
             return self.float_cast(&result, ty);
         }
-        let name = self.description.op_name(op);
-        let routine = match op {
-            Op::FAdd | Op::FSub | Op::FMul | Op::FDiv => format!("__{}{}3", &name[1..], self.float_mode(ty)),
-            Op::FRem => self.float_routine("fmod", ty),
-            Op::FMinNum | Op::FMaxNum => self.float_routine(name.trim_end_matches("num"), ty),
-            Op::Fma | Op::FMinimum | Op::FMaximum => self.float_routine(name, ty),
-            _ => self.float_routine(&name[1..], ty),
-        };
-        self.call_runtime(&routine, operands, ty)
+        self.call_operation(op, operands, ty)
     }
 
     fn change_sign(&mut self, op: Op, operands: &[Val]) -> Val {
@@ -131,33 +82,6 @@ impl Builder<'_> {
         self.truth(result)
     }
 
-    fn soft_compare(&mut self, op: Op, operands: &[Val; 2]) -> Part {
-        let (stem, against_zero) = match op {
-            Op::FOeq => ("eq", IntPredicate::Eq),
-            Op::FUne => ("ne", IntPredicate::Ne),
-            Op::FOlt => ("lt", IntPredicate::Slt),
-            Op::FUge => ("lt", IntPredicate::Sge),
-            Op::FOle => ("le", IntPredicate::Sle),
-            Op::FUgt => ("le", IntPredicate::Sgt),
-            Op::FOgt => ("gt", IntPredicate::Sgt),
-            Op::FUle => ("gt", IntPredicate::Sle),
-            Op::FOge => ("ge", IntPredicate::Sge),
-            Op::FUlt => ("ge", IntPredicate::Slt),
-            Op::FUno => ("unord", IntPredicate::Ne),
-            Op::FOrd => ("unord", IntPredicate::Eq),
-            _ => {
-                let [first, second, join] =
-                    if op == Op::FUeq { [Op::FUno, Op::FOeq, Op::Or] } else { [Op::FOrd, Op::FUne, Op::And] };
-                let (first, second) =
-                    (self.soft_compare(first, operands), self.soft_compare(second, operands));
-                return self.op(join, first, second);
-            }
-        };
-        let name = format!("__{stem}{}2", self.float_mode(operands[0].ty));
-        let order = self.call_runtime(&name, operands, ir::Type::int(32));
-        self.icmp_imm(against_zero, &order, 0)
-    }
-
     /// The operation that moves a float to or from the integer registers that hold its bits, if any does.
     fn bit_move(&self, float: Ty, to_int: bool) -> Option<Op> {
         let shape = self.int_shape(float.bits());
@@ -180,10 +104,7 @@ impl Builder<'_> {
         }
         let parts = match self.bit_move(float, true) {
             Some(Op::Bitcast) => smallvec![self.node(Op::Bitcast, float.as_int(), &[value.part()])],
-            Some(split) => {
-                let (low, high) = self.pair(split, [self.word; 2], &[value.part()]);
-                smallvec![low, high]
-            }
+            Some(_) => Parts::from_slice(&self.graph.split(self.word, value.part())),
             None => return self.through_memory(value, ty),
         };
         Val::new(ty, parts, Upper::Any)

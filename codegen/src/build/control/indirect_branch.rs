@@ -11,21 +11,21 @@ use dag_core::ty::Ty;
 use llvm_reader as ir;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Builder, Edge, Part};
+use crate::build::{Builder, Edge, Part, Upper};
 
 #[derive(Default)]
-pub(super) struct Dispatchers {
+pub(crate) struct Dispatchers {
     /// By sorted destinations. Its parameters are the address, then the arguments for each destination.
     blocks: FxHashMap<Vec<ir::BlockId>, BlockId>,
     taken: FxHashSet<ir::BlockId>,
 }
 
 impl Builder<'_> {
-    pub(super) fn jump_indirectly(&mut self, address: Part) {
+    pub(crate) fn jump_indirectly(&mut self, address: Part) {
         self.graph.effect(Key::new(Op::BrInd, Ty::VOID), &[address]);
     }
 
-    pub(super) fn indirect_branch(&mut self, address: ir::Value) {
+    pub(crate) fn indirect_branch(&mut self, address: ir::Value) {
         let body = self.body;
         let successors = body[body[self.block].successors].iter().copied();
         let mut destinations: Vec<_> = successors.filter(|&block| body[block].address.is_some()).collect();
@@ -49,7 +49,7 @@ impl Builder<'_> {
         let dispatcher = shared.block;
         self.jump(shared);
         if known.is_none() {
-            let address = self.add_params(dispatcher, self.pointer_type(), super::Upper::Any);
+            let address = self.add_params(dispatcher, self.pointer_type(), Upper::Any);
             let mut edges = edges;
             for argument in edges.iter_mut().flat_map(|edge| &mut edge.args) {
                 let ty = self.description[self.mir.classes[argument.index()]].types[0];
@@ -73,7 +73,7 @@ impl Builder<'_> {
             } else if let Some(label) = label {
                 let (address, label) =
                     (self.fetch_part(address), self.symbol_node(self.unit.symbols.block_address(label)));
-                let is_it = self.test(Op::Eq, address, label);
+                let is_it = self.op(Op::Eq, address, label);
                 self.branch(is_it, edge, Edge::to(next));
                 self.start_block(next);
             }

@@ -2,55 +2,16 @@
 //!
 //! An integer narrower than its register is extended only when an operation would notice the difference.
 
+mod divide;
+mod wide;
+
 use dag_core::attrs::Flags;
 use dag_core::op::Op;
 use dag_core::ty::{Ty, low_mask};
 use llvm_reader::{self as ir, BinaryOp, IntPredicate};
 
-use super::nodes::node_flags;
+use super::opcodes::{comparison, is_signed, node_flags, operation};
 use super::{Builder, Part, Upper, Val};
-
-pub(super) fn operation(op: BinaryOp) -> Op {
-    match op {
-        BinaryOp::Add => Op::Add,
-        BinaryOp::Sub => Op::Sub,
-        BinaryOp::Mul => Op::Mul,
-        BinaryOp::UDiv => Op::UDiv,
-        BinaryOp::SDiv => Op::SDiv,
-        BinaryOp::URem => Op::URem,
-        BinaryOp::SRem => Op::SRem,
-        BinaryOp::Shl => Op::Shl,
-        BinaryOp::LShr => Op::Srl,
-        BinaryOp::AShr => Op::Sra,
-        BinaryOp::And => Op::And,
-        BinaryOp::Or => Op::Or,
-        BinaryOp::Xor => Op::Xor,
-        BinaryOp::FAdd => Op::FAdd,
-        BinaryOp::FSub => Op::FSub,
-        BinaryOp::FMul => Op::FMul,
-        BinaryOp::FDiv => Op::FDiv,
-        BinaryOp::FRem => Op::FRem,
-    }
-}
-
-pub(super) fn comparison(predicate: IntPredicate) -> Op {
-    match predicate {
-        IntPredicate::Eq => Op::Eq,
-        IntPredicate::Ne => Op::Ne,
-        IntPredicate::Ugt => Op::Ugt,
-        IntPredicate::Uge => Op::Uge,
-        IntPredicate::Ult => Op::Ult,
-        IntPredicate::Ule => Op::Ule,
-        IntPredicate::Sgt => Op::Sgt,
-        IntPredicate::Sge => Op::Sge,
-        IntPredicate::Slt => Op::Slt,
-        IntPredicate::Sle => Op::Sle,
-    }
-}
-
-pub(super) fn is_signed(predicate: IntPredicate) -> bool {
-    matches!(predicate, IntPredicate::Sgt | IntPredicate::Sge | IntPredicate::Slt | IntPredicate::Sle)
-}
 
 impl Builder<'_> {
     /// How many bits of its top register a scalar uses, if not all.
@@ -100,7 +61,7 @@ impl Builder<'_> {
     /// The extension to choose for `bits` when either would do.
     pub(super) fn cheaper_extension(&self, bits: u32) -> Upper {
         let signed = self.description.prefer_sign_extension && bits * 2 >= self.boolean.bits();
-        if signed { Upper::Sign } else { Upper::Zero }
+        Upper::of(signed)
     }
 
     /// Extends a constant like the other operand, which costs nothing.
@@ -124,7 +85,7 @@ impl Builder<'_> {
     }
 
     /// `op` is one that a binary instruction on integers maps to.
-    pub(super) fn int_op(&mut self, op: Op, flags: Flags, a: &Val, b: &Val) -> Val {
+    fn int_op(&mut self, op: Op, flags: Flags, a: &Val, b: &Val) -> Val {
         let (ty, bits) = (self.ty(a.part()), self.bits(a.ty));
         if bits == ty.bits() {
             return Val::single(a.ty, self.flagged(op, ty, &[a.part(), b.part()], flags), Upper::Any);
@@ -217,7 +178,7 @@ impl Builder<'_> {
         let ty = self.ty(value.part());
         let mut count = self.node(Op::Ctlz, ty, &[value.part()]);
         for &part in &value.parts[1..] {
-            let is_zero = self.test_imm(Op::Eq, part, 0);
+            let is_zero = self.op_imm(Op::Eq, part, 0);
             let below = self.op_imm(Op::Add, count, ty.bits().into());
             let here = self.flagged(Op::Ctlz, ty, &[part], Flags::NONZERO);
             count = self.choose(is_zero, below, here);
@@ -232,7 +193,7 @@ impl Builder<'_> {
         let op = comparison(predicate);
         let bits = self.bits(a.ty);
         let result = if bits == self.ty(a.part()).bits() {
-            self.test(op, a.part(), b.part())
+            self.op(op, a.part(), b.part())
         } else {
             // Extending by sign keeps the unsigned order too.
             let known = |value: &Val| if self.is_constant(value) { Upper::Any } else { value.upper };
@@ -249,10 +210,14 @@ impl Builder<'_> {
         self.truth(result)
     }
 
-    /// A comparison with a constant, as a condition.
-    pub(super) fn icmp_imm(&mut self, predicate: IntPredicate, a: &Val, b: i128) -> Part {
+    /// The same, as 0 or 1.
+    pub(super) fn compare(&mut self, predicate: IntPredicate, a: &Val, b: &Val) -> Part {
+        self.icmp(predicate, a, b).part()
+    }
+
+    pub(super) fn compare_imm(&mut self, predicate: IntPredicate, a: &Val, b: i128) -> Part {
         let b = self.int(a.ty, b);
-        self.icmp(predicate, a, &b).part()
+        self.compare(predicate, a, &b)
     }
 
     /// Chooses between two values of any type.

@@ -3,8 +3,8 @@
 use dag_core::id::BlockId;
 use llvm_reader::{self as ir, FloatPredicate, FunctionFlags, IntPredicate, Op, ValueKind};
 
-use super::plan::logic;
-use super::{Builder, Edge};
+use crate::build::plan::logic;
+use crate::build::{Builder, Edge};
 
 #[derive(Clone, Copy)]
 enum Destination {
@@ -18,7 +18,7 @@ const LIKELY: [u32; 2] = [20, 12];
 const UNLIKELY: [u32; 2] = [12, 20];
 
 impl Builder<'_> {
-    pub(super) fn conditional_branch(
+    pub(crate) fn conditional_branch(
         &mut self,
         inst: &ir::Inst,
         condition: ir::Value,
@@ -58,7 +58,7 @@ impl Builder<'_> {
     }
 
     /// Those of `!prof`, none of them 0, and scaled so that many can be added up.
-    pub(super) fn branch_weights(&self, inst: &ir::Inst) -> Option<Vec<u32>> {
+    pub(crate) fn branch_weights(&self, inst: &ir::Inst) -> Option<Vec<u32>> {
         let weights = self.module.branch_weights(inst.prof?)?;
         let excess = weights.iter().max()?.checked_ilog2()?.saturating_sub(19);
         Some(weights.iter().map(|weight| (weight >> excess).max(1) as u32).collect())
@@ -89,7 +89,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn is_cold(&self, block: ir::BlockId) -> bool {
+    pub(crate) fn is_cold(&self, block: ir::BlockId) -> bool {
         block.index() != 0
             && self.body[self.body[block].insts].iter().any(|inst| match inst.op {
                 Op::Call(call) | Op::Invoke { call, .. } => {

@@ -5,9 +5,8 @@ use dag_core::op::Op;
 use dag_core::ty::low_mask;
 use llvm_reader::{self as ir, BinaryOp, IntPredicate};
 
-use super::float::int_mode;
-use super::integer::operation;
-use super::{Builder, Edge, Held, Upper, Val};
+use crate::build::opcodes::operation;
+use crate::build::{Builder, Edge, Held, Upper, Val};
 
 fn is_signed(op: Op) -> bool {
     matches!(op, Op::SDiv | Op::SRem)
@@ -18,8 +17,8 @@ fn is_remainder(op: Op) -> bool {
 }
 
 impl Builder<'_> {
-    pub(super) fn wide_divide(&mut self, op: Op, flags: Flags, a: &Val, b: &Val) -> Val {
-        let upper = if is_signed(op) { Upper::Sign } else { Upper::Zero };
+    pub(crate) fn wide_divide(&mut self, op: Op, flags: Flags, a: &Val, b: &Val) -> Val {
+        let upper = Upper::of(is_signed(op));
         let (mut a, b) = (self.extended(a, upper), self.extended(b, upper));
         let fits_word = |value: &Val| value.parts[1..].iter().all(|&part| self.constant_of(part) == Some(0));
         if fits_word(&a) && fits_word(&b) {
@@ -39,13 +38,9 @@ impl Builder<'_> {
                 a
             }
             _ => {
-                let bits = 2 * self.word.bits();
-                let sign = if is_signed(op) { "" } else { "u" };
-                let stem = if is_remainder(op) { "mod" } else { "div" };
-                let (whole, ty) = (ir::Type::int(bits), a.ty);
-                let arguments = [Val { ty: whole, ..a }, Val { ty: whole, ..b }];
+                let (whole, ty) = (ir::Type::int(2 * self.word.bits()), a.ty);
                 let result =
-                    self.call_runtime(&format!("__{sign}{stem}{}3", int_mode(bits)), &arguments, whole);
+                    self.call_operation(op, &[Val { ty: whole, ..a }, Val { ty: whole, ..b }], whole);
                 Val::new(ty, result.parts, upper)
             }
         }
@@ -99,14 +94,15 @@ impl Builder<'_> {
     }
 
     /// Whether no routine divides this scalar or vector type, so that the block has to end for a loop.
-    pub(super) fn divides_in_loop(&self, op: BinaryOp, ty: ir::Type, divisor: ir::Value) -> bool {
-        let is_digit = matches!(divisor.kind, ir::ValueKind::Int(digit) if digit > 0 && digit >> (self.word.bits() / 2) == 0);
+    pub(crate) fn divides_in_loop(&self, op: BinaryOp, ty: ir::Type, divisor: ir::Value) -> bool {
+        let half = self.word.bits() / 2;
+        let is_digit = matches!(divisor.kind, ir::ValueKind::Int(digit @ 1..) if digit >> half == 0);
         matches!(op, BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem)
             && self.bits(ty) > 2 * self.word.bits()
             && !is_digit
     }
 
-    pub(super) fn divide_in_loops(&mut self, op: BinaryOp, a: &Val, b: &Val) -> Val {
+    pub(crate) fn divide_in_loops(&mut self, op: BinaryOp, a: &Val, b: &Val) -> Val {
         let (op, ty) = (operation(op), a.ty);
         if !ty.is_vector() {
             return self.long_division(op, a, b);
@@ -156,7 +152,7 @@ impl Builder<'_> {
         let digit = self.int_cast(&fits, ty, Upper::Zero);
         let quotient = self.apply(Op::Or, &quotient, &digit);
         let trips = self.apply_imm(Op::Sub, &trips, 1);
-        let more = self.icmp_imm(IntPredicate::Ne, &trips, 0);
+        let more = self.compare_imm(IntPredicate::Ne, &trips, 0);
         let result = self.hold(if is_remainder(op) { &remainder } else { &quotient });
         let again = self.edge_with(head, &[&quotient, &remainder, &trips]);
         self.branch_weighted(more, again, Edge::to(exit), [bits, 1]);

@@ -5,10 +5,10 @@ use dag_core::op::Op;
 use dag_core::ty::low_mask;
 use smallvec::smallvec;
 
-use super::{Builder, Part, Parts, Upper, Val};
+use crate::build::{Builder, Part, Parts, Upper, Val};
 
 impl Builder<'_> {
-    pub(super) fn wide_op(&mut self, op: Op, flags: Flags, a: &Val, b: &Val) -> Val {
+    pub(crate) fn wide_op(&mut self, op: Op, flags: Flags, a: &Val, b: &Val) -> Val {
         let parts = match op {
             Op::Add => self.add_words([Op::AddParts, Op::AddCarry], &a.parts, &b.parts),
             Op::Sub => self.add_words([Op::SubParts, Op::SubBorrow], &a.parts, &b.parts),
@@ -21,14 +21,13 @@ impl Builder<'_> {
 
     fn add_words(&mut self, [on_pairs, with_carry]: [Op; 2], a: &[Part], b: &[Part]) -> Parts {
         if let (&[a_low, a_high], &[b_low, b_high]) = (a, b) {
-            let (low, high) = self.pair(on_pairs, [self.word; 2], &[a_low, a_high, b_low, b_high]);
-            return smallvec![low, high];
+            return Parts::from_slice(&self.graph.pair(on_pairs, &[a_low, a_high, b_low, b_high]));
         }
         let mut carry = self.constant(self.boolean, 0);
         let mut sum = Parts::new();
         for (&a, &b) in a.iter().zip(b) {
             let word;
-            (word, carry) = self.pair(with_carry, [self.word, self.boolean], &[a, b, carry]);
+            [word, carry] = self.graph.pair(with_carry, &[a, b, carry]);
             sum.push(word);
         }
         sum
@@ -39,14 +38,12 @@ impl Builder<'_> {
     }
 
     fn multiply_words(&mut self, a: &[Part], b: &[Part]) -> Parts {
-        let types = [self.word; 2];
         if let (&[a_low, a_high], &[b_low, b_high]) = (a, b)
             && !(self.is_zero(a_high) && self.is_zero(b_high))
             && self.fill_above(a_low, Upper::Sign) == a_high
             && self.fill_above(b_low, Upper::Sign) == b_high
         {
-            let (low, high) = self.pair(Op::SMulLoHi, types, &[a_low, b_low]);
-            return smallvec![low, high];
+            return Parts::from_slice(&self.graph.pair(Op::SMulLoHi, &[a_low, b_low]));
         }
         let zero = self.constant(self.word, 0);
         let mut product: Parts = smallvec![zero; a.len()];
@@ -57,11 +54,11 @@ impl Builder<'_> {
             }
             let mut carry = zero;
             for (sum, &y) in product[row..top].iter_mut().zip(b) {
-                let (mut low, mut high) =
-                    if self.is_zero(y) { (zero, zero) } else { self.pair(Op::UMulLoHi, types, &[x, y]) };
+                let [mut low, mut high] =
+                    if self.is_zero(y) { [zero; 2] } else { self.graph.pair(Op::UMulLoHi, &[x, y]) };
                 for addend in [*sum, carry] {
                     if !self.is_zero(addend) {
-                        (low, high) = self.pair(Op::AddParts, types, &[low, high, addend, zero]);
+                        [low, high] = self.graph.pair(Op::AddParts, &[low, high, addend, zero]);
                     }
                 }
                 (*sum, carry) = (low, high);
@@ -83,7 +80,7 @@ impl Builder<'_> {
         let mut words = self.extended(value, upper).parts;
         let constant = self.constant_of(amount);
         if let (&[low, high], None) = (&words[..], constant) {
-            let (low, high) = self.pair(on_pairs, [self.word; 2], &[low, high, amount]);
+            let [low, high] = self.graph.pair(on_pairs, &[low, high, amount]);
             return Val::new(value.ty, smallvec![low, high], upper);
         }
         // With the words reversed, a left shift too moves them towards index 0.
@@ -124,7 +121,7 @@ impl Builder<'_> {
         let count = words.len();
         for step in (0..).map(|power| 1 << power).take_while(|&step| step < count) {
             let bit = self.op_imm(Op::And, amount, step as i128 * i128::from(self.word.bits()));
-            let moves = self.test_imm(Op::Ne, bit, 0);
+            let moves = self.op_imm(Op::Ne, bit, 0);
             for index in 0..count {
                 words[index] = self.choose(moves, *words.get(index + step).unwrap_or(&fill), words[index]);
             }
@@ -139,10 +136,10 @@ impl Builder<'_> {
     }
 
     /// Compares integers of one or more whole words.
-    pub(super) fn compare_words(&mut self, op: Op, a: &[Part], b: &[Part]) -> Part {
+    pub(crate) fn compare_words(&mut self, op: Op, a: &[Part], b: &[Part]) -> Part {
         let top = a.len() - 1;
         if top == 0 {
-            return self.test(op, a[0], b[0]);
+            return self.op(op, a[0], b[0]);
         }
         if matches!(op, Op::Eq | Op::Ne) {
             let mut differences = self.constant(self.word, 0);
@@ -150,7 +147,7 @@ impl Builder<'_> {
                 let difference = self.op(Op::Xor, a, b);
                 differences = self.op(Op::Or, differences, difference);
             }
-            return self.test_imm(op, differences, 0);
+            return self.op_imm(op, differences, 0);
         }
         let (unsigned, neutral) = match op {
             Op::Slt | Op::Ult => (Op::Ult, 0),
@@ -161,10 +158,10 @@ impl Builder<'_> {
         // Low words of a constant that can't tip the balance are left out, as in a test of the sign.
         let first = (0..top).find(|&index| self.constant_of(b[index]) != Some(neutral)).unwrap_or(top);
         let op_at = |index| if index == top { op } else { unsigned };
-        let mut result = self.test(op_at(first), a[first], b[first]);
+        let mut result = self.op(op_at(first), a[first], b[first]);
         for index in first + 1..=top {
-            let tied = self.test(Op::Eq, a[index], b[index]);
-            let decided = self.test(op_at(index), a[index], b[index]);
+            let tied = self.op(Op::Eq, a[index], b[index]);
+            let decided = self.op(op_at(index), a[index], b[index]);
             result = self.choose(tied, result, decided);
         }
         result

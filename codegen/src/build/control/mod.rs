@@ -1,10 +1,16 @@
-//! Machine blocks, the edges between them, and phis as their parameters.
+//! Machine blocks, the edges between them, and phis as their parameters. Each kind of terminator has a file here.
+
+mod branch;
+mod exceptions;
+mod indirect_branch;
+mod switch;
 
 use dag_core::graph::Facts;
 use dag_core::id::{BlockId, VReg};
 use llvm_reader::{self as ir, TypeKind, ValueKind};
 use smallvec::SmallVec;
 
+pub(super) use self::indirect_branch::Dispatchers;
 use super::{Builder, Held, HeldPart, Part, Upper, Val};
 use crate::mir::{Opcode, Operand, Run};
 
@@ -43,7 +49,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The phis of a block that are used, each with its incoming values.
-    pub(super) fn phis(&self, block: ir::BlockId) -> SmallVec<[(ir::LocalId, &'a [ir::Incoming]); 4]> {
+    fn phis(&self, block: ir::BlockId) -> SmallVec<[(ir::LocalId, &'a [ir::Incoming]); 4]> {
         let body = self.body;
         let phis = body[body[block].insts].iter().map_while(|inst| match inst.op {
             ir::Op::Phi(incoming) => Some((inst.result?, &body[incoming])),

@@ -4,12 +4,12 @@
 use dag_core::op::Op;
 use llvm_reader::{self as ir, BinaryOp, FloatKind, IntPredicate};
 
-use super::float::{SINGLE, float_kind};
-use super::{Builder, Upper, Val};
+use super::{SINGLE, float_kind};
+use crate::build::{Builder, Upper, Val};
 
 /// An exponent above a fraction whose leading 1 is implied. The sign is kept apart.
 #[derive(Clone, Copy)]
-pub(super) struct Format {
+pub(crate) struct Format {
     exponent_bits: u32,
     pub fraction_bits: u32,
     /// In memory, the leading 1 is there after all.
@@ -35,7 +35,7 @@ impl Format {
 }
 
 impl Builder<'_> {
-    pub(super) fn format(&mut self, ty: ir::Type) -> Format {
+    pub(crate) fn float_format(&mut self, ty: ir::Type) -> Format {
         let kind = float_kind(ty);
         let (exponent_bits, fraction_bits) = match kind {
             FloatKind::Half => (5, 10),
@@ -52,7 +52,7 @@ impl Builder<'_> {
     }
 
     /// The magnitude in `format`, and the sign as 0 or -1, both integers as wide as the float.
-    pub(super) fn unpack(&mut self, value: &Val, format: Format) -> (Val, Val) {
+    pub(crate) fn unpack_float(&mut self, value: &Val, format: Format) -> (Val, Val) {
         let bits = self.float_bits(value);
         let width = self.bits(value.ty);
         let sign = self.shift_by(BinaryOp::AShr, &bits, width - 1);
@@ -62,12 +62,12 @@ impl Builder<'_> {
         (self.apply(Op::Or, &exponent, &fraction), sign)
     }
 
-    /// The reverse of `unpack`, from integers of any width. An explicit 1 is only right for normal numbers and 0.
-    pub(super) fn pack_float(&mut self, magnitude: &Val, sign: &Val, to: ir::Type, format: Format) -> Val {
+    /// The reverse of `unpack_float`, from integers of any width. An explicit 1 is only right for normal numbers and 0.
+    pub(crate) fn pack_float(&mut self, magnitude: &Val, sign: &Val, to: ir::Type, format: Format) -> Val {
         let width = self.bits(to);
         let mut bits = self.int_cast(magnitude, ir::Type::int(width), Upper::Zero);
         if format.explicit_one {
-            let is_zero = self.icmp_imm(IntPredicate::Eq, &bits, 0);
+            let is_zero = self.compare_imm(IntPredicate::Eq, &bits, 0);
             let exponent = self.apply_imm(Op::And, &bits, format.infinity());
             let raised = self.apply(Op::Add, &bits, &exponent);
             let with_one = self.apply_imm(Op::Or, &raised, format.one());
@@ -81,7 +81,7 @@ impl Builder<'_> {
 
     /// `if_true` where `a` compares so with the constant `b`, else `if_false`.
     fn pick(&mut self, (a, predicate, b): (&Val, IntPredicate, i128), if_true: &Val, if_false: &Val) -> Val {
-        let holds = self.icmp_imm(predicate, a, b);
+        let holds = self.compare_imm(predicate, a, b);
         self.select(holds, if_true, if_false)
     }
 
@@ -90,7 +90,7 @@ impl Builder<'_> {
         self.pick((value, IntPredicate::Ult, limit), value, &bound)
     }
 
-    pub(super) fn widen_to_single(&mut self, value: &Val) -> Val {
+    pub(crate) fn widen_to_single(&mut self, value: &Val) -> Val {
         let word = ir::Type::int(32);
         if float_kind(value.ty) == FloatKind::BFloat {
             let bits = self.float_bits(value);
@@ -98,8 +98,8 @@ impl Builder<'_> {
             let bits = self.shift_by(BinaryOp::Shl, &bits, 16);
             return self.float_from_bits(&bits, SINGLE);
         }
-        let (half, single) = (self.format(value.ty), self.format(SINGLE));
-        let (magnitude, sign) = self.unpack(value, half);
+        let (half, single) = (self.float_format(value.ty), self.float_format(SINGLE));
+        let (magnitude, sign) = self.unpack_float(value, half);
         let magnitude = self.int_cast(&magnitude, word, Upper::Zero);
         let moved = self.shift_by(BinaryOp::Shl, &magnitude, single.fraction_bits - half.fraction_bits);
         // Scaling by the difference of the biases normalises a subnormal number too.
@@ -113,9 +113,9 @@ impl Builder<'_> {
     }
 
     /// Rounds a float to a 16-bit one, to nearest and even.
-    pub(super) fn round_by_bits(&mut self, value: &Val, to: ir::Type) -> Val {
-        let (wide, narrow) = (self.format(value.ty), self.format(to));
-        let (magnitude, sign) = self.unpack(value, wide);
+    pub(crate) fn round_by_bits(&mut self, value: &Val, to: ir::Type) -> Val {
+        let (wide, narrow) = (self.float_format(value.ty), self.float_format(to));
+        let (magnitude, sign) = self.unpack_float(value, wide);
         let dropped = i128::from(wide.fraction_bits - narrow.fraction_bits);
         let [one, least_normal] =
             [1, wide.bias() - narrow.bias() + 1].map(|value| self.int(magnitude.ty, value));
@@ -147,11 +147,10 @@ impl Builder<'_> {
         self.pack_float(&result, &sign, to, narrow)
     }
 
-    pub(super) fn int_to_float_by_bits(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
-        let format = self.format(to);
+    pub(crate) fn int_to_float_by_bits(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
+        let format = self.float_format(to);
         let width = self.bits(value.ty).max(self.bits(to)).max(32);
-        let value =
-            self.int_cast(value, ir::Type::int(width), if signed { Upper::Sign } else { Upper::Zero });
+        let value = self.int_cast(value, ir::Type::int(width), Upper::of(signed));
         let zero = self.zero(value.ty);
         let (magnitude, sign) = if signed { self.magnitude_and_sign(&value) } else { (value, zero.clone()) };
 
@@ -180,9 +179,9 @@ impl Builder<'_> {
         self.pack_float(&result, &sign, to, format)
     }
 
-    pub(super) fn float_to_int_by_bits(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
-        let format = self.format(value.ty);
-        let (magnitude, sign) = self.unpack(value, format);
+    pub(crate) fn float_to_int_by_bits(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
+        let format = self.float_format(value.ty);
+        let (magnitude, sign) = self.unpack_float(value, format);
         let exponent = self.shift_by(BinaryOp::LShr, &magnitude, format.fraction_bits);
         let fraction = self.apply_imm(Op::And, &magnitude, format.one() - 1);
         let significand = self.apply_imm(Op::Or, &fraction, format.one());

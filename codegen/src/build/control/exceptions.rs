@@ -4,13 +4,13 @@ use dag_core::graph::Facts;
 use dag_core::id::SymbolId;
 use llvm_reader::{self as ir, Aggregate, ValueKind};
 
-use super::{Builder, Upper, Val};
+use crate::build::{Builder, Upper, Val};
 use crate::mir::{Clause, LandingPad, Opcode, Operand};
 
 const RETURNS_PER_UNWIND: u32 = 1 << 20;
 
 impl Builder<'_> {
-    pub(super) fn invoke(
+    pub(crate) fn invoke(
         &mut self,
         inst: &ir::Inst,
         call: &ir::Call,
@@ -21,8 +21,8 @@ impl Builder<'_> {
         self.export_early();
         match call.callee.kind {
             ValueKind::InlineAsm(_) => self.unsupported("`invoke` of inline assembly"),
-            ValueKind::Global(callee, _) if self.module[callee].name.starts_with("llvm.") => {
-                self.intrinsic(inst, call, &self.module[callee].name);
+            _ if let Some(name) = self.intrinsic_name(call) => {
+                self.intrinsic(inst, call, name);
                 let next = self.edge(normal);
                 return self.jump(next);
             }
@@ -34,12 +34,12 @@ impl Builder<'_> {
     }
 
     /// Holds what later blocks need now, because what comes next may leave for one of them.
-    pub(super) fn export_early(&mut self) {
+    pub(crate) fn export_early(&mut self) {
         self.export();
         self.tables.defined.clear();
     }
 
-    pub(super) fn landing_pad(&mut self, inst: &ir::Inst) {
+    pub(crate) fn landing_pad(&mut self, inst: &ir::Inst) {
         let ir::Op::LandingPad { cleanup, clauses } = inst.op else { unreachable!("not a landing pad") };
         let body = self.body;
         let clauses = body[clauses].iter().map(|&clause| self.clause(clause)).collect();
@@ -86,7 +86,7 @@ impl Builder<'_> {
     }
 
     /// The selector that a landing pad gets when it catches this type.
-    pub(super) fn exception_type_id(&mut self, info: ir::Value, ty: ir::Type) -> Val {
+    pub(crate) fn exception_type_id(&mut self, info: ir::Value, ty: ir::Type) -> Val {
         let id = self.type_id(info);
         self.int(ty, id.into())
     }
@@ -103,7 +103,7 @@ impl Builder<'_> {
         self.mir.type_id(symbol)
     }
 
-    pub(super) fn resume(&mut self, value: ir::Value) {
+    pub(crate) fn resume(&mut self, value: ir::Value) {
         let value = self.get(value);
         let mut exception = self.split_leaves(&value);
         exception.truncate(1);

@@ -3,8 +3,8 @@
 use dag_core::op::Op;
 use llvm_reader::{self as ir, CastOp, FloatKind};
 
-use super::float::{SINGLE, float_kind, int_mode};
-use super::nodes::node_flags;
+use super::float::{SINGLE, float_kind};
+use super::opcodes::node_flags;
 use super::{Builder, Upper, Val};
 
 impl Builder<'_> {
@@ -70,9 +70,8 @@ impl Builder<'_> {
         if value.ty == to {
             return value.clone();
         }
-        let extends = self.bits(to) > self.bits(value.ty);
+        let op = if self.bits(to) > self.bits(value.ty) { Op::FpExt } else { Op::FpTrunc };
         if let (Some(_), Some(legal)) = (self.float_type(value.ty), self.float_type(to)) {
-            let op = if extends { Op::FpExt } else { Op::FpTrunc };
             return Val::single(to, self.node(op, legal, &[value.part()]), Upper::Any);
         }
         if self.bits(value.ty) == 16 {
@@ -82,12 +81,10 @@ impl Builder<'_> {
         if self.bits(to) == 16 {
             return self.round_by_bits(value, to);
         }
-        let stem = if extends { "extend" } else { "trunc" };
-        let name = format!("__{stem}{}{}2", self.float_mode(value.ty), self.float_mode(to));
-        self.call_runtime(&name, std::slice::from_ref(value), to)
+        self.call_operation(op, std::slice::from_ref(value), to)
     }
 
-    pub(super) fn int_to_float(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
+    fn int_to_float(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
         if value.parts.len() > 2 || float_kind(to) == FloatKind::BFloat {
             return self.int_to_float_by_bits(value, to, signed);
         }
@@ -96,16 +93,13 @@ impl Builder<'_> {
             let single = self.int_to_float(value, SINGLE, signed);
             return self.float_cast(&single, to);
         }
-        let value = self.extended(value, if signed { Upper::Sign } else { Upper::Zero });
-        let signed = signed || self.partial_bits(&value).is_some();
+        let value = self.extended(value, Upper::of(signed));
+        let op = if signed || self.partial_bits(&value).is_some() { Op::SiToFp } else { Op::UiToFp };
         if let (Some(legal), &[part]) = (self.float_type(to), &value.parts[..]) {
-            let op = if signed { Op::SiToFp } else { Op::UiToFp };
             return Val::single(to, self.node(op, legal, &[part]), Upper::Any);
         }
-        let bits = self.ty(value.part()).bits() * value.parts.len() as u32;
-        let name =
-            format!("__float{}{}{}", if signed { "" } else { "un" }, int_mode(bits), self.float_mode(to));
-        self.call_runtime(&name, &[Val { ty: ir::Type::int(bits), ..value }], to)
+        let whole = self.int_cast(&value, self.whole_words(value.ty), value.upper);
+        self.call_operation(op, &[whole], to)
     }
 
     pub(super) fn float_to_int(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
@@ -117,20 +111,19 @@ impl Builder<'_> {
         if shape.count > 2 {
             return self.float_to_int_by_bits(value, to, signed);
         }
-        let upper = if signed { Upper::Sign } else { Upper::Zero };
-        let bits = shape.part.bits() * shape.count;
-        let signed = signed || bits > self.bits(to);
+        let upper = Upper::of(signed);
+        let op =
+            if signed || shape.part.bits() * shape.count > self.bits(to) { Op::FpToSi } else { Op::FpToUi };
         if shape.count == 1 && self.float_type(value.ty).is_some() {
-            let op = if signed { Op::FpToSi } else { Op::FpToUi };
             return Val::single(to, self.node(op, shape.part, &[value.part()]), upper);
         }
-        let name = format!(
-            "__fix{}{}{}",
-            if signed { "" } else { "uns" },
-            self.float_mode(value.ty),
-            int_mode(bits)
-        );
-        let result = self.call_runtime(&name, std::slice::from_ref(value), ir::Type::int(bits));
-        Val::new(to, result.parts, upper)
+        let whole = self.call_operation(op, std::slice::from_ref(value), self.whole_words(to));
+        Val { upper, ..self.int_cast(&whole, to, upper) }
+    }
+
+    /// The integer that fills the registers of `ty`. The runtime converts none that is narrower than 32 bits.
+    fn whole_words(&self, ty: ir::Type) -> ir::Type {
+        let shape = self.scalar_shape(ty);
+        ir::Type::int((shape.part.bits() * shape.count).max(32))
     }
 }

@@ -1,0 +1,54 @@
+//! Calls of the library routines that do arithmetic on types without registers.
+
+use dag_core::op::Op;
+use dag_core::ty::Ty;
+use dag_core::{Key, runtime};
+use llvm_reader::{self as ir, FloatKind, TypeKind};
+
+use super::{Builder, Part, Upper, Val};
+
+impl Builder<'_> {
+    /// The type by which the runtime knows a scalar. Void, after refusing it, if it has no such type.
+    pub(super) fn runtime_type(&mut self, ty: ir::Type) -> Ty {
+        match ty.kind() {
+            TypeKind::Float(kind @ (FloatKind::Float | FloatKind::Double | FloatKind::Fp128)) => {
+                Ty::float(kind.bits())
+            }
+            TypeKind::Float(FloatKind::X86Fp80) if let Some(legal) = self.float_type(ty) => legal,
+            TypeKind::Int(bits @ (32 | 64 | 128)) => Ty::int(bits),
+            _ => {
+                let ty = self.module.types.display(ty);
+                self.unsupported(format_args!("arithmetic on `{ty}` for this target"));
+                Ty::VOID
+            }
+        }
+    }
+
+    /// Calls a routine without effects, which has a name unless `runtime_type` refused one of the types.
+    pub(super) fn call_arithmetic(&mut self, name: Option<&str>, operands: &[Val], result: ir::Type) -> Val {
+        let Some(name) = name else {
+            self.unsupported("this operation on these types");
+            return self.zero(result);
+        };
+        self.call_runtime(name, operands, result)
+    }
+
+    /// Calls the routine that performs `op`.
+    pub(super) fn call_operation(&mut self, op: Op, operands: &[Val], result: ir::Type) -> Val {
+        let key = Key::pair(op, self.runtime_type(result), self.runtime_type(operands[0].ty));
+        self.call_arithmetic(runtime::routine(key), operands, result)
+    }
+
+    /// A comparison of floats, as 0 or 1.
+    pub(super) fn soft_compare(&mut self, op: Op, operands: &[Val; 2]) -> Part {
+        let tests = runtime::comparison(op, self.runtime_type(operands[0].ty));
+        let mut holds = self.constant(self.boolean, 0);
+        for (name, test) in tests.into_iter().flat_map(|(first, second)| [first].into_iter().chain(second)) {
+            let order = self.call_runtime(name, operands, ir::Type::int(32));
+            let (order, zero) = (self.extended(&order, Upper::Sign), self.zero(order.ty));
+            let passes = self.compare_words(test, &order.parts, &zero.parts);
+            holds = self.op(Op::Or, holds, passes);
+        }
+        holds
+    }
+}
