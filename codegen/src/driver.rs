@@ -6,17 +6,15 @@ use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
-use dag_core::{Mode, Target};
+use dag_core::Target;
 use llvm_reader::{Body, Error, GlobalId, Linkage, Module, Span};
 
-use crate::compatibility::check_module;
 use crate::debug::Collector;
 use crate::machine::Machine;
 use crate::modes::Modes;
 use crate::pipeline::Pipeline;
 use crate::print::{Printer, Text};
-use crate::symbols::Symbols;
-use crate::{Event, Level, Observer, Options, Unit, build, mir};
+use crate::{Event, Observer, Options, Unit, build, mir};
 
 /// About how many bytes of source make a batch, and how many a global without a body counts for.
 const BATCH_WEIGHT: usize = 32 << 10;
@@ -62,10 +60,8 @@ pub fn compile_observed(
         );
         return Err(vec![Error { span: Span::default(), message, help: None }]);
     }
-    check_module(module, description).map_err(|error| vec![error])?;
-    let symbols = Symbols::new(module, description, options.pic)?;
-    let unit = Unit { module, target, description, options, symbols, observer };
-    let machine = Machine::new(target, Mode::new(description, options.pic, options.level == Level::O2));
+    let unit = Unit::new(module, target, options, observer)?;
+    let machine = Machine::new(target, unit.mode());
     let printer = Printer::new(&unit, &machine);
 
     unit.pass_ended("prepare the module");
@@ -178,15 +174,7 @@ impl<'a> Worker<'a> {
         text: &mut Text,
     ) -> Result<(), Error> {
         let (unit, global) = (printer.unit, &printer.unit.module[id]);
-        let locate = |Failure { message, location }| {
-            let span = if location == 0 { global.span } else { unit.module.span_at(location) };
-            let kind = if global.function().is_some() { "function" } else { "global" };
-            Error {
-                span,
-                message: format!("in {kind} `{}`: {message}", global.name.escape_debug()),
-                help: None,
-            }
-        };
+        let locate = |Failure { message, location }| unit.error_in(id, location, message);
         let defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
         let Some(source) = global.function().filter(|_| defined) else {
             return printer.global(text, id).map_err(|message| locate(message.into()));

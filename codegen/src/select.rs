@@ -3,14 +3,12 @@
 //! No convention places anything: `Entry` and a call define a register for each part that they receive, and a call
 //! and a return use one for each part that they pass.
 
-use dag_core::{Mode, Target};
+use dag_core::Target;
 use llvm_reader::{Body, Error, GlobalId, GlobalKind, Module, Op, ValueKind};
 
-use crate::compatibility::check_module;
 use crate::modes::Modes;
 use crate::print::{Text, constants};
-use crate::symbols::Symbols;
-use crate::{Event, Level, Observer, Options, Unit, build, mir};
+use crate::{Event, Observer, Options, Unit, build, mir};
 
 pub struct Selector<'a> {
     pub unit: Unit<'a>,
@@ -26,16 +24,8 @@ impl<'a> Selector<'a> {
         options: &'a Options,
         observer: Option<Observer<'a>>,
     ) -> Result<Self, Vec<Error>> {
-        let description = &target.description;
-        check_module(module, description).map_err(|error| vec![error])?;
-        let symbols = Symbols::new(module, description, options.pic)?;
         let (body, modes, builder) = Default::default();
-        Ok(Selector {
-            unit: Unit { module, target, description, options, symbols, observer },
-            body,
-            modes,
-            builder,
-        })
+        Ok(Selector { unit: Unit::new(module, target, options, observer)?, body, modes, builder })
     }
 
     /// The machine IR of a function that the module defines.
@@ -47,13 +37,9 @@ impl<'a> Selector<'a> {
         module.read_body(id, &mut self.body)?;
         self.unit.pass_ended("read");
         let mut selected = mir::Function::default();
-        let base = Mode::new(description, options.pic, options.level == Level::O2);
-        let refuse = |offset: u32, reason: String| {
-            let message = format!("in function `{}`: {reason}", module[id].name.escape_debug());
-            Error { span: module.span_at(offset), message, help: None }
-        };
+        let refuse = |offset: u32, reason: String| self.unit.error_in(id, offset, reason);
         let start = module[id].span.start;
-        let mode = self.modes.of(description, options, base, &source.attributes);
+        let mode = self.modes.of(description, options, self.unit.mode(), &source.attributes);
         let mode = mode.map_err(|reason| refuse(start, reason))?;
         if let Some((offset, what)) =
             self.needs_frame().or(source.variadic.then_some((start, "a variadic function")))

@@ -29,7 +29,7 @@ enum Placement {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Progress {
+struct Status {
     placement: Placement,
     /// The length of the list when it was last added, or 0.
     listed: u32,
@@ -38,7 +38,7 @@ struct Progress {
 #[derive(Debug, Default)]
 pub(crate) struct Scheduler {
     list: Vec<NodeId>,
-    progress: Vec<Progress>,
+    status: Vec<Status>,
     ranks: Vec<u32>,
     /// The nodes that have a turn of their own, each with when that is.
     turns: Vec<(u64, NodeId)>,
@@ -81,19 +81,19 @@ impl Scheduler {
             self.ranks[epoch.index()] = rank as u32;
         }
         self.turns.clear();
-        self.progress.clear();
-        self.progress.resize(dag.len(), Progress { placement: Placement::Never, listed: 0 });
+        self.status.clear();
+        self.status.resize(dag.len(), Status { placement: Placement::Never, listed: 0 });
         for id in
             (0..dag.len()).map(NodeId::new).filter(|&id| matches!(dag[id].op(), Op::Machine(_) | Op::Form(_)))
         {
             for &operand in dag.operands(id).iter().filter(|&&operand| carries_state(dag, operand)) {
-                self.progress[id.index()].placement = Placement::Glued;
-                self.progress[operand.node().index()].placement = Placement::Glued;
+                self.status[id.index()].placement = Placement::Glued;
+                self.status[operand.node().index()].placement = Placement::Glued;
             }
         }
         for id in (0..dag.len()).map(NodeId::new) {
-            let placement = placement(dag, &self.progress, id);
-            self.progress[id.index()].placement = placement;
+            let placement = placement(dag, &self.status, id);
+            self.status[id.index()].placement = placement;
             let (role, position) = (dag[id].role(), dag[id].position());
             let is_elsewhere = |(user, _): (NodeId, _)| {
                 let other = dag[user].position();
@@ -113,12 +113,12 @@ impl Scheduler {
     fn demand(&mut self, dag: &Dag, description: &Description, id: NodeId) {
         self.stack.push((id, false));
         while let Some((id, asked)) = self.stack.pop() {
-            let progress = self.progress[id.index()];
-            if progress.listed != 0 {
+            let status = self.status[id.index()];
+            if status.listed != 0 {
                 continue;
             }
             let (alone, group);
-            let members: &[NodeId] = if progress.placement == Placement::Glued {
+            let members: &[NodeId] = if status.placement == Placement::Glued {
                 group = glued_with(dag, id);
                 &group
             } else {
@@ -146,9 +146,9 @@ impl Scheduler {
 
     fn ask_for_operands(&mut self, dag: &Dag, id: NodeId, members: &[NodeId]) {
         for operand in dag.operands(id).iter().rev().map(|operand| operand.node()) {
-            match self.progress[operand.index()] {
-                Progress { placement: Placement::Form, .. } => self.ask_for_operands(dag, operand, members),
-                Progress { placement: Placement::Once | Placement::Glued, listed: 0 }
+            match self.status[operand.index()] {
+                Status { placement: Placement::Form, .. } => self.ask_for_operands(dag, operand, members),
+                Status { placement: Placement::Once | Placement::Glued, listed: 0 }
                     if !members.contains(&operand) =>
                 {
                     debug_assert!(dag[operand].role() != Role::Effect, "an effect is wanted before its turn");
@@ -161,9 +161,9 @@ impl Scheduler {
 
     fn make_floating_operands(&mut self, dag: &Dag, id: NodeId) {
         for operand in dag.operands(id).iter().map(|operand| operand.node()) {
-            match self.progress[operand.index()] {
-                Progress { placement: Placement::Form, .. } => self.make_floating_operands(dag, operand),
-                Progress { placement: Placement::Floating, listed }
+            match self.status[operand.index()] {
+                Status { placement: Placement::Form, .. } => self.make_floating_operands(dag, operand),
+                Status { placement: Placement::Floating, listed }
                     if listed <= self.last_call || self.list.len() - listed as usize > MAX_DISTANCE =>
                 {
                     self.make_floating_operands(dag, operand);
@@ -176,7 +176,7 @@ impl Scheduler {
 
     fn add(&mut self, id: NodeId) {
         self.list.push(id);
-        self.progress[id.index()].listed = self.list.len() as u32;
+        self.status[id.index()].listed = self.list.len() as u32;
     }
 }
 
@@ -197,26 +197,26 @@ fn leaves_block(control: Control) -> bool {
 }
 
 #[inline]
-fn placement(dag: &Dag, progress: &[Progress], id: NodeId) -> Placement {
+fn placement(dag: &Dag, status: &[Status], id: NodeId) -> Placement {
     match dag[id].op() {
         _ if dag[id].role() == Role::Deleted => Placement::Never,
         Op::Form(_) => Placement::Form,
-        Op::Machine(_) if progress[id.index()].placement == Placement::Glued => Placement::Glued,
-        Op::Machine(_) | Op::Merge if floats(dag, progress, id, &mut { MAX_REMADE }) => Placement::Floating,
+        Op::Machine(_) if status[id.index()].placement == Placement::Glued => Placement::Glued,
+        Op::Machine(_) | Op::Merge if floats(dag, status, id, &mut { MAX_REMADE }) => Placement::Floating,
         Op::Machine(_) | Op::Merge | Op::Output | Op::Pin | Op::Pseudo => Placement::Once,
         _ => Placement::Never,
     }
 }
 
-fn floats(dag: &Dag, progress: &[Progress], id: NodeId, budget: &mut u32) -> bool {
+fn floats(dag: &Dag, status: &[Status], id: NodeId, budget: &mut u32) -> bool {
     match dag[id].op() {
-        _ if progress[id.index()].placement == Placement::Glued => return false,
+        _ if status[id.index()].placement == Placement::Glued => return false,
         Op::Input | Op::Pin | Op::Pseudo => return false,
         Op::Machine(_) | Op::Merge if dag[id].role() != Role::Pure || *budget == 0 => return false,
         Op::Machine(_) | Op::Merge => *budget -= 1,
         _ => {}
     }
-    dag.operands(id).iter().all(|operand| floats(dag, progress, operand.node(), budget))
+    dag.operands(id).iter().all(|operand| floats(dag, status, operand.node(), budget))
 }
 
 /// Whether the value is a state, or a form that holds one.

@@ -229,9 +229,7 @@ impl Builder<'_> {
     #[cold]
     fn fail_at(&mut self, offset: u32, message: impl Display) {
         if self.error.is_none() {
-            let message =
-                format!("in function `{}`: {message}", self.module[self.global].name.escape_debug());
-            self.error = Some(Error { span: self.module.span_at(offset), message, help: None });
+            self.error = Some(self.unit.error_in(self.global, offset, message));
         }
     }
 
