@@ -1,0 +1,34 @@
+//! The reader of LLVM IR, with every body verified and all metadata parsed.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use llvm_reader::{Body, Error, MetadataStore, Module};
+
+fuzz_target!(|bytes: &[u8]| {
+    let Ok(text) = str::from_utf8(bytes) else { return };
+    if let Err(error) = read(text) {
+        assert!(text.get(error.span.start as usize..error.span.end as usize).is_some(), "{error:?}");
+    }
+});
+
+fn read(text: &str) -> Result<(), Error> {
+    let (module, mut body, mut store) = (Module::parse(text, "")?, Body::default(), MetadataStore::default());
+    for &id in &module.source_order {
+        if module[id].function().is_some() && !module[id].is_declaration() {
+            module.read_body(id, &mut body)?;
+            let described = body.debug_records.iter().flat_map(|record| [record.variable, record.expression]);
+            for node in body.insts.iter().filter_map(|inst| inst.dbg).chain(described) {
+                store.load(&module, node)?;
+            }
+        }
+    }
+    let named =
+        ["llvm.dbg.cu", "llvm.module.flags"].into_iter().filter_map(|name| module.named_metadata(name));
+    for node in module.globals.iter().flat_map(|global| &global.dbg).copied().chain(named) {
+        _ = (module.location(node), module.ranges(node), module.branch_weights(node));
+        store.load(&module, node)?;
+    }
+    _ = module.module_flag("PIC Level");
+    Ok(())
+}
