@@ -3,6 +3,7 @@
 //! Globals come first, numbered as in the module, then block addresses. A function adds its own on top.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use dag_core::attrs::{SymbolFacts, TlsModel};
 use dag_core::description::Description;
@@ -11,12 +12,15 @@ use llvm_reader::{BlockAddressId, Error, Global, GlobalId, GlobalKind, Linkage, 
 use rustc_hash::FxHashMap;
 
 use crate::mir::{Function, LocalSymbol};
+use crate::print::names::{Reserved, is_plain, misleads_operands, spell_symbol};
 
 pub struct Symbols<'a> {
     description: &'a Description,
     pic: bool,
-    /// As the assembler spells them.
+    /// As an operand spells them.
     names: Vec<Cow<'a, str>>,
+    /// The quoted names of the globals that operands reach through a label.
+    behind_labels: BTreeMap<GlobalId, String>,
     facts: Vec<SymbolFacts>,
     /// The globals that the linker sees.
     by_name: FxHashMap<&'a str, SymbolId>,
@@ -27,24 +31,34 @@ impl<'a> Symbols<'a> {
     pub fn new(module: &'a Module<'a>, description: &'a Description, pic: bool) -> Result<Self, Vec<Error>> {
         let prefix = &description.assembler.private_prefix;
         let first_block_address = module.globals.len();
-        let (names, facts, by_name) = Default::default();
-        let mut symbols = Symbols { description, pic, names, facts, by_name, first_block_address };
+        let (names, behind_labels, facts, by_name) = Default::default();
+        let mut symbols =
+            Symbols { description, pic, names, behind_labels, facts, by_name, first_block_address };
+        let reserved = Reserved::new(module, description);
         let mut errors = Vec::new();
         for (index, global) in module.globals.iter().enumerate() {
             let name = global.name.strip_prefix('\x01').unwrap_or(&global.name);
             let private = is_private(global);
-            let spelled = match spell(name, prefix) {
-                // The number keeps these apart from each other and from labels.
+            // The number keeps these apart from each other and from other labels.
+            let label = |hint: &str| Cow::from(format!("{prefix}g{index}{hint}"));
+            let spelled = match reserved.check(name) {
                 _ if global.linkage == Linkage::Private || global.unnamed && private => {
-                    Ok(format!("{prefix}g{index}{}", if is_plain(name) { hint(name) } else { String::new() })
-                        .into())
+                    Ok(label(&hint(name)))
                 }
                 _ if global.unnamed => Ok(format!("__unnamed_{name}").into()),
-                Err(_) if private => Ok(format!("{prefix}g{index}").into()),
-                Ok(_) if symbols.by_name.insert(name, SymbolId::new(index)).is_some() => {
+                Err(_) if private => Ok(label("")),
+                Err(why) => Err(why),
+                Ok(()) if symbols.by_name.insert(name, SymbolId::new(index)).is_some() => {
                     Err("another global has the same name in assembly")
                 }
-                spelled => spelled,
+                // A finisher writes its own text, which no assembler reads.
+                Ok(()) if is_plain(name) || !misleads_operands(name) || description.finisher.is_some() => {
+                    Ok(spell_symbol(name))
+                }
+                Ok(()) => {
+                    symbols.behind_labels.insert(GlobalId::new(index), spell_symbol(name).into());
+                    Ok(label(""))
+                }
             };
             symbols.names.push(spelled.unwrap_or_else(|why| {
                 let message = format!("the name {name:?} can't be used: {why}");
@@ -83,8 +97,7 @@ impl<'a> Symbols<'a> {
         let renamed = self.description.runtime_names.iter().find(|(usual, _)| usual == name);
         let name = renamed.map_or(name, |(_, symbol)| symbol);
         self.by_name.get(name).copied().unwrap_or_else(|| {
-            let name = if is_plain(name) { name.into() } else { quote(name).into() };
-            function.intern(LocalSymbol::External { name, function: is_function })
+            function.intern(LocalSymbol::External { name: spell_symbol(name).into(), function: is_function })
         })
     }
 
@@ -107,6 +120,16 @@ impl<'a> Symbols<'a> {
     pub fn name(&self, symbol: SymbolId) -> &str {
         &self.names[symbol.index()]
     }
+
+    /// The name that defines a global, which may not be the one that refers to it.
+    pub fn defining_name(&self, global: GlobalId) -> &str {
+        self.behind_labels.get(&global).map_or(self.name(self.global(global)), |name| name)
+    }
+
+    /// The globals whose two names differ.
+    pub fn behind_labels(&self) -> impl Iterator<Item = GlobalId> {
+        self.behind_labels.keys().copied()
+    }
 }
 
 fn is_private(global: &Global) -> bool {
@@ -115,35 +138,8 @@ fn is_private(global: &Global) -> bool {
 
 /// Enough of a private name for a reader to recognise it.
 fn hint(name: &str) -> String {
-    format!(".{}", &name.trim_start_matches('.')[..name.trim_start_matches('.').len().min(24)])
-}
-
-fn is_plain(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_' || first == '.')
-        && name != "."
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$'))
-}
-
-/// Assemblers disagree about escapes in names, so whatever would need one is left out.
-fn quote(name: &str) -> String {
-    format!("\"{}\"", name.replace(needs_escape, "_"))
-}
-
-fn needs_escape(character: char) -> bool {
-    character.is_control() || matches!(character, '"' | '\\')
-}
-
-/// How a symbol or section that keeps its name is written, or why it can't be.
-pub fn spell<'n>(name: &'n str, private_prefix: &str) -> Result<Cow<'n, str>, &'static str> {
-    if !private_prefix.is_empty() && name.starts_with(private_prefix) {
-        Err("the assembler keeps names that start like this for labels")
-    } else if is_plain(name) {
-        Ok(name.into())
-    } else if name.is_empty() || name == "." || name.contains(needs_escape) {
-        Err("the assembler has no way to write it")
-    } else {
-        Ok(quote(name).into())
-    }
+    let stem = name.trim_start_matches('.');
+    if is_plain(name) { format!(".{}", &stem[..stem.len().min(24)]) } else { String::new() }
 }
 
 fn facts_of(module: &Module, global: &Global, pic: bool) -> SymbolFacts {

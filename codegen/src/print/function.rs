@@ -46,7 +46,7 @@ impl FunctionPrinter {
         ]);
         crate::refill(&mut self.named, function.local_symbols.len(), false);
         let mut scope = Scope { printer, function, prefix: &self.prefix, named: &mut self.named };
-        let name = unit.symbols.name(unit.symbols.global(global));
+        let name = unit.symbols.defining_name(global);
         let flags = source.attributes.flags;
         let has_table = self.call_sites.start(listing);
         let unwinds = has_table

@@ -2,7 +2,7 @@
 
 use llvm_reader::{Global, GlobalId, GlobalKind, Linkage, Type, UnnamedAddr, Value, ValueKind, Visibility};
 
-use super::sections::{Contents, Section};
+use super::sections::{Contents, Section, holds_only_zeros};
 use super::templates::fill_lines;
 use super::text::{Addend, Quoted, Text, put};
 use super::{Printer, constants};
@@ -17,11 +17,25 @@ impl Printer<'_> {
         if let Some(name) = module.header.source_filename.as_deref().filter(|name| !name.contains('\0')) {
             put!(text, "\t.file ", Quoted(name.rsplit('/').next().unwrap_or(name).as_bytes()), "\n");
         }
+        self.stand_in_labels(text);
         if !module.asm.is_empty() {
             put!(text, "\t.text\n");
             fill_lines(text, &assembler.inline_start, "");
             put!(text, &module.asm);
             fill_lines(text, &assembler.inline_end, "");
+        }
+    }
+
+    /// Unlike `.set`, `.weakref` leaves the relocations to the symbol itself, so that it can still be replaced.
+    fn stand_in_labels(&self, text: &mut Text) {
+        let symbols = &self.unit.symbols;
+        for id in symbols.behind_labels() {
+            let (global, name) = (&self.unit.module[id], symbols.defining_name(id));
+            put!(text, "\t.weakref ", symbols.name(symbols.global(id)), ", ", name, "\n");
+            // Otherwise a symbol that is defined elsewhere would turn weak.
+            if matches!(global.linkage, Linkage::External | Linkage::AvailableExternally) {
+                put!(text, "\t.globl ", name, "\n");
+            }
         }
     }
 
@@ -49,7 +63,7 @@ impl Printer<'_> {
     /// Prints a global that is no function with a body of its own.
     pub fn global(&self, text: &mut Text, id: GlobalId) -> Result<(), String> {
         let (unit, global) = (self.unit, &self.unit.module[id]);
-        let name = unit.symbols.name(unit.symbols.global(id));
+        let name = unit.symbols.defining_name(id);
         match global.kind {
             _ if global.section.as_deref() == Some("llvm.metadata") => {}
             GlobalKind::Variable { initializer: Some(list), .. } if global.linkage == Linkage::Appending => {
@@ -88,7 +102,7 @@ impl Printer<'_> {
     /// The linkage, visibility and type of a definition.
     pub(super) fn declare(&self, text: &mut Text, id: GlobalId, kind: &str) {
         let (unit, global) = (self.unit, &self.unit.module[id]);
-        let name = unit.symbols.name(unit.symbols.global(id));
+        let name = unit.symbols.defining_name(id);
         match global.linkage {
             Linkage::External => put!(text, "\t.globl ", name, "\n"),
             Linkage::Private | Linkage::Internal => {}
@@ -115,7 +129,7 @@ impl Printer<'_> {
         constant: bool,
     ) -> Result<(), String> {
         let (unit, global) = (self.unit, &self.unit.module[id]);
-        let (name, types) = (unit.symbols.name(unit.symbols.global(id)), &unit.module.types);
+        let (name, types) = (unit.symbols.defining_name(id), &unit.module.types);
         let size = types.size_of(ty);
         if u128::from(size) >> (unit.description.pointer.bits() - 1) != 0 {
             return Err(format!("{size} bytes don't fit in the address space"));
@@ -130,6 +144,9 @@ impl Printer<'_> {
         }
         let mut body = Text::default();
         let printed = constants::print(unit, &mut body, value)?;
+        if !printed.all_zero && global.section.as_deref().is_some_and(holds_only_zeros) {
+            return Err("its section can hold only zeros".into());
+        }
         let mergeable = global.unnamed_addr == UnnamedAddr::Global && global.linkage == Linkage::Private;
         let is_string = matches!(value.kind, ValueKind::Bytes(bytes)
             if unit.module.pool[bytes].iter().position(|&byte| byte == 0).is_some_and(|at| at + 1 == bytes.len()));

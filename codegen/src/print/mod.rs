@@ -5,6 +5,7 @@ mod exceptions;
 mod function;
 mod globals;
 mod inline_asm;
+pub mod names;
 mod operands;
 mod pc_sections;
 mod sections;

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use llvm_reader::{ComdatSelection, GlobalId, GlobalKind, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::names::spell_section;
 use super::{Printer, Text, constants};
 use crate::Unit;
-use crate::symbols::spell;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Contents {
@@ -110,11 +110,10 @@ impl Printer<'_> {
     ) -> Result<(), String> {
         let global = &self.unit.module[id];
         let retained = self.sections.retained.contains(&id);
-        if let Some(comdat) = global.comdat.map(|comdat| &self.unit.module.comdats[comdat.index()]) {
-            if !matches!(comdat.selection, ComdatSelection::Any | ComdatSelection::NoDeduplicate) {
-                return Err("ELF has only the comdat kinds `any` and `nodeduplicate`".into());
-            }
-            spell(&comdat.name, "").map_err(|why| format!("the comdat's name can't be used: {why}"))?;
+        if let Some(comdat) = global.comdat.map(|comdat| &self.unit.module.comdats[comdat.index()])
+            && !matches!(comdat.selection, ComdatSelection::Any | ComdatSelection::NoDeduplicate)
+        {
+            return Err("ELF has only the comdat kinds `any` and `nodeduplicate`".into());
         }
         match &global.section {
             Some(name) => self.enter(text, &self.named_section(name, contents)?, Some(id), retained),
@@ -133,14 +132,16 @@ impl Printer<'_> {
     }
 
     pub(super) fn named_section<'n>(&self, name: &'n str, contents: Contents) -> Result<Section<'n>, String> {
-        let is =
-            |stem: &str| name.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        if name.is_empty() || name.contains('\0') {
+            return Err("a section's name can't be empty or hold a zero byte".into());
+        }
+        let is = |stem: &str| has_stem(name, stem);
         let (written, run) =
             self.sections.named.get(name).copied().unwrap_or((contents == Contents::Data, false));
         let array = [".init_array", ".fini_array", ".preinit_array"].into_iter().find(|array| is(array));
         let kind = match array {
             Some(array) => &array[1..],
-            None if is(".bss") || is(".tbss") || is(".sbss") => "nobits",
+            None if holds_only_zeros(name) => "nobits",
             None if name.starts_with(".note") => "note",
             None => "progbits",
         };
@@ -152,8 +153,7 @@ impl Printer<'_> {
             (false, true) => "ax",
             (false, false) => "a",
         };
-        let name = spell(name, "").map_err(|why| format!("the section's name can't be used: {why}"))?;
-        Ok(Section { name, flags, kind, entry_size: None })
+        Ok(Section { name: spell_section(name), flags, kind, entry_size: None })
     }
 
     /// The section joins the comdat of `owner`, if that has one.
@@ -161,7 +161,7 @@ impl Printer<'_> {
         let (module, assembler) = (self.unit.module, &self.unit.description.assembler);
         let comdat =
             owner.and_then(|owner| module[owner].comdat).map(|comdat| &module.comdats[comdat.index()]);
-        let group = comdat.and_then(|comdat| Some((spell(&comdat.name, "").ok()?, comdat.selection)));
+        let group = comdat.map(|comdat| (spell_section(&comdat.name), comdat.selection));
         let Section { name, flags, kind, entry_size } = section;
         let (grouped, retained) = (if group.is_some() { "G" } else { "" }, if retained { "R" } else { "" });
         let mut directive =
@@ -174,6 +174,14 @@ impl Printer<'_> {
         }
         text.switch_to(&directive);
     }
+}
+
+fn has_stem(section: &str, stem: &str) -> bool {
+    section.strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+pub(super) fn holds_only_zeros(section: &str) -> bool {
+    [".bss", ".tbss", ".sbss"].iter().any(|stem| has_stem(section, stem))
 }
 
 fn own_section(owner: GlobalId, contents: Contents) -> Section<'static> {
