@@ -6,6 +6,7 @@ mod coverage;
 mod explain;
 mod graph;
 mod input;
+mod interrupt;
 #[cfg(feature = "r600")]
 mod kernel_argument;
 mod measure;

@@ -1,44 +1,66 @@
 //! Writes a result whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::Path;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
+use crate::interrupt;
 use crate::report::{Failure, Outcome};
 
+/// These name files that are open already, perhaps with earlier output in them.
+const DESCRIPTORS: [&str; 3] = ["/dev/stderr", "/dev/fd", "/proc"];
+
 pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
-        // The reader has all that it wants.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        result => result.map_err(|error| Failure::input(format!("can't write the output: {error}"))),
-    }
+    stream(io::stdout().lock(), bytes.as_ref())
+        .map_err(|error| Failure::input(format!("can't write the output: {error}")))
 }
 
 /// No path, or `-`, is standard output.
 pub fn write(path: Option<&Path>, bytes: impl AsRef<[u8]>) -> Outcome {
-    match path.filter(|path| *path != Path::new("-")) {
-        None => print(bytes),
-        Some(path) => replace(path, bytes.as_ref())
-            .map_err(|error| Failure::input(format!("can't write `{}`: {error}", path.display()))),
+    let Some(path) = path.filter(|&path| path != "-" && path != "/dev/stdout") else { return print(bytes) };
+    let is_stream = DESCRIPTORS.iter().any(|start| path.starts_with(start))
+        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file());
+    let written = match is_stream {
+        true => File::options().append(true).open(path).and_then(|file| stream(file, bytes.as_ref())),
+        false => replace(path, bytes.as_ref()),
+    };
+    written.map_err(|error| Failure::input(format!("can't write `{}`: {error}", path.display())))
+}
+
+fn stream(mut to: impl Write, bytes: &[u8]) -> io::Result<()> {
+    match to.write_all(bytes).and_then(|()| to.flush()) {
+        // The reader has all that it wants.
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result,
     }
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        // A device or a pipe can't be replaced.
-        return fs::write(path, bytes);
-    }
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
+    let permissions = match fs::metadata(path) {
+        Ok(metadata) if metadata.permissions().readonly() => return Err(io::Error::other("it is read-only")),
+        Ok(metadata) => Some(metadata.permissions()),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let path = through_links(std::path::absolute(path)?);
+    let folder = path.parent().filter(|folder| folder.is_dir());
+    let folder = folder.ok_or_else(|| io::Error::other("its folder doesn't exist"))?;
+    let _until_done = interrupt::postpone();
     // `File::create_new` gives the usual permissions, where a temporary file's are private.
     let mut file =
         tempfile::Builder::new().prefix(".isel-").make_in(folder, |path| File::create_new(path))?;
     file.as_file_mut().write_all(bytes)?;
-    if let Some(metadata) = existing {
-        file.as_file().set_permissions(metadata.permissions())?;
+    if let Some(permissions) = permissions {
+        file.as_file().set_permissions(permissions)?;
     }
     file.persist(path)?;
     Ok(())
+}
+
+/// The file that a chain of links leads to, which needn't exist yet. The chain must have no cycle.
+fn through_links(mut path: PathBuf) -> PathBuf {
+    while let Ok(next) = fs::read_link(&path) {
+        path.set_file_name(next);
+    }
+    path
 }

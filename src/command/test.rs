@@ -8,7 +8,7 @@ use isel_dsl::exercise::{self, Exercised, Toolchain};
 use serde_json::json;
 
 use crate::report::{Failure, Outcome, Reporter};
-use crate::{check, output};
+use crate::{check, interrupt, output};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -38,7 +38,7 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
             "a target that has a finisher runs no C programs, so it can't be tested this way",
         ));
     }
-    let folder = tempfile::tempdir()
+    let folder = interrupt::scratch_folder()
         .map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))?;
     let toolchain = Toolchain { compiler, runner, folder: folder.path().into() };
     let results = exercise::exercise(&program.description, &toolchain, arguments.samples.get())
