@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use isel_dsl::{Diagnostic, SourceFile, Sources, Span};
 
+const MOST_IR_ERRORS: usize = 100;
+
 /// What is wrong with a `.isel` file or a module. It displays as snippets of the source, without colour.
 #[derive(Clone)]
 pub struct Diagnostics {
@@ -57,11 +59,18 @@ pub fn ir_errors(
     errors: impl IntoIterator<Item = llvm_reader::Error>,
 ) -> Diagnostics {
     let mut sources = Sources::default();
+    // Lines that end with a lone carriage return are counted too, and no offset changes.
+    let text = if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") };
     let file = sources.add(SourceFile::new(name, text));
     let locate = |error: llvm_reader::Error| {
         let span = Span::new(file, error.span.start as usize..error.span.end as usize);
         let located = Diagnostic::new(None, error.message).at(span, "");
         error.help.into_iter().fold(located, Diagnostic::help)
     };
-    diagnostics(sources, errors.into_iter().map(locate).collect())
+    let mut errors = errors.into_iter();
+    let mut list: Vec<Diagnostic> = errors.by_ref().take(MOST_IR_ERRORS).map(locate).collect();
+    if let more @ 1.. = errors.count() {
+        list.push(Diagnostic::new(Severity::Error, None, format!("and {more} more")));
+    }
+    diagnostics(sources, list)
 }

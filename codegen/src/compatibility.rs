@@ -18,7 +18,7 @@ pub fn check_module(module: &Module, description: &Description) -> Result<(), Er
     {
         return refuse(
             *span,
-            format!("the module is for `{triple}`, which the target `{name}` doesn't take"),
+            format!("the module is for `{}`, which the target `{name}` doesn't take", triple.escape_debug()),
         );
     }
     let (layout, span) = (&module.types.layout, module.header.data_layout.as_ref().map(|(_, span)| *span));
@@ -36,8 +36,13 @@ pub fn check_module(module: &Module, description: &Description) -> Result<(), Er
     Ok(())
 }
 
-/// Whether `triple` fits a pattern in which `*` stands for any text.
+/// Whether `triple` is of a system that uses ELF, and fits a pattern in which `*` stands for any text.
 pub fn matches_triple(pattern: &str, triple: &str) -> bool {
+    const WITHOUT_ELF: [&str; 9] =
+        ["-apple", "-darwin", "-macho", "-windows", "-win32", "-mingw", "-cygwin", "-uefi", "-aix"];
+    if WITHOUT_ELF.iter().any(|system| triple.contains(system)) {
+        return false;
+    }
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == triple };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inner = triple.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));

@@ -211,7 +211,7 @@ fn plain(error: io::Error) -> io::Error {
 }
 
 fn clean(text: &str) -> String {
-    text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n")
+    text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 fn parent(path: &Path) -> PathBuf {

@@ -14,6 +14,8 @@ pub const ITEMS: usize = 50_000;
 pub const TERMS: usize = 4_000;
 /// Values, terms and list elements made while expanding the whole target.
 pub const STEPS: usize = 2_000_000;
+/// Text that is copied counts as a step for this many bytes.
+pub const BYTES_PER_STEP: usize = 16;
 /// Names that one block, class or record binds.
 pub const BINDINGS: usize = 256;
 pub const PARAMETERS: usize = 32;

@@ -19,3 +19,4 @@ pub use error::{Error, Span};
 pub use ir::{attributes::*, body::*, instruction::*, module::*, pool::*, type_table::*, types::*, value::*};
 pub use layout::{Align, DataLayout};
 pub use metadata::{direct::*, store::*};
+pub use parse::not_text;

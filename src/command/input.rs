@@ -1,11 +1,13 @@
 //! A module to compile, and the target and options to compile it with.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use isel::__private::ir_errors;
 use isel::{Level, Options, RelocationModel, Target};
+use llvm_reader::limits::MAX_SOURCE_BYTES;
 use llvm_reader::{Header, Module};
 
 use crate::report::{Failure, Outcome};
@@ -51,18 +53,44 @@ impl Input {
     /// `-` is standard input.
     pub fn read(path: &Path) -> Outcome<Input> {
         let (name, bytes) = if path == Path::new("-") {
-            let mut bytes: Vec<u8> = Vec::new();
-            ("<stdin>".to_owned(), std::io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+            ("<stdin>".to_owned(), read_limited(io::stdin(), 0))
         } else {
-            (path.display().to_string(), std::fs::read(path))
+            let read = |file: File| read_limited(&file, file.metadata()?.len());
+            (path.display().to_string(), File::open(path).and_then(read))
         };
-        let bytes = bytes.map_err(|error| Failure::input(format!("can't read `{name}`: {error}")))?;
-        if let Err(error) = Module::text_of(&bytes) {
-            let readable = String::from_utf8_lossy(&bytes[..error.span.start as usize]);
-            return Err(ir_errors(&name, &readable, [error]).into());
+        let bytes = bytes.map_err(|error| {
+            let advice =
+                if path.is_dir() { "it is a folder: name one `.ll` file".into() } else { error.to_string() };
+            Failure::input(format!("can't read `{name}`: {advice}"))
+        })?;
+        if bytes.is_empty() {
+            return Err(Failure::input(format!(
+                "`{name}` is empty: check the command that was to write the IR"
+            )));
         }
-        Ok(Input { name, text: String::from_utf8(bytes).expect("it was just read as text") })
+        match String::from_utf8(bytes) {
+            Ok(text) => Ok(Input { name, text }),
+            Err(error) => {
+                let (bytes, readable) = (error.as_bytes(), error.utf8_error().valid_up_to());
+                let error = llvm_reader::not_text(bytes, readable);
+                Err(ir_errors(&name, &String::from_utf8_lossy(&bytes[..error.span.end as usize]), [error])
+                    .into())
+            }
+        }
     }
+}
+
+/// `length` is what a file claims to hold. A pipe or a device may never end.
+fn read_limited(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
+    let limit = MAX_SOURCE_BYTES as u64;
+    let mut bytes: Vec<u8> = Vec::new();
+    if length <= limit {
+        bytes.try_reserve_exact(length as usize)?;
+        if source.take(limit + 1).read_to_end(&mut bytes)? <= MAX_SOURCE_BYTES {
+            return Ok(bytes);
+        }
+    }
+    Err(io::Error::other(format!("it is over the limit of {limit} bytes")))
 }
 
 impl Settings {
@@ -96,7 +124,11 @@ impl Settings {
         };
         for_triple(&triple).ok_or_else(|| {
             let message = format!("no built-in target takes `{}`", triple.escape_debug());
-            located(llvm_reader::Error { span, message, help: Some(choices()) })
+            let help = format!(
+                "make the IR for a system with ELF, as with `clang --target=ARCH-linux-gnu`, or {}",
+                choices()
+            );
+            located(llvm_reader::Error { span, message, help: Some(help) })
         })
     }
 }

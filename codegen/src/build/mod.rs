@@ -120,6 +120,8 @@ struct Builder<'a> {
     /// Counts the graphs of this function, from 1.
     serial: u32,
     is_open: bool,
+    /// How many pairs of words the current instruction has multiplied.
+    word_products: usize,
     error: Option<Error>,
 }
 
@@ -167,6 +169,7 @@ impl Context {
             upcoming: 0,
             serial: 0,
             is_open: false,
+            word_products: 0,
             error: None,
         };
         builder.run();
@@ -222,6 +225,7 @@ impl Builder<'_> {
     #[inline]
     fn locate(&mut self, id: ir::InstId) {
         self.inst = id;
+        self.word_products = 0;
         self.mir.location = self.body[id].offset;
         self.graph.set_location(self.mir.location);
     }

@@ -29,7 +29,7 @@ impl<'a> Describer<'_, 'a> {
             let ValueKind::Text(text, scope) = &element.kind else {
                 return element.is_not("a string or a list of strings").into();
             };
-            self.expander.spend(1 + text.len() / 16, element.span)?;
+            self.expander.spend(1 + text.len() / crate::limits::BYTES_PER_STEP, element.span)?;
             for line in text.split('\n') {
                 lines.push(self.line(line, element.span, *scope, params)?);
             }

@@ -119,7 +119,8 @@ impl<'a> Expander<'a> {
                 .into();
             }
             let first = self.text_of(&values[0]).unwrap_or_else(|_| values[0].describe().into());
-            let inner = self.expansion_scope(scope, cause, format!("with `{}` = {first}", names[0].text));
+            let inner =
+                self.expansion_scope(scope, cause, format!("with `{:.80}` = {first:.80}", names[0].text));
             for (name, value) in names.iter().zip(values) {
                 self.bind(&name.text, name.span, inner, value.clone())?;
             }

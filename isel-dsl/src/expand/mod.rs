@@ -166,7 +166,7 @@ impl<'a> Expander<'a> {
                 let value = self.force(slot, name.span)?;
                 self.text_of(&value)
             }
-            _ => Ok(name.text.as_str().into()),
+            _ => self.copy_text(&name.text, self.place(name.span, scope)),
         }
     }
 }

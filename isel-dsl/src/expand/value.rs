@@ -174,7 +174,7 @@ impl<'a> Expander<'a> {
             (Some(slot), _) => return self.force(slot, span),
             (None, "true") => ValueKind::Bool(true),
             (None, "false") => ValueKind::Bool(false),
-            (None, plain) => ValueKind::Name(text.unwrap_or_else(|| plain.into()), owner),
+            (None, plain) => ValueKind::Name(text.map_or_else(|| self.copy_text(plain, span), Ok)?, owner),
         };
         Ok(Value { kind, span })
     }
@@ -230,7 +230,7 @@ impl<'a> Expander<'a> {
             return over_limit("elements in this range", limits::LIST_LENGTH, span).into();
         }
         let length = from.abs_diff(to) as i128 + 1;
-        self.spend(length as usize, span)?;
+        self.spend(length as usize * (1 + prefix.map_or(0, str::len) / limits::BYTES_PER_STEP), span)?;
         let owner = self.owner(scope);
         let element = |step| {
             let number = if from <= to { from + step } else { from - step };
@@ -241,7 +241,19 @@ impl<'a> Expander<'a> {
     }
 
     pub fn string_text(&mut self, text: &ast::Name, scope: ScopeId) -> Outcome<Rc<str>> {
-        if text.interpolates { self.interpolate(text, scope) } else { Ok(text.text.as_str().into()) }
+        if text.interpolates {
+            self.interpolate(text, scope)
+        } else {
+            self.copy_text(&text.text, self.place(text.span, scope))
+        }
+    }
+
+    /// Long text counts as several steps, so that the limit on those bounds memory too.
+    pub(super) fn copy_text(&mut self, text: &str, span: Span) -> Outcome<Rc<str>> {
+        if text.len() >= limits::BYTES_PER_STEP {
+            self.spend(text.len() / limits::BYTES_PER_STEP, span)?;
+        }
+        Ok(text.into())
     }
 
     /// Replaces each `{x}`. The braces of `${x}` belong to a template, and stay.
@@ -275,8 +287,7 @@ impl<'a> Expander<'a> {
             }
         }
         out.push_str(&text[copied..]);
-        self.spend(out.len() / 16, span)?;
-        Ok(out.into())
+        self.copy_text(&out, span)
     }
 
     fn not_bound(&self, name: &str, span: Span, scope: ScopeId) -> Diagnostic {

@@ -19,7 +19,9 @@ fn line_ends_marks_tabs_and_paths_change_nothing() {
         loaded.target.as_ref().unwrap_or_else(|| panic!("{}", drawn(&loaded))).to_bytes()
     };
     let messy = toy_text().trim_end().replace('\n', "\r\n").replace("  ", "\t") + " /* Größe */ // 寄存器";
-    assert!(compile("plain", toy_text()) == compile("größe 寄存器", format!("\u{feff}{messy}")));
+    let plain = compile("plain", toy_text());
+    assert!(plain == compile("größe 寄存器", format!("\u{feff}{messy}")));
+    assert!(plain == compile("carriage returns", toy_text().replace('\n', "\r")));
 }
 
 #[test]

@@ -124,9 +124,11 @@ impl Types {
         }
     }
 
-    /// How many scalars a value of this type holds, counting an empty aggregate as one.
+    /// How many scalars a value of this type holds. An empty aggregate is one, and so is each 64 bits of a scalar.
     pub(crate) fn scalar_count(&self, ty: Type) -> u64 {
-        self.entry(ty).map_or(ty.lanes().map_or(1, u64::from), |entry| entry.facts.scalars)
+        let in_lanes =
+            || ty.lanes().map_or(1, u64::from) * self.layout.bits_of(ty.scalar()).div_ceil(64).max(1);
+        self.entry(ty).map_or_else(in_lanes, |entry| entry.facts.scalars)
     }
 
     pub(crate) fn intern(&self, shape: Aggregate) -> Result<Type, String> {

@@ -7,32 +7,32 @@ use crate::{Error, Header, Module, Span};
 
 pub(super) const HOW_TO_GET_IR: &str = "the input must be LLVM IR text: make it with `clang -S -emit-llvm FILE.c` or `rustc --emit=llvm-ir FILE.rs`";
 
-impl<'src> Module<'src> {
-    /// The text of a file, or what to do if it is bitcode or not UTF-8. The span of the error is
-    /// empty, and everything before it is valid UTF-8.
-    pub fn text_of(bytes: &'src [u8]) -> Result<&'src str, Error> {
-        let refuse = |message: &str, help: &str| Err(*Error::new(Span::default(), message).help(help));
-        match bytes {
-            [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => refuse(
-                "this is LLVM bitcode, not IR text",
-                "convert it with `llvm-dis`, or give clang `-S` as well as `-emit-llvm`",
-            ),
-            [0x7f, b'E', b'L', b'F', ..] => {
-                refuse("this is an object file or a program, not IR text", HOW_TO_GET_IR)
-            }
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => refuse("this text is UTF-16", "save the file as UTF-8"),
-            _ => str::from_utf8(bytes).map_err(|error| {
-                let at = error.valid_up_to().min(MAX_SOURCE_BYTES);
-                *Error::new(Span::new(at, at), "this text is not valid UTF-8")
-                    .help("save the file as UTF-8; in a string, write other bytes as `\\FF`")
-            }),
+/// What to do about a file of which only the first `readable` bytes are UTF-8. The span lies within those.
+pub fn not_text(bytes: &[u8], readable: usize) -> Error {
+    let (at, message, help) = match bytes {
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => (
+            0,
+            "this is LLVM bitcode, not IR text",
+            "convert it with `llvm-dis`, or give clang `-S` as well as `-emit-llvm`",
+        ),
+        [0x7f, b'E', b'L', b'F', ..] => {
+            (0, "this is an object file or a program, not IR text", HOW_TO_GET_IR)
         }
-    }
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => (0, "this text is UTF-16", "save the file as UTF-8"),
+        _ => (
+            readable.min(MAX_SOURCE_BYTES),
+            "this text is not valid UTF-8",
+            "save the file as UTF-8; in a string, write other bytes as `\\FF`",
+        ),
+    };
+    *Error::new(Span::new(at, at), message).help(help)
+}
 
+impl Module<'_> {
     /// From `offset` to the end of its line, for an error about an instruction.
     pub fn span_at(&self, offset: u32) -> Span {
-        let line =
-            self.source.get(offset as usize..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let rest = self.source.get(offset as usize..).unwrap_or_default();
+        let line = rest.split(['\n', '\r']).next().unwrap_or_default();
         Span { start: offset, end: offset + line.trim_end().len() as u32 }
     }
 }

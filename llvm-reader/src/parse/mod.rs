@@ -26,6 +26,7 @@ mod types;
 
 pub(crate) use body::Scratch;
 pub(crate) use cursor::Cursor;
+pub use input::not_text;
 pub(crate) use symbols::{Sealed, Symbols};
 
 use crate::error::Fallible;

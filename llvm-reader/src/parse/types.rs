@@ -94,7 +94,12 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
     }
 
     pub(super) fn struct_type(&mut self, start: usize, fields: &[Type], packed: bool) -> Fallible<Type> {
-        let is_same = |known: &Aggregate| matches!(known, Aggregate::Struct { fields: other, packed: is_packed } if **other == *fields && *is_packed == packed);
+        let is_same = |known: &Aggregate| match known {
+            Aggregate::Struct { fields: others, packed: is_packed } => {
+                **others == *fields && *is_packed == packed
+            }
+            _ => false,
+        };
         self.intern(start, fields, is_same, || Aggregate::Struct { fields: fields.into(), packed })
     }
 
@@ -125,7 +130,15 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
         if lanes == 0 || element.is_vector() || !element.has_scalars() {
             return Err(self.error_from(start, "a vector holds one or more integers, floats or pointers"));
         }
-        Ok(Type::vector(element, lanes, scalable))
+        self.within_scalar_limit(start, Type::vector(element, lanes, scalable))
+    }
+
+    fn within_scalar_limit(&self, start: usize, ty: Type) -> Fallible<Type> {
+        if self.types.scalar_count(ty) <= MAX_VALUE_SCALARS {
+            return Ok(ty);
+        }
+        let complaint = format!("is over the limit of {MAX_VALUE_SCALARS} scalars in one value");
+        Err(self.unfit_type(start, ty, &complaint))
     }
 
     pub(super) fn member_type(&mut self) -> Fallible<Type> {
@@ -158,14 +171,8 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
             Ok(ty)
         } else if !self.types.is_sized(ty) {
             Err(self.unfit_type(start, ty, "is not a type that a value can have"))
-        } else if self.types.scalar_count(ty) > MAX_VALUE_SCALARS {
-            Err(self.unfit_type(
-                start,
-                ty,
-                &format!("is over the limit of {MAX_VALUE_SCALARS} scalars in one value"),
-            ))
         } else {
-            Ok(ty)
+            self.within_scalar_limit(start, ty)
         }
     }
 

@@ -142,7 +142,7 @@ fn line_ends_and_spacing_change_nothing() {
 
 #[test]
 fn files_that_are_not_text_say_what_to_do() {
-    let refusal = |bytes| Module::text_of(bytes).unwrap_err();
+    let refusal = |bytes| llvm_reader::not_text(bytes, str::from_utf8(bytes).unwrap_err().valid_up_to());
     assert!(refusal(b"BC\xc0\xde\x35").help.unwrap().contains("llvm-dis"));
     assert!(refusal(b"\xff\xfe;\0").message.contains("UTF-16"));
     assert_eq!(refusal(b"; caf\xe9\n").span, Span { start: 5, end: 5 });

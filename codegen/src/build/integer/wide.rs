@@ -7,6 +7,9 @@ use smallvec::smallvec;
 
 use crate::build::{Builder, Part, Parts, Upper, Val};
 
+/// The code for a product grows with the square of its width, so one instruction may multiply only so many words.
+const MOST_WORD_PRODUCTS: usize = 1 << 17;
+
 impl Builder<'_> {
     pub(crate) fn wide_op(&mut self, op: Op, flags: Flags, a: &Val, b: &Val) -> Val {
         let parts = match op {
@@ -48,6 +51,12 @@ impl Builder<'_> {
         let zero = self.constant(self.word, 0);
         let mut product: Parts = smallvec![zero; a.len()];
         let top = a.len() - 1;
+        let rows = a.iter().filter(|&&word| !self.is_zero(word)).count();
+        self.word_products += rows * b.iter().filter(|&&word| !self.is_zero(word)).count();
+        if self.word_products > MOST_WORD_PRODUCTS {
+            self.fail(format_args!("this is over the limit of {MOST_WORD_PRODUCTS} products of words"));
+            return product;
+        }
         for (row, &x) in a.iter().enumerate() {
             if self.is_zero(x) {
                 continue;
