@@ -70,7 +70,7 @@ pub fn ir_errors(
     let mut errors = errors.into_iter();
     let mut list: Vec<Diagnostic> = errors.by_ref().take(MOST_IR_ERRORS).map(locate).collect();
     if let more @ 1.. = errors.count() {
-        list.push(Diagnostic::new(Severity::Error, None, format!("and {more} more")));
+        list.push(Diagnostic::new(None, format!("and {more} more")));
     }
     diagnostics(sources, list)
 }

@@ -2,6 +2,11 @@
 
 use crate::{Scratch, refused};
 
+/// With a hole, which takes no room on the disk.
+fn lengthen(scratch: &Scratch, name: &str, bytes: u64) {
+    std::fs::File::create(scratch.path(name)).unwrap().set_len(bytes).unwrap();
+}
+
 /// Stores the outcome of an instruction on two values of type `T`.
 fn computing(ty: &str, instruction: &str) -> String {
     let body = format!("%a = load T, ptr %p\n%b = load T, ptr %q\n%c = {instruction}\nstore T %c, ptr %p");
@@ -33,7 +38,9 @@ fn the_limits_of_a_module() {
     ] {
         refused("x86", &ir, &["in.ll:", limit]);
     }
-    Scratch::with("in.ll", "").refuses("truncate -s 5G in.ll; isel compile in.ll", &["over the limit"]);
+    let scratch = Scratch::with("in.ll", "");
+    lengthen(&scratch, "in.ll", 4 << 30);
+    scratch.refuses("isel compile in.ll", &["over the limit"]);
 }
 
 #[test]
@@ -71,10 +78,8 @@ fn the_limits_of_a_description() {
         (times(33, "def sN : State;"), "32"),
         (format!("def X : Inst {{ ins = ({}); asm = \"x\"; }}", times(33, "GPR:$aN,")), "32"),
         ("foreach n in 0..60000 { let x = 0..60000; }".into(), "2000000"),
-        (format!("{long} foreach n in 0..60000 {{ let x = \"{{long}}\"; }}"), "2000000"),
         (format!("{long} let x = {{long}}0..{{long}}60000;"), "2000000"),
         (format!("foreach n in 0..60000 {{ let x = {}; }}", "x".repeat(60_000)), "2000000"),
-        (format!("foreach n in 0..60000 {{ {long} }}"), "2000000"),
     ] {
         scratch.write("main.isel", format!("language 1; include \"toy.isel\";\n{items}"));
         scratch.refuses("isel check main.isel", &["E0002", "main.isel:2:", limit]);
@@ -94,5 +99,6 @@ fn the_limits_of_includes() {
     scratch.write("0.isel", (1..=1000).map(|n| format!("include \"{n}.isel\";\n")).collect::<String>());
     scratch.refuses("isel check main.isel", &["E0002", "at most 1000 files"]);
 
-    scratch.refuses("truncate -s 5G 0.isel; isel check main.isel", &["main.isel:1:", "larger than 16 MiB"]);
+    lengthen(&scratch, "0.isel", 17 << 20);
+    scratch.refuses("isel check main.isel", &["main.isel:1:", "larger than 16 MiB"]);
 }

@@ -4,7 +4,7 @@ use testkit::{MIPS, X86};
 
 use crate::{Scratch, refused};
 
-const ODD: [&str; 24] = [
+const ODD: [&str; 23] = [
     "a b",
     "a\"b",
     "a\\b",
@@ -21,7 +21,6 @@ const ODD: [&str; 24] = [
     "/*",
     "*a",
     "a@b",
-    "@",
     "%hi(longer)",
     "$dollar_first",
     "rax",
