@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use isel::{Level, Options, Relocation, Target};
+use isel::{Level, Options, RelocationModel, Target};
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 
 fuzz_target!(|bytes: &[u8]| {
@@ -11,7 +11,7 @@ fuzz_target!(|bytes: &[u8]| {
     let mut rng = fastrand::Rng::with_seed(text.len() as u64);
     let mut options = Options::default();
     options.level = if rng.u8(..4) == 0 { Level::O0 } else { Level::O2 };
-    options.relocation = if rng.bool() { Relocation::Pic } else { Relocation::Static };
+    options.relocation_model = if rng.bool() { RelocationModel::Pic } else { RelocationModel::Static };
     if let Err(diagnostics) = isel::compile(text, &targets[rng.usize(..targets.len())], &options) {
         assert!(!diagnostics.to_string().is_empty());
     }
