@@ -115,6 +115,7 @@ pub enum ArgumentFact {
     Size,
     Align,
     Index,
+    StackTaken,
     IsByval,
     IsSret,
     IsNest,

@@ -3,7 +3,7 @@
 use crate::description::Description;
 use crate::evaluate::{Environment, evaluate};
 use crate::expr::{Expr, HookFn};
-use crate::id::{FeatureId, HookId, ImmId, RegId};
+use crate::id::{FeatureId, HookId, ImmId};
 use crate::key::Key;
 use crate::tables::{Support, Tables, op_index};
 
@@ -13,8 +13,6 @@ pub struct Target {
     pub tables: Tables,
     /// One for each of the description's hooks. A rule that calls one that is missing doesn't apply.
     pub hooks: Vec<HookFn>,
-    /// Each register that always holds one value, with that value and its bank.
-    pub(crate) constant_registers: Vec<(RegId, i128, u8)>,
 }
 
 /// How a function is being compiled.
@@ -80,15 +78,7 @@ impl Environment for Setting<'_> {
 
 impl Target {
     pub fn new(description: Description, tables: Tables) -> Target {
-        // A reserved register has no bank of its own, and belongs with those that hold addresses.
-        let address_bank = description.class_of(description.pointer).map(|class| description[class].bank);
-        let registers = description.registers.iter().enumerate();
-        let constant_registers = registers
-            .filter_map(|(index, register)| {
-                Some((RegId::new(index), register.constant?, register.bank.or(address_bank)?))
-            })
-            .collect();
-        Target { description, tables, hooks: Vec::new(), constant_registers }
+        Target { description, tables, hooks: Vec::new() }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

@@ -56,6 +56,12 @@ pub struct Location<'a> {
     pub pieces: u64,
     pub cursor: Option<CursorId>,
     pub registers: &'a [RegId],
+    /// It is an `f32` in the upper half of its register.
+    pub upper_half: bool,
+    /// Its place starts it at a register whose position is a multiple of this.
+    pub step: u8,
+    /// If it hadn't fitted, nothing later would have had the cursor's registers.
+    pub exhausts: bool,
     /// From the stack pointer at the call.
     pub stack: u64,
     /// What is placed is a pointer to a copy.
@@ -78,6 +84,10 @@ pub struct Assigner<'a> {
     mode: Mode,
     variadic: bool,
     taken: SmallVec<[u8; 8]>,
+    /// For each cursor, a bit for each register of which only the lower half is taken.
+    gaps: SmallVec<[u64; 8]>,
+    /// The last value was packed, and is followed by more of its array.
+    packs_array: bool,
     index: u32,
     stack: u64,
     /// Where the rest of an array that stays together goes, and how many elements that is.
@@ -86,9 +96,20 @@ pub struct Assigner<'a> {
 
 impl<'a> Assigner<'a> {
     pub fn new(description: &'a Description, convention: &'a Convention, mode: Mode, variadic: bool) -> Self {
-        let taken = smallvec![0; description.cursors.len()];
-        let stack = convention.home_area.into();
-        Assigner { description, convention, mode, variadic, taken, index: 0, stack, group: None }
+        let (taken, gaps) = (smallvec![0; description.cursors.len()], SmallVec::new());
+        let (stack, packs_array) = (convention.home_area.into(), false);
+        Assigner {
+            description,
+            convention,
+            mode,
+            variadic,
+            taken,
+            gaps,
+            packs_array,
+            index: 0,
+            stack,
+            group: None,
+        }
     }
 
     pub fn argument(&mut self, value: &Value) -> Location<'a> {
@@ -110,6 +131,13 @@ impl<'a> Assigner<'a> {
         self.taken[cursor.index()].into()
     }
 
+    /// As it would be once so many of the cursor's registers were taken.
+    pub fn after(&self, cursor: CursorId, taken: u8) -> Self {
+        let mut later = self.clone();
+        later.taken[cursor.index()] = taken;
+        later
+    }
+
     /// The bytes used so far, the home area included.
     pub fn stack_size(&self) -> u64 {
         self.stack
@@ -118,6 +146,20 @@ impl<'a> Assigner<'a> {
     /// The value of an expression over `taken`, or of a guard that asks about `value`.
     pub fn evaluate(&self, expr: &Expr, value: Option<&Value>) -> Option<i128> {
         evaluate(expr, &self.description.functions, &[], &Question { assigner: self, value })
+    }
+
+    /// Whether the array of floats that starts with this argument is to be placed as one integer of its bytes.
+    pub fn takes_as_bytes(&self, first: &Value) -> bool {
+        let place = self.convention.arguments.iter().find(|place| self.applies(place, first));
+        let cursor = place.filter(|place| place.together).and_then(|place| place.cursor);
+        let register = cursor.and_then(|cursor| register_type(self.description, cursor));
+        first.run > 1
+            && first.kind == Kind::Float
+            && register.is_some_and(|ty| ty.is_int() && !ty.is_vector())
+    }
+
+    fn applies(&self, place: &Place, value: &Value) -> bool {
+        place.guard.as_ref().is_none_or(|guard| self.evaluate(guard, Some(value)).unwrap_or(0) != 0)
     }
 
     fn place(&mut self, places: &[Place], value: &Value, may_point: bool) -> Option<Location<'a>> {
@@ -129,7 +171,7 @@ impl<'a> Assigner<'a> {
     fn search(&mut self, places: &[Place], value: &Value, may_point: bool) -> Option<Location<'a>> {
         let mut elements = 1;
         for place in places {
-            if place.guard.as_ref().is_some_and(|guard| self.evaluate(guard, Some(value)).unwrap_or(0) == 0) {
+            if !self.applies(place, value) {
                 continue;
             }
             if place.indirect {
@@ -165,16 +207,23 @@ impl<'a> Assigner<'a> {
         elements: u32,
     ) -> Option<Location<'a>> {
         let all = &self.description[cursor].registers[..];
+        if place.packs && value.native == Some((Ty::F32, 1)) {
+            return self.in_half(place, cursor, elements);
+        }
         let (carrier, pieces) = match place.moves {
             Some(_) => carrier::in_memory(self.description, value),
             None => carrier::in_registers(self.description, cursor, value)?,
         };
-        let first = if place.aligned { self.aligned_start(cursor, value) } else { self.taken(cursor) };
+        let step = if place.aligned { self.step(cursor, value) } else { 1 };
+        let first = self.taken(cursor).next_multiple_of(step).min(all.len());
         let wanted = pieces.saturating_mul(elements.into());
         let count = wanted.min((all.len() - first) as u64) as usize;
         let fits = count as u64 == wanted;
-        if fits || place.straddles || place.exhausts {
+        let exhausts = place.straddles || place.exhausts;
+        if fits {
             self.taken[cursor.index()] = (first + count) as u8;
+        } else if exhausts {
+            self.exhaust(cursor);
         }
         if !fits && (!place.straddles || elements > 1) {
             return None;
@@ -184,28 +233,74 @@ impl<'a> Assigner<'a> {
             return Some(self.on_stack(&Value { align, ..*value }, 1));
         }
         if let Some(shadow) = place.shadows {
-            let bytes = register_type(self.description, shadow).map_or(1, Ty::bytes);
-            let end = self.aligned_start(shadow, value) as u64 + value.size.div_ceil(bytes.into());
-            self.taken[shadow.index()] = end.min(self.description[shadow].registers.len() as u64) as u8;
+            self.shadow(shadow, value, elements);
         }
         let mut stack = 0;
         if !fits {
             stack = self.reserve((pieces - count as u64) * u64::from(carrier.bytes()), 1);
         }
         let (cursor, registers, moves) = (Some(cursor), &all[first..first + count], place.moves);
-        Some(
-            self.open_group(
-                Location { cursor, registers, stack, moves, ..nowhere(carrier, pieces) },
-                elements,
-            ),
-        )
+        Some(self.open_group(
+            Location {
+                cursor,
+                registers,
+                step: step as u8,
+                exhausts,
+                stack,
+                moves,
+                ..nowhere(carrier, pieces)
+            },
+            elements,
+        ))
     }
 
-    /// The next register whose position is a multiple of the value's alignment.
-    fn aligned_start(&self, cursor: CursorId, value: &Value) -> usize {
+    /// A lone `f32` fills the first gap. The elements of an array lie side by side.
+    fn in_half(&mut self, place: &Place, cursor: CursorId, elements: u32) -> Option<Location<'a>> {
+        self.gaps.resize(self.taken.len(), 0);
+        let (all, taken, gaps) =
+            (&self.description[cursor].registers, self.taken(cursor), self.gaps[cursor.index()]);
+        let half = match std::mem::take(&mut self.packs_array) || elements > 1 || gaps == 0 {
+            true => 2 * taken - usize::from(taken > 0 && gaps >> (taken - 1) != 0),
+            false => 2 * gaps.trailing_zeros() as usize + 1,
+        };
+        if half + elements as usize > 2 * all.len() {
+            if place.exhausts {
+                self.exhaust(cursor);
+            }
+            return None;
+        }
+        let register = half / 2;
+        self.packs_array = elements > 1;
+        self.gaps[cursor.index()] ^= 1 << register;
+        self.taken[cursor.index()] = taken.max(register + 1) as u8;
+        let (cursor, registers) = (Some(cursor), &all[register..=register]);
+        Some(Location { cursor, registers, upper_half: half % 2 == 1, ..nowhere(Ty::F32, 1) })
+    }
+
+    fn exhaust(&mut self, cursor: CursorId) {
+        self.taken[cursor.index()] = self.description[cursor].registers.len() as u8;
+        if let Some(gaps) = self.gaps.get_mut(cursor.index()) {
+            *gaps = 0;
+        }
+    }
+
+    /// Passes over the registers that a value would have taken, and over the stack where they run out.
+    fn shadow(&mut self, cursor: CursorId, value: &Value, elements: u32) {
+        let bytes = u64::from(register_type(self.description, cursor).map_or(1, Ty::bytes));
+        let count = self.description[cursor].registers.len();
+        let start = self.taken(cursor).next_multiple_of(self.step(cursor, value)).min(count);
+        let end = start as u64 + (value.size * u64::from(elements)).div_ceil(bytes);
+        self.taken[cursor.index()] = end.min(count as u64) as u8;
+        if end > count as u64 {
+            let align = if start == count { value.align.min(self.description.frame.align.into()) } else { 1 };
+            self.reserve((end - count as u64) * bytes, align);
+        }
+    }
+
+    /// The value's alignment, in registers.
+    fn step(&self, cursor: CursorId, value: &Value) -> usize {
         let bytes = register_type(self.description, cursor).map_or(1, Ty::bytes);
-        let step = value.align.min(self.description.frame.align.into()).div_ceil(bytes.into());
-        self.taken(cursor).next_multiple_of(step as usize).min(self.description[cursor].registers.len())
+        value.align.min(self.description.frame.align.into()).div_ceil(bytes.into()) as usize
     }
 
     fn on_stack(&mut self, value: &Value, elements: u32) -> Location<'a> {
@@ -248,6 +343,12 @@ impl<'a> Assigner<'a> {
     }
 }
 
+/// The convention of a library routine.
+pub fn convention_of_routine(description: &Description, name: &str) -> u8 {
+    let lists_it = |convention: &Convention| convention.routines.iter().any(|routine| routine == name);
+    description.conventions.iter().position(lists_it).unwrap_or(0) as u8
+}
+
 struct Question<'q> {
     assigner: &'q Assigner<'q>,
     value: Option<&'q Value>,
@@ -267,6 +368,7 @@ impl Environment for Question<'_> {
         Some(match fact {
             ArgumentFact::Taken(cursor) => assigner.taken(cursor) as i128,
             ArgumentFact::Index => assigner.index.into(),
+            ArgumentFact::StackTaken => (assigner.stack - u64::from(assigner.convention.home_area)).into(),
             ArgumentFact::IsVariadic => assigner.variadic.into(),
             ArgumentFact::IsInteger => (value?.kind == Kind::Integer).into(),
             ArgumentFact::IsFloat => (value?.kind == Kind::Float).into(),
@@ -282,5 +384,17 @@ impl Environment for Question<'_> {
 }
 
 fn nowhere<'a>(carrier: Ty, pieces: u64) -> Location<'a> {
-    Location { carrier, pieces, cursor: None, registers: &[], stack: 0, indirect: false, moves: None }
+    let (upper_half, exhausts, indirect) = (false, false, false);
+    Location {
+        carrier,
+        pieces,
+        cursor: None,
+        registers: &[],
+        upper_half,
+        step: 1,
+        exhausts,
+        stack: 0,
+        indirect,
+        moves: None,
+    }
 }

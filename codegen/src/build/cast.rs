@@ -3,7 +3,7 @@
 use dag_core::op::Op;
 use llvm_reader::{self as ir, CastOp, FloatKind};
 
-use super::float::{SINGLE, float_kind};
+use super::float::{DOUBLE, SINGLE, float_kind, is_double_double};
 use super::opcodes::node_flags;
 use super::{Builder, Upper, Val};
 
@@ -70,6 +70,13 @@ impl Builder<'_> {
         if value.ty == to {
             return value.clone();
         }
+        if is_double_double(to) {
+            return self.extend_to_double_double(value);
+        }
+        if is_double_double(value.ty) {
+            let [rounded, _] = self.doubles_of(value);
+            return self.float_cast(&rounded, to);
+        }
         let op = if self.bits(to) > self.bits(value.ty) { Op::FpExt } else { Op::FpTrunc };
         if let (Some(_), Some(legal)) = (self.float_type(value.ty), self.float_type(to)) {
             return Val::single(to, self.node(op, legal, &[value.part()]), Upper::Any);
@@ -93,6 +100,10 @@ impl Builder<'_> {
             let single = self.int_to_float(value, SINGLE, signed);
             return self.float_cast(&single, to);
         }
+        if is_double_double(to) && self.bits(value.ty) <= 32 {
+            let exact = self.int_to_float(value, DOUBLE, signed);
+            return self.extend_to_double_double(&exact);
+        }
         let value = self.extended(value, Upper::of(signed));
         let op = if signed || self.partial_bits(&value).is_some() { Op::SiToFp } else { Op::UiToFp };
         if let (Some(legal), &[part]) = (self.float_type(to), &value.parts[..]) {
@@ -106,6 +117,11 @@ impl Builder<'_> {
         if self.is_storage_only(value.ty) {
             let single = self.float_cast(value, SINGLE);
             return self.float_to_int(&single, to, signed);
+        }
+        if is_double_double(value.ty) && self.bits(to) < 64 {
+            // The runtime has no routine for a narrower one.
+            let wide = self.float_to_int(value, ir::Type::int(64), true);
+            return self.int_cast(&wide, to, Upper::Any);
         }
         let shape = self.scalar_shape(to);
         if shape.count > 2 {

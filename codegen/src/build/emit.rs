@@ -34,7 +34,13 @@ impl Host for Additions<'_> {
     fn runtime_call(&mut self, dag: &mut Dag, name: &str, arguments: &[Part], result: Ty) -> Option<Part> {
         let symbol = self.unit.symbols.routine(self.mir, name);
         let callee = dag.symbol(symbol, self.unit.symbols.facts(self.mir, symbol));
-        self.transfers.call_routine((self.unit.description, self.mode), dag, callee, arguments, result)
+        self.transfers.call_routine(
+            (self.unit.description, self.mode),
+            dag,
+            (name, callee),
+            arguments,
+            result,
+        )
     }
 
     #[inline]

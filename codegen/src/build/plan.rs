@@ -60,8 +60,8 @@ pub(super) fn logic(inst: &ir::Inst) -> Option<(ir::Value, ir::Value, bool)> {
 pub(super) fn has_indexed_addresses(description: &Description) -> bool {
     use dag_core::description::{Param, ParamKind};
     let is_register = |part: &&Param| matches!(part.kind, ParamKind::Register(_));
-    let Some(frame_form) = description.forms.get(description.frame.form.index()) else { return false };
-    let forms = &description[frame_form.operand].forms;
+    let Some(&frame_form) = description.frame.forms.first() else { return false };
+    let forms = &description[description[frame_form].operand].forms;
     forms.iter().any(|&form| description[form].parts.iter().filter(is_register).count() > 1)
 }
 

@@ -5,6 +5,7 @@ use dag_core::ty::Ty;
 use dag_core::{Key, runtime};
 use llvm_reader::{self as ir, FloatKind, TypeKind};
 
+use super::float::is_double_double;
 use super::{Builder, Part, Upper, Val};
 
 impl Builder<'_> {
@@ -14,6 +15,7 @@ impl Builder<'_> {
             TypeKind::Float(kind @ (FloatKind::Float | FloatKind::Double | FloatKind::Fp128)) => {
                 Ty::float(kind.bits())
             }
+            TypeKind::Float(FloatKind::PpcFp128) => Ty::F128,
             TypeKind::Float(FloatKind::X86Fp80) if let Some(legal) = self.float_type(ty) => legal,
             TypeKind::Int(bits @ (32 | 64 | 128)) => Ty::int(bits),
             _ => {
@@ -30,7 +32,11 @@ impl Builder<'_> {
             self.unsupported("this operation on these types");
             return self.zero(result);
         };
-        self.call_runtime(name, operands, result)
+        // The runtime has the same letters for either format of 128 bits, but the C library doesn't.
+        match name.strip_suffix("f128").filter(|_| is_double_double(result)) {
+            Some(stem) => self.call_runtime(&format!("{stem}l"), operands, result),
+            None => self.call_runtime(name, operands, result),
+        }
     }
 
     /// Calls the routine that performs `op`.

@@ -162,7 +162,10 @@ impl Allocated<'_> {
                 let site = operands
                     .iter()
                     .find_map(|it| if let Operand::Call(site) = it { Some(site) } else { None });
-                clobbers.union_from(machine.call_clobbers[site.map_or(0, |site| site.convention.into())]);
+                let convention = site.map_or(0, |site| site.convention);
+                clobbers.union_from(
+                    machine.call_clobbers[usize::from(convention)] | machine.partly_saved(convention),
+                );
             }
         }
         places.clear(|place| {

@@ -1,6 +1,6 @@
 //! Moves, additions and stack accesses on physical registers, whatever the size of their constants.
 
-use dag_core::id::{ClassId, InstId, RegId};
+use dag_core::id::{ClassId, FormId, InstId, RegId};
 
 use crate::machine::{Fill, Machine};
 use crate::mir::{Inst, Operand};
@@ -65,21 +65,35 @@ impl<T: From<Inst>> Code<'_, T> {
         Err("the stack frame is too large for the instructions in the target's `add`".into())
     }
 
-    /// A register and an offset that the frame's form can hold.
-    pub fn reach(&mut self, (base, offset): (RegId, i64)) -> Result<(RegId, i64), String> {
-        if self.machine.reaches(offset) {
-            return Ok((base, offset));
+    /// The register and the offset with which an operand like `form` addresses a place, and the form that holds them.
+    pub fn reach(
+        &mut self,
+        form: FormId,
+        (base, offset): (RegId, i64),
+    ) -> Result<(FormId, RegId, i64), String> {
+        if let Some(form) = self.machine.form_reaching(form, offset) {
+            return Ok((form, base, offset));
         }
         let scratch = self.machine.description.frame.scratch;
         let scratch =
             scratch.ok_or("the stack frame is too large for a target without a `scratch` register")?;
         self.add(scratch, base, offset)?;
-        Ok((scratch, 0))
+        Ok((form, scratch, 0))
+    }
+
+    /// Rounds the stack pointer down, perhaps changing a state.
+    pub fn realign(&mut self, align: u64) -> Result<(), String> {
+        let frame = &self.machine.description.frame;
+        if !self.machine.takes_immediate(frame.realign, -(align as i64)) {
+            return Err(format!("the stack can't be aligned to {align} bytes"));
+        }
+        self.emit(frame.realign, Fill::registers(frame.stack_pointer, frame.stack_pointer, -(align as i64)));
+        Ok(())
     }
 
     /// `id` is a spill or a reload.
     pub fn access(&mut self, id: InstId, register: RegId, place: (RegId, i64)) -> Result<(), String> {
-        let (base, offset) = self.reach(place)?;
+        let (_, base, offset) = self.reach(self.machine.stack_form(id), place)?;
         self.emit(id, Fill::access(register, base, offset));
         Ok(())
     }

@@ -62,7 +62,7 @@ impl Code<'_, Line> {
         }
         for depth in (from..end).step_by(step as usize) {
             self.descend(depth, depth + step, anchored)?;
-            self.access(description[self.machine.pointer_class].spill, sp, (sp, 0))?;
+            self.access(description[self.machine.pointer_class].spill, frame.scratch.unwrap_or(sp), (sp, 0))?;
         }
         Ok(end)
     }

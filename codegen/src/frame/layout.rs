@@ -1,6 +1,6 @@
 //! Where each slot, spill and saved register lies.
 
-use dag_core::id::RegId;
+use dag_core::id::{ClassId, RegId};
 use regalloc2::PRegSet;
 
 use super::Needs;
@@ -15,8 +15,10 @@ pub struct Frame {
     pub needs: Needs,
     /// The frame pointer comes first, if there is one.
     pub(super) pushed: Vec<RegId>,
-    /// With the depth of each.
-    pub(super) stored: Vec<(RegId, i64)>,
+    /// With the class that moves each, and its depth.
+    pub(super) stored: Vec<(RegId, ClassId, i64)>,
+    /// The depth of a return address that is saved in the caller's frame.
+    pub(super) link_depth: Option<i64>,
     /// The depth of the stack pointer: on entry, after the pushes, during the stores, and in the body.
     pub(super) entry_depth: i64,
     pub(super) pushed_depth: i64,
@@ -42,11 +44,16 @@ impl Frame {
         written: PRegSet,
         spill_size: u64,
     ) -> Result<(), String> {
-        let align = u64::from(machine.description.frame.align);
+        let frame = &machine.description.frame;
+        let align = u64::from(frame.align);
         (self.needs, self.probes, self.incoming) = (needs, function.probes, function.incoming_size);
         let saves = self.place_saves(machine, function, written);
 
-        let home_area = if needs.calls { machine.description.conventions[0].home_area.into() } else { 0 };
+        // A back chain lies there too, in any frame at all.
+        let has_chain =
+            frame.back_chain && (saves > 0 || spill_size > 0 || !function.slots.is_empty() || needs.dynamic);
+        let home_area =
+            if needs.calls || has_chain { machine.description.conventions[0].home_area.into() } else { 0 };
         let outgoing = function.outgoing_size.max(home_area).next_multiple_of(align);
         let spill_size = spill_size.next_multiple_of(machine.description.pointer.bytes().into());
         let end = self.place_locals(function, outgoing + spill_size * (1 + needs.second_returns));
@@ -56,17 +63,23 @@ impl Frame {
         (self.outgoing, self.spill_size) = (outgoing as i64, spill_size as i64);
 
         let bare = end == 0 && !needs.calls && !needs.dynamic && self.stored.is_empty();
+        let reaches = |offset| {
+            let spill = machine.description[machine.pointer_class].spill;
+            machine.form_reaching(machine.stack_form(spill), offset).is_some()
+        };
         if needs.naked && end > outgoing {
             return Err("a naked function has no stack frame to keep values in".into());
         }
         self.depth = if bare || needs.naked { saves } else { (saves + end).next_multiple_of(align) } as i64;
         self.stored_depth = match () {
             () if self.stored.is_empty() => self.pushed_depth,
-            () if machine.reaches(self.depth) && self.probes.is_none() => self.depth,
+            () if reaches(self.depth) && self.probes.is_none() => self.depth,
             () => saves.next_multiple_of(align) as i64,
         };
+        let record =
+            self.stored.iter().find(|(register, ..)| frame.frame_record && *register == frame.frame_pointer);
         self.frame_pointer_depth = match self.pushed.is_empty() {
-            true => self.stored_depth,
+            true => record.map_or(self.stored_depth, |&(.., depth)| depth),
             false => self.entry_depth + i64::from(machine.description.pointer.bytes()),
         };
         Ok(())
@@ -86,9 +99,13 @@ impl Frame {
         let is_written = |register: RegId| {
             function.saves_all || machine.preg(register).is_some_and(|preg| written.contains(preg))
         };
-        let link = !frame.return_address_pushed && (needs.calls || is_written(frame.return_address));
+        let is_recorded = frame.frame_record && needs.frame_pointer;
+        let link = !frame.return_address_pushed
+            && (needs.calls || needs.links || is_recorded || is_written(frame.return_address));
+        self.link_depth =
+            frame.return_address_offset.filter(|_| link && !needs.naked).map(|it| -i64::from(it));
         let special = [
-            (link, frame.return_address),
+            (link && self.link_depth.is_none(), frame.return_address),
             (needs.frame_pointer, frame.frame_pointer),
             (needs.base_pointer, frame.base_pointer),
         ];
@@ -105,14 +122,15 @@ impl Frame {
             if can_push && pushable && top == self.entry_depth {
                 self.pushed.push(register);
             } else {
-                self.stored.push((register, 0));
+                self.stored.push((register, machine.saved_class(function.convention, register), 0));
             }
         }
-        self.stored.extend(frame.eh_saved.iter().filter(|_| needs.eh_return).map(|&register| (register, 0)));
+        let handed_over = frame.eh_saved.iter().filter(|_| needs.eh_return);
+        self.stored.extend(handed_over.map(|&register| (register, machine.whole_class(register), 0)));
         self.pushed_depth = self.entry_depth + word * self.pushed.len() as i64;
         let mut depth = self.pushed_depth.max(top) as u64;
-        for (register, place) in &mut self.stored {
-            let bytes = machine.class_bytes(machine.whole_class(*register));
+        for (_, class, place) in &mut self.stored {
+            let bytes = machine.class_bytes(*class);
             depth = (depth + u64::from(bytes)).next_multiple_of(bytes.min(frame.align).into());
             *place = depth as i64;
         }
@@ -183,6 +201,9 @@ impl Frame {
 
     /// How many instructions come before a return, roughly.
     pub fn epilogue_length(&self) -> usize {
-        self.pushed.len() + self.stored.len() + usize::from(self.depth != self.pushed_depth)
+        self.pushed.len()
+            + self.stored.len()
+            + usize::from(self.link_depth.is_some())
+            + usize::from(self.depth != self.pushed_depth)
     }
 }

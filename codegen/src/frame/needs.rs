@@ -11,6 +11,8 @@ use crate::mir::{Function, Inst, Opcode, Operand, Slot};
 pub struct Needs {
     pub naked: bool,
     pub calls: bool,
+    /// Something other than a call overwrites the return address.
+    pub links: bool,
     /// How many calls may return a second time.
     pub second_returns: u64,
     /// The stack pointer moves in the body.
@@ -43,7 +45,10 @@ impl Needs {
                     needs.calls = true;
                     needs.second_returns += u64::from(function.operands_of(inst).iter().any(twice));
                 }
-                Opcode::Target(id) => needs.eh_return |= Some(id) == frame.eh_return,
+                Opcode::Target(id) => {
+                    needs.eh_return |= Some(id) == frame.eh_return;
+                    needs.links |= machine[id].links;
+                }
                 Opcode::SetStackTop => needs.dynamic = true,
                 Opcode::FrameAddress => needs.frame_pointer = true,
                 _ => {}

@@ -19,6 +19,10 @@ pub struct InstInfo {
     pub speculable: bool,
     /// Some register is fixed, tied, early or clobbered.
     pub constrained: bool,
+    /// Some register, perhaps in one of its operands' forms, is of a class that has only part of its bank.
+    pub limited: bool,
+    /// It overwrites the return address, though it calls nothing.
+    pub links: bool,
     /// Some parameter is fixed to a reserved register.
     pub fixes_reserved: bool,
     pub clobbers: PRegSet,
@@ -75,9 +79,14 @@ impl InstInfo {
                 || clobbers != PRegSet::empty()
                 || inst.control == Control::TailCall
                 || inst.params().any(|param| param.fixed.is_some() || param.tied.is_some() || param.early),
+            limited: with_parts(machine, inst.params())
+                .any(|kind| matches!(kind, ParamKind::Register(class) if machine.limit(class).is_some())),
+            links: inst.clobbers.contains(&machine.description.frame.return_address),
             fixes_reserved: inst.params().any(|param| param.fixed.is_some_and(|r| machine.preg(r).is_none())),
             clobbers,
-            reads_states: states_read(machine, inst),
+            reads_states: with_parts(machine, &inst.ins).fold(0, |states, kind| {
+                if let ParamKind::State(state) = kind { states | 1 << state.0 } else { states }
+            }),
             writes_states: if calls { u32::MAX } else { inst.writes_states },
             only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
             zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),
@@ -88,21 +97,23 @@ impl InstInfo {
     }
 }
 
-/// Those among its inputs, and among the parts of any form that an input may take.
-fn states_read(machine: &Machine, inst: &Inst) -> u32 {
+/// The kinds of these parameters, and of the parts of any form that they may take.
+fn with_parts<'a>(
+    machine: &Machine<'a>,
+    params: impl IntoIterator<Item = &'a Param>,
+) -> impl Iterator<Item = ParamKind> {
     let description = machine.description;
-    let (mut states, mut seen, mut pending) = (0, Vec::new(), Vec::from_iter(&inst.ins));
-    while let Some(param) = pending.pop() {
-        match param.kind {
-            ParamKind::State(state) => states |= 1 << state.0,
-            ParamKind::Operand(operand) if !seen.contains(&operand) => {
-                seen.push(operand);
-                pending.extend(description[operand].forms.iter().flat_map(|&form| &description[form].parts));
-            }
-            _ => {}
+    let (mut seen, mut pending) = (Vec::new(), Vec::from_iter(params));
+    std::iter::from_fn(move || {
+        let kind = pending.pop()?.kind;
+        if let ParamKind::Operand(operand) = kind
+            && !seen.contains(&operand)
+        {
+            seen.push(operand);
+            pending.extend(description[operand].forms.iter().flat_map(|&form| &description[form].parts));
         }
-    }
-    states
+        Some(kind)
+    })
 }
 
 fn zero_extends(machine: &Machine, inst: &Inst) -> Option<u32> {

@@ -22,7 +22,6 @@ pub fn find(description: &Description) -> Vec<(InstId, MemoryForm)> {
     if description.big_endian {
         return found;
     }
-    let address = ParamKind::Operand(description[description.frame.form].operand);
     let is_flat = |param: &Param| !matches!(param.kind, ParamKind::Operand(_));
     let candidates = || {
         let all = description.insts.iter().enumerate().map(|(id, inst)| (InstId::new(id), inst));
@@ -36,7 +35,8 @@ pub fn find(description: &Description) -> Vec<(InstId, MemoryForm)> {
     let plain: Vec<(InstId, &Inst)> =
         candidates().filter(|(_, inst)| !inst.reads_memory && inst.ins.iter().all(is_flat)).collect();
     for (id, loading) in candidates().filter(|(_, inst)| inst.reads_memory) {
-        let Some(input) = loading.ins.iter().position(|param| param.kind == address) else { continue };
+        let address = description.stack_form(id).map(|form| ParamKind::Operand(description[form].operand));
+        let Some(input) = loading.ins.iter().position(|param| Some(param.kind) == address) else { continue };
         let meaning = std::cell::LazyCell::new(|| results(loading, Some(VarId::new(input))));
         for &(other, inst) in plain.iter().filter(|(_, inst)| differs_only_at(inst, loading, input)) {
             if meaning.is_some() && *meaning == results(inst, None) {

@@ -6,14 +6,14 @@ mod memory_forms;
 use std::ops::Index;
 
 use dag_core::description::{Description, ParamKind};
-use dag_core::id::{BlockId, ClassId, ImmId, InstId, RegId};
+use dag_core::id::{BlockId, ClassId, FormId, ImmId, InstId, RegId};
 use dag_core::op::Op;
 use dag_core::rule::{Step, Term};
 use dag_core::{Mode, Target};
 use regalloc2::{PReg, PRegSet, RegClass};
 
 pub use self::inst_info::InstInfo;
-use crate::mir::{Inst, Opcode, Operand, Run};
+use crate::mir::{Inst, Opcode, Operand, Run, VReg};
 
 pub const BANKS: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
 
@@ -33,8 +33,10 @@ pub struct Machine<'a> {
     pub has_delay_slots: bool,
     /// The least that any branch reaches.
     pub shortest_range: Option<u64>,
-    /// Offsets in this range are known to fit the frame's form.
-    near: std::ops::Range<i64>,
+    /// For each form, how many offsets from 0 up are known to fit it.
+    near: Vec<i64>,
+    /// For each class, a bit for each of its registers, by the allocator's numbers.
+    class_masks: Vec<u64>,
     insts: Vec<InstInfo>,
     physical: Vec<Option<PReg>>,
     registers: [RegId; PReg::NUM_INDEX],
@@ -46,7 +48,7 @@ pub struct Machine<'a> {
 pub struct Fill {
     pub result: Operand,
     pub input: Operand,
-    /// The register of the frame's form.
+    /// The register of an address on the stack.
     pub base: Operand,
     pub immediate: i64,
 }
@@ -94,7 +96,8 @@ impl<'a> Machine<'a> {
             trap: description.insts.iter().position(is_trap).map(InstId::new),
             has_delay_slots: description.insts.iter().any(|inst| inst.delay_slot),
             shortest_range: description.insts.iter().filter_map(|inst| inst.range).min(),
-            near: 0..0,
+            near: vec![0; description.forms.len()],
+            class_masks: Vec::new(),
             insts: Vec::new(),
             physical,
             registers,
@@ -108,10 +111,15 @@ impl<'a> Machine<'a> {
             let saved = convention.saved.iter().filter(|&&saved| saved != description.frame.return_address);
             machine.call_clobbers.push(machine.set_of(saved).invert() & allocatable);
         }
+        let mask = |class: &dag_core::description::RegClass| {
+            machine.set_of(&class.order).into_iter().fold(0, |mask, preg| mask | 1 << preg.hw_enc())
+        };
+        machine.class_masks = description.classes.iter().map(mask).collect();
         machine.insts = description.insts.iter().map(|inst| InstInfo::new(&machine, inst)).collect();
         // These move a value to or from a place that no operand shows, so they are needed even if it is not.
         let places = description.conventions.iter().flat_map(|convention| &convention.results);
-        for id in places.filter_map(|place| place.moves).flat_map(<[InstId; 2]>::from) {
+        let moves = places.filter_map(|place| place.moves).chain(description.frame.return_address_moves);
+        for id in moves.flat_map(<[InstId; 2]>::from) {
             (machine.insts[id.index()].pure, machine.insts[id.index()].speculable) = (false, false);
         }
         if mode.optimize {
@@ -119,7 +127,10 @@ impl<'a> Machine<'a> {
                 machine.insts[id.index()].memory_forms.push(form);
             }
         }
-        machine.near.end = (0..NEAR).find(|&offset| !machine.reaches(offset)).unwrap_or(NEAR);
+        for &form in &description.frame.forms {
+            machine.near[form.index()] =
+                (0..NEAR).find(|&offset| !machine.holds(form, offset)).unwrap_or(NEAR);
+        }
         machine
     }
 
@@ -156,6 +167,34 @@ impl<'a> Machine<'a> {
         bank.map_or(self.pointer_class, |bank| self.description.banks[usize::from(bank)])
     }
 
+    /// The class that moves as much of a register as a function of this convention has to preserve.
+    pub fn saved_class(&self, convention: u8, register: RegId) -> ClassId {
+        let mut classes = self.description.conventions[usize::from(convention)].saved_as.iter().copied();
+        let part =
+            classes.find(|&class| Some(self.description[class].bank) == self.description[register].bank);
+        part.unwrap_or_else(|| self.whole_class(register))
+    }
+
+    /// The registers of which a callee preserves only a part.
+    pub fn partly_saved(&self, convention: u8) -> PRegSet {
+        let described = &self.description.conventions[usize::from(convention)];
+        let is_cut = |&&register: &&RegId| {
+            self.class_bytes(self.saved_class(convention, register))
+                < self.class_bytes(self.whole_class(register))
+        };
+        if described.saved_as.is_empty() {
+            PRegSet::empty()
+        } else {
+            self.set_of(described.saved.iter().filter(is_cut))
+        }
+    }
+
+    /// A bit for each register that an operand of the class can be, unless that is any of its bank.
+    #[inline]
+    pub fn limit(&self, class: ClassId) -> Option<u64> {
+        self.description[class].is_partial.then(|| self.class_masks[class.index()])
+    }
+
     pub fn accepts(&self, imm: ImmId, value: i64) -> bool {
         let value = i128::from(value);
         dag_core::ty::sign_extend(value as u128, self.description[imm].ty.bits()) == value
@@ -168,10 +207,22 @@ impl<'a> Machine<'a> {
         kinds.any(|kind| matches!(kind, ParamKind::Imm(imm) if self.accepts(imm, value)))
     }
 
-    /// Whether the frame's form can hold `offset`.
-    pub fn reaches(&self, offset: i64) -> bool {
-        let kind = self.description[self.description.frame.form].parts[1].kind;
-        self.near.contains(&offset) || matches!(kind, ParamKind::Imm(imm) if self.accepts(imm, offset))
+    #[inline]
+    fn holds(&self, form: FormId, offset: i64) -> bool {
+        (0..self.near[form.index()]).contains(&offset)
+            || self.accepts(self.description.stack_offsets(form), offset)
+    }
+
+    /// The best of the frame's forms that can take the place of `like`, and holds `offset`.
+    #[inline]
+    pub fn form_reaching(&self, like: FormId, offset: i64) -> Option<FormId> {
+        self.description.stack_forms(self.description[like].operand).find(|&form| self.holds(form, offset))
+    }
+
+    /// The first form of the address that a spill, a reload or the like takes.
+    #[inline]
+    pub fn stack_form(&self, inst: InstId) -> FormId {
+        self.description.stack_form(inst).expect("it takes an address on the stack")
     }
 
     /// Makes an instruction whose operands are added to `pool`. Its temporaries get the scratch register.
@@ -187,7 +238,9 @@ impl<'a> Machine<'a> {
                 ParamKind::State(_) => pool.push(Operand::State),
                 ParamKind::Imm(_) => pool.push(Operand::Imm(fill.immediate)),
                 ParamKind::Operand(_) => {
-                    pool.extend([Operand::Form(frame.form), fill.base, Operand::Imm(fill.immediate)]);
+                    let form = self.form_reaching(self.stack_form(id), fill.immediate);
+                    let form = form.expect("the offset has been brought within reach");
+                    pool.extend([Operand::Form(form), fill.base, Operand::Imm(fill.immediate)]);
                 }
                 _ => pool.push(fill.input),
             }
@@ -204,6 +257,26 @@ impl<'a> Machine<'a> {
 
     pub fn has_delay_slot(&self, inst: &Inst) -> bool {
         matches!(inst.opcode, Opcode::Target(id) if self.description[id].delay_slot)
+    }
+
+    /// The result of an instruction, not yet allocated, that makes a value from nothing that varies. `is_steady`
+    /// says which virtual registers count as such.
+    #[inline]
+    pub fn constant_made_by(
+        &self,
+        inst: &Inst,
+        operands: &[Operand],
+        is_steady: impl Fn(VReg) -> bool,
+    ) -> Option<VReg> {
+        let [Operand::Def(result), inputs @ ..] = operands else { return None };
+        let is_steady = |operand: &Operand| match *operand {
+            Operand::Use(vreg) => is_steady(vreg),
+            Operand::Reg(register) => self.description[register].constant.is_some(),
+            Operand::Imm(_) | Operand::Symbol { .. } | Operand::Form(_) | Operand::Slot(_) => true,
+            _ => false,
+        };
+        (inputs.iter().all(is_steady) && self.info(inst).is_some_and(|info| info.pure && !info.constrained))
+            .then_some(*result)
     }
 
     /// What is known of a target's instruction; nothing for a pseudo-instruction.

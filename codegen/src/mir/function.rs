@@ -55,6 +55,8 @@ pub struct Function {
     pub convention: u8,
     /// The bytes that calls need at the bottom of the frame.
     pub outgoing_size: u64,
+    /// Some call needs those bytes more aligned than the stack usually is.
+    pub aligns_outgoing: bool,
     /// The bytes of this function's own named arguments on the stack.
     pub incoming_size: u64,
     /// The stack protector's word, which goes above the other locals.
@@ -81,7 +83,7 @@ impl Function {
         clear!(blocks insts operands edges values classes aliases slots tables inline_asm);
         clear!(landing_pads type_infos entry_values local_symbols local_ids);
         (self.convention, self.outgoing_size, self.incoming_size, self.current) = (0, 0, 0, 0);
-        (self.guard_slot, self.probes, self.saves_all) = (None, None, false);
+        (self.guard_slot, self.probes, self.saves_all, self.aligns_outgoing) = (None, None, false, false);
     }
 
     #[inline]

@@ -98,7 +98,7 @@ pub enum Operand {
     Form(FormId),
     Condition(ConditionId),
     Label(BlockId),
-    /// The slot's address, in place of any `Use`. As the register of the frame's `form` it costs nothing.
+    /// The slot's address, in place of any `Use`. As the register of one of the frame's forms it costs nothing.
     Slot(SlotId),
     /// Holds the place of a parameter that is a state.
     State,

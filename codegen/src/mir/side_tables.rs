@@ -1,6 +1,6 @@
 //! What a function holds beside its code.
 
-use dag_core::id::{BlockId, RegId, SymbolId};
+use dag_core::id::{BlockId, ClassId, RegId, SymbolId};
 
 use super::Run;
 use crate::build::HeldPart;
@@ -42,6 +42,8 @@ pub struct InlineAsm {
     pub template: String,
     /// For each operand, the width at which a register is named.
     pub bits: Vec<u32>,
+    /// For each operand, the class that its constraint names.
+    pub classes: Vec<Option<ClassId>>,
     pub clobbers: Vec<RegId>,
     /// It may call, so the stack has to be aligned.
     pub align_stack: bool,

@@ -2,7 +2,7 @@
 //!
 //! Afterwards only reachable blocks are listed; whatever may leave a block is in the tail at its end; copies
 //! between virtual registers are aliases; no virtual register is fixed to a reserved one; a slot is only ever
-//! the register of the frame's form; and each invoke has a landing block of its own.
+//! the register of one of the frame's forms; and each invoke has a landing block of its own.
 
 use dag_core::id::RegId;
 use smallvec::SmallVec;
@@ -141,7 +141,7 @@ impl Pass<'_> {
     fn folds(&self, inst: Inst, at: usize) -> bool {
         let operands = &self.function.operands;
         at > inst.operands.start as usize
-            && operands[at - 1] == Operand::Form(self.machine.description.frame.form)
+            && matches!(operands[at - 1], Operand::Form(form) if self.machine.description.frame.forms.contains(&form))
             && matches!(operands[at + 1], Operand::Imm(_))
     }
 
@@ -151,7 +151,11 @@ impl Pass<'_> {
     }
 
     fn copy(&mut self, vreg: VReg, result: Operand, input: Operand) -> Inst {
-        let id = self.machine.description[self.function.classes[vreg.index()]].copy;
+        let frame = &self.machine.description.frame;
+        let id = match frame.return_address_moves {
+            Some((_, take)) if input == Operand::Reg(frame.return_address) => take,
+            _ => self.machine.description[self.function.classes[vreg.index()]].copy,
+        };
         self.machine.synthesize(&mut self.function.operands, id, Fill { result, input, ..Fill::NONE })
     }
 

@@ -4,7 +4,7 @@
 
 use crate::flow::Flow;
 use crate::machine::Machine;
-use crate::mir::{BlockId, Function, Inst, Opcode, Operand, Run, VReg};
+use crate::mir::{BlockId, Function, Inst, Opcode, Run, VReg};
 
 /// Filling a block that was empty costs a jump, so an edge has to be taken less often than this.
 const RARE_EDGE: f32 = 0.3;
@@ -54,11 +54,7 @@ impl Sinker {
     fn survey(&mut self, machine: &Machine, function: &Function, flow: &Flow) {
         crate::refill(&mut self.users, function.classes.len(), Users::None);
         self.candidates.clear();
-        let is_steady = |operand: &Operand| match *operand {
-            Operand::Use(vreg) => function.entry_values.iter().any(|&(_, value)| value == vreg),
-            Operand::Reg(register) => machine.description[register].constant.is_some(),
-            _ => operand.defined().is_none(),
-        };
+        let is_entry_value = |vreg| function.entry_values.iter().any(|&(_, value)| value == vreg);
         for &block in &flow.order {
             let mut note = |vreg: VReg| {
                 let users = &mut self.users[vreg.index()];
@@ -78,11 +74,8 @@ impl Sinker {
                 }
                 let operands = function.operands_of(inst);
                 operands.iter().filter_map(|operand| operand.used()).for_each(&mut note);
-                if let [Operand::Def(result), rest @ ..] = operands
-                    && machine.info(inst).is_some_and(|info| info.pure && !info.constrained)
-                    && rest.iter().all(|operand| *operand != Operand::State && is_steady(operand))
-                {
-                    self.candidates.push((at, *result, block));
+                if let Some(result) = machine.constant_made_by(inst, operands, is_entry_value) {
+                    self.candidates.push((at, result, block));
                 }
             }
         }

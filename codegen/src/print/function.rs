@@ -77,6 +77,7 @@ impl FunctionPrinter {
         if has_table {
             scope.name_exception_table(text, source)?;
         }
+        fill_lines(text, &assembler.function_entry, name);
         data(text, source.prologue)?;
         for &(value, _) in &function.entry_values {
             fill_lines(text, &unit.description[value].asm, "");
@@ -167,7 +168,7 @@ impl Scope<'_> {
             }
             Cfi::Saved(register, depth) => {
                 let pieces = &machine.description[register].dwarf;
-                let bytes = machine.class_bytes(machine.whole_class(register));
+                let bytes = machine.class_bytes(machine.saved_class(self.function.convention, register));
                 for (nth, &number) in pieces.iter().enumerate() {
                     let offset = (nth * bytes as usize / pieces.len()) as i64 - depth;
                     put!(text, "\t.cfi_offset ", number, ", ", offset, "\n");

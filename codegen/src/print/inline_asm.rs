@@ -87,8 +87,11 @@ impl Scope<'_> {
                 let natural = asm.bits.get(number).copied().unwrap_or(description.pointer.bits());
                 match modifier {
                     "a" => {
-                        let address =
-                            [Operand::Form(description.frame.form), Operand::Reg(register), Operand::Imm(0)];
+                        let address = [
+                            Operand::Form(description.frame.forms[0]),
+                            Operand::Reg(register),
+                            Operand::Imm(0),
+                        ];
                         self.operand(text, &address)?;
                     }
                     _ if plain => put!(text, description[register].asm_at(width.unwrap_or(natural))),

@@ -36,16 +36,12 @@ impl Constants {
         self.held.retain(|&(preg, _)| !registers.contains(preg));
     }
 
-    /// Whether the instruction, not yet allocated, makes a value from nothing that varies.
+    /// Whether the instruction, not yet allocated, makes a constant. A slot's address may take several to make.
     #[inline]
     pub fn is_made_by(machine: &Machine, function: &Function, inst: &Inst) -> bool {
-        let is_steady = |operand: &Operand| match *operand {
-            Operand::Reg(register) => machine.description[register].constant.is_some(),
-            Operand::Imm(_) | Operand::Symbol { .. } | Operand::Form(_) => true,
-            _ => false,
-        };
-        matches!(function.operands_of(inst), [Operand::Def(_), inputs @ ..] if inputs.iter().all(is_steady))
-            && machine.info(inst).is_some_and(|info| info.pure && !info.constrained)
+        let operands = function.operands_of(inst);
+        machine.constant_made_by(inst, operands, |_| false).is_some()
+            && !operands.iter().any(|operand| matches!(operand, Operand::Slot(_)))
     }
 
     /// Notes that such an instruction fills a register, and says whether that changes it.

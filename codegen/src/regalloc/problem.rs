@@ -4,11 +4,12 @@
 use dag_core::description::{Control, Param};
 use dag_core::id::{ClassId, InstId};
 use regalloc2::{
-    Block, InstRange, OperandConstraint as Constraint, OperandKind as Kind, OperandPos as Timing, PRegSet,
-    RegClass,
+    Block, InstRange, OperandConstraint as Constraint, OperandKind as Kind, OperandPos as Timing, PReg,
+    PRegSet, RegClass,
 };
 use smallvec::SmallVec;
 
+use super::limits::Limits;
 use super::solver::mask_of;
 use crate::flow::Flow;
 use crate::machine::{BANKS, Machine};
@@ -37,6 +38,9 @@ pub struct Problem {
     blocks: Vec<BlockEntry>,
     insts: Vec<InstEntry>,
     operands: Vec<regalloc2::Operand>,
+    pub limits: Limits,
+    /// The registers of which the function and its callees preserve only a part, and its bytes in each bank.
+    partly_saved: (PRegSet, [u32; 3]),
     /// The first is empty.
     clobbers: Vec<PRegSet>,
     /// The same, bank by bank.
@@ -71,6 +75,7 @@ struct BlockEntry {
 struct InstEntry {
     operands: Run,
     clobbers: u32,
+    calls: bool,
     branches: bool,
     returns: bool,
 }
@@ -78,6 +83,11 @@ struct InstEntry {
 impl Problem {
     pub fn state(&mut self, machine: &Machine, function: &Function, flow: &Flow) {
         self.reset(function);
+        self.partly_saved.0 = machine.partly_saved(function.convention);
+        for preg in self.partly_saved.0 {
+            let class = machine.saved_class(function.convention, machine.register(preg));
+            self.partly_saved.1[preg.class() as usize] = machine.class_bytes(class);
+        }
         let mut predecessors = 0;
         for &block in &flow.order {
             let params = self.add_values(machine, function, function.params_of(block));
@@ -133,6 +143,10 @@ impl Problem {
         BANKS.into_iter().filter(|&bank| self.widest[bank as usize].is_some())
     }
 
+    pub fn operand(&self, at: usize) -> regalloc2::Operand {
+        self.operands[at]
+    }
+
     pub fn num_operands(&self) -> usize {
         self.operands.len()
     }
@@ -149,6 +163,21 @@ impl Problem {
     }
 
     #[inline]
+    pub fn calls(&self, inst: usize) -> bool {
+        self.insts[inst].calls
+    }
+
+    /// The registers of a bank that keep only a narrow value over a call.
+    pub fn partly_saved(&self, bank: RegClass) -> u64 {
+        mask_of(self.partly_saved.0, bank)
+    }
+
+    /// Whether such a register is too narrow for it.
+    pub fn exceeds_saved_part(&self, bank: RegClass, width: Width) -> bool {
+        u32::from(width.bytes) > self.partly_saved.1[bank as usize]
+    }
+
+    #[inline]
     pub fn frequency(&self, block: Block) -> f32 {
         self.blocks[block.index()].frequency
     }
@@ -161,7 +190,7 @@ impl Problem {
         macro_rules! clear {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
-        clear!(blocks insts operands clobbers clobber_masks successors arguments values widths);
+        clear!(blocks insts operands limits clobbers clobber_masks successors arguments values widths);
         self.clobbers.push(PRegSet::empty());
         self.clobber_masks.push([0; 3]);
         self.widest = [None; 3];
@@ -198,7 +227,7 @@ impl Problem {
     #[inline]
     fn add_inst(&mut self, machine: &Machine, function: &Function, group: &[Inst]) -> &mut InstEntry {
         let start = self.operands.len();
-        let mut clobbers = PRegSet::empty();
+        let (mut clobbers, mut calls) = (PRegSet::empty(), false);
         for inst in group.iter().filter(|inst| inst.opcode != Opcode::Removed) {
             let first = self.operands.len();
             let operands = function.operands_of(inst);
@@ -214,6 +243,14 @@ impl Problem {
                     {
                         self.allow_slots(machine, id, operands, first);
                     }
+                    if info.limited {
+                        let classes = machine.description[id].params().map(Limits::class_of);
+                        self.limits.add(machine, classes, operands, &self.operands, (start, first));
+                    }
+                    if info.calls {
+                        calls = true;
+                        clobbers.union_from(partly_lost(machine, function.convention, convention));
+                    }
                     match info.control {
                         Control::Call => clobbers.union_from(machine.call_clobbers[usize::from(convention)]),
                         Control::TailCall => self.keep_callee_out_of_saved(machine, function, first),
@@ -221,9 +258,27 @@ impl Problem {
                         _ => {}
                     }
                 }
-                Opcode::InlineAsm(index) if !function.inline_asm[index as usize].clobbers.is_empty() => {
-                    clobbers.union_from(machine.set_of(&function.inline_asm[index as usize].clobbers));
-                    self.read_late(first, first - start);
+                Opcode::InlineAsm(index) => {
+                    let asm = &function.inline_asm[index as usize];
+                    self.limits.add(
+                        machine,
+                        asm.classes.iter().copied(),
+                        operands,
+                        &self.operands,
+                        (start, first),
+                    );
+                    if !asm.clobbers.is_empty() {
+                        clobbers.union_from(machine.set_of(&asm.clobbers));
+                        self.read_late(first, first - start);
+                    }
+                }
+                // Each becomes one of the frame's `add`s.
+                Opcode::StackTop | Opcode::SetStackTop | Opcode::FrameAddress => {
+                    let adds =
+                        machine.description.frame.add.iter().flat_map(|&id| machine.description[id].params());
+                    for class in adds.filter_map(Limits::class_of) {
+                        self.limits.add(machine, [Some(class)], operands, &self.operands, (start, first));
+                    }
                 }
                 _ => {}
             }
@@ -244,7 +299,7 @@ impl Problem {
             }
         }
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
-        self.insts.push_mut(InstEntry { operands, clobbers: index, branches: false, returns: false })
+        self.insts.push_mut(InstEntry { operands, clobbers: index, calls, branches: false, returns: false })
     }
 
     /// Adds the operands as they are marked, after `earlier` others of the group. Gives the callee's convention.
@@ -371,13 +426,32 @@ impl Problem {
                 free.remove(preg);
             }
         }
-        for operand in added.iter_mut().filter(|operand| operand.constraint() == Constraint::Reg) {
-            if let Some(preg) = free.into_iter().filter(|preg| preg.class() == operand.class()).last() {
+        for (at, operand) in added.iter_mut().enumerate().filter(|(_, it)| it.constraint() == Constraint::Reg)
+        {
+            let suits = |preg: &PReg| {
+                preg.class() == operand.class() && self.limits.of(first + at) >> preg.hw_enc() & 1 != 0
+            };
+            if let Some(preg) = free.into_iter().filter(suits).last() {
                 free.remove(preg);
                 *operand = changed(*operand, Constraint::FixedReg(preg), operand.pos());
+            } else {
+                self.limits.forbid(first + at);
             }
         }
     }
+}
+
+/// The registers that a callee preserves only a part of, unless that is the part that the caller preserves too.
+fn partly_lost(machine: &Machine, caller: u8, callee: u8) -> PRegSet {
+    if caller == callee {
+        return PRegSet::empty();
+    }
+    let differs = |&preg: &PReg| {
+        let register = machine.register(preg);
+        !machine.partly_saved(caller).contains(preg)
+            || machine.saved_class(caller, register) != machine.saved_class(callee, register)
+    };
+    machine.partly_saved(callee).into_iter().filter(differs).collect()
 }
 
 fn changed(operand: regalloc2::Operand, constraint: Constraint, timing: Timing) -> regalloc2::Operand {

@@ -161,7 +161,11 @@ impl Pass<'_> {
                 self.code().add(top, frame.stack_pointer, outgoing)?
             }
             (Opcode::SetStackTop, &[Operand::Reg(top)]) => {
-                self.code().add(frame.stack_pointer, top, -outgoing)?
+                self.code().add(frame.stack_pointer, top, -outgoing)?;
+                if let Some(align) = self.frame.needs.realign.filter(|_| self.function.aligns_outgoing) {
+                    self.code().realign(align)?;
+                }
+                self.frame.chain(&mut self.code())?
             }
             (Opcode::FrameAddress, &[Operand::Reg(address)]) => {
                 self.code().add(address, frame.frame_pointer, 0)?
@@ -181,19 +185,20 @@ impl Pass<'_> {
             match operand {
                 Operand::Call(site) => returns_twice = site.returns_twice,
                 Operand::Slot(slot) => {
-                    let Operand::Imm(displacement) = self.function.operands[at + 1] else { continue };
+                    let [Operand::Form(form), _, Operand::Imm(displacement)] =
+                        self.function.operands[at - 1..=at + 1]
+                    else {
+                        unreachable!("a slot is the register of one of the frame's forms")
+                    };
                     let (base, offset) = self.frame.locate(self.machine, self.function, slot);
-                    let mut place = (base, offset.wrapping_add(displacement));
-                    if !self.machine.reaches(place.1) {
-                        if std::mem::replace(&mut scratch_taken, true) {
-                            return Err(
-                                "an instruction has two operands that lie far up the stack frame".into()
-                            );
-                        }
-                        place = self.code().reach(place)?;
+                    let (last_copy, offset) = (self.last_copy, offset.wrapping_add(displacement));
+                    let (form, near, offset) = self.code().reach(form, (base, offset))?;
+                    self.last_copy = last_copy.filter(|_| near == base);
+                    if near != base && std::mem::replace(&mut scratch_taken, true) {
+                        return Err("an instruction has two operands that lie far up the stack frame".into());
                     }
-                    self.function.operands[at] = Operand::Reg(place.0);
-                    self.function.operands[at + 1] = Operand::Imm(place.1);
+                    let address = [Operand::Form(form), Operand::Reg(near), Operand::Imm(offset)];
+                    self.function.operands[at - 1..=at + 1].copy_from_slice(&address);
                 }
                 _ if operand.used().or(operand.defined()).is_some() => {
                     let allocation = self.allocations.next().expect("every register has an allocation");
@@ -225,15 +230,11 @@ impl Pass<'_> {
             .iter()
             .find(|form| form.position == at - old.start)
             .expect("only such an operand stays in a slot");
-        let (base, offset) = self.code().reach(place)?;
+        let (address, base, offset) = self.code().reach(machine.stack_form(form.inst), place)?;
         let pool = &mut self.function.operands;
         let start = pool.len() as u32;
         pool.extend_from_within(old.start..at);
-        pool.extend([
-            Operand::Form(machine.description.frame.form),
-            Operand::Reg(base),
-            Operand::Imm(offset),
-        ]);
+        pool.extend([Operand::Form(address), Operand::Reg(base), Operand::Imm(offset)]);
         pool.extend_from_within(at + 1..old.end);
         (inst.opcode, inst.operands) = (Opcode::Target(form.inst), Run { start, end: pool.len() as u32 });
         Ok(())
@@ -257,6 +258,7 @@ impl Pass<'_> {
         let operands = &mut self.function.operands;
         if next.is_some_and(|info| info.reads_states & states != 0)
             || operands[inst.operands.start as usize] != Operand::Reg(to)
+            || machine[untied_id].limited
             || untied.outs.len() > tied.outs.len()
         {
             return None;

@@ -28,6 +28,7 @@ pub struct Assembler {
     pub type_prefix: String,
     pub file_start: Template,
     pub function_start: Template,
+    pub function_entry: Template,
     pub function_end: Template,
     pub inline_start: Template,
     pub inline_end: Template,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::expr::Expr;
-use crate::id::{CursorId, InstId, RegId};
+use crate::id::{ClassId, CursorId, InstId, RegId};
 use crate::ty::Ty;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,9 +15,13 @@ pub struct Cursor {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Convention {
     pub names: Vec<String>,
+    /// The library routines that have it in place of the C convention.
+    pub routines: Vec<String>,
     pub arguments: Vec<Place>,
     pub results: Vec<Place>,
     pub saved: Vec<RegId>,
+    /// At most one class for each bank: all that a callee preserves of the bank's `saved` registers.
+    pub saved_as: Vec<ClassId>,
     pub slot: u32,
     pub home_area: u32,
     pub returns_hidden_pointer: bool,
@@ -37,6 +41,8 @@ pub struct Place {
     pub straddles: bool,
     pub exhausts: bool,
     pub together: bool,
+    /// Two `f32`s share a register.
+    pub packs: bool,
     pub shadows: Option<CursorId>,
     pub indirect: bool,
     /// `put` and `take`. The last result is put first, and the first is taken first.
@@ -54,6 +60,7 @@ pub struct VaField {
     pub ty: Ty,
     pub base: VaBase,
     pub offset: Expr,
+    /// Without a base, the field counts this cursor's registers; with the save area as its base, it leads to them.
     pub cursor: Option<CursorId>,
 }
 

@@ -14,8 +14,14 @@ pub struct Frame {
     pub align: u32,
     pub return_address: RegId,
     pub return_address_pushed: bool,
-    /// Its parts are a register, then an immediate.
-    pub form: FormId,
+    /// Where it is saved, above the caller's stack pointer.
+    pub return_address_offset: Option<u32>,
+    /// The instructions that move a register to it, and it to a register.
+    pub return_address_moves: Option<(InstId, InstId)>,
+    pub frame_record: bool,
+    pub back_chain: bool,
+    /// The parts of each are a register, then an immediate that may be 0.
+    pub forms: Vec<FormId>,
     pub address: InstId,
     /// Each has a register result, and a register and an immediate as inputs; so have `adjust` and `realign`.
     pub add: Vec<InstId>,

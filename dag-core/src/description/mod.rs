@@ -30,7 +30,7 @@ pub struct Description {
     pub pointer: Ty,
     /// The narrowest integer type that has registers.
     pub boolean: Ty,
-    /// Each type that has registers, with the first class that holds it.
+    /// Each type that has registers, with the first class that holds it and is no subset.
     pub legal: Vec<(Ty, ClassId)>,
     pub misaligned: Vec<Ty>,
     pub prefer_sign_extension: bool,
@@ -91,6 +91,30 @@ impl Description {
     /// The address space of stack slots.
     pub fn stack_space(&self) -> u8 {
         self.finisher.as_ref().map_or(0, |finisher| finisher.stack_space)
+    }
+
+    /// The frame's forms that an operand may take, the best first.
+    #[inline]
+    pub fn stack_forms(&self, operand: OperandId) -> impl Iterator<Item = FormId> {
+        self.frame.forms.iter().copied().filter(move |&form| self[form].operand == operand)
+    }
+
+    /// The first of the frame's forms that an input of `inst` may take. A spill, a reload and `address` have one.
+    #[inline]
+    pub fn stack_form(&self, inst: InstId) -> Option<FormId> {
+        self[inst].ins.iter().find_map(|input| match input.kind {
+            ParamKind::Operand(operand) => self.stack_forms(operand).next(),
+            _ => None,
+        })
+    }
+
+    /// The offsets that one of the frame's forms holds.
+    #[inline]
+    pub fn stack_offsets(&self, form: FormId) -> ImmId {
+        let ParamKind::Imm(offsets) = self[form].parts[1].kind else {
+            unreachable!("the frame's forms are checked")
+        };
+        offsets
     }
 
     pub fn is_legal(&self, ty: Ty) -> bool {

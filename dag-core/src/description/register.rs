@@ -36,9 +36,13 @@ pub struct RegClass {
     pub bits: u32,
     pub order: Vec<RegId>,
     pub bank: u8,
+    /// It has only some of its bank's registers. Operands ask for such a class, but no value is confined to it.
+    pub is_partial: bool,
+    /// The registers with a `constant` that an operand of this class can name.
+    pub constants: Vec<RegId>,
     /// One register result and one register input.
     pub copy: InstId,
-    /// Its inputs are a register and the operand that the frame's form belongs to, in either order.
+    /// Its inputs are a register and the operand of one of the frame's forms, in either order.
     pub spill: InstId,
     pub reload: InstId,
     pub zeroes_upper: bool,

@@ -136,10 +136,8 @@ impl<H: Host> Phases<'_, H> {
     fn constant_register(&self, class: ClassId, value: Value) -> Option<RegId> {
         let (bits, description) = (self.dag.as_constant(value)?, &self.target.description);
         let mask = low_mask(self.dag.ty(value).bits());
-        let &(id, _, _) = self.target.constant_registers.iter().find(|&&(_, constant, bank)| {
-            constant as u128 & mask == bits && bank == description[class].bank
-        })?;
-        Some(id)
+        let holds_it = |id: &RegId| description[*id].constant.is_some_and(|own| own as u128 & mask == bits);
+        description[class].constants.iter().copied().find(holds_it)
     }
 
     /// Any node but an instruction, from the operands on the stack.
@@ -149,7 +147,9 @@ impl<H: Host> Phases<'_, H> {
         let id = match (key.op, key.op.behaviour()) {
             (Op::Custom(custom), _) => dag.custom(description, custom, operands),
             (Op::Merge, _) | (_, None) => {
-                if key.op == Op::Form(description.frame.form) && dag.op(operands[0]) == Op::StackSlot {
+                if matches!(key.op, Op::Form(form) if description.frame.forms.contains(&form))
+                    && dag.op(operands[0]) == Op::StackSlot
+                {
                     operands[0] = dag.slot_operand(dag[operands[0]].slot());
                 }
                 dag.add(Draft::pure(key, results, operands))

@@ -9,7 +9,6 @@ use super::lower::FUEL_PER_NODE;
 use super::matcher::Match;
 use super::result::Made;
 use super::{Error, Phases, is_generic};
-use crate::description::ParamKind;
 use crate::graph::{Draft, Memory, NodeId, Value};
 use crate::host::Host;
 use crate::key::Key;
@@ -146,24 +145,23 @@ impl<H: Host> Phases<'_, H> {
         self.dag.load(ty, address, Memory { invariant: true, ..Memory::default() })
     }
 
-    /// The constant that an `add` puts on a stack slot, if the frame's form can hold it.
+    /// The constant that an `add` puts on a stack slot, if the frame's `address` can hold it.
     fn frame_offset(&self, sum: Value) -> Option<i128> {
         let (base, offset) = (self.dag.operand(sum, 0), self.dag.operand(sum, 1));
         let offset = (self.dag.op(base) == Op::StackSlot).then(|| self.dag.as_signed(offset))??;
         let description = &self.target.description;
-        let ParamKind::Imm(imm) = description.forms.get(description.frame.form.index())?.parts[1].kind else {
-            return None;
-        };
+        description.finisher.is_none().then_some(())?;
+        let imm = description.stack_offsets(description.stack_form(description.frame.address)?);
         self.target.imm_accepts(imm, offset, self.mode).then_some(offset)
     }
 
     fn select_frame_address(&mut self, id: NodeId, slot: Value, offset: i128) {
         let (dag, description) = (&mut *self.dag, &self.target.description);
         let frame = &description.frame;
+        let form = description.stack_form(frame.address).expect("it takes an address on the stack");
         let parts =
-            [dag.slot_operand(dag[slot].slot()), dag.immediate(description[frame.form].parts[1].ty, offset)];
-        let form =
-            dag.add(Draft::pure(Key::new(Op::Form(frame.form), Ty::VOID), &[description.pointer], &parts));
+            [dag.slot_operand(dag[slot].slot()), dag.immediate(description[form].parts[1].ty, offset)];
+        let form = dag.add(Draft::pure(Key::new(Op::Form(form), Ty::VOID), &[description.pointer], &parts));
         let outs: SmallVec<[Ty; 2]> = description[frame.address].outs.iter().map(|out| out.ty).collect();
         dag.overwrite(
             id,

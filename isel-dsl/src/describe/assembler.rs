@@ -21,6 +21,7 @@ impl<'a> Describer<'_, 'a> {
             type_prefix: record.text_or("type_prefix", "@")?,
             file_start: self.optional_template(record, "file_start", &[])?,
             function_start: self.optional_template(record, "function_start", &["name"])?,
+            function_entry: self.optional_template(record, "function_entry", &["name"])?,
             function_end: self.optional_template(record, "function_end", &["name"])?,
             inline_start: self.optional_template(record, "inline_start", &[])?,
             inline_end: self.optional_template(record, "inline_end", &[])?,

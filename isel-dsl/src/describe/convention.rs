@@ -2,7 +2,8 @@
 
 use dag_core::description::{Convention, Cursor, ParamKind, Place, SaveArea, VaBase, VaField};
 use dag_core::expr::Expr;
-use dag_core::id::{CursorId, InstId, RegId};
+use dag_core::id::{ClassId, CursorId, InstId, RegId};
+use dag_core::ty::Ty;
 use rustc_hash::FxHashMap;
 
 use super::fields::invalid;
@@ -12,7 +13,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::expand::{Class, Record, Site, Value};
 use crate::failure::{Outcome, duplicate};
 
-const C_CONVENTION: &str = "ccc";
+pub const C_CONVENTION: &str = "ccc";
 
 impl<'a> Describer<'_, 'a> {
     pub(super) fn cursor(&mut self, record: &Record<'a>) -> Outcome<Cursor> {
@@ -75,7 +76,15 @@ impl<'a> Describer<'_, 'a> {
             return invalid("`count_in` must be an allocated integer register", record.span_of("count_in"))
                 .into();
         }
+        let saved_as: Vec<ClassId> = self.expander.indices(record, "saved_as")?;
+        let bank = |class: &ClassId| self.catalog.classes[class.index()].bank;
+        if (1..saved_as.len()).any(|at| saved_as[..at].iter().any(|other| bank(other) == bank(&saved_as[at])))
+        {
+            return invalid("`saved_as` names two classes of one bank", record.span_of("saved_as")).into();
+        }
         Ok(Convention {
+            routines: record.list("routines", Value::string)?,
+            saved_as,
             names: record.list("names", Value::string)?,
             arguments: record.list("arguments", argument_place)?,
             results: record.list("results", place)?,
@@ -109,7 +118,20 @@ impl<'a> Describer<'_, 'a> {
                     .into();
             }
         }
+        let packs = record.flag("packs")?;
+        if packs {
+            let first =
+                cursor.map(|cursor| cursors.get(cursor.index())).transpose()?.map(|it| it.registers[0]);
+            let bank = first.and_then(|first| self.catalog.registers[first.index()].bank);
+            let widest =
+                bank.map(|bank| self.catalog.classes[self.catalog.banks[usize::from(bank)].index()].bits);
+            if widest != Some(64) || [Ty::F32, Ty::F64].iter().any(|&ty| self.catalog.bank_of(ty) != bank) {
+                let message = "`packs` needs a `cursor` of 64-bit registers that hold `f32` and `f64`";
+                return invalid(message, record.span_of("packs")).into();
+            }
+        }
         Ok(Place {
+            packs,
             guard: self.expander.guard(record, Site::Place)?,
             cursor,
             aligned: record.flag("aligned")?,
@@ -158,6 +180,12 @@ impl<'a> Describer<'_, 'a> {
         };
         if field.base != VaBase::None && field.ty != self.catalog.pointer {
             return invalid("a field with a `base` must have the pointer type", record.span_of("type"))
+                .into();
+        }
+        if field.base == VaBase::StackArguments && field.cursor.is_some() {
+            let error = invalid("the stack arguments belong to no cursor", record.span_of("cursor"));
+            return error
+                .help("`cursor` is for a field that counts registers, or leads to their save area")
                 .into();
         }
         Ok(field)

@@ -1,7 +1,7 @@
 //! The `Finisher` record, and what a target that has one goes without.
 
 use dag_core::description::{Branches, Control, Finisher, Frame, TableBase};
-use dag_core::id::{FormId, InstId, RegId};
+use dag_core::id::{InstId, RegId};
 
 use super::Describer;
 use super::roles::{Role, Wanted};
@@ -38,8 +38,7 @@ pub fn finisher(expander: &Expander) -> Outcome<Option<Finisher>> {
 impl Describer<'_, '_> {
     /// A frame that names nothing.
     pub(super) fn no_frame(&self) -> Frame {
-        let (form, return_address) = (FormId(u16::MAX), RegId(u16::MAX));
-        Frame { align: self.catalog.pointer.bytes(), form, return_address, ..Frame::default() }
+        Frame { align: self.catalog.pointer.bytes(), return_address: RegId(u16::MAX), ..Frame::default() }
     }
 
     pub(super) fn only_jump(&self) -> Outcome<Branches> {

@@ -1,9 +1,11 @@
 //! The `Frame` and `Branches` records.
 
-use dag_core::description::{Branches, Control, Frame, TableBase};
+use dag_core::description::{Branches, Control, Frame, ParamKind, TableBase};
+use dag_core::evaluate::evaluate;
 use dag_core::id::{FormId, RegId};
 
 use super::Describer;
+use super::convention::C_CONVENTION;
 use super::fields::invalid;
 use super::roles::Input::{Fixed, Imm, Symbol};
 use super::roles::{Role, Wanted};
@@ -14,14 +16,12 @@ use crate::failure::Outcome;
 impl<'a> Describer<'_, 'a> {
     pub(super) fn frame(&mut self) -> Outcome<Frame> {
         let record = &self.required_record(Class::Frame)?;
-        let (pointer, form) =
-            (self.pointer_register(), self.expander.required_index::<FormId>(record, "form")?);
-        let described = self.catalog.forms.get(form.index())?;
-        if !self.fits(&described.parts, &[pointer, Wanted::Imm]) {
-            return Diagnostic::error(Code::Role, format!("`{}` can't address the stack", described.name))
-                .at(record.span_of("form"), "its parts must be a pointer's register, then an immediate")
-                .into();
+        let listed = record.required("form")?.elements().iter();
+        let forms: Vec<FormId> = listed.map(|form| self.stack_form(form)).collect::<Outcome<_>>()?;
+        if forms.is_empty() {
+            return invalid("`form` can't be empty", record.span_of("form")).into();
         }
+        let pointer = self.pointer_register();
         let (result, inputs) = ([pointer], [pointer, Wanted::Imm]);
         let add = Role { may_tie: true, ..Role::new(&result, &inputs) };
         let adjust = Role { may_write_states: true, ..add };
@@ -34,11 +34,19 @@ impl<'a> Describer<'_, 'a> {
             align: record.power_of_two("align")?.ok_or_else(|| record.lacks("align"))?,
             return_address: self.expander.required_index(record, "return_address")?,
             return_address_pushed: record.flag("return_address_pushed")?,
-            form,
+            return_address_offset: record.count("return_address_offset")?,
+            return_address_moves: {
+                let mover = |field, role| record.optional(field, |inst| self.in_role(field, inst, role));
+                mover("put_return_address", Role::new(&[], &result))?
+                    .zip(mover("take_return_address", Role::new(&result, &[]))?)
+            },
+            frame_record: record.flag("frame_record")?,
+            back_chain: record.flag("back_chain")?,
+            forms: forms.clone(),
             address: self.in_role(
                 "address",
                 record.required("address")?,
-                Role::new(&result, &[Wanted::Operand(described.operand)]),
+                Role::new(&result, &[Wanted::Stack(&forms)]),
             )?,
             add: record.list("add", |inst| self.in_role("add", inst, add))?,
             scratch: self.reserved(record, "scratch")?,
@@ -73,6 +81,7 @@ impl<'a> Describer<'_, 'a> {
             return invalid("`add` can't be empty", record.required("add")?.span).into();
         }
         record.both_or_neither("push", "pop")?;
+        self.check_linkage(record, &frame)?;
         record.both_or_neither("split_entry", "limit_offset")?;
         let holds_pointer = |id: &RegId| {
             self.catalog.registers[id.index()].bank == self.catalog.bank_of(self.catalog.pointer)
@@ -100,6 +109,95 @@ impl<'a> Describer<'_, 'a> {
             taken.push(register);
         }
         Ok(frame)
+    }
+
+    fn stack_form(&self, value: &Value<'a>) -> Outcome<FormId> {
+        let id: FormId = self.expander.index(value)?;
+        let form = self.catalog.forms.get(id.index())?;
+        let fault = match form.parts.get(1).map(|part| part.kind) {
+            Some(ParamKind::Imm(imm)) if self.fits(&form.parts, &[self.pointer_register(), Wanted::Imm]) => {
+                let accepts = &self.catalog.imms.get(imm.index())?.accepts;
+                if evaluate(accepts, &self.expander.functions, &[0], &()) != Some(0) {
+                    return Ok(id);
+                }
+                "its immediate must accept 0, for an address that is already in a register"
+            }
+            _ => "its parts must be a pointer's register, then an immediate",
+        };
+        Diagnostic::error(Code::Role, format!("`{}` can't address the stack", form.name))
+            .at(value.span, fault)
+            .into()
+    }
+
+    /// The fields that say where the return address goes, and how a frame leads to its caller's.
+    fn check_linkage(&self, record: &Record<'a>, frame: &Frame) -> Outcome<()> {
+        record.both_or_neither("put_return_address", "take_return_address")?;
+        let (is_moved, has_offset) =
+            (frame.return_address_moves.is_some(), frame.return_address_offset.is_some());
+        let (pushed, lacks_scratch) = (frame.return_address_pushed, frame.scratch.is_none());
+        let is_allocated = self.catalog.registers[frame.return_address.index()].bank.is_some();
+        let faults = [
+            ("put_return_address", is_moved && pushed, "can't go with `return_address_pushed`"),
+            (
+                "put_return_address",
+                is_moved && is_allocated,
+                "is for a return address that no class allocates",
+            ),
+            ("put_return_address", is_moved && lacks_scratch, "needs a `scratch` register to go through"),
+            ("return_address_offset", has_offset && pushed, "can't go with `return_address_pushed`"),
+            ("frame_record", frame.frame_record && has_offset, "can't go with `return_address_offset`"),
+            ("back_chain", frame.back_chain && lacks_scratch, "needs a `scratch` register"),
+        ];
+        match faults.into_iter().find(|&(_, is_there, _)| is_there) {
+            Some((field, _, fault)) => invalid(format!("`{field}` {fault}"), record.span_of(field)).into(),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn check_convention_suits(&self, frame: &Frame, convention: &Record<'a>) -> Outcome<()> {
+        self.check_home_area(frame, convention)?;
+        if !convention.list("names", Value::string)?.iter().any(|name| name == C_CONVENTION) {
+            return Ok(());
+        }
+        let saved: Vec<RegId> = self.expander.indices(convention, "saved")?;
+        let register = |id: RegId| &self.catalog.registers[id.index()];
+        for (field, id) in [("frame_pointer", frame.frame_pointer), ("base_pointer", frame.base_pointer)] {
+            if register(id).bank.is_some() && !saved.contains(&id) {
+                let message = format!("`saved` lacks `{}`, the frame's `{field}`", register(id).name);
+                return invalid(message, convention.span_of("saved"))
+                    .note("a call would overwrite it")
+                    .into();
+            }
+        }
+        for (_, inst) in self.catalog.insts.iter().filter(|(_, inst)| inst.control == Control::TailCall) {
+            if let Some(id) = inst.ins.iter().filter_map(|input| input.fixed).find(|id| saved.contains(id)) {
+                let message =
+                    format!("the tail call `{}` can't take an operand in `{}`", inst.name, register(id).name);
+                return invalid(message, self.expander.sources.span(&inst.origin))
+                    .also(convention.span_of("saved"), "the epilogue restores it first")
+                    .into();
+            }
+        }
+        Ok(())
+    }
+
+    /// What the frame keeps at the bottom of a caller's has to lie below the stack arguments.
+    fn check_home_area(&self, frame: &Frame, convention: &Record<'a>) -> Outcome<()> {
+        let word = self.catalog.pointer.bytes();
+        let ends = [
+            ("back_chain", frame.back_chain.then_some(word)),
+            ("return_address_offset", frame.return_address_offset.map(|offset| offset + word)),
+        ];
+        let home_area = convention.count("home_area")?.unwrap_or(0);
+        match ends.into_iter().find_map(|(field, end)| Some((field, end.filter(|&end| end > home_area)?))) {
+            Some((field, end)) => {
+                let message = format!("the frame's `{field}` needs a `home_area` of at least {end} bytes");
+                invalid(message, convention.span_of("home_area"))
+                    .note("a stack argument would overwrite it")
+                    .into()
+            }
+            None => Ok(()),
+        }
     }
 
     fn reserved(&self, record: &Record<'a>, field: &str) -> Outcome<Option<RegId>> {

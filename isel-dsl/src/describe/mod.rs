@@ -1,6 +1,7 @@
 //! Turns records into the description of a processor, checking all that the code generator relies on.
 
 mod assembler;
+mod classes;
 mod convention;
 mod fields;
 mod finisher;
@@ -72,6 +73,9 @@ pub fn describe(
     } else {
         let frame = this.check(Describer::frame);
         this.table(Class::RegClass, |this, record| this.check_class_moves(record, frame.as_ref()));
+        if let Some(frame) = &frame {
+            this.table(Class::Convention, |this, record| this.check_convention_suits(frame, record));
+        }
         (frame, this.check(Describer::branches), this.check(|this| this.conventions(&cursors)))
     };
     let assembler = this.check(Describer::assembler);

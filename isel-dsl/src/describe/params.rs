@@ -217,7 +217,12 @@ impl<'a> Describer<'_, 'a> {
                 .help("fix the result in the same register")
                 .into(),
             Param { kind: ParamKind::Register(other), .. }
-                if self.catalog.classes[other.index()].bank == class.bank =>
+                if self.catalog.classes[other.index()].bank == class.bank
+                    && self.catalog.classes[other.index()]
+                        .order
+                        .iter()
+                        .any(|id| class.order.contains(id))
+                    || self.finisher.is_some() =>
             {
                 Ok(Param { tied: Some(position as u8), ..param })
             }

@@ -1,12 +1,12 @@
-//! Registers, their classes and banks, states, conditions and features.
+//! Registers, the types that they hold, states, conditions and features.
 
 use dag_core::Mode;
-use dag_core::description::{Condition, EntryValue, Feature, Param, ParamKind, RegClass, Register, State};
+use dag_core::description::{Condition, EntryValue, Feature, Param, ParamKind, Register, State};
 use dag_core::id::{ClassId, ConditionId, RegId, StateId};
 use dag_core::ty::Ty;
 
+use super::classes::classes;
 use super::fields::{invalid, one_line};
-use super::finisher::NO_INST;
 use super::{Describer, missing_record};
 use crate::catalog::{Catalog, Table};
 use crate::diagnostic::{Code, Diagnostic};
@@ -22,17 +22,14 @@ pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>, has_finishe
         .map(|record| expander.errors.keep(register(record)))
         .collect();
     let records = expander.records_of(Class::RegClass);
-    let classes = records.iter().map(|record| {
-        let class = class(expander, record, has_finisher);
-        expander.keep(class)
-    });
-    let (mut classes, mut registers) = (Table(classes.collect()).complete()?, Table(registers).complete()?);
-    // To a finisher, any value fits in any register.
-    let banks =
-        if has_finisher { vec![ClassId(0)] } else { assign_banks(&records, &mut classes, &mut registers)? };
+    let mut registers = Table(registers).complete()?;
+    let (classes, banks) = classes(expander, &records, &mut registers, has_finisher)?;
 
     let mut legal: Vec<(Ty, ClassId)> = Vec::new();
     for (index, class) in classes.iter().enumerate() {
+        if records[index].field("subset_of").is_some() {
+            continue;
+        }
         for &ty in &class.types {
             if legal.len() == limits::LEGAL_TYPES {
                 return over_limit("types with registers", limits::LEGAL_TYPES, records[index].span).into();
@@ -91,88 +88,6 @@ fn name_at_width(pair: &Value) -> Outcome<(u32, String)> {
         [bits, name] => Ok((bits.number()?, one_line(name)?)),
         _ => pair.is_not("a width and a name, such as `[32, \"%eax\"]`").into(),
     }
-}
-
-fn class<'a>(expander: &mut Expander<'a>, record: &Record<'a>, has_finisher: bool) -> Outcome<RegClass> {
-    let types = record.list("types", |ty| expander.ty(ty))?;
-    let order: Vec<RegId> = expander.indices(record, "order")?;
-    for (field, is_empty) in [("types", types.is_empty()), ("order", order.is_empty() && !has_finisher)] {
-        if is_empty {
-            return invalid(format!("`{field}` can't be empty"), record.required(field)?.span).into();
-        }
-    }
-    if order.len() > limits::BANK_REGISTERS {
-        return over_limit("registers in this class", limits::BANK_REGISTERS, record.span_of("order")).into();
-    }
-    let widest = types.iter().map(|ty| ty.bits()).max().unwrap_or(0);
-    let bits = record.count("bits")?.unwrap_or(widest);
-    if bits < widest {
-        return invalid(format!("{bits} bits can't hold a type of {widest}"), record.span_of("bits")).into();
-    }
-    let inst = |field| if has_finisher { Ok(NO_INST) } else { expander.required_index(record, field) };
-    let (copy, spill, reload) = (inst("copy")?, inst("spill")?, inst("reload")?);
-    Ok(RegClass {
-        name: record.owned_name(),
-        origin: expander.origin(record),
-        types,
-        bits,
-        order,
-        bank: 0,
-        copy,
-        spill,
-        reload,
-        zeroes_upper: record.flag("zeroes_upper")?,
-    })
-}
-
-/// Gives the widest class of each bank.
-fn assign_banks(
-    records: &[Record],
-    classes: &mut [RegClass],
-    registers: &mut [Register],
-) -> Outcome<Vec<ClassId>> {
-    let mut banks: Vec<ClassId> = Vec::new();
-    for index in 0..classes.len() {
-        let (class, span) = (&classes[index], records[index].span_of("order"));
-        let error = |message: String| Diagnostic::error(Code::Banks, message).at(span, "");
-        if let Some(constant) =
-            class.order.iter().map(|id| &registers[id.index()]).find(|register| register.constant.is_some())
-        {
-            return error(format!("`{}` holds a constant, so it can't be allocated", constant.name)).into();
-        }
-        let bank = match class.order.iter().find_map(|id| registers[id.index()].bank) {
-            Some(bank) => {
-                let other = banks[usize::from(bank)].index();
-                let mut all = class.order.iter().chain(&classes[other].order);
-                if let Some(lone) =
-                    all.find(|id| !class.order.contains(id) || !classes[other].order.contains(id))
-                {
-                    return error(format!(
-                        "`{}` and `{}` share some registers but not all",
-                        class.name, classes[other].name
-                    ))
-                    .also(records[other].span_of("order"), "")
-                    .note(format!("only one of them has `{}`", registers[lone.index()].name))
-                    .help("to put one operand in a particular register, write `CLASS:$x in REGISTER`")
-                    .into();
-                }
-                if class.bits > classes[other].bits {
-                    banks[usize::from(bank)] = ClassId::new(index);
-                }
-                bank
-            }
-            None if banks.len() == limits::BANKS => {
-                return error(format!("there are more than {} banks of registers", limits::BANKS)).into();
-            }
-            None => {
-                banks.push(ClassId::new(index));
-                banks.len() as u8 - 1
-            }
-        };
-        class.order.iter().for_each(|id| registers[id.index()].bank = Some(bank));
-        classes[index].bank = bank;
-    }
-    Ok(banks)
 }
 
 impl<'a> Describer<'_, 'a> {

@@ -1,7 +1,7 @@
 //! Checks that an instruction which the code generator makes by itself has the shape that it assumes.
 
 use dag_core::description::{Control, Frame, Inst, Param, ParamKind};
-use dag_core::id::{InstId, OperandId};
+use dag_core::id::{FormId, InstId};
 
 use super::Describer;
 use crate::diagnostic::{Code, Diagnostic};
@@ -10,11 +10,14 @@ use crate::failure::{Failure, Outcome};
 use crate::sources::Span;
 
 #[derive(Clone, Copy)]
-pub enum Wanted {
+pub enum Wanted<'r> {
     /// Of a bank, with at least so many bits.
     Register(u8, u32),
+    /// The same, and of a class that has the whole bank.
+    AnyRegister(u8, u32),
     Imm,
-    Operand(OperandId),
+    /// The `Operand` of one of these forms.
+    Stack(&'r [FormId]),
     Label,
 }
 
@@ -29,15 +32,15 @@ pub enum Input {
 /// What a field asks of the instruction that it names.
 #[derive(Clone, Copy)]
 pub struct Role<'r> {
-    pub outs: &'r [Wanted],
-    pub ins: &'r [Wanted],
+    pub outs: &'r [Wanted<'r>],
+    pub ins: &'r [Wanted<'r>],
     pub control: Control,
     pub may_write_states: bool,
     pub may_tie: bool,
 }
 
 impl<'r> Role<'r> {
-    pub fn new(outs: &'r [Wanted], ins: &'r [Wanted]) -> Role<'r> {
+    pub fn new(outs: &'r [Wanted<'r>], ins: &'r [Wanted<'r>]) -> Role<'r> {
         Role { outs, ins, control: Control::Continues, may_write_states: false, may_tie: false }
     }
 }
@@ -47,7 +50,7 @@ fn values(params: &[Param]) -> impl Iterator<Item = &Param> {
 }
 
 impl<'a> Describer<'_, 'a> {
-    pub(super) fn pointer_register(&self) -> Wanted {
+    pub(super) fn pointer_register(&self) -> Wanted<'static> {
         Wanted::Register(self.catalog.bank_of(self.catalog.pointer).unwrap_or(0), self.catalog.pointer.bits())
     }
 
@@ -55,12 +58,19 @@ impl<'a> Describer<'_, 'a> {
         let params: Vec<&Param> = params.into_iter().collect();
         params.len() == wanted.len()
             && params.iter().zip(wanted).all(|(param, &wanted)| match (param.kind, wanted) {
-                (ParamKind::Register(class), Wanted::Register(bank, bits)) => {
-                    self.catalog.classes[class.index()].bank == bank
+                (
+                    ParamKind::Register(class),
+                    Wanted::Register(bank, bits) | Wanted::AnyRegister(bank, bits),
+                ) => {
+                    let class = &self.catalog.classes[class.index()];
+                    class.bank == bank
                         && param.ty.bits() >= bits
                         && param.fixed.is_none()
+                        && !(class.is_partial && matches!(wanted, Wanted::AnyRegister(..)))
                 }
-                (ParamKind::Operand(operand), Wanted::Operand(wanted)) => operand == wanted,
+                (ParamKind::Operand(operand), Wanted::Stack(forms)) => forms
+                    .iter()
+                    .any(|form| self.catalog.forms.get(form.index()).is_ok_and(|it| it.operand == operand)),
                 (ParamKind::Imm(_), Wanted::Imm) | (ParamKind::Label, Wanted::Label) => true,
                 _ => false,
             })
@@ -68,16 +78,19 @@ impl<'a> Describer<'_, 'a> {
 
     fn shape(&self, wanted: &[Wanted]) -> String {
         let each = wanted.iter().map(|&wanted| match wanted {
-            Wanted::Register(bank, bits) => {
+            Wanted::Register(bank, bits) | Wanted::AnyRegister(bank, bits) => {
                 let mut classes = self.catalog.classes.iter();
                 classes
-                    .find(|class| class.bank == bank && class.bits >= bits)
+                    .find(|class| class.bank == bank && class.bits >= bits && !class.is_partial)
                     .map_or("register", |class| &class.name)
             }
             Wanted::Imm => "an Imm",
-            Wanted::Operand(operand) => {
-                self.catalog.operands.get(operand.index()).map_or("operand", |operand| &operand.name)
+            Wanted::Stack([form]) => {
+                let form = self.catalog.forms.get(form.index());
+                form.and_then(|form| self.catalog.operands.get(form.operand.index()))
+                    .map_or("operand", |it| &it.name)
             }
+            Wanted::Stack(_) => "an Operand that has one of the frame's forms",
             Wanted::Label => "Label",
         });
         format!("({})", each.collect::<Vec<_>>().join(", "))
@@ -152,12 +165,14 @@ impl<'a> Describer<'_, 'a> {
     }
 
     pub(super) fn check_class_moves(&mut self, record: &Record<'a>, frame: Option<&Frame>) -> Outcome<()> {
+        if record.field("subset_of").is_some() {
+            return Ok(());
+        }
         let class = &self.catalog.classes[record.index];
         let register =
-            Wanted::Register(class.bank, class.types.iter().map(|ty| ty.bits()).max().unwrap_or(0));
+            Wanted::AnyRegister(class.bank, class.types.iter().map(|ty| ty.bits()).max().unwrap_or(0));
         self.in_role("copy", record.required("copy")?, Role::new(&[register], &[register]))?;
-        let slot =
-            Wanted::Operand(self.catalog.forms.get(frame.ok_or(Failure::Reported)?.form.index())?.operand);
+        let slot = Wanted::Stack(&frame.ok_or(Failure::Reported)?.forms);
         let spill = |ins: &[Wanted]| self.in_role("spill", record.required("spill")?, Role::new(&[], ins));
         spill(&[slot, register]).or_else(|_| spill(&[register, slot]))?;
         self.in_role("reload", record.required("reload")?, Role::new(&[register], &[slot])).map(drop)

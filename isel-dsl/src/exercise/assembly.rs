@@ -3,8 +3,9 @@
 use dag_core::description::{Control, Description, Param, ParamKind, Piece, Template};
 use dag_core::evaluate::{Environment, evaluate};
 use dag_core::id::{ClassId, InstId, RegId, VarId};
+use dag_core::ty::Ty;
 
-use super::case::{Argument, Case, Step, whole_class};
+use super::case::{Argument, Case, Step, whole_bytes, whole_class};
 
 pub struct Writer<'d> {
     description: &'d Description,
@@ -60,18 +61,18 @@ impl<'d> Writer<'d> {
         self.lines.push(format!("{name}:"));
         let copy = [Argument::Register(case.base), Argument::Register(self.argument)];
         self.instruction(description[self.pointers].copy, &copy, "");
-        self.spill_all(case, &case.preserved);
+        self.spill_all(case, &case.preserved, None);
         for (index, step) in case.steps.iter().enumerate() {
             let label = format!("{}{name}_{index}", assembler.private_prefix);
-            self.reload_all(case, &step.slots);
+            self.reload_all(case, &step.slots, Some(step));
             self.instruction(step.inst, &step.arguments, &label);
             if let Some(marker) = step.marker {
                 self.access(description[self.pointers].spill, case, case.base, marker);
                 self.lines.push(format!("{label}:"));
             }
-            self.spill_all(case, &step.slots);
+            self.spill_all(case, &step.slots, Some(step));
         }
-        self.reload_all(case, &case.preserved);
+        self.reload_all(case, &case.preserved, None);
         self.instruction(self.leave, &[], "");
         self.directives(&assembler.function_end, name);
     }
@@ -82,33 +83,44 @@ impl<'d> Writer<'d> {
         self.fill(&inst.asm, &inst.params().collect::<Vec<_>>(), &step.arguments, "label").join("; ")
     }
 
-    fn spill_all(&mut self, case: &Case, slots: &[(RegId, usize)]) {
+    fn spill_all(&mut self, case: &Case, slots: &[(RegId, usize)], step: Option<&Step>) {
         for &(register, offset) in slots {
-            self.access(
-                self.description[whole_class(self.description, register)].spill,
-                case,
-                register,
-                offset,
-            );
+            let (class, skipped) = self.mover(register, step, 0);
+            self.access(self.description[class].spill, case, register, offset + skipped);
         }
     }
 
-    fn reload_all(&mut self, case: &Case, slots: &[(RegId, usize)]) {
+    fn reload_all(&mut self, case: &Case, slots: &[(RegId, usize)], step: Option<&Step>) {
+        let outs = step.map_or(0, |step| self.description[step.inst].outs.len());
         for &(register, offset) in slots {
-            self.access(
-                self.description[whole_class(self.description, register)].reload,
-                case,
-                register,
-                offset,
-            );
+            let (class, skipped) = self.mover(register, step, outs);
+            self.access(self.description[class].reload, case, register, offset + skipped);
+        }
+    }
+
+    /// The class that moves a register, going by its first parameter from `first` on, and where its bytes lie in the
+    /// slot. An `f32` is moved as itself, since a register may hold it in another format.
+    fn mover(&self, register: RegId, step: Option<&Step>, first: usize) -> (ClassId, usize) {
+        let description = self.description;
+        let params = step.into_iter().flat_map(|step| description[step.inst].params().zip(&step.arguments));
+        let param =
+            params.skip(first).find(|(_, it)| matches!(it, Argument::Register(other) if *other == register));
+        match param.map(|(param, _)| (param.kind, param.ty)) {
+            Some((ParamKind::Register(class), Ty::F32))
+                if description[class].bits == 32 && !description[class].zeroes_upper =>
+            {
+                (class, if description.big_endian { whole_bytes(description, register) - 4 } else { 0 })
+            }
+            _ => (whole_class(description, register), 0),
         }
     }
 
     fn access(&mut self, inst: InstId, case: &Case, register: RegId, offset: usize) {
         let parts = || vec![Argument::Register(case.base), Argument::Immediate(offset as i128)];
+        let form = self.description.stack_form(inst).expect("it takes an address on the stack");
         let arguments = self.description[inst].params().map(|param| match param.kind {
             ParamKind::Register(_) => Argument::Register(register),
-            _ => Argument::Form(self.description.frame.form, parts()),
+            _ => Argument::Form(form, parts()),
         });
         self.instruction(inst, &arguments.collect::<Vec<_>>(), "");
     }

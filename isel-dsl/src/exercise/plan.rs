@@ -106,8 +106,10 @@ impl<'d> Planner<'d> {
             !saved.contains(register)
                 && sequence.iter().all(|&(id, _)| !pinned(&description[id]).contains(register))
         };
-        let base =
-            description[description.class_of(description.pointer)?].order.iter().copied().rfind(is_free)?;
+        let ParamKind::Register(bases) = description[*description.frame.forms.first()?].parts[0].kind else {
+            return None;
+        };
+        let base = description[bases].order.iter().copied().rfind(is_free)?;
         self.used = 0;
         let mut steps = Vec::new();
         for (index, &(inst, turn)) in sequence.iter().enumerate() {
@@ -116,10 +118,10 @@ impl<'d> Planner<'d> {
         let preserved =
             saved.iter().filter(|&&register| steps.iter().any(|step| step.slot(register).is_some()));
         let preserved = preserved.map(|&register| (register, self.slot())).collect();
-        let ParamKind::Imm(offset) = description[description.frame.form].parts.get(1)?.kind else {
-            return None;
-        };
-        self.accepts(offset, self.used as i128).then_some(Case {
+        let moves =
+            description.banks.iter().flat_map(|&class| [description[class].spill, description[class].reload]);
+        let reaches = |form| self.accepts(description.stack_offsets(form), self.used as i128);
+        moves.filter_map(|inst| description.stack_form(inst)).all(reaches).then_some(Case {
             steps,
             tested: position,
             base,

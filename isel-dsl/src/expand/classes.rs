@@ -48,7 +48,7 @@ classes! {
         endian pointer misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
     Register { asm dwarf constant }
-    RegClass { types bits order copy spill reload zeroes_upper }
+    RegClass { types bits order copy spill reload zeroes_upper subset_of constants }
     State { fields }
     Condition { state asm sem inverse }
     EntryValue { register type asm divergent }
@@ -60,22 +60,23 @@ classes! {
     Node { outs ins sem intrinsic divergent }
     Inst { outs ins temps asm sem pattern clobbers calls cost size delay_slot inverse range untied trusted unit }
     Convention {
-        names arguments results saved slot home_area returns_hidden_pointer extend_to extend_results_to
-        count count_in variadic_save save_area va_list
+        names routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
+        extend_results_to count count_in variadic_save save_area va_list
     }
     Finisher { name kernel argument_space argument_offset stack_space read_only jump }
     Cursor { registers }
-    Place { cursor aligned straddles exhausts together shadows indirect put take }
+    Place { cursor aligned straddles exhausts together packs shadows indirect put take }
     VaField { type base offset cursor }
     Frame {
-        stack_pointer frame_pointer base_pointer align return_address return_address_pushed form address add
-        scratch adjust realign push pop exception_registers eh_return eh_saved
+        stack_pointer frame_pointer base_pointer align return_address return_address_pushed return_address_offset
+        put_return_address take_return_address frame_record back_chain
+        form address add scratch adjust realign push pop exception_registers eh_return eh_saved
         probe probe_call split_entry limit_offset guard_offset red_zone_types
     }
     Branches { jump far_jump nop table_entry table_type table_base }
     Assembler {
-        comment private_prefix type_prefix file_start function_start function_end inline_start inline_end
-        intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
+        comment private_prefix type_prefix file_start function_start function_entry function_end
+        inline_start inline_end intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
     }
     Constraint { letter class register imm operand }
     Modifier { letter bits }

@@ -39,6 +39,7 @@ const ARGUMENT_FACTS: &[(&str, ArgumentFact)] = &[
     ("size", ArgumentFact::Size),
     ("align", ArgumentFact::Align),
     ("index", ArgumentFact::Index),
+    ("stack_taken", ArgumentFact::StackTaken),
     ("is_byval", ArgumentFact::IsByval),
     ("is_sret", ArgumentFact::IsSret),
     ("is_nest", ArgumentFact::IsNest),

@@ -2,8 +2,8 @@
 //! the code generator emits by itself do what it takes them to do.
 
 use dag_core::attrs::Access;
-use dag_core::description::{Description, Inst, Param, ParamKind};
-use dag_core::id::{ConditionId, InstId};
+use dag_core::description::{Description, Inst, Param, ParamKind, RegClass};
+use dag_core::id::{ConditionId, FormId, InstId};
 use dag_core::meaning::{Atomicity, Domain, Lane, Machine, Place, Unmodelled, Value};
 use dag_core::op::Op;
 use dag_core::rule::{Origin, Var, VarKind};
@@ -31,8 +31,8 @@ pub enum Task {
     Negates(ConditionId, ConditionId),
     Inverts(InstId, InstId),
     Replaces(InstId, InstId),
-    /// The frame's form is a sum.
-    Offsets,
+    /// One of the frame's forms is a sum.
+    Offsets(FormId),
     /// With the least number of bits that it must move.
     Performs(InstId, Service, u32),
 }
@@ -84,7 +84,12 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
     branches.nop.into_iter().for_each(|id| serves(id, Service::Nothing, 0, "the `nop`".into()));
 
     if description.finisher.is_none() {
-        for class in &description.classes {
+        for (index, class) in description.classes.iter().enumerate() {
+            // A subset has the same ones as its class.
+            let moves = |class: &RegClass| (class.copy, class.spill, class.reload, class.types.clone());
+            if description.classes[..index].iter().any(|earlier| moves(earlier) == moves(class)) {
+                continue;
+            }
             let bits = class.types.iter().map(|ty| ty.bits()).max().unwrap_or(0);
             let fields = [(class.copy, Service::Copy, "copy"), (class.spill, Service::Spill, "spill")];
             for (id, service, field) in fields.into_iter().chain([(class.reload, Service::Reload, "reload")])
@@ -99,15 +104,13 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
             .adjust
             .iter()
             .for_each(|&id| serves(id, Service::Adjust, pointer, "the frame's `adjust`".into()));
-        let form = &description[frame.form];
-        let role = "the frame's `form`".into();
-        duties.push(Duty {
+        duties.extend(frame.forms.iter().map(|&form| Duty {
             code: Code::WrongService,
-            origin: &form.origin,
-            name: &form.name,
-            role,
-            task: Task::Offsets,
-        });
+            origin: &description[form].origin,
+            name: &description[form].name,
+            role: "the frame's `form`".into(),
+            task: Task::Offsets(form),
+        }));
     }
     for (index, condition) in description.conditions.iter().enumerate() {
         let inverse = &description[condition.inverse];
@@ -172,8 +175,8 @@ impl Task {
                 }
                 (left, register_results(&mut trial, second, &inputs)?)
             }
-            Task::Offsets => {
-                let form = &description[description.frame.form];
+            Task::Offsets(form) => {
+                let form = &description[form];
                 let inputs = inputs(&mut trial, &form.parts)?;
                 let sum = arithmetic(&form.parts, &inputs, |base, offset| base + offset)?;
                 trial.turn();

@@ -92,6 +92,20 @@ impl<'a> Typer<'_, 'a> {
             (ParamKind::Label, _, kind) => kind == Some(VarKind::Label),
             (ParamKind::Condition, kind, _) => matches!(kind, DraftKind::Condition(_)),
         };
+        if let (ParamKind::Register(class), &DraftKind::Register(id)) = (param.kind, &draft.kind) {
+            let (class, register) =
+                (&self.catalog.classes[class.index()], &self.catalog.registers[id.index()]);
+            if register.constant.is_some() && !class.constants.contains(&id) {
+                let message = format!("`{}` can't name `{}` as `${}`", used.name, register.name, param.name);
+                return wrong_operand(
+                    message,
+                    draft.span,
+                    &format!("it isn't among the `constants` of `{}`", class.name),
+                )
+                .help("give the number itself, which is then put in a register")
+                .into();
+            }
+        }
         if !suits {
             return self.unsuitable(param, &draft, used)?.into();
         }

@@ -3,6 +3,7 @@
 mod expansion;
 mod hostile;
 mod input;
+mod machine;
 mod typing;
 
 use std::path::PathBuf;

@@ -120,7 +120,9 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
                 "its bits as `0xL` and 32 hexadecimal digits",
             ),
             FloatKind::PpcFp128 => (
-                hex("0xM", 32..=32).map(|bits| bits.rotate_left(64)),
+                // Its first double comes first in memory, in either byte order.
+                hex("0xM", 32..=32)
+                    .map(|bits| bits.rotate_left(if self.types.layout.big_endian { 0 } else { 64 })),
                 "its bits as `0xM` and 32 hexadecimal digits",
             ),
         };

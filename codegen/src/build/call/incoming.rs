@@ -6,9 +6,9 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ParamAttributes, ParamFlags};
 use smallvec::SmallVec;
 
-use super::Extension;
 use super::pieces::side_by_side;
 use super::signature::Leaf;
+use super::{Extension, halves};
 use crate::build::{Address, Builder, Part, Parts, Upper, Val};
 use crate::mir::{Opcode, Operand};
 
@@ -45,6 +45,9 @@ impl<'a> Builder<'a> {
                 Val { ty: param.ty, ..self.pointer_value(address) }
             } else if flags.contains(ParamFlags::BYVAL) {
                 self.receive_pieces(&mut entry, &leaves[0], param.ty)
+            } else if leaves.first().is_some_and(|leaf| self.goes_as_bytes(param.ty, leaf)) {
+                let bytes = self.receive(&mut entry, &leaves[0]);
+                self.through_memory(&bytes, param.ty)
             } else {
                 let values = leaves.iter().map(|leaf| self.receive(&mut entry, leaf)).collect();
                 self.unflatten(param.ty, values)
@@ -91,6 +94,10 @@ impl<'a> Builder<'a> {
 
     fn receive_pieces(&mut self, entry: &mut Entry, leaf: &Leaf, ty: ir::Type) -> Val {
         let Leaf { location, extension, .. } = *leaf;
+        if location.upper_half {
+            let half = self.receive_upper_half(entry, location.registers[0]);
+            return self.assemble(ty, location.carrier, Parts::from_elem(half, 1), extension);
+        }
         let bits = self.bits(ty);
         let receive = |&register| self.receive_register(entry, register, location.carrier, extension, bits);
         let mut pieces: Parts = location.registers.iter().map(receive).collect();
@@ -99,6 +106,18 @@ impl<'a> Builder<'a> {
             pieces.extend(self.load_pieces(location.carrier, location.stack_pieces(), address));
         }
         self.assemble(ty, location.carrier, pieces, extension)
+    }
+
+    /// The register is received once, whole, and the argument in its lower half becomes another name for it.
+    fn receive_upper_half(&mut self, entry: &mut Entry, register: RegId) -> Part {
+        let lower =
+            entry.iter().position(|it| matches!(*it, Operand::FixedDef(_, other) if other == register));
+        let lower = lower.and_then(|at| entry.remove(at).defined());
+        let whole = self.receive_register(entry, register, Ty::F64, Extension::NONE, 0);
+        if let Some(lower) = lower {
+            self.mir.alias(lower, self.graph[whole].vreg());
+        }
+        halves::half(self.graph, whole, true)
     }
 
     pub(super) fn load_pieces(&mut self, carrier: Ty, count: u64, address: Address) -> Parts {

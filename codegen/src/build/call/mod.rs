@@ -1,5 +1,6 @@
 //! Calls, arguments and returns.
 
+mod halves;
 mod incoming;
 mod inlined;
 mod kernel;
@@ -126,7 +127,7 @@ impl Builder<'_> {
             named: None,
             result,
             result_attributes,
-            site,
+            site: CallSite { convention: crate::abi::convention_of_routine(self.description, name), ..site },
             pure,
         })
     }

@@ -5,9 +5,9 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ParamAttributes, ParamFlags};
 use smallvec::{SmallVec, smallvec};
 
-use super::Extension;
 use super::signature::{Leaf, Leaves};
 use super::transfer::{Site, Sites};
+use super::{Extension, halves};
 use crate::abi::{Assigner, Location};
 use crate::build::{Address, Builder, Part, Parts, Upper, Val};
 use crate::mir::{CallSite, Slot};
@@ -71,7 +71,11 @@ impl<'a> Builder<'a> {
         if self.description.finisher.is_some() {
             return self.pass_parts(call);
         }
-        let results = self.place_results(call.site.convention, call.result, &call.result_attributes);
+        let results = self.place_results(
+            (call.site.convention, call.named.is_some()),
+            call.result,
+            &call.result_attributes,
+        );
         let placed = self.place_arguments(call, results.is_none());
         let memory = results.is_none().then(|| self.room_for(call.result));
         let result_pointer = memory.map(|memory| self.pointer_to(memory));
@@ -89,7 +93,9 @@ impl<'a> Builder<'a> {
             types.extend((0..location.pieces).map(|_| location.carrier));
             sites.extend(Site::of(location, |(_, take)| take));
         }
-        let tag = self.tables.transfers.add(&load.sites, &sites, placed.assigner.stack_size(), call.site);
+        halves::pack(self.graph, &mut load.parts, &mut load.sites);
+        let (packed, types) = halves::packed(&sites, &types);
+        let tag = self.tables.transfers.add(&load.sites, &packed, placed.assigner.stack_size(), call.site);
         load.parts.insert(0, call.callee);
         let uses_memory = memory.is_some() || placed.leaves.iter().any(|leaf| leaf.location.indirect);
         let node = if call.pure && !uses_memory {
@@ -99,7 +105,10 @@ impl<'a> Builder<'a> {
         };
         match memory {
             Some(memory) => self.load(call.result, memory),
-            None => self.collect_results(call.result, &results, (0..).map(|index| node.result(index))),
+            None => {
+                let parts = halves::unpack(self.graph, node, &sites, &packed);
+                self.collect_results(call.result, &results, parts.into_iter())
+            }
         }
     }
 
@@ -143,6 +152,10 @@ impl<'a> Builder<'a> {
             if attributes.flags.contains(ParamFlags::BYVAL) {
                 let leaf = leaves.next().expect("it has one place");
                 self.load_byval(&mut load, value.part(), attributes, &leaf.location);
+            } else if leaves.as_slice().first().is_some_and(|leaf| self.goes_as_bytes(value.ty, leaf)) {
+                let leaf = leaves.next().expect("it has one place");
+                let bytes = self.through_memory(value, leaf.ty);
+                self.load_leaf(&mut load, &bytes, leaf);
             } else if !value.parts.is_empty() {
                 for (value, leaf) in self.flatten(value).iter().zip(&mut leaves) {
                     self.load_leaf(&mut load, value, leaf);
@@ -183,6 +196,7 @@ impl<'a> Builder<'a> {
         if align > self.description.frame.align.into() {
             // A slot as aligned makes the function realign its stack, and so the copy.
             self.temporary(1, align);
+            self.mir.aligns_outgoing = true;
         }
         let from = Address::new(pointer, align);
         if location.indirect {

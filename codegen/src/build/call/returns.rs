@@ -3,6 +3,7 @@
 use dag_core::op::Op;
 use llvm_reader::{self as ir, ParamAttributes};
 
+use super::halves;
 use super::outgoing::Load;
 use super::signature::Leaves;
 use crate::build::{Address, Builder, Upper, Val};
@@ -11,7 +12,12 @@ use crate::mir::CallSite;
 impl<'a> Builder<'a> {
     /// The places of this function's results, unless they go through memory.
     pub(super) fn own_results(&self) -> Option<Leaves<'a>> {
-        self.place_results(self.mir.convention, self.function.return_type, &self.function.return_attributes)
+        let function = self.function;
+        self.place_results(
+            (self.mir.convention, function.variadic),
+            function.return_type,
+            &function.return_attributes,
+        )
     }
 
     pub(crate) fn ret(&mut self, value: Option<ir::Value>) {
@@ -35,12 +41,15 @@ impl<'a> Builder<'a> {
         }
         if let Some(pointer) = pointer.filter(|_| self.convention(convention).returns_hidden_pointer) {
             let pointer = Val::single(self.pointer_type(), pointer, Upper::Any);
-            for leaf in
-                self.place_results(convention, pointer.ty, &ParamAttributes::default()).iter().flatten()
+            for leaf in self
+                .place_results((convention, self.function.variadic), pointer.ty, &ParamAttributes::default())
+                .iter()
+                .flatten()
             {
                 self.load_leaf(&mut load, &pointer, leaf);
             }
         }
+        halves::pack(self.graph, &mut load.parts, &mut load.sites);
         let tag = self.tables.transfers.add(&load.sites, &[], 0, CallSite::default());
         self.graph.variadic(Op::Return, tag, &load.parts, &[]);
         self.end_block(&[]);

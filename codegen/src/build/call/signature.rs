@@ -9,6 +9,9 @@ use crate::abi::{self, Assigner, Kind, Location};
 use crate::build::{Address, Builder, Upper, Val};
 use crate::mir::Slot;
 
+/// A longer array is no value of C, and is placed element by element.
+const MOST_BITS_AS_BYTES: u64 = 1024;
+
 /// One scalar or vector, or the contents of a `byval` pointer, and where it goes.
 #[derive(Clone, Copy)]
 pub(super) struct Leaf<'a> {
@@ -64,6 +67,10 @@ impl<'a> Builder<'a> {
             return smallvec![Leaf { ty, location, extension: Extension::NONE }];
         }
         let extension = self.extension(ty, attributes, assigner.convention().extend_to);
+        if let Some((bytes, align)) = self.as_bytes(assigner, ty, unnamed) {
+            let location = assigner.argument(&abi::Value { align, unnamed, ..self.describe(bytes) });
+            return smallvec![Leaf { ty: bytes, location, extension }];
+        }
         let place = |value: abi::Value| {
             Some(assigner.argument(&abi::Value {
                 align: attributes.stack_align.map_or(value.align, |align| align.bytes().max(value.align)),
@@ -76,6 +83,24 @@ impl<'a> Builder<'a> {
         self.place_leaves(ty, extension, place).expect("every argument has a place")
     }
 
+    /// The integer, of whole words, and the alignment with which an array of floats goes in integer registers.
+    fn as_bytes(&self, assigner: &Assigner, ty: ir::Type, unnamed: bool) -> Option<(ir::Type, u64)> {
+        let (element, run) = self.run_of(ty)?;
+        let first = abi::Value { run, unnamed, ..self.describe(element) };
+        let bits = self.module.types.size_of(ty).next_multiple_of(self.word.bytes().into()) * 8;
+        (bits <= MOST_BITS_AS_BYTES && assigner.takes_as_bytes(&first))
+            .then(|| (ir::Type::int(bits as u32), first.align))
+    }
+
+    /// The type and the number of the leaves of an array, or of a structure of floats, if they are all alike.
+    fn run_of(&self, ty: ir::Type) -> Option<(ir::Type, u32)> {
+        let is_array = matches!(self.module.types.aggregate(ty)?, Aggregate::Array { .. });
+        let leaves = self.leaves(ty);
+        let first = leaves.first()?.0;
+        let is_run = (is_array || first.has_floats()) && leaves.iter().all(|leaf| leaf.0 == first);
+        is_run.then_some((first, leaves.len() as u32))
+    }
+
     /// The place of the pointer to results that don't fit in registers.
     pub(super) fn place_result_pointer(&mut self, assigner: &mut Assigner<'a>) -> Leaf<'a> {
         let attributes = ParamAttributes { flags: ParamFlags::SRET, ..ParamAttributes::default() };
@@ -85,11 +110,11 @@ impl<'a> Builder<'a> {
     /// Gives nothing if the results go through memory.
     pub(super) fn place_results(
         &self,
-        convention: u8,
+        (convention, variadic): (u8, bool),
         ty: ir::Type,
         attributes: &ParamAttributes,
     ) -> Option<Leaves<'a>> {
-        let mut assigner = self.assigner(convention, false);
+        let mut assigner = self.assigner(convention, variadic);
         let extension = self.extension(ty, attributes, self.convention(convention).extend_results_to);
         if self.part_count(ty) > dag_core::Value::MAX_RESULTS {
             return None;
@@ -110,10 +135,8 @@ impl<'a> Builder<'a> {
         match self.module.types.aggregate(ty) {
             None if self.part_count(ty) == 0 => Some(Leaves::new()),
             None => Some(smallvec![leaf(ty, 1)?]),
-            Some(shape) => {
-                let leaves = self.leaves(ty);
-                let uniform =
-                    matches!(shape, Aggregate::Array { .. }) && leaves.iter().all(|l| l.0 == leaves[0].0);
+            Some(_) => {
+                let (leaves, uniform) = (self.leaves(ty), self.run_of(ty).is_some());
                 let runs = (1..=leaves.len() as u32).rev().map(|left| if uniform { left } else { 1 });
                 leaves.iter().zip(runs).map(|(&(ty, _), run)| leaf(ty, run)).collect()
             }
@@ -149,6 +172,13 @@ impl<'a> Builder<'a> {
     /// The scalars and vectors of a value, one for each of its leaves.
     pub(super) fn flatten(&mut self, value: &Val) -> SmallVec<[Val; 1]> {
         if value.ty.is_aggregate() { self.split_leaves(value).into() } else { smallvec![value.clone()] }
+    }
+
+    /// Whether an argument of this type, whose first place is `leaf`, is an array that goes as its bytes.
+    pub(super) fn goes_as_bytes(&self, ty: ir::Type, leaf: &Leaf) -> bool {
+        ty.is_aggregate()
+            && leaf.ty.is_int()
+            && self.run_of(ty).is_some_and(|(element, _)| element.has_floats())
     }
 
     pub(crate) fn unflatten(&mut self, ty: ir::Type, mut leaves: SmallVec<[Val; 1]>) -> Val {

@@ -5,7 +5,9 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, FunctionFlags, ParamFlags, ValueKind};
 use smallvec::smallvec;
 
+use super::halves;
 use super::outgoing::{Load, Outgoing, Placed};
+use super::signature::{Leaf, Leaves};
 use super::transfer::{Site, Sites};
 use crate::build::Builder;
 
@@ -45,17 +47,23 @@ impl<'a> Builder<'a> {
         let twice = call.flags.contains(FunctionFlags::RETURNS_TWICE);
         check(required || !disabled && !twice, "the frame has to stay")?;
 
-        let results = self.place_results(outgoing.site.convention, inst.ty, &call.return_attributes);
+        let results =
+            self.place_results((outgoing.site.convention, call.variadic), inst.ty, &call.return_attributes);
         let passes_result =
             returned.is_some_and(|value| inst.result.map(ValueKind::Local) == Some(value.kind));
         if passes_result {
             let extension = ParamFlags::SIGNEXT | ParamFlags::ZEROEXT;
             let promised = function.return_attributes.flags & extension;
             check(call.return_attributes.flags.contains(promised), "the result is extended differently")?;
+            let places =
+                |leaves: &Leaves<'a>| Vec::from_iter(leaves.iter().map(|leaf| leaf.location.registers));
+            let agree = call.variadic == function.variadic
+                || results.as_ref().map(places) == self.own_results().as_ref().map(places);
+            check(agree, "the result comes back elsewhere")?;
         } else {
             let nothing =
                 returned.is_none_or(|value| matches!(value.kind, ValueKind::Undef | ValueKind::Poison));
-            let is_plain = |results: Option<&[super::signature::Leaf]>| {
+            let is_plain = |results: Option<&[Leaf]>| {
                 results.is_some_and(|leaves| leaves.iter().all(|leaf| leaf.location.moves.is_none()))
             };
             let plain = is_plain(results.as_deref()) && is_plain(self.own_results().as_deref());
@@ -71,10 +79,24 @@ impl<'a> Builder<'a> {
             "it needs more stack than the caller got",
         )?;
         check(placed.leaves.iter().all(|leaf| !leaf.location.indirect), "an argument is passed as a copy")?;
+        check(self.has_room_for_callee(call, &placed), "no register is left for the callee's address")?;
         let has_byval =
             outgoing.arguments.iter().any(|actual| actual.attributes.flags.contains(ParamFlags::BYVAL));
         check(required || !has_byval, "copying twice would cost more than it saves")?;
         Ok(placed)
+    }
+
+    /// The epilogue comes before the jump, so a callee that is not named needs a register that it leaves alone.
+    fn has_room_for_callee(&self, call: &ir::Call, placed: &Placed) -> bool {
+        let description = self.description;
+        let Some(pointers) = description.class_of(self.pointer) else { return false };
+        let leaves = || placed.leaves.iter().chain(&placed.result_pointer);
+        let is_free = |register| {
+            !placed.assigner.convention().saved.contains(register)
+                && *register != description.frame.return_address
+                && leaves().all(|leaf| !leaf.location.registers.contains(register))
+        };
+        matches!(call.callee.kind, ValueKind::Global(_, 0)) || description[pointers].order.iter().any(is_free)
     }
 
     /// What the function returns, if it does nothing else after the current instruction.
@@ -130,6 +152,7 @@ impl<'a> Builder<'a> {
         } else {
             self.pass_register_count(call, placed, &mut load);
         }
+        halves::pack(self.graph, &mut load.parts, &mut load.sites);
         let Load { parts, sites, mut blocks } = load;
         for block in &mut blocks {
             let copy = self.temporary(block.size, self.word.bytes().into());

@@ -5,14 +5,17 @@ use dag_core::id::{InstId, RegId, VReg};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use dag_core::{Dag, Mode, Value};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
+use super::halves;
 use crate::abi::{self, Assigner, Kind, Location};
 use crate::mir::{CallSite, Function, Opcode, Operand, Run, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Site {
     Register(RegId),
+    /// Only until it is packed with the lower half.
+    UpperHalf(RegId),
     /// An offset from the stack pointer, and the type that is stored there.
     Stack(u64, Ty),
     /// By the convention's `put` or `take`.
@@ -24,9 +27,10 @@ pub(super) type Sites = SmallVec<[Site; 8]>;
 impl Site {
     /// One for each piece.
     pub fn of(location: &Location, pick: fn((InstId, InstId)) -> InstId) -> impl Iterator<Item = Site> {
-        let Location { carrier, registers, stack, moves, .. } = *location;
+        let Location { carrier, registers, upper_half, stack, moves, .. } = *location;
         (0..location.pieces as usize).map(move |index| match (moves, registers.get(index)) {
             (Some(moves), _) => Site::Moved(pick(moves)),
+            (None, Some(&register)) if upper_half => Site::UpperHalf(register),
             (None, Some(&register)) => Site::Register(register),
             (None, None) => {
                 Site::Stack(stack + (index - registers.len()) as u64 * u64::from(carrier.bytes()), carrier)
@@ -97,7 +101,7 @@ impl Transfers {
         let results = self.sites[transfer.results.range()].iter().zip(results);
         for (&site, &vreg) in arguments.clone().rev() {
             match site {
-                Site::Register(_) => {}
+                Site::Register(_) | Site::UpperHalf(_) => {}
                 Site::Moved(put) => push_move(description, mir, put, Operand::Use(vreg), None),
                 Site::Stack(offset, ty) => {
                     let class = description.class_of(ty).expect("a carrier has registers");
@@ -132,18 +136,20 @@ impl Transfers {
         &mut self,
         (description, mode): (&Description, Mode),
         dag: &mut Dag,
-        callee: Value,
+        (name, callee): (&str, Value),
         arguments: &[Value],
         result: Ty,
     ) -> Option<Value> {
-        let Some(convention) = description.conventions.first() else {
+        let site =
+            CallSite { convention: abi::convention_of_routine(description, name), ..CallSite::default() };
+        let Some(convention) = description.conventions.get(usize::from(site.convention)) else {
             let operands: SmallVec<[Value; 4]> =
                 [callee].into_iter().chain(arguments.iter().copied()).collect();
             return Some(dag.pure_call(0, &operands, &[result]).value());
         };
         let word = description.pointer.bits();
         let mut assigner = Assigner::new(description, convention, mode, false);
-        let (mut operands, mut sites): (SmallVec<[Value; 8]>, Sites) = (smallvec![callee], Sites::new());
+        let (mut operands, mut sites): (SmallVec<[Value; 8]>, Sites) = Default::default();
         for &argument in arguments {
             let location =
                 assigner.argument(&describe(dag.ty(argument), convention.extend_to.unwrap_or(word)));
@@ -156,13 +162,15 @@ impl Transfers {
             }
             sites.extend(Site::of(&location, |(put, _)| put));
         }
+        halves::pack(dag, &mut operands, &mut sites);
+        operands.insert(0, callee);
         let location = Assigner::new(description, convention, mode, false).result(&describe(result, 0))?;
         let results: Sites = Site::of(&location, |(_, take)| take).collect();
-        let tag = self.add(&sites, &results, assigner.stack_size(), CallSite::default());
+        let tag = self.add(&sites, &results, assigner.stack_size(), site);
         let node = dag.pure_call(tag, &operands, [location.carrier; 2].get(..results.len())?);
         Some(if results.len() == 2 {
-            let halves = in_memory_order(description, [node.result(0), node.result(1)]);
-            dag.convert(Op::Join, result, &halves, Default::default())
+            let pair = in_memory_order(description, [node.result(0), node.result(1)]);
+            dag.convert(Op::Join, result, &pair, Default::default())
         } else {
             retype(dag, node.value(), result)
         })
@@ -188,11 +196,8 @@ fn push_move(
             (ParamKind::Register(_), _) => mir.operands.push(register),
             (ParamKind::Operand(_), Some(slot)) => {
                 let slot = mir.new_slot(slot);
-                mir.operands.extend([
-                    Operand::Form(description.frame.form),
-                    Operand::Slot(slot),
-                    Operand::Imm(0),
-                ]);
+                let form = description.stack_form(inst).expect("a spill takes an address on the stack");
+                mir.operands.extend([Operand::Form(form), Operand::Slot(slot), Operand::Imm(0)]);
             }
             _ => mir.operands.push(Operand::State),
         }

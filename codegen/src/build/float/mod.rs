@@ -1,5 +1,7 @@
 //! Scalar floats: in registers where the target has them, else by the runtime's routines.
 
+mod bit_nodes;
+mod double_double;
 mod format;
 
 use dag_core::op::Op;
@@ -7,6 +9,7 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, BinaryOp, FloatKind, FloatPredicate, TypeKind};
 use smallvec::smallvec;
 
+pub(super) use self::double_double::{DOUBLE, is_double_double};
 use super::opcodes::{float_comparison, node_flags};
 use super::{Builder, Parts, Upper, Val};
 
@@ -32,9 +35,10 @@ impl Builder<'_> {
             let parts: Parts = operands.iter().map(Val::part).collect();
             return Val::single(ty, self.flagged(op, legal, &parts, node_flags(flags)), Upper::Any);
         }
-        if float_kind(ty) == FloatKind::PpcFp128 {
-            self.unsupported("arithmetic on `ppc_fp128`");
-            return operands[0].clone();
+        if is_double_double(ty)
+            && let Some(result) = self.double_double_op(op, operands)
+        {
+            return result;
         }
         if matches!(op, Op::FNeg | Op::FAbs | Op::FCopySign) {
             return self.change_sign(op, operands);
@@ -75,6 +79,9 @@ impl Builder<'_> {
             let (a, b) = (self.float_cast(a, SINGLE), self.float_cast(b, SINGLE));
             return self.fcmp(predicate, flags, &a, &b);
         }
+        if is_double_double(a.ty) {
+            return self.compare_double_doubles(predicate, a, b);
+        }
         let result = match self.float_type(a.ty) {
             Some(_) => self.flagged(op, self.boolean, &[a.part(), b.part()], node_flags(flags)),
             None => self.soft_compare(op, &[a.clone(), b.clone()]),
@@ -105,16 +112,23 @@ impl Builder<'_> {
         let parts = match self.bit_move(float, true) {
             Some(Op::Bitcast) => smallvec![self.node(Op::Bitcast, float.as_int(), &[value.part()])],
             Some(_) => Parts::from_slice(&self.graph.split(self.word, value.part())),
-            None => return self.through_memory(value, ty),
+            None => match bit_nodes::to_bits(self.description, float, self.int_shape(float.bits()).part) {
+                Some(node) => smallvec![self.graph.custom(self.description, node, &[value.part()]).value()],
+                None => return self.through_memory(value, ty),
+            },
         };
         Val::new(ty, parts, Upper::Any)
     }
 
     pub(super) fn float_from_bits(&mut self, bits: &Val, ty: ir::Type) -> Val {
         let Some(float) = self.float_type(ty) else { return Val { ty, ..bits.clone() } };
-        match self.bit_move(float, false) {
-            Some(op) => Val::single(ty, self.node(op, float, &bits.parts), Upper::Any),
-            None => self.through_memory(bits, ty),
-        }
+        let part = match self.bit_move(float, false) {
+            Some(op) => self.node(op, float, &bits.parts),
+            None => match bit_nodes::from_bits(self.description, self.ty(bits.parts[0]), float) {
+                Some(node) => self.graph.custom(self.description, node, &bits.parts).value(),
+                None => return self.through_memory(bits, ty),
+            },
+        };
+        Val::single(ty, part, Upper::Any)
     }
 }

@@ -1,7 +1,7 @@
 //! Chooses a register, memory or an immediate for each operand of inline assembly.
 
 use dag_core::description::Constraint as Meaning;
-use dag_core::id::RegId;
+use dag_core::id::{ClassId, FormId, RegId};
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ValueKind};
 
@@ -23,7 +23,7 @@ pub(super) enum Choice {
     Register(Place),
     /// The register of this output.
     Tied(usize),
-    Memory,
+    Memory(FormId),
     Literal(Operand),
     Label,
 }
@@ -34,6 +34,8 @@ pub(super) struct Place {
     /// How many registers it takes. Several aren't adjacent, so the template can't name them.
     pub pieces: usize,
     pub fixed: Option<RegId>,
+    /// The class that its constraint names, which may have only part of the bank.
+    pub class: Option<ClassId>,
 }
 
 pub(super) const MAX_PIECES: usize = 2;
@@ -92,8 +94,8 @@ impl Builder<'_> {
         }
         let cost = |choice: &Choice| match choice {
             Choice::Literal(_) => 0,
-            Choice::Memory if indirect && !is_tied => 1,
-            Choice::Memory => 3,
+            Choice::Memory(_) if indirect && !is_tied => 1,
+            Choice::Memory(_) => 3,
             Choice::Register(place) if place.pieces > 1 => 4,
             _ => 2,
         };
@@ -116,12 +118,11 @@ impl Builder<'_> {
         for &(_, meaning) in description.assembler.constraints.iter().filter(|(other, _)| other == letter) {
             candidates.extend(match (meaning, literal) {
                 (Meaning::Class(class), _) => {
-                    self.place_in(description[class].bank, demand.ty).map(Choice::Register)
+                    let place = self.place_in(description[class].bank, demand.ty);
+                    place.map(|place| Choice::Register(Place { class: Some(class), ..place }))
                 }
                 (Meaning::Register(register), _) => self.in_fixed(register, demand),
-                (Meaning::Operand(operand), _) => {
-                    (description[description.frame.form].operand == operand).then_some(Choice::Memory)
-                }
+                (Meaning::Operand(operand), _) => description.stack_forms(operand).next().map(Choice::Memory),
                 (Meaning::Imm(imm), Some(number @ Operand::Imm(value))) => {
                     self.target.imm_accepts(imm, value.into(), self.mode).then_some(Choice::Literal(number))
                 }
@@ -160,7 +161,7 @@ impl Builder<'_> {
             return None;
         }
         let (carrier, pieces) = abi::in_bank(self.description, bank, &self.describe(ty))?;
-        Some(Place { carrier, pieces: pieces as usize, fixed: None })
+        Some(Place { carrier, pieces: pieces as usize, fixed: None, class: None })
             .filter(|place| place.pieces <= MAX_PIECES)
     }
 }

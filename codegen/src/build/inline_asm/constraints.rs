@@ -87,11 +87,13 @@ pub(super) fn register_named(description: &Description, name: &str) -> Option<Re
     spelled.or_else(called).or_else(|| name.parse::<u16>().ok().and_then(|_| numbered())).map(RegId::new)
 }
 
-/// The allocated registers that a clobber may mean. A numbered one that the description doesn't list may be a
+/// The allocated registers that a clobber may mean, or the return address.
+/// A numbered one that the description doesn't list may be a
 /// wider view or the second half of a floating-point register with about that number.
 pub(super) fn clobbered_by(description: &Description, name: &str) -> Vec<RegId> {
     if let Some(register) = register_named(description, name) {
-        return description[register].bank.map(|_| register).into_iter().collect();
+        let matters = description[register].bank.is_some() || register == description.frame.return_address;
+        return Vec::from_iter(matters.then_some(register));
     }
     let number = |name: &str| name[name.trim_end_matches(char::is_numeric).len()..].parse::<usize>().ok();
     let Some(wanted) = number(name) else { return Vec::new() };

@@ -3,7 +3,7 @@
 mod choice;
 mod constraints;
 
-use dag_core::id::{BlockId, RegId, VReg};
+use dag_core::id::{BlockId, FormId, RegId, VReg};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ValueKind};
@@ -160,9 +160,10 @@ impl<'a> Builder<'a> {
             }
             let whole = place.map_or(self.pointer, |place| place.carrier).bits();
             statement.asm.bits.push(if demand.ty.is_int() { self.bits(demand.ty).max(8) } else { whole });
+            statement.asm.classes.push(place.and_then(|place| place.class));
             match (choice, place) {
                 (Choice::Literal(literal), _) => statement.sources.push(Source::Literal(literal)),
-                (Choice::Memory, _) => self.add_memory(statement, demand),
+                (Choice::Memory(form), _) => self.add_memory(statement, demand, form),
                 (_, None) => {
                     statement.sources.extend(labels.next().map(|&to| Source::Literal(Operand::Label(to))))
                 }
@@ -217,7 +218,7 @@ impl<'a> Builder<'a> {
         Some(self.address_of(pointer, ir::Align::ONE, ir::Flags::empty()))
     }
 
-    fn add_memory(&mut self, statement: &mut Statement, demand: &Demand) {
+    fn add_memory(&mut self, statement: &mut Statement, demand: &Demand, form: FormId) {
         let address = self.given_address(demand).unwrap_or_else(|| {
             let room = self.room_for(demand.ty);
             if let Some(value) = demand.argument {
@@ -233,7 +234,7 @@ impl<'a> Builder<'a> {
         let is_slot = self.graph.op(pointer) == Op::StackSlot;
         let slot = is_slot.then(|| Source::Literal(Operand::Slot(self.graph[pointer].slot())));
         statement.inputs.extend((!is_slot).then_some(pointer));
-        let form = Source::Literal(Operand::Form(self.description.frame.form));
+        let form = Source::Literal(Operand::Form(form));
         statement.sources.extend([form, slot.unwrap_or(Source::Input), Source::Literal(Operand::Imm(0))]);
     }
 

@@ -7,7 +7,7 @@ use llvm_reader::{self as ir, BinaryOp, FloatPredicate, IntPredicate};
 use smallvec::SmallVec;
 
 use super::NO_FLAGS;
-use crate::build::float::SINGLE;
+use crate::build::float::{DOUBLE, SINGLE, is_double_double};
 use crate::build::{Builder, Part, Upper, Val};
 
 impl Builder<'_> {
@@ -17,6 +17,10 @@ impl Builder<'_> {
 
     /// 2 to a power that is not negative; infinity if that is too large.
     pub(super) fn power_of_two(&mut self, ty: ir::Type, exponent: u32) -> Val {
+        if is_double_double(ty) {
+            let double = self.power_of_two(DOUBLE, exponent);
+            return self.extend_to_double_double(&double);
+        }
         let format = self.float_format(ty);
         let biased = (format.bias() + i128::from(exponent)).min(format.top_exponent());
         let magnitude = self.int(ir::Type::int(self.bits(ty)), biased << format.fraction_bits);

@@ -122,9 +122,10 @@ impl Builder<'_> {
         self.load(self.pointer_type(), Address::new(base, self.pointer.bytes().into()).at(offset)).part()
     }
 
-    /// Where calls push the return address, the caller's frame pointer is saved just below it, so frames form a list.
+    /// Where the caller's frame pointer is saved just below the return address, frames form a list.
     fn frame_address(&mut self, depth: i64) -> Option<Part> {
-        let most = if self.description.frame.return_address_pushed { MAX_DEPTH } else { 0 };
+        let frame = &self.description.frame;
+        let most = if frame.return_address_pushed || frame.frame_record { MAX_DEPTH } else { 0 };
         if !(0..=most).contains(&depth) {
             self.unsupported(format_args!("a frame or return address at depth {depth}"));
             return None;

@@ -98,10 +98,11 @@ impl Homes {
     }
 
     fn best(&self, bank: Bank, web: &Web) -> Option<Reg> {
-        let free = web.ranges.iter().try_fold(bank.available, |free, &range| {
+        let free = web.ranges.iter().try_fold(bank.available & web.suitable, |free, &range| {
             Some(self.taken.free_in(range, free)).filter(|&free| free != 0)
         })?;
         let calls: f32 = web.ranges.iter().map(|&range| self.calls_in(range)).sum();
+        let free = if calls == 0.0 { free } else { free & !bank.too_narrow(web.width) };
         let undemanded = || web.ranges.iter().fold(free, |free, &range| self.demanded.free_in(range, free));
         let among = |mask: Mask| {
             if free & mask & bit(web.hint.0) != 0 {

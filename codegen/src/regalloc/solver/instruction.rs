@@ -54,9 +54,15 @@ impl Walk<'_> {
         if claims.fixed_early | claims.written != 0 {
             self.clear_the_way(inst, &mut claims);
         }
-        for (at, operand) in
-            operands.clone().filter(|&(_, operand)| is_use(operand) && fixed_reg(operand).is_none())
-        {
+        let inputs = operands.clone().filter(|&(_, operand)| is_use(operand) && fixed_reg(operand).is_none());
+        if !self.bank.problem.limits.is_empty() {
+            // An input that has to move has no claim on the register that it is in.
+            let place = |(at, operand): (usize, Operand)| {
+                bit(self.buffers.places[operand.vreg().vreg()]) & self.limit(at)
+            };
+            claims.read = inputs.clone().map(place).fold(claims.fixed_early, |all, reg| all | reg);
+        }
+        for (at, operand) in inputs {
             self.input(inst, at, operand, &mut claims)?;
         }
         if has_early_result {
@@ -73,6 +79,9 @@ impl Walk<'_> {
             members(claims.written & self.occupied).for_each(|reg| self.save(reg));
             self.release(claims.written);
         }
+        if self.bank.partly_saved != 0 && self.bank.problem.calls(inst) {
+            self.evict_wide_values();
+        }
         self.results(inst, is_last, &mut claims)?;
         if fixed_results != 0 && !is_last {
             self.send_results_home(inst);
@@ -82,7 +91,23 @@ impl Walk<'_> {
 
     #[inline]
     fn assign(&mut self, at: usize, reg: Reg) {
+        debug_assert!(self.limit(at) & bit(reg) != 0 || fixed_reg(self.bank.problem.operand(at)).is_some());
         self.allocations[at] = Allocation::reg(PReg::new(reg.into(), self.bank.class));
+    }
+
+    #[inline]
+    fn limit(&self, at: usize) -> Mask {
+        self.bank.problem.limits.of(at)
+    }
+
+    /// Before a call, which preserves too little of their registers.
+    fn evict_wide_values(&mut self) {
+        for reg in members(self.occupied & self.bank.partly_saved) {
+            if self.bank.too_narrow(self.bank.problem.width(self.holder(reg))) != 0 {
+                self.save(reg);
+                self.release(bit(reg));
+            }
+        }
     }
 
     #[inline]
@@ -140,8 +165,10 @@ impl Walk<'_> {
     /// Where a register's value can wait, if a copy is better than its slot.
     fn refuge(&self, reg: Reg, allowed: Mask) -> Option<Reg> {
         let (value, next) = (self.holder(reg), self.next_reader(reg));
-        let found = self.free_for(value, allowed, next)?;
         let crosses_call = allowed & self.bank.volatile == 0;
+        let unsafe_there =
+            if crosses_call { self.bank.too_narrow(self.bank.problem.width(value)) } else { 0 };
+        let found = self.free_for(value, allowed & !unsafe_there, next)?;
         let is_cheap_to_lose =
             self.clean & bit(reg) != 0 && (crosses_call || next == LATER && self.is_guest(reg));
         let is_wanted = || {
@@ -165,7 +192,7 @@ impl Walk<'_> {
             self.edits.read_slot(at, self.point, self.slot(value));
             return Some(());
         }
-        let unfit = if is_late(operand) { claims.written } else { 0 };
+        let unfit = !self.limit(at) | if is_late(operand) { claims.written } else { 0 };
         let reg = match self.place(value) {
             Some(reg) if unfit & bit(reg) == 0 => reg,
             place => {
@@ -211,7 +238,7 @@ impl Walk<'_> {
             let reg = match operand.constraint() {
                 OperandConstraint::Reuse(input) => self.tie(inst, input, (value, until), claims)?,
                 _ if is_late(operand) => continue,
-                _ => self.claim(value, unclaimed, unclaimed, until)?,
+                _ => self.claim(value, unclaimed & self.limit(at), unclaimed, until)?,
             };
             claims.written |= bit(reg);
             self.assign(at, reg);
@@ -250,7 +277,7 @@ impl Walk<'_> {
                 return Some(reg);
             }
         }
-        let copy = self.claim(result, unclaimed, unclaimed, until)?;
+        let copy = self.claim(result, unclaimed & self.limit(at), unclaimed, until)?;
         self.edits.copy(
             self.point,
             Location::register(reg),
@@ -272,7 +299,7 @@ impl Walk<'_> {
                     let until = if next == DEAD { inst as u32 } else { next };
                     self.claim(
                         value,
-                        !claims.written & !claims.read_late,
+                        !claims.written & !claims.read_late & self.limit(at),
                         !claims.written & !claims.read,
                         until,
                     )?

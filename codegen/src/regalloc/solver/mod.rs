@@ -29,6 +29,7 @@ use self::liveness::Liveness;
 use self::walk::{Buffers, Walk};
 use self::webs::Webs;
 use super::Problem;
+use super::problem::Width;
 
 /// A register of the bank, by its number there.
 type Reg = u8;
@@ -65,6 +66,8 @@ struct Bank<'a> {
     available: Mask,
     /// Those that a function may use without saving them.
     volatile: Mask,
+    /// Those that keep only a narrow value over a call.
+    partly_saved: Mask,
 }
 
 impl Solver {
@@ -86,7 +89,9 @@ impl Solver {
         self.edits.start();
         for class in problem.banks() {
             let available = mask_of(available, class);
-            let bank = Bank { problem, class, available, volatile: mask_of(volatile, class) & available };
+            let (volatile, partly_saved) =
+                (mask_of(volatile, class) & available, problem.partly_saved(class));
+            let bank = Bank { problem, class, available, volatile, partly_saved };
             self.liveness.analyse(bank);
             self.webs.form(bank, &mut self.liveness);
             if optimize {
@@ -144,6 +149,13 @@ impl<'a> Bank<'a> {
     #[inline]
     fn clobbers(self, inst: usize) -> Mask {
         self.problem.clobber_mask(inst, self.class)
+    }
+
+    /// The saved registers in which a value of this width doesn't outlast a call.
+    #[inline]
+    fn too_narrow(self, width: Width) -> Mask {
+        let exceeds = self.partly_saved != 0 && self.problem.exceeds_saved_part(self.class, width);
+        if exceeds { self.partly_saved } else { 0 }
     }
 
     /// What an instruction costs there.

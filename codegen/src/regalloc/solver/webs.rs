@@ -4,7 +4,7 @@
 use regalloc2::{Function, Inst, OperandConstraint};
 
 use super::liveness::{Liveness, Ranges};
-use super::{Bank, NO_REG, Reg, fixed_reg};
+use super::{Bank, Mask, NO_REG, Reg, fixed_reg};
 use crate::regalloc::problem::Width;
 
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct Web {
     /// The widest of its values.
     pub width: Width,
     pub home: Reg,
+    /// The registers that suit all of its operands, as far as any do.
+    pub suitable: Mask,
     /// The register that instructions insist on most, and their weight.
     pub hint: (Reg, f32),
 }
@@ -38,6 +40,7 @@ impl Webs {
             weight,
             width: bank.problem.width(value),
             home: NO_REG,
+            suitable: !0,
             hint: (NO_REG, 0.0),
         }));
         self.find_copies(bank);
@@ -66,8 +69,11 @@ impl Webs {
         for block in bank.blocks() {
             let weight = bank.weight(block);
             for inst in bank.insts(block) {
-                for (_, operand) in bank.operands(inst) {
+                for (at, operand) in bank.operands(inst) {
                     let value = operand.vreg().vreg();
+                    if !bank.problem.limits.is_empty() {
+                        self.list[value].narrow(bank.problem.limits.of(at));
+                    }
                     if let OperandConstraint::Reuse(input) = operand.constraint() {
                         let input = bank.problem.inst_operands(Inst::new(inst))[input].vreg().vreg();
                         self.copies.push((weight, value as u32, input as u32));
@@ -121,11 +127,18 @@ impl Webs {
         into.weight += from.weight;
         into.width = into.width.max(from.width);
         into.suggest(from.hint);
+        into.narrow(from.suitable);
         self.leaders[small] = large as u32;
     }
 }
 
 impl Web {
+    fn narrow(&mut self, limit: Mask) {
+        if self.suitable & limit != 0 {
+            self.suitable &= limit;
+        }
+    }
+
     fn suggest(&mut self, (reg, weight): (Reg, f32)) {
         if reg == self.hint.0 {
             self.hint.1 += weight;

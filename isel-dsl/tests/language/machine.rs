@@ -1,0 +1,76 @@
+//! Registers, frames and conventions that would give wrong code are refused.
+
+use isel_dsl::{Code, Input, Prelude};
+
+use super::{drawn, refused, toy, toy_folder};
+
+/// The messages for the toy target with one piece of its text replaced, and `items` added.
+#[track_caller]
+fn changed(old: &str, new: &str, items: &str) -> String {
+    let text = std::fs::read_to_string(toy_folder().join("toy.isel")).unwrap();
+    assert!(text.contains(old));
+    let input = Input::text("test.isel", 1, text.replace(old, new) + items, toy_folder());
+    drawn(&isel_dsl::program(&input, Prelude::Trust).map(drop).expect_err("it should be refused"))
+}
+
+#[track_caller]
+fn assert_says(text: String, words: &str) {
+    assert!(text.contains(words), "{text}");
+}
+
+const LOW: &str = "def Low : RegClass { subset_of = GPR; order = [r0..r3]; constants = []; }";
+
+#[test]
+fn a_subset_takes_the_rest_from_its_class_and_holds_no_type() {
+    let description = toy(&format!("{LOW} def A : RegClass {{ subset_of = GPR; }}")).description;
+    let class = |name| description.classes.iter().find(|class| class.name == name).unwrap();
+    assert_eq!(["GPR", "Low", "A"].map(|name| class(name).is_partial), [false, true, false]);
+    assert_eq!(["GPR", "Low", "A"].map(|name| class(name).constants.len()), [1, 0, 1]);
+    assert_eq!(class("Low").spill, class("GPR").spill);
+    assert_eq!(description[description.class_of(description.pointer).unwrap()].name, "GPR");
+}
+
+#[test]
+fn a_subset_adds_nothing_to_its_class() {
+    let subset = |fields, code| refused(&format!("{LOW} def S : RegClass {{ {fields} }}"), &[code]);
+    assert_says(subset("subset_of = GPR; order = [sp];", Code::Banks), "`sp` isn't in the `order` of `GPR`");
+    assert_says(subset("subset_of = GPR; copy = MOV;", Code::InvalidField), "takes its `copy` from `GPR`");
+    assert_says(subset("subset_of = Low;", Code::InvalidField), "a subset itself");
+    assert_says(subset("subset_of = GPR; constants = [r0];", Code::InvalidField), "`r0` has no `constant`");
+}
+
+#[test]
+fn a_rule_names_only_the_constant_registers_of_the_class() {
+    let negate = "def N : Binary<\"n\", sub> { ins = (Low:$a, GPR:$b); pattern = false; }";
+    let text = refused(&format!("{LOW} {negate} pat p: (sub 0, $x) => (N zero, $x);"), &[Code::OperandKind]);
+    assert_says(text, "`N` can't name `zero` as `$a`");
+}
+
+#[test]
+fn a_spill_takes_any_register() {
+    let items = format!("{LOW} def SL : Store<\"sl\", (store $a, $at)> {{ ins = (Low:$a, Addr:$at); }}");
+    assert_says(changed("spill = SW", "spill = SL", &items), "`SL` can't serve as `spill`");
+}
+
+#[test]
+fn a_form_for_the_stack_holds_zero() {
+    let items = "def odd : Imm<i32> { accepts(c) = c % 2 == 1; }
+        def Odd : Form<Addr> { parts = (GPR:$r, odd:$c); asm = \"$c($r)\"; sem = (add $r, $c); }";
+    assert_says(changed("form = Offset", "form = [Offset, Odd]", items), "must accept 0");
+}
+
+#[test]
+fn the_frame_and_the_convention_agree() {
+    let frame = |field: &str| changed("form = Offset", &format!("{field}; form = Offset"), "");
+    assert_says(frame("return_address_offset = 4"), "needs a `home_area` of at least 8 bytes");
+    assert_says(frame("return_address_offset = 4; frame_record = true"), "can't go with");
+    assert_says(changed("saved = [r5..r7]", "saved = [r5, r6]", ""), "`saved` lacks `r7`");
+    let tail = "def T : Inst { ins = (GPR:$to in r5); asm = \"j $to\"; sem = (tail_call $to); }";
+    assert_says(refused(tail, &[Code::InvalidField]), "can't take an operand in `r5`");
+}
+
+#[test]
+fn only_float_registers_are_packed() {
+    let text = "def C : Cursor { registers = [r0]; } def P : Place { cursor = C; packs = true; }";
+    assert_says(refused(text, &[Code::InvalidField]), "64-bit registers that hold `f32` and `f64`");
+}
