@@ -1,13 +1,13 @@
 ; Each marked function and instruction gets an entry: its address, a function's length, and the constants.
-; The marked division becomes several instructions, all of them listed; the addition that it reads is not.
+; The marked division becomes several instructions, all of them listed; the `xor` that it reads is not.
 
 @__start_functions = external global i32
 @__start_divisions = external global i32
 @__stop_divisions = external global i32
 
 define i32 @marked(i32 %x) !pcsections !0 {
-  %sum = add i32 %x, 5
-  %quotient = sdiv i32 %sum, 7, !pcsections !2
+  %mixed = xor i32 %x, 6
+  %quotient = sdiv i32 %mixed, 7, !pcsections !2
   ret i32 %quotient
 }
 

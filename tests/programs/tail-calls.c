@@ -16,6 +16,8 @@ static long rotate(int n, long a, long b, long c, long d, long e, long f, long g
   TAIL next_rotation(n - 1, b, c, d, e, f, g, h, i, a, -x);
 }
 
+// Where a large structure is passed as a pointer to a copy, clang points into the frame that the call gives up.
+#if defined __x86_64__ || defined __mips__
 struct Block { int words[40]; };
 static struct Block (*volatile next_swap)(int, struct Block, struct Block);
 static struct Block swap(int n, struct Block a, struct Block b) {
@@ -23,11 +25,18 @@ static struct Block swap(int n, struct Block a, struct Block b) {
   TAIL next_swap(n - 1, b, a);
 }
 
+static void swap_blocks(void) {
+  next_swap = swap;
+  struct Block block = swap(100001, (struct Block){{1, [39] = 2}}, (struct Block){{3, [39] = 4}});
+  CHECK(block.words[0] == 3 && block.words[1] == 2 && block.words[39] == 4);
+}
+#else
+static void swap_blocks(void) {}
+#endif
+
 int main(void) {
   CHECK(even(DEPTH) && odd(DEPTH + 1));
   next_rotation = rotate;
   CHECK(rotate(DEPTH + 1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 2) == 345678912 - 2);
-  next_swap = swap;
-  struct Block block = swap(100001, (struct Block){{1, [39] = 2}}, (struct Block){{3, [39] = 4}});
-  CHECK(block.words[0] == 3 && block.words[1] == 2 && block.words[39] == 4);
+  swap_blocks();
 }
