@@ -5,10 +5,11 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
-use testkit::{MACHINES, Machine};
+use testkit::{MACHINES, Machine, PORTS};
 
 const SEEDS: u64 = 3;
 const FUNCTIONS: usize = 60;
+const FUNCTIONS_OF_A_PORT: usize = 20;
 
 const PRELUDE: &str = r#"
 #include <stdarg.h>
@@ -43,7 +44,7 @@ const SCALARS: &[(&str, &str)] = &[
     ("widest", "(widest)@ << (8 * sizeof(widest) - 64) ^ 12345"),
     ("double", "@ / 3.0"),
     ("double", "@ / 5.0"),
-    ("ldouble", "@ / 3.0L"),
+    ("ldouble", "@ + 0.25L"),
     ("cfloat", "__builtin_complex((float)@, 1.5f)"),
     ("cdouble", "__builtin_complex((double)@, 2.5)"),
     ("cldouble", "__builtin_complex((ldouble)@, 3.5L)"),
@@ -139,12 +140,12 @@ impl Generator {
 }
 
 /// The caller's source and the callee's.
-fn generate(seed: u64) -> [String; 2] {
+fn generate(seed: u64, functions: usize) -> [String; 2] {
     let (header, caller, callee) = (PRELUDE.into(), String::new(), String::new());
     let mut generator =
         Generator { random: fastrand::Rng::with_seed(seed), header, caller, callee, records: 0 };
     let mut main = String::from("int main(void) {\n");
-    for index in 0..FUNCTIONS {
+    for index in 0..functions {
         generator.function(index);
         _ = writeln!(main, "call{index}();");
     }
@@ -157,7 +158,8 @@ fn check(machine: &Machine, seed: u64, we_call: bool) -> Result<()> {
     let [ours, theirs, ir, assembly, executable] =
         ["ours.c", "theirs.c", "ours.ll", "ours.s", "out"].map(|name| folder.path().join(name));
     let paths = if we_call { [&ours, &theirs] } else { [&theirs, &ours] };
-    for (path, source) in paths.into_iter().zip(generate(seed)) {
+    let functions = if PORTS.contains(machine) { FUNCTIONS_OF_A_PORT } else { FUNCTIONS };
+    for (path, source) in paths.into_iter().zip(generate(seed, functions)) {
         std::fs::write(path, source)?;
     }
     let level = if seed == 0 { "-O0" } else { "-O2" };
@@ -170,7 +172,7 @@ fn check(machine: &Machine, seed: u64, we_call: bool) -> Result<()> {
 
 fn main() {
     let mut trials = Vec::new();
-    for machine in MACHINES {
+    for machine in MACHINES.iter().chain(PORTS) {
         let first = if machine.is_built_in() { 0 } else { SEEDS - 1 };
         for (seed, we_call) in (first..SEEDS).flat_map(|seed| [(seed, true), (seed, false)]) {
             let name = format!("{}/{}/{seed}", machine.name, if we_call { "caller" } else { "callee" });

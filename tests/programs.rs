@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
-use testkit::{Job, MACHINES, Machine};
+use testkit::{Job, MACHINES, Machine, PORTS};
 
-/// All that runs on a machine that is not built in.
+/// All that runs on a machine that is not built in, beside its own programs. A port has only its own.
 const SAMPLE: [&str; 5] =
     ["atomic-operations.ll", "call-shapes.ll", "large-frames.c", "rare-operations.c", "wide_integers.c"];
 
@@ -22,9 +22,9 @@ fn main() -> Result<()> {
     sources.sort();
     for source in sources.iter().filter(|path| path.extension().is_some_and(|kind| kind != "h")) {
         let name = source.file_name().unwrap().to_str().unwrap();
-        let only: Vec<&str> =
-            name.split('.').skip(1).filter(|part| MACHINES.iter().any(|m| m.name == *part)).collect();
-        for machine in MACHINES.iter().filter(|machine| only.is_empty() || only.contains(&machine.name)) {
+        let is_named = |machine: &&Machine| name.split('.').skip(1).any(|part| part == machine.name);
+        let only: Vec<&Machine> = MACHINES.iter().chain(PORTS).filter(is_named).collect();
+        for machine in if only.is_empty() { MACHINES.iter().collect() } else { only.clone() } {
             let levels: &[&str] = match machine.is_built_in() {
                 true => &["-O0", "-O2"],
                 false if SAMPLE.contains(&name) || !only.is_empty() => &["-O2"],

@@ -5,7 +5,7 @@ mod process;
 
 use std::path::Path;
 
-pub use machine::{MACHINES, MIPS, Machine, X86};
+pub use machine::{MACHINES, MIPS, Machine, PORTS, X86};
 pub use process::{Finished, Job};
 
 /// The top folder of the checkout.

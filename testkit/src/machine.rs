@@ -53,6 +53,32 @@ const RISCV: Machine = Machine {
 
 pub const MACHINES: &[Machine] = &[X86, MIPS, MIPSEB, RISCV];
 
+/// Examples that are run only where they use a feature of the language that no other target does.
+pub const PORTS: &[Machine] = &[
+    Machine {
+        name: "aarch64",
+        triple: "aarch64-linux-gnu",
+        description: Some("examples/aarch64.isel"),
+        emulator: Some("qemu-aarch64"),
+        ..X86
+    },
+    Machine {
+        name: "armv7",
+        triple: "arm-linux-gnueabihf",
+        description: Some("examples/armv7.isel"),
+        clang_flags: &["-march=armv7-a", "-marm"],
+        llc_flags: &["-mcpu=cortex-a8"],
+        emulator: Some("qemu-arm"),
+    },
+    Machine {
+        name: "ppc64le",
+        triple: "powerpc64le-linux-gnu",
+        description: Some("examples/ppc64le.isel"),
+        emulator: Some("qemu-ppc64le"),
+        ..X86
+    },
+];
+
 impl Machine {
     /// The others are checked at every compilation, which takes seconds in a debug build, so fewer tests run on them.
     pub fn is_built_in(&self) -> bool {

@@ -14,7 +14,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use testkit::{MACHINES, Machine};
+use testkit::{MACHINES, Machine, PORTS};
 
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
@@ -51,7 +51,7 @@ fn binary(given: Option<&Path>) -> Result<PathBuf> {
 }
 
 fn machine_named(name: &str) -> Result<Machine> {
-    let names: Vec<&str> = MACHINES.iter().map(|machine| machine.name).collect();
-    let found = MACHINES.iter().find(|machine| machine.name == name);
+    let names: Vec<&str> = MACHINES.iter().chain(PORTS).map(|machine| machine.name).collect();
+    let found = MACHINES.iter().chain(PORTS).find(|machine| machine.name == name);
     found.copied().with_context(|| format!("the machines are {}", names.join(", ")))
 }
