@@ -139,3 +139,16 @@ fn a_strong_protector_guards_only_arrays_and_exposed_addresses() {
         assert!(is_guarded("i64", body), "{body}");
     }
 }
+
+#[test]
+fn an_index_that_is_poison_stays_inside_its_vector() {
+    let body = "%i = sub nuw i64 7, %x; %r = insertelement <8 x i16> %v, i16 1, i64 %i";
+    check("<8 x i16>", "<8 x i16> %v, i64 %x", body, &["* $7", "subq", "* $7", "movw $1"], &[]);
+}
+
+#[test]
+fn a_lane_that_overflows_leaves_its_neighbour_alone() {
+    let body = "%s = add nuw i8 %a, %b; %v = insertelement <4 x i8> zeroinitializer, i8 %s, i32 1; \
+                %w = bitcast <4 x i8> %v to <2 x i16>; %r = extractelement <2 x i16> %w, i32 1";
+    crate::check("mips", &function("i16", "i8 zeroext %a, i8 zeroext %b", body), &["andi 255"], &[]);
+}

@@ -3,7 +3,7 @@
 use dag_core::op::Op as NodeOp;
 use llvm_reader::{self as ir, Op, Ordering, ValueKind};
 
-use super::{Builder, Upper, Val};
+use super::{Builder, Val};
 use crate::mir::Opcode;
 
 impl<'a> Builder<'a> {
@@ -93,13 +93,8 @@ impl<'a> Builder<'a> {
     pub(super) fn compute(&mut self, op: &Op, ty: ir::Type, flags: ir::Flags) -> Val {
         match *op {
             Op::Freeze(value) => {
-                // Whatever was said about the upper bits of poison needn't be true.
-                let parts = self.get(value).parts.into_iter();
-                let frozen = Val::new(
-                    ty,
-                    parts.map(|part| self.graph.unary(NodeOp::Freeze, part)).collect(),
-                    Upper::Any,
-                );
+                let value = self.get(value);
+                let frozen = self.frozen(&value);
                 if ty.is_vector() || ty.is_aggregate() { self.with_whole_masks(frozen) } else { frozen }
             }
             Op::ExtractValue { aggregate, indices } => self.extract_value(aggregate, &self.body[indices], ty),

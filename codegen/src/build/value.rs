@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use dag_core::op::Op;
 use llvm_reader::{self as ir, ValueKind};
 use smallvec::SmallVec;
 
@@ -116,6 +117,15 @@ impl Builder<'_> {
     #[inline]
     pub(super) fn truth(&self, condition: Part) -> Val {
         Val::single(ir::Type::BOOL, condition, Upper::Zero)
+    }
+
+    /// Whatever was said about the upper bits of poison needn't be true.
+    pub(super) fn frozen(&mut self, value: &Val) -> Val {
+        Val::new(
+            value.ty,
+            value.parts.iter().map(|&part| self.graph.unary(Op::Freeze, part)).collect(),
+            Upper::Any,
+        )
     }
 
     /// Makes sure that the open graph has a local, and says where its parts are.

@@ -238,7 +238,7 @@ impl Builder<'_> {
     ) -> Val {
         let (ty, bits) = (operands[0].ty, self.bits(operands[0].ty));
         let Some(scale) =
-            self.constant_index(&operands[2]).filter(|&scale| scale + u32::from(signed && divide) <= bits)
+            self.constant_index(&operands[2]).filter(|&scale| scale <= bits - u32::from(signed && divide))
         else {
             self.fail("the scale of a fixed-point number is beyond its width");
             return operands[0].clone();

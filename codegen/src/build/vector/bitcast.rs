@@ -24,8 +24,15 @@ impl Builder<'_> {
             );
         }
         let Some(integer) = self.integer_as_wide_as(to) else { return self.zero(to) };
-        let bits =
-            if value.ty.is_vector() { self.join_lanes(value, integer) } else { self.as_integer(value) };
+        let bits = match (value.ty.is_vector(), to.is_vector()) {
+            (true, true) => {
+                // A lane that is poison may have stray upper bits, which must not reach its neighbour.
+                let value = self.frozen(value);
+                self.join_lanes(&value, integer)
+            }
+            (true, false) => self.join_lanes(value, integer),
+            (false, _) => self.as_integer(value),
+        };
         if to.is_vector() { self.cut_into_lanes(&bits, to) } else { self.integer_as(&bits, to) }
     }
 

@@ -278,7 +278,9 @@ impl Builder<'_> {
             (u64::from(bits / 8), u64::from(self.vector_shape(vector.ty).part.bytes().next_power_of_two()));
         let whole = self.temporary(u64::from(count) * size, align);
         self.store_vector(vector, whole);
-        let index = self.int_cast(index, self.pointer_type(), Upper::Zero).part();
+        // An index that is poison may be anything, whatever is known of it.
+        let index = self.frozen(index);
+        let index = self.int_cast(&index, self.pointer_type(), Upper::Zero).part();
         let index =
             self.op_imm(if count.is_power_of_two() { Op::And } else { Op::UMin }, index, (count - 1).into());
         let (start, offset) = (self.pointer_to(whole), self.op_imm(Op::Mul, index, size.into()));
