@@ -160,7 +160,7 @@ impl Dag {
     }
 
     /// Replaces a node by values that refine its results, and deletes it.
-    pub(crate) fn replace_node(&mut self, id: NodeId, values: &[Value], listener: &mut impl Listener) {
+    pub fn replace_node(&mut self, id: NodeId, values: &[Value], listener: &mut impl Listener) {
         self.redirect_node(id, values, listener);
         self.merge_duplicates(listener);
     }
