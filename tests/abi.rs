@@ -1,7 +1,8 @@
 //! The C calling convention against gcc. For seeded random signatures, one side of each call is built by `isel` and
-//! the other by gcc, and each checks every scalar that it gets.
+//! the other by gcc, and each checks every scalar that it gets. `ISEL_SEEDS=100..200` tries others.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
@@ -170,11 +171,14 @@ fn check(machine: &Machine, seed: u64, we_call: bool) -> Result<()> {
     Ok(())
 }
 
-fn main() {
+fn seeds(machine: &Machine) -> Result<Range<u64>> {
+    Ok(testkit::chosen_seeds()?.unwrap_or(if machine.is_built_in() { 0..SEEDS } else { SEEDS - 1..SEEDS }))
+}
+
+fn main() -> Result<()> {
     let mut trials = Vec::new();
     for machine in MACHINES.iter().chain(PORTS) {
-        let first = if machine.is_built_in() { 0 } else { SEEDS - 1 };
-        for (seed, we_call) in (first..SEEDS).flat_map(|seed| [(seed, true), (seed, false)]) {
+        for (seed, we_call) in seeds(machine)?.flat_map(|seed| [(seed, true), (seed, false)]) {
             let name = format!("{}/{}/{seed}", machine.name, if we_call { "caller" } else { "callee" });
             let check = move || check(machine, seed, we_call).map_err(|error| format!("{error:#}").into());
             trials.push(Trial::test(name, check));

@@ -116,6 +116,7 @@ pub enum ArgumentFact {
     Align,
     Index,
     StackTaken,
+    IsMember,
     IsByval,
     IsSret,
     IsNest,

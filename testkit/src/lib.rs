@@ -12,3 +12,12 @@ pub use process::{Finished, Job};
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("this crate lies inside the workspace")
 }
+
+/// The seeds that `ISEL_SEEDS` asks a random test for, in place of its own.
+pub fn chosen_seeds() -> anyhow::Result<Option<std::ops::Range<u64>>> {
+    let Ok(text) = std::env::var("ISEL_SEEDS") else { return Ok(None) };
+    let Some((from, to)) = text.split_once("..") else {
+        anyhow::bail!("ISEL_SEEDS should look like 100..200")
+    };
+    Ok(Some(from.parse()?..to.parse()?))
+}

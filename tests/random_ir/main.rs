@@ -8,7 +8,7 @@ mod value;
 
 use std::ops::Range;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use libtest_mimic::{Arguments, Trial};
 use testkit::{MACHINES, Machine};
 
@@ -26,11 +26,7 @@ fn main() -> Result<()> {
 }
 
 fn seeds(machine: &Machine) -> Result<Range<u64>> {
-    let Ok(text) = std::env::var("ISEL_SEEDS") else {
-        return Ok(if machine.is_built_in() { 0..12 } else { 0..2 });
-    };
-    let (from, to) = text.split_once("..").context("ISEL_SEEDS should look like 100..200")?;
-    Ok(from.parse()?..to.parse()?)
+    Ok(testkit::chosen_seeds()?.unwrap_or(if machine.is_built_in() { 0..12 } else { 0..2 }))
 }
 
 fn check(machine: &Machine, seed: u64) -> Result<()> {

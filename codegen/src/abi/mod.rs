@@ -34,6 +34,8 @@ pub struct Value {
     pub native: Option<(Ty, u32)>,
     /// The bits to which it is extended, or 0.
     pub extended_to: u32,
+    /// It is part of an array or a structure.
+    pub member: bool,
     pub sret: bool,
     pub nest: bool,
     pub unnamed: bool,
@@ -43,8 +45,8 @@ pub struct Value {
 
 impl Value {
     pub fn new(kind: Kind, size: u64, align: u64) -> Value {
-        let (sret, nest, unnamed) = (false, false, false);
-        Value { kind, size, align, native: None, extended_to: 0, sret, nest, unnamed, run: 1 }
+        let (member, sret, nest, unnamed) = (false, false, false, false);
+        Value { kind, size, align, native: None, extended_to: 0, member, sret, nest, unnamed, run: 1 }
     }
 }
 
@@ -181,6 +183,10 @@ impl<'a> Assigner<'a> {
                 let location = location.unwrap_or_else(|| self.on_stack(&pointer, 1));
                 return Some(Location { indirect: true, ..location });
             }
+            let value = &Value {
+                align: place.max_align.map_or(value.align, |most| value.align.min(most.into())),
+                ..*value
+            };
             if place.together {
                 elements = value.run;
             }
@@ -225,20 +231,22 @@ impl<'a> Assigner<'a> {
         } else if exhausts {
             self.exhaust(cursor);
         }
-        if !fits && (!place.straddles || elements > 1) {
+        let is_full = |cursor| self.taken(cursor) == self.description[cursor].registers.len();
+        let continues =
+            place.straddles && place.shadows.map_or(elements == 1, |shadow| count > 0 && is_full(shadow));
+        if !fits && !continues {
             return None;
         }
         if count == 0 && !fits {
             let align = value.align.min(self.description.frame.align.into());
             return Some(self.on_stack(&Value { align, ..*value }, 1));
         }
-        if let Some(shadow) = place.shadows {
-            self.shadow(shadow, value, elements);
-        }
-        let mut stack = 0;
-        if !fits {
-            stack = self.reserve((pieces - count as u64) * u64::from(carrier.bytes()), 1);
-        }
+        let in_registers = count as u64 * u64::from(carrier.bytes());
+        let stack = match place.shadows.map(|shadow| self.shadow(shadow, value, elements)) {
+            _ if fits => 0,
+            Some(start) => start + in_registers,
+            None => self.reserve(pieces * u64::from(carrier.bytes()) - in_registers, 1),
+        };
         let (cursor, registers, moves) = (Some(cursor), &all[first..first + count], place.moves);
         Some(self.open_group(
             Location {
@@ -284,17 +292,16 @@ impl<'a> Assigner<'a> {
         }
     }
 
-    /// Passes over the registers that a value would have taken, and over the stack where they run out.
-    fn shadow(&mut self, cursor: CursorId, value: &Value, elements: u32) {
+    /// Passes over the registers that a value would have taken, and over the stack where they run out. Gives the
+    /// start of that part of the stack.
+    fn shadow(&mut self, cursor: CursorId, value: &Value, elements: u32) -> u64 {
         let bytes = u64::from(register_type(self.description, cursor).map_or(1, Ty::bytes));
         let count = self.description[cursor].registers.len();
         let start = self.taken(cursor).next_multiple_of(self.step(cursor, value)).min(count);
         let end = start as u64 + (value.size * u64::from(elements)).div_ceil(bytes);
         self.taken[cursor.index()] = end.min(count as u64) as u8;
-        if end > count as u64 {
-            let align = if start == count { value.align.min(self.description.frame.align.into()) } else { 1 };
-            self.reserve((end - count as u64) * bytes, align);
-        }
+        let align = if start == count { value.align.min(self.description.frame.align.into()) } else { 1 };
+        if end > count as u64 { self.reserve((end - count as u64) * bytes, align) } else { self.stack }
     }
 
     /// The value's alignment, in registers.
@@ -329,7 +336,7 @@ impl<'a> Assigner<'a> {
     /// The first element's share of `whole`.
     fn open_group(&mut self, whole: Location<'a>, elements: u32) -> Location<'a> {
         if elements > 1 {
-            let (own, registers) = whole.registers.split_at(whole.registers.len() / elements as usize);
+            let (own, registers) = whole.registers.split_at(whole.registers.len().min(whole.pieces as usize));
             let stack = whole.stack + (whole.pieces - own.len() as u64) * u64::from(whole.carrier.bytes());
             self.group = Some((Location { registers, stack, ..whole }, elements - 1));
             return Location { registers: own, ..whole };
@@ -376,6 +383,7 @@ impl Environment for Question<'_> {
             ArgumentFact::IsByval => (value?.kind == Kind::Memory).into(),
             ArgumentFact::Size => value?.size.into(),
             ArgumentFact::Align => value?.align.into(),
+            ArgumentFact::IsMember => value?.member.into(),
             ArgumentFact::IsSret => value?.sret.into(),
             ArgumentFact::IsNest => value?.nest.into(),
             ArgumentFact::IsUnnamed => value?.unnamed.into(),

@@ -40,6 +40,28 @@ def Ilp32d : Convention {
   slot = 4;
 }"#;
 
+const ELFV2: &str = r#"
+include "x86.isel";
+def R : Cursor { registers = [r8, r9]; }
+def F : Cursor { registers = [xmm0..xmm3]; }
+def ElfV2 : Convention {
+  names = ["tested"];
+  arguments = [
+    Place { if is_float; cursor = F; shadows = R; together = true; straddles = true; },
+    Place { cursor = R; straddles = true; max_align = 8; },
+  ];
+  slot = 8;
+  home_area = 16;
+}"#;
+
+const AAPCS_VFP: &str = r#"
+include "mips.isel";
+def D : Cursor { registers = [fp0, fp2, fp4, fp6]; }
+def Vfp : Convention {
+  names = ["tested"];
+  arguments = [Place { if is_float; cursor = D; together = true; packs = true; exhausts = true; }];
+}"#;
+
 /// `values` are types. A `?` marks one as unnamed and a `!` as `sret`; `3*f32` is an array.
 #[track_caller]
 fn check(text: &str, values: &str, expected: &str) {
@@ -62,6 +84,7 @@ fn check(text: &str, values: &str, expected: &str) {
                 assigner.argument(&Value { native, unnamed, sret, run, ..Value::new(kind, size, size) });
             let mut pieces: Vec<_> =
                 location.registers.iter().map(|&r| description[r].name.clone()).collect();
+            pieces.extend(location.upper_half.then(|| "high".into()));
             pieces.extend((location.stack_pieces() > 0).then(|| location.stack.to_string()));
             places.push(format!("{}{}", if location.indirect { "&" } else { "" }, pieces.join(":")));
         }
@@ -94,4 +117,14 @@ fn only_an_unnamed_pair_is_aligned() {
 #[test]
 fn a_large_value_is_passed_by_pointer() {
     check(ILP32D, "i128 i64 f128 i128", "&t0 t1:t2 &t3 &0");
+}
+
+#[test]
+fn a_shadow_goes_on_over_the_stack() {
+    check(ELFV2, "i64 f64 f64 4*f32 i128", "r8 xmm0 xmm1 xmm2 xmm3 32 36 40");
+}
+
+#[test]
+fn a_lone_single_fills_a_gap_until_a_float_goes_on_the_stack() {
+    check(AAPCS_VFP, "f32 f64 3*f32 f32 f64 f32", "fp0 fp2 fp4 fp4:high fp6 fp0:high 0 8");
 }

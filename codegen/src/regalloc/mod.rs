@@ -1,7 +1,6 @@
 //! Register allocation: stating the problem, solving it, and writing the answer into the function.
 
 mod constants;
-mod limits;
 mod problem;
 mod rewrite;
 mod solver;

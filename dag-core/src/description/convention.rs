@@ -38,6 +38,7 @@ pub struct Place {
     pub guard: Option<Expr>,
     pub cursor: Option<CursorId>,
     pub aligned: bool,
+    pub max_align: Option<u32>,
     pub straddles: bool,
     pub exhausts: bool,
     pub together: bool,

@@ -135,6 +135,7 @@ impl<'a> Describer<'_, 'a> {
             guard: self.expander.guard(record, Site::Place)?,
             cursor,
             aligned: record.flag("aligned")?,
+            max_align: record.power_of_two("max_align")?,
             straddles: record.flag("straddles")?,
             exhausts: record.flag("exhausts")?,
             together: record.flag("together")?,

@@ -1,6 +1,7 @@
 //! Turns records into the description of a processor, checking all that the code generator relies on.
 
 mod assembler;
+mod branches;
 mod classes;
 mod convention;
 mod fields;

@@ -65,7 +65,7 @@ classes! {
     }
     Finisher { name kernel argument_space argument_offset stack_space read_only jump }
     Cursor { registers }
-    Place { cursor aligned straddles exhausts together packs shadows indirect put take }
+    Place { cursor aligned max_align straddles exhausts together packs shadows indirect put take }
     VaField { type base offset cursor }
     Frame {
         stack_pointer frame_pointer base_pointer align return_address return_address_pushed return_address_offset

@@ -40,6 +40,7 @@ const ARGUMENT_FACTS: &[(&str, ArgumentFact)] = &[
     ("align", ArgumentFact::Align),
     ("index", ArgumentFact::Index),
     ("stack_taken", ArgumentFact::StackTaken),
+    ("is_member", ArgumentFact::IsMember),
     ("is_byval", ArgumentFact::IsByval),
     ("is_sret", ArgumentFact::IsSret),
     ("is_nest", ArgumentFact::IsNest),

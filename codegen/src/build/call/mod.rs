@@ -10,6 +10,7 @@ mod returns;
 mod signature;
 mod tail;
 mod transfer;
+mod va_arg;
 mod variadic;
 
 use dag_core::id::RegId;

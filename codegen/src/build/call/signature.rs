@@ -86,7 +86,7 @@ impl<'a> Builder<'a> {
     /// The integer, of whole words, and the alignment with which an array of floats goes in integer registers.
     fn as_bytes(&self, assigner: &Assigner, ty: ir::Type, unnamed: bool) -> Option<(ir::Type, u64)> {
         let (element, run) = self.run_of(ty)?;
-        let first = abi::Value { run, unnamed, ..self.describe(element) };
+        let first = abi::Value { run, unnamed, member: true, ..self.describe(element) };
         let bits = self.module.types.size_of(ty).next_multiple_of(self.word.bytes().into()) * 8;
         (bits <= MOST_BITS_AS_BYTES && assigner.takes_as_bytes(&first))
             .then(|| (ir::Type::int(bits as u32), first.align))
@@ -128,8 +128,10 @@ impl<'a> Builder<'a> {
         extension: Extension,
         mut place: impl FnMut(abi::Value) -> Option<Location<'a>>,
     ) -> Option<Leaves<'a>> {
+        let member = ty.is_aggregate();
         let mut leaf = |ty, run| {
-            let location = place(abi::Value { extended_to: extension.bits, run, ..self.describe(ty) })?;
+            let location =
+                place(abi::Value { extended_to: extension.bits, run, member, ..self.describe(ty) })?;
             Some(Leaf { ty, location, extension })
         };
         match self.module.types.aggregate(ty) {

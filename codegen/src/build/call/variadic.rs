@@ -1,15 +1,14 @@
-//! Unnamed arguments: saving them on entry, `va_start`, `va_copy` and `va_arg`.
+//! Unnamed arguments: saving them on entry, `va_start` and `va_copy`.
 
 use dag_core::description::{Convention, SaveArea, VaBase, VaField};
 use dag_core::id::CursorId;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
-use llvm_reader::{self as ir, ParamAttributes};
+use llvm_reader as ir;
 
 use super::Extension;
 use super::incoming::Entry;
-use super::signature::Leaf;
-use crate::abi::{Assigner, Location, register_type};
+use crate::abi::{Assigner, register_type};
 use crate::build::{Address, Builder, HeldPart, Part, Upper};
 
 /// The value that `va_start` gives a field.
@@ -20,7 +19,7 @@ pub(super) struct Start {
 }
 
 /// The fields of a `va_list`, laid out as C does, with their offsets.
-fn fields(convention: &Convention) -> impl Iterator<Item = (&VaField, u64)> {
+pub(super) fn fields(convention: &Convention) -> impl Iterator<Item = (&VaField, u64)> {
     convention.va_list.iter().scan(0, |end: &mut u32, field| {
         let offset = end.next_multiple_of(field.ty.bytes());
         *end = offset + field.ty.bytes();
@@ -30,7 +29,10 @@ fn fields(convention: &Convention) -> impl Iterator<Item = (&VaField, u64)> {
 
 impl<'a> Builder<'a> {
     /// The cursors that are saved, each with its registers' type and its end in the save area.
-    fn save_area(&self, convention: &'a Convention) -> impl Iterator<Item = (CursorId, Ty, u64)> + use<'a> {
+    pub(super) fn save_area(
+        &self,
+        convention: &'a Convention,
+    ) -> impl Iterator<Item = (CursorId, Ty, u64)> + use<'a> {
         let description = self.description;
         convention.variadic_save.iter().scan(0, move |end: &mut u64, &cursor| {
             let ty = register_type(description, cursor)?;
@@ -90,7 +92,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The convention whose `va_list` this function uses.
-    fn listing_convention(&mut self) -> &'a Convention {
+    pub(super) fn listing_convention(&mut self) -> &'a Convention {
         let convention = self.convention(self.mir.convention);
         if convention.va_list.is_empty() {
             self.unsupported("a `va_list` under this calling convention");
@@ -98,7 +100,7 @@ impl<'a> Builder<'a> {
         convention
     }
 
-    fn list_at(&self, list: Part) -> Address {
+    pub(super) fn list_at(&self, list: Part) -> Address {
         Address::new(list, self.pointer.bytes().into())
     }
 
@@ -123,122 +125,9 @@ impl<'a> Builder<'a> {
         self.copy_bytes(self.list_at(to), self.list_at(from), end.into());
     }
 
-    /// As wide as a pointer.
-    fn load_field(&mut self, list: Part, (field, at): (&VaField, u64), upper: Upper) -> Part {
-        let value = self.load(ir::Type::int(field.ty.bits()), self.list_at(list).at(at));
-        self.int_cast(&value, self.pointer_type(), upper).part()
-    }
-
-    fn store_field(&mut self, list: Part, (field, at): (&VaField, u64), value: Part) {
+    pub(super) fn store_field(&mut self, list: Part, (field, at): (&VaField, u64), value: Part) {
         let value = self.pointer_value(Address::new(value, 1));
         let value = self.int_cast(&value, ir::Type::int(field.ty.bits()), Upper::Sign);
         self.store(&value, self.list_at(list).at(at));
-    }
-
-    pub(crate) fn va_arg(&mut self, inst: &ir::Inst, list: ir::Value) {
-        let list = self.get_part(list);
-        let mut values = smallvec::SmallVec::new();
-        for (ty, _) in self.leaves(inst.ty) {
-            // With no argument before it, a value gets registers if any of its kind can.
-            let mut assigner = self.assigner(self.mir.convention, true);
-            let leaf = self.place_argument(&mut assigner, ty, &ParamAttributes::default(), true)[0];
-            let Some(address) = self.next_unnamed(list, &leaf) else {
-                self.unsupported("`va_arg` on this target's kind of `va_list`");
-                let zero = self.zero(inst.ty);
-                return self.set_result(zero);
-            };
-            let location = leaf.location;
-            let pieces = self.load_pieces(location.carrier, location.pieces, address);
-            values.push(if location.indirect {
-                self.load(ty, Address::new(pieces[0], self.stack_align_of(ty)))
-            } else {
-                self.assemble(ty, location.carrier, pieces, Extension::NONE)
-            });
-        }
-        let value = self.unflatten(inst.ty, values);
-        self.set_result(value);
-    }
-
-    /// Steps over the next argument, and gives its address.
-    fn next_unnamed(&mut self, list: Part, leaf: &Leaf) -> Option<Address> {
-        let (convention, location) = (self.listing_convention(), leaf.location);
-        let stack_field = fields(convention).find(|(field, _)| field.base == VaBase::StackArguments)?;
-        let (slot, size) =
-            (u64::from(convention.slot), location.pieces * u64::from(location.carrier.bytes()));
-        let natural = if location.carrier.is_vector() { location.carrier.bytes().into() } else { 1 };
-        let align =
-            if location.indirect { slot } else { self.stack_align_of(leaf.ty).max(natural).max(slot) };
-        let unaligned = self.load_field(list, stack_field, Upper::Zero);
-        let mut address = unaligned;
-        if align > slot {
-            let beyond = self.op_imm(Op::Add, address, i128::from(align) - 1);
-            address = self.op_imm(Op::And, beyond, -i128::from(align));
-        }
-        let mut next = self.op_imm(Op::Add, address, size.next_multiple_of(slot).into());
-        let mut found = Address::new(address, align).at(self.padding(slot, size));
-        let is_saved = location.cursor.is_some_and(|cursor| convention.variadic_save.contains(&cursor));
-        if is_saved && convention.save_area == SaveArea::Separate {
-            let (fits, saved) = self.next_saved(list, &location)?;
-            let (align, [saved, on_stack]) =
-                (found.align.min(saved.align), [saved, found].map(|it| self.pointer_to(it)));
-            found = Address::new(self.choose(fits, saved, on_stack), align);
-            next = self.choose(fits, unaligned, next);
-        }
-        self.store_field(list, stack_field, next);
-        Some(found)
-    }
-
-    /// The bytes that precede a value of `size` in a place of `room`.
-    fn padding(&self, room: u64, size: u64) -> u64 {
-        if self.description.big_endian { room.saturating_sub(size) } else { 0 }
-    }
-
-    /// Steps over the next argument's registers in the save area. Gives whether it is there, and where that is.
-    fn next_saved(&mut self, list: Part, location: &Location) -> Option<(Part, Address)> {
-        let convention = self.listing_convention();
-        let (cursor, register, end) =
-            self.save_area(convention).find(|&(cursor, ..)| Some(cursor) == location.cursor)?;
-        let field =
-            |base, cursor| fields(convention).find(|(field, _)| (field.base, field.cursor) == (base, cursor));
-        let counter = field(VaBase::None, Some(cursor))?;
-        let area = field(VaBase::SaveArea, Some(cursor)).or(field(VaBase::SaveArea, None))?;
-
-        // The counter goes from `first` to `last`, by `unit` for each register.
-        let assigner = self.assigner(self.mir.convention, true);
-        let at = |field: &VaField, taken| assigner.after(cursor, taken).evaluate(&field.offset, None);
-        let (count, bytes) = (self.description[cursor].registers.len() as u8, i128::from(register.bytes()));
-        let (first, last, origin) = (at(counter.0, 0)?, at(counter.0, count)?, at(area.0, 0)?);
-        let unit = at(counter.0, 1)?.checked_sub(first).filter(|&unit| unit > 0 && bytes % unit == 0)?;
-        let step = unit * i128::from(location.step);
-        let is_regular = (0..=count).all(|taken| {
-            at(counter.0, taken) == first.checked_add(unit * i128::from(taken))
-                && at(area.0, taken) == Some(origin)
-        });
-        if !is_regular || location.step > 1 && first % step != 0 || i32::try_from(first | origin).is_err() {
-            return None;
-        }
-
-        let (upper, at_most) = if first < 0 { (Upper::Sign, Op::Sle) } else { (Upper::Zero, Op::Ule) };
-        let (base, before) =
-            (self.load_field(list, area, Upper::Zero), self.load_field(list, counter, upper));
-        let mut start = before;
-        if location.step > 1 {
-            let beyond = self.op_imm(Op::Add, start, step - 1);
-            start = self.op_imm(Op::And, beyond, -step);
-        }
-        let after = self.op_imm(Op::Add, start, unit * i128::from(location.pieces));
-        let fits = self.op_imm(at_most, after, last);
-        let otherwise = if location.exhausts { self.constant(self.pointer, last as u128) } else { before };
-        let after = self.choose(fits, after, otherwise);
-        self.store_field(list, counter, after);
-
-        let offset = self.op_imm(Op::Mul, start, bytes / unit);
-        let address = self.op(Op::Add, base, offset);
-        let address = self.op_imm(Op::Add, address, i128::from(end) - origin - last * (bytes / unit));
-        let padding = self.padding(bytes as u64, location.pieces * u64::from(location.carrier.bytes()));
-        Some((
-            fits,
-            Address::new(address, (bytes as u64).min(self.description.frame.align.into())).at(padding),
-        ))
     }
 }

@@ -103,6 +103,10 @@ impl Builder<'_> {
 
     /// Each class is a range of magnitudes, so this looks only at bits and raises no exception.
     pub(super) fn is_class(&mut self, value: &Val, classes: &Val) -> Val {
+        if is_double_double(value.ty) {
+            let [rounded, _] = self.doubles_of(value);
+            return self.is_class(&rounded, classes);
+        }
         let (format, classes) = (self.float_format(value.ty), self.constant_index(classes).unwrap_or(0));
         let (magnitude, sign) = self.unpack_float(value, format);
         let quiet = format.infinity() | format.one() >> 1;

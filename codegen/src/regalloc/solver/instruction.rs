@@ -277,7 +277,9 @@ impl Walk<'_> {
                 return Some(reg);
             }
         }
-        let copy = self.claim(result, unclaimed & self.limit(at), unclaimed, until)?;
+        let Some(copy) = self.claim(result, unclaimed & self.limit(at), unclaimed, until) else {
+            return ((claims.written | claims.read_late) & bit(reg) == 0).then_some(reg);
+        };
         self.edits.copy(
             self.point,
             Location::register(reg),

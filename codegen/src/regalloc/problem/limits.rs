@@ -6,9 +6,7 @@ use regalloc2::OperandConstraint as Constraint;
 
 use crate::machine::Machine;
 use crate::mir::Operand;
-
-/// The frame pointer and the base pointer may be among a subset's registers, and not be available.
-const RESERVED: u32 = 2;
+use crate::regalloc::solver::mask_of;
 
 /// For each operand of the problem, as far as the last that has a limit, a bit for each register that it can be.
 #[derive(Default)]
@@ -76,15 +74,20 @@ impl Limits {
                 limits[input] = limits[at];
             }
         }
+        // These two aren't available in every function.
+        let frame = &machine.description.frame;
+        let available =
+            machine.allocatable & machine.set_of([&frame.frame_pointer, &frame.base_pointer]).invert();
         for (at, operand) in stated.iter().enumerate() {
             let rivals = || (0..stated.len()).filter(|&other| stated[other].class() == operand.class());
-            let (scarce, wanted) = (limits[at], rivals().count() as u32 + RESERVED);
-            if scarce.count_ones() < wanted {
-                let rest = super::solver::mask_of(machine.allocatable, operand.class()) & !scarce;
-                for other in rivals() {
-                    if (limits[other] & rest).count_ones() >= wanted {
-                        limits[other] &= rest;
-                    }
+            let (scarce, available) = (limits[at], mask_of(available, operand.class()));
+            if (scarce & available).count_ones() as usize >= rivals().count() {
+                continue;
+            }
+            let outsiders = rivals().filter(|&other| limits[other] & !scarce != 0).count();
+            for other in rivals() {
+                if (limits[other] & available & !scarce).count_ones() as usize >= outsiders.max(1) {
+                    limits[other] &= !scarce;
                 }
             }
         }
