@@ -122,6 +122,23 @@ fn a_mistake_is_drawn_with_its_line_and_cause() {
 }
 
 #[test]
+fn a_terminal_gets_colour_unless_it_is_declined() {
+    let at_terminal = |setting: &str| {
+        let line = format!("'{}' compile missing.ll", env!("CARGO_BIN_EXE_isel"));
+        let clean = ["-u", "NO_COLOR", "-u", "CLICOLOR", "-u", "CLICOLOR_FORCE", "TERM=xterm", setting];
+        testkit::Job::new("env")
+            .args(clean)
+            .args(["script", "-qec", &line, "/dev/null"])
+            .finish()
+            .unwrap()
+            .text()
+    };
+    let (coloured, plain) = (at_terminal("UNRELATED=1"), at_terminal("NO_COLOR=1"));
+    assert!(coloured.contains('\x1b'), "{coloured}");
+    assert!(plain.contains("missing.ll") && !plain.contains('\x1b'), "{plain}");
+}
+
+#[test]
 fn what_is_not_supported_is_refused_with_the_function_s_name() {
     let ir =
         "declare void @llvm.made.up()\ndefine void @caller() {\n  call void @llvm.made.up()\n  ret void\n}";

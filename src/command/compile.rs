@@ -1,8 +1,9 @@
 //! `isel compile`
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
@@ -16,9 +17,9 @@ use crate::report::{Outcome, Reporter};
     after_help = "llc's spellings work too: -mtriple=, -march=, -mcpu=, -mattr=, -relocation-model=, -filetype=asm."
 )]
 pub struct Arguments {
-    /// LLVM IR text, or - for standard input
-    #[arg(value_name = "IN.ll")]
-    input: PathBuf,
+    /// LLVM IR text, or - for standard input, which needn't be named in a pipeline
+    #[arg(value_name = "IN.ll", required = std::io::stdin().is_terminal())]
+    input: Option<PathBuf>,
     /// Where the assembly goes [default: standard output]
     #[arg(short, long, value_name = "OUT.s")]
     output: Option<PathBuf>,
@@ -35,7 +36,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
-    let input = Input::read(&arguments.input)?;
+    let input = Input::read(arguments.input.as_deref().unwrap_or(Path::new("-")))?;
     let target = arguments.settings.target(&input)?;
     let mut options = arguments.settings.options(&input);
     options.threads = arguments.jobs.map_or(0, NonZeroUsize::get);

@@ -13,6 +13,7 @@ const LINES: &[(&str, &str)] = &[
     ("for shell in bash elvish fish powershell zsh; do $isel completions $shell; done", "compile"),
     ("$isel new fresh; $isel check fresh.isel; cat fresh.isel", "language"),
     ("$isel compile - -t mips < $files/add.ll", "add:"),
+    ("cat $files/add.ll | $isel compile -t mips", "add:"),
     ("$isel compile $files/add.ll --target x86 -o a.s -j 2 --filetype asm SETTINGS; cat a.s", "add:"),
     ("$isel compile $files/add.ll --mtriple x86_64-linux-gnu --output - --jobs 1 --relocation-model pic", "add:"),
     ("$isel compile $files/add.ll --march x86-64 --stats --time-passes --message-format human", "add:"),
@@ -51,7 +52,7 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
         ("$isel test missing.isel --cc cc --run env --samples 1", 1),
         ("$isel check missing.isel other.isel", 1),
         ("$isel compile missing.ll", 1),
-        ("$isel compile", 2),
+        ("$isel compile add.ll --no-such-flag", 2),
     ];
     for (line, status) in lines {
         assert_eq!(shell(line, language_1()).status.code(), Some(status), "{line}");
