@@ -8,7 +8,8 @@ use smallvec::{SmallVec, smallvec};
 use super::signature::{Leaf, Leaves};
 use super::transfer::{Site, Sites};
 use super::{Extension, halves};
-use crate::abi::{Assigner, Location};
+use crate::abi::{self, Assigner, Location};
+use crate::build::intrinsics::MOST_STORES;
 use crate::build::{Address, Builder, Part, Parts, Upper, Val};
 use crate::mir::{CallSite, Slot};
 
@@ -84,7 +85,7 @@ impl<'a> Builder<'a> {
         for block in &load.blocks {
             let offset = block.stack as i64;
             let to = self.argument_area(Slot::Outgoing { offset }, offset);
-            self.copy_bytes(to, block.from, block.size);
+            self.copy_among_arguments(to, block);
         }
 
         let results = results.unwrap_or_default();
@@ -109,6 +110,17 @@ impl<'a> Builder<'a> {
                 let parts = halves::unpack(self.graph, node, &sites, &packed);
                 self.collect_results(call.result, &results, parts.into_iter())
             }
+        }
+    }
+
+    /// A `memcpy` that took arguments on the stack would overwrite those that are being put there.
+    fn copy_among_arguments(&mut self, to: Address, block: &Block) {
+        let mut routine = self.assigner(abi::convention_of_routine(self.description, "memcpy"), false);
+        let word = self.describe(self.pointer_type());
+        if (0..3).all(|_| routine.argument(&word).stack_pieces() == 0) {
+            self.copy_bytes(to, block.from, block.size);
+        } else if self.copy_inline(to, block.from, None, block.size, MOST_STORES, false).is_none() {
+            self.unsupported("so large a `byval` argument, where `memcpy` takes its own on the stack,");
         }
     }
 

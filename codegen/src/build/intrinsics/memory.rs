@@ -10,7 +10,7 @@ use super::Call;
 use crate::build::{Address, Builder, Part, Upper, Val};
 
 /// The most stores that a transfer which may not call is expanded to.
-const MOST_STORES: u32 = 1 << 16;
+pub(crate) const MOST_STORES: u32 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Transfer {

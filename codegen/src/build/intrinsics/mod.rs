@@ -19,6 +19,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(super) use self::lanewise::Lanewise;
+pub(crate) use self::memory::MOST_STORES;
 use self::names::{Entry, Intrinsic};
 use super::{Address, Builder, Parts, Upper, Val};
 
