@@ -138,6 +138,24 @@ fn what_is_not_proved_says_why() {
 }
 
 #[test]
+fn a_word_may_be_read_for_its_byte_only_where_nothing_writes() {
+    for (space, address, expected) in [
+        (9, "(and $p, -4)", None),
+        (9, "(add (and $p, -4), 4)", Some(Code::NewBytes)),
+        (1, "(and $p, -4)", Some(Code::NewBytes)),
+    ] {
+        let word = format!("(load<i32>[space({space})] {address})");
+        let rule = format!(
+            "combine it: i32:(zextload<i8>[space({space})] $p) => (and (from_byte {word}, $p), 0xff);"
+        );
+        let mut program = program("targets/r600.isel", &rule);
+        program.rules.retain(|rule| rule.name == "it");
+        let codes: Vec<_> = refute::check(&program).iter().map(|diagnostic| diagnostic.code).collect();
+        assert_eq!(codes, Vec::from_iter(expected.map(Some)), "{rule}");
+    }
+}
+
+#[test]
 fn a_missing_solver_is_named() {
     let error = Solver::new(root().join("no-such-solver"), 1).unwrap_err().to_string();
     assert!(error.contains("no-such-solver") && error.contains("isn't installed"), "{error}");

@@ -16,7 +16,7 @@ pub struct Arguments {
     /// The main file of each description
     #[arg(value_name = "FILE.isel", required = true)]
     files: Vec<PathBuf>,
-    /// The solver's time for one rule
+    /// The solver's time for one attempt at a rule, counted in its own steps so that load doesn't matter
     #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=86_400))]
     time_limit: u32,
     /// The z3 to run

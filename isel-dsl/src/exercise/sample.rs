@@ -6,10 +6,9 @@ use dag_core::meaning::Place;
 use dag_core::ty::{Ty, low_mask};
 
 use super::assembly::Writer;
-use super::case::{Case, DATA_BYTES, Step, whole_bytes, whole_class};
+use super::case::{Case, DATA_BYTES, SLOT_BYTES, Step, whole_bytes, whole_class};
 use super::model::{Image, Model};
 use super::partial::{Partial, Ternary};
-use crate::refute::circuit::Shape;
 use crate::refute::draw::Draw;
 
 pub struct Sample {
@@ -19,12 +18,8 @@ pub struct Sample {
 }
 
 fn value(draw: &mut Draw, ty: Ty, other: u128) -> u128 {
-    let (width, shape) = (ty.lane_bits(), if ty.is_float() { Shape::Float } else { Shape::Integer });
-    let lanes =
-        (0..ty.lanes()).map(|lane| draw.value(shape, width, other >> (lane * width)) << (lane * width));
-    let bits = lanes.fold(0, |all, lane| all | lane);
-    // The stored integer bit must agree with the exponent.
-    if ty == Ty::F80 { bits & !(1 << 63) | u128::from(bits >> 64 & 0x7fff != 0) << 63 } else { bits }
+    let starts = (0..ty.lanes()).map(|lane| lane * ty.lane_bits());
+    starts.fold(0, |bits, start| bits | draw.lane(ty, other >> start) << start)
 }
 
 /// What lies above a value in its register. An FPU without vectors may insist on ones above a narrow float.
@@ -40,7 +35,7 @@ fn known(value: u128) -> Ternary {
 impl Sample {
     /// Nothing where the operands that were drawn make the behaviour undefined.
     pub fn draw(description: &Description, case: &Case, address: u128, draw: &mut Draw) -> Option<Sample> {
-        let noise = (0..case.bytes() / 16).flat_map(|_| draw.uniform().to_le_bytes());
+        let noise = (0..case.bytes() / size_of::<u128>()).flat_map(|_| draw.uniform().to_le_bytes());
         let mut image = Image::known(noise.collect());
         let mut operands = vec![0];
         for step in &case.steps[..=case.tested] {
@@ -92,7 +87,7 @@ impl Sample {
         let differs = |at: usize| (after[at] ^ self.expected.bytes[at]) & !self.expected.unknown[at] != 0;
         let at = (0..case.bytes()).find(|&at| differs(at))?;
         let after = Image::known(after);
-        let slot = at / 16 * 16;
+        let slot = at / SLOT_BYTES * SLOT_BYTES;
         let owns = |step: &Step| step.marker == Some(slot) || step.slots.iter().any(|owned| owned.1 == slot);
         let position = case.steps.iter().position(owns).unwrap_or(case.tested);
         let step = &case.steps[position];
@@ -108,7 +103,7 @@ impl Sample {
                 )
             }
             None if step.marker == Some(slot) => {
-                let taken = after.bytes[slot..][..16] == self.before.bytes[slot..][..16];
+                let taken = after.bytes[slot..][..SLOT_BYTES] == self.before.bytes[slot..][..SLOT_BYTES];
                 format!(
                     "the branch is {}",
                     if taken { "taken, but shouldn't be" } else { "not taken, but should be" }

@@ -8,6 +8,7 @@ use dag_core::op::{Behaviour, Op, Second, Signature, Slot, Subject};
 use dag_core::ty::{Ty, sign_extend};
 
 use super::Solver;
+use super::question::Question;
 use super::solver::Answer;
 use crate::parallel::map_in_parallel;
 use crate::refute::circuit::{Circuit, Shape};
@@ -21,35 +22,14 @@ const TYPES: [&str; 17] = [
 const SAMPLES: usize = 60;
 const SOLVED_SAMPLES: usize = 6;
 
-fn fits(signature: &Signature, t: Ty, u: Ty) -> bool {
-    let same_shape = t.kind() == u.kind() && t.lanes() == u.lanes();
-    let subject = match signature.subject {
-        Subject::None => false,
-        Subject::Any => true,
-        Subject::Int => t.is_int(),
-        Subject::ScalarInt => t.is_int() && !t.is_vector(),
-        Subject::Float => t.is_float(),
-        Subject::Vector => t.is_vector() && t.is_float() == signature.name.starts_with("fp"),
-    };
-    subject
-        && match signature.second {
-            Second::None => u == t,
-            Second::Any => u.is_vector(),
-            Second::Narrower => same_shape && u.bits() < t.bits(),
-            Second::Wider | Second::Holds => same_shape && u.bits() > t.bits(),
-            Second::Int => u.is_int() && u.lanes() == t.lanes(),
-            Second::Float => u.is_float() && u.lanes() == t.lanes(),
-            Second::SameSize => u != t && u.bits() == t.bits(),
-            Second::Half => u == Ty::int((t.bits().next_power_of_two() / 2).max(1)) && t.bits() > 1,
-            Second::Lane => u == t.lane(),
-            Second::VectorOf => u.is_vector() && t == u.lane(),
-            Second::TwiceTheLanes => {
-                u.kind() == t.kind() && u.bits() == t.bits() && u.lanes() == 2 * t.lanes()
-            }
-            Second::HalfTheLanes => {
-                u.kind() == t.kind() && u.bits() == t.bits() && 2 * u.lanes() == t.lanes()
-            }
-        }
+/// The signature admits more than there is a meaning for.
+fn has_meaning(op: Op, signature: &Signature, t: Ty, u: Ty) -> bool {
+    let is_right_kind =
+        signature.subject != Subject::Vector || t.is_float() == signature.name.starts_with("fp");
+    signature.admits(t, u)
+        && is_right_kind
+        && (signature.second != Second::Any || u.is_vector())
+        && (op != Op::Bswap || t.lane_bits().is_multiple_of(8))
 }
 
 #[derive(Debug)]
@@ -63,7 +43,7 @@ struct Case {
 fn cases(op: Op) -> Vec<Case> {
     let signature = op.signature().unwrap();
     let types = || TYPES.iter().map(|name| Ty::from_name(name).unwrap());
-    let pairs = types().flat_map(|t| types().map(move |u| (t, u))).filter(|&(t, u)| fits(signature, t, u));
+    let pairs = types().flat_map(|t| types().chain([Ty::VOID]).map(move |u| (t, u)));
     let case = |(t, u): (Ty, Ty)| {
         let ty = |slot: &Slot| match slot {
             Slot::T => t,
@@ -75,7 +55,7 @@ fn cases(op: Op) -> Vec<Case> {
         let (operands, results) = (signature.operands.iter().map(ty), signature.results.iter().map(ty));
         Case { op, subject: t, operands: operands.collect(), results: results.collect() }
     };
-    pairs.filter(|(t, _)| op != Op::Bswap || t.lane_bits() % 8 == 0).map(case).collect()
+    pairs.filter(|&(t, u)| has_meaning(op, signature, t, u)).map(case).collect()
 }
 
 /// Whether it is undefined, then the poison and the bits of each lane.
@@ -88,11 +68,7 @@ fn observe<D: Domain>(case: &Case, flags: Flags, operands: &[Value<D>]) -> Vec<B
 
 fn sample(draw: &mut Draw, ty: Ty) -> Value<Concrete> {
     Value::from_fn(ty, |_| {
-        let mut bits =
-            draw.value(if ty.is_float() { Shape::Float } else { Shape::Integer }, ty.lane_bits(), 3);
-        if ty == Ty::F80 {
-            bits = bits & !(1 << 63) | u128::from(bits >> 64 & 0x7fff != 0) << 63;
-        }
+        let bits = draw.lane(ty, 3);
         Lane { bits: Concrete.bits(ty.lane_bits(), bits), poison: Concrete.truth(draw.one_in(16)) }
     })
 }
@@ -142,7 +118,7 @@ fn check(op: Op, solver: &Solver) {
     let choices = (0..gates.len()).filter(|&id| gates[id].is_choice());
     let goal = choices.fold(given & disagrees, |goal, id| goal & circuit.wire(id as u32).is(0));
     if !matches!(op, Op::FRem | Op::FSin | Op::FCos | Op::FExp2 | Op::FLog2) {
-        let answer = solver.solve(&circuit.gates(), goal.raw).unwrap();
+        let answer = solver.ask(Question::new(&circuit.gates(), goal.raw), solver.steps()).unwrap();
         assert!(matches!(answer, Answer::Impossible), "the solver disagrees about {op:?}");
     }
 }

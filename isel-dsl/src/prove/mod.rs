@@ -2,8 +2,11 @@
 
 #[cfg(test)]
 mod agreement;
+mod question;
+mod session;
 mod smt;
 mod solver;
+mod strategy;
 
 use dag_core::description::Description;
 use dag_core::meaning::Unmodelled;
@@ -11,6 +14,7 @@ use dag_core::rule::{Origin, Rule};
 
 use self::solver::Answer;
 pub use self::solver::{Solver, SolverError};
+use self::strategy::attempt;
 use crate::Program;
 use crate::parallel::map_in_parallel;
 use crate::refute::claim::Claim;
@@ -82,7 +86,7 @@ pub fn solve(
     solver: &Solver,
 ) -> Result<Option<Counterexample>, SolverError> {
     let Ok(claim) = refute::rule::claim(description, rule) else { return Ok(None) };
-    Ok(match solver.solve(&claim.gates, claim.wrong)? {
+    Ok(match attempt(solver, &claim)? {
         Answer::Model(values) if claim.hook.is_none() => Counterexample::new(description, &claim, &values),
         _ => None,
     })
@@ -129,7 +133,7 @@ fn decide(
         Ok(claim) => claim,
         Err(reason) => return Ok(Outcome::Trusted { reason: reason.to_string() }),
     };
-    let answer = solver.map_or(Ok(Answer::GaveUp), |solver| solver.solve(&claim.gates, claim.wrong))?;
+    let answer = solver.map_or(Ok(Answer::GaveUp), |solver| attempt(solver, &claim))?;
     let reason = match (answer, claim.hook) {
         (Answer::Impossible, _) => return Ok(Outcome::Proved),
         (_, Some(hook)) => {
@@ -141,9 +145,7 @@ fn decide(
             Some(counterexample) => return Ok(Outcome::Refuted { counterexample }),
             None => "the solver doesn't know what one of its functions computes".into(),
         },
-        (Answer::GaveUp, _) => {
-            format!("the solver gave no answer in {} s", solver.map_or(0, |solver| solver.seconds))
-        }
+        (Answer::GaveUp, _) => "the solver reached its limit".into(),
     };
     Ok(match refute::test(description, &claim, TESTING_EFFORT) {
         Verdict::Refuted(counterexample) => Outcome::Refuted { counterexample },

@@ -1,119 +1,167 @@
 //! Writes a circuit in SMT-LIB. Every name is made from a number, so no text of the input reaches the solver.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
+use std::fmt::{Debug, Write};
 
 use dag_core::meaning::{FloatPrimitive, Format, Primitive, Rounding};
 
 use crate::refute::circuit::{Gate, GateId, GateKind, cone};
 
-/// Asks for inputs that set one bit.
-pub struct Problem {
-    pub text: String,
-    /// The gates whose values a model lists, in order.
+/// That one bit is set, as a term over the unknowns `x0`, `x1` and so on.
+#[derive(Default)]
+pub struct Formula {
+    pub term: String,
+    /// The declarations of those of which the solver knows only that they are functions.
+    pub functions: BTreeSet<String>,
     pub unknowns: Vec<GateId>,
+    pub has_floats: bool,
+    is_abstract: bool,
 }
 
-pub fn problem(gates: &[Gate], goal: GateId) -> Problem {
-    let needed = cone(gates, &[goal]);
-    let (mut declarations, mut bindings) = (String::new(), String::new());
-    let (mut functions, mut unknowns) = (BTreeSet::new(), Vec::new());
-    // Gates are numbered afresh, so that the same question always has the same text.
-    let mut names = vec![String::new(); gates.len()];
-    let (mut depth, mut has_floats) = (0, false);
-    for (id, gate) in gates.iter().enumerate().filter(|&(id, _)| needed[id]) {
-        names[id] = match gate.kind {
-            GateKind::Constant(value) => number(value, gate.width),
-            GateKind::Apply(primitive) if !gate.is_choice() => {
-                let operands: Vec<_> = gate.sources().iter().map(|&id| names[id as usize].as_str()).collect();
-                let from = gates[gate.operands[0] as usize].width;
-                let term = match primitive {
-                    Primitive::Float(float) => float_term(float, gate.width, from, &operands, &mut functions),
-                    _ => term(primitive, gate.width, from, &operands),
-                };
-                has_floats |= matches!(primitive, Primitive::Float(_));
-                depth += 1;
-                let _ = writeln!(bindings, "(let ((g{depth} {term}))");
-                format!("g{depth}")
-            }
-            _ => {
-                unknowns.push(id as GateId);
-                let _ =
-                    writeln!(declarations, "(declare-const x{} (_ BitVec {}))", unknowns.len(), gate.width);
-                format!("x{}", unknowns.len())
-            }
+impl Formula {
+    /// Gates are numbered afresh, so that the same circuit always has the same text.
+    pub fn new(gates: &[Gate], goal: GateId, is_abstract: bool) -> Formula {
+        let needed = cone(gates, &[goal]);
+        let mut formula = Formula { is_abstract, ..Formula::default() };
+        let (mut names, mut depth) = (vec![String::new(); gates.len()], 0);
+        for (id, gate) in gates.iter().enumerate().filter(|&(id, _)| needed[id]) {
+            names[id] = match gate.kind {
+                GateKind::Constant(value) => number(value, gate.width),
+                GateKind::Apply(primitive) if !gate.is_choice() => {
+                    let operands: Vec<_> =
+                        gate.sources().iter().map(|&id| names[id as usize].as_str()).collect();
+                    let term = formula.apply(
+                        primitive,
+                        gate.width,
+                        gates[gate.operands[0] as usize].width,
+                        &operands,
+                    );
+                    depth += 1;
+                    let _ = writeln!(formula.term, "(let ((g{depth} {term}))");
+                    format!("g{depth}")
+                }
+                _ => {
+                    formula.unknowns.push(id as GateId);
+                    format!("x{}", formula.unknowns.len() - 1)
+                }
+            };
+        }
+        let _ = write!(formula.term, "(= {} #b1){}", names[goal as usize], ")".repeat(depth));
+        formula
+    }
+
+    fn unknown_function(&mut self, name: impl Debug, width: u32, operands: &[&str]) -> String {
+        let (name, sort) = (format!("{name:?}{width}"), format!("(_ BitVec {width})"));
+        self.functions.insert(format!("(declare-fun {name} ({}) {sort})\n", sort.repeat(operands.len())));
+        format!("({name} {})", operands.join(" "))
+    }
+
+    /// SMT-LIB's definition of a signed quotient or remainder, written out so that the unsigned one shows.
+    fn by_magnitudes(&mut self, unsigned: Primitive, width: u32, [a, b]: [&str; 2]) -> String {
+        let is_negative = |term| format!("(= {} #b1)", extract(term, width - 1, 1));
+        let negated_if = |test: String, term: &str| format!("(ite {test} (bvneg {term}) {term})");
+        let [x, y] = [a, b].map(|term| negated_if(is_negative(term), term));
+        let sign = match unsigned {
+            Primitive::UDiv => format!("(xor {} {})", is_negative(a), is_negative(b)),
+            _ => is_negative(a),
         };
+        format!("(let ((m {})) {})", self.apply(unsigned, width, width, &[&x, &y]), negated_if(sign, "m"))
     }
-    let logic = if has_floats { "" } else { "(set-logic QF_BV)\n" };
-    let (functions, closing) = (String::from_iter(functions), ")".repeat(depth));
-    let mut text = format!(
-        "{logic}{functions}{declarations}(assert\n{bindings}(= {} #b1){closing})\n",
-        names[goal as usize]
-    );
-    text += "(check-sat)\n";
-    for index in 1..=unknowns.len() {
-        let _ = writeln!(text, "(eval x{index} :completion true)");
+
+    fn apply(&mut self, primitive: Primitive, width: u32, from: u32, operands: &[&str]) -> String {
+        use Primitive::*;
+        let (a, all) = (operands[0], operands.join(" "));
+        let call = |function: &str| format!("({function} {all})");
+        let test = |function: &str| format!("(ite ({function} {all}) #b1 #b0)");
+        let bit = |position| extract(a, position, 1);
+        let high_product = |extend: &str| {
+            let wide = |operand| format!("((_ {extend} {width}) {operand})");
+            extract(&format!("(bvmul {} {})", wide(a), wide(operands[1])), width, width)
+        };
+        let first_set = |position: &dyn Fn(u32) -> u32| {
+            (0..width).rev().fold(number(width.into(), width), |rest, zeros| {
+                format!("(ite (= {} #b1) {} {rest})", bit(position(zeros)), number(zeros.into(), width))
+            })
+        };
+        match primitive {
+            Mul | MulHighUnsigned | MulHighSigned | UDiv | URem if self.is_abstract => {
+                self.unknown_function(primitive, width, operands)
+            }
+            Add => call("bvadd"),
+            Sub => call("bvsub"),
+            Mul => call("bvmul"),
+            MulHighUnsigned => high_product("zero_extend"),
+            MulHighSigned => high_product("sign_extend"),
+            UDiv => call("bvudiv"),
+            URem => call("bvurem"),
+            SDiv => self.by_magnitudes(UDiv, width, [a, operands[1]]),
+            SRem => self.by_magnitudes(URem, width, [a, operands[1]]),
+            And => call("bvand"),
+            Or => call("bvor"),
+            Xor => call("bvxor"),
+            Shl => call("bvshl"),
+            Srl => call("bvlshr"),
+            Sra => call("bvashr"),
+            Not => call("bvnot"),
+            Eq => test("="),
+            Ult => test("bvult"),
+            Slt => test("bvslt"),
+            Popcount => {
+                let (sum, bits) = count_ones(a, 0, width);
+                format!("((_ zero_extend {}) {sum})", width - bits)
+            }
+            LeadingZeros => first_set(&|zeros| width - 1 - zeros),
+            TrailingZeros => first_set(&|zeros| zeros),
+            Reverse => (1..width).fold(bit(0), |high, position| format!("(concat {high} {})", bit(position))),
+            Extract(low) => extract(a, low.into(), width),
+            ZeroExtend => format!("((_ zero_extend {}) {a})", width - from),
+            SignExtend => format!("((_ sign_extend {}) {a})", width - from),
+            Concat => format!("(concat {} {a})", operands[1]),
+            If => format!("(ite (= {a} #b1) {} {})", operands[1], operands[2]),
+            Float(float) => self.apply_float(float, width, from, operands),
+            Choice(_) => unreachable!("a choice is an unknown"),
+        }
     }
-    Problem { text, unknowns }
+
+    fn apply_float(&mut self, primitive: FloatPrimitive, width: u32, from: u32, operands: &[&str]) -> String {
+        use FloatPrimitive::*;
+        self.has_floats = true;
+        let floats = || operands.iter().map(|bits| float_of_bits(bits, from)).collect::<Vec<_>>().join(" ");
+        let rounded = |function: &str| format!("({function} RNE {})", floats());
+        let float = match primitive {
+            Add => rounded("fp.add"),
+            Sub => rounded("fp.sub"),
+            Mul => rounded("fp.mul"),
+            Div => rounded("fp.div"),
+            MulAdd => rounded("fp.fma"),
+            Sqrt => rounded("fp.sqrt"),
+            Convert => rounded(&to_float(width)),
+            ToIntegral(rounding) => {
+                let mode = match rounding {
+                    Rounding::Down => "RTN",
+                    Rounding::Up => "RTP",
+                    Rounding::TowardZero => "RTZ",
+                    Rounding::NearestEven => "RNE",
+                    Rounding::NearestAway => "RNA",
+                };
+                format!("(fp.roundToIntegral {mode} {})", floats())
+            }
+            FromSigned => format!("({} RNE {})", to_float(width), operands[0]),
+            FromUnsigned => format!("({} RNE (concat #b0 {}))", to_float(width), operands[0]),
+            ToSigned => return format!("((_ fp.to_sbv {width}) RTZ {})", floats()),
+            ToUnsigned => return format!("((_ fp.to_ubv {width}) RTZ {})", floats()),
+            Rem | Sin | Cos | Exp2 | Log2 => return self.unknown_function(primitive, width, operands),
+        };
+        bits_of_float(&float, width)
+    }
 }
 
-fn number(value: u128, width: u32) -> String {
+pub fn number(value: u128, width: u32) -> String {
     format!("(_ bv{value} {width})")
 }
 
 fn extract(term: &str, low: u32, width: u32) -> String {
     format!("((_ extract {} {low}) {term})", low + width - 1)
-}
-
-fn term(primitive: Primitive, width: u32, from: u32, operands: &[&str]) -> String {
-    use Primitive::*;
-    let (a, all) = (operands[0], operands.join(" "));
-    let call = |function: &str| format!("({function} {all})");
-    let test = |function: &str| format!("(ite ({function} {all}) #b1 #b0)");
-    let bit = |position| extract(a, position, 1);
-    let high_product = |extend: &str| {
-        let wide = |operand| format!("((_ {extend} {width}) {operand})");
-        extract(&format!("(bvmul {} {})", wide(a), wide(operands[1])), width, width)
-    };
-    let first_set = |position: &dyn Fn(u32) -> u32| {
-        (0..width).rev().fold(number(width.into(), width), |rest, zeros| {
-            format!("(ite (= {} #b1) {} {rest})", bit(position(zeros)), number(zeros.into(), width))
-        })
-    };
-    match primitive {
-        Add => call("bvadd"),
-        Sub => call("bvsub"),
-        Mul => call("bvmul"),
-        MulHighUnsigned => high_product("zero_extend"),
-        MulHighSigned => high_product("sign_extend"),
-        UDiv => call("bvudiv"),
-        URem => call("bvurem"),
-        SDiv => call("bvsdiv"),
-        SRem => call("bvsrem"),
-        And => call("bvand"),
-        Or => call("bvor"),
-        Xor => call("bvxor"),
-        Shl => call("bvshl"),
-        Srl => call("bvlshr"),
-        Sra => call("bvashr"),
-        Not => call("bvnot"),
-        Eq => test("="),
-        Ult => test("bvult"),
-        Slt => test("bvslt"),
-        Popcount => {
-            let (sum, bits) = count_ones(a, 0, width);
-            format!("((_ zero_extend {}) {sum})", width - bits)
-        }
-        LeadingZeros => first_set(&|zeros| width - 1 - zeros),
-        TrailingZeros => first_set(&|zeros| zeros),
-        Reverse => (1..width).fold(bit(0), |high, position| format!("(concat {high} {})", bit(position))),
-        Extract(low) => extract(a, low.into(), width),
-        ZeroExtend => format!("((_ zero_extend {}) {a})", width - from),
-        SignExtend => format!("((_ sign_extend {}) {a})", width - from),
-        Concat => format!("(concat {} {a})", operands[1]),
-        If => format!("(ite (= {a} #b1) {} {})", operands[1], operands[2]),
-        Float(_) | Choice(_) => unreachable!("`problem` handles these"),
-    }
 }
 
 /// A balanced sum of `count` bits, which solvers find far easier than a chain, and its width.
@@ -149,46 +197,4 @@ fn bits_of_float(float: &str, width: u32) -> String {
             format!("(concat {} (concat {integer_bit} {}))", extract(&bits, 63, 16), extract(&bits, 0, 63));
     }
     format!("(let ((f {float})) (ite (fp.isNaN f) {} {bits}))", number(Format(width).quiet_nan(), width))
-}
-
-fn float_term(
-    primitive: FloatPrimitive,
-    width: u32,
-    from: u32,
-    operands: &[&str],
-    functions: &mut BTreeSet<String>,
-) -> String {
-    use FloatPrimitive::*;
-    let floats = || operands.iter().map(|bits| float_of_bits(bits, from)).collect::<Vec<_>>().join(" ");
-    let rounded = |function: &str| format!("({function} RNE {})", floats());
-    let float = match primitive {
-        Add => rounded("fp.add"),
-        Sub => rounded("fp.sub"),
-        Mul => rounded("fp.mul"),
-        Div => rounded("fp.div"),
-        MulAdd => rounded("fp.fma"),
-        Sqrt => rounded("fp.sqrt"),
-        Convert => rounded(&to_float(width)),
-        ToIntegral(rounding) => {
-            let mode = match rounding {
-                Rounding::Down => "RTN",
-                Rounding::Up => "RTP",
-                Rounding::TowardZero => "RTZ",
-                Rounding::NearestEven => "RNE",
-                Rounding::NearestAway => "RNA",
-            };
-            format!("(fp.roundToIntegral {mode} {})", floats())
-        }
-        FromSigned => format!("({} RNE {})", to_float(width), operands[0]),
-        FromUnsigned => format!("({} RNE (concat #b0 {}))", to_float(width), operands[0]),
-        ToSigned => return format!("((_ fp.to_sbv {width}) RTZ {})", floats()),
-        ToUnsigned => return format!("((_ fp.to_ubv {width}) RTZ {})", floats()),
-        // The solver knows only that these are functions.
-        Rem | Sin | Cos | Exp2 | Log2 => {
-            let (name, sort) = (format!("{primitive:?}{width}"), format!("(_ BitVec {width})"));
-            functions.insert(format!("(declare-fun {name} ({}) {sort})\n", sort.repeat(operands.len())));
-            return format!("({name} {})", operands.join(" "));
-        }
-    };
-    bits_of_float(&float, width)
 }

@@ -1,24 +1,31 @@
-//! Runs z3.
+//! Asks z3 a question within limits, and reads its answer.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
-use std::sync::{Mutex, PoisonError};
-use std::{fmt, thread};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
 
-use super::smt;
-use crate::refute::circuit::{FALSE, Gate, GateId};
+use super::question::Question;
+use super::session::Session;
+use crate::refute::circuit::FALSE;
 use crate::refute::search::{Assignment, complete};
 
-const MEMORY_MEGABYTES: u32 = 2048;
+/// z3 counts its work in steps, which don't depend on the load as time does. About this many take a second.
+const STEPS_IN_A_SECOND: u64 = 2_000_000;
+/// Building a wide multiplier takes seconds and hardly any steps, so memory is rationed along with them.
+const STEPS_FOR_A_MEGABYTE: u64 = 100_000;
+const LEAST_MEGABYTES: u64 = 40;
+const MOST_MEGABYTES: u64 = 2048;
+/// As a last resort, z3 is stopped after this many times the limit in elapsed time.
+const PATIENCE: u64 = 10;
 
 #[derive(Debug)]
 pub struct Solver {
     program: PathBuf,
-    pub(super) seconds: u32,
+    seconds: u32,
     /// Targets share the prelude, and rules share shapes.
     answers: Mutex<HashMap<String, String>>,
+    idle: Mutex<Vec<Session>>,
 }
 
 #[derive(Debug)]
@@ -35,78 +42,96 @@ impl fmt::Display for SolverError {
 
 impl std::error::Error for SolverError {}
 
-pub(crate) enum Answer {
+pub(super) enum Answer {
     Impossible,
     Model(Assignment),
     GaveUp,
 }
 
 impl Solver {
-    /// Checks that `program` answers as z3 does. `seconds` limits each question.
+    /// Checks that `program` answers as z3 does. `seconds` limits the work on each claim.
     pub fn new(program: impl Into<PathBuf>, seconds: u32) -> Result<Solver, SolverError> {
-        let solver = Solver { program: program.into(), seconds: seconds.max(1), answers: Mutex::default() };
-        match solver.run("(assert false)(check-sat)")?.trim() {
-            "unsat" | "timeout" => Ok(solver),
+        let (answers, idle) = Default::default();
+        let solver = Solver { program: program.into(), seconds: seconds.max(1), answers, idle };
+        match solver.start()?.finish("(assert false)(check-sat)\n").as_deref() {
+            Some("unsat") => Ok(solver),
             _ => Err(solver.error("it doesn't answer as z3 does")),
         }
     }
 
-    /// Whether any inputs set `goal`.
-    pub(crate) fn solve(&self, gates: &[Gate], goal: GateId) -> Result<Answer, SolverError> {
-        if goal == FALSE {
+    /// The work that one claim may take, in z3's own steps.
+    pub(super) fn steps(&self) -> u64 {
+        u64::from(self.seconds) * STEPS_IN_A_SECOND
+    }
+
+    pub(super) fn ask(&self, question: Question, steps: u64) -> Result<Answer, SolverError> {
+        if question.goal == FALSE {
             return Ok(Answer::Impossible);
         }
-        let problem = smt::problem(gates, goal);
-        let answers = || self.answers.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = answers().get(&problem.text).cloned();
-        let output = known.map_or_else(|| self.run(&problem.text), Ok)?;
-        answers().insert(problem.text, output.clone());
+        let script = question.script();
+        let text = self.limits(steps, script.checks) + &script.text;
+        let known = locked(&self.answers).get(&text).cloned();
+        let output = known.map_or_else(|| self.run(&text), Ok)?;
+        locked(&self.answers).insert(text, output.clone());
 
-        let mut lines = output.lines().map(str::trim);
-        match lines.next() {
-            Some("unsat") => Ok(Answer::Impossible),
-            Some("sat") => {
-                let mut values = vec![0; gates.len()];
-                for id in problem.unknowns {
-                    let Some(value) = lines.next().and_then(literal) else { return Ok(Answer::GaveUp) };
-                    values[id as usize] = value;
+        // A script asks for a model after every verdict, since it can't tell which will have one.
+        let mut lines = output.lines().map(str::trim).filter(|line| !line.contains("model is not available"));
+        for _ in 0..script.checks {
+            match lines.next() {
+                Some("unsat") => {}
+                Some("sat") => {
+                    let mut values = vec![0; question.gates.len()];
+                    for id in script.unknowns {
+                        let Some(value) = lines.next().and_then(literal) else { return Ok(Answer::GaveUp) };
+                        values[id as usize] = value;
+                    }
+                    return Ok(Answer::Model(complete(question.gates, values)));
                 }
-                Ok(Answer::Model(complete(gates, values)))
+                Some(error) if error.starts_with("(error \"line") && !is_about_a_limit(error) => {
+                    return Err(self.error(error));
+                }
+                _ => return Ok(Answer::GaveUp),
             }
-            Some(error) if error.starts_with("(error \"line") && !error.contains("memory") => {
-                Err(self.error(error))
-            }
-            _ => Ok(Answer::GaveUp),
         }
+        Ok(Answer::Impossible)
+    }
+
+    fn limits(&self, steps: u64, checks: usize) -> String {
+        let limits = [
+            ("rlimit", steps / checks as u64),
+            ("memory_max_size", (LEAST_MEGABYTES + steps / STEPS_FOR_A_MEGABYTE).min(MOST_MEGABYTES)),
+            ("timeout", u64::from(self.seconds) * PATIENCE * 1000),
+        ];
+        limits.map(|(name, most)| format!("(set-option :{name} {})\n", most.min(u32::MAX.into()))).concat()
     }
 
     fn run(&self, text: &str) -> Result<String, SolverError> {
-        let mut command = Command::new(&self.program);
-        command.args([
-            "-in",
-            "-smt2",
-            &format!("-T:{}", self.seconds),
-            &format!("-memory:{MEMORY_MEGABYTES}"),
-        ]);
-        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-        let mut child = spawned.map_err(|error| match error.kind() {
+        let idle = locked(&self.idle).pop();
+        let (output, session) = idle.map_or_else(|| self.start(), Ok)?.run(text);
+        locked(&self.idle).extend(session);
+        Ok(output)
+    }
+
+    fn start(&self) -> Result<Session, SolverError> {
+        Session::start(&self.program).map_err(|error| match error.kind() {
             io::ErrorKind::NotFound => {
                 self.error("it isn't installed; on Debian or Ubuntu, run `apt install z3`")
             }
             _ => self.error(error),
-        })?;
-        let input = child.stdin.take();
-        let output = thread::scope(|scope| {
-            // A solver that stops reading has given up, which its output shows.
-            scope.spawn(move || input.map(|mut input| input.write_all(text.as_bytes())));
-            child.wait_with_output()
-        });
-        Ok(String::from_utf8_lossy(&output.map_err(|error| self.error(error))?.stdout).into_owned())
+        })
     }
 
     fn error(&self, cause: impl ToString) -> SolverError {
         SolverError { program: self.program.clone(), cause: cause.to_string() }
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_about_a_limit(error: &str) -> bool {
+    ["memory", "resource", "canceled"].iter().any(|word| error.contains(word))
 }
 
 fn literal(text: &str) -> Option<u128> {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use dag_core::meaning::{Bits, Domain, Primitive};
+use dag_core::ty::Ty;
 
 use super::simplify::simplify;
 
@@ -28,6 +29,12 @@ pub enum Shape {
     Poison,
     /// A constant of a vector type, with lanes of this many bits.
     Lanes(u8),
+}
+
+impl Shape {
+    pub fn of(ty: Ty) -> Shape {
+        if ty.is_float() { Shape::Float } else { Shape::Integer }
+    }
 }
 
 /// Its operands come before it. Those that it doesn't have are `FALSE`.

@@ -1,7 +1,7 @@
 //! Values that tend to show faults. The sequence is the same on every run.
 
 use dag_core::meaning::Format;
-use dag_core::ty::{low_mask, sign_extend};
+use dag_core::ty::{Ty, low_mask, sign_extend};
 
 use super::circuit::Shape;
 
@@ -45,6 +45,13 @@ impl Draw {
             Shape::Integer | Shape::Float => self.integer(width, other),
         };
         value & low_mask(width)
+    }
+
+    /// One lane of a value of `ty`.
+    pub fn lane(&mut self, ty: Ty, other: u128) -> u128 {
+        let bits = self.value(Shape::of(ty), ty.lane_bits(), other);
+        // The stored integer bit must agree with the exponent.
+        if ty == Ty::F80 { bits & !(1 << 63) | u128::from(bits >> 64 & 0x7fff != 0) << 63 } else { bits }
     }
 
     /// Faults that need several inputs at their limits at once are too rare among `value`s.

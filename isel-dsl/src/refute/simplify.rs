@@ -41,6 +41,8 @@ pub fn simplify<'c>(primitive: Primitive, width: u32, operands: &mut [Wire<'c>; 
             Some([inner, ..]) => Some(inner.resize(width)),
             None => parts(a, primitive).map(|[inner, ..]| inner.resize_signed(width)),
         },
+        // IEEE 754 defines a difference so, and a solver can't see that.
+        (Float(FloatPrimitive::Sub), _) => Some(a.binary(Float(FloatPrimitive::Add), b ^ b.sign_mask())),
         (Float(_) | Choice(_), _) => None,
         (_, Some(constant)) => with_constant(primitive, a, b, constant),
         (And | Or, _) if a.raw == b.raw => Some(a),

@@ -28,8 +28,9 @@ pub struct Trial<'c> {
 impl<'c> Trial<'c> {
     /// `is_machine` says that the right side is made of instructions.
     pub fn new(description: &'c Description, circuit: &'c Circuit, is_machine: bool) -> Self {
+        let read_only = description.finisher.as_ref().map_or(&[][..], |finisher| &finisher.read_only);
         Trial {
-            evaluator: Evaluator::new(description, circuit, World::new(circuit, is_machine)),
+            evaluator: Evaluator::new(description, circuit, World::new(circuit, is_machine, read_only)),
             left: Trace::new(circuit),
             circuit,
             inputs: Vec::new(),
@@ -192,6 +193,9 @@ impl<'c> Trial<'c> {
                 outside =
                     (0..place.ty.bytes()).fold(never, |outside, offset| outside | !within(byte(offset)));
             }
+            if !event.writes() && self.is_harmless_to_widen_to(place) {
+                outside = allowed.iter().fold(outside, |outside, &part| outside & !contains(place, part));
+            }
             let (address, bytes) = (place.address.raw, place.ty.bytes());
             self.faults.push((Fault::NewBytes { address, bytes, writes: event.writes() }, outside));
             self.faults.push((
@@ -199,6 +203,13 @@ impl<'c> Trial<'c> {
                 misaligned(place),
             ));
         }
+    }
+
+    /// An aligned word can't fault unless each of its bytes does, and where nothing writes there is no race.
+    fn is_harmless_to_widen_to(&self, place: Place<&Circuit>) -> bool {
+        self.evaluator.machine.read_only.contains(&place.access.space)
+            && !place.access.unaligned
+            && place.ty.bits() <= self.evaluator.description.pointer.bits()
     }
 
     fn compare_ordering(&mut self, left: &Trace<'c>, right: &Trace<'c>) {

@@ -74,6 +74,8 @@ pub struct World<'c> {
     circuit: &'c Circuit,
     /// Registers and memory hold no poison.
     pub is_machine: bool,
+    /// The address spaces that nothing writes, and so that hold no poison either.
+    pub read_only: &'c [u8],
     /// What has been read of the memory that both sides start with.
     pub memory: Vec<Cell<'c>>,
     ambient: Vec<(Ambient, Wire<'c>)>,
@@ -82,10 +84,11 @@ pub struct World<'c> {
 }
 
 impl<'c> World<'c> {
-    pub fn new(circuit: &'c Circuit, is_machine: bool) -> Self {
+    pub fn new(circuit: &'c Circuit, is_machine: bool, read_only: &'c [u8]) -> Self {
         World {
             circuit,
             is_machine,
+            read_only,
             memory: Vec::new(),
             ambient: Vec::new(),
             hook: None,
@@ -95,8 +98,7 @@ impl<'c> World<'c> {
 
     /// Any bits that one lane of `ty` can hold.
     pub fn fresh_bits(&self, ty: Ty) -> Wire<'c> {
-        let bits =
-            self.circuit.input(ty.lane_bits(), if ty.is_float() { Shape::Float } else { Shape::Integer });
+        let bits = self.circuit.input(ty.lane_bits(), Shape::of(ty));
         if ty.lane() != Ty::F80 {
             return bits;
         }
@@ -118,7 +120,10 @@ impl<'c> World<'c> {
     /// What `place` holds after `events`.
     pub fn contents(&mut self, place: Place<&'c Circuit>, events: &[Event<'c>]) -> Symbolic<'c> {
         let holds_all = |cell: &&Cell<'c>| contains(cell.place, place).known() == Some(1);
-        let fresh = self.fresh(place.ty);
+        let mut fresh = self.fresh(place.ty);
+        if self.read_only.contains(&place.access.space) {
+            fresh.lanes.iter_mut().for_each(|lane| *lane = Lane::defined(lane.bits));
+        }
         let initial = match self.memory.iter().find(holds_all) {
             Some(cell) => overlay(fresh, place, cell),
             None => {

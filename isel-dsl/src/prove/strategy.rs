@@ -1,0 +1,131 @@
+//! The ways of putting one claim to the solver, cheapest first.
+
+use dag_core::meaning::Primitive;
+use dag_core::ty::low_mask;
+
+use super::question::{Inputs, Question, Values};
+use super::solver::{Answer, Solver, SolverError};
+use crate::refute::circuit::{GateId, GateKind, Shape, cone};
+use crate::refute::claim::Claim;
+
+/// A quick attempt gets this fraction of the limit.
+const QUICK: u64 = 20;
+/// Cases get equal shares of this many times the limit, since some are harder than others.
+const ALLOWANCE_FOR_CASES: u64 = 4;
+const MAX_CASES: usize = 5000;
+/// The solver needs no help with an input of fewer bits.
+const LEAST_SPLIT_WIDTH: u32 = 8;
+
+/// Whether any inputs make the claim false.
+pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverError> {
+    let (whole, quick) = (Question::new(&claim.gates, claim.wrong), solver.steps() / QUICK);
+    if multiplies_or_divides(claim)
+        && let Answer::Impossible = solver.ask(Question { is_abstract: true, ..whole }, quick)?
+    {
+        return Ok(Answer::Impossible);
+    }
+    if guarded_inputs(claim).is_empty() {
+        return solver.ask(whole, solver.steps());
+    }
+    let mut answer = solver.ask(whole, quick)?;
+    if let Answer::GaveUp = answer
+        && let cases @ [_, ..] = &cases(solver, claim, quick)?[..]
+    {
+        answer = solver
+            .ask(Question { inputs: Inputs::Among(cases), ..whole }, ALLOWANCE_FOR_CASES * solver.steps())?;
+    }
+    match answer {
+        Answer::GaveUp => solver.ask(whole, solver.steps()),
+        answer => Ok(answer),
+    }
+}
+
+fn multiplies_or_divides(claim: &Claim) -> bool {
+    use Primitive::*;
+    claim.gates.iter().zip(cone(&claim.gates, &[claim.wrong])).any(|(gate, matters)| {
+        matters
+            && matches!(
+                gate.kind,
+                GateKind::Apply(Mul | MulHighUnsigned | MulHighSigned | UDiv | URem | SDiv | SRem)
+            )
+    })
+}
+
+/// The integers that the guard looks at, with their widths.
+fn guarded_inputs(claim: &Claim) -> Vec<(GateId, u32)> {
+    let [guarded, matters] = [claim.applies, claim.wrong].map(|root| cone(&claim.gates, &[root]));
+    let gates = claim.gates.iter().enumerate().filter(|&(id, gate)| {
+        guarded[id]
+            && matters[id]
+            && gate.kind == GateKind::Input(Shape::Integer)
+            && gate.width >= LEAST_SPLIT_WIDTH
+    });
+    gates.map(|(id, gate)| (id as GateId, gate.width)).collect()
+}
+
+/// The inputs that the guard leaves few values. Each list is a guess, kept only if the solver shows that the claim
+/// applies to no other value.
+fn cases(solver: &Solver, claim: &Claim, steps: u64) -> Result<Vec<Values>, SolverError> {
+    let guard = Question { is_abstract: true, ..Question::new(&claim.gates, claim.applies) };
+    let (mut cases, mut count) = (Vec::new(), 1);
+    for (input, width) in guarded_inputs(claim) {
+        for values in likely_values(width).into_iter().filter(|values| count * values.len() <= MAX_CASES) {
+            let values = Values { input, values };
+            if let Answer::Impossible =
+                solver.ask(Question { inputs: Inputs::Outside(&values), ..guard }, steps)?
+            {
+                cases.push(values);
+                break;
+            }
+        }
+        count = cases.iter().map(|some| some.values.len()).product();
+    }
+    Ok(cases)
+}
+
+/// Bit positions, powers of two, and low masks.
+fn likely_values(width: u32) -> [Vec<u128>; 3] {
+    [
+        (0..=width.into()).collect(),
+        (0..width).map(|bit| 1 << bit).collect(),
+        (0..=width).map(low_mask).collect(),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use dag_core::meaning::Domain;
+
+    use super::*;
+    use crate::refute::circuit::{Circuit, Wire};
+
+    /// Over two inputs, with the guard and then the fault that `state` gives.
+    fn claim(state: impl for<'c> Fn(Wire<'c>, Wire<'c>) -> [Wire<'c>; 2]) -> Claim {
+        let circuit = &Circuit::default();
+        let [applies, fails] = state(circuit.input(16, Shape::Integer), circuit.input(16, Shape::Integer));
+        let (applies, wrong) = (applies.raw, (applies & fails).raw);
+        let (inputs, memory, faults) = Default::default();
+        Claim { gates: circuit.gates(), applies, wrong, inputs, memory, faults, hook: None }
+    }
+
+    #[test]
+    fn cases_are_used_only_if_they_are_all_that_the_guard_allows() {
+        let solver = Solver::new("z3", 10).unwrap();
+        for (other, lists) in [(7, 2), (1000, 1)] {
+            let claim = claim(|a, b| [(a.is_below(5) | a.is(other)) & b.is_below(5), a.domain.truth(true)]);
+            assert_eq!(cases(&solver, &claim, solver.steps()).unwrap().len(), lists);
+        }
+    }
+
+    #[test]
+    fn a_fault_in_one_case_is_found_with_its_inputs() {
+        let solver = Solver::new("z3", 10).unwrap();
+        let claim = claim(|a, b| [a.is_below(16) & b.is_below(16), (a * b).is(13 * 11) & b.ult(a)]);
+        let cases = cases(&solver, &claim, solver.steps()).unwrap();
+        let question = Question { inputs: Inputs::Among(&cases), ..Question::new(&claim.gates, claim.wrong) };
+        let Ok(Answer::Model(values)) = solver.ask(question, solver.steps()) else {
+            panic!("none was found")
+        };
+        assert_eq!(Vec::from_iter(cases.iter().map(|some| values[some.input as usize])), [13, 11]);
+    }
+}
