@@ -139,3 +139,19 @@ fn a_structure_among_the_arguments_is_read_in_place() {
     let escapes = compile(&kernel(params, "store ptr addrspace(4) %s, ptr addrspace(1) %out"));
     crate::assert_refused(escapes, &["only be read or copied", "store ptr"]);
 }
+
+#[test]
+fn a_selection_of_floats_takes_its_comparison_along() {
+    for (test, arms, mnemonic, result) in [
+        ("oeq float %b, 0.0", "float %c, float %d", "CNDE", "4.0"),
+        ("ogt float %a, 0.0", "float %c, float %d", "CNDGT", "3.0"),
+        ("oge float %b, 0.0", "float %c, float 7.0", "CNDGE", "7.0"),
+        ("oeq float %a, %b", "float 1.0, float 0.0", "SETE", "0.0"),
+        ("une float %a, %b", "float 1.0, float 0.0", "SETNE", "1.0"),
+        ("olt float %b, %a", "float 1.0, float 0.0", "SETGT", "1.0"),
+        ("oge float %b, %a", "float 1.0, float 0.0", "SETGE", "0.0"),
+    ] {
+        let listing = check(&format!("%t = fcmp {test}\n%r = select i1 %t, {arms}"), result);
+        assert_eq!(sources(&listing, mnemonic).len(), 1, "{listing}");
+    }
+}
