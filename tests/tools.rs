@@ -194,6 +194,8 @@ fn coverage_adds_up_modules_and_goes_on_after_a_bad_one() {
     assert_eq!([fired("ADDu"), fired("SUBu")], [Some(2), Some(0)]);
     let text = printed("coverage -t mips in.ll", BUMP);
     assert_line(&text, &[" 0  SUBu (mips/integer.isel:"]);
+    assert_line(&text, &[" 0  Offset (mips/memory.isel:", "other rules made it"]);
+    assert!(!text.contains("  B (mips/"), "no graph holds a jump: {text}");
     assert!(!text.contains(" 0  bare_address") && !text.contains(" of 0 "), "{text}");
 }
 

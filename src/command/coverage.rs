@@ -1,13 +1,15 @@
 //! `isel coverage`
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use clap::Args;
 use codegen::Event;
-use dag_core::Progress;
 use dag_core::id::RuleId;
-use dag_core::tables::Tables;
+use dag_core::op::Op;
+use dag_core::tables::{Action, RuleName};
+use dag_core::{Key, Progress};
 use isel::__private::tables;
 use serde_json::json;
 
@@ -27,8 +29,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let first = Input::read(&arguments.inputs[0])?;
     let target = arguments.settings.target(&first)?;
-    let tables = &tables(&target).tables;
-    let (mut counts, mut outcome) = (vec![0; tables.rules.len()], Ok(()));
+    let (mut counts, mut outcome) = (vec![0; tables(&target).tables.rules.len()], Ok(()));
     // The last rule fired, and those that made its operands.
     let mut latest: Vec<RuleId> = Vec::new();
     for input in std::iter::once(Ok(first)).chain(arguments.inputs[1..].iter().map(|path| Input::read(path)))
@@ -50,7 +51,8 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
         }
     }
     tally(&mut counts, &mut latest);
-    output::print(if reporter.is_json() { json_lines(tables, &counts) } else { table(tables, &counts) })?;
+    let rows = rows(tables(&target), &counts);
+    output::print(if reporter.is_json() { json_lines(&rows) } else { table(&rows) })?;
     outcome
 }
 
@@ -58,37 +60,57 @@ fn tally(counts: &mut [u64], fired: &mut Vec<RuleId>) {
     fired.drain(..).for_each(|rule| counts[rule.index()] += 1);
 }
 
-fn file_of(tables: &Tables, rule: usize) -> &str {
-    &tables.files[usize::from(tables.rules[rule].file)]
+struct Row<'t> {
+    name: &'t str,
+    file: &'t str,
+    line: u32,
+    fired: u64,
+    /// It is the `sem` of an instruction or a form, which a rule that fired has in its result.
+    is_made: bool,
 }
 
 /// The commonest first, and otherwise as they are written.
-fn in_order(tables: &Tables, counts: &[u64]) -> Vec<usize> {
-    let mut order: Vec<usize> = (0..counts.len()).collect();
-    order.sort_by_key(|&at| {
-        (Reverse(counts[at]), file_of(tables, at), tables.rules[at].line, &tables.rules[at].name)
-    });
-    order
+fn rows<'t>(target: &'t dag_core::Target, counts: &[u64]) -> Vec<Row<'t>> {
+    let (description, tables) = (&target.description, &target.tables);
+    let fired = tables.outcomes.iter().filter(|outcome| counts[outcome.rule.index()] > 0);
+    let actions = fired.flat_map(|outcome| &tables.actions[outcome.start as usize..outcome.end as usize]);
+    let made: HashSet<&str> = actions
+        .filter_map(|action| match action {
+            Action::Node { key: Key { op: op @ (Op::Machine(_) | Op::Form(_)), .. }, .. } => {
+                Some(description.op_name(*op))
+            }
+            _ => None,
+        })
+        .collect();
+    let row = |(rule, &fired): (&'t RuleName, &u64)| {
+        let (name, file) = (rule.name.as_str(), &tables.files[usize::from(rule.file)]);
+        Row { name, file, line: rule.line, fired, is_made: made.contains(name) }
+    };
+    let mut rows: Vec<_> = tables.rules.iter().zip(counts).map(row).collect();
+    // Jumps are written when blocks are laid out, so no graph holds one.
+    rows.retain(|row| row.name != description[description.branches.jump].name);
+    rows.sort_by_key(|row| (Reverse(row.fired), row.file, row.line, row.name));
+    rows
 }
 
-fn json_lines(tables: &Tables, counts: &[u64]) -> String {
-    let line = |at: usize| {
-        let (rule, file) = (&tables.rules[at], file_of(tables, at));
-        format!("{}\n", json!({ "name": rule.name, "file": file, "line": rule.line, "fired": counts[at] }))
+fn json_lines(rows: &[Row]) -> String {
+    let line = |Row { name, file, line, fired, .. }: &Row| {
+        format!("{}\n", json!({ "name": name, "file": file, "line": line, "fired": fired }))
     };
-    in_order(tables, counts).into_iter().map(line).collect()
+    rows.iter().map(line).collect()
 }
 
 /// Much of the prelude is for other targets, so those of its rules that never fired are only counted.
-fn table(tables: &Tables, counts: &[u64]) -> String {
-    let is_own = |at: usize| !file_of(tables, at).starts_with("<isel>/");
-    let listed = in_order(tables, counts).into_iter().filter(|&at| counts[at] > 0 || is_own(at));
-    let rows: String = listed
-        .map(|at| format!("{:10}  {}\n", counts[at], observe::rule_name(tables, RuleId::new(at))))
-        .collect();
-    let share = |own: bool| {
-        let rules = (0..counts.len()).filter(|&at| is_own(at) == own);
-        format!("{} of {}", rules.clone().filter(|&at| counts[at] > 0).count(), rules.count())
+fn table(rows: &[Row]) -> String {
+    let is_own = |row: &Row| !row.file.starts_with("<isel>/");
+    let line = |&Row { name, file, line, fired, is_made }: &Row| {
+        let remark = if fired == 0 && is_made { ", but other rules made it" } else { "" };
+        format!("{fired:10}  {name} ({file}:{line}){remark}\n")
     };
-    format!("{rows}fired: {} rules of the target, {} of the prelude\n", share(true), share(false))
+    let lines: String = rows.iter().filter(|row| row.fired > 0 || is_own(row)).map(line).collect();
+    let share = |own: bool| {
+        let rows = rows.iter().filter(|row| is_own(row) == own);
+        format!("{} of {}", rows.clone().filter(|row| row.fired > 0).count(), rows.count())
+    };
+    format!("{lines}fired: {} rules of the target, {} of the prelude\n", share(true), share(false))
 }
