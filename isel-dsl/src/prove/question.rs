@@ -6,7 +6,7 @@ use super::smt::{Formula, number};
 use crate::refute::circuit::{Gate, GateId};
 
 /// What z3 makes of floats by default is several times slower than turning them into bits at once.
-const FLOAT_TACTIC: &str = "(then simplify fpa2bv simplify ackermannize_bv bit-blast sat)";
+const FLOAT_TACTIC: &str = "(then simplify propagate-values fpa2bv simplify ackermannize_bv bit-blast sat)";
 /// It has little to set up, which matters when it is run for each of many cases.
 const PLAIN_TACTIC: &str = "(then simplify ackermannize_bv bit-blast sat)";
 
