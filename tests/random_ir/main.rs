@@ -10,13 +10,13 @@ use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 use libtest_mimic::{Arguments, Trial};
-use testkit::{MACHINES, Machine};
+use testkit::{MACHINES, Machine, PORTS};
 
 use self::program::Program;
 
 fn main() -> Result<()> {
     let mut trials = Vec::new();
-    for machine in MACHINES {
+    for machine in MACHINES.iter().chain(PORTS) {
         for seed in seeds(machine)? {
             let check = move || check(machine, seed).map_err(|error| format!("{error:#}").into());
             trials.push(Trial::test(format!("{}/seed-{seed}", machine.name), check));
@@ -26,7 +26,12 @@ fn main() -> Result<()> {
 }
 
 fn seeds(machine: &Machine) -> Result<Range<u64>> {
-    Ok(testkit::chosen_seeds()?.unwrap_or(if machine.is_built_in() { 0..12 } else { 0..2 }))
+    let count = match machine.is_built_in() {
+        true => 12,
+        false if PORTS.contains(machine) => 0,
+        false => 2,
+    };
+    Ok(testkit::chosen_seeds()?.unwrap_or(0..count))
 }
 
 fn check(machine: &Machine, seed: u64) -> Result<()> {

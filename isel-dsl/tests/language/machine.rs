@@ -71,6 +71,6 @@ fn the_frame_and_the_convention_agree() {
 
 #[test]
 fn only_float_registers_are_packed() {
-    let text = "def C : Cursor { registers = [r0]; } def P : Place { cursor = C; packs = true; }";
+    let text = "def A : Cursor { registers = [r0]; } def P : Place { cursor = A; packs = true; }";
     assert_says(refused(text, &[Code::InvalidField]), "64-bit registers that hold `f32` and `f64`");
 }
