@@ -43,6 +43,7 @@ fn intrinsics_that_are_unknown_or_misused() {
         &["in.ll:2:", "`llvm.of.the.future` is not supported"],
     );
     refused("mips", &calling("i32 @llvm.ctpop.i32(float 1.0)"), &["in.ll:2:", "don't fit the intrinsic"]);
+    refused("x86", &calling("i8 @llvm.sdiv.fix.i8(i8 1, i8 1, i32 -1)"), &["in.ll:2:", "beyond its width"]);
 }
 
 #[test]

@@ -33,6 +33,7 @@ fn the_limits_of_a_module() {
         (doubling_types("{}") + &computing("%t28", "freeze T %a"), "1048576 scalars"),
         (computing("i65536", "mul T %a, %b"), "131072 products"),
         (calling("call void @llvm.memset.inline.p0.i64(ptr %p, i8 1, i64 1000000000, i1 0)"), "huge length"),
+        (calling("call void %p(<256 x i65536> undef)"), "4194304 bits"),
         (calling("%a = alloca [3000000000 x i8]\ncall void @f(ptr %a)"), "2 GiB"),
         ("@g = global i8 0, align 8589934592".into(), "at most 4294967296"),
     ] {

@@ -19,6 +19,14 @@ join:
   ret i32 %r
 }
 
+; The result of a tail call is returned by the next block, without a phi.
+define i32 @returned_later(i8 %a) noinline {
+  %r = tail call i32 @chain(i8 %a, i8 2, i1 true)
+  br label %done
+done:
+  ret i32 %r
+}
+
 ; The comparison sees the byte as it was before the store, and the extension moves to its load.
 define i32 @rebuilt(ptr %p, i32 %index, i1 %go) noinline {
 entry:
@@ -138,5 +146,7 @@ define i32 @main() {
   call void @expect(i32 12, i32 %r12, i32 100)
   %r13 = call i32 @computed(i32 2, i32 2)
   call void @expect(i32 13, i32 %r13, i32 101)
+  %r14 = call i32 @returned_later(i8 5)
+  call void @expect(i32 14, i32 %r14, i32 7)
   ret i32 0
 }

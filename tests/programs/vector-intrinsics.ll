@@ -21,6 +21,12 @@ done:
   ret void
 }
 
+define <vscale x 2 x i32> @doubled(<vscale x 2 x i33> %wide) vscale_range(2, 16) {
+  %narrow = trunc <vscale x 2 x i33> %wide to <vscale x 2 x i32>
+  %twice = add <vscale x 2 x i32> %narrow, %narrow
+  ret <vscale x 2 x i32> %twice
+}
+
 define void @scalable() vscale_range(2, 16) {
   %scale = call i32 @llvm.vscale.i32()
   %scale.lanes = insertelement <4 x i32> zeroinitializer, i32 %scale, i32 0
@@ -37,6 +43,10 @@ define void @scalable() vscale_range(2, 16) {
   %backwards = call <vscale x 2 x i32> @llvm.vector.reverse.nxv2i32(<vscale x 2 x i32> %sum)
   %fixed = call <4 x i32> @llvm.vector.extract.v4i32.nxv2i32(<vscale x 2 x i32> %backwards, i64 0)
   call void @check(<4 x i32> %fixed, <4 x i32> <i32 317, i32 216, i32 115, i32 14>)
+  %wide = zext <vscale x 2 x i32> %sum to <vscale x 2 x i33>
+  %twice = call <vscale x 2 x i32> @doubled(<vscale x 2 x i33> %wide)
+  %returned = call <4 x i32> @llvm.vector.extract.v4i32.nxv2i32(<vscale x 2 x i32> %twice, i64 0)
+  call void @check(<4 x i32> %returned, <4 x i32> <i32 28, i32 230, i32 432, i32 634>)
   ret void
 }
 

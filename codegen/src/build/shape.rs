@@ -44,6 +44,11 @@ impl Builder<'_> {
         ty.lanes().unwrap_or(1) * if ty.is_scalable_vector() { self.vscale() } else { 1 }
     }
 
+    /// The bits of a scalar, or of all the lanes of a vector.
+    pub(super) fn width_of(&self, ty: ir::Type) -> u64 {
+        u64::from(self.lane_count(ty)) * u64::from(self.bits(ty))
+    }
+
     /// The bytes that a value takes in memory.
     pub(super) fn size_of(&self, ty: ir::Type) -> u64 {
         let types = &self.module.types;

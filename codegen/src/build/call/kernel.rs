@@ -27,7 +27,7 @@ impl<'a> Builder<'a> {
                 return self.unsupported("an argument that has no size");
             }
             let offset = structure.and(param.attributes.align).unwrap_or(types.align_of(ty)).round_up(next);
-            next = offset.saturating_add(types.size_of(ty));
+            next = offset.saturating_add(self.size_of(ty));
             if next > 1 << 16 {
                 return self.unsupported("more than 64 KiB of arguments");
             }

@@ -5,6 +5,7 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, FloatKind, TypeKind};
 
 use crate::abi::{self, Kind};
+use crate::build::vector::MOST_REGROUPED_BITS;
 use crate::build::{Builder, Parts, Upper, Val};
 
 /// What `signext` or `zeroext` promises of the bits above an integer.
@@ -25,12 +26,12 @@ impl Builder<'_> {
     /// What a convention may ask about a scalar or a vector.
     pub(crate) fn describe(&self, ty: ir::Type) -> abi::Value {
         let types = &self.module.types;
-        let kind = match ty.lanes() {
-            Some(2..) => Kind::Vector,
+        let kind = match self.lane_count(ty) {
+            2.. => Kind::Vector,
             _ if ty.has_floats() => Kind::Float,
             _ => Kind::Integer,
         };
-        let mut value = abi::Value::new(kind, types.store_size_of(ty), types.align_of(ty).bytes());
+        let mut value = abi::Value::new(kind, self.width_of(ty).div_ceil(8), types.align_of(ty).bytes());
         if kind != Kind::Integer {
             let shape = self.shape(ty);
             let as_it_is = if kind == Kind::Vector { shape.part.is_vector() } else { shape.part.is_float() };
@@ -120,7 +121,7 @@ impl Builder<'_> {
 
     /// The integer type with the bits of a scalar or vector.
     pub(crate) fn integer_like(&self, ty: ir::Type) -> ir::Type {
-        ir::Type::int(self.module.types.layout.bits_of(ty) as u32)
+        ir::Type::int(self.width_of(ty).min(MOST_REGROUPED_BITS + 1) as u32)
     }
 
     pub(crate) fn as_integer(&mut self, value: &Val) -> Val {

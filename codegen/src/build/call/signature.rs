@@ -168,7 +168,7 @@ impl<'a> Builder<'a> {
     pub(super) fn byval_layout(&self, attributes: &ParamAttributes) -> (u64, u64) {
         let types = &self.module.types;
         let align = attributes.align.unwrap_or_else(|| types.align_of(attributes.pointee));
-        (types.size_of(attributes.pointee), align.bytes())
+        (self.size_of(attributes.pointee), align.bytes())
     }
 
     /// The scalars and vectors of a value, one for each of its leaves.
@@ -194,8 +194,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn room_for(&mut self, ty: ir::Type) -> Address {
-        let types = &self.module.types;
-        self.temporary(types.size_of(ty), self.stack_align_of(ty))
+        self.temporary(self.size_of(ty), self.stack_align_of(ty))
     }
 
     /// The alignment of a copy of a value that is passed through memory.

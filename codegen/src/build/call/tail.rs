@@ -106,6 +106,8 @@ impl<'a> Builder<'a> {
         match rest.iter().find(|inst| !self.is_marker(inst))?.op {
             ir::Op::Ret(value) => Some(value),
             ir::Op::Br(next) => match body[body[next].insts] {
+                // That block is compiled all the same, and would miss the call's result.
+                [ir::Inst { op: ir::Op::Ret(Some(ir::Value { kind: ValueKind::Local(_), .. })), .. }] => None,
                 [ir::Inst { op: ir::Op::Ret(value), .. }] => Some(value),
                 [
                     ir::Inst { op: ir::Op::Phi(incoming), result: Some(phi), .. },

@@ -7,11 +7,15 @@ use super::packed::{Resize, is_mask};
 use crate::build::intrinsics::Lanewise;
 use crate::build::{Builder, Parts, Shape, Upper, Val};
 
+/// Far enough beyond the widest integer for a mask of the most lanes, at any `vscale`.
+pub(crate) const MOST_REGROUPED_BITS: u64 = MAX_INTEGER_BITS as u64 * 64;
+
 impl Builder<'_> {
     pub(crate) fn vector_bitcast(&mut self, value: &Val, to: ir::Type) -> Val {
         if value.ty == to {
             return value.clone();
         }
+        let Some(integer) = self.integer_as_wide_as(to) else { return self.zero(to) };
         if let Some(result) = self.bitcast_registers(value, to) {
             return result;
         }
@@ -23,7 +27,6 @@ impl Builder<'_> {
                 to,
             );
         }
-        let Some(integer) = self.integer_as_wide_as(to) else { return self.zero(to) };
         let bits = match (value.ty.is_vector(), to.is_vector()) {
             (true, true) => {
                 // A lane that is poison may have stray upper bits, which must not reach its neighbour.
@@ -37,9 +40,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn integer_as_wide_as(&mut self, ty: ir::Type) -> Option<ir::Type> {
-        let bits = u64::from(self.lane_count(ty)) * u64::from(self.bits(ty));
-        // Far enough beyond the widest integer for a mask of the most lanes, at any `vscale`.
-        let most = u64::from(MAX_INTEGER_BITS) * 64;
+        let (bits, most) = (self.width_of(ty), MOST_REGROUPED_BITS);
         if bits > most {
             self.unsupported(format_args!("regrouping the bits of a vector of more than {most} bits"));
             return None;

@@ -16,7 +16,7 @@ mod shuffle;
 
 use llvm_reader::{self as ir, BinaryOp, CastOp};
 
-pub(super) use self::{masked::Places, packed::Masks};
+pub(super) use self::{bitcast::MOST_REGROUPED_BITS, masked::Places, packed::Masks};
 use super::intrinsics::Lanewise;
 use super::{Builder, Upper, Val};
 
