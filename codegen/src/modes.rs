@@ -3,7 +3,7 @@
 use dag_core::Mode;
 use dag_core::description::Description;
 use dag_core::id::FeatureId;
-use llvm_reader::FunctionAttributes;
+use llvm_reader::{FunctionAttributes, FunctionFlags};
 
 use crate::Options;
 
@@ -39,6 +39,9 @@ impl<'a> Modes<'a> {
             if attributes.string(name).is_some_and(|value| Some(value) != off) {
                 return Err(format!("the attribute `{name}` is not supported"));
             }
+        }
+        if attributes.flags.contains(FunctionFlags::SECOND_STACK) {
+            return Err("the attributes `safestack` and `shadowcallstack` are not supported".into());
         }
         let key @ [cpu, features] = ["target-cpu", "target-features"].map(|key| attributes.string(key));
         if let Some((_, mode)) = self.last.filter(|(last, _)| *last == key) {

@@ -47,6 +47,11 @@ fn intrinsics_that_are_unknown_or_misused() {
 }
 
 #[test]
+fn a_protection_that_would_be_left_out() {
+    refused("x86", "define void @f() safestack { ret void }", &["in.ll:1:", "`safestack`"]);
+}
+
+#[test]
 fn attributes_and_metadata_of_the_future_change_nothing() {
     let module = |attribute: &str, attachment: &str| {
         format!(

@@ -1,65 +1,15 @@
-//! Prints everything at the top level but function bodies.
+//! Prints variables, aliases and declarations, and the lists of constructors.
 
 use llvm_reader::{Global, GlobalId, GlobalKind, Linkage, Type, UnnamedAddr, Value, ValueKind, Visibility};
 
 use super::sections::{Contents, Section, holds_only_zeros};
-use super::templates::fill_lines;
-use super::text::{Addend, Quoted, Text, put};
+use super::text::{Addend, Text, put};
 use super::{Printer, constants};
 
 /// Constructors without a priority have this one.
 const LAST_PRIORITY: i64 = 65535;
 
 impl Printer<'_> {
-    pub fn file_start(&self, text: &mut Text) {
-        let (module, assembler) = (self.unit.module, &self.unit.description.assembler);
-        fill_lines(text, &assembler.file_start, "");
-        if let Some(name) = module.header.source_filename.as_deref().filter(|name| !name.contains('\0')) {
-            put!(text, "\t.file ", Quoted(name.rsplit('/').next().unwrap_or(name).as_bytes()), "\n");
-        }
-        self.stand_in_labels(text);
-        if !module.asm.is_empty() {
-            put!(text, "\t.text\n");
-            fill_lines(text, &assembler.inline_start, "");
-            put!(text, &module.asm);
-            fill_lines(text, &assembler.inline_end, "");
-        }
-    }
-
-    /// Unlike `.set`, `.weakref` leaves the relocations to the symbol itself, so that it can still be replaced.
-    fn stand_in_labels(&self, text: &mut Text) {
-        let symbols = &self.unit.symbols;
-        for id in symbols.behind_labels() {
-            let (global, name) = (&self.unit.module[id], symbols.defining_name(id));
-            put!(text, "\t.weakref ", symbols.name(symbols.global(id)), ", ", name, "\n");
-            // Otherwise a symbol that is defined elsewhere would turn weak.
-            if matches!(global.linkage, Linkage::External | Linkage::AvailableExternally) {
-                put!(text, "\t.globl ", name, "\n");
-            }
-        }
-    }
-
-    pub fn file_end(&self, text: &mut Text) {
-        self.personality_pointers(text);
-        let functions = self.unit.module.globals.iter().filter_map(|global| global.function());
-        let mut splits =
-            functions.filter(|it| it.body.is_some()).map(|it| it.attributes.string("split-stack").is_some());
-        let some_split = splits.clone().any(|splits| splits);
-        let notes = [
-            (some_split, ".note.GNU-split-stack"),
-            (some_split && splits.any(|splits| !splits), ".note.GNU-no-split-stack"),
-            (true, ".note.GNU-stack"),
-        ];
-        for (_, name) in notes.into_iter().filter(|&(wanted, _)| wanted) {
-            self.enter(
-                text,
-                &Section { name: name.into(), flags: "", kind: "progbits", entry_size: None },
-                None,
-                false,
-            );
-        }
-    }
-
     /// Prints a global that is no function with a body of its own.
     pub fn global(&self, text: &mut Text, id: GlobalId) -> Result<(), String> {
         let (unit, global) = (self.unit, &self.unit.module[id]);

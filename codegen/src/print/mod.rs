@@ -2,6 +2,7 @@
 
 pub mod constants;
 mod exceptions;
+mod file;
 mod function;
 mod globals;
 mod inline_asm;

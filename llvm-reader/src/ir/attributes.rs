@@ -45,32 +45,19 @@ bitflags! {
 
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct FunctionFlags: u32 {
-        const NORETURN = 1;
-        const NOUNWIND = 1 << 1;
-        const COLD = 1 << 2;
-        const HOT = 1 << 3;
-        const RETURNS_TWICE = 1 << 4;
-        const NAKED = 1 << 5;
-        const UWTABLE = 1 << 6;
-        const SSP = 1 << 7;
-        const SSPSTRONG = 1 << 8;
-        const SSPREQ = 1 << 9;
-        const STRICTFP = 1 << 10;
-        const OPTSIZE = 1 << 11;
-        const MINSIZE = 1 << 12;
-        const OPTNONE = 1 << 13;
-        const NOREDZONE = 1 << 14;
-        const NOIMPLICITFLOAT = 1 << 15;
-        const NOBUILTIN = 1 << 16;
-        const NONLAZYBIND = 1 << 17;
-        const CONVERGENT = 1 << 18;
-        const WILLRETURN = 1 << 19;
-        /// `memory(none)` or `readnone`.
-        const READNONE = 1 << 20;
-        /// `readonly`, or a `memory(...)` that writes nothing.
-        const READONLY = 1 << 21;
-        const SAFESTACK = 1 << 22;
-        const SHADOWCALLSTACK = 1 << 23;
+        const NOUNWIND = 1;
+        const COLD = 1 << 1;
+        const RETURNS_TWICE = 1 << 2;
+        const NAKED = 1 << 3;
+        const UWTABLE = 1 << 4;
+        const SSP = 1 << 5;
+        const SSPSTRONG = 1 << 6;
+        const SSPREQ = 1 << 7;
+        const OPTNONE = 1 << 8;
+        const NOREDZONE = 1 << 9;
+        const NOIMPLICITFLOAT = 1 << 10;
+        /// `safestack` or `shadowcallstack`.
+        const SECOND_STACK = 1 << 11;
     }
 }
 

@@ -54,8 +54,6 @@ pub struct Local {
     /// Where it is defined: for a parameter, the entry block.
     pub block: BlockId,
     pub uses: u32,
-    /// Whether another block uses it. A phi uses its operand at the end of the incoming block.
-    pub used_elsewhere: bool,
 }
 
 /// `#dbg_value`, `#dbg_declare` or `#dbg_assign`, or a call of the intrinsic that it replaced.

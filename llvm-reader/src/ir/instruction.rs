@@ -164,10 +164,6 @@ bitflags! {
         /// Comes without `TAIL`.
         const MUSTTAIL = 1 << 18;
         const NOTAIL = 1 << 19;
-        /// The `!invariant.load` attachment.
-        const INVARIANT = 1 << 20;
-        /// The `!nontemporal` attachment.
-        const NONTEMPORAL = 1 << 21;
     }
 }
 
@@ -284,8 +280,6 @@ pub struct Bundle {
 pub struct InlineAsm {
     pub template: List<u8>,
     pub constraints: List<u8>,
-    pub side_effects: bool,
     pub align_stack: bool,
     pub intel_dialect: bool,
-    pub can_unwind: bool,
 }

@@ -126,7 +126,6 @@ pub struct Function<'src> {
     pub personality: Option<Value>,
     pub prefix: Option<Value>,
     pub prologue: Option<Value>,
-    pub gc: Option<Cow<'src, str>>,
     /// The text between the braces, whose length is a fair measure of the work in it.
     pub body: Option<Span>,
 }

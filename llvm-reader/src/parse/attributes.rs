@@ -4,8 +4,7 @@ use super::symbols::Scope;
 use super::{Cursor, Parser, keywords};
 use crate::error::Fallible;
 use crate::{
-    CallingConvention, FunctionAttributes, FunctionFlags, IntRange, ParamAttributes, ParamFlags, Type, Value,
-    ValueKind,
+    CallingConvention, FunctionAttributes, IntRange, ParamAttributes, ParamFlags, Type, Value, ValueKind,
 };
 use smallvec::SmallVec;
 
@@ -212,18 +211,7 @@ impl<'src> Cursor<'src> {
                 attributes.vscale_range = Some((least, most));
                 self.expect(b')')?;
             }
-            _ if self.peek() == b'(' => {
-                let start = self.at;
-                self.skip_brackets()?;
-                let effects = &self.source[start..self.last_end];
-                if word == b"memory" && !effects.contains("write") {
-                    attributes.flags |= if effects.contains("read") {
-                        FunctionFlags::READONLY
-                    } else {
-                        FunctionFlags::READNONE
-                    };
-                }
-            }
+            _ if self.peek() == b'(' => self.skip_brackets()?,
             _ if self.eat(b'=') => self.skip_token()?,
             _ => {}
         }

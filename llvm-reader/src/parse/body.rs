@@ -206,8 +206,6 @@ impl<'src> BodyParser<'_, 'src> {
             b"range" => inst.range = node,
             b"prof" => inst.prof = node,
             b"pcsections" => inst.pcsections = node,
-            b"invariant.load" => inst.flags |= Flags::INVARIANT,
-            b"nontemporal" => inst.flags |= Flags::NONTEMPORAL,
             _ => {}
         }
         Ok(())

@@ -122,12 +122,12 @@ impl BodyParser<'_, '_> {
     }
 
     fn inline_asm(&mut self) -> Fallible<Value> {
-        let [side_effects, align_stack, intel_dialect, can_unwind] =
+        let [_, align_stack, intel_dialect, _] =
             ["sideeffect", "alignstack", "inteldialect", "unwind"].map(|word| self.eat_word(word));
         let template = self.pooled_string()?;
         self.expect(b',')?;
         let constraints = self.pooled_string()?;
-        let asm = InlineAsm { template, constraints, side_effects, align_stack, intel_dialect, can_unwind };
+        let asm = InlineAsm { template, constraints, align_stack, intel_dialect };
         Ok(Value { ty: Type::ptr(0), kind: ValueKind::InlineAsm(push(&mut self.pool.asm, asm)) })
     }
 

@@ -125,7 +125,7 @@ impl<'src> TopParser<'_, 'src> {
 
     fn function_property(&mut self, function: &mut Function<'src>) -> Fallible<bool> {
         if self.eat_word("gc") {
-            function.gc = Some(self.string()?);
+            self.raw_string()?;
         } else if self.eat_word("prefix") {
             function.prefix = Some(self.typed_constant()?);
         } else if self.eat_word("prologue") {

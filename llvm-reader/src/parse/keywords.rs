@@ -124,13 +124,10 @@ keywords! { param_flag -> ParamFlags:
 }
 
 keywords! { function_flag -> FunctionFlags:
-    b"noreturn" => NORETURN, b"nounwind" => NOUNWIND, b"cold" => COLD, b"hot" => HOT,
-    b"returns_twice" => RETURNS_TWICE, b"naked" => NAKED, b"uwtable" => UWTABLE, b"ssp" => SSP,
-    b"sspstrong" => SSPSTRONG, b"sspreq" => SSPREQ, b"strictfp" => STRICTFP, b"optsize" => OPTSIZE,
-    b"minsize" => MINSIZE, b"optnone" => OPTNONE, b"noredzone" => NOREDZONE,
-    b"noimplicitfloat" => NOIMPLICITFLOAT, b"nobuiltin" => NOBUILTIN, b"nonlazybind" => NONLAZYBIND,
-    b"convergent" => CONVERGENT, b"willreturn" => WILLRETURN, b"readnone" => READNONE,
-    b"readonly" => READONLY, b"safestack" => SAFESTACK, b"shadowcallstack" => SHADOWCALLSTACK,
+    b"nounwind" => NOUNWIND, b"cold" => COLD, b"returns_twice" => RETURNS_TWICE, b"naked" => NAKED,
+    b"uwtable" => UWTABLE, b"ssp" => SSP, b"sspstrong" => SSPSTRONG, b"sspreq" => SSPREQ,
+    b"optnone" => OPTNONE, b"noredzone" => NOREDZONE, b"noimplicitfloat" => NOIMPLICITFLOAT,
+    b"safestack" => SECOND_STACK, b"shadowcallstack" => SECOND_STACK,
 }
 
 pub(crate) fn starts_type(word: &[u8]) -> bool {

@@ -63,10 +63,7 @@ impl<'src> BodyParser<'_, 'src> {
             Some(Slot::Local(id)) => Err(self.wrong_type(start, self.locals[id.index()].ty, ty)),
             Some(Slot::Label(_)) => Err(self.wrong_type(start, Type::LABEL, ty)),
             None => {
-                let id = push(
-                    self.locals,
-                    Local { ty, inst: None, block: self.block, uses: 0, used_elsewhere: false },
-                );
+                let id = push(self.locals, Local { ty, inst: None, block: self.block, uses: 0 });
                 *slot = Some(Slot::Local(id));
                 self.scratch.undefined.push(Some(start as u32));
                 Ok(id)
@@ -99,7 +96,7 @@ impl<'src> BodyParser<'_, 'src> {
         start: usize,
     ) -> Fallible<LocalId> {
         let name = self.number_or(name, start)?;
-        let local = Local { ty, inst, block: self.block, uses: 0, used_elsewhere: false };
+        let local = Local { ty, inst, block: self.block, uses: 0 };
         let slot = self.scratch.names.slot(name);
         match *slot {
             None => {

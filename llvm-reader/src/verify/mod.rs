@@ -183,9 +183,8 @@ impl Verifier<'_, '_> {
 
     /// A phi's use is on the edge from `used.block` to `phi_block`.
     #[inline]
-    fn check_use(&mut self, used: Use, phi_block: Option<BlockId>) -> Fallible<()> {
-        let local = &mut self.body.locals[used.local.index()];
-        local.used_elsewhere |= local.block != used.block;
+    fn check_use(&self, used: Use, phi_block: Option<BlockId>) -> Fallible<()> {
+        let local = &self.body.locals[used.local.index()];
         let (home, Some(definition)) = (local.block, local.inst) else { return Ok(()) };
         let dominators = &self.scratch.dominators;
         let is_last = definition.index() + 1 == self.body[home].insts.range().end;

@@ -78,7 +78,7 @@ fn a_call_gains_the_attributes_of_its_callee() {
         (call.fixed_arguments, call.variadic, call.return_attributes.flags),
         (2, true, ParamFlags::SIGNEXT)
     );
-    assert_eq!(call.flags, FunctionFlags::COLD | FunctionFlags::NOUNWIND | FunctionFlags::READONLY);
+    assert_eq!(call.flags, FunctionFlags::COLD | FunctionFlags::NOUNWIND);
     let flags: Vec<_> = body[call.arguments].iter().map(|argument| argument.attributes.flags).collect();
     assert_eq!(flags, [ParamFlags::ZEROEXT, ParamFlags::BYVAL, ParamFlags::INREG]);
     assert_eq!(&body[body[call.bundles][0].tag], b"tag");
@@ -118,11 +118,8 @@ fn wide_cases_sort_by_signed_value() {
 fn locals_know_their_uses() {
     let module = parse(TOUR);
     let body = body_of(&module, "compute");
-    let uses = |text| inst(&module, &body, text).result.map(|id| (body[id].uses, body[id].used_elsewhere));
-    assert_eq!(
-        ["%sum", "%neg", "%mix", "%next"].map(uses),
-        [(3, true), (1, false), (0, false), (1, false)].map(Some)
-    );
+    let uses = |text| inst(&module, &body, text).result.map(|id| body[id].uses);
+    assert_eq!(["%sum", "%neg", "%mix", "%next"].map(uses), [3, 1, 0, 1].map(Some));
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn functions_gain_the_attributes_of_their_groups() {
         [Some("all"), Some(""), None]
     );
     let callee = global(&module, "callee").function().unwrap();
-    assert_eq!(callee.attributes.flags, FunctionFlags::NOUNWIND | FunctionFlags::READONLY);
+    assert_eq!(callee.attributes.flags, FunctionFlags::NOUNWIND);
     assert_eq!(callee.params[1].attributes.pointee, variable_type(&module, "later"));
 }
 
