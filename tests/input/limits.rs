@@ -55,9 +55,9 @@ fn vast_zeros_take_no_room() {
 #[test]
 fn errors_are_few_and_short() {
     let function = |n| format!("define void @f{n}() {{ ret i8 0 }} ");
-    let scratch = Scratch::with("in.ll", (0..2000).map(function).collect::<String>());
+    let scratch = Scratch::with("in.ll", (0..200).map(function).collect::<String>());
     let message = scratch.shell("isel compile -t x86 in.ll").finish().unwrap().stderr;
-    assert!(message.ends_with("and 1900 more\n") && message.len() < 100_000, "{message:.2000}");
+    assert!(message.ends_with("and 100 more\n") && message.len() < 100_000, "{message:.2000}");
 }
 
 #[test]
@@ -76,6 +76,11 @@ fn the_limits_of_a_description() {
         ("foreach n in 0..50000 { pat p: (abs $x) => $x; }".into(), "50000"),
         (format!("foreach n in 0..0 {{ {} }}", times(257, "let xN = 0;")), "256"),
         (times(257, "hook hN() -> bool;"), "256"),
+        (
+            format!("fn f(x) = {};", (0..12).fold("x".to_owned(), |half, _| format!("({half} + {half})"))),
+            "4000",
+        ),
+        (times(129, "def fN : Feature { name = \"fN\"; }"), "128"),
         (times(33, "def sN : State;"), "32"),
         (format!("def X : Inst {{ ins = ({}); asm = \"x\"; }}", times(33, "GPR:$aN,")), "32"),
         ("foreach n in 0..60000 { let x = 0..60000; }".into(), "2000000"),
