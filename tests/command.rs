@@ -121,21 +121,27 @@ fn a_mistake_is_drawn_with_its_line_and_cause() {
     assert!(!message.contains('\x1b'));
 }
 
+/// All that the command writes to a terminal, with one variable set.
+fn at_terminal(words: &str, setting: &str) -> String {
+    let line = format!("stty cols 80 rows 24; '{}' {words}", env!("CARGO_BIN_EXE_isel"));
+    let clean = ["-u", "NO_COLOR", "-u", "CLICOLOR", "-u", "CLICOLOR_FORCE", "TERM=xterm", setting];
+    let job = testkit::Job::new("env").args(clean).args(["script", "-qec", &line, "/dev/null"]);
+    job.folder(testkit::root()).finish().unwrap().text()
+}
+
 #[test]
 fn a_terminal_gets_colour_unless_it_is_declined() {
-    let at_terminal = |setting: &str| {
-        let line = format!("'{}' compile missing.ll", env!("CARGO_BIN_EXE_isel"));
-        let clean = ["-u", "NO_COLOR", "-u", "CLICOLOR", "-u", "CLICOLOR_FORCE", "TERM=xterm", setting];
-        testkit::Job::new("env")
-            .args(clean)
-            .args(["script", "-qec", &line, "/dev/null"])
-            .finish()
-            .unwrap()
-            .text()
-    };
-    let (coloured, plain) = (at_terminal("UNRELATED=1"), at_terminal("NO_COLOR=1"));
+    let [coloured, plain] =
+        ["OTHER=1", "NO_COLOR=1"].map(|setting| at_terminal("compile missing.ll", setting));
     assert!(coloured.contains('\x1b'), "{coloured}");
     assert!(plain.contains("missing.ll") && !plain.contains('\x1b'), "{plain}");
+}
+
+#[test]
+fn progress_is_shown_only_at_a_terminal() {
+    let words = "coverage -t mips examples/gcd.ll examples/bump.ll";
+    assert_mentions(&at_terminal(words, "OTHER=1"), &["1/2"]);
+    isel(words).assert().success().stderr("");
 }
 
 #[test]

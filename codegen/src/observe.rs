@@ -36,7 +36,13 @@ impl Graph<'_> {
     /// Constants in the pool and jump tables have none.
     pub fn symbol_name(&self, symbol: SymbolId) -> Option<&str> {
         match self.function.local_symbol(symbol) {
-            None => Some(self.unit.symbols.name(symbol)),
+            None => Some(
+                self.unit
+                    .module
+                    .globals
+                    .get(symbol.index())
+                    .map_or(self.unit.symbols.name(symbol), |global| &global.name),
+            ),
             Some(LocalSymbol::External { name, .. }) => Some(name),
             Some(_) => None,
         }

@@ -15,7 +15,7 @@ use serde_json::json;
 
 use crate::input::{Input, Settings};
 use crate::report::{Failure, Outcome, Reporter};
-use crate::{observe, output};
+use crate::{observe, output, progress};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -32,6 +32,7 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let (mut counts, mut outcome) = (vec![0; tables(&target).tables.rules.len()], Ok(()));
     // The last rule fired, and those that made its operands.
     let mut latest: Vec<RuleId> = Vec::new();
+    let progress = progress::bar(target.name(), arguments.inputs.len());
     for input in std::iter::once(Ok(first)).chain(arguments.inputs[1..].iter().map(|path| Input::read(path)))
     {
         let compiled = input.and_then(|input| {
@@ -46,10 +47,12 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
             })
         });
         if let Err(Failure::Input(diagnostics) | Failure::Usage(diagnostics)) = compiled {
-            reporter.show(&diagnostics);
+            progress.suspend(|| reporter.show(&diagnostics));
             outcome = Err(Failure::Reported);
         }
+        progress.inc(1);
     }
+    progress.finish_and_clear();
     tally(&mut counts, &mut latest);
     let rows = rows(tables(&target), &counts);
     output::print(if reporter.is_json() { json_lines(&rows) } else { table(&rows) })?;

@@ -74,7 +74,7 @@ pub fn head(graph: Graph, id: NodeId) -> String {
     let text = graph.dag.head(id, Some(description)).to_string();
     let is_symbol = matches!(node.op(), Op::Symbol | Op::TlsSymbol);
     match is_symbol.then(|| graph.symbol_name(node.symbol())).flatten() {
-        Some(name) => text.replacen(&format!("#{}", node.tag()), &format!("@{name}"), 1),
+        Some(name) => text.replacen(&format!("#{}", node.tag()), &format!("@{}", name.escape_debug()), 1),
         None => text,
     }
 }

@@ -8,7 +8,7 @@ use isel_dsl::exercise::{self, Exercised, Toolchain};
 use serde_json::json;
 
 use crate::report::{Failure, Outcome, Reporter};
-use crate::{check, interrupt, output};
+use crate::{check, interrupt, output, progress};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -41,8 +41,10 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let folder = interrupt::scratch_folder()
         .map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))?;
     let toolchain = Toolchain { compiler, runner, folder: folder.path().into() };
+    let progress = progress::clock(&program.description.name);
     let results = exercise::exercise(&program.description, &toolchain, arguments.samples.get())
         .map_err(Failure::input)?;
+    progress.finish_and_clear();
 
     let (mut passed, mut skipped, mut failed, mut text) = (0, 0, 0, String::new());
     for result in &results {

@@ -4,12 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 use isel_dsl::prove::{self, Solver, SolverError, Verified};
 use serde_json::json;
 
 use crate::report::{Failure, Outcome, Reporter};
-use crate::{check, output};
+use crate::{check, output, progress};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -34,11 +33,7 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let (mut proved, mut tested, mut trusted, mut refuted) = (0, 0, 0, 0);
     for program in &programs {
         let target = &program.description.name;
-        // It draws only at a terminal.
-        let progress = ProgressBar::new(0).with_prefix(target.clone());
-        progress.set_style(
-            ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len}").expect("the template is valid"),
-        );
+        let progress = progress::bar(target, 0);
         let results = prove::verify(program, &solver, arguments.jobs.map(usize::from), |total| {
             progress.set_length(total as u64);
             progress.inc(1);
