@@ -37,6 +37,11 @@ fn riscv_runs() {
 }
 
 #[test]
+fn aarch64_runs() {
+    runs("aarch64.isel", "aarch64-linux-gnu", "qemu-aarch64");
+}
+
+#[test]
 fn r600_runs() {
     let folder = tempfile::tempdir().unwrap();
     let script = "$isel compile $files/scale.ll --target $files/r600.isel |
@@ -45,8 +50,10 @@ fn r600_runs() {
 }
 
 #[test]
-fn the_examples_of_the_reference_pass_the_checks() {
-    assert!(printed("$isel check reference.isel", language_1()).contains("reference.isel"));
+fn the_other_examples_pass_the_checks() {
+    for file in ["reference.isel", "armv7.isel", "ppc64le.isel"] {
+        assert!(printed(&format!("$isel check {file}"), language_1()).contains(file));
+    }
 }
 
 #[test]
