@@ -11,7 +11,7 @@ use crate::files::{self, Input};
 use crate::program::Program;
 use crate::sources::Sources;
 use crate::typing::Rules;
-use crate::{check, describe, refute};
+use crate::{check, describe, limits, refute};
 
 /// Enough for every recursion to reach its limit in an unoptimised build, whatever thread the caller is on.
 const STACK_BYTES: usize = 64 << 20;
@@ -75,6 +75,7 @@ fn check_and_tabulate(program: Program, bound: Option<&[String]>) -> Loaded {
     diagnostics.extend(refute::check(&program));
     let (target, more) = check::compile_and_check(&program);
     diagnostics.extend(more);
+    diagnostics.truncate(limits::ERRORS);
     let target = target.filter(|_| diagnostics.is_empty());
     Loaded { target, diagnostics, sources: program.sources }
 }

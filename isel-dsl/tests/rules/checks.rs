@@ -125,3 +125,12 @@ fn a_state_may_not_be_overwritten_on_its_way() {
     accepted(&[], &rule("(AND $b, $b)"));
     accepted(&[], &rule("(OR $low, $b)"));
 }
+
+#[test]
+fn a_flood_of_errors_is_cut_short() {
+    let twins = "foreach n in 1..150 { pat twin{n}: (add $a, $b) => (ADD $a, $b); }";
+    let input = isel_dsl::Input::text("toy.isel", 1, format!("{}{twins}", include_str!("toy.isel")), "");
+    let loaded = isel_dsl::compile(&input, None);
+    assert_eq!((loaded.target.is_none(), loaded.diagnostics.len()), (true, 100));
+    assert_eq!(loaded.diagnostics[99].code, Some(Code::AmbiguousRules));
+}
