@@ -169,11 +169,10 @@ fn gdb_debugs_rust() {
         ("continue", &["exited normally"]),
     ]);
     program.verify();
-    let assembly = |threads| {
-        program.compile("in", &["--jobs", threads]);
-        std::fs::read(program.path("in.s")).unwrap()
-    };
-    assert!(assembly("1") == assembly("3"), "the output depends on the threads");
+    let assembly = || std::fs::read(program.path("in.s")).unwrap();
+    let before = assembly();
+    program.compile("in", &["--jobs", "7"]);
+    assert!(assembly() == before, "the output depends on the threads");
 }
 
 /// Looks at every variable at every instruction, from the function itself and from its callee.

@@ -64,7 +64,14 @@ fn repository(folder: &Path) -> Result<Source> {
 fn packages(folder: &Path) -> Result<Source> {
     let made = folder.join("made");
     Job::new(env!("CARGO"))
-        .args(["package", "--workspace", "--exclude=testkit", "--exclude=xtask", "--target-dir"])
+        .args([
+            "package",
+            "--workspace",
+            "--exclude=isel-fuzz",
+            "--exclude=testkit",
+            "--exclude=xtask",
+            "--target-dir",
+        ])
         .arg(&made)
         .args(["--locked", "--allow-dirty", "--no-verify"])
         .folder(root())
