@@ -1,5 +1,7 @@
 //! What the fuzz targets share.
 
+#![cfg(feature = "targets")]
+
 mod mutate;
 
 use isel_dsl::{Diagnostic, Input, Sources};
