@@ -60,7 +60,7 @@ fn replace_word(text: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     let new = if stem < old.len() && old[0].is_ascii_alphanumeric() && rng.bool() {
         [&old[..stem], rng.choice(NUMBERS)?.as_bytes()].concat()
     } else {
-        let place = |at: usize| (tokens[at - 1], tokens[at][0].max(b'@').min(b'A'));
+        let place = |at: usize| (tokens[at - 1], tokens[at][0].clamp(b'@', b'A'));
         let alike: Vec<usize> = words.iter().copied().filter(|&other| place(other) == place(at)).collect();
         tokens[*rng.choice(&alike)?].to_vec()
     };
