@@ -1,7 +1,8 @@
 //! Runs each self-checking program in `tests/programs` on each machine, at both levels. It passes by exiting with 0.
 //!
-//! `NAME.c` and `NAME.cpp` go through clang at the same level, `NAME.rs` through rustc with all of std, and `NAME.ll`
-//! is read as it is. `NAME.MACHINE.c` is for that machine alone. A line with `clang-flags:` adds to clang's.
+//! `NAME.c` and `NAME.cpp` go through clang at the same level, and `NAME.ll` is read as it is. `NAME.rs` brings all of
+//! std, and so runs only at -O2. `NAME.MACHINE.c` is for that machine alone.
+//! A line with `clang-flags:` adds to clang's.
 
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,7 @@ fn main() -> Result<()> {
         let only: Vec<&Machine> = MACHINES.iter().chain(PORTS).filter(is_named).collect();
         for machine in if only.is_empty() { MACHINES.iter().collect() } else { only.clone() } {
             let levels: &[&str] = match machine.is_built_in() {
+                true if name.ends_with(".rs") => &["-O2"],
                 true => &["-O0", "-O2"],
                 false if SAMPLE.contains(&name) || !only.is_empty() => &["-O2"],
                 false => &[],
