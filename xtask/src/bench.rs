@@ -22,8 +22,8 @@ pub struct Arguments {
     /// Measure only the programs whose name contains this
     #[arg(long, default_value = "")]
     only: String,
-    /// How many times each program is run; the quickest counts
-    #[arg(long, default_value_t = 3)]
+    /// How many times each program is compiled and run; the quickest counts
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// Draw compile speed against run time here
     #[arg(long, value_name = "FILE.svg")]
@@ -84,14 +84,19 @@ fn measure(program: &Program, machine: &Machine, isel: &Path, rounds: u32) -> Re
     let folder = tempfile::tempdir()?;
     let assembly = folder.path().join("out.s");
     let executables: [PathBuf; 4] = std::array::from_fn(|index| folder.path().join(index.to_string()));
-    let mut measured: [Figures; 4] = Default::default();
-    for (((name, level), executable), figures) in COMPILERS.iter().zip(&executables).zip(&mut measured) {
-        let compiler =
-            if *name == "llc" { machine.llc(&ir, &assembly) } else { machine.isel(isel, &ir, &assembly) };
-        let (seconds, mib) = cost(compiler.arg(level))?;
-        machine.drop_extension_lists(&assembly)?;
-        machine.link(&[&assembly], executable).run()?;
-        *figures = [seconds, mib, f64::INFINITY, text_bytes(executable)?];
+    let mut measured: [Figures; 4] = [[f64::INFINITY; 4]; 4];
+    for round in 0..rounds {
+        for (((name, level), executable), figures) in COMPILERS.iter().zip(&executables).zip(&mut measured) {
+            let compiler =
+                if *name == "llc" { machine.llc(&ir, &assembly) } else { machine.isel(isel, &ir, &assembly) };
+            let (seconds, mib) = cost(compiler.arg(level))?;
+            (figures[0], figures[1]) = (figures[0].min(seconds), mib);
+            if round == 0 {
+                machine.drop_extension_lists(&assembly)?;
+                machine.link(&[&assembly], executable).run()?;
+                figures[3] = text_bytes(executable)?;
+            }
+        }
     }
     let mut expected: Option<Vec<u8>> = None;
     for _ in 0..rounds {
