@@ -2,6 +2,7 @@
 
 mod generic;
 mod mips;
+mod stack_slots;
 mod x86;
 
 #[test]

@@ -29,6 +29,7 @@ mod plan;
 mod runtime;
 mod shape;
 mod stack;
+mod stack_colouring;
 mod stack_guard;
 mod value;
 mod vector;
@@ -84,6 +85,7 @@ struct Tables {
     /// For each piece of inline assembly, where its operands come from.
     asm_sources: Vec<Vec<inline_asm::Source>>,
     switch: crate::switch::Plan,
+    colouring: stack_colouring::StackColouring,
     intrinsics: intrinsics::KnownIntrinsics,
 }
 
@@ -200,6 +202,7 @@ impl Builder<'_> {
                 self.receive_arguments();
                 self.plan_stack_growth();
                 self.place_guard();
+                self.colour_stack();
             }
             for id in body[block].insts.ids() {
                 // A tail call ends its block early.

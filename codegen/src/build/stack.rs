@@ -12,7 +12,7 @@ use crate::mir::{Opcode, Operand, Probes, Slot};
 const PAGE: u64 = 4096;
 
 impl Builder<'_> {
-    fn new_slot(&mut self, size: u64, align: u64) -> SlotId {
+    pub(super) fn new_slot(&mut self, size: u64, align: u64) -> SlotId {
         self.mir.new_slot(Slot::Local { size, align_log2: align.ilog2() as u8 })
     }
 
@@ -29,14 +29,19 @@ impl Builder<'_> {
         Address { space: self.description.stack_space(), ..Address::new(self.slot_node(slot), align) }
     }
 
+    /// The bytes of an alloca whose count is a constant. Distinct objects have distinct addresses, even empty ones.
+    pub(super) fn fixed_size(&self, element: ir::Type, count: ir::Value) -> Option<u64> {
+        let ir::ValueKind::Int(count @ 0..) = count.kind else { return None };
+        Some(self.size_of(element).saturating_mul(count as u64).max(1))
+    }
+
     pub(super) fn alloca(&mut self, result: ir::LocalId, element: ir::Type, count: ir::Value, align: u64) {
         let (ty, size) = (self.body[result].ty, self.size_of(element));
         if self.bits(ty) != self.pointer.bits() {
             return self.unsupported("`alloca` in an address space with pointers of another width");
         }
-        if let (ir::ValueKind::Int(count @ 0..), 0) = (count.kind, self.block.index()) {
-            // Distinct objects have distinct addresses, even empty ones.
-            let slot = self.new_slot(size.saturating_mul(count as u64).max(1), align);
+        if let (Some(size), 0) = (self.fixed_size(element, count), self.block.index()) {
+            let slot = self.new_slot(size, align);
             return self.set_held(result, &[HeldPart::Slot(slot, 0)], Upper::Any);
         }
         let count = self.get(count);

@@ -120,7 +120,7 @@ impl Builder<'_> {
         })
     }
 
-    fn holds_buffer(&self, ty: ir::Type, least: u64) -> bool {
+    pub(super) fn holds_buffer(&self, ty: ir::Type, least: u64) -> bool {
         let types = &self.module.types;
         let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
         while let Some(ty) = pending.pop() {
