@@ -149,6 +149,12 @@ fn an_index_that_is_poison_stays_inside_its_vector() {
 #[test]
 fn a_lane_that_overflows_leaves_its_neighbour_alone() {
     let body = "%s = add nuw i8 %a, %b; %v = insertelement <4 x i8> zeroinitializer, i8 %s, i32 1; \
-                %w = bitcast <4 x i8> %v to <2 x i16>; %r = extractelement <2 x i16> %w, i32 1";
-    crate::check("mips", &function("i16", "i8 zeroext %a, i8 zeroext %b", body), &["andi 255"], &[]);
+                %u = insertelement <4 x i8> %v, i8 %b, i32 2; \
+                %w = bitcast <4 x i8> %u to <2 x i16>; %r = extractelement <2 x i16> %w, i32 1";
+    crate::check(
+        "mips",
+        &function("i16", "i8 zeroext %a, i8 zeroext %b", body),
+        &["addu", "andi $v0, 255"],
+        &[],
+    );
 }

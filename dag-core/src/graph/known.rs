@@ -1,6 +1,7 @@
 //! Which bits of a value are known. For a vector, they are those known in every lane.
 //!
-//! Each fact holds unless the value is poison.
+//! Each fact holds unless the value is poison, and the register of a poison value may hold anything. So nothing is known
+//! of a `freeze`, and code that packs several values into one register freezes each before it masks it.
 
 use super::{Dag, Value};
 use crate::attrs::Flags;

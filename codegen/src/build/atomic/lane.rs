@@ -39,7 +39,9 @@ impl Builder<'_> {
 
     /// A word with `bits` in the lane and zeros elsewhere.
     fn put_in_lane(&mut self, lane: Lane, bits: &Val) -> Part {
-        let (wide, shift) = (self.int_cast(bits, lane.word.ty, Upper::Zero), self.fetch_part(lane.shift));
+        // Poison may have stray upper bits whatever is known of it, and they would change the neighbours.
+        let bits = self.frozen(bits);
+        let (wide, shift) = (self.int_cast(&bits, lane.word.ty, Upper::Zero), self.fetch_part(lane.shift));
         self.op(Op::Shl, wide.part(), shift)
     }
 

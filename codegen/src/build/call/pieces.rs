@@ -128,7 +128,7 @@ impl Builder<'_> {
         let integer = self.integer_like(value.ty);
         match value.ty.kind() {
             TypeKind::Float(_) => self.float_bits(value),
-            TypeKind::Vector { .. } => self.vector_bitcast(value, integer),
+            TypeKind::Vector { .. } => self.lanes_as_integer(value, integer),
             _ => Val { ty: integer, ..value.clone() },
         }
     }

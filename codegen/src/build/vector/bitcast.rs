@@ -29,7 +29,7 @@ impl Builder<'_> {
         }
         let bits = match (value.ty.is_vector(), to.is_vector()) {
             (true, true) => {
-                // A lane that is poison may have stray upper bits, which must not reach its neighbour.
+                // A lane that is poison must not spoil those that take none of its bits.
                 let value = self.frozen(value);
                 self.join_lanes(&value, integer)
             }
@@ -37,6 +37,13 @@ impl Builder<'_> {
             (false, _) => self.as_integer(value),
         };
         if to.is_vector() { self.cut_into_lanes(&bits, to) } else { self.integer_as(&bits, to) }
+    }
+
+    /// The bits of a vector that will be taken apart again. Unlike in a `bitcast` to an integer, a lane that is poison
+    /// must leave the others alone, though its register may have stray upper bits whatever is known of it.
+    pub(crate) fn lanes_as_integer(&mut self, vector: &Val, integer: ir::Type) -> Val {
+        let frozen = self.frozen(vector);
+        self.vector_bitcast(&frozen, integer)
     }
 
     pub(super) fn integer_as_wide_as(&mut self, ty: ir::Type) -> Option<ir::Type> {
@@ -83,6 +90,10 @@ impl Builder<'_> {
             mask = self.resize_lanes(mask, self.register_for(value.ty)?, Resize::Mask)?;
         }
         let group = mask.ty.lanes();
+        // Padding may be poison, which must not reach the signs of the real lanes.
+        if let Some(last) = mask.parts.last_mut().filter(|_| !mask.lanes.is_multiple_of(group)) {
+            *last = self.graph.unary(Op::Freeze, *last);
+        }
         let signs: Parts = mask.parts.iter().map(|&part| self.lane_signs(part)).collect::<Option<_>>()?;
         if let [only] = *signs {
             return Some(Val::single(to, only, if mask.lanes == group { Upper::Zero } else { Upper::Any }));
@@ -125,8 +136,6 @@ impl Builder<'_> {
             );
             let placed = self.shift_by(BinaryOp::Shl, &spread, shift);
             for (word, &bits) in words[first as usize..].iter_mut().zip(&placed.parts) {
-                // Poison in one lane must not spread to the others.
-                let bits = self.graph.unary(Op::Freeze, bits);
                 *word = self.op(Op::Or, *word, bits);
             }
         }

@@ -88,7 +88,9 @@ impl Builder<'_> {
         let made = (vector.parts.len() == 1).then(|| self.packed(vector)).flatten();
         let (ty, parts) = made.as_ref().map_or((ty, &vector.parts), |Packed { ty, parts, .. }| (*ty, parts));
         let (part, index) = (parts[(index / ty.lanes()) as usize], index % ty.lanes());
-        let bit = match self.lane_signs(part) {
+        // The signs are one scalar, which any lane could poison.
+        let frozen = self.graph.unary(Op::Freeze, part);
+        let bit = match self.lane_signs(frozen) {
             Some(signs) => self.op_imm(Op::Srl, signs, index.into()),
             None => self.extract_lane(part, index),
         };
@@ -168,8 +170,9 @@ impl Builder<'_> {
         let wider = self.vector_of(Ty::I16).filter(|&wider| self.scalar_for(wider) == self.scalar_for(ty))?;
         let pairs = bytes.chunks(2).map(|pair| match *pair {
             [low, high] => {
-                let (low, high) = (self.op_imm(Op::And, low, 0xff), self.op_imm(Op::Shl, high, 8));
+                // Freezing comes first, or what is known of a byte that is poison would drop the mask.
                 let [low, high] = [low, high].map(|byte| self.graph.unary(Op::Freeze, byte));
+                let (low, high) = (self.op_imm(Op::And, low, 0xff), self.op_imm(Op::Shl, high, 8));
                 self.op(Op::Or, low, high)
             }
             _ => pair[0],

@@ -46,7 +46,7 @@ impl Builder<'_> {
         let (ty, bits) = (vector.ty, self.bits(vector.ty));
         if !bits.is_multiple_of(8) {
             let Some(integer) = self.integer_as_wide_as(ty) else { return };
-            let whole = self.vector_bitcast(vector, integer);
+            let whole = self.lanes_as_integer(vector, integer);
             return self.store(&whole, address);
         }
         let Some(register) = self.register_for(ty) else {
