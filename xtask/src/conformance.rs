@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use rayon::prelude::*;
-use testkit::{Job, Machine};
+use testkit::{Finished, Job, Machine};
 
 use crate::cache::{cached, listing};
 use crate::corpus::{PROGRAMS, Program};
@@ -119,6 +119,18 @@ struct Trial<'a> {
     level: u8,
 }
 
+/// The inner error is a diagnostic, which is excused where llc fails too. The outer one never is: a panic, a signal,
+/// an internal error, or no end.
+fn compile_or_refuse(isel: &Job) -> Result<Result<()>> {
+    let Finished { status, stderr, .. } = isel.finish()?;
+    let failure = || anyhow!("`{isel}` exited with {status}\n{stderr:.4000}");
+    match status {
+        0 => Ok(Ok(())),
+        1 if !stderr.contains("internal error") => Ok(Err(failure())),
+        _ => Err(failure()),
+    }
+}
+
 impl Case {
     fn name(&self) -> String {
         match self {
@@ -137,12 +149,12 @@ impl Case {
             ["in.ll", "in.c", "out.s", "out"].map(|name| folder.path().join(name));
         let machine = trial.machine;
         let ours = |ir: &Path| machine.isel(trial.isel, ir, &assembly).arg(format!("-O{}", trial.level));
-        let output_of = |compiler: Job, seconds: u32| -> Result<Vec<u8>> {
-            compiler.run()?;
+        let output = |seconds: u32| -> Result<Vec<u8>> {
             machine.drop_extension_lists(&assembly)?;
             machine.link(&[&assembly], &executable).run()?;
             Ok(machine.execute(&executable).seconds(seconds).run()?.stdout)
         };
+        let output_of = |compiler: Job, seconds: u32| compiler.run().and_then(|_| output(seconds));
         let patience: u32 = match self {
             Case::Program(program) => {
                 ir = program.module(machine)?;
@@ -153,7 +165,7 @@ impl Case {
                     return Ok(Verdict::NoAnswer);
                 }
                 // These check themselves, so llc is asked only about a failure.
-                return match output_of(ours(&ir), 30) {
+                return match compile_or_refuse(&ours(&ir))?.and_then(|()| output(30)) {
                     Ok(_) => Ok(Verdict::Passed),
                     Err(_) if output_of(machine.llc(&ir, &assembly), 30).is_err() => Ok(Verdict::NoAnswer),
                     Err(error) => Err(error),
@@ -181,12 +193,30 @@ impl Case {
             }
         };
         let expected = match output_of(machine.llc(&ir, &assembly), patience) {
-            Err(_) if matches!(self, Case::Csmith(_)) => return Ok(Verdict::NoAnswer),
+            Err(_) if matches!(self, Case::Csmith(_)) => {
+                return compile_or_refuse(&ours(&ir)).map(|_| Verdict::NoAnswer);
+            }
             expected => expected?,
         };
         let actual = output_of(ours(&ir), 120)?;
         let text = String::from_utf8_lossy;
         ensure!(actual == expected, "it printed {:?}, and llc's build {:?}", text(&actual), text(&expected));
         Ok(Verdict::Passed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_diagnostic_can_be_excused() {
+        let outcome =
+            |script| compile_or_refuse(&Job::new("sh").args(["-c", script])).ok().map(|it| it.is_ok());
+        assert_eq!(outcome("exit 0"), Some(true));
+        assert_eq!(outcome("echo 'error: not supported' >&2; exit 1"), Some(false));
+        for crash in ["exit 101", "kill -ABRT $$", "echo 'error: internal error: no registers' >&2; exit 1"] {
+            assert_eq!(outcome(crash), None, "{crash}");
+        }
     }
 }
