@@ -144,6 +144,35 @@ fn gdb_debugs_classes() {
 }
 
 #[test]
+fn gdb_shows_constants_that_have_no_storage() {
+    let program = Program::new("constants.cpp", &X86, "-O0");
+    program.session(&[
+        ("break @copied\nrun\nprint Limits::half", &["= 0.5\n"]),
+        ("print Limits::negative", &["= -1.25\n"]),
+        ("print Limits::extended", &["= 3.5\n"]),
+        ("print/x Limits::wide", &["= 0xfffffff0000000000000000000000000\n"]),
+        ("print at_file_scope", &["= 2.5\n"]),
+    ]);
+    program.verify();
+}
+
+#[test]
+fn gdb_shows_structured_bindings_to_bit_fields() {
+    let print = "print low\nprint negative\nprint wide\nprint flag";
+    let [copied, referred] =
+        ["= -9\n", "= -60\n"].map(|negative| ["= 5\n", negative, "= 34359738368\n", "= true\n"]);
+    Program::new("constants.cpp", &X86, "-O0").session(&[
+        ("break @copied\nbreak @referred\nrun", &[]),
+        (print, &copied),
+        ("continue", &[]),
+        (print, &referred),
+    ]);
+    let optimised = Program::new("constants.cpp", &X86, "-O2");
+    optimised.session(&[("break @copied\nrun", &[]), (print, &copied)]);
+    optimised.verify();
+}
+
+#[test]
 fn gdb_debugs_rust() {
     let program = Program::new("variants.rs", &X86, "-O2");
     program.session(&[

@@ -328,7 +328,7 @@ impl<'a> Entries<'a> {
         }
     }
 
-    /// An integer that fits 64 bits. Its type tells whether a constant of the IR is signed.
+    /// An integer or a float. Its type tells whether a constant of the IR is signed.
     fn add_constant(
         &mut self,
         entry: EntryId,
@@ -340,6 +340,17 @@ impl<'a> Entries<'a> {
         let encoding = bases.filter_map(|ty| self.nodes.code(ty, "encoding")).next();
         let is_signed = [DW_ATE_signed, DW_ATE_signed_char].iter().any(|it| encoding == Some(it.0.into()));
         let entry = &mut self.tree[entry];
+        let in_memory = |ty: llvm_reader::Type, words: &[u64]| {
+            let mut bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+            bytes.resize(self.unit.module.types.size_of(ty) as usize, 0);
+            if self.unit.description.big_endian {
+                // The two doubles of a `ppc_fp128` keep their order.
+                let is_pair = ty.kind() == llvm_reader::TypeKind::Float(llvm_reader::FloatKind::PpcFp128);
+                let unit = if is_pair { 8 } else { bytes.len() };
+                bytes.chunks_mut(unit).for_each(<[u8]>::reverse);
+            }
+            bytes
+        };
         match self.nodes.store[node].field(field) {
             Operand::Unsigned(number) => entry.unsigned(name, number),
             Operand::Negative(number) => entry.signed(name, number),
@@ -348,11 +359,11 @@ impl<'a> Entries<'a> {
                 (llvm_reader::TypeKind::Int(bits), ValueKind::Int(number)) => {
                     entry.unsigned(name, number as u64 & u64::MAX >> 64u32.saturating_sub(bits));
                 }
-                (llvm_reader::TypeKind::Int(_), ValueKind::Wide(words)) => {
-                    if let [low, 0] = self.nodes.store.pool[words] {
-                        entry.unsigned(name, low);
-                    }
-                }
+                (kind, ValueKind::Wide(words)) => match (kind, &self.nodes.store.pool[words]) {
+                    (llvm_reader::TypeKind::Int(_), &[low, 0]) => entry.unsigned(name, low),
+                    (_, words) => entry.block(name, &in_memory(ty, words)),
+                },
+                (_, ValueKind::Float(bits)) => entry.block(name, &in_memory(ty, &[bits])),
                 _ => {}
             },
             _ => {}

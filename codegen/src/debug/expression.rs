@@ -26,6 +26,16 @@ pub struct Expression<'a> {
     pub piece: Piece,
     /// It computes the variable's value, rather than its address.
     pub is_value: bool,
+    /// The variable is only these bits of the result, as a structured binding to a bit-field is.
+    field: Option<BitField>,
+}
+
+#[derive(Clone, Copy)]
+struct BitField {
+    /// From the lowest bit.
+    offset: u32,
+    bits: u32,
+    is_signed: bool,
 }
 
 impl<'a> Expression<'a> {
@@ -42,7 +52,15 @@ impl<'a> Expression<'a> {
         }
         let is_value = items.last() == Some(&Item::Word("DW_OP_stack_value"));
         items.truncate(items.len() - usize::from(is_value));
-        (whole.contains(piece) && piece.bits() > 0).then_some(Expression { items, piece, is_value })
+        let mut field = None;
+        if let [.., Item::Word(word), Item::Unsigned(offset), Item::Unsigned(bits)] = items[..]
+            && let Some(extension) = word.strip_prefix("DW_OP_LLVM_extract_bits_")
+        {
+            let (offset, bits) = (u16::try_from(offset).ok()?.into(), u16::try_from(bits).ok()?.into());
+            field = Some(BitField { offset, bits, is_signed: extension == "sext" });
+            items.truncate(items.len() - 3);
+        }
+        (whole.contains(piece) && piece.bits() > 0).then_some(Expression { items, piece, is_value, field })
     }
 }
 
@@ -72,7 +90,18 @@ impl<'a> Compiler<'a> {
     /// A variable that lies in memory, at the result of the expression.
     pub fn memory(&mut self, values: &[Value], expression: &Expression) -> Option<Recipe> {
         self.evaluate(values, &expression.items)?;
-        (!expression.is_value && self.widths[..] == [self.word]).then(|| Recipe::Terms(self.terms.clone()))
+        if expression.is_value || self.widths[..] != [self.word] {
+            return None;
+        }
+        let Some(field) = expression.field else { return Some(Recipe::Terms(self.terms.clone())) };
+        // The lowest bit of a big-endian unit is at its end, and the IR doesn't say how long the unit is.
+        if self.unit.description.big_endian {
+            return None;
+        }
+        self.add((field.offset / 8).into())?;
+        let field = BitField { offset: field.offset % 8, ..field };
+        self.load((field.offset + field.bits).div_ceil(8))?;
+        self.extract(field, expression.piece)
     }
 
     /// A variable that equals the result of the expression. The pieces that are left out are lost.
@@ -83,6 +112,12 @@ impl<'a> Compiler<'a> {
             .filter(|rest| rest.is_empty())
             .unwrap_or(items);
         let recipe = match (values, items) {
+            _ if let Some(field) = expression.field => {
+                let is_bare = items.is_empty()
+                    && values.iter().all(|value| !matches!(value.ty.kind(), TypeKind::Ptr(_)));
+                let result = self.evaluate(values, items).filter(|()| expression.is_value || is_bare);
+                result.and_then(|()| self.extract(field, piece))
+            }
             (&[value], []) => match self.split(value, piece) {
                 Some(recipes) => return recipes,
                 None if self.bits(value.ty).is_some_and(|bits| bits == 1 || bits >= piece.bits()) => {
@@ -104,6 +139,21 @@ impl<'a> Compiler<'a> {
         if self.widths[0] < piece.bits() {
             self.extend(false)?;
         }
+        self.op(gimli::DW_OP_stack_value);
+        Some(Recipe::Terms(self.terms.clone()))
+    }
+
+    /// Takes a bit-field out of the value on the stack.
+    fn extract(&mut self, field: BitField, piece: Piece) -> Option<Recipe> {
+        let width = Some(self.widths[0]).filter(|&width| width > 0).unwrap_or(self.word);
+        if field.bits == 0 || field.offset + field.bits > width || piece.bits() > self.word {
+            return None;
+        }
+        if field.offset > 0 {
+            self.number(field.offset.into());
+            self.op(gimli::DW_OP_shr);
+        }
+        self.extend_from(field.bits, field.is_signed);
         self.op(gimli::DW_OP_stack_value);
         Some(Recipe::Terms(self.terms.clone()))
     }

@@ -56,6 +56,12 @@ impl Entry {
         }
     }
 
+    pub fn block(&mut self, name: DwAt, bytes: &[u8]) {
+        let values = self.start(name, gimli::DW_FORM_block);
+        values.unsigned(bytes.len() as u64);
+        bytes.iter().for_each(|&byte| values.push(byte));
+    }
+
     pub fn reference(&mut self, name: DwAt, entry: EntryId) {
         self.hole(name, gimli::DW_FORM_ref4, 4, Hole::Entry(entry));
     }
