@@ -1,7 +1,10 @@
 //! R600: what the rules fold, what the finisher and the simulator refuse, and the graph's divergence and sequences.
 
+mod division;
 mod folding;
 mod graph;
+mod listings;
+mod mesa;
 mod refusals;
 mod simulator;
 

@@ -58,7 +58,7 @@ fn memory() {
     check(
         "",
         "%p = alloca [200 x i32], addrspace(5)\nstore i32 1, ptr addrspace(5) %p",
-        &["at most 504 bytes"],
+        &["at most 488 bytes"],
     );
     check(
         "",
@@ -92,7 +92,7 @@ fn registers() {
             "%v = load {ty}, ptr addrspace(1) %out\n%w = shufflevector {ty} %v, {ty} poison, {ty} <{mask}>\nstore {ty} %w, ptr addrspace(1) %out"
         )
     };
-    check("", &reverse(600), &["more than the 128 registers", "<600 x i32>"]);
+    check("", &reverse(600), &["more than the 124 registers", "<600 x i32>"]);
     let reversed = run(&compile(&kernel("", &reverse(400))).unwrap(), "i32[400]=1,2").unwrap();
     assert_eq!(reversed, "0 ".repeat(398) + "2 1");
 }

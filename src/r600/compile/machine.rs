@@ -11,6 +11,7 @@ pub struct Machine<'a> {
     pub isa: Isa<'a>,
     pub mov: InstId,
     pub add: InstId,
+    pub and: InstId,
     pub set_address: InstId,
     pub if_equal: InstId,
     pub if_unequal: InstId,
@@ -24,6 +25,7 @@ impl<'a> Machine<'a> {
         Ok(Machine {
             mov: find("MOV")?,
             add: find("ADD_INT")?,
+            and: find("AND_INT")?,
             set_address: find("MOVA_INT")?,
             if_equal: find("PRED_SETE_INT")?,
             if_unequal: find("PRED_SETNE_INT")?,

@@ -1,8 +1,9 @@
 //! The finisher: from selected instructions to a listing.
 //!
-//! `import` inlines every call into one [`Code`]; `simplify` tidies it; `sequences` joins accesses to memory;
-//! `structure` nests the blocks; `coalesce` removes copies; `schedule` and `pack` make clauses and groups, and choose
-//! channels; `allocate` numbers the registers; and `flow` writes the control-flow instructions.
+//! `import` inlines every call into one [`Code`]; `tables` finds the fetches that read `.text`; `simplify` tidies
+//! the code; `sequences` joins accesses to memory; `structure` nests the blocks; `coalesce` removes copies;
+//! `schedule` and `pack` make clauses and groups, and choose channels; `allocate` numbers the registers; and `flow`
+//! writes the control-flow instructions.
 
 mod allocate;
 mod coalesce;
@@ -20,6 +21,7 @@ mod schedule;
 mod sequences;
 mod simplify;
 mod structure;
+mod tables;
 
 use codegen::Selector;
 use llvm_reader::{CallingConvention, Error, GlobalId, Module};
@@ -83,6 +85,7 @@ pub fn compile(
 }
 
 fn finish(machine: &Machine, mut code: Code) -> Result<Kernel, Refusal> {
+    tables::choose_resources(machine, &mut code);
     simplify::simplify(machine, &mut code)?;
     sequences::form(machine, &mut code);
     coalesce::remove_params(machine, &mut code);

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use smallvec::SmallVec;
 
-use super::{Alu, CHANNELS, Destination, Literal, Place, Register, Source};
+use super::{Alu, CHANNELS, Destination, Literal, Place, Register, Source, quoted};
 use crate::r600::group_limits::{SWIZZLES, TRANS};
 use crate::r600::isa::{Isa, Unit};
 
@@ -169,8 +169,10 @@ fn take_suffix<T>(text: &mut &str, mut suffixes: impl Iterator<Item = (&'static 
 pub fn parse_instruction(isa: &Isa, text: &str, line: u32) -> Result<(Alu, bool), String> {
     let (mnemonic, rest) = text.split_at(text.find([' ', '\t', '*']).unwrap_or(text.len()));
     let is_alu = |&id: &_| !matches!(isa[id].unit, Unit::Fetch | Unit::Write | Unit::Indexed | Unit::None);
-    let id =
-        isa.find(mnemonic).filter(is_alu).ok_or_else(|| format!("`{mnemonic}` is no ALU instruction"))?;
+    let id = isa
+        .find(mnemonic)
+        .filter(is_alu)
+        .ok_or_else(|| format!("{} is no ALU instruction", quoted(mnemonic)))?;
     let (opcode, starred) = (&isa[id], rest.trim_start().strip_prefix('*'));
     let mut rest = starred.unwrap_or(rest).trim();
     let swizzle =
@@ -192,7 +194,7 @@ pub fn parse_instruction(isa: &Isa, text: &str, line: u32) -> Result<(Alu, bool)
     }
     let sources = rest.split(',').map(str::trim).filter(|text| !text.is_empty());
     let sources: SmallVec<_> = sources
-        .map(|text| parse_source(isa, text).ok_or_else(|| format!("`{text}` is no source")))
+        .map(|text| parse_source(isa, text).ok_or_else(|| format!("{} is no source", quoted(text))))
         .collect::<Result<_, _>>()?;
     let wanted = if opcode.unit == Unit::Reduction { opcode.sources / 4 } else { opcode.sources };
     if sources.len() != wanted {

@@ -1,10 +1,10 @@
 //! The assembler's data directives.
 
-/// No listing may ask for more memory than this.
-const MOST_BYTES: usize = 1 << 28;
+use std::borrow::Cow;
 
-/// Adds the bytes of a directive. Any other directive adds nothing.
-pub fn append(bytes: &mut Vec<u8>, directive: &str, operands: &str) -> Option<()> {
+/// Adds the bytes of a directive, but of `.zero` no more than it takes to exceed `room`. Any other directive adds
+/// nothing.
+pub fn append(bytes: &mut Vec<u8>, directive: &str, operands: &str, room: usize) -> Option<()> {
     let size = match directive {
         ".byte" => 1,
         ".short" | ".2byte" => 2,
@@ -17,8 +17,8 @@ pub fn append(bytes: &mut Vec<u8>, directive: &str, operands: &str) -> Option<()
         }
         ".zero" => {
             let (count, fill) = operands.split_once(',').unwrap_or((operands, "0"));
-            let length = bytes.len().checked_add(usize::try_from(number(count)?).ok()?);
-            bytes.resize(length.filter(|&length| length <= MOST_BYTES)?, number(fill)? as u8);
+            let count = usize::try_from(number(count)?).ok()?.min(room + 1);
+            bytes.append(&mut vec![number(fill)? as u8; count]);
             return Some(());
         }
         _ => return Some(()),
@@ -55,13 +55,26 @@ fn append_string(bytes: &mut Vec<u8>, quoted: &str) -> Option<()> {
     Some(())
 }
 
+/// The name that a symbol's spelling stands for.
+pub fn unquoted(symbol: &str) -> Cow<'_, str> {
+    let mut bytes = Vec::new();
+    match append_string(&mut bytes, symbol) {
+        Some(()) => String::from_utf8_lossy(&bytes).into_owned().into(),
+        None => symbol.into(),
+    }
+}
+
 /// `line` without its comment.
 pub fn uncommented(line: &str) -> &str {
+    split_outside_strings(line, ';').map_or(line, |(code, _)| code).trim()
+}
+
+/// Splits at the first `separator` that isn't in quotes.
+pub fn split_outside_strings(text: &str, separator: char) -> Option<(&str, &str)> {
     let (mut in_string, mut escaped) = (false, false);
-    let starts_comment = |letter: char| {
+    text.split_once(|letter: char| {
         in_string ^= letter == '"' && !escaped;
         escaped = letter == '\\' && !escaped;
-        letter == ';' && !in_string
-    };
-    line.split(starts_comment).next().unwrap_or_default().trim()
+        letter == separator && !in_string
+    })
 }

@@ -9,16 +9,25 @@ use dag_core::id::InstId;
 use smallvec::SmallVec;
 
 pub use self::alu_text::parse_register;
+pub use self::data::unquoted;
 pub use self::parse::parse;
 pub use self::print::print;
 
-pub const REGISTERS: u32 = 128;
+/// The hardware has 128, of which Mesa sets the last four aside as temporaries of a clause.
+pub const REGISTERS: u32 = 124;
 pub const LOCAL_BYTES: u32 = 32 << 10;
 pub const STACK_ENTRIES: u32 = 255;
 /// Instructions and pairs of literals in an ALU clause.
 pub const CLAUSE_SLOTS: usize = 128;
 pub const CLAUSE_FETCHES: usize = 16;
 pub const WINDOW_LINES: u32 = 32;
+
+/// What Mesa binds for fetches: global memory, the `.text` section, and then the constant buffers.
+pub const GLOBAL_RESOURCE: u32 = 1;
+pub const TEXT_RESOURCE: u32 = 2;
+pub const FIRST_CONSTANT_RESOURCE: u32 = 3;
+/// Neither global memory nor `.text` is larger than 2 GiB.
+pub const ADDRESS_BITS: u32 = 31;
 
 /// The hardware registers that a listing sets before each kernel.
 const RESOURCES_REGISTER: u32 = 0x288d4;
@@ -42,6 +51,14 @@ impl Problem {
     }
 }
 
+/// A piece of a listing in backquotes, cut short if it is long.
+pub fn quoted(text: &str) -> String {
+    const MOST_CHARACTERS: usize = 60;
+    let mut letters = text.chars().map(|letter| if letter.is_control() { ' ' } else { letter });
+    let start: String = letters.by_ref().take(MOST_CHARACTERS).collect();
+    format!("`{start}{}`", if letters.next().is_some() { "..." } else { "" })
+}
+
 #[derive(Debug, Default)]
 pub struct Listing {
     pub kernels: Vec<Kernel>,
@@ -50,6 +67,7 @@ pub struct Listing {
 
 #[derive(Debug, Default)]
 pub struct Kernel {
+    /// As the assembler spells it, in quotes if it needs them.
     pub name: String,
     pub registers: u32,
     pub stack: u32,

@@ -8,17 +8,20 @@ use super::alu_text::{parse_instruction, parse_literal};
 use super::*;
 use crate::r600::isa::{Isa, Unit};
 
+/// A short listing can ask for any amount with `.zero`.
+const DATA_BYTES: usize = 256 << 20;
+
 /// A line's number and its text.
 type Line<'a> = (u32, &'a str);
 
 pub fn parse(isa: &Isa, text: &str) -> Result<Listing, Problem> {
     let lines = (1..).zip(text.lines().map(data::uncommented)).filter(|(_, text)| !text.is_empty());
     let mut lines = lines.peekable();
-    let mut listing = Listing::default();
+    let (mut listing, mut room) = (Listing::default(), DATA_BYTES);
     let (mut settings, mut in_settings, mut function) = (Vec::<u32>::new(), false, "");
     while let Some((line, text)) = lines.next() {
         let (directive, operands) = first_word(text);
-        let malformed = || Problem::new(line, format!("`{text}` can't be read"));
+        let malformed = || Problem::new(line, format!("{} can't be read", quoted(text)));
         match (directive, text.strip_suffix(':')) {
             (_, Some(name)) if name == function => {
                 let mut kernel =
@@ -34,7 +37,7 @@ pub fn parse(isa: &Isa, text: &str) -> Result<Listing, Problem> {
                 listing.kernels.push(kernel);
                 settings.clear();
             }
-            (_, Some(name)) if name.ends_with("$local") => {}
+            _ if is_local_alias(text) => {}
             (_, Some(name)) => listing.data.push((name.into(), Vec::new())),
             (".section" | ".text" | ".data" | ".bss", _) => {
                 in_settings = operands.starts_with(".AMDGPU.config")
@@ -46,12 +49,21 @@ pub fn parse(isa: &Isa, text: &str) -> Result<Listing, Problem> {
             _ if !directive.starts_with('.') => return Err(malformed()),
             _ => {
                 if let Some((_, bytes)) = listing.data.last_mut() {
-                    data::append(bytes, directive, operands).ok_or_else(malformed)?;
+                    let before = bytes.len();
+                    data::append(bytes, directive, operands, room).ok_or_else(malformed)?;
+                    room = room.checked_sub(bytes.len() - before).ok_or_else(|| {
+                        Problem::new(line, format!("a listing has at most {} MiB of data", DATA_BYTES >> 20))
+                    })?;
                 }
             }
         }
     }
     Ok(listing)
+}
+
+/// llc gives some symbols a second label.
+fn is_local_alias(text: &str) -> bool {
+    text.ends_with("$local:") || text.ends_with("$local\":")
 }
 
 fn first_word(text: &str) -> (&str, &str) {
@@ -64,7 +76,7 @@ fn flow<'a>(
     lines: &mut Peekable<impl Iterator<Item = Line<'a>>>,
 ) -> Result<Vec<(Control, u32)>, Problem> {
     let body = std::iter::from_fn(|| lines.next_if(|(_, text)| !text.starts_with(".size")));
-    let body: Vec<Line> = body.filter(|(_, text)| !text.starts_with('.')).collect();
+    let body: Vec<Line> = body.filter(|(_, text)| !text.starts_with('.') && !is_local_alias(text)).collect();
     let start_of = |text: &'a str| text.split_once(" clause starting at ")?.1.strip_suffix(':');
     let (controls, rest) =
         body.split_at(body.iter().take_while(|(_, text)| start_of(text).is_none()).count());
@@ -80,15 +92,15 @@ fn control(
     clauses: &mut FxHashMap<&str, &[Line]>,
 ) -> Result<Control, Problem> {
     let words: Vec<&str> = text.split([' ', '\t', ',']).filter(|word| !word.is_empty()).collect();
-    let malformed = || Problem::new(line, format!("`{text}` is no control-flow instruction"));
+    let malformed = || Problem::new(line, format!("{} is no control-flow instruction", quoted(text)));
     let after =
         |prefix: &str, word: &str| word.strip_prefix(prefix).and_then(|digits| digits.parse::<u32>().ok());
     let target = |word| after("@", word).map(|to| to as usize).ok_or_else(malformed);
     let pops = |word| after("POP:", word).ok_or_else(malformed);
     let mut clause = |count: &str, start: &str| {
         let lines = start.strip_prefix('@').and_then(|start| clauses.remove(start));
-        let lines =
-            lines.ok_or_else(|| Problem::new(line, format!("no clause of its own starts at {start}")))?;
+        let lines = lines
+            .ok_or_else(|| Problem::new(line, format!("no clause of its own starts at {}", quoted(start))))?;
         match after("", count).map(|last| last as usize + 1) {
             Some(count) if count == lines.len() => Ok(lines),
             Some(count) => Err(Problem::new(
@@ -112,7 +124,7 @@ fn control(
         }
         ["TEX", count, start] => {
             let read = |&(line, text): &Line| {
-                fetch(line, text).ok_or_else(|| Problem::new(line, format!("`{text}` is no fetch")))
+                fetch(line, text).ok_or_else(|| Problem::new(line, format!("{} is no fetch", quoted(text))))
             };
             Control::Fetch(clause(count, start)?.iter().map(read).collect::<Result<_, _>>()?)
         }
@@ -154,9 +166,8 @@ fn groups(isa: &Isa, lines: &[Line]) -> Result<Vec<Group>, Problem> {
             groups.extend(is_last.then(|| std::mem::take(&mut open)));
             continue;
         }
-        let pair = text
-            .split_once(", ")
-            .and_then(|(first, second)| Some([parse_literal(first)?, parse_literal(second)?]));
+        let pair = data::split_outside_strings(text, ',')
+            .and_then(|(first, second)| Some([parse_literal(first)?, parse_literal(second.trim_start())?]));
         match (pair, groups.last_mut().filter(|_| open.insts.is_empty())) {
             (Some(pair), Some(group)) => group.literals.extend(pair),
             _ => return Err(Problem::new(line, "this is no pair of literals after a group")),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Argument, Launch};
-use crate::r600::listing::{Kernel, LOCAL_BYTES, Listing};
+use crate::r600::listing::{ADDRESS_BITS, Kernel, LOCAL_BYTES, quoted};
 
 /// Buffers lie far apart, so that running off one doesn't reach the next.
 const GAP: u32 = 1 << 20;
@@ -13,6 +13,8 @@ pub const UNSET: u32 = 0xdead_beef;
 #[derive(Clone, Copy)]
 pub enum Space {
     Global,
+    /// The listing's own data.
+    Text,
     Local,
     Constant(u32),
 }
@@ -20,30 +22,34 @@ pub enum Space {
 struct Region {
     start: u32,
     bytes: Vec<u8>,
-    /// The listing's name for it. Arguments have none, and only they may be written.
+    /// The listing's name for it. Arguments have none.
     symbol: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Memory {
-    global: Vec<Region>,
+    /// No address is in both global memory and `.text`, so a fetch from the wrong one is always caught.
+    regions: Vec<Region>,
     local: Vec<u8>,
     constant: Vec<Vec<u8>>,
 }
 
 impl Memory {
+    /// Takes the launch's buffers, which may be too large to copy.
     pub fn new(
-        listing: &Listing,
+        data: Vec<(String, Vec<u8>)>,
         kernel: &Kernel,
-        launch: &Launch,
+        launch: &mut Launch,
         groups: [u32; 3],
     ) -> Result<Memory, String> {
         let mut memory = Memory::default();
         let (mut arguments, mut local_size) = (Vec::new(), u64::from(kernel.local_words) * 4);
-        for argument in &launch.arguments {
+        for argument in &mut launch.arguments {
             let bytes = match argument {
                 Argument::Value(bytes) => bytes.clone(),
-                Argument::Buffer(bytes) => memory.add_region(bytes, None)?.to_le_bytes().into(),
+                Argument::Buffer(bytes) => {
+                    memory.add_region(std::mem::take(bytes), None)?.to_le_bytes().into()
+                }
                 Argument::Local(size) => {
                     let start = local_size.next_multiple_of(16);
                     local_size = start + u64::from(*size);
@@ -61,25 +67,31 @@ impl Memory {
         memory.local.resize(local_size as usize, 0);
         let sizes = [groups, launch.grid, launch.group].into_iter().flatten().flat_map(u32::to_le_bytes);
         memory.constant =
-            [sizes.chain(arguments).collect()].into_iter().chain(launch.constants.clone()).collect();
-        memory.constant.iter_mut().for_each(|bytes| bytes.resize(bytes.len().next_multiple_of(4), 0));
-        for (symbol, bytes) in listing.data.iter().filter(|(_, bytes)| !bytes.is_empty()) {
-            memory.add_region(bytes, Some(symbol.clone()))?;
+            [sizes.chain(arguments).collect()].into_iter().chain(launch.constants.drain(..)).collect();
+        for bytes in &mut memory.constant {
+            let length = bytes.len().next_multiple_of(4);
+            bytes.reserve_exact(length - bytes.len());
+            bytes.resize(length, 0);
+        }
+        for (symbol, bytes) in data.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
+            memory.add_region(bytes, Some(symbol))?;
         }
         Ok(memory)
     }
 
-    fn add_region(&mut self, bytes: &[u8], symbol: Option<String>) -> Result<u32, String> {
-        let end = self.global.last().map_or(0, |last| u64::from(last.start) + last.bytes.len() as u64);
+    fn add_region(&mut self, bytes: Vec<u8>, symbol: Option<String>) -> Result<u32, String> {
+        let end = self.regions.last().map_or(0, |last| u64::from(last.start) + last.bytes.len() as u64);
         let start = end.next_multiple_of(GAP.into()) + u64::from(GAP);
-        u32::try_from(start + bytes.len() as u64).map_err(|_| "the buffers don't fit in 32-bit addresses")?;
-        self.global.push(Region { start: start as u32, bytes: bytes.into(), symbol });
+        if start + bytes.len() as u64 > 1 << ADDRESS_BITS {
+            return Err("the buffers and tables, with the gaps between them, don't fit in 2 GiB".into());
+        }
+        self.regions.push(Region { start: start as u32, bytes, symbol });
         Ok(start as u32)
     }
 
     pub fn return_buffers(self, arguments: &mut [Argument]) {
         let buffers = arguments.iter_mut().filter(|argument| matches!(argument, Argument::Buffer(_)));
-        buffers.zip(self.global).for_each(|(argument, region)| *argument = Argument::Buffer(region.bytes));
+        buffers.zip(self.regions).for_each(|(argument, region)| *argument = Argument::Buffer(region.bytes));
     }
 
     pub fn clear_local(&mut self) {
@@ -90,8 +102,10 @@ impl Memory {
     }
 
     pub fn address_of(&self, symbol: &str) -> Result<u32, String> {
-        let region = self.global.iter().find(|region| region.symbol.as_deref() == Some(symbol));
-        region.map(|region| region.start).ok_or_else(|| format!("the listing has no data called `{symbol}`"))
+        let region = self.regions.iter().find(|region| region.symbol.as_deref() == Some(symbol));
+        region
+            .map(|region| region.start)
+            .ok_or_else(|| format!("the listing has no data called {}", quoted(symbol)))
     }
 
     /// Up to four bytes, as a number.
@@ -112,13 +126,22 @@ impl Memory {
                 let bytes = self.constant.get_mut(number as usize).map_or(&mut [][..], Vec::as_mut_slice);
                 (bytes, 0, "constant buffer", Some(number as usize))
             }
-            Space::Global => {
-                let after = self.global.partition_point(|region| region.start - GAP / 2 <= address);
+            Space::Global | Space::Text => {
+                let after = self.regions.partition_point(|region| region.start - GAP / 2 <= address);
                 let index =
                     after.checked_sub(1).ok_or_else(|| format!("address {address:#x} is in no buffer"))?;
-                let region = &mut self.global[index];
-                if let Some(symbol) = region.symbol.as_ref().filter(|_| writes) {
-                    return Err(format!("`{symbol}` is constant, and can't be written"));
+                let region = &mut self.regions[index];
+                match (&region.symbol, space) {
+                    (Some(symbol), _) if writes => {
+                        return Err(format!("{} is constant, and can't be written", quoted(symbol)));
+                    }
+                    (Some(symbol), Space::Global) => {
+                        return Err(format!("{} is in `.text`, which is resource 2", quoted(symbol)));
+                    }
+                    (None, Space::Text) => {
+                        return Err(format!("buffer {index} is in global memory, which is resource 1"));
+                    }
+                    _ => {}
                 }
                 let (kind, number) =
                     region.symbol.as_deref().map_or(("buffer", Some(index)), |symbol| (symbol, None));

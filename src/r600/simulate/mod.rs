@@ -14,7 +14,7 @@ pub(super) use self::meaning::evaluate;
 pub(super) use self::memory::{Memory, Space};
 use self::wavefront::{LANES, Stop, Wavefront};
 use super::isa::Isa;
-use super::listing::{self, Kernel, Listing, Problem};
+use super::listing::{self, Kernel, Listing, Problem, quoted, unquoted};
 
 const GROUP_ITEMS: u32 = 256;
 
@@ -38,9 +38,9 @@ pub struct Launch {
     pub grid: [u32; 3],
     /// Those of one group.
     pub group: [u32; 3],
-    /// The buffers among these hold the results afterwards.
+    /// The buffers among these hold the results after a run that succeeds.
     pub arguments: Vec<Argument>,
-    /// The contents of the constant buffers from number 1 on.
+    /// The contents of the constant buffers from number 1 on. A run takes them.
     pub constants: Vec<Vec<u8>>,
     /// How many ALU groups and control-flow instructions all wavefronts together may run.
     pub steps: u64,
@@ -54,15 +54,15 @@ struct Device<'a> {
     steps_left: u64,
 }
 
-/// Reads `text`, checks it against the hardware's limits, and runs it.
+/// Reads `text`, whose lines end with `\n`, checks it against the hardware's limits, and runs it.
 pub fn run(description: &Description, text: &str, launch: &mut Launch) -> Result<(), Problem> {
     let isa = Isa::new(description);
-    let listing = listing::parse(&isa, text)?;
+    let Listing { kernels, data } = listing::parse(&isa, text)?;
     let kernel =
-        choose_kernel(&listing, launch.kernel.as_deref()).map_err(|message| Problem::new(0, message))?;
+        choose_kernel(&kernels, launch.kernel.as_deref()).map_err(|message| Problem::new(0, message))?;
     validate::kernel(&isa, kernel)?;
     let groups = count_groups(launch).map_err(|message| Problem::new(0, message))?;
-    let memory = Memory::new(&listing, kernel, launch, groups).map_err(|message| Problem::new(0, message))?;
+    let memory = Memory::new(data, kernel, launch, groups).map_err(|message| Problem::new(0, message))?;
     let mut device = Device { isa: &isa, kernel, memory, steps_left: launch.steps };
     for group in points(groups) {
         device.run_group(group, launch.group)?;
@@ -71,17 +71,17 @@ pub fn run(description: &Description, text: &str, launch: &mut Launch) -> Result
     Ok(())
 }
 
-fn choose_kernel<'a>(listing: &'a Listing, name: Option<&str>) -> Result<&'a Kernel, String> {
+fn choose_kernel<'a>(all: &'a [Kernel], name: Option<&str>) -> Result<&'a Kernel, String> {
     // Beside each kernel, clang makes a function for other kernels to call, which llc lists too.
     let kernels: Vec<&Kernel> =
-        listing.kernels.iter().filter(|kernel| !kernel.name.starts_with("__clang_ocl_")).collect();
-    let names = || kernels.iter().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>().join(", ");
+        all.iter().filter(|kernel| !unquoted(&kernel.name).starts_with("__clang_ocl_")).collect();
+    let names = || kernels.iter().map(|kernel| unquoted(&kernel.name)).collect::<Vec<_>>().join(", ");
     match (name, &kernels[..]) {
         (_, []) => Err("the listing has no kernel".into()),
         (None, [kernel]) => Ok(kernel),
         (None, _) => Err(format!("say which kernel to run: {}", names())),
-        (Some(name), _) => (kernels.iter().copied().find(|kernel| kernel.name == name))
-            .ok_or_else(|| format!("there is no kernel `{name}`; the listing has {}", names())),
+        (Some(name), _) => (kernels.iter().copied().find(|kernel| unquoted(&kernel.name) == name))
+            .ok_or_else(|| format!("there is no kernel {}; the listing has {}", quoted(name), names())),
     }
 }
 

@@ -6,11 +6,12 @@ use super::Device;
 use super::meaning::evaluate;
 use super::memory::{Space, UNSET};
 use crate::r600::group_limits::stack_entries;
-use crate::r600::listing::{Clause, Control, Fetch, Kernel, Problem, Register, Write, WriteKind};
+use crate::r600::listing::{
+    Clause, Control, FIRST_CONSTANT_RESOURCE, Fetch, GLOBAL_RESOURCE, Kernel, Problem, Register,
+    TEXT_RESOURCE, Write, WriteKind,
+};
 
 pub const LANES: usize = 64;
-/// Fetches from lower resources read global memory, and from this one on the constant buffers.
-const FIRST_CONSTANT_RESOURCE: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stop {
@@ -212,7 +213,12 @@ impl Wavefront {
 }
 
 fn run_fetch(device: &mut Device, fetch: &Fetch, item: &mut Item) -> Result<(), String> {
-    let space = fetch.resource.checked_sub(FIRST_CONSTANT_RESOURCE).map_or(Space::Global, Space::Constant);
+    let space = match fetch.resource {
+        GLOBAL_RESOURCE => Space::Global,
+        TEXT_RESOURCE => Space::Text,
+        FIRST_CONSTANT_RESOURCE.. => Space::Constant(fetch.resource - FIRST_CONSTANT_RESOURCE),
+        other => return Err(format!("nothing is bound to resource {other}")),
+    };
     let address = item.at(fetch.address).wrapping_add(fetch.offset);
     for word in 0..fetch.bytes.div_ceil(4) {
         let register = Register { channel: fetch.result.channel + word as u8, ..fetch.result };
