@@ -37,7 +37,7 @@ pub mod __private {
 
     pub use crate::compile::{codegen_options, compile_observed, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};
-    pub use crate::target::{from_bytes as target, tables};
+    pub use crate::target::{from_bytes as target, source_files, tables};
 
     #[cfg(feature = "r600")]
     pub mod r600 {

@@ -1,7 +1,7 @@
 //! Processors: those built in, and those read from a file.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use dag_core::expr::HookFn;
@@ -11,7 +11,11 @@ use crate::diagnostics::diagnostics;
 
 /// A checked description of a processor, with its match tables. Cloning it is cheap.
 #[derive(Clone)]
-pub struct Target(Arc<dag_core::Target>);
+pub struct Target {
+    tables: Arc<dag_core::Target>,
+    /// The files that it was read from at run time.
+    files: Arc<[PathBuf]>,
+}
 
 /// The name of a file in `targets/`, and what loads its tables.
 type BuiltIn = (&'static str, fn() -> Target);
@@ -37,19 +41,22 @@ impl Target {
     pub fn load(path: impl AsRef<Path>) -> Result<Target, Diagnostics> {
         let loaded = isel_dsl::load(path.as_ref());
         match loaded.target {
-            Some(target) => Ok(Target(Arc::new(target))),
+            Some(target) => {
+                let files = loaded.sources.files().iter().filter_map(|file| file.path.clone()).collect();
+                Ok(Target { tables: Arc::new(target), files })
+            }
             None => Err(diagnostics(loaded.sources, loaded.diagnostics)),
         }
     }
 
     /// The name that its description gives it.
     pub fn name(&self) -> &str {
-        &self.0.description.name
+        &self.tables.description.name
     }
 
     /// Whether it compiles modules with this target triple.
     pub fn accepts_triple(&self, triple: &str) -> bool {
-        self.0.description.triples.iter().any(|pattern| codegen::matches_triple(pattern, triple))
+        self.tables.description.triples.iter().any(|pattern| codegen::matches_triple(pattern, triple))
     }
 
     fn nth_built_in(index: usize) -> Target {
@@ -66,10 +73,16 @@ impl fmt::Debug for Target {
 /// Loads what a macro emitted.
 pub fn from_bytes(bytes: &[u8], hooks: &[HookFn]) -> Target {
     let target = dag_core::Target::from_bytes(bytes, hooks);
-    Target(Arc::new(target.expect("the macros are pinned to this version, so their tables can be read")))
+    let target = target.expect("the macros are pinned to this version, so their tables can be read");
+    Target { tables: Arc::new(target), files: Arc::default() }
 }
 
 /// The description and the match tables.
 pub fn tables(target: &Target) -> &dag_core::Target {
-    &target.0
+    &target.tables
+}
+
+/// The description's main file and those that it includes, if it was read at run time.
+pub fn source_files(target: &Target) -> &[PathBuf] {
+    &target.files
 }

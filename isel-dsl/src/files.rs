@@ -1,6 +1,6 @@
 //! Reads a target's files and the prelude.
 
-use std::io::Read as _;
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 use std::{fs, io};
@@ -37,6 +37,7 @@ pub struct Input {
 #[derive(Clone, Debug)]
 enum Content {
     File(PathBuf),
+    StandardInput,
     Text { text: String, first_line: u32 },
 }
 
@@ -49,6 +50,11 @@ impl Input {
     pub fn file_in(root: impl AsRef<Path>, path: impl AsRef<Path>) -> Input {
         let (name, whole) = (path.as_ref().to_owned(), root.as_ref().join(path));
         Input { folder: parent(&whole), folder_name: parent(&name), name, content: Content::File(whole) }
+    }
+
+    /// It includes files from the current folder.
+    pub fn standard_input() -> Input {
+        Input { content: Content::StandardInput, ..Input::file("<stdin>") }
     }
 
     /// Text that starts at `first_line` of what messages call `name`, and includes files from `folder`.
@@ -102,20 +108,22 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn main(&mut self, start: Span) {
         let name = display(&self.input.name);
-        let mut file = match &self.input.content {
+        let file = match &self.input.content {
             Content::Text { text, first_line } => {
-                let mut file = SourceFile::new(name, clean(text));
+                let mut file = SourceFile::new(&name, with_plain_lines(text));
                 file.first_line = *first_line;
-                file
+                Ok(file)
             }
-            Content::File(path) => match open(path, &name) {
-                Ok(file) => file,
-                Err(error) => {
-                    return self
-                        .errors
-                        .push(Diagnostic::error(Code::Include, format!("can't read `{name}`: {error}")));
-                }
-            },
+            Content::File(path) => open(path, &name),
+            Content::StandardInput => read_text(io::stdin()).map(|text| SourceFile::new(&name, text)),
+        };
+        let mut file = match file {
+            Ok(file) => file,
+            Err(error) => {
+                return self
+                    .errors
+                    .push(Diagnostic::error(Code::Include, format!("can't read `{name}`: {error}")));
+            }
         };
         file.relative_name = display(Path::new(self.input.name.file_name().unwrap_or_default()));
         if !self.add(file, Path::new("")) && self.errors.is_empty() {
@@ -189,10 +197,14 @@ impl Reader<'_> {
 }
 
 fn open(path: &Path, name: &str) -> io::Result<SourceFile> {
+    let mut file = SourceFile::new(name, read_text(fs::File::open(path).map_err(plain)?)?);
+    file.path = fs::canonicalize(path).ok();
+    Ok(file)
+}
+
+fn read_text(source: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
-    fs::File::open(path)
-        .and_then(|file| file.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(plain)?;
+    source.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > limits::FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than {} MiB", limits::FILE_BYTES >> 20)));
     }
@@ -200,9 +212,7 @@ fn open(path: &Path, name: &str) -> io::Result<SourceFile> {
         let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n').count();
         io::Error::other(format!("line {line} isn't UTF-8 text"))
     })?;
-    let mut file = SourceFile::new(name, clean(text));
-    file.path = fs::canonicalize(path).ok();
-    Ok(file)
+    Ok(with_plain_lines(text))
 }
 
 /// Without the system's own wording and number for the commonest failure.
@@ -210,7 +220,8 @@ fn plain(error: io::Error) -> io::Error {
     if error.kind() == io::ErrorKind::NotFound { io::Error::other("there is no such file") } else { error }
 }
 
-fn clean(text: &str) -> String {
+/// Without a byte order mark, and with `\n` for every kind of line end.
+pub fn with_plain_lines(text: &str) -> String {
     text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n")
 }
 

@@ -2,6 +2,7 @@
 
 mod catalog;
 pub mod check;
+pub mod children;
 mod describe;
 pub mod diagnostic;
 mod driver;
@@ -22,6 +23,6 @@ mod typing;
 
 pub use diagnostic::{Code, Diagnostic};
 pub use driver::{Loaded, Prelude, compile, load, program};
-pub use files::Input;
+pub use files::{Input, with_plain_lines};
 pub use program::Program;
 pub use sources::{SourceFile, Sources, Span};

@@ -10,7 +10,7 @@ use crate::report::{Failure, Outcome, Reporter};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The main file of each description
+    /// The main file of each description, or - for standard input
     #[arg(value_name = "FILE.isel", required = true)]
     files: Vec<PathBuf>,
 }
@@ -18,7 +18,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let mut outcome = Ok(());
     for path in &arguments.files {
-        let loaded = isel_dsl::compile(&Input::file(path), None);
+        let loaded = isel_dsl::compile(&input(path), None);
         match loaded.target {
             None => {
                 reporter.show(&isel::__private::diagnostics(loaded.sources, loaded.diagnostics));
@@ -27,15 +27,20 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
             Some(_) if reporter.is_json() => {}
             Some(target) => {
                 let instructions = target.description.insts.len();
-                output::print(format!("{}: ok, {instructions} instructions\n", path.display()))?;
+                let name = if path == "-" { Path::new("<stdin>") } else { path };
+                output::print(format!("{}: ok, {instructions} instructions\n", name.display()))?;
             }
         }
     }
     outcome
 }
 
+fn input(path: &Path) -> Input {
+    if path == "-" { Input::standard_input() } else { Input::file(path) }
+}
+
 /// The typed rules of a description, whether or not they are right and complete.
 pub fn read(path: &Path) -> Outcome<Program> {
-    let program = isel_dsl::program(&Input::file(path), Prelude::Check);
+    let program = isel_dsl::program(&input(path), Prelude::Check);
     program.map_err(|failed| isel::__private::diagnostics(failed.sources, failed.diagnostics).into())
 }

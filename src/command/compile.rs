@@ -9,8 +9,8 @@ use clap::Args;
 
 use crate::input::{Input, Settings};
 use crate::measure::Measures;
-use crate::output;
 use crate::report::{Outcome, Reporter};
+use crate::{output, overwrite};
 
 #[derive(Args)]
 #[command(
@@ -36,8 +36,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
-    let input = Input::read(arguments.input.as_deref().unwrap_or(Path::new("-")))?;
+    let path = arguments.input.as_deref().unwrap_or(Path::new("-"));
+    let input = Input::read(path)?;
     let target = arguments.settings.target(&input)?;
+    overwrite::spare_module_and_target(arguments.output.as_deref(), path, &target)?;
     let mut options = arguments.settings.options(&input);
     options.threads = arguments.jobs.map_or(0, NonZeroUsize::get);
     output::write(

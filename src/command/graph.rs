@@ -10,8 +10,8 @@ use dag_core::{Dag, NodeId, Progress, Stage};
 
 use crate::input::{Input, Settings};
 use crate::observe::{self, Focus};
-use crate::output;
 use crate::report::Outcome;
+use crate::{output, overwrite};
 
 const CHAIN_STYLE: &str = "style=dashed, color=\"#1f63c6\", arrowhead=empty";
 const GLUE_STYLE: &str = "penwidth=2.5, color=\"#c62828\"";
@@ -55,6 +55,7 @@ enum Format {
 pub fn run(arguments: &Arguments) -> Outcome {
     let input = Input::read(&arguments.input)?;
     let (target, options) = (arguments.settings.target(&input)?, arguments.settings.options(&input));
+    overwrite::spare_module_and_target(arguments.output.as_deref(), &arguments.input, &target)?;
     let wanted = match arguments.after {
         Phase::Build => Stage::Build,
         Phase::Combine => Stage::Combine,

@@ -1,7 +1,7 @@
 //! A module to compile, and the target and options to compile it with.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -49,30 +49,50 @@ pub struct Input {
     pub text: String,
 }
 
+/// A kind of text that a command reads.
+pub struct Format {
+    /// Such as "IR".
+    pub name: &'static str,
+    pub extension: &'static str,
+    pub most_bytes: usize,
+    /// Explains bytes of which only so many are UTF-8.
+    pub not_text: fn(&[u8], usize) -> llvm_reader::Error,
+}
+
+const MODULE: Format =
+    Format { name: "IR", extension: "ll", most_bytes: MAX_SOURCE_BYTES, not_text: llvm_reader::not_text };
+
 impl Input {
-    /// `-` is standard input.
+    /// A module. `-` is standard input.
     pub fn read(path: &Path) -> Outcome<Input> {
+        Input::read_as(path, &MODULE)
+    }
+
+    pub fn read_as(path: &Path, format: &Format) -> Outcome<Input> {
         let (name, bytes) = if path == Path::new("-") {
-            ("<stdin>".to_owned(), read_limited(io::stdin(), 0))
+            ("<stdin>".to_owned(), read_limited(io::stdin(), 0, format))
         } else {
-            let read = |file: File| read_limited(&file, file.metadata()?.len());
+            let read = |file: File| read_limited(&file, file.metadata()?.len(), format);
             (path.display().to_string(), File::open(path).and_then(read))
         };
         let bytes = bytes.map_err(|error| {
-            let advice =
-                if path.is_dir() { "it is a folder: name one `.ll` file".into() } else { error.to_string() };
+            let advice = match path.is_dir() {
+                true => format!("it is a folder: name one `.{}` file", format.extension),
+                false => error.to_string(),
+            };
             Failure::input(format!("can't read `{name}`: {advice}"))
         })?;
         if bytes.is_empty() {
             return Err(Failure::input(format!(
-                "`{name}` is empty: check the command that was to write the IR"
+                "`{name}` is empty: check the command that was to write the {}",
+                format.name
             )));
         }
         match String::from_utf8(bytes) {
             Ok(text) => Ok(Input { name, text }),
             Err(error) => {
                 let (bytes, readable) = (error.as_bytes(), error.utf8_error().valid_up_to());
-                let error = llvm_reader::not_text(bytes, readable);
+                let error = (format.not_text)(bytes, readable);
                 Err(ir_errors(&name, &String::from_utf8_lossy(&bytes[..error.span.end as usize]), [error])
                     .into())
             }
@@ -81,16 +101,22 @@ impl Input {
 }
 
 /// `length` is what a file claims to hold. A pipe or a device may never end.
-fn read_limited(source: impl Read, length: u64) -> io::Result<Vec<u8>> {
-    let limit = MAX_SOURCE_BYTES as u64;
-    let mut bytes: Vec<u8> = Vec::new();
-    if length <= limit {
-        bytes.try_reserve_exact(length as usize)?;
-        if source.take(limit + 1).read_to_end(&mut bytes)? <= MAX_SOURCE_BYTES {
-            return Ok(bytes);
-        }
+fn read_limited(source: impl Read, length: u64, format: &Format) -> io::Result<Vec<u8>> {
+    let limit = format.most_bytes as u64;
+    let too_long = || io::Error::other(format!("it is over the limit of {limit} bytes"));
+    if length > limit {
+        return Err(too_long());
     }
-    Err(io::Error::other(format!("it is over the limit of {limit} bytes")))
+    let mut source = io::BufReader::new(source.take(limit + 1));
+    if source.fill_buf()?.first() == Some(&0) {
+        return Err(io::Error::other(format!(
+            "it starts with a zero byte, so it is no {} text",
+            format.name
+        )));
+    }
+    let mut bytes: Vec<u8> = Vec::new();
+    bytes.try_reserve_exact(length as usize)?;
+    if source.read_to_end(&mut bytes)? <= format.most_bytes { Ok(bytes) } else { Err(too_long()) }
 }
 
 impl Settings {

@@ -1,13 +1,15 @@
 //! A kernel's argument as the command line gives it, such as `f32=2.5` or `u8[64]=@pixels.bin`.
 
-use std::io::Read;
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
 use isel::__private::r600::Argument;
 
 use crate::report::{Failure, Outcome};
 
-const MOST_BYTES: usize = 1 << 30;
+/// Of all the buffers of a run together.
+const MOST_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -64,12 +66,12 @@ impl Element {
         Ok(bytes)
     }
 
-    fn show(self, bytes: &[u8]) -> String {
+    fn show(self, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
         let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
         match self.kind {
-            Kind::Signed => dag_core::ty::sign_extend(bits, 8 * self.bytes as u32).to_string(),
-            Kind::Unsigned => bits.to_string(),
-            Kind::Float => format!("{:?}", f32::from_bits(bits as u32)),
+            Kind::Signed => write!(out, "{}", dag_core::ty::sign_extend(bits, 8 * self.bytes as u32)),
+            Kind::Unsigned => write!(out, "{bits}"),
+            Kind::Float => write!(out, "{:?}", f32::from_bits(bits as u32)),
         }
     }
 }
@@ -108,38 +110,76 @@ impl Given {
         matches!(self, Given::Buffer { .. })
     }
 
-    pub fn load(&self) -> Outcome<Argument> {
+    pub fn file(&self) -> Option<&Path> {
+        if let Given::Buffer { contents: Contents::File(path), .. } = self { Some(path) } else { None }
+    }
+
+    /// The bytes of a buffer, as far as they are known without reading anything. A pipe claims none.
+    fn claimed_bytes(&self) -> u64 {
+        let Given::Buffer { element, count, contents } = self else { return 0 };
+        match (count, contents) {
+            (Some(count), _) => count.saturating_mul(element.bytes) as u64,
+            (None, Contents::Bytes(listed)) => listed.len() as u64,
+            (None, Contents::File(path)) => fs::metadata(path).map_or(0, |metadata| metadata.len()),
+        }
+    }
+
+    /// `spare` is how far the buffers may still grow beyond what they claimed.
+    fn load(&self, spare: &mut u64) -> Outcome<Argument> {
         let (element, count, contents) = match self {
             Given::Value(bytes) => return Ok(Argument::Value(bytes.clone())),
             Given::Local(bytes) => return Ok(Argument::Local(*bytes)),
             Given::Buffer { element, count, contents } => (element, count, contents),
         };
+        let claimed = self.claimed_bytes();
+        let no_memory = || Failure::input(format!("there is no memory for a buffer of {claimed} bytes"));
         let mut bytes = Vec::new();
+        bytes.try_reserve_exact(claimed as usize).map_err(|_| no_memory())?;
         match contents {
             Contents::Bytes(listed) => bytes.extend(listed),
             Contents::File(path) => {
-                let read = std::fs::File::open(path)
-                    .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes));
+                let most = if count.is_some() { claimed } else { claimed + *spare };
+                let read = File::open(path).and_then(|file| file.take(most + 1).read_to_end(&mut bytes));
                 read.map_err(|error| Failure::input(format!("can't read `{}`: {error}", path.display())))?;
             }
         }
-        let size = count.unwrap_or(bytes.len() / element.bytes).saturating_mul(element.bytes);
-        if size.max(bytes.len()) > MOST_BYTES {
-            return Err(Failure::input(format!("a buffer holds at most {MOST_BYTES} bytes")));
+        if count.is_none() {
+            *spare = (claimed + *spare).checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
         }
-        if bytes.len() > size {
-            let (given, count) = (bytes.len(), size / element.bytes);
+        let count = count.unwrap_or(bytes.len() / element.bytes);
+        let size = count * element.bytes;
+        let Some(missing) = size.checked_sub(bytes.len()) else {
+            let given =
+                self.file().map_or("the numbers".into(), |path| format!("the bytes of `{}`", path.display()));
             return Err(Failure::input(format!(
-                "{given} bytes don't fit in a buffer of {count} elements, which is {size} bytes"
+                "{given} don't fit in a buffer of {count} elements, which is {size} bytes"
             )));
-        }
-        bytes.resize(size, 0);
+        };
+        io::repeat(0).take(missing as u64).read_to_end(&mut bytes).map_err(|_| no_memory())?;
+        bytes.shrink_to_fit();
         Ok(Argument::Buffer(bytes))
     }
 
-    /// The elements that a buffer has come to hold.
-    pub fn show(&self, bytes: &[u8]) -> String {
-        let Given::Buffer { element, .. } = self else { return String::new() };
-        bytes.chunks(element.bytes).map(|bytes| element.show(bytes)).collect::<Vec<_>>().join(" ")
+    /// Writes the elements that a buffer has come to hold, as one line.
+    pub fn show(&self, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
+        let Given::Buffer { element, .. } = self else { return Ok(()) };
+        for (index, bytes) in bytes.chunks(element.bytes).enumerate() {
+            if index > 0 {
+                out.write_all(b" ")?;
+            }
+            element.show(bytes, out)?;
+        }
+        out.write_all(b"\n")
     }
+}
+
+/// Loads nothing if the buffers are known to be too large.
+pub fn load_all<'a>(all: impl Iterator<Item = &'a Given> + Clone) -> Outcome<Vec<Argument>> {
+    let spare = all.clone().try_fold(MOST_BYTES, |spare, given| spare.checked_sub(given.claimed_bytes()));
+    let mut spare = spare.ok_or_else(too_large)?;
+    all.map(|given| given.load(&mut spare)).collect()
+}
+
+fn too_large() -> Failure {
+    Failure::input(format!("the buffers of a run hold at most {MOST_BYTES} bytes together"))
 }

@@ -13,6 +13,7 @@ mod measure;
 mod new;
 mod observe;
 mod output;
+mod overwrite;
 mod progress;
 mod report;
 #[cfg(feature = "r600")]

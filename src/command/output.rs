@@ -11,24 +11,50 @@ use crate::report::{Failure, Outcome};
 const DESCRIPTORS: [&str; 3] = ["/dev/stderr", "/dev/fd", "/proc"];
 
 pub fn print(bytes: impl AsRef<[u8]>) -> Outcome {
-    stream(io::stdout().lock(), bytes.as_ref())
+    print_with(|out| out.write_all(bytes.as_ref()))
+}
+
+/// For output that is too large to be put together first.
+pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
+    stream(io::BufWriter::new(io::stdout().lock()), write)
         .map_err(|error| Failure::input(format!("can't write the output: {error}")))
 }
 
 /// No path, or `-`, is standard output.
 pub fn write(path: Option<&Path>, bytes: impl AsRef<[u8]>) -> Outcome {
     let Some(path) = path.filter(|&path| path != "-" && path != "/dev/stdout") else { return print(bytes) };
-    let is_stream = DESCRIPTORS.iter().any(|start| path.starts_with(start))
-        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file());
-    let written = match is_stream {
-        true => File::options().append(true).open(path).and_then(|file| stream(file, bytes.as_ref())),
+    let written = match is_stream(path) {
+        true => File::options()
+            .append(true)
+            .open(path)
+            .and_then(|file| stream(file, |out| out.write_all(bytes.as_ref()))),
         false => replace(path, bytes.as_ref()),
     };
     written.map_err(|error| Failure::input(format!("can't write `{}`: {error}", path.display())))
 }
 
-fn stream(mut to: impl Write, bytes: &[u8]) -> io::Result<()> {
-    match to.write_all(bytes).and_then(|()| to.flush()) {
+fn is_stream(path: &Path) -> bool {
+    DESCRIPTORS.iter().any(|start| path.starts_with(start))
+        || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}
+
+/// The one name of the file that [`write`] would replace or make, unless it would write to a stream.
+#[cfg(feature = "r600")]
+pub fn replaced_file(path: &Path) -> Option<PathBuf> {
+    if path == "-" || path == "/dev/stdout" || is_stream(path) {
+        return None;
+    }
+    match fs::canonicalize(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            let path = through_links(std::path::absolute(path).ok()?);
+            Some(fs::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
+        }
+        found => found.ok(),
+    }
+}
+
+fn stream(mut to: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    match write(&mut to).and_then(|()| to.flush()) {
         // The reader has all that it wants.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result,

@@ -1,15 +1,19 @@
 //! `isel run`
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use isel::__private::r600::{Argument, Launch, Problem};
 use isel::__private::{ir_errors, r600, tables};
 
-use crate::input::Input;
+use crate::input::{Format, Input};
 use crate::kernel_argument::{self, Given};
-use crate::output;
 use crate::report::{Failure, Outcome};
+use crate::{output, overwrite};
+
+/// A listing takes up to 50 times its size once it is read, and has to fit in 4 GB beside the buffers.
+const LISTING: Format = Format { name: "listing", extension: "s", most_bytes: 32 << 20, not_text };
 
 const ARGUMENT_HELP: &str = "\
 Each ARG is one of:
@@ -72,7 +76,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
             "buffers are numbered from 0",
         ));
     }
-    let constants = arguments.constants.iter().map(|given| match given.load()? {
+    refuse_overwriting(arguments)?;
+    let mut input = Input::read_as(&arguments.input, &LISTING)?;
+    input.text = isel_dsl::with_plain_lines(&input.text);
+    let mut loaded = kernel_argument::load_all(arguments.arguments.iter().chain(&arguments.constants))?;
+    let constants = loaded.split_off(arguments.arguments.len()).into_iter().map(|argument| match argument {
         Argument::Buffer(bytes) => Ok(bytes),
         _ => Err(Failure::usage("`--constants` takes a buffer", "write it like `f32[]=1,2,3`")),
     });
@@ -80,11 +88,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
         kernel: arguments.kernel.clone(),
         grid: arguments.grid,
         group: arguments.group,
-        arguments: arguments.arguments.iter().map(Given::load).collect::<Outcome<_>>()?,
+        arguments: loaded,
         constants: constants.collect::<Outcome<_>>()?,
         steps: arguments.steps,
     };
-    let input = Input::read(&arguments.input)?;
     let target = isel::Target::named("r600").expect("this command is built only with the target");
     r600::run(&tables(&target).description, &input.text, &mut launch)
         .map_err(|problem| locate(&input, problem))?;
@@ -95,11 +102,36 @@ pub fn run(arguments: &Arguments) -> Outcome {
         .filter_map(|argument| if let Argument::Buffer(bytes) = argument { Some(bytes) } else { None });
     let results: Vec<&Vec<u8>> = results.collect();
     if arguments.save.is_empty() {
-        return output::print(
-            buffers.zip(results).map(|(given, bytes)| given.show(bytes) + "\n").collect::<String>(),
-        );
+        return output::print_with(|out| {
+            buffers.zip(results).try_for_each(|(given, bytes)| given.show(bytes, out))
+        });
     }
     arguments.save.iter().try_for_each(|(number, path)| output::write(Some(path), results[*number]))
+}
+
+fn refuse_overwriting(arguments: &Arguments) -> Outcome {
+    let buffers = arguments.arguments.iter().chain(&arguments.constants).filter_map(Given::file);
+    let inputs = buffers.chain([arguments.input.as_path()]);
+    if arguments.save.is_empty() {
+        return overwrite::spare(Path::new("-"), inputs);
+    }
+    let mut replaced = HashSet::new();
+    for (_, path) in &arguments.save {
+        overwrite::spare(path, inputs.clone())?;
+        if output::replaced_file(path).is_some_and(|file| !replaced.insert(file)) {
+            let message = format!("`{}` would be saved to twice", path.display());
+            return Err(Failure::usage(message, "give each buffer a file of its own"));
+        }
+    }
+    Ok(())
+}
+
+fn not_text(_: &[u8], readable: usize) -> llvm_reader::Error {
+    llvm_reader::Error {
+        span: llvm_reader::Span { start: readable as u32, end: readable as u32 },
+        message: "this is not UTF-8 text".into(),
+        help: Some("give a listing from `isel compile` or llc, saved as UTF-8".into()),
+    }
 }
 
 fn locate(input: &Input, Problem { line, message }: Problem) -> Failure {

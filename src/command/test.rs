@@ -12,7 +12,7 @@ use crate::{check, interrupt, output, progress};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The main file of the description
+    /// The main file of the description, or - for standard input
     #[arg(value_name = "FILE.isel")]
     file: PathBuf,
     /// The C compiler for the target, with any flags, separated by spaces

@@ -8,11 +8,11 @@ use isel_dsl::prove::{self, Solver, SolverError, Verified};
 use serde_json::json;
 
 use crate::report::{Failure, Outcome, Reporter};
-use crate::{check, output, progress};
+use crate::{check, interrupt, output, progress};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The main file of each description
+    /// The main file of each description, or - for standard input
     #[arg(value_name = "FILE.isel", required = true)]
     files: Vec<PathBuf>,
     /// The solver's time for one attempt at a rule, counted in its own steps so that load doesn't matter
@@ -29,6 +29,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let unusable = |error: SolverError| Failure::input(error.to_string());
     let programs: Vec<_> = arguments.files.iter().map(|path| check::read(path)).collect::<Outcome<_>>()?;
+    interrupt::watch();
     let solver = Solver::new(&arguments.solver, arguments.time_limit).map_err(unusable)?;
     let (mut proved, mut tested, mut trusted, mut refuted) = (0, 0, 0, 0);
     for program in &programs {

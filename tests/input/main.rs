@@ -4,6 +4,10 @@ mod foreign;
 mod limits;
 mod names;
 mod output;
+mod overwriting;
+mod signals;
+mod size;
+mod standard_input;
 mod versions;
 
 use std::fs;
@@ -14,6 +18,9 @@ use testkit::Job;
 
 const ISEL: &str = env!("CARGO_BIN_EXE_isel");
 const GCD: &str = include_str!("../../examples/gcd.ll");
+const TOY: &str = include_str!("../ui/toy.isel");
+const KERNEL: &str = "target triple = \"r600\"
+    define amdgpu_kernel void @k(ptr addrspace(1) %out) {\nstore i8 7, ptr addrspace(1) %out\nret void\n}";
 
 /// A folder in which commands run.
 struct Scratch(TempDir);

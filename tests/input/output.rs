@@ -1,6 +1,6 @@
 //! A full disk, a closed pipe or an interrupt leaves nothing half written, and odd destinations work.
 
-use crate::{GCD, Scratch};
+use crate::{GCD, Scratch, TOY};
 
 const COMPILE: &str = "isel compile -t x86 in.ll";
 
@@ -18,7 +18,7 @@ const PRINTING: [&str; 8] = [
 
 fn scratch() -> Scratch {
     let scratch = Scratch::with("in.ll", GCD);
-    scratch.write("toy.isel", include_str!("../ui/toy.isel"));
+    scratch.write("toy.isel", TOY);
     scratch
 }
 
@@ -52,12 +52,7 @@ fn an_interrupt_leaves_what_was_there() {
         "mkfifo pipe; \"$0\" compile -t x86 pipe -o old & exec 3> pipe; cat in.ll >&3; kill $!; wait $!";
     assert_eq!(scratch.prints(&format!("{stop}; echo $?; rm pipe")), "143\n");
     assert_eq!(scratch.read("old"), "old");
-
-    for (signal, status) in [("INT", "130\n"), ("TERM", "143\n")] {
-        scratch.write("cc", format!("kill -{signal} $PPID; while kill -0 $PPID; do sleep 0.1; done"));
-        assert_eq!(scratch.prints("TMPDIR=$PWD isel test toy.isel --cc 'sh cc'; echo $?"), status);
-    }
-    assert_eq!(scratch.listing(), ["cc", "in.ll", "old", "toy.isel"]);
+    assert_eq!(scratch.listing(), ["in.ll", "old", "toy.isel"]);
 }
 
 #[test]

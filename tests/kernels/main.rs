@@ -129,14 +129,13 @@ impl Kernel {
             let given = arguments.iter().zip(&files).map(|(argument, file)| argument.for_simulator(file));
             let buffers =
                 files.iter().zip(&arguments).zip(&expected).filter(|((_, argument), _)| argument.is_buffer());
-            let saves = buffers
-                .clone()
-                .enumerate()
-                .map(|(number, ((file, _), _))| format!("--save={number}={}", file.display()));
+            let saves = buffers.clone().enumerate().map(|(number, ((file, _), _))| {
+                format!("--save={number}={}", file.with_extension("out").display())
+            });
             Job::new(ISEL).arg("run").arg(self.file(listing)).args(grid).args(given).args(saves).run()?;
             for (number, ((file, argument), expected)) in buffers.enumerate() {
                 argument
-                    .compare(&std::fs::read(file)?, expected)
+                    .compare(&std::fs::read(file.with_extension("out"))?, expected)
                     .with_context(|| format!("{listing}, buffer {number}"))?;
             }
         }

@@ -1,5 +1,7 @@
 //! Draws a diagnostic as annotated source.
 
+use std::ops::Range;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 
 use super::Diagnostic;
@@ -7,6 +9,9 @@ use crate::sources::{SourceFile, Sources, Span};
 
 /// A longer chain loses its middle.
 const EXPANSIONS_SHOWN: usize = 6;
+
+/// A snippet ends this far after the start of its last mark. No terminal is so wide, and drawing is slow.
+const LINE_BYTES_SHOWN: usize = 1_000;
 
 type Mark<'a> = (AnnotationKind, Span, &'a str);
 
@@ -21,9 +26,10 @@ impl Diagnostic {
         while let Some(&(_, first, _)) = marks.first() {
             let here: Vec<Mark> = marks.extract_if(.., |(_, span, _)| span.file == first.file).collect();
             let file = sources.file(first.file);
-            let (snippet, base) = excerpt(file, here.iter().map(|mark| mark.1));
+            let (snippet, shown) = excerpt(file, here.iter().map(|mark| mark.1));
             group = group.element(snippet.annotations(here.iter().map(|&(kind, span, label)| {
-                kind.span(bytes(file, span, base)).label(Some(printable(label)).filter(|l| !l.is_empty()))
+                kind.span(within(&shown, bytes(file, span)))
+                    .label(Some(printable(label)).filter(|l| !l.is_empty()))
             })));
         }
         let mut report =
@@ -33,8 +39,8 @@ impl Diagnostic {
             let group = match &suggestion.replacement {
                 Some((span, text)) => {
                     let file = sources.file(span.file);
-                    let (snippet, base) = excerpt(file, std::iter::once(*span));
-                    let patch = Patch::new(bytes(file, *span, base), text);
+                    let (snippet, shown) = excerpt(file, std::iter::once(*span));
+                    let patch = Patch::new(within(&shown, bytes(file, *span)), text);
                     Level::HELP.secondary_title(message).element(snippet.patch(patch))
                 }
                 None => report.remove(0).element(Level::HELP.message(message)),
@@ -62,22 +68,28 @@ impl Diagnostic {
     }
 }
 
-/// The whole lines that hold `spans`, and the offset of the first.
+/// The lines that hold `spans`, and where they are in the file.
 fn excerpt<T: Clone>(
     file: &SourceFile,
     spans: impl Iterator<Item = Span> + Clone,
-) -> (Snippet<'_, T>, usize) {
-    let start = spans.clone().map(|span| bytes(file, span, 0).start).min().unwrap_or(0);
-    let end = spans.map(|span| bytes(file, span, 0).end).max().unwrap_or(0);
-    let (line, base) = file.line_of(start);
-    let end = file.text[end..].find('\n').map_or(file.text.len(), |rest| end + rest);
-    (Snippet::source(&file.text[base..end]).path(&file.name).line_start(line as usize), base)
+) -> (Snippet<'_, T>, Range<usize>) {
+    let marks = spans.map(|span| bytes(file, span));
+    let (line, start) = file.line_of(marks.clone().map(|mark| mark.start).min().unwrap_or(0));
+    let last_start = marks.clone().map(|mark| mark.start).max().unwrap_or(0);
+    let last_end = marks.map(|mark| mark.end).max().unwrap_or(0);
+    let from = last_start.max(file.line_of(last_end).1);
+    let rest = &file.text[from..file.text.floor_char_boundary(from + LINE_BYTES_SHOWN)];
+    let end = from + rest.find('\n').unwrap_or(rest.len());
+    (Snippet::source(&file.text[start..end]).path(&file.name).line_start(line as usize), start..end)
 }
 
-pub(super) fn bytes(file: &SourceFile, span: Span, base: usize) -> std::ops::Range<usize> {
+fn within(shown: &Range<usize>, mark: Range<usize>) -> Range<usize> {
+    mark.start - shown.start..mark.end.min(shown.end) - shown.start
+}
+
+pub(super) fn bytes(file: &SourceFile, span: Span) -> Range<usize> {
     let start = file.text.floor_char_boundary(span.start as usize);
-    let end = file.text.ceil_char_boundary(span.end as usize).max(start);
-    start - base..end - base
+    start..file.text.ceil_char_boundary(span.end as usize).max(start)
 }
 
 /// Keeps text from the input from driving the terminal.

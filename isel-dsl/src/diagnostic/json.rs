@@ -38,7 +38,7 @@ impl Diagnostic {
                 let (line, start) = file.line_of(offset);
                 (line, file.text[start..offset].chars().count() + 1)
             };
-            let bytes = draw::bytes(file, span, 0);
+            let bytes = draw::bytes(file, span);
             let ((line, column), (end_line, end_column)) = (position(bytes.start), position(bytes.end));
             Located { file: &file.name, line, column, end_line, end_column, text }
         };

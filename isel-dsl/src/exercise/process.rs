@@ -2,7 +2,9 @@
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
+
+use crate::children::Child;
 
 /// How to build and run a program for the target. Each command is a program and its first arguments.
 pub struct Toolchain {
@@ -47,7 +49,15 @@ impl Toolchain {
         }
         let mut compiler = command(&self.compiler, &self.folder.join(ASSEMBLY));
         compiler.arg(self.folder.join("driver.c")).arg("-o").arg(self.folder.join("cases"));
-        let output = compiler.output().map_err(|error| cant_run(&compiler, error))?;
+        // A compiler that is killed leaves its own temporary files, so they go where they will be removed.
+        compiler
+            .env("TMPDIR", &self.folder)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped());
+        let output = Child::spawn_group(&mut compiler)
+            .and_then(Child::wait_with_output)
+            .map_err(|error| cant_run(&compiler, error))?;
         if output.status.success() {
             return Ok(Vec::new());
         }
@@ -66,10 +76,7 @@ impl Toolchain {
 
     pub(super) fn start(&self) -> Result<Process, String> {
         let mut program = command(&self.runner, &self.folder.join("cases"));
-        let child = program
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
+        let child = Child::spawn(program.stdin(Stdio::piped()).stdout(Stdio::piped()))
             .map_err(|error| cant_run(&program, error))?;
         let mut process = Process { child, address: 0 };
         let mut address = [0; 8];
@@ -97,7 +104,7 @@ impl Process {
     }
 
     fn exchange(&mut self, request: &[u8], reply: &mut [u8]) -> Result<(), String> {
-        let pipes = self.child.stdin.as_mut().zip(self.child.stdout.as_mut());
+        let pipes = self.child.process.stdin.as_mut().zip(self.child.process.stdout.as_mut());
         if pipes.is_some_and(|(input, output)| {
             input.write_all(request).and_then(|()| output.read_exact(reply)).is_ok()
         }) {

@@ -2,8 +2,10 @@
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::thread;
+
+use crate::children::Child;
 
 const END: &str = "end of the answer";
 
@@ -14,12 +16,12 @@ impl Session {
     pub fn start(program: &Path) -> io::Result<Session> {
         let mut command = Command::new(program);
         command.args(["-in", "-smt2"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        command.spawn().map(Session)
+        Child::spawn_group(&mut command).map(Session)
     }
 
     /// What it prints, and the session unless it has ended, as it does when it runs out of memory.
     pub fn run(mut self, script: &str) -> (String, Option<Session>) {
-        let (Some(input), Some(output)) = (&mut self.0.stdin, &mut self.0.stdout) else {
+        let (Some(input), Some(output)) = (&mut self.0.process.stdin, &mut self.0.process.stdout) else {
             return (String::new(), None);
         };
         let mut printed = String::new();
@@ -37,14 +39,14 @@ impl Session {
 
     /// The first line that it prints for a short script, after which its input ends.
     pub fn finish(mut self, script: &str) -> Option<String> {
-        self.0.stdin.take()?.write_all(script.as_bytes()).ok()?;
-        BufReader::new(self.0.stdout.take()?).lines().next()?.ok()
+        self.0.process.stdin.take()?.write_all(script.as_bytes()).ok()?;
+        BufReader::new(self.0.process.stdout.take()?).lines().next()?.ok()
     }
 }
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let _ = self.0.kill();
+        let _ = self.0.process.kill();
         let _ = self.0.wait();
     }
 }
