@@ -5,6 +5,7 @@ use dag_core::rule::{Phase, Rule};
 use dag_core::tables::Test;
 use rustc_hash::FxHashMap;
 
+use super::shadows::Shadows;
 use crate::tables::RuleSet;
 use crate::tables::reach::{Availability, Cycle};
 use crate::tables::variant::{Check, Rank, Variant};
@@ -29,29 +30,28 @@ pub(super) fn check(
     let rules = &program.rules;
     // Why each rule is dead, until a variant shows that it isn't.
     let mut causes: Vec<Option<Cause<'_>>> = vec![Some(Cause::NoGraph); rules.len()];
-    let mut earlier: FxHashMap<_, Vec<&Variant>> = FxHashMap::default();
+    let mut earlier: FxHashMap<_, Shadows<'_>> = FxHashMap::default();
+    let mut always_covered = FxHashMap::default();
     for variant in set.variants.iter().filter(|variant| !rules[variant.rule].from_prelude) {
         let phase = rules[variant.rule].phase;
         let root = variant.root.map(|key| (key.op, key.subject, key.second));
         let availability =
             set.reach.products(set, variant.rule, matches!(phase, Phase::Combine { early: false, .. }));
+        let mut is_covered = |key| *always_covered.entry(key).or_insert_with(|| is_always_covered(set, key));
         let cause = match (&availability, variant.root) {
             _ if causes[variant.rule].is_none() => None,
-            (_, Some(key)) if phase == Phase::Lower && is_always_covered(set, key) => {
-                Some(Cause::Covered(key))
-            }
+            (_, Some(key)) if phase == Phase::Lower && is_covered(key) => Some(Cause::Covered(key)),
             (Availability::Never(key), _) => Some(Cause::Needs(*key)),
             _ => [(phase, root), (phase, None)]
                 .iter()
-                .flat_map(|group| earlier.get(group).into_iter().flatten())
-                .find(|other| other.rule != variant.rule && takes_all(set, other, variant))
+                .find_map(|group| earlier.get(group)?.first_over(set, variant))
                 .map(|other| Cause::Shadowed(other, variant)),
         };
         if cause.is_none() || matches!(causes[variant.rule], Some(Cause::NoGraph)) {
             causes[variant.rule] = cause;
         }
         if availability == Availability::Always {
-            earlier.entry((phase, root)).or_default().push(variant);
+            earlier.entry((phase, root)).or_default().add(set, variant);
         }
     }
     looping.iter().flatten().for_each(|&(_, rule)| causes[rule] = None);
@@ -82,23 +82,6 @@ fn is_always_covered(set: &RuleSet<'_>, key: Key) -> bool {
                 && set.rules[variant.rule].phase == Phase::Select
                 && variant.checks.iter().all(is_open)
         })
-}
-
-fn takes_all(set: &RuleSet<'_>, wider: &Variant, narrower: &Variant) -> bool {
-    wider.checks.iter().all(|&(slot, wanted)| match wanted {
-        Test::Operand(operand) if slot != 0 && set.reach.takes_any_value[operand.index()] => true,
-        _ => narrower.checks.iter().any(|&(other, known)| other == slot && implies(known, wanted)),
-    })
-}
-
-fn implies(known: Test, wanted: Test) -> bool {
-    match (known, wanted) {
-        (Test::Between(low, high), Test::Between(least, most)) => least <= low && high <= most,
-        (Test::Between(..) | Test::Imm(_), Test::Uniform) => true,
-        (Test::Flags(has), Test::Flags(needs)) => has.contains(needs),
-        (Test::Access(narrower), Test::Access(wider)) => wider.includes(narrower),
-        _ => known == wanted,
-    }
 }
 
 fn report(program: &Program, rule: &Rule, cause: Cause<'_>) -> Option<Diagnostic> {

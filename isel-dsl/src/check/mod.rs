@@ -5,6 +5,7 @@ mod constants;
 mod dead;
 mod loops;
 mod missing;
+mod shadows;
 
 use dag_core::Target;
 

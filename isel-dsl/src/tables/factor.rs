@@ -1,8 +1,14 @@
 //! Lays out lists of checks as steps, sharing those that start alike without changing which list wins.
 
+use std::collections::VecDeque;
+
 use dag_core::tables::{FAIL, Step, Test};
 
 use super::variant::Check;
+
+/// How many alternatives a list may be moved over to join one that starts alike, and how many a failing step may skip.
+/// Both only save steps in matching, and the bound keeps this linear in the number of rules.
+const MAX_SKIPPED: usize = 256;
 
 /// Whether no value passes both.
 fn contradict(a: &Check, b: &Check) -> bool {
@@ -16,26 +22,21 @@ fn contradict(a: &Check, b: &Check) -> bool {
 
 /// Each list ends by accepting, and an earlier one is preferred. Gives the steps that fail to whatever comes after
 /// all of these lists.
-pub(super) fn factor(mut lists: Vec<&[Check]>, steps: &mut Vec<Step>) -> Vec<usize> {
+pub(super) fn factor(lists: Vec<&[Check]>, steps: &mut Vec<Step>) -> Vec<usize> {
+    let mut lists = VecDeque::from(lists);
     // Steps that go on to a later alternative, with the check that has passed by then.
     let mut waiting: Vec<(Vec<usize>, Option<Check>)> = Vec::new();
-    while let Some(&first) = lists.first() {
+    while let Some(&first) = lists.front() {
         let (head, start) = (first[0], steps.len());
+        let may_skip = waiting.len() <= MAX_SKIPPED;
         waiting.retain(|(failing, passed)| {
-            failing.iter().for_each(|&step| steps[step].otherwise = start as u32);
-            passed.is_some_and(|passed| contradict(&passed, &head))
-        });
-        let mut is_open = true;
-        let mut tails = Vec::new();
-        lists.retain(|list| {
-            let joins = is_open && list[0] == head;
-            if joins {
-                tails.push(&list[1..]);
-            } else {
-                is_open = is_open && list.iter().any(|check| contradict(check, &head));
+            let skips = may_skip && passed.is_some_and(|passed| contradict(&passed, &head));
+            if !skips {
+                failing.iter().for_each(|&step| steps[step].otherwise = start as u32);
             }
-            !joins
+            skips
         });
+        let tails = take_tails(&mut lists, head);
         let failing = if let [_] = tails[..] { sequence(first, steps) } else { shared(head, tails, steps) };
         if matches!(head.1, Test::Accept(_)) {
             break;
@@ -45,6 +46,23 @@ pub(super) fn factor(mut lists: Vec<&[Check]>, steps: &mut Vec<Step>) -> Vec<usi
     let failing: Vec<usize> = waiting.into_iter().flat_map(|(failing, _)| failing).collect();
     failing.iter().for_each(|&step| steps[step].otherwise = FAIL);
     failing
+}
+
+/// Takes out the lists that start with `head` and can go first, because no value passes both it and a list between.
+fn take_tails<'a>(lists: &mut VecDeque<&'a [Check]>, head: Check) -> Vec<&'a [Check]> {
+    let (mut tails, mut skipped) = (Vec::new(), Vec::new());
+    while let Some(list) = lists.pop_front() {
+        if list[0] == head {
+            tails.push(&list[1..]);
+            continue;
+        }
+        skipped.push(list);
+        if skipped.len() > MAX_SKIPPED || !list.iter().any(|check| contradict(check, &head)) {
+            break;
+        }
+    }
+    skipped.into_iter().rev().for_each(|list| lists.push_front(list));
+    tails
 }
 
 /// Gives the steps after the first that can fail.
