@@ -12,7 +12,7 @@ pub const MAX_VECTOR_LANES: u32 = 1 << 16;
 pub const MAX_TYPE_BYTES: u64 = 1 << 61;
 /// The most scalars in a vector, or in an aggregate that an instruction takes or gives as one value. Each 64 bits
 /// of a wider scalar count as one. Aggregates in memory are bounded by [`MAX_TYPE_BYTES`] alone.
-pub const MAX_VALUE_SCALARS: u64 = 1 << 20;
+pub const MAX_VALUE_SCALARS: u64 = 1 << 16;
 /// The largest alignment, in bytes.
 pub const MAX_ALIGNMENT: u64 = 1 << 32;
 /// The highest address space number.

@@ -22,18 +22,39 @@ fn doubling_types(first: &str) -> String {
 #[test]
 fn the_limits_of_a_module() {
     let calling = |call: &str| format!("define void @f(ptr %p) {{\n{call}\nret void\n}}");
+    let copy = |n| {
+        format!(
+            "%c{n} = insertvalue T %a, i8 1, 0\n%e{n} = extractvalue T %c{n}, 0\nstore i8 %e{n}, ptr %p\n"
+        )
+    };
+    let copies = format!("%a = freeze T undef\n{}", (0..600).map(copy).collect::<String>())
+        .replace('T', "[65536 x i8]");
+    // Every spill is saved at each call that returns twice.
+    let calls = "call void @twice()\n".repeat(1000);
+    let saved_spills =
+        format!("%a = load volatile T, ptr %p\n{calls}store T %a, ptr %p").replace('T', "[1500 x i64]");
     for (ir, limit) in [
         (format!("@g = global {}", "[1 x ".repeat(100_000)), "limit of 200"),
         (format!("!0 = {}", "!{".repeat(100_000)), "limit of 200"),
         (computing("i65537", "add T %a, %b"), "1 to 65536 bits"),
         (computing("<65537 x i8>", "add T %a, %b"), "limit of 65536"),
-        (computing("[1048577 x i8]", "freeze T %a"), "1048576 scalars"),
-        (computing("[1048576 x i65536]", "freeze T %a"), "1048576 scalars"),
-        (computing("<65536 x i65536>", "add T %a, %b"), "1048576 scalars"),
-        (doubling_types("{}") + &computing("%t28", "freeze T %a"), "1048576 scalars"),
+        (computing("[65537 x i8]", "freeze T %a"), "65536 scalars"),
+        (computing("[65 x i65536]", "freeze T %a"), "65536 scalars"),
+        (computing("<65536 x i65536>", "add T %a, %b"), "65536 scalars"),
+        (doubling_types("{}") + &computing("%t28", "freeze T %a"), "65536 scalars"),
         (computing("i65536", "mul T %a, %b"), "131072 products"),
         (calling("call void @llvm.memset.inline.p0.i64(ptr %p, i8 1, i64 1000000000, i1 0)"), "huge length"),
-        (calling("call void %p(<256 x i65536> undef)"), "4194304 bits"),
+        (
+            computing("<vscale x 2048 x i8>", "add T %a, %b").replace(") {", ") vscale_range(64) {"),
+            "65536 scalars",
+        ),
+        (calling(&"call void %p([65536 x i8] undef)\n".repeat(65)), "4194304 operations"),
+        (
+            calling(&format!("br label %b\nb:\n{}", "phi [65536 x i8] [undef, %0]\n".repeat(65))),
+            "4194304 operations",
+        ),
+        (calling(&copies), "4194304 operations"),
+        (calling(&saved_spills) + "declare void @twice() returns_twice", "4194304 instructions"),
         (calling("%a = alloca [3000000000 x i8]\ncall void @f(ptr %a)"), "2 GiB"),
         ("@g = global i8 0, align 8589934592".into(), "at most 4294967296"),
     ] {
@@ -42,6 +63,13 @@ fn the_limits_of_a_module() {
     let scratch = Scratch::with("in.ll", "");
     lengthen(&scratch, "in.ll", 4 << 30);
     scratch.refuses("isel compile in.ll", &["over the limit"]);
+}
+
+#[test]
+fn a_vector_at_the_limit_compiles() {
+    let assembly =
+        Scratch::with("in.ll", computing("<65536 x i8>", "add T %a, %b")).prints("isel compile -t x86 in.ll");
+    assert_eq!(assembly.matches("paddb").count(), 4096);
 }
 
 #[test]

@@ -69,6 +69,9 @@ impl Builder<'_> {
         let host = &mut Additions { unit, mode, mir: self.mir, transfers: &mut self.tables.transfers };
         let mut phases = Phases { dag: self.graph, target: self.target, mode, host, scratch: self.scratch };
         if let Err(error) = phases.compile_block() {
+            if self.graph.is_overfull() {
+                self.fail_as_too_large(error.location);
+            }
             return self.fail_at(error.location, error.message);
         }
         if self.tables.first_results.len() < self.graph.len() {

@@ -44,6 +44,11 @@ impl<'a> Builder<'a> {
                 let member = self.get(element);
                 self.insert_value(result(), aggregate, &member, &body[indices]);
             }
+            Op::InsertElement { vector, element, index }
+                if let Some(window) = self.window_on(vector.ty, index) =>
+            {
+                self.insert_through(window, result(), vector, element);
+            }
             Op::Binary(op, a, b) if self.divides_in_loop(op, inst.ty, b) => {
                 let (a, b) = (self.get(a), self.get(b));
                 let value = self.divide_in_loops(op, &a, &b);

@@ -28,6 +28,7 @@ mod opcodes;
 mod plan;
 mod runtime;
 mod shape;
+mod size_limit;
 mod stack;
 mod stack_colouring;
 mod stack_guard;
@@ -112,6 +113,8 @@ struct Builder<'a> {
     mir: &'a mut mir::Function,
     tables: &'a mut Tables,
     part_counts: RefCell<FxHashMap<ir::Type, usize>>,
+    /// For a struct, where the parts of each field start.
+    field_starts: RefCell<FxHashMap<ir::Type, Vec<usize>>>,
     indirect: control::Dispatchers,
     received: call::Received,
     masks: vector::Masks,
@@ -124,6 +127,8 @@ struct Builder<'a> {
     is_open: bool,
     /// How many pairs of words the current instruction has multiplied.
     word_products: usize,
+    /// How many more nodes the function may have, beside those of the graphs that have been compiled.
+    room: usize,
     error: Option<Error>,
 }
 
@@ -163,6 +168,7 @@ impl Context {
             mir,
             tables: &mut self.tables,
             part_counts: RefCell::default(),
+            field_starts: RefCell::default(),
             indirect: Default::default(),
             received: Default::default(),
             masks: Default::default(),
@@ -172,6 +178,7 @@ impl Context {
             serial: 0,
             is_open: false,
             word_products: 0,
+            room: 0,
             error: None,
         };
         builder.run();
@@ -183,6 +190,9 @@ impl Builder<'_> {
     fn run(&mut self) {
         let body = self.body;
         self.check_vscale();
+        if self.error.is_none() {
+            self.check_size_in_advance();
+        }
         if self.error.is_some() {
             return;
         }
@@ -206,7 +216,7 @@ impl Builder<'_> {
             }
             for id in body[block].insts.ids() {
                 // A tail call ends its block early.
-                if !self.is_open || self.error.is_some() {
+                if !self.is_open || !self.check_size() {
                     break;
                 }
                 if self.notes_whereabouts() {

@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 use super::Builder;
 
 const MAX_VSCALE: u32 = 64;
+/// Up to this index, adding up the fields before one is cheaper than keeping a table.
+const MOST_FIELDS_SUMMED: usize = 16;
 
 /// A scalar or vector as `count` registers of one legal type, lowest bits or lanes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,13 +142,22 @@ impl Builder<'_> {
                     ty = element;
                 }
                 Some(Aggregate::Struct { fields, .. }) => {
-                    first += fields[..index].iter().map(|&field| self.part_count(field)).sum::<usize>();
+                    first += self.first_part_of_field(ty, fields, index);
                     ty = fields[index];
                 }
                 _ => unreachable!("the reader checks indices"),
             }
         }
         first
+    }
+
+    fn first_part_of_field(&self, ty: ir::Type, fields: &[ir::Type], index: usize) -> usize {
+        let counts = fields.iter().map(|&field| self.part_count(field));
+        if index <= MOST_FIELDS_SUMMED {
+            return counts.take(index).sum();
+        }
+        let starts = || counts.scan(0, |sum, count| Some(std::mem::replace(sum, *sum + count))).collect();
+        self.field_starts.borrow_mut().entry(ty).or_insert_with(starts)[index]
     }
 
     /// The scalars and vectors in `ty`, with their byte offsets.

@@ -97,6 +97,39 @@ impl Builder<'_> {
         }
     }
 
+    /// Some of the parts of an aggregate or a vector, as a value of type `ty`. Those of a local that aren't asked for
+    /// are neither copied nor fetched.
+    pub(super) fn some_parts(&mut self, value: ir::Value, wanted: Range<usize>, ty: ir::Type) -> Val {
+        let upper_if_vector = |upper| if value.ty.is_vector() { upper } else { Upper::Any };
+        let ValueKind::Local(local) = value.kind else {
+            let whole = self.constant_value(value);
+            return Val::new(ty, Parts::from_slice(&whole.parts[wanted]), upper_if_vector(whole.upper));
+        };
+        let state = self.tables.locals[local.index()];
+        if let Some(held) = state.held.filter(|_| state.serial != self.serial) {
+            let parts = wanted.map(|at| self.fetch_part(self.tables.held[held.range()][at]));
+            return Val::new(ty, parts.collect(), upper_if_vector(state.held_upper));
+        }
+        let (all, upper) = self.bring_in(local);
+        Val::new(ty, Parts::from_slice(&self.tables.parts[all][wanted]), upper_if_vector(upper))
+    }
+
+    /// The parts of an operand, where the current instruction may change them. They are copied only if something else
+    /// still needs the operand, which keeps a long run of insertions linear.
+    pub(super) fn parts_to_edit(&mut self, value: ir::Value) -> (Run, Upper) {
+        let ValueKind::Local(local) = value.kind else {
+            let whole = self.constant_value(value);
+            return (Run::append(&mut self.tables.parts, whole.parts), whole.upper);
+        };
+        let ((mut all, upper), usage) = (self.bring_in(local), self.tables.usage[local.index()]);
+        if usage.elsewhere || usage.last as usize > self.inst.index() {
+            let start = self.tables.parts.len();
+            self.tables.parts.extend_from_within(all);
+            all = start..self.tables.parts.len();
+        }
+        (Run { start: all.start as u32, end: all.end as u32 }, upper)
+    }
+
     /// A pointer, or another value of one part.
     #[inline]
     pub(super) fn get_part(&mut self, value: ir::Value) -> Part {

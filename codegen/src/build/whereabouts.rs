@@ -24,12 +24,18 @@ impl Builder<'_> {
         whereabouts.parts.clear();
     }
 
+    /// Insertions edit aggregates and long vectors in place, so their parts may by now be those of a later value.
+    fn is_followed(&self, local: ir::LocalId) -> bool {
+        let ty = self.body[local].ty;
+        !ty.is_aggregate() && !self.is_long_vector(ty)
+    }
+
     /// Compiles the open graph, and finds the values that it defines among the results.
     pub(super) fn compile_noting(&mut self) {
         let mut sought = Vec::new();
         for index in 0..self.tables.defined.len() {
             let local = self.tables.defined[index];
-            if self.body[local].ty.is_aggregate() {
+            if !self.is_followed(local) {
                 continue;
             }
             let start = self.mir.whereabouts.parts.len() as u32;
@@ -63,7 +69,7 @@ impl Builder<'_> {
     /// The form in which a value passes between blocks is the one that lasts.
     pub(super) fn finish_whereabouts(&mut self) {
         for local in (0..self.body.locals.len()).map(ir::LocalId::new) {
-            if let Some(held) = self.held_of(local).filter(|_| !self.body[local].ty.is_aggregate()) {
+            if let Some(held) = self.held_of(local).filter(|_| self.is_followed(local)) {
                 let parts = self.tables.held[held].iter().copied().map(Some);
                 self.mir.whereabouts.locals[local.index()] =
                     Run::append(&mut self.mir.whereabouts.parts, parts);

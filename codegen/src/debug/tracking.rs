@@ -19,6 +19,12 @@ use crate::mir::{BlockId, Inst};
 const WORK_PER_INSTRUCTION: usize = 2000;
 const LEAST_WORK: usize = 1 << 20;
 
+/// How many facts may be kept for the starts of blocks, for each instruction and in any case. Past that, a block
+/// starts with a small state or none.
+const KEPT_PER_INSTRUCTION: usize = 64;
+const LEAST_KEPT: usize = 1 << 20;
+const SMALL_STATE: usize = 64;
+
 /// How many lines an instruction may be moved down, into a delay slot.
 const DELAY_REACH: usize = 12;
 
@@ -61,6 +67,14 @@ impl State {
         kept.extend(bindings.all[new.binding as usize].recipe.is_some().then_some(new));
         kept.sort_unstable();
         self.bound.splice(start..end, kept);
+    }
+
+    /// Drops the bindings to values that have been overwritten, which would otherwise pile up along a function.
+    fn forget_lost(&mut self, bindings: &Bindings) {
+        self.bound.retain(|bound| {
+            let recipe = bindings.all[bound.binding as usize].recipe.as_ref();
+            recipe.is_some_and(|recipe| recipe.registers().all(|vreg| self.places.find(vreg).is_some()))
+        });
     }
 
     /// Keeps what both have, and says whether anything went.
@@ -163,6 +177,7 @@ impl<'a> Tracker<'a> {
         self.entries[0] = Some(State { places: code.on_entry(&numbering.before), bound: Vec::new() });
         let mut stale = vec![false; numbering.blocks];
         stale[0] = true;
+        let mut room = LEAST_KEPT + KEPT_PER_INSTRUCTION * lines.len();
         while stale.contains(&true) {
             self.work_left = self.work_left.checked_sub(flow.order.len())?;
             for &block in &flow.order {
@@ -182,10 +197,17 @@ impl<'a> Tracker<'a> {
                 for edge in code.function.edges_of(block) {
                     self.spend()?;
                     let places = code.cross(&numbering.before, &self.state.places, edge);
-                    let arriving = State { places, bound: self.state.bound.clone() };
+                    let mut arriving = State { places, bound: self.state.bound.clone() };
+                    if arriving.bound.len() > SMALL_STATE {
+                        arriving.forget_lost(self.bindings);
+                    }
                     stale[edge.target.index()] |= match &mut self.entries[edge.target.index()] {
                         Some(entry) => entry.meet(&arriving),
-                        entry => entry.replace(arriving).is_none(),
+                        entry => {
+                            let fits = arriving.size() <= room.max(SMALL_STATE);
+                            room = room.saturating_sub(arriving.size());
+                            entry.replace(if fits { arriving } else { State::default() }).is_none()
+                        }
                     };
                 }
             }
@@ -209,6 +231,9 @@ impl<'a> Tracker<'a> {
         while let Some(&(_, new)) = self.numbering.changes.get(self.next_change).filter(|it| it.0 < location)
         {
             self.next_change += 1;
+            if self.next_change.is_multiple_of(SMALL_STATE) && self.state.bound.len() > SMALL_STATE {
+                self.state.forget_lost(self.bindings);
+            }
             self.state.bind(self.bindings, new);
         }
     }

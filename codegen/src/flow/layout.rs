@@ -16,6 +16,8 @@ pub struct Layout {
     /// For each block, whether a hot loop starts there.
     pub starts_loop: Vec<bool>,
     placed: Vec<bool>,
+    /// For each header, whether its whole loop is placed. Skipping such loops keeps deep nests linear.
+    finished: Vec<bool>,
     /// For each block, its warm forward predecessors that are not placed yet.
     waiting: Vec<u32>,
     open: Vec<OpenLoop>,
@@ -34,10 +36,15 @@ impl Layout {
         self.reset(function, flow);
         self.open.push(OpenLoop { header: None, left: 0..flow.order.len(), start: 0 });
         while let Some(open) = self.open.last_mut() {
-            let unplaced = |&position: &usize| !self.placed[flow.order[position].index()];
-            open.left.start = open.left.clone().find(unplaced).unwrap_or(open.left.end);
+            while let Some(&block) = flow.order[..open.left.end].get(open.left.start)
+                && self.placed[block.index()]
+            {
+                open.left.start +=
+                    if self.finished[block.index()] { flow[block].loop_size as usize } else { 1 };
+            }
             if open.left.is_empty() {
                 if let Some(OpenLoop { header: Some(header), start, .. }) = self.open.pop() {
+                    self.finished[header.index()] = true;
                     self.rotate(function, flow, header, start);
                     self.starts_loop[self.blocks[start].index()] = true;
                 }
@@ -56,6 +63,7 @@ impl Layout {
         self.blocks.clear();
         crate::refill(&mut self.starts_loop, function.blocks.len(), false);
         crate::refill(&mut self.placed, function.blocks.len(), false);
+        crate::refill(&mut self.finished, function.blocks.len(), false);
         crate::refill(&mut self.waiting, function.blocks.len(), 0);
         for &block in &flow.order {
             if flow[block].cold || flow[block].forward.is_some() {

@@ -69,6 +69,7 @@ pub struct Function {
     pub local_symbols: Vec<LocalSymbol>,
     pub(crate) whereabouts: Whereabouts,
     local_ids: FxHashMap<LocalSymbol, SymbolId>,
+    type_ids: FxHashMap<Option<SymbolId>, u32>,
     current: usize,
 }
 
@@ -81,7 +82,7 @@ impl Function {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
         clear!(blocks insts operands edges values classes aliases slots tables inline_asm);
-        clear!(landing_pads type_infos entry_values local_symbols local_ids);
+        clear!(landing_pads type_infos entry_values local_symbols local_ids type_ids);
         (self.convention, self.outgoing_size, self.incoming_size, self.current) = (0, 0, 0, 0);
         (self.guard_slot, self.probes, self.saves_all, self.aligns_outgoing) = (None, None, false, false);
     }
@@ -186,12 +187,10 @@ impl Function {
 
     /// The selector that a landing pad gets for a type, counted from 1.
     pub fn type_id(&mut self, info: Option<SymbolId>) -> u32 {
-        let known = self.type_infos.iter().position(|&other| other == info);
-        let index = known.unwrap_or_else(|| {
+        *self.type_ids.entry(info).or_insert_with(|| {
             self.type_infos.push(info);
-            self.type_infos.len() - 1
-        });
-        index as u32 + 1
+            self.type_infos.len() as u32
+        })
     }
 
     #[inline]

@@ -12,6 +12,9 @@ use crate::frame::{Code, Frame};
 use crate::machine::Machine;
 use crate::mir::{Function, Inst, Opcode, Operand, Run};
 
+/// Spills and far offsets can multiply the size of a function. Laying out and printing so many takes about 1 GB.
+const MAX_INSTRUCTIONS: usize = 1 << 22;
+
 #[derive(Default)]
 pub struct Rewriter {
     /// The function's instructions before, and then the buffer for the next function's.
@@ -85,6 +88,11 @@ impl Rewriter {
                 }
                 if inst.opcode != Opcode::Removed && !(at < tail && pass.add_constant(inst)) {
                     pass.add(inst, &insts[at + 1..])?;
+                }
+                if pass.function.insts.len() > MAX_INSTRUCTIONS {
+                    return Err(format!(
+                        "the code is over the limit of {MAX_INSTRUCTIONS} instructions in one function"
+                    ));
                 }
             }
             pass.constants.end_block();

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::node::NONE;
-use super::{Dag, Draft, NodeId, Role, Use, Value, sharing};
+use super::{Dag, Draft, NodeId, Role, Use, Value};
 use crate::ty::Ty;
 
 /// Hears of the changes that a replacement brings about.
@@ -109,14 +109,10 @@ impl Dag {
         let draft =
             Draft { role: node.role, payload: node.payload, ..Draft::pure(node.key, &results, operands) };
         let epoch = node.position.epoch;
-        let hash = sharing::hash(&draft, epoch);
         self.node_mut(id).shared = false;
-        let equal = self.find_equal(&draft, epoch, hash);
+        let equal = self.find_equal(&draft, epoch);
         self.node_mut(id).shared = true;
-        if equal.is_none() {
-            self.sharing.insert(hash, id);
-        }
-        equal
+        equal.map_err(|vacancy| self.sharing.insert(vacancy, id)).ok()
     }
 
     /// Gives a node as many new operands. If that would make it equal to another, it is untouched and the other is given.

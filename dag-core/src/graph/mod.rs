@@ -84,6 +84,7 @@ pub struct Dag {
     doomed: Vec<NodeId>,
     duplicates: Vec<NodeId>,
     replacements: Vec<(Value, Value)>,
+    max_len: usize,
 }
 
 impl Index<NodeId> for Dag {
@@ -126,9 +127,20 @@ impl Dag {
             doomed: Vec::new(),
             duplicates: Vec::new(),
             replacements: Vec::new(),
+            max_len: usize::MAX,
         };
         dag.clear();
         dag
+    }
+
+    /// The phases give up on a graph that grows beyond this many nodes, deleted ones included.
+    pub fn set_max_len(&mut self, max_len: usize) {
+        self.max_len = max_len;
+    }
+
+    #[inline]
+    pub fn is_overfull(&self) -> bool {
+        self.len() > self.max_len
     }
 
     /// Empties the graph for the next block, keeping its memory.
@@ -296,14 +308,16 @@ impl Dag {
         if !self.may_share(&draft) {
             return self.add_unshared(draft);
         }
-        let hash = sharing::hash(&draft, self.cursor.epoch);
-        if let Some(id) = self.find_equal(&draft, self.cursor.epoch, hash) {
-            self.absorb(id, draft.flags, self.cursor);
-            return id;
-        }
+        let vacancy = match self.find_equal(&draft, self.cursor.epoch) {
+            Ok(id) => {
+                self.absorb(id, draft.flags, self.cursor);
+                return id;
+            }
+            Err(vacancy) => vacancy,
+        };
         let id = self.add_unshared(draft);
         self.node_mut(id).shared = true;
-        self.sharing.insert(hash, id);
+        self.sharing.insert(vacancy, id);
         id
     }
 

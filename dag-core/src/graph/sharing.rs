@@ -6,13 +6,20 @@ use crate::op::Op;
 use crate::ty::{Kind, Ty};
 
 /// An open-addressed table from which nothing is removed: an entry for a node that has since changed
-/// just fails to compare equal.
+/// just fails to compare equal, until another node with its hash takes it over.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sharing {
     /// A hash, which is never 0, and a node.
     entries: Vec<(u32, NodeId)>,
     spare: Vec<(u32, NodeId)>,
     len: usize,
+}
+
+pub(super) struct Vacancy {
+    hash: u32,
+    /// An entry with that hash whose node has changed. Reusing it keeps searches short when the same node is made and
+    /// replaced many times over.
+    stale: Option<usize>,
 }
 
 impl Sharing {
@@ -26,7 +33,11 @@ impl Sharing {
     }
 
     #[inline]
-    pub fn insert(&mut self, hash: u32, id: NodeId) {
+    pub fn insert(&mut self, Vacancy { hash, stale }: Vacancy, id: NodeId) {
+        if let Some(index) = stale {
+            self.entries[index] = (hash, id);
+            return;
+        }
         self.len += 1;
         if self.len * 2 > self.entries.len() {
             self.grow();
@@ -56,7 +67,7 @@ fn place(entries: &mut [(u32, NodeId)], hash: u32, id: NodeId) {
 }
 
 #[inline]
-pub(super) fn hash(draft: &Draft<'_>, epoch: Epoch) -> u32 {
+fn hash(draft: &Draft<'_>, epoch: Epoch) -> u32 {
     let mix = |hash: u64, word: u64| {
         let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
@@ -84,18 +95,36 @@ impl Dag {
                     || draft.operands.iter().any(|&operand| is_state(self.ty(operand)))))
     }
 
+    /// Gives an equal node, or else the place to record a new one.
     #[inline]
-    pub(super) fn find_equal(&self, draft: &Draft<'_>, epoch: Epoch, hash: u32) -> Option<NodeId> {
+    pub(super) fn find_equal(&self, draft: &Draft<'_>, epoch: Epoch) -> Result<NodeId, Vacancy> {
         let entries = &self.sharing.entries;
         let mask = entries.len() - 1;
-        let mut index = hash as usize & mask;
+        let mut vacancy = Vacancy { hash: hash(draft, epoch), stale: None };
+        let mut index = vacancy.hash as usize & mask;
         loop {
             match entries[index] {
-                (0, _) => return None,
-                (found, id) if found == hash && self.equals(id, draft, epoch) => return Some(id),
-                _ => index = (index + 1) & mask,
+                (0, _) => return Err(vacancy),
+                (found, id) if found == vacancy.hash => {
+                    if self.equals(id, draft, epoch) {
+                        return Ok(id);
+                    }
+                    if !self[id].shared || self.hash_of(id) != found {
+                        vacancy.stale = Some(index);
+                    }
+                }
+                _ => {}
             }
+            index = (index + 1) & mask;
         }
+    }
+
+    #[cold]
+    fn hash_of(&self, id: NodeId) -> u32 {
+        let node = &self[id];
+        let draft =
+            Draft { role: node.role, payload: node.payload, ..Draft::pure(node.key, &[], self.operands(id)) };
+        hash(&draft, node.position.epoch)
     }
 
     fn equals(&self, id: NodeId, draft: &Draft<'_>, epoch: Epoch) -> bool {

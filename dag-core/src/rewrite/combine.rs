@@ -92,6 +92,9 @@ impl<H: Host> Phases<'_, H> {
             let entries = if mark.changed { for_changed } else { for_others };
             if !(std::mem::take(&mut mark.updated) && self.fold_again(id)) {
                 let Some(found) = self.find(entries, id) else { continue };
+                if self.dag.is_overfull() {
+                    return;
+                }
                 if fuel == 0 {
                     return self.host.out_of_fuel(self.target.tables.outcomes[found.outcome as usize].rule);
                 }

@@ -23,7 +23,7 @@ impl<H: Host> Phases<'_, H> {
                 continue;
             }
             let len = self.dag.len();
-            fuel = fuel.checked_sub(1).ok_or_else(|| self.error(id, true))?;
+            self.spend(&mut fuel, id)?;
             self.lower_node(id);
             self.queue_uncovered(len);
         }

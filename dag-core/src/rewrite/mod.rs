@@ -109,11 +109,22 @@ impl<H: Host> Phases<'_, H> {
         (self.dag.len() + 16) * per_node
     }
 
+    /// Pays for rewriting one node that has to be.
+    #[inline]
+    fn spend(&self, fuel: &mut usize, node: NodeId) -> Result<(), Error> {
+        if *fuel == 0 || self.dag.is_overfull() {
+            return Err(self.error(node, *fuel == 0));
+        }
+        *fuel -= 1;
+        Ok(())
+    }
+
     #[cold]
     fn error(&self, node: NodeId, endless: bool) -> Error {
         let (key, description) = (self.dag[node].key(), &self.target.description);
         let (target, operation) = (&description.name, key.display(description));
         let message = match self.target.description.unsupported_reason(key) {
+            _ if self.dag.is_overfull() => "the graph has grown too large".into(),
             _ if endless => format!("the rules of {target} rewrite `{operation}` without end"),
             Some(reason) => format!("`{operation}` is not supported on {target}: {reason}"),
             None => format!("no rule of {target} applies to this `{operation}`"),

@@ -38,7 +38,7 @@ impl<H: Host> Phases<'_, H> {
                 continue;
             }
             let len = self.dag.len();
-            fuel = fuel.checked_sub(1).ok_or_else(|| self.error(id, true))?;
+            self.spend(&mut fuel, id)?;
             self.select_node(id, may_pool)?;
             self.dag.delete_dead_since(len);
             for new in (len..self.dag.len()).map(NodeId::new).filter(|&new| is_generic(self.dag, new)) {

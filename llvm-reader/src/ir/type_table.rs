@@ -125,7 +125,7 @@ impl Types {
     }
 
     /// How many scalars a value of this type holds. An empty aggregate is one, and so is each 64 bits of a scalar.
-    pub(crate) fn scalar_count(&self, ty: Type) -> u64 {
+    pub fn scalar_count(&self, ty: Type) -> u64 {
         let in_lanes =
             || ty.lanes().map_or(1, u64::from) * self.layout.bits_of(ty.scalar()).div_ceil(64).max(1);
         self.entry(ty).map_or_else(in_lanes, |entry| entry.facts.scalars)

@@ -5,7 +5,6 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, FloatKind, TypeKind};
 
 use crate::abi::{self, Kind};
-use crate::build::vector::MOST_REGROUPED_BITS;
 use crate::build::{Builder, Parts, Upper, Val};
 
 /// What `signext` or `zeroext` promises of the bits above an integer.
@@ -121,7 +120,7 @@ impl Builder<'_> {
 
     /// The integer type with the bits of a scalar or vector.
     pub(crate) fn integer_like(&self, ty: ir::Type) -> ir::Type {
-        ir::Type::int(self.width_of(ty).min(MOST_REGROUPED_BITS + 1) as u32)
+        ir::Type::int(self.width_of(ty) as u32)
     }
 
     pub(crate) fn as_integer(&mut self, value: &Val) -> Val {

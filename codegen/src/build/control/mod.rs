@@ -156,6 +156,7 @@ impl<'a> Builder<'a> {
     pub(super) fn start_block(&mut self, block: BlockId) {
         debug_assert!(!self.is_open || self.error.is_some());
         self.graph.clear();
+        self.graph.set_max_len(self.room);
         self.tables.parts.clear();
         self.tables.defined.clear();
         self.tables.pseudos.clear();
@@ -169,8 +170,13 @@ impl<'a> Builder<'a> {
         self.export();
         self.check_red_zone();
         self.is_open = false;
-        if self.error.is_none() {
-            if self.notes_whereabouts() { self.compile_noting() } else { self.compile_graph() }
+        if self.check_size() {
+            if self.notes_whereabouts() {
+                self.compile_noting()
+            } else {
+                self.compile_graph()
+            }
+            self.count_graph();
         }
         for (edge, weight) in successors {
             self.mir.add_edge(edge.block, edge.args.iter().copied(), *weight);

@@ -111,6 +111,9 @@ impl Builder<'_> {
         let operands: Vec<_> = a.iter().zip(&b).map(|(a, b)| (self.hold(a), self.hold(b))).collect();
         let mut results: Vec<Held> = Vec::new();
         for (a, b) in &operands {
+            if !self.check_size() {
+                return self.zero(ty);
+            }
             let (a, b) = (self.fetch(a), self.fetch(b));
             let result = self.long_division(op, &a, &b);
             results.push(self.hold(&result));

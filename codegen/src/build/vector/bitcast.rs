@@ -1,21 +1,18 @@
 //! A vector as one run of bits. Lane 0 is lowest on a little-endian target, and highest on a big-endian one.
 
 use dag_core::op::Op;
-use llvm_reader::{self as ir, BinaryOp, IntPredicate, limits::MAX_INTEGER_BITS};
+use llvm_reader::{self as ir, BinaryOp, IntPredicate};
 
 use super::packed::{Resize, is_mask};
 use crate::build::intrinsics::Lanewise;
 use crate::build::{Builder, Parts, Shape, Upper, Val};
-
-/// Far enough beyond the widest integer for a mask of the most lanes, at any `vscale`.
-pub(crate) const MOST_REGROUPED_BITS: u64 = MAX_INTEGER_BITS as u64 * 64;
 
 impl Builder<'_> {
     pub(crate) fn vector_bitcast(&mut self, value: &Val, to: ir::Type) -> Val {
         if value.ty == to {
             return value.clone();
         }
-        let Some(integer) = self.integer_as_wide_as(to) else { return self.zero(to) };
+        let integer = self.integer_like(to);
         if let Some(result) = self.bitcast_registers(value, to) {
             return result;
         }
@@ -44,15 +41,6 @@ impl Builder<'_> {
     pub(crate) fn lanes_as_integer(&mut self, vector: &Val, integer: ir::Type) -> Val {
         let frozen = self.frozen(vector);
         self.vector_bitcast(&frozen, integer)
-    }
-
-    pub(super) fn integer_as_wide_as(&mut self, ty: ir::Type) -> Option<ir::Type> {
-        let (bits, most) = (self.width_of(ty), MOST_REGROUPED_BITS);
-        if bits > most {
-            self.unsupported(format_args!("regrouping the bits of a vector of more than {most} bits"));
-            return None;
-        }
-        Some(ir::Type::int(bits as u32))
     }
 
     fn bitcast_registers(&mut self, value: &Val, to: ir::Type) -> Option<Val> {

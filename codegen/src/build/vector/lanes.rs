@@ -243,7 +243,7 @@ impl Builder<'_> {
         })
     }
 
-    fn insert_at(&mut self, vector: &Val, element: &Val, index: u32) -> Val {
+    pub(super) fn insert_at(&mut self, vector: &Val, element: &Val, index: u32) -> Val {
         let (count, mut result) = (self.lane_count(vector.ty), vector.clone());
         if index >= count {
             return result;

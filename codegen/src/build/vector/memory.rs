@@ -15,8 +15,7 @@ impl Builder<'_> {
     pub(crate) fn load_vector(&mut self, ty: ir::Type, address: Address) -> Val {
         let bits = self.bits(ty);
         if !bits.is_multiple_of(8) {
-            let Some(integer) = self.integer_as_wide_as(ty) else { return self.zero(ty) };
-            let whole = self.load(integer, address);
+            let whole = self.load(self.integer_like(ty), address);
             return self.vector_bitcast(&whole, ty);
         }
         let Some(register) = self.register_for(ty) else {
@@ -45,8 +44,7 @@ impl Builder<'_> {
     pub(crate) fn store_vector(&mut self, vector: &Val, address: Address) {
         let (ty, bits) = (vector.ty, self.bits(vector.ty));
         if !bits.is_multiple_of(8) {
-            let Some(integer) = self.integer_as_wide_as(ty) else { return };
-            let whole = self.lanes_as_integer(vector, integer);
+            let whole = self.lanes_as_integer(vector, self.integer_like(ty));
             return self.store(&whole, address);
         }
         let Some(register) = self.register_for(ty) else {

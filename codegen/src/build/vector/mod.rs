@@ -7,6 +7,7 @@
 mod bitcast;
 mod cast;
 mod lanes;
+mod long;
 mod masked;
 mod memory;
 mod operations;
@@ -16,7 +17,7 @@ mod shuffle;
 
 use llvm_reader::{self as ir, BinaryOp, CastOp};
 
-pub(super) use self::{bitcast::MOST_REGROUPED_BITS, masked::Places, packed::Masks};
+pub(super) use self::{masked::Places, packed::Masks};
 use super::intrinsics::Lanewise;
 use super::{Builder, Upper, Val};
 
@@ -34,6 +35,9 @@ impl Builder<'_> {
             }
             ir::Op::Gep { base, offset, terms } => return self.vector_gep(base, offset, terms, ty),
             ir::Op::ExtractElement { vector, index } => {
+                if let Some(window) = self.window_on(vector.ty, index) {
+                    return self.extract_through(window, vector);
+                }
                 let (vector, index) = (self.get(vector), self.get(index));
                 return self.extract_element(&vector, &index);
             }

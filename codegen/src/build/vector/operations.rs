@@ -42,6 +42,9 @@ impl Builder<'_> {
         let last = vectors[vectors.len() - 1].0.scalar();
         let mut results = vec![Vec::new(); vectors.len()];
         for index in 0..self.lane_count(operands[0].ty) {
+            if !self.check_size() {
+                return self.zero(ty);
+            }
             let scalars = operands.iter().map(|operand| match operand.ty.is_vector() {
                 true => self.lane(operand, index),
                 false => operand.clone(),

@@ -34,7 +34,7 @@ impl Builder<'_> {
             _ => return None,
         };
         self.register_for(mask.ty).filter(|_| is_mask(mask.ty))?;
-        let integer = self.integer_as_wide_as(mask.ty)?;
+        let integer = self.integer_like(mask.ty);
         let (lanes, bits) = (self.vector_bitcast(mask, integer), self.int(integer, bits));
         Some(self.icmp(predicate, &lanes, &bits))
     }

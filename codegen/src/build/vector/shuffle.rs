@@ -11,6 +11,9 @@ use crate::build::{Builder, Part, Val};
 /// For each lane of one register, where it comes from; `None` if that doesn't matter.
 type Picks = SmallVec<[Option<u32>; 16]>;
 
+/// Each register that lanes come from costs a shuffle. With more than this, moving the lanes one by one is cheaper.
+const MOST_SHUFFLED_SOURCES: usize = 4;
+
 impl Builder<'_> {
     pub(super) fn shuffle_vector(
         &mut self,
@@ -77,6 +80,15 @@ impl Builder<'_> {
             && let Some(scalar) = self.scalar_in(first, lane)
         {
             return Some(self.splat_part(ty, scalar));
+        }
+        let mut sources: SmallVec<[Part; 16]> = wanted.iter().flatten().map(|pick| pick.0).collect();
+        sources.sort_unstable_by_key(|source| (source.node(), source.result()));
+        sources.dedup();
+        if sources.len() > MOST_SHUFFLED_SOURCES {
+            let picks = wanted.iter().map(|pick| pick.unwrap_or((first, lane)));
+            let scalars: SmallVec<[Part; 16]> =
+                picks.map(|(part, lane)| self.extract_lane(part, lane)).collect();
+            return Some(self.pack(ty, &scalars));
         }
         let from =
             |source: Part, index: u32| wanted.get(index as usize).copied()?.filter(|pick| pick.0 == source);

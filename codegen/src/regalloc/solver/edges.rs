@@ -84,11 +84,10 @@ impl Walk<'_> {
         let live_in = &self.liveness.live_in[block.index()];
         let predecessors = bank.problem.block_preds(block);
         if let ([only], []) = (predecessors, bank.problem.block_params(block)) {
-            // Both lists are short, and the live values are in order.
             for index in edges.exits[only.index()].range() {
                 let held = self.buffers.edges.pool[index];
-                if let Ok(at) = live_in.binary_search_by_key(&held.value, |live| live.0) {
-                    self.occupy(held.reg, held.value as usize, live_in[at].1, held.clean);
+                if let Some(first_reader) = self.liveness.on_entry(block, held.value as usize) {
+                    self.occupy(held.reg, held.value as usize, first_reader, held.clean);
                 }
             }
             return;
@@ -229,8 +228,8 @@ impl Walk<'_> {
             Point::before(if is_only_way_out { bank.insts(from).end - 1 } else { bank.insts(to).start });
         self.weight = bank.weight(if is_only_way_out { from } else { to });
         let entry = self.buffers.edges.entries[to.index()];
-        let live_in = &self.liveness.live_in[to.index()];
-        let is_live = |value: usize| live_in.binary_search_by_key(&(value as u32), |live| live.0).is_ok();
+        let liveness = self.liveness;
+        let is_live = |value: usize| liveness.on_entry(to, value).is_some();
         let (mut targets, mut unsaved) = (0, 0);
         for index in entry.range() {
             let held = self.buffers.edges.pool[index];

@@ -1,13 +1,17 @@
 //! Where each value is live, and when it is next read.
 //!
 //! Instruction `i` reads at position `2i` and writes at `2i + 1`.
+//!
+//! Exact live sets can take quadratic space, so finding them has fuel. A value for which it runs out gets one of the
+//! `intervals` instead.
 
 use std::ops::Range;
 
 use regalloc2::{Block, Function, OperandKind, OperandPos};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Bank;
+use super::intervals::Intervals;
 use crate::refill;
 
 /// In place of the next instruction that reads a value: none does.
@@ -15,12 +19,19 @@ pub const DEAD: u32 = u32::MAX;
 /// Only later blocks read it.
 pub const LATER: u32 = u32::MAX - 1;
 
+/// The fuel: how many entries the live sets may have for each instruction, and in any function. Real programs need far
+/// fewer. Each value also has a reserve, so that a short life is always traced exactly.
+const ENTRIES_PER_INSTRUCTION: usize = 32;
+const LEAST_ENTRIES: usize = 1 << 18;
+const ENTRIES_PER_VALUE: usize = 16;
+
 /// Sorted and disjoint; each is a start and an exclusive end.
 pub type Ranges = SmallVec<[(u32, u32); 2]>;
 
 #[derive(Default)]
 pub struct Liveness {
     /// For each block, the values live on entry, apart from its parameters, each with its first reader there.
+    /// A value that has an interval is sure to be listed only where it is read.
     pub live_in: Vec<Vec<(u32, u32)>>,
     /// For each operand, the next instruction after its own that reads its value.
     pub next_reader: Vec<u32>,
@@ -32,6 +43,7 @@ pub struct Liveness {
     /// A value and an instruction that reads it outside its own block, packed so that they sort in that order.
     far_uses: Vec<u64>,
     defined_in: Vec<u32>,
+    intervals: Intervals,
     block_of: Vec<u32>,
     visited: Vec<u32>,
     pending: Vec<Block>,
@@ -54,6 +66,19 @@ impl Liveness {
         self.next_reader.resize(bank.problem.num_operands(), DEAD);
         bank.blocks().rev().for_each(|block| self.scan(bank, block));
         self.ranges.iter_mut().for_each(|ranges| ranges.reverse());
+        if !self.intervals.is_empty() {
+            self.extend_to_intervals(bank);
+        }
+    }
+
+    /// If the value is live on entry to the block, its first reader there.
+    #[inline]
+    pub fn on_entry(&self, block: Block, value: usize) -> Option<u32> {
+        let live_in = &self.live_in[block.index()];
+        match live_in.binary_search_by_key(&(value as u32), |live| live.0) {
+            Ok(at) => Some(live_in[at].1),
+            Err(_) => self.intervals.of(value)?.enters(block).then_some(LATER),
+        }
     }
 
     /// Whether one of these instructions, none of them in the value's own block, reads it.
@@ -98,17 +123,55 @@ impl Liveness {
         self.live_in.resize_with(blocks.max(self.live_in.len()), Vec::new);
         self.live_in[..blocks].iter_mut().for_each(Vec::clear);
         refill(&mut self.visited, blocks, u32::MAX);
-        for &packed in &self.far_uses {
-            let value = (packed >> 32) as u32;
-            self.visited[self.defined_in[value as usize] as usize] = value;
-            self.pending.push(Block(self.block_of[packed as u32 as usize]));
+        self.intervals.clear();
+        let mut fuel = LEAST_ENTRIES + ENTRIES_PER_INSTRUCTION * bank.problem.num_insts();
+        for uses in self.far_uses.chunk_by(|a, b| a >> 32 == b >> 32) {
+            let value = (uses[0] >> 32) as u32;
+            let (defined_in, mut is_exact) = (self.defined_in[value as usize], true);
+            let block_of = |packed: &u64| Block(self.block_of[*packed as u32 as usize]);
+            self.visited[defined_in as usize] = value;
+            self.pending.extend(uses.iter().map(block_of));
+            fuel += ENTRIES_PER_VALUE;
             while let Some(block) = self.pending.pop() {
-                if std::mem::replace(&mut self.visited[block.index()], value) != value {
-                    self.live_in[block.index()].push((value, LATER));
-                    self.pending.extend(
-                        bank.problem.block_preds(block).iter().filter(|it| self.visited[it.index()] != value),
-                    );
+                if std::mem::replace(&mut self.visited[block.index()], value) == value {
+                    continue;
                 }
+                self.live_in[block.index()].push((value, LATER));
+                let predecessors = bank.problem.block_preds(block);
+                if let Some(left) = fuel.checked_sub(predecessors.len()) {
+                    fuel = left;
+                    self.pending.extend(predecessors.iter().filter(|it| self.visited[it.index()] != value));
+                } else {
+                    is_exact = false;
+                }
+            }
+            if !is_exact {
+                self.intervals.add(value as usize, Block(defined_in), block_of(&uses[uses.len() - 1]));
+            }
+        }
+        self.intervals.extend_over_loops(bank);
+    }
+
+    /// A value that has an interval stays live to the end of it, whatever the scan found.
+    #[cold]
+    fn extend_to_intervals(&mut self, bank: Bank) {
+        let keep_alive = |value: usize, next_reader: &mut u32| {
+            if *next_reader == DEAD && self.intervals.of(value).is_some() {
+                *next_reader = LATER;
+            }
+        };
+        for block in bank.blocks() {
+            bank.params(block).for_each(|param| keep_alive(param, &mut self.first_reader[param]));
+            for (value, first_reader) in &mut self.live_in[block.index()] {
+                keep_alive(*value as usize, first_reader);
+            }
+            for (at, operand) in bank.insts(block).flat_map(|inst| bank.operands(inst)) {
+                keep_alive(operand.vreg().vreg(), &mut self.next_reader[at]);
+            }
+        }
+        for (value, ranges) in self.ranges.iter_mut().enumerate() {
+            if let Some(interval) = self.intervals.of(value) {
+                *ranges = smallvec![(ranges[0].0, 2 * bank.insts(interval.last).end as u32)];
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The register allocator. It solves one bank at a time, in time near-linear in the size of the live sets.
+//! The register allocator. It solves one bank at a time, in time near-linear in the size of the function.
 //!
 //! 1. `liveness` finds where each value is live, and when it is next read.
 //! 2. `webs` joins the values that ought to share a register, and `homes` picks one for each web that earns it.
@@ -12,6 +12,7 @@ mod edges;
 mod edits;
 mod homes;
 mod instruction;
+mod intervals;
 mod liveness;
 mod loops;
 mod moves;
