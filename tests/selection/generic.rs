@@ -117,6 +117,12 @@ fn a_shift_that_loses_no_bits_may_still_reach_the_sign() {
 }
 
 #[test]
+fn constants_that_keep_their_sign_may_still_wrap_as_unsigned() {
+    let body = "%a = udiv i8 -1, 1; %m = mul nsw i8 %a, 7; %r = zext i8 %m to i32";
+    crate::check("mips", &function("i32", "", body), &["addiu $zero, 249"], &[]);
+}
+
+#[test]
 fn an_atomic_load_may_be_extended_in_another_block() {
     let body = "%v = load atomic i8, ptr %p acquire, align 1; br label %next; next:; %r = sext i8 %v to i32";
     check("i32", "ptr %p", body, &["* (%rdi)", "movsbl"], &[]);

@@ -131,7 +131,8 @@ impl Builder<'_> {
                 upper = if keeps(a.upper) { a.upper } else { Upper::Any };
             } else if keeps(if self.is_constant(&a) { b.upper } else { a.upper }) {
                 (a, b) = self.alike(&a, &b);
-                upper = a.upper.meet(b.upper);
+                // Of two constants, the first decides the extension, and the flags may not keep that one.
+                upper = if keeps(a.upper) { a.upper.meet(b.upper) } else { Upper::Any };
             }
         }
         let part = self.flagged(op, self.ty(a.part()), &[a.part(), b.part()], flags & Flags::EXACT);
