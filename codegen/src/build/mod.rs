@@ -125,6 +125,8 @@ struct Builder<'a> {
     /// Counts the graphs of this function, from 1.
     serial: u32,
     is_open: bool,
+    /// What `upcoming` was when the open graph was started.
+    opened_at: u32,
     /// How many pairs of words the current instruction has multiplied.
     word_products: usize,
     /// How many more nodes the function may have, beside those of the graphs that have been compiled.
@@ -177,6 +179,7 @@ impl Context {
             upcoming: 0,
             serial: 0,
             is_open: false,
+            opened_at: 0,
             word_products: 0,
             room: 0,
             error: None,
@@ -219,6 +222,7 @@ impl Builder<'_> {
                 if !self.is_open || !self.check_size() {
                     break;
                 }
+                self.split_long_block();
                 if self.notes_whereabouts() {
                     self.mir.whereabouts.blocks[id.index()] = Some(self.mir.current_block());
                 }

@@ -14,6 +14,11 @@ pub(super) use self::indirect_branch::Dispatchers;
 use super::{Builder, Held, HeldPart, Part, Upper, Val};
 use crate::mir::{Opcode, Operand, Run};
 
+/// The graph of so many instructions still fits in the processor's cache. A larger one takes longer for each node.
+const LONG_BLOCK: usize = 4096;
+/// An instruction on scalars has at most about so many parts in its result and in what it brings into the graph.
+const PARTS_PER_INSTRUCTION: usize = 8;
+
 #[derive(Clone, Debug)]
 pub(crate) struct Edge {
     pub block: BlockId,
@@ -163,6 +168,23 @@ impl<'a> Builder<'a> {
         self.mir.start_block(block);
         self.serial += 1;
         self.is_open = true;
+        self.opened_at = self.upcoming;
+    }
+
+    /// Between two instructions: goes on in a new block if the open one has grown long. That copies what is still
+    /// needed, so it waits for as long as the values at hand are large in proportion.
+    #[inline]
+    pub(super) fn split_long_block(&mut self) {
+        let length = (self.upcoming - self.opened_at) as usize;
+        if length >= LONG_BLOCK
+            && self.graph.len() >= LONG_BLOCK
+            && self.tables.parts.len() <= PARTS_PER_INSTRUCTION * length
+        {
+            let next = self.new_block();
+            self.mir[next].cold = self.mir[self.mir.current_block()].cold;
+            self.jump(Edge::to(next));
+            self.start_block(next);
+        }
     }
 
     /// Compiles the open block, whose last effect leaves it for one of `successors`, each with its weight.

@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 
 use crate::build::{Address, Builder, Parts, Upper, Val};
 
+/// The offsets below this fit in the loads and stores of most processors.
+const SHORT_REACH: u32 = 2048;
+
 /// One access: a register of this type, or this lane of it, and where it lies.
 type Piece = (Ty, Option<u32>, Address);
 
@@ -20,7 +23,8 @@ impl Builder<'_> {
         }
         let Some(register) = self.register_for(ty) else {
             return self.vector_by(ty, |builder, lane| {
-                builder.load(ty.scalar(), address.at((lane * (bits / 8)).into()))
+                let place = builder.lane_address(address, lane * (bits / 8));
+                builder.load(ty.scalar(), place)
             });
         };
         let mut parts = Parts::new();
@@ -49,7 +53,8 @@ impl Builder<'_> {
         }
         let Some(register) = self.register_for(ty) else {
             for (index, lane) in (0u32..).zip(self.lanes(vector)) {
-                self.store(&lane, address.at((index * (bits / 8)).into()));
+                let place = self.lane_address(address, index * (bits / 8));
+                self.store(&lane, place);
             }
             return;
         };
@@ -64,6 +69,17 @@ impl Builder<'_> {
                 self.store(&Val::single(lane_type(view), scalar, Upper::Any), at);
             }
         }
+    }
+
+    /// The lanes of a long vector share a new base every so often, so that each is a short offset away.
+    fn lane_address(&mut self, vector: Address, bytes: u32) -> Address {
+        let lane = vector.at(bytes.into());
+        if bytes < SHORT_REACH {
+            return lane;
+        }
+        let base = self.pointer_to(vector.at((bytes - bytes % SHORT_REACH).into()));
+        // A `freeze` needs no code, and keeps the two offsets from being added up again.
+        Address { base: self.graph.unary(Op::Freeze, base), offset: (bytes % SHORT_REACH).into(), ..lane }
     }
 
     /// Whether the target has a `Load` or a `Store` of a whole vector register for such an address.
