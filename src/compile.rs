@@ -1,15 +1,31 @@
 //! From the text of a module to assembly.
 
-use llvm_reader::Module;
+use isel_dsl::{Diagnostic, Sources};
+use llvm_reader::{Error, Module};
 
-use crate::diagnostics::ir_errors;
+use crate::diagnostics::{ir_errors, ir_warnings};
 use crate::target::tables;
-use crate::{Diagnostics, Level, Options, RelocationModel, Target};
+use crate::{CodeModel, Diagnostics, FloatAbi, FramePointer, Level, Options, RelocationModel, Target};
+
+/// The assembly of a module, and what was remarked on the way.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The text for GNU as.
+    pub assembly: String,
+    /// Names that no LLVM up to 22 knows, and calls of functions that ask for a warning.
+    pub warnings: Option<Diagnostics>,
+}
 
 /// Compiles a module of LLVM IR text to assembly for GNU as.
 ///
 /// Invalid IR, and IR that the target can't compile, gives diagnostics that point into `ir`.
 pub fn compile(ir: &str, target: &Target, options: &Options) -> Result<String, Diagnostics> {
+    Ok(compile_with_warnings(ir, target, options)?.assembly)
+}
+
+/// As [`compile`], but it keeps the warnings.
+pub fn compile_with_warnings(ir: &str, target: &Target, options: &Options) -> Result<Compiled, Diagnostics> {
     compile_observed(ir, target, options, None)
 }
 
@@ -19,22 +35,36 @@ pub fn compile_observed(
     target: &Target,
     options: &Options,
     observer: Option<codegen::Observer>,
-) -> Result<String, Diagnostics> {
+) -> Result<Compiled, Diagnostics> {
+    check_options(target, options)?;
     let module = read_module(ir, target, options)?;
+    let (assembly, warnings) = generate(&module, tables(target), &codegen_options(options), observer)
+        .map_err(|errors| ir_errors(options.file_name(), ir, errors))?;
+    let warnings = (!warnings.is_empty()).then(|| ir_warnings(options.file_name(), ir, warnings));
+    Ok(Compiled { assembly, warnings })
+}
+
+/// Gives the assembly and the warnings.
+fn generate(
+    module: &Module,
+    target: &dag_core::Target,
+    options: &codegen::Options,
+    observer: Option<codegen::Observer>,
+) -> Result<(String, Vec<Error>), Vec<Error>> {
     #[cfg(feature = "r600")]
-    if tables(target)
-        .description
-        .finisher
-        .as_ref()
-        .is_some_and(|finisher| finisher.name == crate::r600::FINISHER)
-    {
-        let listing = crate::r600::compile(&module, tables(target), &codegen_options(options), observer);
-        return listing.map_err(|errors| ir_errors(options.file_name(), ir, errors));
+    if target.description.finisher.as_ref().is_some_and(|finisher| finisher.name == crate::r600::FINISHER) {
+        return crate::r600::compile(module, target, options, observer);
     }
     let mut assembly: Vec<u8> = Vec::new();
-    codegen::compile_observed(&module, tables(target), &codegen_options(options), observer, &mut assembly)
-        .map_err(|errors| ir_errors(options.file_name(), ir, errors))?;
-    Ok(String::from_utf8(assembly).expect("bytes outside UTF-8 are escaped"))
+    let warnings = codegen::compile(module, target, options, observer, &mut assembly)?;
+    Ok((String::from_utf8(assembly).expect("bytes outside UTF-8 are escaped"), warnings))
+}
+
+/// Refuses a triple, a processor or a feature that isn't the target's.
+pub fn check_options(target: &Target, options: &Options) -> Result<(), Diagnostics> {
+    codegen::check_options(&tables(target).description, &codegen_options(options)).map_err(|message| {
+        crate::diagnostics::diagnostics(Sources::default(), vec![Diagnostic::new(None, message)])
+    })
 }
 
 /// Reads the top level of a module. One that states no data layout gets a natural one for the target.
@@ -56,5 +86,26 @@ pub fn codegen_options(options: &Options) -> codegen::Options {
         pic: options.relocation_model == RelocationModel::Pic,
         cpu: options.cpu.clone(),
         features: options.features.clone(),
+        triple: options.triple.clone(),
+        function_sections: options.function_sections,
+        data_sections: options.data_sections,
+        code_model: options.code_model.map(|model| match model {
+            CodeModel::Tiny => "tiny",
+            CodeModel::Small => "small",
+            CodeModel::Kernel => "kernel",
+            CodeModel::Medium => "medium",
+            CodeModel::Large => "large",
+        }),
+        float_abi: options.float_abi.map(|abi| match abi {
+            FloatAbi::Soft => "soft",
+            FloatAbi::Hard => "hard",
+        }),
+        abi: options.abi.clone(),
+        frame_pointer: match options.frame_pointer {
+            FramePointer::None => None,
+            FramePointer::Reserved => Some("reserved"),
+            FramePointer::NonLeaf => Some("non-leaf"),
+            FramePointer::All => Some("all"),
+        },
     }
 }

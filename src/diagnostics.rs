@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use isel_dsl::{Diagnostic, SourceFile, Sources, Span};
+use isel_dsl::{Diagnostic, Severity, SourceFile, Sources, Span};
 
 const MOST_IR_ERRORS: usize = 100;
 
@@ -58,6 +58,19 @@ pub fn ir_errors(
     text: &str,
     errors: impl IntoIterator<Item = llvm_reader::Error>,
 ) -> Diagnostics {
+    in_module(Severity::Error, name, text, errors)
+}
+
+pub(crate) fn ir_warnings(name: &str, text: &str, warnings: Vec<llvm_reader::Error>) -> Diagnostics {
+    in_module(Severity::Warning, name, text, warnings)
+}
+
+fn in_module(
+    severity: Severity,
+    name: &str,
+    text: &str,
+    errors: impl IntoIterator<Item = llvm_reader::Error>,
+) -> Diagnostics {
     let mut sources = Sources::default();
     // Lines that end with a lone carriage return are counted too, and no offset changes.
     let text = if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") };
@@ -72,5 +85,5 @@ pub fn ir_errors(
     if let more @ 1.. = errors.count() {
         list.push(Diagnostic::new(None, format!("and {more} more")));
     }
-    diagnostics(sources, list)
+    diagnostics(sources, list.into_iter().map(|item| item.with_severity(severity)).collect())
 }

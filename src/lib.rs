@@ -24,10 +24,10 @@ mod options;
 mod r600;
 mod target;
 
-pub use compile::compile;
+pub use compile::{Compiled, compile, compile_with_warnings};
 pub use diagnostics::Diagnostics;
 pub use isel_macros::{include_target, target};
-pub use options::{Level, Options, RelocationModel};
+pub use options::{CodeModel, FloatAbi, FramePointer, Level, Options, RelocationModel};
 pub use target::Target;
 
 /// What the macros' output and the command need. It may change in any release.
@@ -35,7 +35,7 @@ pub use target::Target;
 pub mod __private {
     pub use dag_core::expr::HookFn;
 
-    pub use crate::compile::{codegen_options, compile_observed, read_module};
+    pub use crate::compile::{check_options, codegen_options, compile_observed, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};
     pub use crate::target::{from_bytes as target, source_files, tables};
 

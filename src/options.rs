@@ -16,6 +16,61 @@ pub struct Options {
     pub features: String,
     /// What diagnostics call the input.
     pub file_name: Option<String>,
+    /// The triple to compile for, in place of the module's own. The target must take it.
+    pub triple: Option<String>,
+    /// Whether each function gets a section of its own, which a linker can drop.
+    pub function_sections: bool,
+    /// Whether each variable does.
+    pub data_sections: bool,
+    /// The code model, in place of the module's own.
+    pub code_model: Option<CodeModel>,
+    /// Which functions keep a frame pointer, of those without a `frame-pointer` attribute.
+    pub frame_pointer: FramePointer,
+    /// Where calls must pass floats. A target that passes them elsewhere refuses the module.
+    pub float_abi: Option<FloatAbi>,
+    /// LLVM's name for the ABI that the code must follow, such as `lp64d`.
+    pub abi: Option<String>,
+}
+
+/// How far apart code and data may lie. The names are LLVM's, and their meaning depends on the architecture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CodeModel {
+    /// Everything is very near.
+    Tiny,
+    /// The usual model.
+    Small,
+    /// The code is in a kernel at the top of the address space.
+    Kernel,
+    /// Large variables may be anywhere.
+    Medium,
+    /// Anything may be anywhere.
+    Large,
+}
+
+/// Which functions keep a frame pointer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FramePointer {
+    /// Only those that need one.
+    #[default]
+    None,
+    /// Only those that need one, but no other function puts anything else in its register.
+    Reserved,
+    /// Also those that make a call.
+    NonLeaf,
+    /// All of them.
+    All,
+}
+
+/// Where calls pass floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FloatAbi {
+    /// As integers.
+    Soft,
+    /// In the float registers.
+    Hard,
 }
 
 /// How hard to work on the code.

@@ -94,7 +94,7 @@ fn what_a_function_asks_for_is_given_or_refused() {
     let soft = with(r#""target-features"="+mips32r2,+soft-float""#);
     assert_mentions(&refusal("-t mips", soft.clone(), 1), &["<stdin>:2:", "`f`", "`soft-float` on"]);
     assert_eq!(assembly("-t mips -mattr=-soft-float", soft), assembly("-t mips", with("")));
-    assert_mentions(&refusal("-t x86 -mattr=-sse2", with(""), 1), &["`sse2` off"]);
+    assert_mentions(&refusal("-t mips -mattr=-mips32r2", with(""), 1), &["`mips32r2` off"]);
     assert_mentions(&refusal("-t mips", with(r#""interrupt"="eic""#), 1), &["`interrupt` is not supported"]);
     assert_eq!(assembly("-t x86", with(r#""patchable-function-entry"="0""#)), assembly("-t x86", with("")));
 }

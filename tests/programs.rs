@@ -2,7 +2,8 @@
 //!
 //! `NAME.c` and `NAME.cpp` go through clang at the same level, and `NAME.ll` is read as it is. `NAME.rs` brings all of
 //! std, and so runs only at -O2. `NAME.MACHINE.c` is for that machine alone.
-//! A line with `clang-flags:` adds to clang's.
+//! A line with `clang-flags:` adds to clang's. A program that tests `BY_GCC` is also compiled by gcc with that macro,
+//! and the two halves are linked.
 
 use std::path::{Path, PathBuf};
 
@@ -65,7 +66,13 @@ fn check(source: &Path, machine: &Machine, level: &str) -> Result<()> {
         _ => drop(machine.clang(source, &ir).arg(level).args(flags).run()?),
     }
     machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).arg(level).run()?;
-    machine.link(&[&assembly], &executable).args((kind == "cpp").then_some("-lstdc++")).run()?;
+    let other_half =
+        text.contains("BY_GCC").then_some([Path::new("-DBY_GCC"), "-w".as_ref(), "-O1".as_ref(), source]);
+    machine
+        .link(&[&assembly], &executable)
+        .args(other_half.into_iter().flatten())
+        .args((kind == "cpp").then_some("-lstdc++"))
+        .run()?;
     machine.execute(&executable).run()?;
     Ok(())
 }

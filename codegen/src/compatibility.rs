@@ -13,8 +13,7 @@ pub fn check_module(module: &Module, description: &Description) -> Result<(), Er
         Err(Error { span, message, help: Some(help) })
     };
     if let Some((triple, span)) = module.header.triple.as_ref().filter(|(triple, _)| !triple.is_empty())
-        && !description.triples.is_empty()
-        && !description.triples.iter().any(|pattern| matches_triple(pattern, triple))
+        && !takes_triple(description, triple)
     {
         return refuse(
             *span,
@@ -34,6 +33,12 @@ pub fn check_module(module: &Module, description: &Description) -> Result<(), Er
         return refuse(span.unwrap_or_default(), message);
     }
     Ok(())
+}
+
+/// A description that lists no triples takes any.
+pub fn takes_triple(description: &Description, triple: &str) -> bool {
+    description.triples.is_empty()
+        || description.triples.iter().any(|pattern| matches_triple(pattern, triple))
 }
 
 /// Whether `triple` is of a system that uses ELF, and fits a pattern in which `*` stands for any text.

@@ -11,9 +11,9 @@ use llvm_reader::{Body, Error, GlobalId, Linkage, Module, Span};
 
 use crate::debug::Collector;
 use crate::machine::Machine;
-use crate::modes::Modes;
 use crate::pipeline::Pipeline;
 use crate::print::{Printer, Text};
+use crate::requests::Subtargets;
 use crate::{Event, Observer, Options, Unit, build, mir};
 
 /// About how many bytes of source make a batch, and how many a global without a body counts for.
@@ -34,24 +34,15 @@ impl From<String> for Failure {
     }
 }
 
-/// Writes the module's assembly to `out`. After an error, what has been written is of no use.
+/// Writes the module's assembly to `out`, and gives the warnings. After an error, what has been written is of no use.
+/// With an observer, it works on one thread.
 pub fn compile(
-    module: &Module,
-    target: &Target,
-    options: &Options,
-    out: &mut dyn Write,
-) -> Result<(), Vec<Error>> {
-    compile_observed(module, target, options, None, out)
-}
-
-/// As [`compile`], but on one thread if there is an observer.
-pub fn compile_observed(
     module: &Module,
     target: &Target,
     options: &Options,
     observer: Option<Observer>,
     out: &mut dyn Write,
-) -> Result<(), Vec<Error>> {
+) -> Result<Vec<Error>, Vec<Error>> {
     let description = &target.description;
     if let Some(finisher) = &description.finisher {
         let message = format!(
@@ -61,7 +52,7 @@ pub fn compile_observed(
         return Err(vec![Error { span: Span::default(), message, help: None }]);
     }
     let unit = Unit::new(module, target, options, observer)?;
-    let machine = Machine::new(target, unit.mode());
+    let machine = Machine::new(target, unit.requests.subtarget.mode);
     let printer = Printer::new(&unit, &machine);
 
     unit.pass_ended("prepare the module");
@@ -90,7 +81,7 @@ pub fn compile_observed(
     printer.file_end(&mut end.text);
     write(end);
     unit.pass_ended("print");
-    if errors.is_empty() { Ok(()) } else { Err(errors) }
+    if errors.is_empty() { Ok(unit.take_warnings()) } else { Err(errors) }
 }
 
 #[derive(Default)]
@@ -152,7 +143,7 @@ fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write:
 #[derive(Default)]
 struct Worker<'a> {
     body: Body<'a>,
-    modes: Modes<'a>,
+    subtargets: Subtargets<'a>,
     builder: build::Context,
     function: mir::Function,
     pipeline: Pipeline,
@@ -183,10 +174,9 @@ impl<'a> Worker<'a> {
         unit.tell(Event::Function(&global.name));
         unit.module.read_body(id, &mut self.body)?;
         unit.pass_ended("read");
-        let mode = self.modes.of(unit.description, unit.options, printer.machine.mode, &source.attributes);
-        let mode = mode.map_err(|message| locate(message.into()))?;
+        let subtarget = self.subtargets.of(unit, id, &self.body)?;
         self.function.clear();
-        self.builder.build(unit, id, &self.body, mode, &mut self.function)?;
+        self.builder.build(unit, id, &self.body, subtarget, &mut self.function)?;
         self.pipeline.run(printer, (id, source, &self.body), &mut self.function, text).map_err(locate)
     }
 }

@@ -10,22 +10,23 @@ mod flow;
 mod frame;
 mod machine;
 pub mod mir;
-mod modes;
 mod observe;
 mod options;
 mod passes;
 mod pipeline;
 mod print;
 mod regalloc;
+mod requests;
 mod select;
 mod switch;
 pub mod symbols;
 mod unit;
 
 pub use compatibility::matches_triple;
-pub use driver::{compile, compile_observed};
+pub use driver::compile;
 pub use observe::{Event, Graph, Observer};
 pub use options::{Level, Options};
+pub use requests::{NameKind, Treatment, check_options};
 pub use select::Selector;
 pub use unit::Unit;
 

@@ -1,6 +1,6 @@
 //! How a module is to be compiled.
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     pub level: Level,
     /// 0 is one for each core.
@@ -11,16 +11,21 @@ pub struct Options {
     pub cpu: Option<String>,
     /// Such as `+popcnt,-sse3`; applied after each function's `target-features`.
     pub features: String,
+    /// It takes the place of the module's own.
+    pub triple: Option<String>,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    /// These have the values that LLVM gives them, such as `medium`, `soft` and `lp64d`.
+    pub code_model: Option<&'static str>,
+    pub float_abi: Option<&'static str>,
+    pub abi: Option<String>,
+    /// For functions without a `frame-pointer` attribute, which has the same values.
+    pub frame_pointer: Option<&'static str>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
     O0,
+    #[default]
     O2,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Options { level: Level::O2, threads: 0, pic: true, cpu: None, features: String::new() }
-    }
 }

@@ -62,6 +62,7 @@ impl Pipeline {
         let optimize = machine.mode.optimize && !source.attributes.flags.contains(FunctionFlags::OPTNONE);
         let unit = printer.unit;
         unit.pass_ended("build");
+        function.reserved = machine.reserved_in(function.mode);
         self.prepare(machine, function, optimize);
         unit.pass_ended("improve machine code");
         let mut describer = has_debug_info(unit.module, global)
@@ -74,7 +75,12 @@ impl Pipeline {
 
         skip_empty_blocks(machine, function, &mut self.flow);
         self.layout.run(function, &self.flow);
-        let plan = Plan { machine, flow: &self.flow, frame: &self.frame, layout: &self.layout, optimize };
+        let landing = machine.landing_in(function.mode);
+        let marks_entry = landing.is_some()
+            && !source.attributes.flags.contains(FunctionFlags::NOCF_CHECK)
+            && unit.is_exposed(global);
+        let (flow, frame) = (&self.flow, &self.frame);
+        let plan = Plan { machine, flow, frame, layout: &self.layout, optimize, landing, marks_entry };
         self.sequence.run(&plan, function)?;
         let lines = &mut self.sequence.lines;
         unit.pass_ended("lay out");
@@ -91,7 +97,7 @@ impl Pipeline {
         let marks = describer.map(|it| it.finish((machine, &self.frame, &self.flow), function, lines, text));
         self.printer.print(
             printer,
-            &Listing { global, source, body, function, flow: &self.flow, lines, marks: marks.as_ref() },
+            &Listing { global, source, body, function, flow, frame, lines, marks: marks.as_ref() },
             text,
         )
     }
@@ -122,10 +128,9 @@ impl Pipeline {
         function: &mut Function,
         source: &llvm_reader::Function,
     ) -> Result<(), String> {
-        let needs = Needs::of(machine, function, &source.attributes)?;
+        let needs = Needs::of(unit, machine, function, &source.attributes)?;
         self.problem.state(machine, function, &self.flow);
-        let answer =
-            self.allocator.allocate(machine, &self.problem, function.convention, needs.reserved(machine));
+        let answer = self.allocator.allocate(machine, &self.problem, function.convention, needs.reserved);
         let answer = answer.map_err(|error| match error {
             RegAllocError::TooManyLiveRegs | RegAllocError::TooManyOperands => {
                 "an instruction needs more registers than there are".into()

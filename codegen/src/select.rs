@@ -6,14 +6,14 @@
 use dag_core::Target;
 use llvm_reader::{Body, Error, GlobalId, GlobalKind, Module, Op, ValueKind};
 
-use crate::modes::Modes;
 use crate::print::{Text, constants};
+use crate::requests::Subtargets;
 use crate::{Event, Observer, Options, Unit, build, mir};
 
 pub struct Selector<'a> {
     pub unit: Unit<'a>,
     body: Body<'a>,
-    modes: Modes<'a>,
+    subtargets: Subtargets<'a>,
     builder: build::Context,
 }
 
@@ -24,13 +24,13 @@ impl<'a> Selector<'a> {
         options: &'a Options,
         observer: Option<Observer<'a>>,
     ) -> Result<Self, Vec<Error>> {
-        let (body, modes, builder) = Default::default();
-        Ok(Selector { unit: Unit::new(module, target, options, observer)?, body, modes, builder })
+        let (body, subtargets, builder) = Default::default();
+        Ok(Selector { unit: Unit::new(module, target, options, observer)?, body, subtargets, builder })
     }
 
     /// The machine IR of a function that the module defines.
     pub fn function(&mut self, id: GlobalId) -> Result<mir::Function, Error> {
-        let Unit { module, description, options, .. } = self.unit;
+        let module = self.unit.module;
         let source = module[id].function().expect("only functions have bodies");
         self.unit.pass_ended("finish");
         self.unit.tell(Event::Function(&module[id].name));
@@ -39,14 +39,13 @@ impl<'a> Selector<'a> {
         let mut selected = mir::Function::default();
         let refuse = |offset: u32, reason: String| self.unit.error_in(id, offset, reason);
         let start = module[id].span.start;
-        let mode = self.modes.of(description, options, self.unit.mode(), &source.attributes);
-        let mode = mode.map_err(|reason| refuse(start, reason))?;
+        let subtarget = self.subtargets.of(&self.unit, id, &self.body)?;
         if let Some((offset, what)) =
             self.needs_frame().or(source.variadic.then_some((start, "a variadic function")))
         {
             return Err(refuse(offset, format!("{what} is not supported")));
         }
-        self.builder.build(&self.unit, id, &self.body, mode, &mut selected)?;
+        self.builder.build(&self.unit, id, &self.body, subtarget, &mut selected)?;
         Ok(selected)
     }
 

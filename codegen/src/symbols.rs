@@ -8,19 +8,28 @@ use std::collections::BTreeMap;
 use dag_core::attrs::{SymbolFacts, TlsModel};
 use dag_core::description::Description;
 use dag_core::id::SymbolId;
-use llvm_reader::{BlockAddressId, Error, Global, GlobalId, GlobalKind, Linkage, Module};
+use llvm_reader::{
+    BlockAddressId, Error, FunctionFlags, Global, GlobalId, GlobalKind, Linkage, Module, Visibility,
+};
 use rustc_hash::FxHashMap;
 
 use crate::mir::{Function, LocalSymbol};
 use crate::print::names::{Reserved, is_plain, misleads_operands, spell_symbol};
+use crate::requests::ModuleFlags;
+
+/// Before a name, this means that it is to be used as it stands.
+pub(crate) const VERBATIM: char = '\x01';
 
 pub struct Symbols<'a> {
     description: &'a Description,
     pic: bool,
+    flags: ModuleFlags,
     /// As an operand spells them.
     names: Vec<Cow<'a, str>>,
     /// The quoted names of the globals that operands reach through a label.
     behind_labels: BTreeMap<GlobalId, String>,
+    /// The names of the exported globals that operands reach through a private alias.
+    behind_aliases: BTreeMap<GlobalId, Cow<'a, str>>,
     facts: Vec<SymbolFacts>,
     /// The globals that the linker sees.
     by_name: FxHashMap<&'a str, SymbolId>,
@@ -28,16 +37,30 @@ pub struct Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
-    pub fn new(module: &'a Module<'a>, description: &'a Description, pic: bool) -> Result<Self, Vec<Error>> {
+    pub(crate) fn new(
+        module: &'a Module<'a>,
+        description: &'a Description,
+        pic: bool,
+        flags: ModuleFlags,
+    ) -> Result<Self, Vec<Error>> {
         let prefix = &description.assembler.private_prefix;
         let first_block_address = module.globals.len();
-        let (names, behind_labels, facts, by_name) = Default::default();
-        let mut symbols =
-            Symbols { description, pic, names, behind_labels, facts, by_name, first_block_address };
+        let (names, behind_labels, behind_aliases, facts, by_name) = Default::default();
+        let mut symbols = Symbols {
+            description,
+            pic,
+            flags,
+            names,
+            behind_labels,
+            behind_aliases,
+            facts,
+            by_name,
+            first_block_address,
+        };
         let reserved = Reserved::new(module, description);
         let mut errors = Vec::new();
         for (index, global) in module.globals.iter().enumerate() {
-            let name = global.name.strip_prefix('\x01').unwrap_or(&global.name);
+            let name = global.name.strip_prefix(VERBATIM).unwrap_or(&global.name);
             let private = is_private(global);
             // The number keeps these apart from each other and from other labels.
             let label = |hint: &str| Cow::from(format!("{prefix}g{index}{hint}"));
@@ -65,7 +88,16 @@ impl<'a> Symbols<'a> {
                 errors.push(Error { span: global.span, message, help: Some("rename the global".into()) });
                 Cow::default()
             }));
-            symbols.facts.push(facts_of(module, global, pic));
+            let mut facts = symbols.facts_of(module, global);
+            if symbols.needs_private_alias(global) {
+                let exported = std::mem::replace(&mut symbols.names[index], label(&hint(name)));
+                let id = GlobalId::new(index);
+                symbols
+                    .behind_aliases
+                    .insert(id, symbols.behind_labels.remove(&id).map_or(exported, Cow::from));
+                facts.private = true;
+            }
+            symbols.facts.push(facts);
         }
         for index in 0..module.block_addresses.len() {
             symbols.names.push(format!("{prefix}address{index}").into());
@@ -95,7 +127,7 @@ impl<'a> Symbols<'a> {
 
     fn external(&self, function: &mut Function, name: &str, is_function: bool) -> SymbolId {
         let renamed = self.description.runtime_names.iter().find(|(usual, _)| usual == name);
-        let name = renamed.map_or(name, |(_, symbol)| symbol);
+        let name = renamed.map_or(name.trim_start_matches(VERBATIM), |(_, symbol)| symbol);
         self.by_name.get(name).copied().unwrap_or_else(|| {
             function.intern(LocalSymbol::External { name: spell_symbol(name).into(), function: is_function })
         })
@@ -106,7 +138,9 @@ impl<'a> Symbols<'a> {
         let align_log2 = match function.local_symbol(symbol) {
             None => return self.facts[symbol.index()],
             Some(&LocalSymbol::External { function, .. }) => {
-                return SymbolFacts { function, local: function && !self.pic, ..SymbolFacts::default() };
+                let nonlazy = function && self.flags.nonlazy_routines;
+                let local = function && !self.pic && !nonlazy;
+                return SymbolFacts { function, local, nonlazy, ..SymbolFacts::default() };
             }
             Some(LocalSymbol::Constant { bytes, .. }) => bytes.next_power_of_two().ilog2() as u8,
             Some(&LocalSymbol::Bytes { align_log2, .. }) => align_log2,
@@ -123,10 +157,20 @@ impl<'a> Symbols<'a> {
 
     /// The name that defines a global, which may not be the one that refers to it.
     pub fn defining_name(&self, global: GlobalId) -> &str {
-        self.behind_labels.get(&global).map_or(self.name(self.global(global)), |name| name)
+        let other = self.behind_labels.get(&global).map(|it| &**it);
+        other.or(self.behind_aliases.get(&global).map(|it| &**it)).unwrap_or(self.name(self.global(global)))
     }
 
-    /// The globals whose two names differ.
+    pub fn facts_of_global(&self, global: GlobalId) -> SymbolFacts {
+        self.facts[global.index()]
+    }
+
+    /// The globals that need a private alias beside their own name.
+    pub fn behind_aliases(&self) -> impl Iterator<Item = GlobalId> {
+        self.behind_aliases.keys().copied()
+    }
+
+    /// The globals that need a label to stand for their own name.
     pub fn behind_labels(&self) -> impl Iterator<Item = GlobalId> {
         self.behind_labels.keys().copied()
     }
@@ -142,34 +186,90 @@ fn hint(name: &str) -> String {
     if is_plain(name) { format!(".{}", &stem[..stem.len().min(24)]) } else { String::new() }
 }
 
-fn facts_of(module: &Module, global: &Global, pic: bool) -> SymbolFacts {
-    let weak = global.linkage == Linkage::ExternWeak;
-    let defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
-    let (function, natural) = match global.kind {
-        GlobalKind::Variable { ty, .. } if module.types.is_sized(ty) => {
-            (false, Some(module.types.align_of(ty)))
+impl Symbols<'_> {
+    /// In a shared library, a linker lets another module replace an exported symbol, even one that is `dso_local`.
+    fn needs_private_alias(&self, global: &Global) -> bool {
+        let is_plain_definition = match &global.kind {
+            GlobalKind::Variable { .. } | GlobalKind::Function(_) => !global.is_declaration(),
+            GlobalKind::Alias { .. } => true,
+            GlobalKind::IFunc { .. } => false,
+        };
+        self.pic
+            && !self.flags.executable
+            && self.description.finisher.is_none()
+            && is_plain_definition
+            && global.dso_local
+            && (global.linkage, global.visibility) == (Linkage::External, Visibility::Default)
+            && global.comdat.is_none()
+            && global.thread_local.is_none()
+            && global.section.as_deref() != Some("llvm.metadata")
+    }
+
+    fn facts_of(&self, module: &Module, global: &Global) -> SymbolFacts {
+        let weak = global.linkage == Linkage::ExternWeak;
+        let defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
+        let (function, align) = match global.kind {
+            GlobalKind::Variable { ty, .. } => {
+                (false, global.align.or(module.types.is_sized(ty).then(|| module.types.align_of(ty))))
+            }
+            GlobalKind::Alias { ty, .. } => (ty == llvm_reader::Type::VOID, None),
+            // A function's `align` is that of any data before it, and a pointer to it may have a mode in its low bits.
+            GlobalKind::Function(_) | GlobalKind::IFunc { .. } => (true, None),
+        };
+        let indirect = matches!(global.kind, GlobalKind::IFunc { .. });
+        // No distance from the code reaches an absolute symbol.
+        let absolute = global.attachment("absolute_symbol").is_some();
+        let local = !weak && !indirect && !absolute && (global.dso_local || !self.pic && defined);
+        let eager =
+            global.function().is_some_and(|it| it.attributes.flags.contains(FunctionFlags::NONLAZYBIND));
+        SymbolFacts {
+            local,
+            private: is_private(global) && !indirect && !absolute,
+            weak,
+            function,
+            nonlazy: eager && !local,
+            large: local && self.is_large(module, global),
+            align_log2: align.map_or(0, |align| align.log2()),
+            tls: global.thread_local.map(|stated| tls_model(stated, self.pic, local)),
         }
-        GlobalKind::Variable { .. } => (false, None),
-        GlobalKind::Alias { ty, .. } => (ty == llvm_reader::Type::VOID, None),
-        GlobalKind::Function(_) | GlobalKind::IFunc { .. } => (true, None),
+    }
+
+    /// Whether the variable may lie far from the code.
+    pub fn is_large(&self, module: &Module, global: &Global) -> bool {
+        let (GlobalKind::Variable { ty, .. } | GlobalKind::Alias { ty, .. }) = global.kind else {
+            return false;
+        };
+        if global.thread_local.is_some() || ty == llvm_reader::Type::VOID {
+            return false;
+        }
+        if let Some(model) = global.property("code_model") {
+            return model == "large";
+        }
+        let Some(threshold) = self.flags.large_data_threshold else { return false };
+        // The linker puts a section that has another name among the small ones.
+        let large_sections = self.description.assembler.large_sections.as_ref();
+        if let Some((section, large)) = global.section.as_deref().zip(large_sections) {
+            return large.names(section);
+        }
+        // Nothing is known of the size of an alias's target, or of an array that is declared without one.
+        let size = if module.types.is_sized(ty) { module.types.size_of(ty) } else { 0 };
+        size == 0 || size > threshold || matches!(global.kind, GlobalKind::Alias { .. })
+    }
+}
+
+/// The stated model, unless a quicker one is possible.
+fn tls_model(stated: llvm_reader::TlsModel, pic: bool, local: bool) -> TlsModel {
+    let possible = match (pic, local) {
+        (true, false) => TlsModel::GeneralDynamic,
+        (true, true) => TlsModel::LocalDynamic,
+        (false, false) => TlsModel::InitialExec,
+        (false, true) => TlsModel::LocalExec,
     };
-    let indirect = matches!(global.kind, GlobalKind::IFunc { .. });
-    let local = !weak && !indirect && (global.dso_local || !pic && defined);
-    let tls = global.thread_local.map(|stated| {
-        let possible = match (pic, local) {
-            (true, false) => TlsModel::GeneralDynamic,
-            (true, true) => TlsModel::LocalDynamic,
-            (false, false) => TlsModel::InitialExec,
-            (false, true) => TlsModel::LocalExec,
-        };
-        let stated = match stated {
-            llvm_reader::TlsModel::GeneralDynamic => TlsModel::GeneralDynamic,
-            llvm_reader::TlsModel::LocalDynamic => TlsModel::LocalDynamic,
-            llvm_reader::TlsModel::InitialExec => TlsModel::InitialExec,
-            llvm_reader::TlsModel::LocalExec => TlsModel::LocalExec,
-        };
-        if stated as u8 > possible as u8 { stated } else { possible }
-    });
-    let align_log2 = global.align.or(natural).map_or(0, |align| align.log2());
-    SymbolFacts { local, private: is_private(global) && !indirect, weak, function, align_log2, tls }
+    let stated = match stated {
+        llvm_reader::TlsModel::GeneralDynamic => TlsModel::GeneralDynamic,
+        llvm_reader::TlsModel::LocalDynamic => TlsModel::LocalDynamic,
+        llvm_reader::TlsModel::InitialExec => TlsModel::InitialExec,
+        llvm_reader::TlsModel::LocalExec => TlsModel::LocalExec,
+    };
+    if stated as u8 > possible as u8 { stated } else { possible }
 }

@@ -2,13 +2,15 @@
 
 use std::fmt::Display;
 
+use dag_core::Target;
 use dag_core::description::Description;
-use dag_core::{Mode, Target};
-use llvm_reader::{Error, GlobalId, Module};
+use dag_core::id::InstId;
+use llvm_reader::{Error, GlobalId, Linkage, Module};
 
 use crate::compatibility::check_module;
+use crate::requests::Requests;
 use crate::symbols::Symbols;
-use crate::{Level, Observer, Options};
+use crate::{Observer, Options};
 
 pub struct Unit<'a> {
     pub module: &'a Module<'a>,
@@ -16,6 +18,9 @@ pub struct Unit<'a> {
     pub description: &'a Description,
     pub options: &'a Options,
     pub symbols: Symbols<'a>,
+    pub(crate) requests: Requests<'a>,
+    /// The instructions that stand for an intrinsic or a routine, each with its name.
+    pub(crate) implementations: Vec<(&'a str, InstId)>,
     pub observer: Option<Observer<'a>>,
 }
 
@@ -29,13 +34,24 @@ impl<'a> Unit<'a> {
     ) -> Result<Self, Vec<Error>> {
         let description = &target.description;
         check_module(module, description).map_err(|error| vec![error])?;
-        let symbols = Symbols::new(module, description, options.pic)?;
-        Ok(Unit { module, target, description, options, symbols, observer })
+        let requests = Requests::new(module, description, options).map_err(|error| vec![error])?;
+        let symbols = Symbols::new(module, description, options.pic, requests.flags)?;
+        let insts = description.insts.iter().enumerate();
+        let implementations = insts
+            .filter_map(|(index, inst)| Some((inst.implements.as_deref()?, InstId::new(index))))
+            .collect();
+        Ok(Unit { module, target, description, options, symbols, requests, implementations, observer })
     }
 
-    /// Before a function's own attributes change it.
-    pub(crate) fn mode(&self) -> Mode {
-        Mode::new(self.description, self.options.pic, self.options.level == Level::O2)
+    /// Whether another module may call the function, or this one through a pointer.
+    pub(crate) fn is_exposed(&self, function: GlobalId) -> bool {
+        !matches!(self.module[function].linkage, Linkage::Private | Linkage::Internal)
+            || self.module.is_address_taken(function)
+    }
+
+    /// Those that have arisen so far.
+    pub fn take_warnings(&self) -> Vec<Error> {
+        self.requests.warnings.take()
     }
 
     /// `location` is a place in the source, or 0 for the global as a whole.

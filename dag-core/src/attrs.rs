@@ -108,6 +108,10 @@ pub struct SymbolFacts {
     /// It may be null.
     pub weak: bool,
     pub function: bool,
+    /// It is a function of another library, and calls of it are to bypass the linker's stubs.
+    pub nonlazy: bool,
+    /// It is local data that the code model lets lie far from the code.
+    pub large: bool,
     pub align_log2: u8,
     pub tls: Option<TlsModel>,
 }
@@ -115,16 +119,18 @@ pub struct SymbolFacts {
 impl SymbolFacts {
     /// As a node's payload holds them.
     pub(crate) fn to_bits(self) -> u32 {
-        let SymbolFacts { local, private, weak, function, align_log2, tls } = self;
-        let flags = u8::from(local) | u8::from(private) << 1 | u8::from(weak) << 2 | u8::from(function) << 3;
+        let SymbolFacts { local, private, weak, function, nonlazy, large, align_log2, tls } = self;
+        let flags = [local, private, weak, function, nonlazy, large];
+        let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | u8::from(flag));
         u32::from_le_bytes([flags, align_log2, tls.map_or(u8::MAX, |model| model as u8), 0])
     }
 
     pub(crate) fn from_bits(bits: u32) -> SymbolFacts {
         use TlsModel::*;
         let [flags, align_log2, tls, _] = bits.to_le_bytes();
-        let [local, private, weak, function] = [1, 2, 4, 8].map(|flag| flags & flag != 0);
+        let [local, private, weak, function, nonlazy, large] =
+            [1, 2, 4, 8, 16, 32].map(|flag| flags & flag != 0);
         let tls = [GeneralDynamic, LocalDynamic, InitialExec, LocalExec].get(usize::from(tls)).copied();
-        SymbolFacts { local, private, weak, function, align_log2, tls }
+        SymbolFacts { local, private, weak, function, nonlazy, large, align_log2, tls }
     }
 }

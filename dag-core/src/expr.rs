@@ -83,6 +83,8 @@ pub enum Query {
     IsPrivate,
     IsWeak,
     IsFunction,
+    IsNonLazy,
+    IsLarge,
     /// The `TlsModel`, as an integer.
     TlsModel,
     /// Asks nothing of the value. The argument is a [`Claim`].
@@ -117,6 +119,7 @@ pub enum ArgumentFact {
     Index,
     StackTaken,
     IsMember,
+    HasRegisters,
     IsByval,
     IsSret,
     IsNest,

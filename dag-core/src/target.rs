@@ -100,6 +100,11 @@ impl Target {
         evaluate(expr, &self.description.functions, locals, &Setting(self, mode))
     }
 
+    /// Whether a guard over the mode holds. So does one that isn't there.
+    pub fn holds(&self, guard: &Option<Expr>, mode: Mode) -> bool {
+        guard.as_ref().is_none_or(|guard| self.evaluate(guard, &[], mode).is_some_and(|holds| holds != 0))
+    }
+
     /// Whether an `Imm` accepts a constant, which is read as signed.
     pub fn imm_accepts(&self, imm: ImmId, value: i128, mode: Mode) -> bool {
         self.evaluate(&self.description[imm].accepts, &[value], mode).is_some_and(|fits| fits != 0)

@@ -21,7 +21,7 @@ mod syntax;
 pub mod tables;
 mod typing;
 
-pub use diagnostic::{Code, Diagnostic};
+pub use diagnostic::{Code, Diagnostic, Severity};
 pub use driver::{Loaded, Prelude, compile, load, program};
 pub use files::{Input, with_plain_lines};
 pub use program::Program;

@@ -24,3 +24,5 @@ pub const LEGAL_TYPES: usize = 64;
 pub const BANK_REGISTERS: usize = 64;
 pub const BANKS: usize = 3;
 pub const ERRORS: usize = 100;
+/// The registers inside one, at any depth.
+pub const REGISTER_PARTS: usize = 64;

@@ -11,6 +11,10 @@ pub struct Align(u8);
 impl Align {
     pub const ONE: Self = Self(0);
 
+    pub const fn from_log2(log2: u8) -> Self {
+        Self(log2)
+    }
+
     pub fn from_bytes(bytes: u64) -> Option<Self> {
         (bytes.is_power_of_two() && bytes <= MAX_ALIGNMENT).then(|| Self(bytes.ilog2() as u8))
     }
@@ -37,6 +41,10 @@ impl Align {
 pub struct DataLayout {
     pub big_endian: bool,
     pub stack_align: Option<Align>,
+    /// What the address of any function is a multiple of.
+    pub function_align: Align,
+    /// The letter that says how names are spelt for the linker.
+    pub mangling: Option<char>,
     pub alloca_address_space: u32,
     pub program_address_space: u32,
     pointers: BTreeMap<u32, Pointer>,
@@ -68,6 +76,8 @@ impl DataLayout {
         let mut layout = Self {
             big_endian: false,
             stack_align: None,
+            function_align: Align::ONE,
+            mangling: None,
             alloca_address_space: 0,
             program_address_space: 0,
             pointers: BTreeMap::new(),
@@ -130,11 +140,17 @@ impl DataLayout {
 
     fn apply(&mut self, part: &str) -> Option<()> {
         let (letter, rest) = part.split_at_checked(1)?;
-        // Mangling, native widths, and function pointer and global defaults don't affect layout.
-        if matches!(letter, "m" | "n" | "F" | "G" | "s") {
-            return Some(());
-        }
-        let rest = if letter == "p" { rest.trim_start_matches(['u', 'e']) } else { rest };
+        let rest = match letter {
+            // Native widths, non-integral pointers and the default space of globals only guide the optimiser.
+            "n" | "G" | "s" => return Some(()),
+            "m" => {
+                self.mangling = Some(rest.strip_prefix(':')?.parse().ok()?);
+                return Some(());
+            }
+            "p" => rest.trim_start_matches(['u', 'e']),
+            "F" => rest.strip_prefix(['i', 'n'])?,
+            _ => rest,
+        };
         let number = |text: &str| {
             if text.is_empty() { Some(0) } else { text.parse().ok().filter(|&n| n <= MAX_ADDRESS_SPACE) }
         };
@@ -149,6 +165,7 @@ impl DataLayout {
         match letter {
             "e" | "E" => self.big_endian = letter == "E",
             "S" => self.stack_align = align(numbers[0]).filter(|_| numbers[0] != 0),
+            "F" => self.function_align = align(numbers[0])?,
             "A" => self.alloca_address_space = numbers[0],
             "P" => self.program_address_space = numbers[0],
             "i" => _ = self.ints.insert(numbers[0].into(), alignments(1)?),

@@ -1,20 +1,21 @@
 //! `isel compile`
 
-use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::BoolishValueParser;
 
-use crate::input::{Input, Settings};
+use crate::input::Input;
 use crate::measure::Measures;
 use crate::report::{Outcome, Reporter};
+use crate::settings::Settings;
 use crate::{output, overwrite};
 
 #[derive(Args)]
 #[command(
-    after_help = "llc's spellings work too: -mtriple=, -march=, -mcpu=, -mattr=, -relocation-model=, -filetype=asm."
+    after_help = "A long flag may have one dash, as llc's do: -mtriple=, -function-sections, -filetype=asm."
 )]
 pub struct Arguments {
     /// LLVM IR text, or - for standard input, which needn't be named in a pipeline
@@ -31,6 +32,11 @@ pub struct Arguments {
     /// Only assembly is written: give it to `as` or `cc -c` for an object file
     #[arg(long, value_name = "TYPE", value_parser = ["asm"])]
     filetype: Option<String>,
+    /// These of llc's have no effect: the assembly has no comments, and the checks don't depend on a flag
+    #[arg(long, aliases = ["verify-machineinstrs"], value_name = "BOOL", hide = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new())]
+    asm_verbose: Vec<bool>,
     #[command(flatten)]
     measures: Measures,
 }
@@ -42,19 +48,7 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     overwrite::spare_module_and_target(arguments.output.as_deref(), path, &target)?;
     let mut options = arguments.settings.options(&input);
     options.threads = arguments.jobs.map_or(0, NonZeroUsize::get);
-    output::write(
-        arguments.output.as_deref(),
-        arguments.measures.compile(&input, &target, &options, reporter)?,
-    )
-}
-
-/// llc's long flags have one dash.
-pub fn accept_llc_spelling(word: OsString) -> OsString {
-    const FLAGS: [&str; 6] = ["-mtriple", "-march", "-mcpu", "-mattr", "-relocation-model", "-filetype"];
-    match word.to_str() {
-        Some(text) if text.split('=').next().is_some_and(|flag| FLAGS.contains(&flag)) => {
-            format!("-{text}").into()
-        }
-        _ => word,
-    }
+    let compiled = arguments.measures.compile(&input, &target, &options, reporter)?;
+    compiled.warnings.inspect(|warnings| reporter.show(warnings));
+    output::write(arguments.output.as_deref(), compiled.assembly)
 }

@@ -13,8 +13,9 @@ use dag_core::{Key, Progress};
 use isel::__private::tables;
 use serde_json::json;
 
-use crate::input::{Input, Settings};
+use crate::input::Input;
 use crate::report::{Failure, Outcome, Reporter};
+use crate::settings::Settings;
 use crate::{observe, output, progress};
 
 #[derive(Args)]

@@ -8,9 +8,10 @@ use codegen::Graph;
 use dag_core::graph::{Epoch, Role};
 use dag_core::{Dag, NodeId, Progress, Stage};
 
-use crate::input::{Input, Settings};
+use crate::input::Input;
 use crate::observe::{self, Focus};
 use crate::report::Outcome;
+use crate::settings::Settings;
 use crate::{output, overwrite};
 
 const CHAIN_STYLE: &str = "style=dashed, color=\"#1f63c6\", arrowhead=empty";

@@ -18,6 +18,8 @@ mod progress;
 mod report;
 #[cfg(feature = "r600")]
 mod run;
+mod settings;
+mod spelling;
 mod targets;
 mod test;
 mod verify;
@@ -66,7 +68,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, reporter } = Cli::parse_from(std::env::args_os().map(compile::accept_llc_spelling));
+    let Cli { command, reporter } =
+        Cli::parse_from(spelling::with_two_dashes(&Cli::command(), std::env::args_os()));
     reporter.finish(run(command, &reporter))
 }
 

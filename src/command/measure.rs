@@ -57,9 +57,9 @@ impl Measures {
         target: &Target,
         options: &Options,
         reporter: &Reporter,
-    ) -> Outcome<String> {
+    ) -> Outcome<isel::Compiled> {
         if !self.time_passes && !self.stats {
-            return Ok(isel::compile(&input.text, target, options)?);
+            return Ok(isel::compile_with_warnings(&input.text, target, options)?);
         }
         let mut times: Totals<Duration> = Totals(Vec::new());
         let mut counts: Totals<usize> = Totals(COUNTERS.map(|name| (name, 0)).to_vec());

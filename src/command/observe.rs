@@ -8,7 +8,7 @@ use dag_core::NodeId;
 use dag_core::id::RuleId;
 use dag_core::op::Op;
 use dag_core::tables::Tables;
-use isel::{Options, Target};
+use isel::{Compiled, Options, Target};
 
 use crate::input::Input;
 use crate::report::{Failure, Outcome};
@@ -18,7 +18,7 @@ pub fn compile(
     target: &Target,
     options: &Options,
     observer: impl FnMut(Event) + Send,
-) -> Outcome<String> {
+) -> Outcome<Compiled> {
     let observer = Mutex::new(observer);
     let locked = |event: Event| {
         let mut observer = observer.lock().expect("a panic ends the command");

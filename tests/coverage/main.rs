@@ -75,7 +75,10 @@ fn check_all_fire(target: &Path, modules: &[&Path]) -> Result<()> {
 fn check_cpu(name: &str, files: &[&str]) -> Result<()> {
     let machine = MACHINES.iter().find(|machine| machine.name == name).expect("testkit knows the machine");
     let (cases, module) = write_module(name, files, false)?;
-    check_all_fire(Path::new(&machine.target()), &[&module, &source("control.ll")])?;
+    let compiled_only = [source("control.ll"), source(&format!("{name}.ll"))];
+    let modules: Vec<&Path> =
+        [&module].into_iter().chain(&compiled_only).map(PathBuf::as_path).filter(|it| it.exists()).collect();
+    check_all_fire(Path::new(&machine.target()), &modules)?;
 
     let [ours, theirs] = ["isel.s", "llc.s"].map(|end| module.with_extension(end));
     machine.isel(ISEL, &module, &ours).run()?;

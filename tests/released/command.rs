@@ -86,3 +86,10 @@ fn reports_in_json_keep_their_keys() {
     assert!(first_object(&run("compile --stats").stderr)["counts"].is_object());
     assert!(first_object(&run("compile --time-passes").stderr)["seconds"].is_object());
 }
+
+#[test]
+fn the_flags_that_build_files_give_llc_are_taken() {
+    let line = "$isel compile add.ll -t mips -function-sections -data-sections=1 -code-model=small -frame-pointer=all \
+                -float-abi=hard -target-abi=o32 -asm-verbose=0 -verify-machineinstrs";
+    assert!(printed(line, language_1()).contains(".text.add"));
+}

@@ -135,3 +135,29 @@ fn a_graph_is_built_and_selected() -> Made<()> {
     assert_eq!(names, ["LBU", "ADD", "SW"]);
     Ok(())
 }
+
+const _: fn(&str, &Target, &Options) -> Result<isel::Compiled, Diagnostics> = isel::compile_with_warnings;
+const _: fn(isel::Compiled) -> (String, Option<Diagnostics>) = |it| (it.assembly, it.warnings);
+
+#[test]
+fn the_options_for_sections_and_abis_keep_their_fields_and_defaults() {
+    use isel::{CodeModel, FloatAbi, FramePointer};
+    let _ = [CodeModel::Tiny, CodeModel::Small, CodeModel::Kernel, CodeModel::Large];
+    let _ = ([FramePointer::Reserved, FramePointer::NonLeaf], FloatAbi::Soft);
+
+    let mut options = Options::default();
+    assert_eq!(
+        (options.function_sections, options.data_sections, options.frame_pointer),
+        (false, false, FramePointer::None)
+    );
+    assert_eq!(
+        (options.code_model, options.float_abi, &options.abi, &options.triple),
+        (None, None, &None, &None)
+    );
+    (options.function_sections, options.frame_pointer) = (true, FramePointer::All);
+    (options.code_model, options.float_abi) = (Some(CodeModel::Medium), Some(FloatAbi::Hard));
+    options.triple = Some("x86_64-linux-gnu".to_owned());
+    assert!(
+        isel::compile(TRIPLE, &Target::named("x86").unwrap(), &options).unwrap().contains(".text.triple")
+    );
+}

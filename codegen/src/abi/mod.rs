@@ -1,6 +1,7 @@
 //! Places arguments and results in registers and on the stack, as a target's `Convention` says.
 
 mod carrier;
+mod image;
 #[cfg(test)]
 mod tests;
 
@@ -70,6 +71,8 @@ pub struct Location<'a> {
     pub indirect: bool,
     /// `put` and `take`, which stand in for a register.
     pub moves: Option<(InstId, InstId)>,
+    /// Why other compilers would put it elsewhere, if they would.
+    pub unsupported: Option<&'a str>,
 }
 
 impl Location<'_> {
@@ -94,6 +97,8 @@ pub struct Assigner<'a> {
     stack: u64,
     /// Where the rest of an array that stays together goes, and how many elements that is.
     group: Option<(Location<'a>, u32)>,
+    /// The reason of an `unsupported` place that the current value would have taken.
+    passed_over: Option<&'a str>,
 }
 
 impl<'a> Assigner<'a> {
@@ -111,18 +116,26 @@ impl<'a> Assigner<'a> {
             index: 0,
             stack,
             group: None,
+            passed_over: None,
         }
     }
 
     pub fn argument(&mut self, value: &Value) -> Location<'a> {
         let location = self.place(&self.convention.arguments, value, true);
-        location.unwrap_or_else(|| self.on_stack(value, 1))
+        let location = location.unwrap_or_else(|| self.on_stack(value, 1));
+        Location { unsupported: self.passed_over.take(), ..location }
+    }
+
+    /// Whether the convention has a place of its own for the static chain.
+    pub fn has_static_chain(&self, pointer: &Value) -> bool {
+        self.clone().argument(pointer) != self.clone().argument(&Value { nest: true, ..*pointer })
     }
 
     /// Gives nothing if the results have to go through memory.
     pub fn result(&mut self, value: &Value) -> Option<Location<'a>> {
         let location = self.place(&self.convention.results, value, false);
-        location.filter(|location| location.stack_pieces() == 0)
+        let location = location.filter(|location| location.stack_pieces() == 0)?;
+        Some(Location { unsupported: self.passed_over.take(), ..location })
     }
 
     pub fn convention(&self) -> &'a Convention {
@@ -150,30 +163,24 @@ impl<'a> Assigner<'a> {
         evaluate(expr, &self.description.functions, &[], &Question { assigner: self, value })
     }
 
-    /// Whether the array of floats that starts with this argument is to be placed as one integer of its bytes.
-    pub fn takes_as_bytes(&self, first: &Value) -> bool {
-        let place = self.convention.arguments.iter().find(|place| self.applies(place, first));
-        let cursor = place.filter(|place| place.together).and_then(|place| place.cursor);
-        let register = cursor.and_then(|cursor| register_type(self.description, cursor));
-        first.run > 1
-            && first.kind == Kind::Float
-            && register.is_some_and(|ty| ty.is_int() && !ty.is_vector())
-    }
-
     fn applies(&self, place: &Place, value: &Value) -> bool {
         place.guard.as_ref().is_none_or(|guard| self.evaluate(guard, Some(value)).unwrap_or(0) != 0)
     }
 
-    fn place(&mut self, places: &[Place], value: &Value, may_point: bool) -> Option<Location<'a>> {
+    fn place(&mut self, places: &'a [Place], value: &Value, may_point: bool) -> Option<Location<'a>> {
         let location = self.next_of_group().or_else(|| self.search(places, value, may_point));
-        self.index += 1;
+        self.index += u32::from(!value.nest);
         location
     }
 
-    fn search(&mut self, places: &[Place], value: &Value, may_point: bool) -> Option<Location<'a>> {
+    fn search(&mut self, places: &'a [Place], value: &Value, may_point: bool) -> Option<Location<'a>> {
         let mut elements = 1;
         for place in places {
             if !self.applies(place, value) {
+                continue;
+            }
+            if let Some(reason) = &place.unsupported {
+                self.passed_over = Some(reason);
                 continue;
             }
             if place.indirect {
@@ -350,6 +357,18 @@ impl<'a> Assigner<'a> {
     }
 }
 
+/// The bits of the widest float that the C convention passes in a float register, up to 64, or else 0.
+pub fn widest_float_argument(description: &Description, mode: Mode) -> u32 {
+    let Some(convention) = description.conventions.first() else { return 0 };
+    let is_in_float_register = |ty: &Ty| {
+        let (bytes, native) = (ty.bytes().into(), description.is_legal(*ty).then_some((*ty, 1)));
+        let value = Value { native, ..Value::new(Kind::Float, bytes, bytes) };
+        let location = Assigner::new(description, convention, mode, false).argument(&value);
+        location.carrier.is_float() && !location.registers.is_empty()
+    };
+    [Ty::F64, Ty::F32].into_iter().find(is_in_float_register).map_or(0, Ty::bits)
+}
+
 /// The convention of a library routine.
 pub fn convention_of_routine(description: &Description, name: &str) -> u8 {
     let lists_it = |convention: &Convention| convention.routines.iter().any(|routine| routine == name);
@@ -384,6 +403,7 @@ impl Environment for Question<'_> {
             ArgumentFact::Size => value?.size.into(),
             ArgumentFact::Align => value?.align.into(),
             ArgumentFact::IsMember => value?.member.into(),
+            ArgumentFact::HasRegisters => value?.native.is_some().into(),
             ArgumentFact::IsSret => value?.sret.into(),
             ArgumentFact::IsNest => value?.nest.into(),
             ArgumentFact::IsUnnamed => value?.unnamed.into(),
@@ -404,5 +424,6 @@ fn nowhere<'a>(carrier: Ty, pieces: u64) -> Location<'a> {
         stack: 0,
         indirect,
         moves: None,
+        unsupported: None,
     }
 }

@@ -1,6 +1,6 @@
 //! Runs the phases on a finished graph, and turns the scheduled nodes into machine IR.
 
-use dag_core::description::{Control, Description, ParamKind};
+use dag_core::description::{Control, Description, Param, ParamKind};
 use dag_core::id::{InstId, VReg};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
@@ -73,6 +73,9 @@ impl Builder<'_> {
                 self.fail_as_too_large(error.location);
             }
             return self.fail_at(error.location, error.message);
+        }
+        if self.subtarget.forbids_any() {
+            self.check_forbidden_types();
         }
         if self.tables.first_results.len() < self.graph.len() {
             self.tables.first_results.resize(self.graph.len(), 0);
@@ -161,10 +164,7 @@ impl Emitter<'_> {
             operands.push(if vreg == STATE { Operand::State } else { Operand::Def(vreg) });
         }
         inputs.iter().for_each(|&input| self.flatten(input, &mut operands));
-        operands.extend(info.temps.iter().map(|param| match param.kind {
-            ParamKind::Register(class) => Operand::Def(self.mir.new_vreg(class)),
-            _ => Operand::State,
-        }));
+        operands.extend(info.temps.iter().map(|param| self.temporary(param)));
         if !matches!(info.control, Control::Call | Control::TailCall | Control::Return) {
             let start = self.mir.operands.len();
             self.mir.operands.extend_from_slice(&operands);
@@ -183,8 +183,17 @@ impl Emitter<'_> {
             let sources = &self.tables.asm_sources[index as usize];
             return self.mir.push(opcode, inline_asm::operands(sources, &results, &inputs));
         }
-        self.mir
-            .push(opcode, results.into_iter().map(Operand::Def).chain(inputs.into_iter().map(Operand::Use)));
+        let temps = if let Opcode::Target(inst) = opcode { &self.description[inst].temps[..] } else { &[] };
+        let temps: SmallVec<[Operand; 4]> = temps.iter().map(|param| self.temporary(param)).collect();
+        let (results, inputs) = (results.into_iter().map(Operand::Def), inputs.into_iter().map(Operand::Use));
+        self.mir.push(opcode, results.chain(inputs).chain(temps));
+    }
+
+    fn temporary(&mut self, param: &Param) -> Operand {
+        match param.kind {
+            ParamKind::Register(class) => Operand::Def(self.mir.new_vreg(class)),
+            _ => Operand::State,
+        }
     }
 
     fn flatten(&mut self, value: Part, operands: &mut SmallVec<[Operand; 12]>) {

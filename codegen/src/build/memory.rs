@@ -65,9 +65,10 @@ impl Builder<'_> {
         let mut value = self.get(pointer);
         let mut space = 0;
         if let TypeKind::Ptr(number @ 1..) = pointer.ty.kind() {
-            match u8::try_from(number) {
-                Ok(number) => space = self.argument_space(pointer).unwrap_or(number),
-                Err(_) => self.unsupported(format_args!("address space {number}")),
+            let mapped = self.description.address_spaces.iter().find(|&&(other, _)| other == number);
+            match mapped.map(|&(_, space)| space).or(u8::try_from(number).ok()) {
+                Some(number) => space = self.argument_space(pointer).unwrap_or(number),
+                None => self.unsupported(format_args!("address space {number}")),
             }
             value = self.int_cast(&value, self.pointer_type(), Upper::Zero);
         }
@@ -98,6 +99,8 @@ impl Builder<'_> {
 
     #[inline]
     fn load_known(&mut self, stored: Ty, into: Ty, upper: Upper, address: Address, facts: Facts) -> Part {
+        let address =
+            if self.forbids_access(stored, address) { self.aligned_copy(stored, address) } else { address };
         let (pointer, memory) = (self.pointer_to(address), Memory { facts, ..self.memory(stored, address) });
         let op = if upper == Upper::Sign { Op::SextLoad } else { Op::ZextLoad };
         self.graph.extending_load(op, stored, into, pointer, memory)
@@ -106,6 +109,9 @@ impl Builder<'_> {
     /// One store, which truncates if `stored` is a narrower integer.
     #[inline]
     pub(super) fn store_part(&mut self, part: Part, stored: Ty, address: Address) {
+        if self.forbids_access(stored, address) {
+            return self.store_by_pieces(part, stored, address);
+        }
         let (pointer, memory) = (self.pointer_to(address), self.memory(stored, address));
         self.graph.store(stored, part, pointer, memory);
     }

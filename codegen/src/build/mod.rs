@@ -18,6 +18,7 @@ mod control;
 mod emit;
 mod float;
 mod held;
+mod implemented;
 mod inline_asm;
 mod instruction;
 mod integer;
@@ -26,6 +27,7 @@ mod memory;
 mod nodes;
 mod opcodes;
 mod plan;
+mod restrictions;
 mod runtime;
 mod shape;
 mod size_limit;
@@ -54,6 +56,7 @@ pub(crate) use self::held::HeldPart;
 use self::memory::Address;
 use self::shape::Shape;
 use self::value::{Part, Parts, Upper, Val};
+use crate::requests::Subtarget;
 use crate::{Unit, mir};
 
 /// The memory that one thread reuses from one function to the next.
@@ -99,6 +102,7 @@ struct Builder<'a> {
     function: &'a ir::Function<'a>,
     body: &'a ir::Body<'a>,
     mode: Mode,
+    subtarget: Subtarget,
     optimize: bool,
     pointer: Ty,
     boolean: Ty,
@@ -141,10 +145,11 @@ impl Context {
         unit: &Unit,
         global: ir::GlobalId,
         body: &ir::Body,
-        mode: Mode,
+        subtarget: Subtarget,
         mir: &mut mir::Function,
     ) -> Result<(), Error> {
-        let description = unit.description;
+        let (description, mode) = (unit.description, subtarget.mode);
+        mir.mode = mode;
         let (pointer, boolean) = (description.pointer, description.boolean);
         let legal = description.legal.iter().map(|&(ty, _)| ty);
         let mut integers: SmallVec<[Ty; 4]> = legal.filter(|ty| ty.is_int() && !ty.is_vector()).collect();
@@ -159,6 +164,7 @@ impl Context {
             function: unit.module[global].function().expect("only functions have bodies"),
             body,
             mode,
+            subtarget,
             optimize: mode.optimize,
             pointer,
             boolean,

@@ -7,6 +7,7 @@ use llvm_reader::{self as ir, FloatKind, TypeKind};
 
 use super::float::is_double_double;
 use super::{Builder, Part, Upper, Val};
+use crate::symbols::VERBATIM;
 
 impl Builder<'_> {
     /// The type by which the runtime knows a scalar. Void, after refusing it, if it has no such type.
@@ -35,6 +36,10 @@ impl Builder<'_> {
         // The runtime has the same letters for either format of 128 bits, but the C library doesn't.
         match name.strip_suffix("f128").filter(|_| is_double_double(result)) {
             Some(stem) => self.call_runtime(&format!("{stem}l"), operands, result),
+            // The target's own names are for the other format.
+            None if operands.iter().map(|operand| operand.ty).chain([result]).any(is_double_double) => {
+                self.call_runtime(&format!("{VERBATIM}{name}"), operands, result)
+            }
             None => self.call_runtime(name, operands, result),
         }
     }

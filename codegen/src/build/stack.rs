@@ -65,6 +65,7 @@ impl Builder<'_> {
     /// In the entry block: reads what the function's attributes ask of a growing stack.
     pub(super) fn plan_stack_growth(&mut self) {
         let (attributes, align) = (&self.function.attributes, u64::from(self.description.frame.align));
+        self.mir.aligns_outgoing |= self.unit.requests.flags.stack_align.is_some_and(|stated| stated > align);
         if let Some(name) = attributes.string("probe-stack") {
             let stated = attributes.string("stack-probe-size").and_then(|text| text.parse().ok());
             let step = (stated.unwrap_or(PAGE).min(1 << 30) / align).max(1) * align;

@@ -16,11 +16,6 @@ impl Builder<'_> {
         if !self.wants_guard() {
             return;
         }
-        let chosen =
-            ["stack-protector-guard", "stack-protector-guard-offset", "stack-protector-guard-symbol"];
-        if let Some(flag) = chosen.into_iter().find(|flag| self.module.module_flag(flag).is_some()) {
-            return self.unsupported(format_args!("the module flag `{flag}`"));
-        }
         let bytes = self.pointer.bytes();
         let slot = self.mir.new_slot(Slot::Local { size: bytes.into(), align_log2: bytes.ilog2() as u8 });
         self.mir.guard_slot = Some(slot);
@@ -45,7 +40,7 @@ impl Builder<'_> {
 
     /// Read afresh each time, so that it is never spilled where an overflow could reach it.
     fn secret(&mut self) -> Val {
-        let place = match self.description.frame.guard_offset {
+        let place = match self.description.frame.guard_offset.filter(|_| !self.subtarget.global_stack_guard) {
             Some(offset) => self.thread_word(offset),
             None => {
                 let symbol = self.unit.symbols.variable(self.mir, "__stack_chk_guard");

@@ -120,8 +120,11 @@ fn size(machine: &Machine, function: &Function, line: &Line) -> u64 {
         Line::Inst(Inst { opcode: Opcode::Target(id), .. }) => description[id].size.into(),
         Line::Inst(Inst { opcode: Opcode::InlineAsm(index), .. }) => {
             let unit = description[description.branches.jump].size.into();
-            let statements = function.inline_asm[index as usize].template.split(['\n', ';']);
-            statements.map(|statement| statement_size(statement, unit)).sum()
+            let asm = &function.inline_asm[index as usize];
+            let staging: usize =
+                asm.before.iter().chain(&asm.after).map(|(moves, _)| moves.lines.len()).sum();
+            let statements = asm.template.split(['\n', ';']);
+            statements.map(|statement| statement_size(statement, unit)).sum::<u64>() + staging as u64 * unit
         }
         Line::Align => description.assembler.loop_align.into(),
         _ => 0,

@@ -2,6 +2,7 @@
 //! blocks replace the jumps to them, and the prologue and epilogues are put in.
 
 use dag_core::description::Control;
+use dag_core::id::InstId;
 
 use super::{Cfi, Line, inverted, label_of};
 use crate::flow::Flow;
@@ -20,6 +21,8 @@ pub struct Sequence {
     pub lines: Vec<Line>,
     /// For each block, whether anything names it.
     named: Vec<bool>,
+    /// For each block, whether an indirect jump that is checked may lead to it.
+    entered_indirectly: Vec<bool>,
 }
 
 pub struct Plan<'a> {
@@ -28,6 +31,10 @@ pub struct Plan<'a> {
     pub frame: &'a Frame,
     pub layout: &'a Layout,
     pub optimize: bool,
+    /// The instruction that marks where an indirect jump or call may lead, if such places are to be marked.
+    pub landing: Option<InstId>,
+    /// The start of the function is such a place.
+    pub marks_entry: bool,
 }
 
 impl Sequence {
@@ -35,7 +42,11 @@ impl Sequence {
         let Plan { machine, flow, layout, .. } = *plan;
         self.lines.clear();
         crate::refill(&mut self.named, function.blocks.len(), false);
-        self.forward_labels(function, flow);
+        crate::refill(&mut self.entered_indirectly, function.blocks.len(), false);
+        self.forward_labels(machine, function, flow);
+        if plan.marks_entry {
+            self.mark_landing(plan, function);
+        }
         plan.frame.prologue(&mut Code { machine, operands: &mut function.operands, out: &mut self.lines })?;
         for (position, &block) in layout.blocks.iter().enumerate() {
             if plan.optimize
@@ -46,6 +57,9 @@ impl Sequence {
             }
             self.lines.push(Line::Label(block));
             self.named[block.index()] |= function[block].address.is_some();
+            if function[block].address.is_some() || self.entered_indirectly[block.index()] {
+                self.mark_landing(plan, function);
+            }
             self.add_block(plan, function, block, layout.blocks.get(position + 1).copied())?;
         }
         self.lines.retain(|line| !matches!(line, Line::Label(block) if !self.named[block.index()]));
@@ -64,11 +78,20 @@ impl Sequence {
         Ok(())
     }
 
-    fn forward_labels(&mut self, function: &mut Function, flow: &Flow) {
+    fn mark_landing(&mut self, plan: &Plan, function: &mut Function) {
+        let landing = plan.landing.map(|id| plan.machine.synthesize(&mut function.operands, id, Fill::NONE));
+        self.lines.extend(landing.map(Line::Inst));
+    }
+
+    fn forward_labels(&mut self, machine: &Machine, function: &mut Function, flow: &Flow) {
+        let unchecked_jump = machine.description.branches.table_jump;
+        let checks_tables = !unchecked_jump
+            .is_some_and(|id| machine.target.holds(&machine.description[id].guard, function.mode));
         for table in &mut function.tables {
             for target in &mut table.targets {
                 *target = flow.destination(*target);
                 self.named[target.index()] = true;
+                self.entered_indirectly[target.index()] |= checks_tables;
             }
         }
         for operand in &mut function.operands {
@@ -76,6 +99,7 @@ impl Sequence {
                 Operand::Label(target) => *target = flow.destination(*target),
                 Operand::Call(site) if let Some(landing) = site.unwind => {
                     self.named[flow.destination(landing).index()] = true;
+                    self.entered_indirectly[flow.destination(landing).index()] = true;
                 }
                 _ => {}
             }
@@ -93,8 +117,15 @@ impl Sequence {
         let control = |inst: &Inst| machine.info(inst).map_or(Control::Continues, |info| info.control);
         let Some((&last, body)) = function.insts_of(block).split_last() else { return Ok(()) };
         let branch = body.last().copied().filter(|inst| control(inst) == Control::Branch);
-        for &inst in &body[..body.len() - usize::from(branch.is_some())] {
+        let first = function[block].insts.start as usize;
+        for at in first..first + body.len() - usize::from(branch.is_some()) {
+            let inst = function.insts[at];
             self.push(machine, function, inst);
+            let returns_twice =
+                |operand: &Operand| matches!(operand, Operand::Call(site) if site.returns_twice);
+            if plan.landing.is_some() && function.operands_of(&inst).iter().any(returns_twice) {
+                self.mark_landing(plan, function);
+            }
         }
         let jump = label_of(&function.operands, &last).filter(|_| control(&last) == Control::Jump);
         if let Some(branch) = branch {

@@ -79,7 +79,9 @@ impl Frame {
         let record =
             self.stored.iter().find(|(register, ..)| frame.frame_record && *register == frame.frame_pointer);
         self.frame_pointer_depth = match self.pushed.is_empty() {
-            true => record.map_or(self.stored_depth, |&(.., depth)| depth),
+            true => {
+                record.map_or(self.stored_depth, |&(.., depth)| depth - i64::from(frame.frame_record_offset))
+            }
             false => self.entry_depth + i64::from(machine.description.pointer.bytes()),
         };
         Ok(())
@@ -96,8 +98,9 @@ impl Frame {
             Slot::Incoming { offset } => top.max(-offset),
             _ => top,
         });
-        let is_written = |register: RegId| {
-            function.saves_all || machine.preg(register).is_some_and(|preg| written.contains(preg))
+        let is_written = |register: RegId| match machine.preg(register) {
+            Some(preg) => !function.reserved.contains(preg) && (function.saves_all || written.contains(preg)),
+            None => function.saves_all,
         };
         let is_recorded = frame.frame_record && needs.frame_pointer;
         let link = !frame.return_address_pushed
@@ -107,7 +110,7 @@ impl Frame {
         let special = [
             (link && self.link_depth.is_none(), frame.return_address),
             (needs.frame_pointer, frame.frame_pointer),
-            (needs.base_pointer, frame.base_pointer),
+            (needs.base_pointer.is_some(), needs.base_pointer.unwrap_or(frame.base_pointer)),
         ];
         let special = special.into_iter().filter_map(|(wanted, register)| wanted.then_some(register));
         let saved = description.conventions[usize::from(function.convention)].saved.iter().copied();
@@ -177,7 +180,7 @@ impl Frame {
     fn locate_local(&self, machine: &Machine, offset: i64) -> (RegId, i64) {
         let frame = &machine.description.frame;
         match self.needs {
-            Needs { base_pointer: true, .. } => (frame.base_pointer, offset),
+            Needs { base_pointer: Some(base), .. } => (base, offset),
             Needs { dynamic: true, .. } => {
                 (frame.frame_pointer, offset - self.depth + self.frame_pointer_depth)
             }
@@ -197,6 +200,23 @@ impl Frame {
     /// Whether the depth of the stack pointer in the body is only known at run time.
     pub(super) fn floats(&self) -> bool {
         self.needs.dynamic || self.needs.realign.is_some()
+    }
+
+    /// Each register that is saved in the frame, from the top down, with the class that moves it and its depth.
+    pub fn saves(&self, machine: &Machine) -> impl Iterator<Item = (RegId, ClassId, i64)> {
+        let (class, word) = (machine.pointer_class, i64::from(machine.description.pointer.bytes()));
+        let pushed =
+            self.pushed.iter().zip(1..).map(move |(&it, nth)| (it, class, self.entry_depth + nth * word));
+        pushed.chain(self.stored.iter().copied())
+    }
+
+    /// The depth of the stack pointer in the body, before it is realigned or grows.
+    pub fn depth(&self) -> i64 {
+        self.depth
+    }
+
+    pub fn frame_pointer_depth(&self) -> Option<i64> {
+        self.needs.frame_pointer.then_some(self.frame_pointer_depth)
     }
 
     /// How many instructions come before a return, roughly.

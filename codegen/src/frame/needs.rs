@@ -4,6 +4,7 @@ use dag_core::id::RegId;
 use llvm_reader::{FunctionAttributes, FunctionFlags};
 use regalloc2::PRegSet;
 
+use crate::Unit;
 use crate::machine::Machine;
 use crate::mir::{Function, Inst, Opcode, Operand, Slot};
 
@@ -20,7 +21,10 @@ pub struct Needs {
     /// An alignment that the stack pointer may not have on entry.
     pub realign: Option<u64>,
     pub frame_pointer: bool,
-    pub base_pointer: bool,
+    /// The register that points to the locals, if neither the stack pointer nor the frame pointer can.
+    pub base_pointer: Option<RegId>,
+    /// The registers that the allocator must leave alone.
+    pub reserved: PRegSet,
     pub split_stack: bool,
     /// It may leave through `llvm.eh.return`.
     pub eh_return: bool,
@@ -28,12 +32,13 @@ pub struct Needs {
 
 impl Needs {
     pub fn of(
+        unit: &Unit,
         machine: &Machine,
         function: &Function,
         attributes: &FunctionAttributes,
     ) -> Result<Needs, String> {
         if attributes.flags.contains(FunctionFlags::NAKED) {
-            return Ok(Needs { naked: true, ..Needs::default() });
+            return Ok(Needs { naked: true, reserved: function.reserved, ..Needs::default() });
         }
         let frame = &machine.description.frame;
         let mut needs = Needs { split_stack: attributes.string("split-stack").is_some(), ..Needs::default() };
@@ -43,7 +48,9 @@ impl Needs {
                     let twice =
                         |operand: &Operand| matches!(operand, Operand::Call(site) if site.returns_twice);
                     needs.calls = true;
-                    needs.second_returns += u64::from(function.operands_of(inst).iter().any(twice));
+                    needs.frame_pointer |= machine[id].returns_twice;
+                    needs.second_returns +=
+                        u64::from(machine[id].returns_twice || function.operands_of(inst).iter().any(twice));
                 }
                 Opcode::Target(id) => {
                     needs.eh_return |= Some(id) == frame.eh_return;
@@ -59,49 +66,118 @@ impl Needs {
             .iter()
             .any(|asm| asm.align_stack || asm.clobbers.contains(&frame.return_address));
 
+        needs.realign = needs.realignment(machine, function, attributes, unit.requests.flags.stack_align);
+        let policy = attributes.string("frame-pointer").or(unit.options.frame_pointer).unwrap_or("none");
+        needs.frame_pointer |= needs.dynamic
+            || needs.realign.is_some()
+            || policy == "all"
+            || policy.starts_with("non-leaf") && needs.calls;
+        needs.reserve_registers(machine, function, matches!(policy, "reserved" | "non-leaf"))?;
+        Ok(needs)
+    }
+
+    /// `stated` is the module's own alignment of the stack.
+    fn realignment(
+        &self,
+        machine: &Machine,
+        function: &Function,
+        attributes: &FunctionAttributes,
+        stated: Option<u64>,
+    ) -> Option<u64> {
         let locals = function.slots.iter().filter_map(|slot| match *slot {
             Slot::Local { align_log2, .. } => Some(1 << align_log2),
             _ => None,
         });
-        let usual = u64::from(frame.align);
-        let align = locals.chain(attributes.stack_align.map(|align| align.bytes())).fold(usual, u64::max);
-        let distrusted = attributes.stack_align.is_some() || attributes.string("stackrealign").is_some();
-        needs.realign = Some(align).filter(|&align| align > usual || distrusted);
-        needs.base_pointer = needs.dynamic && needs.realign.is_some();
-        needs.frame_pointer |= needs.dynamic || needs.realign.is_some();
-        needs.frame_pointer |= match attributes.string("frame-pointer") {
-            Some("all") => true,
-            Some(kind) => kind.starts_with("non-leaf") && needs.calls,
-            None => false,
+        let usual = u64::from(machine.description.frame.align);
+        let wanted =
+            locals.chain(attributes.stack_align.map(|align| align.bytes())).chain(stated).fold(1, u64::max);
+        let falls_short = |given: u64| {
+            let mut spills = function.classes.iter().map(|&class| u64::from(machine.class_bytes(class)));
+            given < usual && (wanted > given || self.dynamic || spills.any(|bytes| bytes > given))
         };
-
-        let mut reserved = needs.reserved(machine).into_iter().map(|preg| machine.register(preg));
-        match reserved.find(|&register| is_demanded(machine, function, register)) {
-            Some(register) => {
-                let name = &machine.description[register].name;
-                Err(format!("an instruction needs the register `{name}`, which points to the stack frame"))
-            }
-            None => Ok(needs),
-        }
+        let distrusted = attributes.stack_align.is_some()
+            || attributes.string("stackrealign").is_some()
+            || stated.is_some_and(falls_short);
+        (wanted > usual || distrusted).then_some(wanted.max(usual))
     }
 
-    /// The registers that the allocator must leave alone.
-    pub fn reserved(&self, machine: &Machine) -> PRegSet {
-        let frame = &machine.description.frame;
-        let wanted = [(self.frame_pointer, &frame.frame_pointer), (self.base_pointer, &frame.base_pointer)];
-        machine.set_of(wanted.into_iter().filter_map(|(wanted, register)| wanted.then_some(register)))
+    fn reserve_registers(
+        &mut self,
+        machine: &Machine,
+        function: &Function,
+        spares_frame_pointer: bool,
+    ) -> Result<(), String> {
+        let (description, frame) = (machine.description, &machine.description.frame);
+        let is_set_aside =
+            |register| machine.preg(register).is_some_and(|preg| function.reserved.contains(preg));
+        let mut set_aside = function.reserved.into_iter().map(|preg| machine.register(preg));
+        let needed = set_aside.find(|&register| {
+            register == frame.frame_pointer && self.frame_pointer || is_demanded(machine, function, register)
+        });
+        if let Some(register) = needed {
+            return Err(format!(
+                "the register `{}` is needed, but it is reserved",
+                description[register].name
+            ));
+        }
+        self.reserved = function.reserved;
+        if self.frame_pointer || spares_frame_pointer {
+            if is_demanded(machine, function, frame.frame_pointer)
+                || is_clobbered(function, frame.frame_pointer)
+            {
+                let name = &description[frame.frame_pointer].name;
+                return Err(format!(
+                    "an instruction needs the register `{name}`, which points to the stack frame"
+                ));
+            }
+            self.reserved.union_from(machine.set_of([&frame.frame_pointer]));
+        }
+        if self.dynamic && self.realign.is_some() {
+            let others = description[machine.pointer_class].order.iter().rev();
+            let others = others.filter(|other| description.conventions[0].saved.contains(other));
+            let mut candidates = [&frame.base_pointer].into_iter().chain(others).copied();
+            let is_free = |&register: &RegId| {
+                register != frame.frame_pointer
+                    && !is_set_aside(register)
+                    && !is_demanded(machine, function, register)
+                    && !is_clobbered(function, register)
+                    && !is_lost_in_a_call(machine, function, register)
+            };
+            self.base_pointer =
+                Some(candidates.find(is_free).ok_or("no register is left to point to the stack frame")?);
+            self.reserved.union_from(machine.set_of(&self.base_pointer));
+        }
+        Ok(())
     }
 }
 
+/// Whether it holds an operand, or one of the target's instructions overwrites it.
 fn is_demanded(machine: &Machine, function: &Function, register: RegId) -> bool {
-    let fixed = |operand: &Operand| matches!(*operand, Operand::FixedUse(_, r) | Operand::FixedDef(_, r) if r == register);
+    let fixed = |operand: &Operand| match *operand {
+        Operand::FixedUse(_, other) | Operand::FixedDef(_, other) => other == register,
+        _ => false,
+    };
     let described = |inst: &Inst| match inst.opcode {
         Opcode::Target(id) if machine[id].constrained => {
             let inst = &machine.description[id];
             inst.clobbers.contains(&register) || inst.params().any(|param| param.fixed == Some(register))
         }
-        Opcode::InlineAsm(index) => function.inline_asm[index as usize].clobbers.contains(&register),
         _ => false,
     };
     function.operands.iter().any(fixed) || function.insts.iter().any(described)
+}
+
+fn is_clobbered(function: &Function, register: RegId) -> bool {
+    function.inline_asm.iter().any(|asm| asm.clobbers.contains(&register))
+}
+
+fn is_lost_in_a_call(machine: &Machine, function: &Function, register: RegId) -> bool {
+    let loses = |operand: &Operand| match (operand, machine.preg(register)) {
+        (Operand::Call(site), Some(preg)) => {
+            machine.call_clobbers[usize::from(site.convention)].contains(preg)
+        }
+        _ => false,
+    };
+    let jumps_back = |inst: &Inst| machine.info(inst).is_some_and(|info| info.returns_twice);
+    function.operands.iter().any(loses) || function.insts.iter().any(jumps_back)
 }

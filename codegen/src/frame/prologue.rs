@@ -88,8 +88,8 @@ impl Frame {
         if let Some(align) = needs.realign {
             code.realign(align)?;
         }
-        if needs.base_pointer {
-            code.copy(machine.pointer_class, frame.base_pointer, sp);
+        if let Some(base) = needs.base_pointer {
+            code.copy(machine.pointer_class, base, sp);
         }
         self.chain(code)
     }

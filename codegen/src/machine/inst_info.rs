@@ -8,11 +8,16 @@ use regalloc2::PRegSet;
 use super::Machine;
 use super::memory_forms::MemoryForm;
 
+/// The intrinsic behind `__builtin_setjmp`.
+const SET_JUMP: &str = "llvm.eh.sjlj.setjmp";
+
 pub struct InstInfo {
     pub control: Control,
     /// It may leave its block.
     pub terminates: bool,
     pub calls: bool,
+    /// A later jump may come back to its end, with only the stack and frame pointers restored.
+    pub returns_twice: bool,
     /// It only computes its results from its operands.
     pub pure: bool,
     /// It is pure and never traps.
@@ -49,9 +54,16 @@ pub struct Swap {
 
 impl InstInfo {
     pub(super) fn new(machine: &Machine, inst: &Inst) -> Self {
-        let by_call = if inst.calls { machine.call_clobbers[0] } else { PRegSet::empty() };
-        let clobbers = machine.set_of(&inst.clobbers) | by_call;
-        let calls = inst.calls || inst.control == Control::Call;
+        let returns_twice = inst.implements.as_deref() == Some(SET_JUMP);
+        let implied = match () {
+            () if returns_twice => {
+                machine.allocatable & machine.set_of([&machine.description.frame.frame_pointer]).invert()
+            }
+            () if inst.calls => machine.call_clobbers[0],
+            () => PRegSet::empty(),
+        };
+        let clobbers = machine.set_of(&inst.clobbers) | implied;
+        let calls = inst.calls || inst.control == Control::Call || returns_twice;
         let pure = !inst.has_effect && !inst.reads_memory && inst.control == Control::Continues;
         let mut may_trap = false;
         inst.sem.body.walk(&mut |term| {
@@ -73,6 +85,7 @@ impl InstInfo {
             terminates: !matches!(inst.control, Control::Continues | Control::Call | Control::Trap)
                 || inst.ins.iter().any(|param| param.kind == ParamKind::Label),
             calls,
+            returns_twice,
             pure,
             speculable: pure && !may_trap && !calls,
             constrained: !inst.temps.is_empty()

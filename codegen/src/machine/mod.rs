@@ -23,7 +23,7 @@ const NEAR: i64 = 512;
 pub struct Machine<'a> {
     pub target: &'a Target,
     pub description: &'a Description,
-    /// With the default features.
+    /// With the features of the module as a whole.
     pub mode: Mode,
     pub pointer_class: ClassId,
     pub allocatable: PRegSet,
@@ -38,6 +38,8 @@ pub struct Machine<'a> {
     /// For each class, a bit for each of its registers, by the allocator's numbers.
     class_masks: Vec<u64>,
     insts: Vec<InstInfo>,
+    /// The registers that have guards.
+    guarded: Vec<RegId>,
     physical: Vec<Option<PReg>>,
     registers: [RegId; PReg::NUM_INDEX],
     class_bytes: Vec<u32>,
@@ -99,6 +101,10 @@ impl<'a> Machine<'a> {
             near: vec![0; description.forms.len()],
             class_masks: Vec::new(),
             insts: Vec::new(),
+            guarded: (0..description.registers.len())
+                .map(RegId::new)
+                .filter(|&id| description[id].guard.is_some())
+                .collect(),
             physical,
             registers,
             class_bytes: description
@@ -148,6 +154,16 @@ impl<'a> Machine<'a> {
     pub fn set_of<'r>(&self, registers: impl IntoIterator<Item = &'r RegId>) -> PRegSet {
         let pregs = registers.into_iter().filter_map(|&register| self.preg(register));
         pregs.fold(PRegSet::empty(), PRegSet::with)
+    }
+
+    /// The registers whose guards fail.
+    pub fn reserved_in(&self, mode: Mode) -> PRegSet {
+        self.set_of(self.guarded.iter().filter(|&&id| !self.target.holds(&self.description[id].guard, mode)))
+    }
+
+    /// The instruction that marks where an indirect jump may lead, if the mode asks for such marks.
+    pub fn landing_in(&self, mode: Mode) -> Option<InstId> {
+        self.description.branches.landing.filter(|&id| self.target.holds(&self.description[id].guard, mode))
     }
 
     #[inline]

@@ -51,6 +51,9 @@ pub struct Function {
     /// The types that landing pads name; `None` catches everything.
     pub type_infos: Vec<Option<SymbolId>>,
     pub entry_values: Vec<(EntryValueId, VReg)>,
+    pub mode: dag_core::Mode,
+    /// The registers that are allocated in other functions, but that this one's features set aside.
+    pub reserved: regalloc2::PRegSet,
     /// An index into the description's `conventions`.
     pub convention: u8,
     /// The bytes that calls need at the bottom of the frame.

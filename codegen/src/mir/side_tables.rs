@@ -1,5 +1,6 @@
 //! What a function holds beside its code.
 
+use dag_core::description::Template;
 use dag_core::id::{BlockId, ClassId, RegId, SymbolId};
 
 use super::Run;
@@ -45,9 +46,21 @@ pub struct InlineAsm {
     /// For each operand, the class that its constraint names.
     pub classes: Vec<Option<ClassId>>,
     pub clobbers: Vec<RegId>,
+    /// The operands that the statement finds outside their own registers.
+    pub staged: Vec<StagedOperand>,
+    /// The lines that move them before and after it, each with the number of the operand whose register it names.
+    pub before: Vec<(Template, usize)>,
+    pub after: Vec<(Template, usize)>,
     /// It may call, so the stack has to be aligned.
     pub align_stack: bool,
     pub intel_dialect: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct StagedOperand {
+    pub number: usize,
+    /// What the statement calls it.
+    pub register: Option<RegId>,
 }
 
 #[derive(Clone, Debug)]

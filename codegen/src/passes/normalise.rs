@@ -109,12 +109,12 @@ impl Pass<'_> {
                     self.add_before(address);
                     self.function.operands[at] = Operand::Use(vreg);
                 }
-                Operand::FixedUse(vreg, register) if self.machine.preg(register).is_none() => {
+                Operand::FixedUse(vreg, register) if self.is_reserved(inst, register) => {
                     let copy = self.copy(vreg, Operand::Reg(register), Operand::Use(vreg));
                     self.add_before(copy);
                     self.function.operands[at] = Operand::Reg(register);
                 }
-                Operand::FixedDef(vreg, register) if self.machine.preg(register).is_none() => {
+                Operand::FixedDef(vreg, register) if self.is_reserved(inst, register) => {
                     after.push(self.copy(vreg, Operand::Def(vreg), Operand::Reg(register)));
                     self.function.operands[at] = Operand::Reg(register);
                 }
@@ -131,6 +131,13 @@ impl Pass<'_> {
             self.function.insts.extend(after);
         }
         splits
+    }
+
+    /// Only inline assembly may use a register that the function's features set aside.
+    #[inline]
+    fn is_reserved(&self, inst: Inst, register: RegId) -> bool {
+        let is_inline = matches!(inst.opcode, Opcode::InlineAsm(_));
+        self.machine.preg(register).is_none_or(|preg| is_inline && self.function.reserved.contains(preg))
     }
 
     fn add_before(&mut self, inst: Inst) {

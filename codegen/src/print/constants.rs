@@ -1,7 +1,8 @@
 //! Prints constants as data. Recursion follows their nesting, which the reader limits.
 
-use llvm_reader::{BinaryOp, CastOp, Op, Pool, Type, TypeKind, Value, ValueKind};
+use llvm_reader::{BinaryOp, CastOp, GlobalId, Op, Pool, Type, TypeKind, Value, ValueKind};
 
+use super::templates::fill_lines;
 use super::text::{Addend, Quoted, Text, put};
 use crate::Unit;
 use crate::mir::SymbolId;
@@ -20,6 +21,9 @@ struct Writer<'a> {
     /// Zero bytes that are still to be printed.
     zeros: u64,
     printed: Printed,
+    /// The variable whose first value this is, and how far into it the next byte lies.
+    owner: Option<SymbolId>,
+    position: u64,
 }
 
 /// What the assembler and linker can compute: `plus - minus + addend`.
@@ -28,6 +32,8 @@ struct Sum {
     plus: Option<SymbolId>,
     minus: Option<SymbolId>,
     addend: i64,
+    /// `plus` is a function that another module may define, and stands for a local stub that leads to it.
+    stub: bool,
 }
 
 const BEYOND_THE_LINKER: &str = "the initialiser has a constant expression that a linker can't compute";
@@ -35,6 +41,19 @@ const BEYOND_THE_LINKER: &str = "the initialiser has a constant expression that 
 /// Prints as many bytes as the value's type takes in an array.
 pub fn print(unit: &Unit, text: &mut Text, value: Value) -> Result<Printed, String> {
     print_from(unit, &unit.module.pool, text, value)
+}
+
+/// The same, for the first value of a variable.
+pub fn print_initializer(
+    unit: &Unit,
+    text: &mut Text,
+    owner: GlobalId,
+    value: Value,
+) -> Result<Printed, String> {
+    let mut writer =
+        Writer { owner: Some(unit.symbols.global(owner)), ..Writer::new(unit, &unit.module.pool, text) };
+    writer.value(value)?;
+    Ok(writer.finish())
 }
 
 /// The same, for a value whose parts are in `pool`.
@@ -59,7 +78,8 @@ pub fn address(unit: &Unit, value: Value) -> Option<(SymbolId, i64)> {
 
 impl<'a> Writer<'a> {
     fn new(unit: &'a Unit<'a>, pool: &'a Pool, text: &'a mut Text) -> Self {
-        Writer { unit, pool, text, zeros: 0, printed: Printed { all_zero: true, relocated: false } }
+        let printed = Printed { all_zero: true, relocated: false };
+        Writer { unit, pool, text, zeros: 0, printed, owner: None, position: 0 }
     }
 
     fn finish(mut self) -> Printed {
@@ -80,7 +100,7 @@ impl<'a> Writer<'a> {
 
     fn value(&mut self, value: Value) -> Result<(), String> {
         let (types, pool) = (&self.unit.module.types, self.pool);
-        let mut end = 0;
+        let (start, mut end) = (self.position, 0);
         match value.kind {
             ValueKind::Zero | ValueKind::Undef | ValueKind::Poison => {}
             ValueKind::Bytes(bytes) if pool[bytes].iter().all(|&byte| byte == 0) => {}
@@ -93,6 +113,7 @@ impl<'a> Writer<'a> {
                 for (index, &member) in pool[members].iter().enumerate() {
                     let (ty, offset) = types.member(value.ty, index as u64).ok_or(BEYOND_THE_LINKER)?;
                     self.zeros += offset - end;
+                    self.position = start + offset;
                     self.value(member)?;
                     end = offset + types.size_of(ty);
                 }
@@ -116,7 +137,11 @@ impl<'a> Writer<'a> {
         };
         let bits = layout.bits_of(element);
         if bits.is_multiple_of(8) {
-            return (0..lanes).try_for_each(|nth| self.scalar(lane(nth)?, bits / 8));
+            for nth in 0..lanes {
+                self.scalar(lane(nth)?, bits / 8)?;
+                self.position += bits / 8;
+            }
+            return Ok(());
         }
         // Lanes that are no whole bytes are packed like one long integer.
         let mut packed = vec![0; bytes.div_ceil(8) as usize];
@@ -137,9 +162,12 @@ impl<'a> Writer<'a> {
             return Ok(());
         }
         let (symbols, pointer) = (&self.unit.symbols, u64::from(self.unit.description.pointer.bytes()));
-        let Some(Sum { plus: Some(plus), minus, addend }) = sum(self.unit, self.pool, value) else {
+        let Some(Sum { plus: Some(plus), minus, addend, stub }) = sum(self.unit, self.pool, value) else {
             return Err(BEYOND_THE_LINKER.into());
         };
+        if stub && minus.is_some() {
+            return self.distance_to_stub(plus, addend, minus == self.owner && bytes == 4);
+        }
         let width = bytes.min(pointer);
         if !width.is_power_of_two() || width < bytes && minus.is_some() {
             return Err(BEYOND_THE_LINKER.into());
@@ -155,6 +183,24 @@ impl<'a> Writer<'a> {
         }
         put!(self.text, Addend(addend), "\n");
         self.zeros += if big_endian { 0 } else { bytes - width };
+        Ok(())
+    }
+
+    /// A relocation can only give the distance from its own place, so the rest goes into the addend.
+    fn distance_to_stub(
+        &mut self,
+        function: SymbolId,
+        addend: i64,
+        is_from_owner: bool,
+    ) -> Result<(), String> {
+        let entry = &self.unit.description.assembler.plt_entry;
+        if entry.lines.is_empty() || !is_from_owner {
+            return Err("this distance to a `dso_local_equivalent` is not supported".into());
+        }
+        self.start_nonzero();
+        self.printed.relocated = true;
+        let addend = addend.wrapping_add(self.position as i64);
+        fill_lines(self.text, entry, &format!("{}{addend:+}", self.unit.symbols.name(function)));
         Ok(())
     }
 
@@ -195,12 +241,14 @@ impl<'a> Writer<'a> {
 
 fn sum(unit: &Unit, pool: &Pool, value: Value) -> Option<Sum> {
     let symbols = &unit.symbols;
-    let symbol = |plus, addend| Some(Sum { plus: Some(plus), minus: None, addend });
+    let symbol = |plus, addend| Some(Sum { plus: Some(plus), addend, ..Sum::default() });
     match value.kind {
         ValueKind::Int(addend) => Some(Sum { addend, ..Sum::default() }),
         ValueKind::Zero | ValueKind::Undef | ValueKind::Poison => Some(Sum::default()),
         ValueKind::Global(global, addend) => symbol(symbols.global(global), addend),
-        ValueKind::DsoLocalEquivalent(global) => symbol(symbols.global(global), 0),
+        ValueKind::DsoLocalEquivalent(global) => {
+            Some(Sum { stub: !symbols.facts_of_global(global).local, ..symbol(symbols.global(global), 0)? })
+        }
         ValueKind::BlockAddress(address) => symbol(symbols.block_address(address), 0),
         ValueKind::Expression(op) => expression(unit, pool, pool[op], value.ty),
         _ => None,
@@ -215,6 +263,9 @@ fn expression(unit: &Unit, pool: &Pool, op: Op, ty: Type) -> Option<Sum> {
     let result = match op {
         _ if ty.is_vector() || bits > 64 => return None,
         Op::Cast(CastOp::Bitcast, Value { kind: ValueKind::Float(bits), .. }) => plain(bits as i64),
+        Op::Cast(CastOp::Trunc | CastOp::IntToPtr, Value { kind: ValueKind::Wide(words), .. }) => {
+            plain(pool[words][0] as i64)
+        }
         Op::Cast(CastOp::Trunc | CastOp::Bitcast | CastOp::AddrSpaceCast, from) => sum(unit, pool, from)?,
         Op::Cast(CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr, from) => {
             let (sum, mask) = (sum(unit, pool, from)?, u64::MAX >> (64 - layout.bits_of(from.ty).min(64)));
@@ -236,7 +287,7 @@ fn expression(unit: &Unit, pool: &Pool, op: Op, ty: Type) -> Option<Sum> {
         Op::Binary(op, a, b) => match (op, sum(unit, pool, a)?, sum(unit, pool, b)?) {
             (BinaryOp::Add, a, b) => add(a, b)?,
             (BinaryOp::Sub, a, b) => {
-                add(a, Sum { plus: b.minus, minus: b.plus, addend: b.addend.wrapping_neg() })?
+                add(a, Sum { plus: b.minus, minus: b.plus, addend: b.addend.wrapping_neg(), stub: false })?
             }
             (BinaryOp::Xor, a, b) => plain(number(a)? ^ number(b)?),
             (BinaryOp::Mul, a, b) => plain(number(a)?.wrapping_mul(number(b)?)),
@@ -255,5 +306,6 @@ fn add(a: Sum, b: Sum) -> Option<Sum> {
         }
     }
     let only = |[a, b]: [Option<SymbolId>; 2]| if a.and(b).is_some() { None } else { Some(a.or(b)) };
-    Some(Sum { plus: only(plus)?, minus: only(minus)?, addend: a.addend.wrapping_add(b.addend) })
+    let (addend, stub) = (a.addend.wrapping_add(b.addend), a.stub || b.stub);
+    Some(Sum { plus: only(plus)?, minus: only(minus)?, addend, stub })
 }

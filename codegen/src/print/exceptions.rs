@@ -93,23 +93,17 @@ impl Scope<'_> {
         self.printer.enter_companion(text, listing.global, Contents::Exceptions);
         text.align(2);
         put!(text, prefix, "exceptions:\n\t.byte ", OMITTED, ", ");
+        let action = |range: &Option<(BlockId, u32)>| range.map_or(0, |(_, pad)| actions.first[pad as usize]);
+        let length: usize = sites.ranges.iter().map(|range| 12 + leb_length(action(range) as u64)).sum();
+        // Some assemblers can't work out a `.uleb128` of the distance to the end of the types, which is aligned.
+        let unpadded = 1 + leb_length(length as u64) + length + actions.size + 4 * function.type_infos.len();
+        let is_aligned = |&distance: &usize| (2 + leb_length(distance as u64) + distance).is_multiple_of(4);
+        let distance = (unpadded..).find(is_aligned).expect("one of the next few is");
         if has_types {
-            put!(
-                text,
-                INDIRECT | RELATIVE_4,
-                "\n\t.uleb128 ",
-                prefix,
-                "types-",
-                prefix,
-                "header\n",
-                prefix,
-                "header:\n"
-            );
+            put!(text, INDIRECT | RELATIVE_4, "\n\t.uleb128 ", distance, "\n");
         } else {
             put!(text, OMITTED, "\n");
         }
-        let action = |range: &Option<(BlockId, u32)>| range.map_or(0, |(_, pad)| actions.first[pad as usize]);
-        let length: usize = sites.ranges.iter().map(|range| 12 + leb_length(action(range) as u64)).sum();
         put!(text, "\t.byte ", UNSIGNED_4, "\n\t.uleb128 ", length, "\n");
         for (nth, range) in sites.ranges.iter().enumerate() {
             put!(text, "\t.4byte ", prefix, "site", nth, "-", prefix, "site0, ", prefix);
@@ -126,16 +120,16 @@ impl Scope<'_> {
             put!(text, "\n\t.uleb128 ", action(range), "\n");
         }
         for &(filter, next) in &actions.records {
-            put!(text, "\t.sleb128 ", filter, ", ", next, "\n");
+            put!(text, "\t.sleb128 ", filter, "\n\t.sleb128 ", next, "\n");
         }
         if has_types {
+            (unpadded..distance).for_each(|_| put!(text, "\t.byte 0\n"));
             self.type_table(text, listing.global, &actions.filters);
         }
     }
 
     fn type_table(&mut self, text: &mut Text, owner: GlobalId, filters: &[u32]) {
         let (function, prefix) = (self.function, self.prefix);
-        text.align(2);
         for (nth, info) in function.type_infos.iter().enumerate().rev() {
             if info.is_some() {
                 put!(text, "\t.4byte ", prefix, "type", nth, "-.\n")
@@ -143,7 +137,6 @@ impl Scope<'_> {
                 put!(text, "\t.4byte 0\n")
             }
         }
-        put!(text, prefix, "types:\n");
         filters.iter().for_each(|&id| put!(text, "\t.uleb128 ", id, "\n"));
         let word = self.printer.unit.description.pointer.bytes();
         for (nth, info) in
@@ -167,6 +160,8 @@ struct Actions {
     filters: Vec<u32>,
     /// For each landing pad, one more than the offset of its first record; 0 if it only cleans up.
     first: Vec<usize>,
+    /// The bytes that the records take.
+    size: usize,
 }
 
 impl Actions {
@@ -200,7 +195,7 @@ impl Actions {
                 offset += leb_length((filter.max(!filter) as u64) << 1) + 1;
             }
         }
-        actions
+        Actions { size: offset, ..actions }
     }
 }
 

@@ -1,16 +1,24 @@
 //! Prints what comes before the first global and after the last.
 
-use llvm_reader::Linkage;
+use dag_core::Mode;
+use dag_core::description::Directives;
+use llvm_reader::{Item, Linkage, Pool};
 
 use super::Printer;
 use super::sections::Section;
 use super::templates::fill_lines;
 use super::text::{Quoted, Text, put};
 
+/// The type of section in which a linker finds the names of libraries to add.
+const DEPENDENT_LIBRARIES: &str = "0x6fff4c04";
+
 impl Printer<'_> {
     pub fn file_start(&self, text: &mut Text) {
         let (module, assembler) = (self.unit.module, &self.unit.description.assembler);
         fill_lines(text, &assembler.file_start, "");
+        for directives in self.directives(self.machine.mode) {
+            fill_lines(text, &directives.file_start, "");
+        }
         if let Some(name) = module.header.source_filename.as_deref().filter(|name| !name.contains('\0')) {
             put!(text, "\t.file ", Quoted(name.rsplit('/').next().unwrap_or(name).as_bytes()), "\n");
         }
@@ -18,8 +26,44 @@ impl Printer<'_> {
         if !module.asm.is_empty() {
             put!(text, "\t.text\n");
             fill_lines(text, &assembler.inline_start, "");
-            put!(text, &module.asm);
+            for directives in self.directives(self.machine.mode) {
+                fill_lines(text, &directives.function_start, "");
+            }
+            self.module_assembly(text);
             fill_lines(text, &assembler.inline_end, "");
+        }
+    }
+
+    /// Those whose guards hold.
+    pub(super) fn directives(&self, mode: Mode) -> impl Iterator<Item = &Directives> {
+        let all = self.unit.description.assembler.directives.iter();
+        all.filter(move |directives| self.unit.target.holds(&directives.guard, mode))
+    }
+
+    /// To LLVM, which rustc writes for, a bare `.intel_syntax` also means that registers have no prefix.
+    fn module_assembly(&self, text: &mut Text) {
+        let intel_start = &self.unit.description.assembler.intel_start;
+        for line in self.unit.module.asm.split_inclusive('\n') {
+            if line.trim() == ".intel_syntax" && !intel_start.lines.is_empty() {
+                fill_lines(text, intel_start, "");
+            } else {
+                put!(text, line);
+            }
+        }
+    }
+
+    /// Puts the strings of a list of named metadata in a section of their own.
+    fn string_list(&self, text: &mut Text, name: &str, section: Section) {
+        let module = self.unit.module;
+        let items = module.named_metadata(name).and_then(|list| module.tuple(list, &mut Pool::default()));
+        let section = Section { entry_size: Some(1), ..section };
+        for item in items.into_iter().flatten() {
+            if let Item::Node(node) = item
+                && let Some(string) = module.metadata_string(node)
+            {
+                self.enter(text, &section, None);
+                put!(text, "\t.asciz ", Quoted(string.as_bytes()), "\n");
+            }
         }
     }
 
@@ -37,7 +81,17 @@ impl Printer<'_> {
     }
 
     pub fn file_end(&self, text: &mut Text) {
+        let symbols = &self.unit.symbols;
+        for id in symbols.behind_aliases() {
+            put!(text, "\t.set ", symbols.name(symbols.global(id)), ", ", symbols.defining_name(id), "\n");
+        }
         self.personality_pointers(text);
+        self.string_list(
+            text,
+            "llvm.dependent-libraries",
+            Section::new(".deplibs", "MS", DEPENDENT_LIBRARIES),
+        );
+        self.string_list(text, "llvm.commandline", Section::new(".GCC.command.line", "MS", "progbits"));
         let functions = self.unit.module.globals.iter().filter_map(|global| global.function());
         let mut splits =
             functions.filter(|it| it.body.is_some()).map(|it| it.attributes.string("split-stack").is_some());
@@ -48,12 +102,7 @@ impl Printer<'_> {
             (true, ".note.GNU-stack"),
         ];
         for (_, name) in notes.into_iter().filter(|&(wanted, _)| wanted) {
-            self.enter(
-                text,
-                &Section { name: name.into(), flags: "", kind: "progbits", entry_size: None },
-                None,
-                false,
-            );
+            self.enter(text, &Section::new(name, "", "progbits"), None);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Prints a finished function, with its constants, jump tables and call frame information.
 
 use dag_core::description::TableBase;
-use llvm_reader::{FunctionFlags, GlobalId, Value};
+use llvm_reader::{FunctionFlags, GlobalId, Item, Pool, Value, ValueKind};
 
 use super::exceptions::CallSites;
 use super::operands::Scope;
@@ -14,6 +14,7 @@ use crate::debug::Marks;
 use crate::driver::Failure;
 use crate::emit::{Cfi, Line};
 use crate::flow::Flow;
+use crate::frame::Frame;
 use crate::mir::{Function, Inst, LocalSymbol, Opcode, SymbolId};
 
 #[derive(Default)]
@@ -30,6 +31,7 @@ pub struct Listing<'a> {
     pub body: &'a llvm_reader::Body<'a>,
     pub function: &'a Function,
     pub flow: &'a Flow,
+    pub frame: &'a Frame,
     pub lines: &'a [Line],
     pub marks: Option<&'a Marks>,
 }
@@ -56,13 +58,18 @@ impl FunctionPrinter {
 
         printer.enter_section(text, global, Contents::Code)?;
         let stated = unit.module[global].align.or(source.attributes.align).map_or(0, |align| align.log2());
-        text.align(stated.max(assembler.function_align.max(1).ilog2() as u8));
+        let least = unit.module.types.layout.function_align.log2();
+        text.align(stated.max(least).max(assembler.function_align.max(1).ilog2() as u8));
         printer.declare(text, global, "function");
         let data = |text: &mut Text, value: Option<Value>| {
             value.map(|it| constants::print(unit, text, it)).transpose()
         };
         data(text, source.prefix)?;
+        printer.type_signature(text, global)?;
         fill_lines(text, &assembler.function_start, name);
+        for directives in printer.directives(function.mode) {
+            fill_lines(text, &directives.function_start, "");
+        }
         put!(text, name, ":\n");
         if let Some(marks) = listing.marks {
             marks.print_start(text, scope.prefix);
@@ -70,7 +77,7 @@ impl FunctionPrinter {
         if unwinds {
             put!(text, "\t.cfi_startproc\n");
         }
-        let bounded = has_table || unit.module[global].pcsections.is_some();
+        let bounded = has_table || unit.module[global].attachment("pcsections").is_some();
         if bounded {
             put!(text, scope.prefix, "start:\n");
         }
@@ -91,6 +98,8 @@ impl FunctionPrinter {
         if unwinds {
             put!(text, "\t.cfi_endproc\n");
         }
+        let is_passed = !flags.contains(FunctionFlags::NOUNWIND) || flags.contains(FunctionFlags::UWTABLE);
+        printer.unwind_table(text, listing, is_passed)?;
         fill_lines(text, &assembler.function_end, name);
         put!(text, "\t.size ", name, ", .-", name, "\n");
 
@@ -99,6 +108,22 @@ impl FunctionPrinter {
             scope.exception_table(text, listing, &self.call_sites);
         }
         Ok(self.pc_marks.print(&scope, text, listing)?)
+    }
+}
+
+impl Printer<'_> {
+    /// `!func_sanitize`: the words just before a function, by which a caller checks its type.
+    fn type_signature(&self, text: &mut Text, id: GlobalId) -> Result<(), String> {
+        let Some(node) = self.unit.module[id].attachment("func_sanitize") else { return Ok(()) };
+        let is_number = |value: Value| matches!(value.kind, ValueKind::Int(_));
+        match self.unit.module.tuple(node, &mut Pool::default()).as_deref() {
+            Some(&[Item::Value(signature), Item::Value(hash)]) if is_number(signature) && is_number(hash) => {
+                [signature, hash]
+                    .into_iter()
+                    .try_for_each(|word| constants::print(self.unit, text, word).map(drop))
+            }
+            _ => Err("this form of `!func_sanitize` is not supported".into()),
+        }
     }
 }
 

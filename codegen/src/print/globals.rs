@@ -1,6 +1,8 @@
 //! Prints variables, aliases and declarations, and the lists of constructors.
 
-use llvm_reader::{Global, GlobalId, GlobalKind, Linkage, Type, UnnamedAddr, Value, ValueKind, Visibility};
+use llvm_reader::{
+    Align, Global, GlobalId, GlobalKind, Linkage, Type, UnnamedAddr, Value, ValueKind, Visibility,
+};
 
 use super::sections::{Contents, Section, holds_only_zeros};
 use super::text::{Addend, Text, put};
@@ -8,6 +10,9 @@ use super::{Printer, constants};
 
 /// Constructors without a priority have this one.
 const LAST_PRIORITY: i64 = 65535;
+
+/// LLVM's optimiser takes a variable that is larger than this, and states no alignment, to be so aligned.
+const ASSUMED_ALIGN: Align = Align::from_log2(4);
 
 impl Printer<'_> {
     /// Prints a global that is no function with a body of its own.
@@ -56,7 +61,7 @@ impl Printer<'_> {
         match global.linkage {
             Linkage::External => put!(text, "\t.globl ", name, "\n"),
             Linkage::Private | Linkage::Internal => {}
-            Linkage::Common if is_common(global) => {}
+            Linkage::Common if self.is_common(global) => {}
             _ => put!(text, "\t.weak ", name, "\n"),
         }
         visibility(text, global, name);
@@ -84,20 +89,21 @@ impl Printer<'_> {
         if u128::from(size) >> (unit.description.pointer.bits() - 1) != 0 {
             return Err(format!("{size} bytes don't fit in the address space"));
         }
-        let natural =
-            if global.section.is_some() { types.align_of(ty) } else { types.preferred_align_of(ty) };
-        let align = global.align.unwrap_or(natural);
-        if is_common(global) {
+        let least = if size > ASSUMED_ALIGN.bytes() { ASSUMED_ALIGN } else { Align::ONE };
+        let align = global.align.unwrap_or(types.preferred_align_of(ty).max(least));
+        if self.is_common(global) {
             self.declare(text, id, "object");
             put!(text, "\t.comm ", name, ", ", size.max(1), ", ", align.bytes(), "\n");
             return Ok(());
         }
         let mut body = Text::default();
-        let printed = constants::print(unit, &mut body, value)?;
+        let printed = constants::print_initializer(unit, &mut body, id, value)?;
         if !printed.all_zero && global.section.as_deref().is_some_and(holds_only_zeros) {
             return Err("its section can hold only zeros".into());
         }
-        let mergeable = global.unnamed_addr == UnnamedAddr::Global && global.linkage == Linkage::Private;
+        let mergeable = global.unnamed_addr == UnnamedAddr::Global
+            && global.linkage == Linkage::Private
+            && global.property("externally_initialized").is_none();
         let is_string = matches!(value.kind, ValueKind::Bytes(bytes)
             if unit.module.pool[bytes].iter().position(|&byte| byte == 0).is_some_and(|at| at + 1 == bytes.len()));
         let contents = match () {
@@ -148,22 +154,20 @@ impl Printer<'_> {
                 0..LAST_PRIORITY => format!(".{kind}.{priority:05}"),
                 _ => format!(".{kind}"),
             };
-            self.enter(
-                text,
-                &Section { name: name.into(), flags: "aw", kind, entry_size: None },
-                owner,
-                false,
-            );
+            self.enter(text, &Section::new(name, "aw", kind), owner);
             text.align(self.unit.description.pointer.bytes().ilog2() as u8);
             constants::print(self.unit, text, function)?;
         }
         Ok(())
     }
-}
 
-/// Whether the linker can make room for it. Otherwise `common` is as good as `weak`.
-fn is_common(global: &Global) -> bool {
-    global.linkage == Linkage::Common && global.thread_local.is_none() && global.section.is_none()
+    /// Whether the linker can make room for it. Otherwise `common` is as good as `weak`.
+    fn is_common(&self, global: &Global) -> bool {
+        global.linkage == Linkage::Common
+            && global.thread_local.is_none()
+            && global.section.is_none()
+            && !self.unit.symbols.is_large(self.unit.module, global)
+    }
 }
 
 fn visibility(text: &mut Text, global: &Global, name: &str) {

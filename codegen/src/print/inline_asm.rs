@@ -1,5 +1,7 @@
 //! Substitutes operands into the text of inline assembly.
 
+use dag_core::description::{Description, Modifier, Piece, Template};
+
 use super::operands::Scope;
 use super::templates::fill_lines;
 use super::text::{Text, put};
@@ -15,13 +17,14 @@ impl Scope<'_> {
         line: usize,
     ) -> Result<(), String> {
         let assembler = &self.printer.unit.description.assembler;
-        if asm.template.is_empty() {
+        if asm.template.is_empty() && asm.staged.is_empty() {
             return Ok(());
         }
         if asm.intel_dialect && assembler.intel_start.lines.is_empty() {
             return Err("this target has no `inteldialect` for inline assembly".into());
         }
         fill_lines(text, &assembler.inline_start, "");
+        self.staging_lines(text, asm, operands, &asm.before);
         if asm.intel_dialect {
             fill_lines(text, &assembler.intel_start, "");
         }
@@ -56,8 +59,39 @@ impl Scope<'_> {
         if asm.intel_dialect {
             fill_lines(text, &assembler.intel_end, "");
         }
+        self.staging_lines(text, asm, operands, &asm.after);
         fill_lines(text, &assembler.inline_end, "");
         Ok(())
+    }
+
+    fn staging_lines(
+        &self,
+        text: &mut Text,
+        asm: &InlineAsm,
+        operands: &[Operand],
+        moves: &[(Template, usize)],
+    ) {
+        let description = self.printer.unit.description;
+        for &(ref template, number) in moves {
+            let (Some(Operand::Reg(register)), Some(class)) =
+                (position_of(description, operands, number).map(|at| operands[at]), asm.classes[number])
+            else {
+                unreachable!("a staged operand has a register of its class")
+            };
+            for line in &template.lines {
+                put!(text, "\t");
+                for piece in line {
+                    match piece {
+                        Piece::Text(more) => put!(text, more),
+                        Piece::Param(_, bits) => {
+                            put!(text, description[register].asm_at(bits.unwrap_or(description[class].bits)))
+                        }
+                        Piece::Part(..) | Piece::Computed(_) => {}
+                    }
+                }
+                put!(text, "\n");
+            }
+        }
     }
 
     fn substitute(
@@ -71,15 +105,37 @@ impl Scope<'_> {
         let (number, modifier) = name.split_once(':').unwrap_or((name, ""));
         let missing = || format!("inline assembly has no operand `${{{name}}}`");
         let number: usize = number.parse().map_err(|_| missing())?;
-        let within = |at: &usize| *at < operands.len();
-        let next = |&at: &usize| Some(skip_operand(description, operands, at)).filter(within);
-        let at = std::iter::successors(Some(0).filter(within), next).nth(number).ok_or_else(missing)?;
-        let width =
-            description.assembler.modifiers.iter().find(|(letter, _)| letter == modifier).map(|it| it.1);
+        let at = position_of(description, operands, number).ok_or_else(missing)?;
+        let operand = match asm.staged.iter().find(|staged| staged.number == number) {
+            Some(staged) => Operand::Reg(staged.register.ok_or_else(missing)?),
+            None => operands[at],
+        };
+        let meanings = description.assembler.modifiers.iter().filter(|(letter, _)| letter == modifier);
+        let mut width = None;
+        for (_, meaning) in meanings {
+            match (meaning, operand) {
+                (&Modifier::Bits(bits), _) => width = width.or(Some(bits)),
+                (
+                    &Modifier::Part(nth),
+                    Operand::Reg(whole) | Operand::FixedUse(_, whole) | Operand::FixedDef(_, whole),
+                ) if let Some(&part) = description[whole].parts.get(nth) => {
+                    put!(text, description[part].asm_at(0));
+                    return Ok(());
+                }
+                (Modifier::Number(expr), Operand::Imm(value))
+                    if let Some(number) =
+                        self.printer.unit.target.evaluate(expr, &[value.into()], self.function.mode) =>
+                {
+                    put!(text, number);
+                    return Ok(());
+                }
+                _ => {}
+            }
+        }
         let zero = description.registers.iter().find(|register| register.constant == Some(0));
         // On a target with a zero register, `z` asks for it in place of 0.
         let plain = modifier.is_empty() || width.is_some() || modifier == "z" && zero.is_some();
-        match (operands[at], modifier) {
+        match (operand, modifier) {
             (Operand::Form(_), _) | (Operand::Reg(_), "a") if asm.intel_dialect => {
                 return Err("a memory operand in `inteldialect` assembly is not supported".into());
             }
@@ -112,6 +168,13 @@ impl Scope<'_> {
         }
         Ok(())
     }
+}
+
+/// Where the operand with this number starts, past the parts of those before it.
+fn position_of(description: &Description, operands: &[Operand], number: usize) -> Option<usize> {
+    let within = |at: &usize| *at < operands.len();
+    let next = |&at: &usize| Some(skip_operand(description, operands, at)).filter(within);
+    std::iter::successors(Some(0).filter(within), next).nth(number)
 }
 
 /// What follows a dollar sign: the name of the escape, and the rest.

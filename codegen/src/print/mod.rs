@@ -12,6 +12,7 @@ mod pc_sections;
 mod sections;
 mod templates;
 pub mod text;
+mod unwind_table;
 
 use llvm_reader::{BlockAddressId, GlobalId};
 

@@ -33,7 +33,7 @@ impl PcMarks {
 
     pub fn print(&self, scope: &Scope, text: &mut Text, listing: &Listing) -> Result<(), String> {
         let prefix = scope.prefix;
-        if let Some(node) = scope.printer.unit.module[listing.global].pcsections {
+        if let Some(node) = scope.printer.unit.module[listing.global].attachment("pcsections") {
             entry(scope, text, listing, node, &format!("{prefix}start"), Some(&format!("{prefix}end")))?;
         }
         let mut labelled = self.labelled.iter().enumerate();
@@ -56,7 +56,7 @@ fn entry(
     for section in unit.module.pc_sections(node, &mut pool).ok_or("the `!pcsections` node is malformed")? {
         let (name, options) = section.name.split_once('!').unwrap_or((&section.name, ""));
         let compressed = options.contains('C');
-        printer.enter(text, &printer.named_section(name, Contents::Data)?, Some(listing.global), false);
+        printer.enter(text, &printer.named_section(name, Contents::Data)?, Some(listing.global));
         put!(text, "\t.4byte ", start, "-.\n");
         if let Some(end) = end {
             put!(text, if compressed { "\t.uleb128 " } else { "\t.4byte " }, end, "-", start, "\n");

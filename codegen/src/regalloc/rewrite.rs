@@ -157,7 +157,9 @@ impl Pass<'_> {
         let (machine, outgoing) = (self.machine, self.frame.outgoing);
         let frame = &machine.description.frame;
         match (inst.opcode, self.function.operands_of(&inst)) {
-            (Opcode::Target(_), _) if returns_twice => return self.add_returning_twice(inst),
+            (Opcode::Target(id), _) if returns_twice || machine[id].returns_twice => {
+                return self.add_returning_twice(inst);
+            }
             (Opcode::Target(id), _) => {
                 if let Some(copy) = self.last_copy {
                     inst = self.untie(inst, id, copy, following).unwrap_or(inst);
@@ -295,12 +297,12 @@ impl Pass<'_> {
         };
         let convention =
             operands.iter().find_map(|it| if let Operand::Call(site) = it { Some(site) } else { None });
-        let clobbered =
-            machine.call_clobbers[convention.map_or(0, |site| site.convention.into())].into_iter();
-        let words = clobbered.filter(|preg| preg.class() == machine.bank(machine.pointer_class));
+        let clobbered = machine.call_clobbers[convention.map_or(0, |site| site.convention.into())]
+            & frame.needs.reserved.invert();
+        let words = clobbered.into_iter().filter(|preg| preg.class() == machine.bank(machine.pointer_class));
         let spare = words.map(|preg| machine.register(preg)).find(|&register| !named(register));
         let spare = spare.ok_or("a call that returns twice leaves no register free")?;
-        if machine.info(&call).is_none_or(|info| info.control != Control::Call) {
+        if machine.info(&call).is_none_or(|info| info.control == Control::TailCall) {
             return Err("a tail call can't return twice".into());
         }
         self.second_returns += 1;

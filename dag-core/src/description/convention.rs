@@ -48,6 +48,8 @@ pub struct Place {
     pub indirect: bool,
     /// `put` and `take`. The last result is put first, and the first is taken first.
     pub moves: Option<(InstId, InstId)>,
+    /// Why a value that other compilers' code may see can't take this place.
+    pub unsupported: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -19,6 +19,8 @@ pub struct Frame {
     /// The instructions that move a register to it, and it to a register.
     pub return_address_moves: Option<(InstId, InstId)>,
     pub frame_record: bool,
+    /// How far the frame pointer points above its own saved value.
+    pub frame_record_offset: u32,
     pub back_chain: bool,
     /// The parts of each are a register, then an immediate that may be 0.
     pub forms: Vec<FormId>,
@@ -51,6 +53,10 @@ pub struct Branches {
     pub jump: InstId,
     pub far_jump: Option<InstId>,
     pub nop: Option<InstId>,
+    /// Where its guard holds, it marks each place that an indirect jump or call may lead to.
+    pub landing: Option<InstId>,
+    /// Where its guard holds, it makes the jump through a table, whose targets have no such mark.
+    pub table_jump: Option<InstId>,
     /// Its parameters are the target and the table.
     pub table_entry: Template,
     pub table_type: Ty,

@@ -131,6 +131,8 @@ pub struct Inst {
     pub untied: Option<InstId>,
     pub trusted: Option<String>,
     pub guard: Option<Expr>,
+    /// The intrinsic or library routine whose calls become this instruction.
+    pub implements: Option<String>,
     /// What executes it, in a finisher's own terms.
     pub unit: String,
 }

@@ -33,6 +33,8 @@ pub struct Description {
     /// Each type that has registers, with the first class that holds it and is no subset.
     pub legal: Vec<(Ty, ClassId)>,
     pub misaligned: Vec<Ty>,
+    /// Address spaces of the IR, each with the number by which rules know it.
+    pub address_spaces: Vec<(u32, u8)>,
     pub prefer_sign_extension: bool,
     pub copy_limit: u32,
     pub move_limit: u32,
@@ -115,6 +117,21 @@ impl Description {
             unreachable!("the frame's forms are checked")
         };
         offsets
+    }
+
+    /// The registers that share bits with this one, itself included.
+    pub fn overlapping(&self, register: RegId) -> impl Iterator<Item = RegId> {
+        let own = self.units(register);
+        let all = (0..self.registers.len()).map(RegId::new);
+        all.filter(move |&other| self.units(other).iter().any(|unit| own.contains(unit)))
+    }
+
+    /// The smallest registers that lie inside this one; itself, if it has no parts.
+    fn units(&self, register: RegId) -> smallvec::SmallVec<[RegId; 4]> {
+        match &self[register].parts[..] {
+            [] => smallvec::smallvec![register],
+            parts => parts.iter().flat_map(|&part| self.units(part)).collect(),
+        }
     }
 
     pub fn is_legal(&self, ty: Ty) -> bool {

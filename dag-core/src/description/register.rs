@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Template;
+use crate::expr::Expr;
 use crate::id::{ConditionId, InstId, RegId, StateId};
 use crate::rule::{Meaning, Origin};
 use crate::ty::Ty;
@@ -12,11 +13,17 @@ pub struct Register {
     pub name: String,
     /// Widths and names, narrowest first. A lone name has width 0.
     pub asm: Vec<(u32, String)>,
+    /// Further names by which inline assembly knows it.
+    pub aliases: Vec<String>,
+    /// The registers that lie inside it.
+    pub parts: Vec<RegId>,
     /// One number for each piece, lowest address first.
     pub dwarf: Vec<u16>,
     pub constant: Option<i128>,
     /// Absent for a reserved register.
     pub bank: Option<u8>,
+    /// In a function where this is false, it is reserved too.
+    pub guard: Option<Expr>,
 }
 
 impl Register {

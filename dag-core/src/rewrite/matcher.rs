@@ -272,6 +272,8 @@ impl Environment for Bindings<'_> {
             Query::IsPrivate => dag.symbol_facts(value)?.private,
             Query::IsWeak => dag.symbol_facts(value)?.weak,
             Query::IsFunction => dag.symbol_facts(value)?.function,
+            Query::IsNonLazy => dag.symbol_facts(value)?.nonlazy,
+            Query::IsLarge => dag.symbol_facts(value)?.large,
             Query::TlsModel => return dag.symbol_facts(value)?.tls.map(|model| model as i128),
         };
         Some(holds.into())

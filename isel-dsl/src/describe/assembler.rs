@@ -1,18 +1,20 @@
-//! The assembler's dialect, and the letters of inline assembly.
+//! The assembler's dialect.
 
-use dag_core::description::{Assembler, Constraint};
+use dag_core::description::{Assembler, Directives, LargeSections, Param, ParamKind, UnwindTable};
+use dag_core::id::ClassId;
 
 use super::Describer;
-use super::fields::{invalid, one_line};
-use crate::expand::{Class, Record};
+use super::fields::one_line;
+use crate::expand::{Class, Record, Site};
 use crate::failure::Outcome;
 
 impl<'a> Describer<'_, 'a> {
     pub(super) fn assembler(&mut self) -> Outcome<Assembler> {
         let constraints = self.table(Class::Constraint, Describer::constraint);
-        let modifiers = self.table(Class::Modifier, |_, record| {
-            Ok((record.required("letter")?.string()?, record.required("bits")?.number()?))
-        });
+        let modifiers = self.table(Class::Modifier, Describer::modifier);
+        let directives = self.table(Class::Directives, Describer::directives);
+        let unwind_table = self.expander.single(Class::UnwindTable)?;
+        let unwind_table = unwind_table.map(|record| self.unwind_table(&record)).transpose()?;
         let record =
             &self.expander.single(Class::Assembler)?.unwrap_or_else(|| Record::empty(self.target.span));
         Ok(Assembler {
@@ -27,6 +29,10 @@ impl<'a> Describer<'_, 'a> {
             inline_end: self.optional_template(record, "inline_end", &[])?,
             intel_start: self.optional_template(record, "intel_start", &[])?,
             intel_end: self.optional_template(record, "intel_end", &[])?,
+            plt_entry: self.optional_template(record, "plt_entry", &["s"])?,
+            large_sections: large_sections(record)?,
+            directives: directives.complete()?,
+            unwind_table,
             absolute_cfi: record.flag("absolute_cfi")?,
             immediate_prefix: record.text_or("immediate_prefix", "")?,
             function_align: record.power_of_two("function_align")?.unwrap_or(1),
@@ -36,19 +42,39 @@ impl<'a> Describer<'_, 'a> {
         })
     }
 
-    fn constraint(&mut self, record: &Record<'a>) -> Outcome<(String, Constraint)> {
-        let meanings = [
-            self.expander.optional_index(record, "class")?.map(Constraint::Class),
-            self.expander.optional_index(record, "register")?.map(Constraint::Register),
-            self.expander.optional_index(record, "imm")?.map(Constraint::Imm),
-            self.expander.optional_index(record, "operand")?.map(Constraint::Operand),
-        ];
-        match meanings.into_iter().flatten().collect::<Vec<_>>()[..] {
-            [meaning] => Ok((record.required("letter")?.string()?, meaning)),
-            _ => invalid("a `Constraint` sets one of `class`, `register`, `imm` and `operand`", record.span)
-                .into(),
-        }
+    fn directives(&mut self, record: &Record<'a>) -> Outcome<Directives> {
+        Ok(Directives {
+            guard: self.expander.guard(record, Site::InstGuard)?,
+            file_start: self.optional_template(record, "file_start", &[])?,
+            function_start: self.optional_template(record, "function_start", &[])?,
+        })
     }
+
+    fn unwind_table(&mut self, record: &Record<'a>) -> Outcome<UnwindTable> {
+        let mut saves = vec![None; self.catalog.banks.len()];
+        for pair in record.required("saves")?.list()? {
+            let [class, lines] = pair.elements() else {
+                return pair.is_not("a `RegClass` and a template over `$r`").into();
+            };
+            let class: ClassId = self.expander.index(class)?;
+            let register = Param::plain("r", ParamKind::Symbol, self.catalog.pointer);
+            saves[usize::from(self.catalog.classes[class.index()].bank)] =
+                Some(self.template(lines, &[&register])?);
+        }
+        record.required("pad")?;
+        record.required("frame_pointer")?;
+        Ok(UnwindTable {
+            saves,
+            pad: self.optional_template(record, "pad", &["bytes"])?,
+            frame_pointer: self.optional_template(record, "frame_pointer", &["r", "bytes"])?,
+            none: self.optional_template(record, "none", &[])?,
+        })
+    }
+}
+
+fn large_sections(record: &Record) -> Outcome<Option<LargeSections>> {
+    let Some(prefix) = record.optional("large_prefix", one_line)? else { return Ok(None) };
+    Ok(Some(LargeSections { prefix, flag: record.text_or("large_flag", "")? }))
 }
 
 pub fn runtime_name(record: &Record) -> Outcome<(String, String)> {

@@ -12,12 +12,17 @@ impl Describer<'_, '_> {
     pub(super) fn branches(&mut self) -> Outcome<Branches> {
         let record = &self.required_record(Class::Branches)?;
         let jump = Role { control: Control::Jump, ..Role::new(&[], &[Wanted::Label]) };
+        let landing = Role { may_have_guard: true, ..Role::new(&[], &[]) };
+        let pointer = [self.pointer_register()];
+        let table_jump = Role { control: Control::IndirectJump, ins: &pointer, ..landing };
         record.required("table_entry")?;
         let base = record.required("table_base")?;
         let branches = Branches {
             jump: self.in_role("jump", record.required("jump")?, jump)?,
             far_jump: record.optional("far_jump", |inst| self.in_role("far_jump", inst, jump))?,
             nop: record.optional("nop", |inst| self.in_role("nop", inst, Role::new(&[], &[])))?,
+            landing: record.optional("landing", |inst| self.in_role("landing", inst, landing))?,
+            table_jump: record.optional("table_jump", |inst| self.in_role("table_jump", inst, table_jump))?,
             table_entry: self.optional_template(record, "table_entry", &["target", "table"])?,
             table_type: self.expander.integer_type(record.required("table_type")?)?,
             table_base: match self.expander.as_record(base)? {

@@ -142,6 +142,7 @@ impl<'a> Describer<'_, 'a> {
             shadows: self.expander.optional_index(record, "shadows")?,
             indirect: record.flag("indirect")?,
             moves,
+            unsupported: record.optional("unsupported", Value::string)?,
         })
     }
 

@@ -45,6 +45,8 @@ impl Describer<'_, '_> {
         let record = self.required_record(Class::Finisher)?;
         let role = Role { control: Control::Jump, ..Role::new(&[], &[Wanted::Label]) };
         Ok(Branches {
+            landing: None,
+            table_jump: None,
             jump: self.in_role("jump", record.required("jump")?, role)?,
             far_jump: None,
             nop: None,

@@ -41,6 +41,7 @@ impl<'a> Describer<'_, 'a> {
                     .zip(mover("take_return_address", Role::new(&result, &[]))?)
             },
             frame_record: record.flag("frame_record")?,
+            frame_record_offset: record.count("frame_record_offset")?.unwrap_or(0),
             back_chain: record.flag("back_chain")?,
             forms: forms.clone(),
             address: self.in_role(
@@ -146,6 +147,11 @@ impl<'a> Describer<'_, 'a> {
             ("put_return_address", is_moved && lacks_scratch, "needs a `scratch` register to go through"),
             ("return_address_offset", has_offset && pushed, "can't go with `return_address_pushed`"),
             ("frame_record", frame.frame_record && has_offset, "can't go with `return_address_offset`"),
+            (
+                "frame_record_offset",
+                frame.frame_record_offset > 0 && !frame.frame_record,
+                "needs `frame_record`",
+            ),
             ("back_chain", frame.back_chain && lacks_scratch, "needs a `scratch` register"),
         ];
         match faults.into_iter().find(|&(_, is_there, _)| is_there) {

@@ -1,6 +1,6 @@
 //! Instructions, with what their meanings show about them.
 
-use dag_core::description::{Control, Inst, ParamKind};
+use dag_core::description::{Control, Inst, Param, ParamKind};
 use dag_core::id::{InstId, RegId, StateId};
 use dag_core::op::{Behaviour, Op};
 use dag_core::rule::Phase;
@@ -61,7 +61,8 @@ impl<'a> Describer<'_, 'a> {
             Op::Custom(id) => self.catalog.is_effect(id),
             _ => op.is_effect(),
         };
-        let has_effect = outs.is_empty() || ops.iter().any(is_effect);
+        let implements = record.optional("implements", Value::string)?;
+        let has_effect = outs.is_empty() || implements.is_some() || ops.iter().any(is_effect);
         let (clobbers, clobbered_states) = self.clobbers(record)?;
         let written = outs
             .iter()
@@ -89,6 +90,7 @@ impl<'a> Describer<'_, 'a> {
             range: record.optional("range", Value::number)?,
             untied: self.expander.optional_index(record, "untied")?,
             trusted: record.optional("trusted", Value::string)?,
+            implements,
             unit: record.text_or("unit", "")?,
             guard: self.expander.guard(record, Site::InstGuard)?,
         };
@@ -97,6 +99,13 @@ impl<'a> Describer<'_, 'a> {
                 let message = format!("`{}` has a `{field}`, but its `sem` doesn't jump", inst.name);
                 return invalid(message, record.span_of(field)).into();
             }
+        }
+        let is_plain = |param: &Param| matches!(param.kind, ParamKind::Register(_));
+        if inst.implements.is_some() && (control != Control::Continues || !inst.params().all(is_plain)) {
+            let message = "an instruction that `implements` a function has only registers as operands";
+            return invalid(message, record.span_of("implements"))
+                .note("its `sem` doesn't jump either")
+                .into();
         }
         let maker = Maker {
             name: &inst.name,

@@ -7,6 +7,7 @@ mod convention;
 mod fields;
 mod finisher;
 mod frame;
+mod inline_asm;
 mod instructions;
 mod operands;
 mod params;
@@ -81,6 +82,7 @@ pub fn describe(
     };
     let assembler = this.check(Describer::assembler);
     let runtime_names = this.table(Class::Runtime, |_, record| assembler::runtime_name(record));
+    let address_spaces = this.table(Class::AddressSpace, |_, record| address_spaces(record));
     let unsupported = this.unsupported();
 
     let mut rules = Rules { rules: std::mem::take(&mut this.rules), probes: Vec::new() };
@@ -98,6 +100,7 @@ pub fn describe(
         boolean: catalog.boolean,
         legal: catalog.legal,
         misaligned: target.list("misaligned", |ty| expander.ty(ty))?,
+        address_spaces: address_spaces.complete()?.concat(),
         prefer_sign_extension: target.flag("prefer_sign_extension")?,
         copy_limit: stores("copy_limit")?,
         move_limit: stores("move_limit")?,
@@ -210,6 +213,11 @@ fn summary(expander: &Expander, span: Span) -> String {
     let file = expander.sources.file(span.file);
     let above = file.text[..file.line_of(span.start as usize).1].lines().rev();
     above.map_while(|line| line.trim_start().strip_prefix("///")).last().unwrap_or("").trim().to_owned()
+}
+
+fn address_spaces(record: &Record) -> Outcome<Vec<(u32, u8)>> {
+    let space = record.required("space")?.number()?;
+    record.required("numbers")?.list()?.iter().map(|number| Ok((number.number()?, space))).collect()
 }
 
 fn signed_feature(value: &Value) -> Outcome<String> {

@@ -10,7 +10,7 @@ use super::fields::{invalid, one_line};
 use super::{Describer, missing_record};
 use crate::catalog::{Catalog, Table};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Expander, Record, Value, ValueKind};
+use crate::expand::{Class, Expander, Record, Site, Value, ValueKind};
 use crate::failure::{Failure, Outcome, over_limit};
 use crate::limits;
 
@@ -19,11 +19,15 @@ pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>, has_finishe
     let registers = expander
         .records_of(Class::Register)
         .iter()
-        .map(|record| expander.errors.keep(register(record)))
+        .map(|record| {
+            let register = register(expander, record);
+            expander.keep(register)
+        })
         .collect();
     let records = expander.records_of(Class::RegClass);
     let mut registers = Table(registers).complete()?;
     let (classes, banks) = classes(expander, &records, &mut registers, has_finisher)?;
+    check_parts(&expander.records_of(Class::Register), &registers)?;
 
     let mut legal: Vec<(Ty, ClassId)> = Vec::new();
     for (index, class) in classes.iter().enumerate() {
@@ -69,7 +73,7 @@ pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>, has_finishe
     })
 }
 
-fn register(record: &Record) -> Outcome<Register> {
+fn register<'a>(expander: &mut Expander<'a>, record: &Record<'a>) -> Outcome<Register> {
     let names = record.required("asm")?;
     let mut asm = match &names.kind {
         ValueKind::List(names) if !names.is_empty() => {
@@ -80,7 +84,46 @@ fn register(record: &Record) -> Outcome<Register> {
     asm.sort();
     let dwarf = record.optional("dwarf", |numbers| numbers.elements().iter().map(Value::number).collect())?;
     let constant = record.optional("constant", Value::int)?;
-    Ok(Register { name: record.owned_name(), asm, dwarf: dwarf.unwrap_or_default(), constant, bank: None })
+    Ok(Register {
+        name: record.owned_name(),
+        asm,
+        aliases: record.list("aliases", one_line)?,
+        parts: expander.indices(record, "parts")?,
+        dwarf: dwarf.unwrap_or_default(),
+        constant,
+        bank: None,
+        guard: expander.guard(record, Site::InstGuard)?,
+    })
+}
+
+/// No register lies inside itself, and no two that are allocated share a part.
+fn check_parts(records: &[Record], registers: &[Register]) -> Outcome<()> {
+    let mut owners: Vec<Option<usize>> = vec![None; registers.len()];
+    for (whole, record) in records.iter().enumerate() {
+        let (mut pending, mut visited) = (vec![whole], 0);
+        while let Some(inner) = pending.pop() {
+            visited += 1;
+            if visited > 1 && inner == whole {
+                let message = format!("`{}` lies inside itself", record.name);
+                return invalid(message, record.span_of("parts")).into();
+            }
+            if visited > limits::REGISTER_PARTS {
+                return over_limit("parts of this register", limits::REGISTER_PARTS, record.span).into();
+            }
+            pending.extend(registers[inner].parts.iter().map(|part| part.index()));
+            if registers[whole].bank.is_some()
+                && let Some(other) = owners[inner].replace(whole).filter(|&other| other != whole)
+            {
+                let message = format!("`{}` and `{}` overlap", record.name, records[other].name);
+                return Diagnostic::error(Code::Banks, message)
+                    .at(record.span_of("parts"), "")
+                    .also(records[other].span, "")
+                    .help("leave one of them out of every class's `order`")
+                    .into();
+            }
+        }
+    }
+    Ok(())
 }
 
 fn name_at_width(pair: &Value) -> Outcome<(u32, String)> {

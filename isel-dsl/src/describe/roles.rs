@@ -37,11 +37,19 @@ pub struct Role<'r> {
     pub control: Control,
     pub may_write_states: bool,
     pub may_tie: bool,
+    pub may_have_guard: bool,
 }
 
 impl<'r> Role<'r> {
     pub fn new(outs: &'r [Wanted<'r>], ins: &'r [Wanted<'r>]) -> Role<'r> {
-        Role { outs, ins, control: Control::Continues, may_write_states: false, may_tie: false }
+        Role {
+            outs,
+            ins,
+            control: Control::Continues,
+            may_write_states: false,
+            may_tie: false,
+            may_have_guard: false,
+        }
     }
 }
 
@@ -113,7 +121,7 @@ impl<'a> Describer<'_, 'a> {
             () if !role.may_tie && inst.outs.iter().any(|out| out.tied.is_some()) => {
                 "its result must not be tied".to_owned()
             }
-            () if inst.guard.is_some() => "it must not have a guard".to_owned(),
+            () if inst.guard.is_some() && !role.may_have_guard => "it must not have a guard".to_owned(),
             () if !inst.temps.is_empty()
                 || inst.calls
                 || inst.clobbers.iter().any(|id| self.catalog.registers[id.index()].bank.is_some()) =>

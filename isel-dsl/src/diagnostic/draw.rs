@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 
-use super::Diagnostic;
+use super::{Diagnostic, Severity};
 use crate::sources::{SourceFile, Sources, Span};
 
 /// A longer chain loses its middle.
@@ -17,7 +17,11 @@ type Mark<'a> = (AnnotationKind, Span, &'a str);
 
 impl Diagnostic {
     pub fn draw(&self, sources: &Sources, colour: bool) -> String {
-        let mut title = Level::ERROR.primary_title(&self.message);
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+        };
+        let mut title = level.primary_title(&self.message);
         if let Some(code) = self.code {
             title = title.id(code.as_str());
         }

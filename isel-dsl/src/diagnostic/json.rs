@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Diagnostic, draw};
+use super::{Diagnostic, Severity, draw};
 use crate::sources::{Sources, Span};
 
 #[derive(Serialize)]
@@ -46,7 +46,10 @@ impl Diagnostic {
         let expansions = self.primary.iter().flat_map(|label| sources.expansions(label.span));
         Json {
             code: self.code.map(|code| code.as_str()),
-            severity: "error",
+            severity: match self.severity {
+                Severity::Error => "error",
+                Severity::Warning => "warning",
+            },
             message: &self.message,
             primary: self.primary.as_ref().map(|label| locate(label.span, &label.message)),
             expansions: expansions.map(|link| locate(link.span, &link.label)).collect(),

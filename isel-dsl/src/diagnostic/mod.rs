@@ -41,12 +41,19 @@ pub struct Suggestion {
     pub replacement: Option<(Span, String)>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
 /// Boxed, so that a `Result` that holds one stays small.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnostic(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Details {
+    pub severity: Severity,
     pub code: Option<Code>,
     pub message: String,
     /// The expansions that led to its span are shown too.
@@ -68,6 +75,7 @@ impl Diagnostic {
     /// One about something other than a description has no code.
     pub fn new(code: Option<Code>, message: impl Into<String>) -> Diagnostic {
         Diagnostic(Box::new(Details {
+            severity: Severity::Error,
             code,
             message: message.into(),
             primary: None,
@@ -79,6 +87,11 @@ impl Diagnostic {
 
     pub fn error(code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic::new(Some(code), message)
+    }
+
+    pub fn with_severity(mut self, severity: Severity) -> Diagnostic {
+        self.0.severity = severity;
+        self
     }
 
     /// The place at fault. For a rule or record, see `Sources::span` and `Sources::spans`.

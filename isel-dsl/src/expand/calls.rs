@@ -52,6 +52,8 @@ const CALLEES: &[(&str, Callee)] = &[
     ("is_private", Callee::Query(Query::IsPrivate, 1)),
     ("is_weak", Callee::Query(Query::IsWeak, 1)),
     ("is_function", Callee::Query(Query::IsFunction, 1)),
+    ("is_nonlazy", Callee::Query(Query::IsNonLazy, 1)),
+    ("is_large", Callee::Query(Query::IsLarge, 1)),
     ("tls_model", Callee::Query(Query::TlsModel, 1)),
 ];
 
@@ -176,9 +178,12 @@ impl Lowering<'_, '_> {
         let kind = self.variables.vars[var.index()].kind;
         let (suits, wanted) = match query {
             Query::TlsModel => (kind == VarKind::TlsSymbol, "`(tls_symbol $s)`"),
-            Query::IsLocal | Query::IsPrivate | Query::IsWeak | Query::IsFunction => {
-                (matches!(kind, VarKind::Symbol | VarKind::TlsSymbol), "`(symbol $s)`")
-            }
+            Query::IsLocal
+            | Query::IsPrivate
+            | Query::IsWeak
+            | Query::IsFunction
+            | Query::IsNonLazy
+            | Query::IsLarge => (matches!(kind, VarKind::Symbol | VarKind::TlsSymbol), "`(symbol $s)`"),
             _ => (self.variables.is_shared(var) && kind != VarKind::Label, "the pattern"),
         };
         if !suits {

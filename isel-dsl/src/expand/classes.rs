@@ -47,7 +47,7 @@ classes! {
         triples assumes
         endian pointer misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
-    Register { asm dwarf constant }
+    Register { asm aliases parts dwarf constant }
     RegClass { types bits order copy spill reload zeroes_upper subset_of constants }
     State { fields }
     Condition { state asm sem inverse }
@@ -58,34 +58,41 @@ classes! {
     Operand<"ptr"> {}
     Form<"Addr"> { parts asm sem pattern cost }
     Node { outs ins sem intrinsic divergent }
-    Inst { outs ins temps asm sem pattern clobbers calls cost size delay_slot inverse range untied trusted unit }
+    Inst {
+        outs ins temps asm sem pattern clobbers calls cost size delay_slot inverse range untied trusted
+        implements unit
+    }
     Convention {
         names routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
         extend_results_to count count_in variadic_save save_area va_list
     }
     Finisher { name kernel argument_space argument_offset stack_space read_only jump }
     Cursor { registers }
-    Place { cursor aligned max_align straddles exhausts together packs shadows indirect put take }
+    Place { cursor aligned max_align straddles exhausts together packs shadows indirect put take unsupported }
     VaField { type base offset cursor }
     Frame {
         stack_pointer frame_pointer base_pointer align return_address return_address_pushed return_address_offset
-        put_return_address take_return_address frame_record back_chain
+        put_return_address take_return_address frame_record frame_record_offset back_chain
         form address add scratch adjust realign push pop exception_registers eh_return eh_saved
         probe probe_call split_entry limit_offset guard_offset red_zone_types
     }
-    Branches { jump far_jump nop table_entry table_type table_base }
+    Branches { jump far_jump nop landing table_jump table_entry table_type table_base }
     Assembler {
         comment private_prefix type_prefix file_start function_start function_entry function_end
         inline_start inline_end intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
+        plt_entry large_prefix large_flag
     }
-    Constraint { letter class register imm operand }
-    Modifier { letter bits }
+    Directives { file_start function_start }
+    UnwindTable { saves pad frame_pointer none }
+    AddressSpace { numbers space }
+    Constraint { letter class register imm operand before after discard }
+    Modifier { letter bits part print }
     Runtime { name symbol }
 }
 
 impl Class {
     pub fn takes_guard(self) -> bool {
-        matches!(self, Class::Inst | Class::Place)
+        matches!(self, Class::Inst | Class::Place | Class::Register | Class::Directives)
     }
 
     /// "an `Inst`".

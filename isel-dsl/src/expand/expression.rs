@@ -41,6 +41,7 @@ const ARGUMENT_FACTS: &[(&str, ArgumentFact)] = &[
     ("index", ArgumentFact::Index),
     ("stack_taken", ArgumentFact::StackTaken),
     ("is_member", ArgumentFact::IsMember),
+    ("has_registers", ArgumentFact::HasRegisters),
     ("is_byval", ArgumentFact::IsByval),
     ("is_sret", ArgumentFact::IsSret),
     ("is_nest", ArgumentFact::IsNest),

@@ -231,7 +231,7 @@ impl<'a> Expander<'a> {
                 Diagnostic::error(Code::Misplaced, format!("{} can't have a guard", class.with_article()));
             return error
                 .at(self.place(guard.span, scope), "")
-                .note("only an `Inst` or a `Place` can")
+                .note("only an `Inst`, a `Place`, a `Register` or `Directives` can")
                 .into();
         }
         let mut fields = Vec::new();

@@ -15,20 +15,26 @@ use super::product::Given;
 /// One combination of what guards may tell apart without looking at operands.
 pub(super) struct Case {
     mode: Mode,
-    /// Local, private, weak and function, from the lowest bit; then the thread-local model.
+    /// Local, private, weak, function, non-lazy and large, from the lowest bit; then the thread-local model.
     symbol: Option<u32>,
 }
 
 impl Case {
     pub fn all(description: &Description, op: Op) -> impl Iterator<Item = Case> {
         let count = match op {
-            Op::Symbol => 16,
-            Op::TlsSymbol => 16 * (TlsModel::LocalExec as u32 + 1),
+            Op::Symbol => 64,
+            Op::TlsSymbol => 64 * (TlsModel::LocalExec as u32 + 1),
             _ => 1,
         };
         let modes = [false, true].map(|pic| Mode::new(description, pic, true));
-        // A private symbol is local.
-        let symbols = (0..count).filter(|bits| bits & 3 != 2);
+        let is_possible = move |bits: &u32| {
+            let [local, private, _, function, nonlazy, large] =
+                [1, 2, 4, 8, 16, 32].map(|flag| bits & flag != 0);
+            (local || !private)
+                && (!nonlazy || function && !local && op == Op::Symbol)
+                && (!large || local && !function && op == Op::Symbol)
+        };
+        let symbols = (0..count).filter(is_possible);
         symbols.flat_map(move |bits| modes.map(|mode| Case { mode, symbol: (count > 1).then_some(bits) }))
     }
 }
@@ -36,9 +42,16 @@ impl Case {
 impl Environment for Case {
     fn query(&self, query: Query, _: VarId, _: i128) -> Option<i128> {
         let bits = i128::from(self.symbol?);
-        let flags = [Query::IsLocal, Query::IsPrivate, Query::IsWeak, Query::IsFunction];
+        let flags = [
+            Query::IsLocal,
+            Query::IsPrivate,
+            Query::IsWeak,
+            Query::IsFunction,
+            Query::IsNonLazy,
+            Query::IsLarge,
+        ];
         let flag = flags.iter().position(|&flag| flag == query).map(|position| bits >> position & 1);
-        flag.or((query == Query::TlsModel).then_some(bits >> 4))
+        flag.or((query == Query::TlsModel).then_some(bits >> 6))
     }
 
     fn feature(&self, feature: FeatureId) -> Option<bool> {

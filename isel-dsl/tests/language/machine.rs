@@ -74,3 +74,20 @@ fn only_float_registers_are_packed() {
     let text = "def A : Cursor { registers = [r0]; } def P : Place { cursor = A; packs = true; }";
     assert_says(refused(text, &[Code::InvalidField]), "64-bit registers that hold `f32` and `f64`");
 }
+
+#[test]
+fn no_register_lies_inside_itself_or_inside_two_that_are_allocated() {
+    let ring =
+        "def a : Register { asm = \"a\"; parts = [b]; } def b : Register { asm = \"b\"; parts = [a]; }";
+    assert_says(refused(ring, &[Code::InvalidField]), "lies inside itself");
+    assert_says(
+        changed("order = [r0", "order = [pair, r0", "def pair : Register { asm = \"p\"; parts = [r0, r1]; }"),
+        "overlap",
+    );
+}
+
+#[test]
+fn an_instruction_for_an_intrinsic_takes_only_registers() {
+    let text = "def I : Inst { implements = \"llvm.x\"; ins = (Addr:$at); asm = \"i $at\"; sem = {}; pattern = false; }";
+    assert_says(refused(text, &[Code::InvalidField]), "has only registers as operands");
+}

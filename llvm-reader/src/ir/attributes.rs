@@ -1,6 +1,6 @@
 //! The attributes of functions, calls and parameters that matter to a back end.
 
-use crate::{Align, Type};
+use crate::{Align, List, Span, Type};
 use bitflags::bitflags;
 use std::{borrow::Cow, sync::Arc};
 
@@ -56,8 +56,8 @@ bitflags! {
         const OPTNONE = 1 << 8;
         const NOREDZONE = 1 << 9;
         const NOIMPLICITFLOAT = 1 << 10;
-        /// `safestack` or `shadowcallstack`.
-        const SECOND_STACK = 1 << 11;
+        const NONLAZYBIND = 1 << 11;
+        const NOCF_CHECK = 1 << 12;
     }
 }
 
@@ -68,6 +68,8 @@ pub struct FunctionAttributes<'src> {
     pub stack_align: Option<Align>,
     /// The least and greatest `vscale`; a greatest of 0 means no bound.
     pub vscale_range: Option<(u32, u32)>,
+    /// The attributes that are written without quotes, less their arguments.
+    pub(crate) keywords: Vec<&'src str>,
     /// One sorted list for each attribute group, shared with the group's other users.
     pub(crate) strings: Vec<Arc<[StringAttribute<'src>]>>,
 }
@@ -82,6 +84,39 @@ impl FunctionAttributes<'_> {
             Some(&*list[index].1)
         })
     }
+
+    /// The key and the value of each attribute that is written in quotes.
+    pub fn strings(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.strings.iter().flat_map(|list| &**list).map(|(key, value)| (&**key, &**value))
+    }
+
+    /// The name and the value of every attribute. That of a keyword is empty.
+    pub fn all(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.keywords.iter().map(|&keyword| (keyword, "")).chain(self.strings())
+    }
+}
+
+/// An attribute in quotes that stands on a call.
+#[derive(Clone, Copy, Debug)]
+pub struct CallAttribute {
+    pub key: List<u8>,
+    pub value: List<u8>,
+}
+
+/// A place where the source names an attribute or a kind of metadata. The reader takes any name, so whoever
+/// gives them meanings can find those that it doesn't know. Most repeats are left out.
+#[derive(Clone, Copy, Debug)]
+pub struct Mention {
+    pub kind: MentionKind,
+    /// The name, without quotes or a `!`.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MentionKind {
+    Attribute,
+    Metadata,
+    NamedMetadata,
 }
 
 /// A calling convention as the IR spells it: `ccc` (the default), `fastcc`, `amdgpu_kernel`.

@@ -260,6 +260,8 @@ pub struct Call {
     pub variadic: bool,
     pub return_attributes: ParamAttributes,
     pub flags: FunctionFlags,
+    /// Its own, without those of the callee.
+    pub attributes: List<crate::CallAttribute>,
     pub bundles: List<Bundle>,
 }
 

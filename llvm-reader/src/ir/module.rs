@@ -68,7 +68,11 @@ pub struct Global<'src> {
     pub align: Option<Align>,
     /// A function's `DISubprogram`, or a variable's `DIGlobalVariableExpression`s.
     pub dbg: Vec<MetadataRef>,
-    pub pcsections: Option<MetadataRef>,
+    /// Its other metadata, each with its kind.
+    pub attachments: Vec<(&'src str, MetadataRef)>,
+    /// Whatever else it states, such as `code_model "large"`, `gc "name"` or the attributes of a variable. Each has a
+    /// name, and a value that may be empty.
+    pub properties: Vec<(Cow<'src, str>, Cow<'src, str>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +101,14 @@ impl Default for GlobalKind<'_> {
 }
 
 impl<'src> Global<'src> {
+    pub fn attachment(&self, kind: &str) -> Option<MetadataRef> {
+        self.attachments.iter().find(|(other, _)| *other == kind).map(|&(_, node)| node)
+    }
+
+    pub fn property(&self, name: &str) -> Option<&str> {
+        self.properties.iter().find(|(other, _)| other == name).map(|(_, value)| &**value)
+    }
+
     pub fn function(&self) -> Option<&Function<'src>> {
         match &self.kind {
             GlobalKind::Function(function) => Some(function),

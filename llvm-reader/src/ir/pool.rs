@@ -1,6 +1,9 @@
 //! Dense ids, and the pool that holds whatever is too long to lie inside a value or instruction.
 
-use crate::{Argument, BlockId, Bundle, Call, Case, Clause, GepTerm, Incoming, InlineAsm, Op, Value};
+use crate::{
+    Argument, BlockId, Bundle, Call, CallAttribute, Case, Clause, GepTerm, Incoming, InlineAsm, Mention, Op,
+    Value,
+};
 use std::{fmt, hash, marker::PhantomData, num::NonZeroU32, ops};
 
 /// An index into a table of `T`.
@@ -128,6 +131,14 @@ pool! {
     bundles: Bundle,
     asm: InlineAsm,
     clauses: Clause,
+    call_attributes: CallAttribute,
+    mentions: Mention,
+}
+
+impl Pool {
+    pub fn mentions(&self) -> &[Mention] {
+        &self.mentions
+    }
 }
 
 /// The traits that `derive` would only give for some `T`.

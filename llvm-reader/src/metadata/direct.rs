@@ -1,7 +1,6 @@
 //! Reading single nodes straight from the source. Nothing is kept, so any thread may do it.
 //!
-//! The helpers give `None` for a node that doesn't have the shape they look for: metadata only
-//! ever adds knowledge, so doing without it is always right.
+//! The helpers give `None` for a node that doesn't have the shape they look for.
 
 use crate::error::Fallible;
 use crate::parse::Parser;
@@ -48,6 +47,15 @@ pub struct PcSection<'src> {
     pub data: Vec<Value>,
 }
 
+/// An entry of `!llvm.module.flags`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModuleFlag<'src> {
+    pub node: MetadataRef,
+    pub name: Cow<'src, str>,
+    /// An integer is given as [`Item::Unsigned`].
+    pub value: Item<'src>,
+}
+
 impl Item<'_> {
     /// A typed integer constant, zero-extended.
     fn unsigned_value(&self) -> Option<u64> {
@@ -80,7 +88,8 @@ impl<'src> Module<'src> {
         Parser::within(self, node.offset() as usize, pool).item().map(Some)
     }
 
-    fn tuple(&self, node: MetadataRef, pool: &mut Pool) -> Option<SmallVec<[Item<'src>; 4]>> {
+    /// The operands of `!{...}`. The parts of any constants go into `pool`.
+    pub fn tuple(&self, node: MetadataRef, pool: &mut Pool) -> Option<SmallVec<[Item<'src>; 4]>> {
         let mut items = SmallVec::new();
         self.read_node(node, pool, |_, item| items.push(item)).ok()?.kind.is_empty().then_some(items)
     }
@@ -140,19 +149,20 @@ impl<'src> Module<'src> {
         Some(sections)
     }
 
-    /// The value of a flag in `!llvm.module.flags`; an integer is given as [`Item::Unsigned`].
-    pub fn module_flag(&self, name: &str) -> Option<Item<'src>> {
+    pub fn module_flags(&self) -> Vec<ModuleFlag<'src>> {
         let pool = &mut Pool::default();
-        self.tuple(self.named_metadata("llvm.module.flags")?, pool)?.into_iter().find_map(|flag| {
-            let Item::Node(flag) = flag else { return None };
-            match &self.tuple(flag, pool)?[..] {
-                [_, Item::String(key), value @ Item::Value(_)] if key == name => {
-                    value.unsigned_value().map(Item::Unsigned)
-                }
-                [_, Item::String(key), value] if key == name => Some(value.clone()),
-                _ => None,
-            }
-        })
+        let listed = self.named_metadata("llvm.module.flags").and_then(|list| self.tuple(list, pool));
+        let flag = |item| {
+            let Item::Node(node) = item else { return None };
+            let [_, Item::String(name), value] = &self.tuple(node, pool)?[..] else { return None };
+            let value = value.unsigned_value().map_or_else(|| value.clone(), Item::Unsigned);
+            Some(ModuleFlag { node, name: name.clone(), value })
+        };
+        listed.into_iter().flatten().filter_map(flag).collect()
+    }
+
+    pub fn module_flag(&self, name: &str) -> Option<Item<'src>> {
+        self.module_flags().into_iter().find(|flag| flag.name == name).map(|flag| flag.value)
     }
 
     pub fn location(&self, node: MetadataRef) -> Option<Location> {

@@ -1,10 +1,11 @@
-//! Attribute lists and calling conventions. An unknown attribute is skipped, with its brackets.
+//! Attribute lists and calling conventions. Of an unknown attribute, only the name is kept.
 
 use super::symbols::Scope;
-use super::{Cursor, Parser, keywords};
+use super::{Parser, keywords};
 use crate::error::Fallible;
 use crate::{
-    CallingConvention, FunctionAttributes, IntRange, ParamAttributes, ParamFlags, Type, Value, ValueKind,
+    CallingConvention, FunctionAttributes, IntRange, MentionKind, ParamAttributes, ParamFlags, Type, Value,
+    ValueKind,
 };
 use smallvec::SmallVec;
 
@@ -99,8 +100,12 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
                 self.signature()?;
                 self.expect(b')')?;
             }
-            _ if self.peek() == b'(' => self.skip_brackets()?,
-            _ => {}
+            _ => {
+                self.mention(MentionKind::Attribute, start, word);
+                if self.peek() == b'(' {
+                    self.skip_brackets()?;
+                }
+            }
         }
         Ok(())
     }
@@ -151,6 +156,7 @@ impl ParamAttributes {
 
 impl FunctionAttributes<'_> {
     pub(super) fn merge(&mut self, other: &Self) {
+        self.keywords.extend_from_slice(&other.keywords);
         self.flags |= other.flags;
         self.align = self.align.or(other.align);
         self.stack_align = self.stack_align.or(other.stack_align);
@@ -159,8 +165,10 @@ impl FunctionAttributes<'_> {
     }
 }
 
-impl<'src> Cursor<'src> {
+impl<'src, S> Parser<'_, 'src, S> {
     fn string_attribute(&mut self) -> Fallible<crate::ir::attributes::StringAttribute<'src>> {
+        let mut ahead = self.cursor;
+        self.mention(MentionKind::Attribute, self.at + 1, ahead.raw_string()?.as_bytes());
         Ok((self.lossy_string()?, if self.eat(b'=') { self.lossy_string()? } else { "".into() }))
     }
 
@@ -187,7 +195,7 @@ impl<'src> Cursor<'src> {
     }
 
     fn function_attributes_end(&self) -> bool {
-        let (word, mut after) = (self.word(), *self);
+        let (word, mut after) = (self.word(), self.cursor);
         if keywords::ends_function_attributes(word) {
             return true;
         }
@@ -198,8 +206,10 @@ impl<'src> Cursor<'src> {
     }
 
     fn function_attribute(&mut self, attributes: &mut FunctionAttributes<'src>) -> Fallible<()> {
-        let word = self.word();
+        let (start, word) = (self.at, self.word());
         self.take(word);
+        self.mention(MentionKind::Attribute, start, word);
+        attributes.keywords.push(&self.source[start..start + word.len()]);
         attributes.flags |= keywords::function_flag(word).unwrap_or_default();
         match word {
             b"align" => attributes.align = Some(self.alignment()?),

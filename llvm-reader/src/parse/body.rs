@@ -197,8 +197,9 @@ impl<'src> BodyParser<'_, 'src> {
         if self.peek() != b'!' {
             return Err(self.expected("a metadata attachment such as `!dbg`"));
         }
-        let kind = self.word_at(self.at + 1);
-        self.parser.cursor.advance_to(self.parser.at + 1 + kind.len());
+        let start = self.at + 1;
+        let kind = self.word_at(start);
+        self.parser.cursor.advance_to(start + kind.len());
         let node = Some(self.metadata()?);
         match kind {
             b"dbg" => inst.dbg = node,
@@ -206,7 +207,9 @@ impl<'src> BodyParser<'_, 'src> {
             b"range" => inst.range = node,
             b"prof" => inst.prof = node,
             b"pcsections" => inst.pcsections = node,
-            _ => {}
+            // This hint stands on most loads and stores, so it is worth not noting.
+            b"tbaa" => {}
+            _ => self.mention(crate::MentionKind::Metadata, start, kind),
         }
         Ok(())
     }

@@ -5,7 +5,10 @@ use super::operation::Typed;
 use super::types::Signature;
 use crate::error::Fallible;
 use crate::ir::pool::{append, push};
-use crate::{Argument, Bundle, Call, Flags, FunctionFlags, Id, InlineAsm, List, Op, Type, Value, ValueKind};
+use crate::{
+    Argument, Bundle, Call, CallAttribute, Flags, FunctionFlags, Id, InlineAsm, List, Op, Type, Value,
+    ValueKind,
+};
 use smallvec::SmallVec;
 
 impl BodyParser<'_, '_> {
@@ -31,7 +34,7 @@ impl BodyParser<'_, '_> {
         let arguments = self.arguments(callee, signature.as_ref())?;
         let (fixed, variadic) = signature
             .map_or((arguments.len(), false), |signature| (signature.params.len(), signature.variadic));
-        let (flags, bundles) = (self.call_flags()?, self.bundles()?);
+        let ((flags, attributes), bundles) = (self.call_attributes()?, self.bundles()?);
         let mut call = Call {
             callee,
             convention,
@@ -40,6 +43,7 @@ impl BodyParser<'_, '_> {
             variadic,
             return_attributes,
             flags,
+            attributes,
             bundles,
         };
         self.merge_callee_attributes(&mut call, ty);
@@ -96,10 +100,19 @@ impl BodyParser<'_, '_> {
         Ok(arguments)
     }
 
-    fn call_flags(&mut self) -> Fallible<FunctionFlags> {
-        let (attributes, groups) = self.function_attributes()?;
+    fn call_attributes(&mut self) -> Fallible<(FunctionFlags, List<CallAttribute>)> {
+        let (inline, groups) = self.function_attributes()?;
         let groups = groups.iter().filter_map(|number| self.module.symbols.attribute_groups.get(number));
-        Ok(groups.fold(attributes.flags, |flags, group| flags | group.flags))
+        let pool = &mut *self.parser.pool;
+        let (mut flags, base) = (FunctionFlags::empty(), pool.call_attributes.len());
+        for attributes in groups.chain([&inline]) {
+            flags |= attributes.flags;
+            for (key, value) in attributes.strings() {
+                let [key, value] = [key, value].map(|text| append(&mut pool.bytes, text.bytes()));
+                pool.call_attributes.push(CallAttribute { key, value });
+            }
+        }
+        Ok((flags, List::new(base..pool.call_attributes.len())))
     }
 
     fn merge_callee_attributes(&mut self, call: &mut Call, ty: Type) {

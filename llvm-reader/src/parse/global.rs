@@ -4,8 +4,16 @@ use super::keywords;
 use super::top_level::TopParser;
 use crate::error::Fallible;
 use crate::{
-    Function, Global, GlobalId, GlobalKind, Linkage, Param, Span, TlsModel, Type, UnnamedAddr, Visibility,
+    Function, FunctionAttributes, Global, GlobalId, GlobalKind, Linkage, Param, Span, TlsModel, Type,
+    UnnamedAddr, Visibility,
 };
+
+impl Global<'_> {
+    pub(super) fn add_properties(&mut self, attributes: &FunctionAttributes) {
+        let owned = |text: &str| text.to_owned().into();
+        self.properties.extend(attributes.strings().map(|(key, value)| (owned(key), owned(value))));
+    }
+}
 
 impl<'src> TopParser<'_, 'src> {
     /// `@name = ...`
@@ -44,11 +52,13 @@ impl<'src> TopParser<'_, 'src> {
             if self.peek() == b'!' {
                 self.global_attachment(id)?;
             } else if !self.placement(&mut global)? {
-                self.skip_unknown_property()?;
+                self.other_property(&mut global)?;
             }
         }
         if matches!(self.peek(), b'#' | b'"') {
-            self.function_attributes()?;
+            let (attributes, groups) = self.function_attributes()?;
+            global.add_properties(&attributes);
+            self.scope.group_uses.push((id, groups));
         }
         self.finish_global(id, global);
         Ok(())
@@ -94,7 +104,7 @@ impl<'src> TopParser<'_, 'src> {
         let groups;
         (function.attributes, groups) = self.function_attributes()?;
         self.scope.group_uses.push((id, groups));
-        while self.placement(&mut global)? || self.function_property(&mut function)? {}
+        while self.placement(&mut global)? || self.function_property(&mut function, &mut global)? {}
         while has_body && self.peek() == b'!' {
             self.global_attachment(id)?;
         }
@@ -123,9 +133,13 @@ impl<'src> TopParser<'_, 'src> {
         Ok(())
     }
 
-    fn function_property(&mut self, function: &mut Function<'src>) -> Fallible<bool> {
+    fn function_property(
+        &mut self,
+        function: &mut Function<'src>,
+        global: &mut Global<'src>,
+    ) -> Fallible<bool> {
         if self.eat_word("gc") {
-            self.raw_string()?;
+            global.properties.push(("gc".into(), self.lossy_string()?));
         } else if self.eat_word("prefix") {
             function.prefix = Some(self.typed_constant()?);
         } else if self.eat_word("prologue") {
@@ -172,8 +186,10 @@ impl<'src> TopParser<'_, 'src> {
                 b"unnamed_addr" => global.unnamed_addr = UnnamedAddr::Global,
                 b"local_unnamed_addr" => global.unnamed_addr = UnnamedAddr::Local,
                 b"thread_local" => global.thread_local = Some(TlsModel::GeneralDynamic),
-                b"dso_preemptable" | b"default" | b"dllimport" | b"dllexport" | b"externally_initialized" => {
+                b"externally_initialized" => {
+                    global.properties.push(("externally_initialized".into(), "".into()))
                 }
+                b"dso_preemptable" | b"default" | b"dllimport" | b"dllexport" => {}
                 _ => return Ok(()),
             }
             self.take(word);
@@ -194,7 +210,7 @@ impl<'src> TopParser<'_, 'src> {
         } else if self.eat_word("section") {
             global.section = Some(self.string()?).filter(|name| !name.is_empty());
         } else if self.eat_word("partition") {
-            self.raw_string()?;
+            global.properties.push(("partition".into(), self.lossy_string()?));
         } else if self.eat_word("comdat") {
             let mut name = global.name.clone();
             if self.eat(b'(') {
@@ -209,16 +225,19 @@ impl<'src> TopParser<'_, 'src> {
     }
 
     /// Such as `no_sanitize_address` or `code_model "small"`.
-    fn skip_unknown_property(&mut self) -> Fallible<()> {
+    fn other_property(&mut self, global: &mut Global<'src>) -> Fallible<()> {
         if !self.peek().is_ascii_lowercase() || keywords::ends_function_attributes(self.word()) {
             return Err(self.expected("a property such as `align` or `section`"));
         }
+        let name = &self.source[self.at..][..self.word().len()];
         self.skip_token()?;
-        match self.peek() {
-            b'"' => self.skip_token(),
-            b'(' => self.skip_brackets(),
-            _ => Ok(()),
-        }
+        let value = match self.peek() {
+            b'"' => self.lossy_string()?,
+            b'(' => self.skip_brackets().map(|()| "".into())?,
+            _ => "".into(),
+        };
+        global.properties.push((name.into(), value));
+        Ok(())
     }
 
     fn global_attachment(&mut self, id: GlobalId) -> Fallible<()> {

@@ -3,6 +3,7 @@
 //! There is no token stream: a [`Cursor`] reads whatever the grammar expects next. A [`Parser`]
 //! adds types, constants and attributes, which read alike at the top level and in a body.
 
+mod addresses;
 mod attributes;
 mod body;
 mod call;
@@ -31,7 +32,7 @@ pub(crate) use symbols::{Sealed, Symbols};
 
 use crate::error::Fallible;
 use crate::limits::MAX_NESTING;
-use crate::{Pool, Type, Types, Value};
+use crate::{Mention, MentionKind, Pool, Span, Type, Types, Value};
 use std::ops::{Deref, DerefMut};
 
 pub(crate) struct Parser<'m, 'src, S> {
@@ -49,6 +50,19 @@ pub(crate) struct Parser<'m, 'src, S> {
 impl<'m, 'src, S> Parser<'m, 'src, S> {
     fn new(cursor: Cursor<'src>, types: &'m Types, pool: &'m mut Pool, scope: S) -> Self {
         Self { cursor, types, pool, scope, depth: 0, members: Vec::new(), recent_types: [Type::VOID; 16] }
+    }
+
+    /// Notes the name that starts at `start`, unless it is among the last few that were noted.
+    #[inline]
+    fn mention(&mut self, kind: MentionKind, start: usize, name: &[u8]) {
+        const RECENT: usize = 16;
+        let source = self.cursor.source.as_bytes();
+        let is_same = |other: &Mention| {
+            other.kind == kind && source[other.span.start as usize..other.span.end as usize] == *name
+        };
+        if !self.pool.mentions.iter().rev().take(RECENT).any(is_same) {
+            self.pool.mentions.push(Mention { kind, span: Span::new(start, start + name.len()) });
+        }
     }
 
     /// Every recursion of the parser passes through here.

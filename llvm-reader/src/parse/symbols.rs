@@ -4,8 +4,9 @@ use super::cursor::Name;
 use super::{Cursor, Parser};
 use crate::error::Fallible;
 use crate::{BlockAddressId, FunctionAttributes, GlobalId, MetadataRef, Module, Pool, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 #[derive(Debug, Default)]
 pub(crate) struct Symbols<'src> {
@@ -15,6 +16,7 @@ pub(crate) struct Symbols<'src> {
     pub(super) block_addresses: FxHashMap<GlobalId, FxHashMap<Name<'src>, BlockAddressId>>,
     pub(super) metadata: NameTable<'src, MetadataRef>,
     pub named_metadata: FxHashMap<Cow<'src, str>, MetadataRef>,
+    pub(super) taken_addresses: OnceLock<FxHashSet<GlobalId>>,
 }
 
 /// A map from names in which numbers, the usual case, are not hashed.

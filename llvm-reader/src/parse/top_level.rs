@@ -10,7 +10,8 @@ use crate::error::Fallible;
 use crate::ir::pool::push;
 use crate::{
     Aggregate, BlockAddress, BlockAddressId, Comdat, ComdatId, ComdatSelection, DataLayout, Error, Function,
-    Global, GlobalId, GlobalKind, Header, MetadataRef, Module, Op, Pool, Span, Type, Types, Value, ValueKind,
+    Global, GlobalId, GlobalKind, Header, MentionKind, MetadataRef, Module, Op, Pool, Span, Type, Types,
+    Value, ValueKind,
 };
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
@@ -268,7 +269,10 @@ impl<'src> TopParser<'_, 'src> {
         let node = MetadataRef::at(self.at);
         let earlier = match name {
             Name::Number(_) => self.scope.symbols.metadata.slot(name).replace(node),
-            Name::Text(name) => self.scope.symbols.named_metadata.insert(name, node),
+            Name::Text(name) => {
+                self.mention(MentionKind::NamedMetadata, start + 1, name.as_bytes());
+                self.scope.symbols.named_metadata.insert(name, node)
+            }
         };
         if earlier.is_some() { Err(self.defined_twice(start)) } else { self.skim_metadata() }
     }
@@ -358,20 +362,22 @@ impl<'src> TopParser<'_, 'src> {
         let scope = &mut self.scope;
         for (id, groups) in &scope.group_uses {
             let global = &mut scope.globals[id.index()];
-            if let GlobalKind::Function(function) = &mut global.kind {
-                // As in LLVM, a group that is never defined is empty.
-                for group in groups.iter().filter_map(|number| scope.symbols.attribute_groups.get(number)) {
-                    function.attributes.merge(group);
+            // As in LLVM, a group that is never defined is empty.
+            for group in groups.iter().filter_map(|number| scope.symbols.attribute_groups.get(number)) {
+                match &mut global.kind {
+                    GlobalKind::Function(function) => function.attributes.merge(group),
+                    _ => global.add_properties(group),
                 }
+            }
+            if let GlobalKind::Function(function) = &global.kind {
                 global.align = global.align.or(function.attributes.align);
             }
         }
         for &(id, kind, node) in &scope.attachments {
             let node = Cursor::new(self.cursor.source, node).metadata_ref(&scope.symbols)?;
-            match self.cursor.word_at(kind + 1) {
-                b"dbg" => scope.globals[id.index()].dbg.push(node),
-                b"pcsections" => scope.globals[id.index()].pcsections = Some(node),
-                _ => {}
+            match &self.cursor.source[kind + 1..][..self.cursor.word_at(kind + 1).len()] {
+                "dbg" => scope.globals[id.index()].dbg.push(node),
+                kind => scope.globals[id.index()].attachments.push((kind, node)),
             }
         }
         Ok(())

@@ -13,10 +13,11 @@ use isel::__private::tables;
 use isel_dsl::Code;
 
 use self::transcript::Transcript;
-use crate::input::{Input, Settings};
+use crate::input::Input;
 use crate::observe::Focus;
 use crate::output;
 use crate::report::{Failure, Outcome};
+use crate::settings::Settings;
 
 #[derive(Args)]
 pub struct Arguments {

@@ -45,6 +45,10 @@ impl<'a> Library<'a> {
         self.selectors[0].unit.module
     }
 
+    pub fn take_warnings(&self) -> Vec<Error> {
+        self.selectors[0].unit.take_warnings()
+    }
+
     pub fn name(&self, id: GlobalId) -> &str {
         let symbols = &self.selectors[0].unit.symbols;
         symbols.name(symbols.global(id))

@@ -35,13 +35,13 @@ use super::listing::{self, Kernel, STACK_ENTRIES};
 /// How far ahead the scheduler may look. It tries the next where that leaves too many values live.
 const REACHES: [usize; 3] = [96, 12, 1];
 
-/// A listing of the module's kernels and of the constants that they use.
+/// A listing of the module's kernels and of the constants that they use, and the warnings.
 pub fn compile(
     module: &Module,
     target: &dag_core::Target,
     options: &codegen::Options,
     observer: Option<codegen::Observer>,
-) -> Result<String, Vec<Error>> {
+) -> Result<(String, Vec<Error>), Vec<Error>> {
     let whole = |message| vec![Error { span: Default::default(), message, help: None }];
     let machine = Machine::new(Isa::new(&target.description)).map_err(whole)?;
     let routines = library::text();
@@ -77,11 +77,12 @@ pub fn compile(
             Err(error) => errors.push(error),
         }
     }
+    let warnings = library.take_warnings();
     text.extend(library.data());
     if let Some(observer) = observer {
         observer(codegen::Event::PassEnded("finish"));
     }
-    if errors.is_empty() { Ok(text) } else { Err(errors) }
+    if errors.is_empty() { Ok((text, warnings)) } else { Err(errors) }
 }
 
 fn finish(machine: &Machine, mut code: Code) -> Result<Kernel, Refusal> {

@@ -8,6 +8,7 @@ mod update;
 
 use dag_core::Key;
 use dag_core::attrs::{Access, Ordering};
+use dag_core::id::InstId;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, IntPredicate, RmwOp, SyncScope};
@@ -32,6 +33,8 @@ enum Way {
     Whole,
     /// It has one for this wider type.
     Within(Ty),
+    /// An instruction `implements` a compare-and-swap of two words, with the strongest ordering. It does everything.
+    Pair(InstId),
     /// By routines such as `__atomic_load_8`.
     SizedRoutines,
     /// By routines that take the size, and values in memory.
@@ -105,7 +108,9 @@ impl Builder<'_> {
                 Some(bits) => Way::Within(Ty::int(bits)),
                 // It has some updates, and the rest get a diagnostic.
                 None if self.offers(Op::AtomicSwap, relaxed(size as u32 * 8)) => Way::Whole,
-                None => Way::SizedRoutines,
+                None => self
+                    .implementation(&format!("__sync_val_compare_and_swap_{size}"))
+                    .map_or(Way::SizedRoutines, Way::Pair),
             };
         }
         cell
@@ -161,11 +166,12 @@ impl Builder<'_> {
     /// ordering, they are relaxed and fences stand round them.
     fn fenced<T>(&mut self, op: Op, probe: Cell, cell: Cell, access: impl FnOnce(&mut Self, Cell) -> T) -> T {
         let ordering = cell.ordering;
-        if cell.in_library() || self.offers(op, probe) {
+        if cell.in_library() || matches!(cell.way, Way::Pair(_)) || self.offers(op, probe) {
             return access(self, cell);
         }
         let at_most = |weaker| if ordering == Ordering::SeqCst { ordering } else { weaker };
-        if ordering.releases() && op != Op::AtomicLoad {
+        // Other compilers' sequentially consistent stores may have no fence after them, so a load has one before it.
+        if ordering.releases() {
             self.fence(at_most(Ordering::Release));
         }
         let result = access(self, Cell { ordering: Ordering::Relaxed, ..cell });
@@ -185,6 +191,10 @@ impl Builder<'_> {
         if cell.in_library() {
             return self.library_load(cell);
         }
+        if let Way::Pair(_) = cell.way {
+            let zero = self.zero(cell.ty);
+            return self.compare_exchange(cell, &zero, &zero).0;
+        }
         self.fenced(Op::AtomicLoad, cell, cell, |this, cell| {
             let loaded =
                 this.offers(Op::AtomicLoad, cell).then(|| this.atomic_node(Op::AtomicLoad, cell, &[]));
@@ -198,6 +208,10 @@ impl Builder<'_> {
     fn atomic_store(&mut self, cell: Cell, bits: &Val) {
         if cell.in_library() {
             return self.library_store(cell, bits);
+        }
+        if let Way::Pair(_) = cell.way {
+            self.read_modify_write(cell, RmwOp::Xchg, bits);
+            return;
         }
         self.fenced(Op::AtomicStore, cell, cell, |this, cell| {
             if this.offers(Op::AtomicStore, cell) {
@@ -214,6 +228,13 @@ impl Builder<'_> {
         match cell.way {
             Way::Whole => {
                 let old = self.atomic_node(Op::AtomicCas, cell, &[expected, new]).expect("it has a result");
+                let swapped = self.icmp(IntPredicate::Eq, &old, expected);
+                (old, swapped)
+            }
+            Way::Pair(id) => {
+                let address = self.plain_access(cell);
+                let arguments = [self.pointer_value(address), expected.clone(), new.clone()];
+                let old = self.call_instruction(id, &arguments, cell.ty);
                 let swapped = self.icmp(IntPredicate::Eq, &old, expected);
                 (old, swapped)
             }

@@ -7,7 +7,7 @@ use llvm_reader::{self as ir, ParamAttributes, ParamFlags};
 use smallvec::SmallVec;
 
 use super::pieces::side_by_side;
-use super::signature::Leaf;
+use super::signature::{Leaf, Share};
 use super::{Extension, halves};
 use crate::build::{Address, Builder, Part, Parts, Upper, Val};
 use crate::mir::{Opcode, Operand};
@@ -26,7 +26,9 @@ impl<'a> Builder<'a> {
         self.mir.convention = convention;
         let mut assigner = self.assigner(convention, function.variadic);
         let mut entry = Entry::new();
-        if self.own_results().is_none() {
+        if let Some(results) = self.own_results() {
+            self.check_places(&results, Some(self.global));
+        } else {
             let leaf = self.place_result_pointer(&mut assigner);
             let pointer = self.receive(&mut entry, &leaf).part();
             self.received.result_pointer = Some(self.hold_part(pointer));
@@ -34,6 +36,7 @@ impl<'a> Builder<'a> {
         for (index, param) in function.params.iter().enumerate() {
             let (local, flags) = (ir::LocalId::new(index), param.attributes.flags);
             let leaves = self.place_argument(&mut assigner, param.ty, &param.attributes, false);
+            self.check_places(&leaves, Some(self.global));
             let is_returned = flags.contains(ParamFlags::SRET)
                 && function.return_type == ir::Type::VOID
                 && assigner.convention().returns_hidden_pointer;
@@ -45,9 +48,8 @@ impl<'a> Builder<'a> {
                 Val { ty: param.ty, ..self.pointer_value(address) }
             } else if flags.contains(ParamFlags::BYVAL) {
                 self.receive_pieces(&mut entry, &leaves[0], param.ty)
-            } else if leaves.first().is_some_and(|leaf| self.goes_as_bytes(param.ty, leaf)) {
-                let bytes = self.receive(&mut entry, &leaves[0]);
-                self.through_memory(&bytes, param.ty)
+            } else if leaves.first().is_some_and(|leaf| leaf.share == Share::Image) {
+                self.receive_image(&mut entry, param.ty, &leaves)
             } else {
                 let values = leaves.iter().map(|leaf| self.receive(&mut entry, leaf)).collect();
                 self.unflatten(param.ty, values)
@@ -84,7 +86,7 @@ impl<'a> Builder<'a> {
         self.graph.input(ty, vreg, facts)
     }
 
-    fn receive(&mut self, entry: &mut Entry, leaf: &Leaf) -> Val {
+    pub(super) fn receive(&mut self, entry: &mut Entry, leaf: &Leaf) -> Val {
         if !leaf.location.indirect {
             return self.receive_pieces(entry, leaf, leaf.ty);
         }

@@ -52,7 +52,8 @@ impl Builder<'_> {
     }
 
     /// The name of `memcpy` or its kin. A finisher has one for each pair of address spaces.
-    pub(crate) fn transfer_routine(&self, name: &str, spaces: &[u8]) -> String {
+    pub(crate) fn transfer_routine(&mut self, name: &str, spaces: &[u8]) -> String {
+        spaces.iter().for_each(|&space| self.require_flat(space));
         let spaces = spaces.iter().filter(|_| self.description.finisher.is_some());
         spaces.fold(name.into(), |name, space| format!("{name}.{space}"))
     }

@@ -1,6 +1,7 @@
 //! Calls, arguments and returns.
 
 mod halves;
+mod image;
 mod incoming;
 mod inlined;
 mod kernel;
@@ -34,6 +35,10 @@ pub(crate) struct Received {
     forwarded: Vec<(RegId, HeldPart)>,
 }
 
+fn direct_callee(call: &ir::Call) -> Option<ir::GlobalId> {
+    if let ValueKind::Global(callee, 0) = call.callee.kind { Some(callee) } else { None }
+}
+
 impl Builder<'_> {
     pub(crate) fn call(&mut self, inst: &ir::Inst, call: &ir::Call) {
         match call.callee.kind {
@@ -47,7 +52,13 @@ impl Builder<'_> {
             let tag = String::from_utf8_lossy(&self.body[bundle.tag]);
             self.unsupported(format_args!("the operand bundle {tag:?}"));
         }
-        let body = self.body;
+        let (body, direct) = (self.body, direct_callee(call));
+        let landing = self.description.branches.landing;
+        let is_checked =
+            || landing.is_some_and(|id| self.target.holds(&self.description[id].guard, self.mode));
+        if direct.is_none() && call.flags.contains(FunctionFlags::NOCF_CHECK) && is_checked() {
+            self.unsupported("an indirect call that control-flow protection is to overlook");
+        }
         let actual = |argument: &ir::Argument| Actual {
             value: self.get(argument.value),
             attributes: argument.attributes,
@@ -55,6 +66,7 @@ impl Builder<'_> {
         let arguments: SmallVec<[Actual; 6]> = body[call.arguments].iter().map(actual).collect();
         let outgoing = Outgoing {
             callee: self.get_part(call.callee),
+            direct,
             arguments: &arguments,
             named: call.variadic.then_some(call.fixed_arguments as usize),
             result: inst.ty,
@@ -77,33 +89,15 @@ impl Builder<'_> {
 
     /// Calls a C routine that has no side effects.
     pub(crate) fn call_runtime(&mut self, name: &str, arguments: &[Val], result: ir::Type) -> Val {
-        self.call_by_name(name, arguments, result, CallSite::default(), true)
+        self.call_by_name(name, arguments, result, true)
     }
 
     /// Calls any C routine. A narrow integer is passed extended as its `upper` says.
     pub(crate) fn call_routine(&mut self, name: &str, arguments: &[Val], result: ir::Type) -> Val {
-        self.call_by_name(name, arguments, result, CallSite::default(), false)
+        self.call_by_name(name, arguments, result, false)
     }
 
-    /// Calls `setjmp` or one of its kin.
-    pub(crate) fn call_returning_twice(&mut self, name: &str, arguments: &[Val], result: ir::Type) -> Val {
-        self.call_by_name(
-            name,
-            arguments,
-            result,
-            CallSite { returns_twice: true, ..CallSite::default() },
-            false,
-        )
-    }
-
-    fn call_by_name(
-        &mut self,
-        name: &str,
-        arguments: &[Val],
-        result: ir::Type,
-        site: CallSite,
-        pure: bool,
-    ) -> Val {
+    fn call_by_name(&mut self, name: &str, arguments: &[Val], result: ir::Type, pure: bool) -> Val {
         let actual = |value: &Val| {
             let flags = match value.upper {
                 _ if !value.ty.is_int() => ParamFlags::empty(),
@@ -124,11 +118,15 @@ impl Builder<'_> {
         let result_attributes = ParamAttributes::default();
         self.make_call(&Outgoing {
             callee,
+            direct: None,
             arguments: &arguments,
             named: None,
             result,
             result_attributes,
-            site: CallSite { convention: crate::abi::convention_of_routine(self.description, name), ..site },
+            site: CallSite {
+                convention: crate::abi::convention_of_routine(self.description, name),
+                ..CallSite::default()
+            },
             pure,
         })
     }
@@ -144,6 +142,7 @@ impl Builder<'_> {
     }
 
     pub(crate) fn pointer_value(&mut self, address: Address) -> Val {
+        self.require_flat(address.space);
         Val::single(self.pointer_type(), self.pointer_to(address), Upper::Any)
     }
 }

@@ -5,7 +5,7 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ParamAttributes, ParamFlags};
 use smallvec::{SmallVec, smallvec};
 
-use super::signature::{Leaf, Leaves};
+use super::signature::{Leaf, Leaves, Share};
 use super::transfer::{Site, Sites};
 use super::{Extension, halves};
 use crate::abi::{self, Assigner, Location};
@@ -23,6 +23,8 @@ pub(super) struct Actual {
 
 pub(super) struct Outgoing<'c> {
     pub callee: Part,
+    /// The function of the module that it names, if it names one.
+    pub direct: Option<ir::GlobalId>,
     pub arguments: &'c [Actual],
     /// Of a variadic call: how many arguments are named.
     pub named: Option<usize>,
@@ -89,6 +91,7 @@ impl<'a> Builder<'a> {
         }
 
         let results = results.unwrap_or_default();
+        self.check_places(&results, call.direct);
         let (mut types, mut sites) = (SmallVec::<[Ty; 4]>::new(), Sites::new());
         for Leaf { location, .. } in &results {
             types.extend((0..location.pieces).map(|_| location.carrier));
@@ -131,7 +134,7 @@ impl<'a> Builder<'a> {
         mut parts: impl Iterator<Item = Part>,
     ) -> Val {
         let mut values = smallvec![];
-        for Leaf { ty, location, extension } in leaves {
+        for Leaf { ty, location, extension, .. } in leaves {
             let pieces = parts.by_ref().take(location.pieces as usize).collect();
             values.push(self.assemble(*ty, location.carrier, pieces, *extension));
         }
@@ -143,9 +146,18 @@ impl<'a> Builder<'a> {
         let result_pointer = result_in_memory.then(|| self.place_result_pointer(&mut assigner));
         let mut leaves = SmallVec::new();
         for (index, Actual { value, attributes }) in call.arguments.iter().enumerate() {
+            if attributes.flags.contains(ParamFlags::NEST)
+                && call.direct.is_none_or(|callee| self.module[callee].is_declaration())
+                && !assigner.has_static_chain(&self.describe(self.pointer_type()))
+            {
+                self.unsupported(
+                    "passing a static chain to another module, where the convention has no place for one,",
+                );
+            }
             let unnamed = call.named.is_some_and(|named| index >= named);
             leaves.extend_from_slice(&self.place_argument(&mut assigner, value.ty, attributes, unnamed));
         }
+        self.check_places(&leaves, call.direct);
         Placed { result_pointer, leaves, assigner }
     }
 
@@ -164,11 +176,13 @@ impl<'a> Builder<'a> {
             if attributes.flags.contains(ParamFlags::BYVAL) {
                 let leaf = leaves.next().expect("it has one place");
                 self.load_byval(&mut load, value.part(), attributes, &leaf.location);
-            } else if leaves.as_slice().first().is_some_and(|leaf| self.goes_as_bytes(value.ty, leaf)) {
-                let leaf = leaves.next().expect("it has one place");
-                let bytes = self.through_memory(value, leaf.ty);
-                self.load_leaf(&mut load, &bytes, leaf);
-            } else if !value.parts.is_empty() {
+            } else if value.parts.is_empty() {
+                continue;
+            } else if let all @ [Leaf { share: Share::Image, .. }, rest @ ..] = leaves.as_slice() {
+                let overlays = rest.iter().take_while(|leaf| matches!(leaf.share, Share::Overlay(_))).count();
+                self.load_image(&mut load, value, &all[..=overlays]);
+                leaves.nth(overlays);
+            } else {
                 for (value, leaf) in self.flatten(value).iter().zip(&mut leaves) {
                     self.load_leaf(&mut load, value, leaf);
                 }

@@ -6,11 +6,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Extension;
 use crate::abi::{self, Assigner, Kind, Location};
+use crate::build::restrictions::forbidden;
 use crate::build::{Address, Builder, Upper, Val};
 use crate::mir::Slot;
-
-/// A longer array is no value of C, and is placed element by element.
-const MOST_BITS_AS_BYTES: u64 = 1024;
 
 /// One scalar or vector, or the contents of a `byval` pointer, and where it goes.
 #[derive(Clone, Copy)]
@@ -18,6 +16,24 @@ pub(super) struct Leaf<'a> {
     pub ty: ir::Type,
     pub location: Location<'a>,
     pub extension: Extension,
+    pub share: Share,
+}
+
+/// How much of its argument a leaf carries.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Share {
+    /// The next scalar or vector.
+    Member,
+    /// All its bytes, as an integer. Only overlays follow.
+    Image,
+    /// The bytes at this offset, in place of those in the image.
+    Overlay(u64),
+}
+
+impl Share {
+    pub fn offset(self) -> u64 {
+        if let Share::Overlay(offset) = self { offset } else { 0 }
+    }
 }
 
 pub(super) type Leaves<'a> = SmallVec<[Leaf<'a>; 2]>;
@@ -64,16 +80,16 @@ impl<'a> Builder<'a> {
             let (size, align) = self.byval_layout(attributes);
             let location =
                 assigner.argument(&abi::Value { unnamed, ..abi::Value::new(Kind::Memory, size, align) });
-            return smallvec![Leaf { ty, location, extension: Extension::NONE }];
+            return smallvec![Leaf { ty, location, extension: Extension::NONE, share: Share::Member }];
         }
         let extension = self.extension(ty, attributes, assigner.convention().extend_to);
-        if let Some((bytes, align)) = self.as_bytes(assigner, ty, unnamed) {
-            let location = assigner.argument(&abi::Value { align, unnamed, ..self.describe(bytes) });
-            return smallvec![Leaf { ty: bytes, location, extension }];
+        let least_align = attributes.stack_align.map_or(1, |align| align.bytes());
+        if let Some(leaves) = self.place_image(assigner, ty, least_align, unnamed) {
+            return leaves;
         }
         let place = |value: abi::Value| {
             Some(assigner.argument(&abi::Value {
-                align: attributes.stack_align.map_or(value.align, |align| align.bytes().max(value.align)),
+                align: value.align.max(least_align),
                 sret: attributes.flags.contains(ParamFlags::SRET),
                 nest: attributes.flags.contains(ParamFlags::NEST),
                 unnamed,
@@ -83,17 +99,8 @@ impl<'a> Builder<'a> {
         self.place_leaves(ty, extension, place).expect("every argument has a place")
     }
 
-    /// The integer, of whole words, and the alignment with which an array of floats goes in integer registers.
-    fn as_bytes(&self, assigner: &Assigner, ty: ir::Type, unnamed: bool) -> Option<(ir::Type, u64)> {
-        let (element, run) = self.run_of(ty)?;
-        let first = abi::Value { run, unnamed, member: true, ..self.describe(element) };
-        let bits = self.module.types.size_of(ty).next_multiple_of(self.word.bytes().into()) * 8;
-        (bits <= MOST_BITS_AS_BYTES && assigner.takes_as_bytes(&first))
-            .then(|| (ir::Type::int(bits as u32), first.align))
-    }
-
     /// The type and the number of the leaves of an array, or of a structure of floats, if they are all alike.
-    fn run_of(&self, ty: ir::Type) -> Option<(ir::Type, u32)> {
+    pub(super) fn run_of(&self, ty: ir::Type) -> Option<(ir::Type, u32)> {
         let is_array = matches!(self.module.types.aggregate(ty)?, Aggregate::Array { .. });
         let leaves = self.leaves(ty);
         let first = leaves.first()?.0;
@@ -132,7 +139,7 @@ impl<'a> Builder<'a> {
         let mut leaf = |ty, run| {
             let location =
                 place(abi::Value { extended_to: extension.bits, run, member, ..self.describe(ty) })?;
-            Some(Leaf { ty, location, extension })
+            Some(Leaf { ty, location, extension, share: Share::Member })
         };
         match self.module.types.aggregate(ty) {
             None if self.part_count(ty) == 0 => Some(Leaves::new()),
@@ -176,11 +183,19 @@ impl<'a> Builder<'a> {
         if value.ty.is_aggregate() { self.split_leaves(value).into() } else { smallvec![value.clone()] }
     }
 
-    /// Whether an argument of this type, whose first place is `leaf`, is an array that goes as its bytes.
-    pub(super) fn goes_as_bytes(&self, ty: ir::Type, leaf: &Leaf) -> bool {
-        ty.is_aggregate()
-            && leaf.ty.is_int()
-            && self.run_of(ty).is_some_and(|(element, _)| element.has_floats())
+    /// Refuses places where other compilers wouldn't look, unless `function` is this module's alone.
+    pub(super) fn check_places(&mut self, leaves: &[Leaf], function: Option<ir::GlobalId>) {
+        if self.subtarget.forbids_any()
+            && let Some(ty) =
+                leaves.iter().map(|leaf| leaf.location.carrier).find(|&ty| self.subtarget.forbids(ty))
+        {
+            self.fail(forbidden(ty));
+        }
+        if let Some(what) = leaves.iter().find_map(|leaf| leaf.location.unsupported)
+            && function.is_none_or(|function| self.unit.is_exposed(function))
+        {
+            self.unsupported(format_args!("passing {what} to or from another module"));
+        }
     }
 
     pub(crate) fn unflatten(&mut self, ty: ir::Type, mut leaves: SmallVec<[Val; 1]>) -> Val {
@@ -209,9 +224,8 @@ impl<'a> Builder<'a> {
 
     pub(super) fn argument_area(&mut self, slot: Slot, offset: i64) -> Address {
         let slot = self.mir.new_slot(slot);
-        Address::new(
-            self.slot_node(slot),
-            1 << offset.trailing_zeros().min(self.description.frame.align.ilog2()),
-        )
+        let usual = u64::from(self.description.frame.align);
+        let align = self.unit.requests.flags.stack_align.map_or(usual, |stated| stated.min(usual));
+        Address::new(self.slot_node(slot), 1 << offset.trailing_zeros().min(align.ilog2()))
     }
 }

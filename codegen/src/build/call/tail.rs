@@ -49,6 +49,7 @@ impl<'a> Builder<'a> {
 
         let results =
             self.place_results((outgoing.site.convention, call.variadic), inst.ty, &call.return_attributes);
+        self.check_places(results.as_deref().unwrap_or_default(), outgoing.direct);
         let passes_result =
             returned.is_some_and(|value| inst.result.map(ValueKind::Local) == Some(value.kind));
         if passes_result {

@@ -58,6 +58,9 @@ impl<'a> Builder<'a> {
         };
         let mut unnamed = self.incoming_area(named.stack_size() as i64);
         for (cursor, ty, end) in self.save_area(convention) {
+            if self.subtarget.forbids(ty) {
+                continue;
+            }
             let unused = &self.description[cursor].registers[named.taken(cursor)..];
             let first = area.at(end - unused.len() as u64 * u64::from(ty.bytes()));
             let receive = |&register| self.receive_register(entry, register, ty, Extension::NONE, 0);

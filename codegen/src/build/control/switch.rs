@@ -187,7 +187,10 @@ impl Builder<'_> {
             TableBase::EntryValue(value) => self.graph.entry_value(value, self.pointer),
         };
         let target = self.op(Op::Add, entry, base);
-        self.jump_indirectly(target);
+        match branches.table_jump.filter(|&id| self.target.holds(&self.description[id].guard, self.mode)) {
+            Some(jump) => _ = self.pseudo(crate::mir::Opcode::Target(jump), &[target], &[]),
+            None => self.jump_indirectly(target),
+        }
         self.end_block(&successors);
         for (detour, destination) in detours {
             self.start_block(detour);

@@ -5,7 +5,9 @@ use dag_core::id::{ClassId, FormId, RegId};
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ValueKind};
 
-use super::constraints::{Code, Constraint, Direction, register_named};
+use super::constraints::{Code, Constraint, Direction};
+use super::registers::register_named;
+use super::staging::staging;
 use crate::abi;
 use crate::build::Builder;
 use crate::mir::Operand;
@@ -36,6 +38,19 @@ pub(super) struct Place {
     pub fixed: Option<RegId>,
     /// The class that its constraint names, which may have only part of the bank.
     pub class: Option<ClassId>,
+    /// The index of the description's constraint that moves it to or from another place.
+    pub staged: Option<usize>,
+}
+
+impl Choice {
+    /// Its register, or that of the output which it is tied to.
+    pub fn place(self, all: &[Choice]) -> Option<Place> {
+        match self {
+            Choice::Register(place) => Some(place),
+            Choice::Tied(output) => all[output].place(all),
+            _ => None,
+        }
+    }
 }
 
 pub(super) const MAX_PIECES: usize = 2;
@@ -73,19 +88,24 @@ impl Builder<'_> {
         for &code in demand.constraint.codes(alternative) {
             match code {
                 Code::Letter(letter) => self.meanings_of(letter, demand, &mut candidates),
+                Code::Register(name) if name.starts_with('@') => {
+                    self.meanings_of(name, demand, &mut candidates)
+                }
                 Code::Register(name) => {
                     candidates.extend(
-                        register_named(self.description, name).and_then(|r| self.in_fixed(r, demand)),
+                        register_named(self.description, name).and_then(|it| self.in_named(it, demand)),
                     );
                 }
                 Code::Tie(output) => {
-                    let Some(&Choice::Register(Place { carrier, pieces, .. })) = earlier.get(output) else {
+                    let Some(&Choice::Register(Place { carrier, pieces, staged, .. })) = earlier.get(output)
+                    else {
                         continue;
                     };
                     let is_free = demands[output].constraint.direction == Direction::Output
                         && !earlier.contains(&Choice::Tied(output));
                     let bank = self.description[self.description.class_of(carrier)?].bank;
-                    let fits = self.place_in(bank, demand.ty).is_some_and(|place| place.pieces == pieces);
+                    let fits = self.place_in(bank, demand.ty).is_some_and(|place| place.pieces == pieces)
+                        && staged.is_none_or(|index| self.in_staged(index, demand).is_some());
                     if is_free && direction == Direction::Input && fits {
                         candidates.push(Choice::Tied(output));
                     }
@@ -115,15 +135,19 @@ impl Builder<'_> {
             "n" => candidates.extend(literal.filter(|it| matches!(it, Operand::Imm(_))).map(Choice::Literal)),
             _ => {}
         }
-        for &(_, meaning) in description.assembler.constraints.iter().filter(|(other, _)| other == letter) {
+        let constraints = description.assembler.constraints.iter().enumerate();
+        for (index, (_, meaning)) in constraints.filter(|(_, (other, _))| other == letter) {
             candidates.extend(match (meaning, literal) {
-                (Meaning::Class(class), _) => {
+                (Meaning::Staged(_), _) => self.in_staged(index, demand),
+                (&Meaning::Class(class), _) => {
                     let place = self.place_in(description[class].bank, demand.ty);
                     place.map(|place| Choice::Register(Place { class: Some(class), ..place }))
                 }
-                (Meaning::Register(register), _) => self.in_fixed(register, demand),
-                (Meaning::Operand(operand), _) => description.stack_forms(operand).next().map(Choice::Memory),
-                (Meaning::Imm(imm), Some(number @ Operand::Imm(value))) => {
+                (&Meaning::Register(register), _) => self.in_fixed(register, demand),
+                (&Meaning::Operand(operand), _) => {
+                    description.stack_forms(operand).next().map(Choice::Memory)
+                }
+                (&Meaning::Imm(imm), Some(number @ Operand::Imm(value))) => {
                     self.target.imm_accepts(imm, value.into(), self.mode).then_some(Choice::Literal(number))
                 }
                 (Meaning::Imm(_), _) => None,
@@ -151,8 +175,38 @@ impl Builder<'_> {
         Some(Operand::Symbol { symbol, addend, relocation: None })
     }
 
+    fn in_named(&self, register: RegId, demand: &Demand) -> Option<Choice> {
+        let is_its =
+            |meaning: &Meaning| matches!(meaning, Meaning::Staged(it) if it.register == Some(register));
+        let constraints = self.description.assembler.constraints.iter().enumerate();
+        let mut staged = constraints.filter(|(_, (_, meaning))| is_its(meaning)).peekable();
+        match staged.peek() {
+            Some(_) => staged.find_map(|(index, _)| self.in_staged(index, demand)),
+            None => self.in_fixed(register, demand),
+        }
+    }
+
+    fn in_staged(&self, index: usize, demand: &Demand) -> Option<Choice> {
+        let staging = staging(self.description, index);
+        let class = &self.description[staging.class];
+        let lines =
+            if demand.constraint.direction == Direction::Output { &staging.after } else { &staging.before };
+        let place = self.place_in(class.bank, demand.ty)?;
+        let fits = place.pieces == 1
+            && class.types.contains(&place.carrier)
+            && place.carrier.is_float() == demand.ty.has_floats();
+        (fits && !lines.lines.is_empty()).then_some(Choice::Register(Place {
+            class: Some(staging.class),
+            staged: Some(index),
+            ..place
+        }))
+    }
+
     fn in_fixed(&self, register: RegId, demand: &Demand) -> Option<Choice> {
-        let place = self.place_in(self.description[register].bank?, demand.ty)?;
+        let description = self.description;
+        let words = || description.class_of(self.pointer).filter(|_| self.is_reserved_word(register));
+        let bank = description[register].bank.or_else(|| Some(description[words()?].bank))?;
+        let place = self.place_in(bank, demand.ty)?;
         (place.pieces == 1).then_some(Choice::Register(Place { fixed: Some(register), ..place }))
     }
 
@@ -161,7 +215,7 @@ impl Builder<'_> {
             return None;
         }
         let (carrier, pieces) = abi::in_bank(self.description, bank, &self.describe(ty))?;
-        Some(Place { carrier, pieces: pieces as usize, fixed: None, class: None })
+        Some(Place { carrier, pieces: pieces as usize, fixed: None, class: None, staged: None })
             .filter(|place| place.pieces <= MAX_PIECES)
     }
 }

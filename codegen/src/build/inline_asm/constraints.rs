@@ -1,8 +1,5 @@
 //! Reads the constraint string of inline assembly.
 
-use dag_core::description::Description;
-use dag_core::id::RegId;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Direction {
     Output,
@@ -69,40 +66,6 @@ fn parse_one(text: &str) -> Option<Constraint<'_>> {
     }
     let complete = alternatives.iter().all(|codes| !codes.is_empty());
     complete.then_some(Constraint { text, direction, indirect, early, alternatives })
-}
-
-fn without_sigil(name: &str) -> &str {
-    name.trim_start_matches(|first: char| !first.is_ascii_alphanumeric())
-}
-
-/// The register with this name at any width, or with this DWARF number.
-pub(super) fn register_named(description: &Description, name: &str) -> Option<RegId> {
-    let (name, registers) = (without_sigil(name), &description.registers);
-    let spelled = registers.iter().position(|register| {
-        register.asm.iter().any(|(_, other)| without_sigil(other).eq_ignore_ascii_case(name))
-    });
-    let numbered =
-        || registers.iter().position(|register| register.dwarf.first().copied() == name.parse().ok());
-    let called = || registers.iter().position(|register| register.name == name);
-    spelled.or_else(called).or_else(|| name.parse::<u16>().ok().and_then(|_| numbered())).map(RegId::new)
-}
-
-/// The allocated registers that a clobber may mean, or the return address.
-/// A numbered one that the description doesn't list may be a
-/// wider view or the second half of a floating-point register with about that number.
-pub(super) fn clobbered_by(description: &Description, name: &str) -> Vec<RegId> {
-    if let Some(register) = register_named(description, name) {
-        let matters = description[register].bank.is_some() || register == description.frame.return_address;
-        return Vec::from_iter(matters.then_some(register));
-    }
-    let number = |name: &str| name[name.trim_end_matches(char::is_numeric).len()..].parse::<usize>().ok();
-    let Some(wanted) = number(name) else { return Vec::new() };
-    let integers = description.class_of(description.pointer).map(|class| description[class].bank);
-    let overlapping = description.registers.iter().enumerate().filter(|(_, register)| {
-        let covers = |first: usize| (first..first + register.dwarf.len().max(1)).contains(&wanted);
-        register.bank.is_some() && register.bank != integers && number(register.asm_at(0)).is_some_and(covers)
-    });
-    overlapping.map(|(index, _)| RegId::new(index)).collect()
 }
 
 #[cfg(test)]

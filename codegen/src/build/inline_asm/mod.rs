@@ -2,6 +2,8 @@
 
 mod choice;
 mod constraints;
+mod registers;
+mod staging;
 
 use dag_core::id::{BlockId, FormId, RegId, VReg};
 use dag_core::op::Op;
@@ -63,9 +65,6 @@ impl<'a> Builder<'a> {
         let ValueKind::InlineAsm(asm) = call.callee.kind else {
             return self.unsupported("a `callbr` of anything but inline assembly");
         };
-        if inst.result.is_some() {
-            return self.unsupported("`callbr` with outputs");
-        }
         // Each label gets a block of its own, so the assembly's edges pass nothing.
         let labels: Vec<BlockId> = indirect.iter().map(|_| self.new_block()).collect();
         let next = self.new_block();
@@ -91,7 +90,17 @@ impl<'a> Builder<'a> {
             self.fail(message);
             self.zero(inst.ty)
         });
-        self.set_result(value);
+        match inst.result.filter(|_| !labels.is_empty()) {
+            // Code after the statement runs only if it doesn't jump, so the outputs leave the block as they are.
+            Some(result) => {
+                if value.parts.iter().any(|&part| self.graph.op(part) != Op::Pseudo) {
+                    self.unsupported("an output of this type from assembly that jumps");
+                }
+                let held = self.hold(&value);
+                self.set_held(result, &held.parts, held.upper);
+            }
+            None => self.set_result(value),
+        }
     }
 
     /// Keeps memory accesses from moving across this point.
@@ -123,7 +132,24 @@ impl<'a> Builder<'a> {
         (statement.asm.align_stack, statement.asm.intel_dialect) = (asm.align_stack, asm.intel_dialect);
         for code in clobbers.iter().flat_map(|clobber| clobber.codes(0)) {
             if let Code::Register(name) = code {
-                statement.asm.clobbers.extend(constraints::clobbered_by(self.description, name));
+                statement.asm.clobbers.extend(self.clobbered_by(name)?);
+            }
+        }
+        staging::stage(self.description, &mut statement.asm, &demands, &choices)?;
+        for (demand, place) in
+            demands.iter().zip(&choices).filter_map(|(it, choice)| Some((it, choice.place(&choices)?)))
+        {
+            // The stack pointer is an operand so that the statement can make a call.
+            statement.asm.align_stack |= place.fixed == Some(self.description.frame.stack_pointer);
+            let is_moved =
+                demand.constraint.indirect || place.fixed.is_some_and(|it| self.is_reserved_word(it));
+            if !labels.is_empty()
+                && (place.staged.is_some() || is_moved && demand.constraint.direction == Direction::Output)
+            {
+                return Err(format!(
+                    "the constraint {:?} is not supported in assembly that jumps",
+                    demand.constraint.text
+                ));
             }
         }
         for piece in 0..MAX_PIECES {
@@ -150,8 +176,7 @@ impl<'a> Builder<'a> {
         let (mut labels, mut starts) = (labels.iter(), Vec::new());
         for (index, (demand, &choice)) in demands.iter().zip(choices).enumerate() {
             starts.push(statement.sources.len());
-            let chosen = if let Choice::Tied(output) = choice { choices[output] } else { choice };
-            let place = if let Choice::Register(place) = chosen { Some(place) } else { None };
+            let place = choice.place(choices);
             if piece >= place.map_or(1, |place| place.pieces) {
                 continue;
             }
@@ -174,7 +199,7 @@ impl<'a> Builder<'a> {
                     }
                 }
                 (_, Some(place)) => {
-                    if let Choice::Tied(output) = choice {
+                    if let (Choice::Tied(output), None) = (choice, place.fixed) {
                         statement.sources[starts[output]] =
                             Source::TiedResult(statement.sources.len() as u16);
                     }
@@ -231,7 +256,11 @@ impl<'a> Builder<'a> {
             statement.destinations.push(Some(address));
         }
         let pointer = self.pointer_to(address);
-        let is_slot = self.graph.op(pointer) == Op::StackSlot;
+        self.require_flat(address.space);
+        // A slot that lies far up the frame is reached through the scratch register.
+        let keeps_scratch =
+            self.description.frame.scratch.is_none_or(|it| !statement.asm.clobbers.contains(&it));
+        let is_slot = self.graph.op(pointer) == Op::StackSlot && keeps_scratch;
         let slot = is_slot.then(|| Source::Literal(Operand::Slot(self.graph[pointer].slot())));
         statement.inputs.extend((!is_slot).then_some(pointer));
         let form = Source::Literal(Operand::Form(form));
@@ -305,10 +334,6 @@ fn check_registers(sources: &[Source]) -> Result<(), RegId> {
         let fixed = match source {
             Source::FixedInput(register) => (register, Direction::Input),
             Source::FixedResult(register) => (register, Direction::Output),
-            Source::TiedResult(input) => match sources[usize::from(input)] {
-                Source::FixedInput(register) => (register, Direction::Output),
-                _ => continue,
-            },
             _ => continue,
         };
         if seen.contains(&fixed) {

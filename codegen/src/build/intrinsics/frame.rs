@@ -11,9 +11,6 @@ use crate::mir::{Opcode, Slot};
 /// The most callers that a query looks through.
 const MAX_DEPTH: i64 = 1 << 16;
 
-/// More than the `jmp_buf` of any common C library has.
-const JUMP_BUFFER_WORDS: u64 = 128;
-
 #[derive(Clone, Copy, Debug)]
 pub(super) enum FrameQuery {
     SaveStack,
@@ -23,8 +20,6 @@ pub(super) enum FrameQuery {
     ReturnAddressSlot,
     /// The stack pointer before this function was called, plus any argument.
     CanonicalAddress,
-    SetJump,
-    LongJump,
     SaveAllRegisters,
     /// Leaves for a handler, with the stack pointer at an offset from the canonical address.
     ReturnToHandler,
@@ -41,13 +36,6 @@ impl Builder<'_> {
                 self.stack_restore(top);
                 return None;
             }
-            FrameQuery::SetJump => return Some(self.set_jump(call)),
-            FrameQuery::LongJump => {
-                let word = self.own_word_of_buffer(call);
-                let arguments = [self.load(ir::Type::ptr(0), word), self.int(ir::Type::int(32), 1)];
-                self.call_routine("_longjmp", &arguments, ir::Type::VOID);
-                return None;
-            }
             FrameQuery::SaveAllRegisters => {
                 self.mir.saves_all = true;
                 return None;
@@ -59,11 +47,11 @@ impl Builder<'_> {
             FrameQuery::FrameAddress => self.frame_address(call.constant(0))?,
             FrameQuery::ReturnAddress if call.constant(0) != 0 => {
                 let frame = self.frame_address(call.constant(0))?;
-                self.load_pointer(frame, size.into())
+                self.load_from_record(frame, size)
             }
             FrameQuery::ReturnAddress if is_pushed => {
                 let slot = self.incoming_address(-i64::from(size));
-                self.load_pointer(slot, 0)
+                self.load_pointer(slot)
             }
             FrameQuery::ReturnAddress => self.return_register_on_entry()?,
             FrameQuery::ReturnAddressSlot if is_pushed => self.incoming_address(-i64::from(size)),
@@ -98,28 +86,20 @@ impl Builder<'_> {
         self.start_block(rest);
     }
 
-    /// The five words that the program provides are too few for the C library, so one points to a larger buffer.
-    fn set_jump(&mut self, call: Call) -> Val {
-        let size = JUMP_BUFFER_WORDS * u64::from(self.pointer.bytes());
-        let buffer = self.temporary(size, self.description.frame.align.into());
-        let (buffer, word) = (self.pointer_value(buffer), self.own_word_of_buffer(call));
-        self.store(&buffer, word);
-        let result = self.call_returning_twice("_setjmp", &[buffer], ir::Type::int(32));
-        self.int_cast(&result, call.ty, Upper::Zero)
-    }
-
-    /// The front end fills the first and the third word, and leaves the second to the back end.
-    fn own_word_of_buffer(&mut self, call: Call) -> Address {
-        self.address_of(call.value(0), call.align(0), ir::Flags::empty()).at(self.pointer.bytes().into())
-    }
-
     fn incoming_address(&mut self, offset: i64) -> Part {
         let slot = self.mir.new_slot(Slot::Incoming { offset });
         self.slot_node(slot)
     }
 
-    fn load_pointer(&mut self, base: Part, offset: u64) -> Part {
-        self.load(self.pointer_type(), Address::new(base, self.pointer.bytes().into()).at(offset)).part()
+    fn load_pointer(&mut self, address: Part) -> Part {
+        self.load(self.pointer_type(), Address::new(address, self.pointer.bytes().into())).part()
+    }
+
+    /// The word at `offset` from where a frame keeps its caller's frame pointer.
+    fn load_from_record(&mut self, frame: Part, offset: u32) -> Part {
+        let address =
+            self.offset_by(frame, i64::from(offset) - i64::from(self.description.frame.frame_record_offset));
+        self.load_pointer(address)
     }
 
     /// Where the caller's frame pointer is saved just below the return address, frames form a list.
@@ -131,7 +111,7 @@ impl Builder<'_> {
             return None;
         }
         let own = self.pseudo(Opcode::FrameAddress, &[], &[self.pointer]).value();
-        Some((0..depth).fold(own, |frame, _| self.load_pointer(frame, 0)))
+        Some((0..depth).fold(own, |frame, _| self.load_from_record(frame, 0)))
     }
 
     fn return_register_on_entry(&mut self) -> Option<Part> {

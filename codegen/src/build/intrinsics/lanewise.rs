@@ -4,8 +4,7 @@ use dag_core::op::Op;
 use llvm_reader::{self as ir, BinaryOp, CastOp, FloatPredicate, IntPredicate, ValueKind};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Call, NO_FLAGS};
-use crate::build::float::SINGLE;
+use super::Call;
 use crate::build::{Builder, Upper, Val};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,6 +32,7 @@ pub(crate) enum Lanewise {
     Order {
         signed: bool,
     },
+    CarrylessMul,
     PointerMask,
     Float(Op),
     /// A function of the C library, by its name for `double`.
@@ -51,6 +51,10 @@ pub(crate) enum Lanewise {
     ToIntSat {
         signed: bool,
     },
+    /// These three raise no exception flag that IEEE 754 doesn't ask for.
+    QuietCompare(FloatPredicate),
+    QuietChoice(Op),
+    ExactToUnsigned,
 }
 
 impl Builder<'_> {
@@ -94,6 +98,10 @@ impl Builder<'_> {
             Lanewise::FixedPoint { signed, divide, saturate } =>
                 self.fixed_point(signed, divide, saturate, operands),
             Lanewise::Order { signed } => self.three_way_compare(signed, a, b, ty),
+            Lanewise::CarrylessMul => self.carryless_product(a, b),
+            Lanewise::QuietCompare(predicate) => self.quiet_compare(predicate, a, b),
+            Lanewise::QuietChoice(op) => self.quiet_choice(op, a, b),
+            Lanewise::ExactToUnsigned => self.exact_to_unsigned(a, ty),
             Lanewise::PointerMask => {
                 let address = Val { ty: ir::Type::int(self.bits(ty)), ..a.clone() };
                 let cleared = self.not(b);
@@ -131,10 +139,30 @@ impl Builder<'_> {
             Lanewise::IsClass => self.is_class(a, b),
             Lanewise::RoundToInt(op) => {
                 let whole = self.float_op(op, flags, operands);
-                self.float_to_int(&whole, ty, true)
+                // What doesn't fit gives some value, not poison.
+                let converted = self.float_to_int(&whole, ty, true);
+                self.frozen(&converted)
             }
             Lanewise::ToIntSat { signed } => self.saturating_conversion(signed, a, ty),
         }]
+    }
+
+    fn carryless_product(&mut self, a: &Val, b: &Val) -> Val {
+        const MOST_BITS: u32 = 512;
+        let mut product = self.zero(a.ty);
+        if self.bits(a.ty) > MOST_BITS {
+            self.unsupported(format_args!("`llvm.clmul` of more than {MOST_BITS} bits"));
+            return product;
+        }
+        for position in 0..self.bits(a.ty) {
+            let bit = self.shift_by(BinaryOp::LShr, b, position);
+            let bit = self.int_cast(&bit, ir::Type::BOOL, Upper::Any);
+            let (mask, shifted) =
+                (self.int_cast(&bit, a.ty, Upper::Sign), self.shift_by(BinaryOp::Shl, a, position));
+            let term = self.apply(Op::And, &shifted, &mask);
+            product = self.apply(Op::Xor, &product, &term);
+        }
+        product
     }
 
     /// Fills in the predicate of a comparison that has it as its third argument.
@@ -154,45 +182,5 @@ impl Builder<'_> {
             self.fail(format_args!("`{}` is not a predicate of this comparison", name.escape_debug()));
         }
         found
-    }
-
-    /// Pinning the operands and the result keeps the operation in its place, unfolded, even if nothing uses it.
-    pub(super) fn constrained(&mut self, operation: Lanewise, signals: bool, call: Call) -> Option<Val> {
-        let operation = self.with_predicate(operation, call)?;
-        let values = call.arguments.iter().map(|argument| argument.value);
-        let operands = self.get_all(values.take_while(|value| value.ty != ir::Type::METADATA));
-        let operands: SmallVec<[Val; 3]> = operands.iter().map(|operand| self.pinned(operand)).collect();
-        if signals {
-            self.signal_if_unordered(&operands);
-        }
-        // Padding lanes could raise exceptions of their own.
-        let result = match operands[0].ty.is_vector() {
-            true => self.unroll(operation, NO_FLAGS, &operands, call.ty),
-            false => self.scalar_operation(operation, NO_FLAGS, &operands, call.ty),
-        };
-        Some(self.pinned(&result))
-    }
-
-    fn pinned(&mut self, value: &Val) -> Val {
-        Val::new(value.ty, value.parts.iter().map(|&part| self.graph.pin(part)).collect(), value.upper)
-    }
-
-    /// The graph's comparisons are quiet. Multiplying infinity by 0 raises what a signalling one would.
-    fn signal_if_unordered(&mut self, operands: &[Val]) {
-        let mut unordered = self.lanewise(
-            Lanewise::FCmp(FloatPredicate::Uno),
-            NO_FLAGS,
-            operands,
-            operands[0].ty.with_scalar(ir::Type::BOOL),
-        );
-        if unordered.ty.is_vector() {
-            unordered = self.reduce(Lanewise::Binary(BinaryOp::Or), NO_FLAGS, None, &unordered);
-        }
-        let (unordered, zero) = (self.as_condition(&unordered), self.zero(SINGLE));
-        let infinity = self.int_from_words(SINGLE, &[f32::INFINITY.to_bits().into()]);
-        let factor = self.select(unordered, &infinity, &zero);
-        let factors = [self.pinned(&factor), self.pinned(&zero)];
-        let product = self.float_op(Op::FMul, NO_FLAGS, &factors);
-        self.pinned(&product);
     }
 }

@@ -7,7 +7,7 @@ use llvm_reader::{self as ir, GlobalKind, ValueKind};
 use smallvec::SmallVec;
 
 use super::Call;
-use crate::build::{Address, Builder, Part, Upper, Val};
+use crate::build::{Address, Builder, Edge, Part, Upper, Val};
 
 /// The most stores that a transfer which may not call is expanded to.
 pub(crate) const MOST_STORES: u32 = 1 << 16;
@@ -63,10 +63,39 @@ impl<'a> Builder<'a> {
         self.call_routine(&name, &[to, source, length], ir::Type::VOID);
     }
 
+    /// Stores a value so many times, side by side.
+    pub(super) fn fill_with_pattern(&mut self, call: Call) {
+        let flags = if call.constant(3) == 0 { ir::Flags::empty() } else { ir::Flags::VOLATILE };
+        let first = self.address_of(call.value(0), call.align(0), flags);
+        let (pattern, count) = (self.get(call.value(1)), self.get(call.value(2)));
+        let (size, count) =
+            (self.size_of(pattern.ty), self.int_cast(&count, self.pointer_type(), Upper::Zero));
+        let start = Val::single(count.ty, self.pointer_to(first), Upper::Any);
+        let (pattern, (test, body, done)) =
+            (self.hold(&pattern), (self.new_block(), self.new_block(), self.new_block()));
+        let [place, left] = [(); 2].map(|()| self.add_params(test, count.ty, Upper::Any));
+        let edge = self.edge_with(test, &[&start, &count]);
+        self.jump(edge);
+
+        self.start_block(test);
+        let remaining = self.fetch(&left).part();
+        let has_more = self.op_imm(Op::Ne, remaining, 0);
+        self.branch(has_more, Edge::to(body), Edge::to(done));
+
+        self.start_block(body);
+        let (place, left, pattern) = (self.fetch(&place), self.fetch(&left), self.fetch(&pattern));
+        self.store(&pattern, Address { base: place.part(), offset: 0, ..first.at(size) });
+        let (next, left) = (self.apply_imm(Op::Add, &place, size.into()), self.apply_imm(Op::Add, &left, -1));
+        let edge = self.edge_with(test, &[&next, &left]);
+        self.jump(edge);
+        self.start_block(done);
+    }
+
     /// The widest accesses that `ends` allow, if `limit` of them are enough. The last may overlap the one before.
     fn plan_accesses(&self, ends: &[Address], size: u64, limit: u32) -> Option<Accesses> {
         let vector = self
             .vector_of(Ty::I32)
+            .filter(|&ty| !self.subtarget.forbids(ty))
             .filter(|_| !self.function.attributes.flags.contains(ir::FunctionFlags::NOIMPLICITFLOAT));
         let scalars =
             [Ty::I64, Ty::I32, Ty::I16, Ty::I8].into_iter().filter(|ty| ty.bits() <= self.word.bits());
@@ -95,10 +124,13 @@ impl<'a> Builder<'a> {
 
     fn is_one_access(&self, ty: Ty, address: Address) -> bool {
         let access = self.memory(ty, address).access;
-        [Op::Load, Op::Store].into_iter().all(|op| match ty.is_vector() {
-            true => self.can_access(op, ty, address),
-            false => !access.unaligned || self.target.covers(Key::new(op, ty).with_access(access), self.mode),
-        })
+        !self.forbids_access(ty, address)
+            && [Op::Load, Op::Store].into_iter().all(|op| match ty.is_vector() {
+                true => self.can_access(op, ty, address),
+                false => {
+                    !access.unaligned || self.target.covers(Key::new(op, ty).with_access(access), self.mode)
+                }
+            })
     }
 
     fn register_holding(&self, memory: Ty) -> Ty {
@@ -147,7 +179,8 @@ impl<'a> Builder<'a> {
             return None;
         };
         let ValueKind::Bytes(bytes) = value.kind else { return None };
-        let is_final = matches!(module[global].linkage, ir::Linkage::Private | ir::Linkage::Internal);
+        let is_final = matches!(module[global].linkage, ir::Linkage::Private | ir::Linkage::Internal)
+            && module[global].property("externally_initialized").is_none();
         module.pool[bytes].get(usize::try_from(offset).ok()?..)?.get(..size).filter(|_| is_final)
     }
 

@@ -9,6 +9,7 @@ mod memory;
 mod names;
 mod rearrange;
 mod signature;
+mod strict;
 
 use dag_core::id::CustomId;
 use dag_core::key::Key;
@@ -60,8 +61,27 @@ impl Builder<'_> {
         let (types, body, description) = (&self.module.types, self.body, self.description);
         let known = self.tables.intrinsics.0.entry(call.callee);
         let entry = *known.or_insert_with(|| names::look_up(name, description));
+        let mut attributes = body[call.attributes].iter();
         let call = Call { ty: inst.ty, flags: inst.flags, arguments: &body[call.arguments] };
         let result = match entry {
+            _ if let Some(id) = self.implementation(name) => {
+                let arguments = self.arguments_of(call);
+                Some(self.call_instruction(id, &arguments, call.ty))
+            }
+            Some(Entry { intrinsic: Intrinsic::Effect(Op::Trap | Op::DebugTrap), .. })
+                if let Some(handler) = attributes.find(|it| body[it.key] == *b"trap-func-name") =>
+            {
+                let arguments = self.arguments_of(call);
+                let arguments: Vec<Val> = arguments.iter().map(|it| self.extended(it, Upper::Zero)).collect();
+                self.call_routine(&String::from_utf8_lossy(&body[handler.value]), &arguments, ir::Type::VOID);
+                None
+            }
+            Some(Entry { intrinsic: Intrinsic::Routine(_), .. })
+                if self.unit.requests.architecture.lacks_routine(name) =>
+            {
+                self.unsupported(format_args!("`{name}`, which no instruction of this target `implements`,"));
+                None
+            }
             Some(Entry { intrinsic: Intrinsic::Nothing, .. }) => None,
             Some(entry) if signature::accepts(entry, types, call) => self.expand(entry.intrinsic, call),
             Some(_) => self.refuse_types(name),
@@ -124,6 +144,9 @@ impl Builder<'_> {
             Intrinsic::MaskedStore(layout) => self.store_some_lanes(layout, call),
             Intrinsic::Rearrange(how) => return self.rearrange(how, call),
             Intrinsic::Transfer { what, always_inline } => self.transfer_bytes(what, always_inline, call),
+            Intrinsic::FillWithPattern => self.fill_with_pattern(call),
+            Intrinsic::ReadRegister => return self.read_register(call.value(0), call.ty),
+            Intrinsic::WriteRegister => self.write_register(call.value(0), call.value(1)),
             Intrinsic::Frame(query) => return self.frame_query(query, call),
             Intrinsic::Effect(op) => _ = self.graph.effect(Key::new(op, Ty::VOID), &[]),
             Intrinsic::Prefetch => {

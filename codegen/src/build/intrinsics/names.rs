@@ -37,6 +37,9 @@ pub(super) enum Intrinsic {
         what: Transfer,
         always_inline: bool,
     },
+    FillWithPattern,
+    ReadRegister,
+    WriteRegister,
     Frame(FrameQuery),
     Effect(Op),
     Prefetch,
@@ -187,6 +190,7 @@ fn function(name: &str) -> Option<(Lanewise, &'static str)> {
                 (name.starts_with('s'), name.contains("div"), name.ends_with("sat"));
             (FixedPoint { signed, divide, saturate }, "I:IIc")
         }
+        "clmul" => (CarrylessMul, "I:II"),
         "scmp" => (Order { signed: true }, "J:II"),
         "ucmp" => (Order { signed: false }, "J:II"),
         "ptrmask" => (PointerMask, "Q:QJ"),
@@ -314,6 +318,7 @@ fn other(name: &str) -> Option<(Intrinsic, &'static str)> {
         "memcpy" | "memcpy.inline" => (transfer(self::Transfer::Copy), ":ppic"),
         "memmove" => (transfer(self::Transfer::Move), ":ppic"),
         "memset" | "memset.inline" => (transfer(self::Transfer::Set), ":piic"),
+        "memset.pattern" => (FillWithPattern, ":pTic"),
         "lifetime.start"
         | "lifetime.end"
         | "invariant.start"
@@ -360,8 +365,8 @@ fn other(name: &str) -> Option<(Intrinsic, &'static str)> {
         "returnaddress" => (Frame(FrameQuery::ReturnAddress), "p:c"),
         "addressofreturnaddress" => (Frame(FrameQuery::ReturnAddressSlot), "p:"),
         "eh.dwarf.cfa" => (Frame(FrameQuery::CanonicalAddress), "p:i"),
-        "eh.sjlj.setjmp" => (Frame(FrameQuery::SetJump), "i:p"),
-        "eh.sjlj.longjmp" => (Frame(FrameQuery::LongJump), ":p"),
+        "read_register" | "read_volatile_register" => (ReadRegister, "i:M"),
+        "write_register" => (WriteRegister, ":Mi"),
         "eh.unwind.init" => (Frame(FrameQuery::SaveAllRegisters), ":"),
         "eh.return" => (Frame(FrameQuery::ReturnToHandler), ":ip"),
         "sponentry" => (Frame(FrameQuery::CanonicalAddress), "p:"),

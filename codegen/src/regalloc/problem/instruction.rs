@@ -212,7 +212,7 @@ impl Problem {
     /// The epilogue comes before a tail call, and would overwrite a saved register.
     fn keep_callee_out_of_saved(&mut self, machine: &Machine, function: &Function, first: usize) {
         let added = &mut self.operands[first..];
-        let mut free = machine.call_clobbers[usize::from(function.convention)];
+        let mut free = machine.call_clobbers[usize::from(function.convention)] & function.reserved.invert();
         machine.preg(machine.description.frame.return_address).inspect(|&preg| free.remove(preg));
         for operand in &*added {
             if let Constraint::FixedReg(preg) = operand.constraint() {
