@@ -2,19 +2,15 @@
 
 mod catalog;
 pub mod check;
-pub mod children;
 mod describe;
 pub mod diagnostic;
 mod driver;
-pub mod emit;
-pub mod exercise;
 mod expand;
 mod failure;
 mod files;
 mod limits;
-mod parallel;
+pub mod parallel;
 mod program;
-pub mod prove;
 pub mod refute;
 pub mod sources;
 mod syntax;

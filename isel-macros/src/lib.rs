@@ -1,14 +1,17 @@
 //! The macros that compile `.isel` files into a program. Internal to `isel`: use them from there.
 
+mod tokens;
+
 use std::env;
 use std::path::{Path, PathBuf};
 
 use isel_dsl::Input;
-use isel_dsl::emit::{self, Binding};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
 use syn::{ExprPath, LitStr, Token, braced};
+
+use self::tokens::Binding;
 
 mod keyword {
     syn::custom_keyword!(hooks);
@@ -75,7 +78,7 @@ fn expand(
 
 fn compile(input: &Input, bindings: &[Binding], span: Span) -> TokenStream {
     let bound: Vec<String> = bindings.iter().map(|binding| binding.name.to_string()).collect();
-    emit::expression(&isel_dsl::compile(input, Some(&bound)), bindings, span)
+    tokens::expression(&isel_dsl::compile(input, Some(&bound)), bindings, span)
 }
 
 fn manifest_folder() -> PathBuf {

@@ -36,7 +36,7 @@ mod unix {
     use std::ffi::c_int;
     use std::{fs, io};
 
-    use isel_dsl::children::{self, Running};
+    use isel_verify::children::{self, Running};
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 

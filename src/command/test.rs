@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use isel_dsl::exercise::{self, Exercised, Toolchain};
+use isel_verify::exercise::{self, Exercised, Toolchain};
 use serde_json::json;
 
 use crate::report::{Failure, Outcome, Reporter};

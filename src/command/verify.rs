@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use isel_dsl::prove::{self, Solver, SolverError, Verified};
+use isel_verify::prove::{self, Solver, SolverError, Verified};
 use serde_json::json;
 
 use crate::report::{Failure, Outcome, Reporter};

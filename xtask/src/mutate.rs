@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use dag_core::description::Description;
-use isel_dsl::prove::{Solver, solve};
 use isel_dsl::refute::{Verdict, refute, rule_name};
 use isel_dsl::{Input, Prelude};
+use isel_verify::prove::{Solver, solve};
 use rayon::prelude::*;
 
 use crate::mutants::{Mutant, mutants};

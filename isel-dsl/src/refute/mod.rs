@@ -1,17 +1,17 @@
 //! Refutes wrong rules without a solver.
 //!
 //! Both sides of a rule are evaluated symbolically into one circuit, with a bit that is set where the rule is
-//! wrong. Often that bit folds to 0. Otherwise a deterministic search looks for inputs that set it; `prove` hands
-//! the same circuit to a solver.
+//! wrong. Often that bit folds to 0. Otherwise a deterministic search looks for inputs that set it; `isel verify`
+//! hands the same circuit to a solver.
 
-pub(crate) mod circuit;
-pub(crate) mod claim;
+pub mod circuit;
+pub mod claim;
 mod counterexample;
-pub(crate) mod draw;
-pub(crate) mod record;
+pub mod draw;
+pub mod record;
 mod report;
-pub(crate) mod rule;
-pub(crate) mod search;
+pub mod rule;
+pub mod search;
 mod simplify;
 mod steer;
 mod trial;
@@ -101,7 +101,7 @@ fn check_rules(program: &Program, wanted: impl Fn(&Rule) -> bool) -> Vec<Diagnos
 }
 
 /// Searches for a counterexample, `effort` times as long as a build does.
-pub(crate) fn test(description: &Description, claim: &Claim, effort: usize) -> Verdict {
+pub fn test(description: &Description, claim: &Claim, effort: usize) -> Verdict {
     let (work, samples) = (WORK * effort, SAMPLES * effort);
     let refuted = |finding| match finding {
         Finding::Found(values) => Counterexample::new(description, claim, &values).map(Verdict::Refuted),

@@ -5,7 +5,7 @@ use std::fmt::{Debug, Write};
 
 use dag_core::meaning::{FloatPrimitive, Format, Primitive, Rounding};
 
-use crate::refute::circuit::{Gate, GateId, GateKind, cone};
+use isel_dsl::refute::circuit::{Gate, GateId, GateKind, cone};
 
 /// That one bit is set, as a term over the unknowns `x0`, `x1` and so on.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use super::assembly::Writer;
 use super::case::{Case, DATA_BYTES, SLOT_BYTES, Step, whole_bytes, whole_class};
 use super::model::{Image, Model};
 use super::partial::{Partial, Ternary};
-use crate::refute::draw::Draw;
+use isel_dsl::refute::draw::Draw;
 
 pub struct Sample {
     pub before: Image,

@@ -15,11 +15,11 @@ use dag_core::rule::{Origin, Rule};
 use self::solver::Answer;
 pub use self::solver::{Solver, SolverError};
 use self::strategy::attempt;
-use crate::Program;
-use crate::parallel::map_in_parallel;
-use crate::refute::claim::Claim;
-use crate::refute::record::{Duty, duties};
-use crate::refute::{self, Counterexample, Verdict, rule_name};
+use isel_dsl::Program;
+use isel_dsl::parallel::map_in_parallel;
+use isel_dsl::refute::claim::Claim;
+use isel_dsl::refute::record::{Duty, duties};
+use isel_dsl::refute::{self, Counterexample, Verdict, rule_name};
 
 /// How many times as long as a build to test what the solver can't decide.
 const TESTING_EFFORT: usize = 25;

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use isel_dsl::exercise::{self, Toolchain};
-use isel_dsl::prove::{Outcome, Solver, verify};
 use isel_dsl::{Code, Diagnostic, Input, Prelude, Program, refute};
+use isel_verify::exercise::{self, Toolchain};
+use isel_verify::prove::{Outcome, Solver, verify};
 
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()

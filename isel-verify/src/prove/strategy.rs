@@ -5,8 +5,8 @@ use dag_core::ty::low_mask;
 
 use super::question::{Inputs, Question, Values};
 use super::solver::{Answer, Solver, SolverError};
-use crate::refute::circuit::{GateId, GateKind, Shape, cone};
-use crate::refute::claim::Claim;
+use isel_dsl::refute::circuit::{GateId, GateKind, Shape, cone};
+use isel_dsl::refute::claim::Claim;
 
 /// A quick attempt gets this fraction of the limit.
 const QUICK: u64 = 20;
@@ -97,7 +97,7 @@ mod tests {
     use dag_core::meaning::Domain;
 
     use super::*;
-    use crate::refute::circuit::{Circuit, Wire};
+    use isel_dsl::refute::circuit::{Circuit, Wire};
 
     /// Over two inputs, with the guard and then the fault that `state` gives.
     fn claim(state: impl for<'c> Fn(Wire<'c>, Wire<'c>) -> [Wire<'c>; 2]) -> Claim {

@@ -7,8 +7,8 @@ use dag_core::op::Op;
 use dag_core::ty::sign_extend;
 
 use super::case::{Argument, Case, SLOT_BYTES, Step};
-use crate::refute::circuit::Shape;
-use crate::refute::draw::Draw;
+use isel_dsl::refute::circuit::Shape;
+use isel_dsl::refute::draw::Draw;
 
 const IMMEDIATE_DRAWS: usize = 4000;
 /// Forms may hold operands of their own.

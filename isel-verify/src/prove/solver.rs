@@ -7,8 +7,8 @@ use std::{fmt, io};
 
 use super::question::Question;
 use super::session::Session;
-use crate::refute::circuit::FALSE;
-use crate::refute::search::{Assignment, complete};
+use isel_dsl::refute::circuit::FALSE;
+use isel_dsl::refute::search::{Assignment, complete};
 
 /// z3 counts its work in steps, which don't depend on the load as time does. About this many take a second.
 const STEPS_IN_A_SECOND: u64 = 2_000_000;

@@ -2,12 +2,9 @@
 
 use dag_core::Target;
 use dag_core::expr::Hook;
+use isel_dsl::{Diagnostic, Loaded, Sources};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
-
-use crate::diagnostic::Diagnostic;
-use crate::driver::Loaded;
-use crate::sources::Sources;
 
 /// `name = function`, as the macro was given it.
 pub struct Binding {

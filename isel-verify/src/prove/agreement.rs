@@ -10,10 +10,10 @@ use dag_core::ty::{Ty, sign_extend};
 use super::Solver;
 use super::question::Question;
 use super::solver::Answer;
-use crate::parallel::map_in_parallel;
-use crate::refute::circuit::{Circuit, Shape};
-use crate::refute::draw::Draw;
-use crate::refute::search::complete;
+use isel_dsl::parallel::map_in_parallel;
+use isel_dsl::refute::circuit::{Circuit, Shape};
+use isel_dsl::refute::draw::Draw;
+use isel_dsl::refute::search::complete;
 
 const TYPES: [&str; 17] = [
     "i1", "i7", "i8", "i16", "i32", "i64", "i128", "f16", "f32", "f64", "f80", "f128", "v8i16", "v4i32",

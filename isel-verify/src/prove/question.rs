@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::smt::{Formula, number};
-use crate::refute::circuit::{Gate, GateId};
+use isel_dsl::refute::circuit::{Gate, GateId};
 
 /// What z3 makes of floats by default is several times slower than turning them into bits at once.
 const FLOAT_TACTIC: &str = "(then simplify propagate-values fpa2bv simplify ackermannize_bv bit-blast sat)";

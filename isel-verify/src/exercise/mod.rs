@@ -21,7 +21,7 @@ use self::plan::{Planner, obstacle};
 pub use self::process::Toolchain;
 use self::process::case_name;
 use self::sample::Sample;
-use crate::refute::draw::Draw;
+use isel_dsl::refute::draw::Draw;
 
 /// Choices of registers, immediates and forms for each instruction, beyond one for each condition.
 const VARIANTS: usize = 8;

@@ -1,0 +1,6 @@
+//! The checks that need other programs, and that a build therefore never runs: `isel verify`, which proves rules
+//! with a solver, and `isel test`, which runs instructions on a processor. Internal to `isel`: no stable interface.
+
+pub mod children;
+pub mod exercise;
+pub mod prove;
