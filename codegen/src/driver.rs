@@ -7,32 +7,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 use dag_core::Target;
-use llvm_reader::{Body, Error, GlobalId, Linkage, Module, Span};
+use llvm_reader::{Error, GlobalId, Linkage, Module, Span};
 
 use crate::debug::Collector;
-use crate::machine::Machine;
-use crate::pipeline::Pipeline;
+use crate::function::FunctionCompiler;
 use crate::print::{Printer, Text};
-use crate::requests::Subtargets;
-use crate::{Event, Observer, Options, Unit, build, mir};
+use crate::{Observer, Options, Unit};
+use machine::target::TargetMachine;
 
 /// About how many bytes of source make a batch, and how many a global without a body counts for.
 const BATCH_WEIGHT: usize = 32 << 10;
 const GLOBAL_WEIGHT: usize = 64;
 const THREAD_STACK: usize = 16 << 20;
-
-/// Why a function or variable can't be printed.
-pub struct Failure {
-    pub message: String,
-    /// Where in the source, or 0 for the global as a whole.
-    pub location: u32,
-}
-
-impl From<String> for Failure {
-    fn from(message: String) -> Failure {
-        Failure { message, location: 0 }
-    }
-}
 
 /// Writes the module's assembly to `out`, and gives the warnings. After an error, what has been written is of no use.
 /// With an observer, it works on one thread.
@@ -52,7 +38,7 @@ pub fn compile(
         return Err(vec![Error { span: Span::default(), message, help: None }]);
     }
     let unit = Unit::new(module, target, options, observer)?;
-    let machine = Machine::new(target, unit.requests.subtarget.mode);
+    let machine = TargetMachine::new(target, unit.requests.subtarget.mode);
     let printer = Printer::new(&unit, &machine);
 
     unit.pass_ended("prepare the module");
@@ -110,19 +96,19 @@ fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write:
     let pool = (threads > 1)
         .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK).build());
     let Some(Ok(pool)) = pool else {
-        let mut worker = Worker::default();
-        return batches.iter().for_each(|batch| write(worker.compile(printer, batch)));
+        let mut compiler = FunctionCompiler::default();
+        return batches.iter().for_each(|batch| write(compile_batch(&mut compiler, printer, batch)));
     };
     let next = &AtomicUsize::new(0);
     let (sender, receiver) = mpsc::sync_channel(threads * 4);
     pool.in_place_scope(|scope| {
         for sender in vec![sender; threads] {
             scope.spawn(move |_| {
-                let mut worker = Worker::default();
+                let mut compiler = FunctionCompiler::default();
                 loop {
                     let index = next.fetch_add(1, Ordering::Relaxed);
                     let Some(batch) = batches.get(index) else { break };
-                    if sender.send((index, worker.compile(printer, batch))).is_err() {
+                    if sender.send((index, compile_batch(&mut compiler, printer, batch))).is_err() {
                         break;
                     }
                 }
@@ -139,44 +125,22 @@ fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write:
     });
 }
 
-/// What one thread reuses from function to function.
-#[derive(Default)]
-struct Worker<'a> {
-    body: Body<'a>,
-    subtargets: Subtargets<'a>,
-    builder: build::Context,
-    function: mir::Function,
-    pipeline: Pipeline,
-}
-
-impl<'a> Worker<'a> {
-    fn compile(&mut self, printer: &'a Printer<'a>, batch: &[GlobalId]) -> Output {
-        let mut output = Output::default();
-        for &id in batch {
-            output.errors.extend(self.compile_global(printer, id, &mut output.text).err());
-        }
-        output
-    }
-
-    fn compile_global(
-        &mut self,
-        printer: &'a Printer<'a>,
-        id: GlobalId,
-        text: &mut Text,
-    ) -> Result<(), Error> {
-        let (unit, global) = (printer.unit, &printer.unit.module[id]);
-        let locate = |Failure { message, location }| unit.error_in(id, location, message);
-        let defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
-        let Some(source) = global.function().filter(|_| defined) else {
-            return printer.global(text, id).map_err(|message| locate(message.into()));
+fn compile_batch<'a>(
+    compiler: &mut FunctionCompiler<'a>,
+    printer: &'a Printer<'a>,
+    batch: &[GlobalId],
+) -> Output {
+    let mut output = Output::default();
+    for &id in batch {
+        let global = &printer.unit.module[id];
+        let is_defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
+        let outcome = match global.function() {
+            Some(_) if is_defined => compiler.compile(printer, id, &mut output.text),
+            _ => {
+                printer.global(&mut output.text, id).map_err(|message| printer.unit.error_in(id, 0, message))
+            }
         };
-        unit.pass_ended("print");
-        unit.tell(Event::Function(&global.name));
-        unit.module.read_body(id, &mut self.body)?;
-        unit.pass_ended("read");
-        let subtarget = self.subtargets.of(unit, id, &self.body)?;
-        self.function.clear();
-        self.builder.build(unit, id, &self.body, subtarget, &mut self.function)?;
-        self.pipeline.run(printer, (id, source, &self.body), &mut self.function, text).map_err(locate)
+        output.errors.extend(outcome.err());
     }
+    output
 }

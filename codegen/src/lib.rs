@@ -5,17 +5,11 @@ mod build;
 mod compatibility;
 mod debug;
 mod driver;
-mod emit;
-mod flow;
-mod frame;
-mod machine;
-pub mod mir;
+mod failure;
+mod function;
 mod observe;
 mod options;
-mod passes;
-mod pipeline;
 mod print;
-mod regalloc;
 mod requests;
 mod select;
 mod switch;
@@ -24,15 +18,9 @@ mod unit;
 
 pub use compatibility::matches_triple;
 pub use driver::compile;
+pub use machine::mir;
 pub use observe::{Event, Graph, Observer};
 pub use options::{Level, Options};
 pub use requests::{NameKind, Treatment, check_options};
 pub use select::Selector;
 pub use unit::Unit;
-
-/// Makes a reused table hold `length` copies of `value`.
-#[inline]
-fn refill<T: Clone>(table: &mut Vec<T>, length: usize, value: T) {
-    table.clear();
-    table.resize(length, value);
-}

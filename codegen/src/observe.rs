@@ -4,7 +4,7 @@ use dag_core::id::SymbolId;
 use dag_core::{Dag, Mode, Progress};
 
 use crate::Unit;
-use crate::mir::{BlockId, Function, LocalSymbol};
+use machine::mir::{BlockId, Function, LocalSymbol};
 
 /// It is called on one thread, in the order of the input.
 pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);

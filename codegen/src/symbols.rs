@@ -13,9 +13,9 @@ use llvm_reader::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::mir::{Function, LocalSymbol};
 use crate::print::names::{Reserved, is_plain, misleads_operands, spell_symbol};
 use crate::requests::ModuleFlags;
+use machine::mir::{Function, LocalSymbol};
 
 /// Before a name, this means that it is to be used as it stands.
 pub(crate) const VERBATIM: char = '\x01';

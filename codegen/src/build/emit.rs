@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::call::Transfers;
 use super::{Builder, Part, Tables, inline_asm};
-use crate::mir::{Function, Opcode, Operand};
 use crate::{Event, Graph, Unit};
+use machine::mir::{Function, Opcode, Operand};
 
 /// What the phases may add to the function.
 struct Additions<'a> {

@@ -1,27 +1,19 @@
 //! Values that outlive the graph which made them.
 
 use dag_core::graph::Facts;
-use dag_core::id::{SlotId, SymbolId, VReg};
+use dag_core::id::VReg;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader as ir;
+use machine::mir::ValueLocation;
 use smallvec::SmallVec;
 
 use super::{Builder, Part, Upper, Val};
 
-/// A part that any block dominated by its own can fetch. What is cheap to make again takes no register.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum HeldPart {
-    Register(VReg, Ty),
-    Constant(Ty, [u64; 2]),
-    Slot(SlotId, i64),
-    Symbol(SymbolId, i64),
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Held {
     pub ty: ir::Type,
-    pub parts: SmallVec<[HeldPart; 2]>,
+    pub parts: SmallVec<[ValueLocation; 2]>,
     pub upper: Upper,
 }
 
@@ -31,15 +23,16 @@ impl Builder<'_> {
         Held { ty: value.ty, parts, upper: value.upper }
     }
 
-    pub(super) fn hold_part(&mut self, part: Part) -> HeldPart {
-        self.hold_for_free(part).unwrap_or_else(|| HeldPart::Register(self.register_of(part), self.ty(part)))
+    pub(super) fn hold_part(&mut self, part: Part) -> ValueLocation {
+        self.hold_for_free(part)
+            .unwrap_or_else(|| ValueLocation::Register(self.register_of(part), self.ty(part)))
     }
 
     /// A part that needs no register.
     #[inline]
-    pub(super) fn hold_for_free(&self, part: Part) -> Option<HeldPart> {
+    pub(super) fn hold_for_free(&self, part: Part) -> Option<ValueLocation> {
         if let Some(bits) = self.constant_of(part) {
-            return Some(HeldPart::Constant(self.ty(part), [bits as u64, (bits >> 64) as u64]));
+            return Some(ValueLocation::Constant(self.ty(part), [bits as u64, (bits >> 64) as u64]));
         }
         let offset =
             (self.graph.op(part) == Op::Add).then(|| self.graph.as_signed(self.graph.operand(part, 1)));
@@ -48,8 +41,8 @@ impl Builder<'_> {
             None => (&self.graph[part], 0),
         };
         match base.op() {
-            Op::StackSlot => Some(HeldPart::Slot(base.slot(), offset)),
-            Op::Symbol => Some(HeldPart::Symbol(base.symbol(), offset)),
+            Op::StackSlot => Some(ValueLocation::Slot(base.slot(), offset)),
+            Op::Symbol => Some(ValueLocation::Symbol(base.symbol(), offset)),
             _ => None,
         }
     }
@@ -58,14 +51,14 @@ impl Builder<'_> {
         Val::new(held.ty, held.parts.iter().map(|&part| self.fetch_part(part)).collect(), held.upper)
     }
 
-    pub(super) fn fetch_part(&mut self, held: HeldPart) -> Part {
+    pub(super) fn fetch_part(&mut self, held: ValueLocation) -> Part {
         let (base, offset) = match held {
-            HeldPart::Register(vreg, ty) => return self.graph.input(ty, vreg, self.facts_of(vreg)),
-            HeldPart::Constant(ty, [low, high]) => {
+            ValueLocation::Register(vreg, ty) => return self.graph.input(ty, vreg, self.facts_of(vreg)),
+            ValueLocation::Constant(ty, [low, high]) => {
                 return self.constant(ty, u128::from(high) << 64 | u128::from(low));
             }
-            HeldPart::Slot(slot, offset) => (self.slot_node(slot), offset),
-            HeldPart::Symbol(symbol, offset) => (self.symbol_node(symbol), offset),
+            ValueLocation::Slot(slot, offset) => (self.slot_node(slot), offset),
+            ValueLocation::Symbol(symbol, offset) => (self.symbol_node(symbol), offset),
         };
         self.offset_by(base, offset)
     }

@@ -6,7 +6,7 @@ use llvm_reader as ir;
 use smallvec::SmallVec;
 
 use super::{Builder, Parts, Upper, Val};
-use crate::mir::Opcode;
+use machine::mir::Opcode;
 
 impl Builder<'_> {
     /// The first such instruction whose guard holds.

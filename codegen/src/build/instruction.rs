@@ -4,7 +4,7 @@ use dag_core::op::Op as NodeOp;
 use llvm_reader::{self as ir, Op, Ordering, ValueKind};
 
 use super::{Builder, Val};
-use crate::mir::Opcode;
+use machine::mir::Opcode;
 
 impl<'a> Builder<'a> {
     pub(super) fn instruction(&mut self, id: ir::InstId) {

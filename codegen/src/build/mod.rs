@@ -31,12 +31,12 @@ mod restrictions;
 mod runtime;
 mod shape;
 mod size_limit;
+mod source_map;
 mod stack;
 mod stack_colouring;
 mod stack_guard;
 mod value;
 mod vector;
-mod whereabouts;
 
 use std::cell::RefCell;
 use std::fmt::Display;
@@ -47,12 +47,12 @@ use dag_core::id::{BlockId, VReg};
 use dag_core::ty::Ty;
 use dag_core::{Dag, Mode, Scratch, Target};
 use llvm_reader::{self as ir, Error};
+use machine::mir::ValueLocation;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::control::Edge;
 use self::held::Held;
-pub(crate) use self::held::HeldPart;
 use self::memory::Address;
 use self::shape::Shape;
 use self::value::{Part, Parts, Upper, Val};
@@ -73,7 +73,7 @@ struct Tables {
     locals: Vec<value::Local>,
     /// The parts of the locals in the open graph.
     parts: Vec<Part>,
-    held: Vec<HeldPart>,
+    held: Vec<ValueLocation>,
     /// The locals that the open graph defines.
     defined: Vec<ir::LocalId>,
     /// For each virtual register that passes between blocks.
@@ -208,8 +208,8 @@ impl Builder<'_> {
         self.plan();
         self.reset_values();
         self.reset_entries();
-        if self.notes_whereabouts() {
-            self.start_whereabouts();
+        if self.maps_source() {
+            self.start_source_map();
         }
         for &block in &body.reverse_postorder {
             self.block = block;
@@ -219,6 +219,7 @@ impl Builder<'_> {
             if entry == BlockId(0) {
                 self.locate(ir::InstId::new(0));
                 self.receive_arguments();
+                self.request_frame();
                 self.plan_stack_growth();
                 self.place_guard();
                 self.colour_stack();
@@ -229,8 +230,8 @@ impl Builder<'_> {
                     break;
                 }
                 self.split_long_block();
-                if self.notes_whereabouts() {
-                    self.mir.whereabouts.blocks[id.index()] = Some(self.mir.current_block());
+                if self.maps_source() {
+                    self.mir.source_map.blocks[id.index()] = Some(self.mir.current_block());
                 }
                 self.check_guard(&body[id]);
                 self.upcoming += 1;
@@ -240,8 +241,8 @@ impl Builder<'_> {
                 return;
             }
         }
-        if self.notes_whereabouts() {
-            self.finish_whereabouts();
+        if self.maps_source() {
+            self.finish_source_map();
         }
     }
 

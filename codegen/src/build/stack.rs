@@ -5,8 +5,8 @@ use dag_core::id::{SlotId, SymbolId};
 use dag_core::op::Op;
 use llvm_reader as ir;
 
-use super::{Address, Builder, Edge, HeldPart, Part, Upper, Val};
-use crate::mir::{Opcode, Operand, Probes, Slot};
+use super::{Address, Builder, Edge, Part, Upper, Val, ValueLocation};
+use machine::mir::{FramePointerUse, FrameRequest, Opcode, Operand, Probes, Slot};
 
 /// The distance between probes, unless the function states its own.
 const PAGE: u64 = 4096;
@@ -42,7 +42,7 @@ impl Builder<'_> {
         }
         if let (Some(size), 0) = (self.fixed_size(element, count), self.block.index()) {
             let slot = self.new_slot(size, align);
-            return self.set_held(result, &[HeldPart::Slot(slot, 0)], Upper::Any);
+            return self.set_held(result, &[ValueLocation::Slot(slot, 0)], Upper::Any);
         }
         let count = self.get(count);
         let count = self.int_cast(&count, self.pointer_type(), Upper::Zero).part();
@@ -60,6 +60,33 @@ impl Builder<'_> {
 
     fn splits_stack(&self) -> bool {
         self.function.attributes.string("split-stack").is_some()
+    }
+
+    /// Passes on what the function's attributes ask of its frame and its entry.
+    pub(super) fn request_frame(&mut self) {
+        let (attributes, unit) = (&self.function.attributes, self.unit);
+        let realigns = attributes.string("stackrealign").map(|_| 1);
+        self.mir.frame_request = FrameRequest {
+            naked: attributes.flags.contains(ir::FunctionFlags::NAKED),
+            split_stack: self.splits_stack(),
+            realign: attributes.stack_align.map(|align| align.bytes()).or(realigns),
+            call_align: unit.requests.flags.stack_align,
+            frame_pointer: match attributes.string("frame-pointer").or(unit.options.frame_pointer) {
+                Some("all") => FramePointerUse::Always,
+                Some("non-leaf") => FramePointerUse::NonLeaf { reserved: true },
+                Some("non-leaf-no-reserve") => FramePointerUse::NonLeaf { reserved: false },
+                Some("reserved") => FramePointerUse::Reserved,
+                _ => FramePointerUse::Allocated,
+            },
+        };
+        self.mir.marks_entry = self.checks_indirect_branches()
+            && !attributes.flags.contains(ir::FunctionFlags::NOCF_CHECK)
+            && unit.is_exposed(self.global);
+    }
+
+    pub(super) fn checks_indirect_branches(&self) -> bool {
+        let landing = self.description.branches.landing;
+        landing.is_some_and(|id| self.target.holds(&self.description[id].guard, self.mode))
     }
 
     /// In the entry block: reads what the function's attributes ask of a growing stack.
@@ -142,7 +169,7 @@ impl Builder<'_> {
         self.jump(edge);
 
         self.start_block(join);
-        self.fetch_part(HeldPart::Register(start, self.pointer))
+        self.fetch_part(ValueLocation::Register(start, self.pointer))
     }
 
     /// The routine is told the whole distance, so aligning can't skip a page.

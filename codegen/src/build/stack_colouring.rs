@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use llvm_reader::{self as ir, FunctionFlags, ValueKind};
 use smallvec::SmallVec;
 
-use super::{Builder, HeldPart, Upper};
+use super::{Builder, Upper, ValueLocation};
 
 /// Tracing lifetimes is quadratic at worst, so it has fuel: this many steps for each instruction, which all the allocas
 /// draw on, and a reserve for each alloca. One that runs out keeps a slot to itself.
@@ -75,7 +75,11 @@ impl Builder<'_> {
             let slots: Vec<_> = colouring.colours.iter().map(|it| self.new_slot(it.size, it.align)).collect();
             for object in &colouring.objects {
                 if let Some(colour) = object.colour {
-                    self.set_held(object.local, &[HeldPart::Slot(slots[colour as usize], 0)], Upper::Any);
+                    self.set_held(
+                        object.local,
+                        &[ValueLocation::Slot(slots[colour as usize], 0)],
+                        Upper::Any,
+                    );
                 }
             }
         }
@@ -147,7 +151,7 @@ impl Builder<'_> {
 impl StackColouring {
     fn colour(&mut self, body: &ir::Body) {
         self.colours.clear();
-        crate::refill(&mut self.live_in, body.blocks.len(), None);
+        machine::refill(&mut self.live_in, body.blocks.len(), None);
         // An object whose lifetime never starts is live throughout.
         let mut order: Vec<u32> = (0..self.objects.len() as u32).collect();
         order.retain(|&index| !self.objects[index as usize].starts.is_empty());

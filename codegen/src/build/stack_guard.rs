@@ -5,7 +5,7 @@ use llvm_reader::{self as ir, Aggregate, FunctionFlags, ValueKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Builder, Edge, Val};
-use crate::mir::Slot;
+use machine::mir::Slot;
 
 /// With plain `ssp`, smaller arrays are not protected, unless the function states its own size.
 const BUFFER_SIZE: u64 = 8;

@@ -6,8 +6,8 @@ use dag_core::op::Op;
 use llvm_reader::{self as ir, ValueKind};
 use smallvec::SmallVec;
 
-use super::{Builder, HeldPart};
-use crate::mir::Run;
+use super::{Builder, ValueLocation};
+use machine::mir::Run;
 
 /// One register's worth of a value, in the open graph.
 pub(crate) type Part = dag_core::graph::Value;
@@ -225,7 +225,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn set_held(&mut self, local: ir::LocalId, parts: &[HeldPart], upper: Upper) {
+    pub(super) fn set_held(&mut self, local: ir::LocalId, parts: &[ValueLocation], upper: Upper) {
         let held = Run::append(&mut self.tables.held, parts.iter().copied());
         let state = &mut self.tables.locals[local.index()];
         (state.held, state.held_upper) = (Some(held), upper);

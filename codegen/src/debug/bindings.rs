@@ -8,7 +8,7 @@ use super::fields::{self, Fields};
 use super::recipe::{Piece, Recipe};
 use super::scopes::Scopes;
 use crate::Unit;
-use crate::mir::Function;
+use machine::mir::Function;
 
 /// How many of a variable's places in memory are searched for one that has a member.
 const MAX_HOMES: usize = 16;
@@ -71,7 +71,7 @@ impl Bindings {
         let mut reader =
             Reader { unit, body, compiler, scopes, variables, sizes, ids, assignments, homes, found };
         for record in &body.debug_records {
-            if function.whereabouts.blocks.get(record.before.index()).is_some_and(Option::is_some) {
+            if function.source_map.blocks.get(record.before.index()).is_some_and(Option::is_some) {
                 reader.record(record);
             }
         }

@@ -12,12 +12,12 @@ use super::recipe::compose;
 use super::scopes::{Row, Scope, Scopes};
 use super::tracking::{List, Tracker};
 use crate::Unit;
-use crate::emit::Line;
-use crate::flow::Flow;
-use crate::frame::Frame;
-use crate::machine::Machine;
-use crate::mir::Function;
 use crate::print::Text;
+use machine::flow::Flow;
+use machine::frame::Frame;
+use machine::mir::Function;
+use machine::mir::Line;
+use machine::target::TargetMachine;
 
 pub struct Described {
     pub global: GlobalId,
@@ -56,7 +56,7 @@ pub fn has_debug_info(module: &Module, global: GlobalId) -> bool {
 impl<'a> Describer<'a> {
     /// Just before allocation. If variables move, instructions carry numbers for their locations until `finish`.
     pub fn start(
-        (unit, machine): (&'a Unit<'a>, &Machine),
+        (unit, machine): (&'a Unit<'a>, &TargetMachine),
         (global, body): (GlobalId, &'a Body<'a>),
         function: &mut Function,
         flow: &Flow,
@@ -87,7 +87,7 @@ impl<'a> Describer<'a> {
     /// Leaves the description with `text`, and gives what has to be printed among the lines.
     pub fn finish(
         mut self,
-        (machine, frame, flow): (&Machine, &Frame, &Flow),
+        (machine, frame, flow): (&TargetMachine, &Frame, &Flow),
         function: &Function,
         lines: &mut [Line],
         text: &mut Text,

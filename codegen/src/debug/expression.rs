@@ -14,8 +14,8 @@ use super::bytes;
 use super::fields::Fields;
 use super::recipe::{Piece, Recipe, Term};
 use crate::Unit;
-use crate::build::HeldPart;
-use crate::mir::Function;
+use machine::mir::Function;
+use machine::mir::ValueLocation;
 
 /// How many instructions deep a value is salvaged, and how long the result may be.
 const MAX_DEPTH: u32 = 4;
@@ -181,7 +181,7 @@ impl<'a> Compiler<'a> {
                 let parts = Some(self.parts(value)).filter(|parts| is_plain && !parts.is_empty())?;
                 let (mut recipes, mut done) = (Recipes::new(), 0);
                 for part in parts {
-                    let (HeldPart::Register(_, ty) | HeldPart::Constant(ty, _)) = (*part)? else {
+                    let (ValueLocation::Register(_, ty) | ValueLocation::Constant(ty, _)) = (*part)? else {
                         return None;
                     };
                     if value.ty.is_vector() && (ty.lane_bits() != lane || big_endian) || done == piece.bits()
@@ -193,8 +193,8 @@ impl<'a> Compiler<'a> {
                     let own = Piece { start, end: start + size };
                     done += size;
                     recipes.extend(match (*part)? {
-                        HeldPart::Register(vreg, _) => Some((own, Recipe::Register(vreg))),
-                        HeldPart::Constant(_, [low, high]) => {
+                        ValueLocation::Register(vreg, _) => Some((own, Recipe::Register(vreg))),
+                        ValueLocation::Constant(_, [low, high]) => {
                             constant(u128::from(high) << 64 | u128::from(low), own)
                         }
                         _ => None,
@@ -206,9 +206,9 @@ impl<'a> Compiler<'a> {
         Some(smallvec![constant(number, piece)?])
     }
 
-    fn parts(&self, value: Value) -> &'a [Option<HeldPart>] {
+    fn parts(&self, value: Value) -> &'a [Option<ValueLocation>] {
         let (ValueKind::Local(local), Some((_, function))) = (value.kind, self.code) else { return &[] };
-        &function.whereabouts.parts[function.whereabouts.locals[local.index()].range()]
+        &function.source_map.parts[function.source_map.locals[local.index()].range()]
     }
 
     fn bits(&self, ty: Type) -> Option<u32> {
@@ -260,10 +260,10 @@ impl<'a> Compiler<'a> {
             (ValueKind::Int(number), _) => self.literal(number),
             (ValueKind::Zero, _) => self.literal(0),
             (ValueKind::Global(global, offset), _) => self.symbol(global, offset)?,
-            (_, Some(HeldPart::Constant(_, [low, _]))) => self.literal(low as i64),
-            (_, Some(HeldPart::Register(vreg, _))) => self.term(Term::Register(vreg)),
-            (_, Some(HeldPart::Slot(slot, offset))) => self.term(Term::Slot(slot, offset)),
-            (_, Some(HeldPart::Symbol(symbol, offset))) if symbol.index() < globals.len() => {
+            (_, Some(ValueLocation::Constant(_, [low, _]))) => self.literal(low as i64),
+            (_, Some(ValueLocation::Register(vreg, _))) => self.term(Term::Register(vreg)),
+            (_, Some(ValueLocation::Slot(slot, offset))) => self.term(Term::Slot(slot, offset)),
+            (_, Some(ValueLocation::Symbol(symbol, offset))) if symbol.index() < globals.len() => {
                 self.symbol(GlobalId::new(symbol.index()), offset)?;
             }
             (ValueKind::Local(local), _) if depth < MAX_DEPTH && self.terms.len() < MAX_TERMS => {

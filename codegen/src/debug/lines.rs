@@ -4,10 +4,10 @@ use llvm_reader::Body;
 
 use super::bytes::Position;
 use super::scopes::{Row, Scopes};
-use crate::emit::Line;
-use crate::machine::Machine;
 use crate::print::Text;
 use crate::print::text::put;
+use machine::mir::Line;
+use machine::target::TargetMachine;
 
 /// What goes between the instructions of a function.
 pub struct Marks {
@@ -24,7 +24,7 @@ impl Marks {
     /// What the allocator and the frame added goes with the next instruction that has a location, within a block.
     /// A delay slot goes with its jump, because a debugger looks there for the line of a call.
     pub(super) fn new(
-        machine: &Machine,
+        machine: &TargetMachine,
         body: &Body,
         lines: &[Line],
         first: Row,

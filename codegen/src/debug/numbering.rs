@@ -4,9 +4,9 @@ use llvm_reader::Body;
 
 use super::bindings::{Bindings, Bound};
 use super::places::Virtual;
-use crate::emit::Line;
-use crate::flow::Flow;
-use crate::mir::{BlockId, Function, Inst};
+use machine::flow::Flow;
+use machine::mir::Line;
+use machine::mir::{BlockId, Function, Inst};
 
 /// The allocated instructions. From here on, an instruction's location is its number among them, plus one.
 pub struct Numbering {
@@ -44,7 +44,7 @@ impl Numbering {
         // For each block: where the search goes on, and where a change would go.
         let mut cursors: Vec<_> = function.blocks.iter().map(|it| (it.insts.start, it.insts.start)).collect();
         for &(before, binding) in &bindings.changes {
-            let Some(&Some(block)) = function.whereabouts.blocks.get(before.index()) else { continue };
+            let Some(&Some(block)) = function.source_map.blocks.get(before.index()) else { continue };
             let insts = function[block].insts;
             if flow.order.get(flow[block].position as usize) != Some(&block) {
                 continue;

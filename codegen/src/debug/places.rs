@@ -8,11 +8,11 @@ use smallvec::SmallVec;
 use super::bytes::Bytes;
 use super::recipe::{Recipe, Term, end_piece};
 use crate::Unit;
-use crate::flow::Flow;
-use crate::frame::Frame;
-use crate::machine::Machine;
-use crate::mir::{Edge, Function, Inst, Opcode, Operand, skip_operand};
-use crate::regalloc::Constants;
+use machine::flow::Flow;
+use machine::frame::Frame;
+use machine::mir::{Edge, Function, Inst, Opcode, Operand, skip_operand};
+use machine::regalloc::Constants;
+use machine::target::TargetMachine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
@@ -61,7 +61,7 @@ pub struct Virtual {
 }
 
 impl Virtual {
-    pub fn note(machine: &Machine, function: &mut Function, flow: &Flow) -> Virtual {
+    pub fn note(machine: &TargetMachine, function: &mut Function, flow: &Flow) -> Virtual {
         let mut names: Vec<VReg> = (0..function.classes.len()).map(VReg::new).collect();
         // The allocator doesn't make a constant again in a register that has it.
         let mut constants = FxHashMap::default();
@@ -103,7 +103,7 @@ impl Virtual {
 
 pub struct Allocated<'a> {
     pub unit: &'a Unit<'a>,
-    pub machine: &'a Machine<'a>,
+    pub machine: &'a TargetMachine<'a>,
     pub function: &'a Function,
     pub frame: &'a Frame,
 }

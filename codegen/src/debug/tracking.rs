@@ -11,9 +11,9 @@ use super::bytes::{Bytes, Position};
 use super::numbering::Numbering;
 use super::places::{Allocated, Place, Places};
 use super::recipe::{Piece, compose};
-use crate::emit::Line;
-use crate::flow::Flow;
-use crate::mir::{BlockId, Inst};
+use machine::flow::Flow;
+use machine::mir::Line;
+use machine::mir::{BlockId, Inst};
 
 /// How many facts may be looked at, for each instruction and in any case. Past that, variables are lost.
 const WORK_PER_INSTRUCTION: usize = 2000;

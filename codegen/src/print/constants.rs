@@ -5,7 +5,7 @@ use llvm_reader::{BinaryOp, CastOp, GlobalId, Op, Pool, Type, TypeKind, Value, V
 use super::templates::fill_lines;
 use super::text::{Addend, Quoted, Text, put};
 use crate::Unit;
-use crate::mir::SymbolId;
+use machine::mir::SymbolId;
 
 #[derive(Clone, Copy)]
 pub struct Printed {

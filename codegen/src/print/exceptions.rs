@@ -9,8 +9,8 @@ use super::operands::Scope;
 use super::sections::Contents;
 use super::text::{Text, put};
 use super::{Listing, Printer};
-use crate::flow::Flow;
-use crate::mir::{BlockId, Clause, Inst, LandingPad, Operand};
+use machine::flow::Flow;
+use machine::mir::{BlockId, Clause, Inst, LandingPad, Operand};
 
 const OMITTED: u8 = 0xff;
 const ABSOLUTE: u8 = 0x00;

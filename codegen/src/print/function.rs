@@ -11,11 +11,11 @@ use super::templates::{fill_line, fill_lines};
 use super::text::{Quoted, Text, put};
 use super::{Printer, constants};
 use crate::debug::Marks;
-use crate::driver::Failure;
-use crate::emit::{Cfi, Line};
-use crate::flow::Flow;
-use crate::frame::Frame;
-use crate::mir::{Function, Inst, LocalSymbol, Opcode, SymbolId};
+use crate::failure::Failure;
+use machine::flow::Flow;
+use machine::frame::Frame;
+use machine::mir::{Cfi, Line};
+use machine::mir::{Function, Inst, LocalSymbol, Opcode, SymbolId};
 
 #[derive(Default)]
 pub struct FunctionPrinter {
@@ -46,7 +46,7 @@ impl FunctionPrinter {
             itoa::Buffer::new().format(global.index()),
             "_",
         ]);
-        crate::refill(&mut self.named, function.local_symbols.len(), false);
+        machine::refill(&mut self.named, function.local_symbols.len(), false);
         let mut scope = Scope { printer, function, prefix: &self.prefix, named: &mut self.named };
         let name = unit.symbols.defining_name(global);
         let flags = source.attributes.flags;
@@ -157,7 +157,7 @@ impl Scope<'_> {
                 }
                 Line::Label(block) => {
                     if let Some(address) = function[block].address {
-                        put!(text, unit.symbols.name(unit.symbols.block_address(address)), ":\n");
+                        put!(text, unit.symbols.name(address), ":\n");
                     }
                     self.label(text, block);
                     put!(text, ":\n");
@@ -215,7 +215,7 @@ impl Scope<'_> {
         }
         let blocks = listing.flow.order.iter().filter_map(|&block| self.function[block].address);
         let placed: rustc_hash::FxHashSet<_> = blocks.collect();
-        for &(_, address) in own.filter(|(_, address)| !placed.contains(address)) {
+        for &(_, address) in own.filter(|(_, address)| !placed.contains(&symbols.block_address(*address))) {
             put!(text, symbols.name(symbols.block_address(address)), ":\n");
         }
     }

@@ -5,7 +5,7 @@ use dag_core::description::{Description, Modifier, Piece, Template};
 use super::operands::Scope;
 use super::templates::fill_lines;
 use super::text::{Text, put};
-use crate::mir::{InlineAsm, Operand, skip_operand};
+use machine::mir::{InlineAsm, Operand, skip_operand};
 
 impl Scope<'_> {
     /// `line` tells this statement from the others in its function.

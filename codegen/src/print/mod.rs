@@ -21,12 +21,12 @@ use self::sections::Sections;
 use self::templates::Templates;
 pub use self::text::Text;
 use crate::Unit;
-use crate::machine::Machine;
+use machine::target::TargetMachine;
 
 /// What printing needs to know about the module and the target.
 pub struct Printer<'a> {
     pub unit: &'a Unit<'a>,
-    pub machine: &'a Machine<'a>,
+    pub machine: &'a TargetMachine<'a>,
     templates: Templates,
     sections: Sections<'a>,
     /// The blocks whose addresses are taken, sorted by function.
@@ -34,7 +34,7 @@ pub struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(unit: &'a Unit<'a>, machine: &'a Machine<'a>) -> Self {
+    pub fn new(unit: &'a Unit<'a>, machine: &'a TargetMachine<'a>) -> Self {
         let taken = unit.module.block_addresses.iter().enumerate();
         let mut addresses: Vec<_> =
             taken.map(|(index, it)| (it.function, BlockAddressId::new(index))).collect();

@@ -9,7 +9,7 @@ use dag_core::ty::low_mask;
 use super::Printer;
 use super::templates::{Compiled, Hole, fill_line};
 use super::text::{Addend, Text, put};
-use crate::mir::{BlockId, Function, LocalSymbol, Operand, SymbolId, skip_operand};
+use machine::mir::{BlockId, Function, LocalSymbol, Operand, SymbolId, skip_operand};
 
 /// Prints what belongs to one function.
 pub struct Scope<'a> {

@@ -1,6 +1,6 @@
 //! What one function asks for, in its attributes and in those of its calls.
 
-use llvm_reader::{Body, Error, FunctionAttributes, GlobalId, Op, ValueKind};
+use llvm_reader::{Body, Error, FunctionAttributes, FunctionFlags, GlobalId, Op, ValueKind};
 
 use super::names::Treatment;
 use super::{Change, NameKind, Subtarget, is_known};
@@ -35,26 +35,36 @@ impl<'a> Subtargets<'a> {
             features: attributes.string("target-features").unwrap_or_default(),
             by_attributes: attribute_changes(unit, attributes),
         };
-        if let Some((_, subtarget)) = self.last.as_ref().filter(|(last, _)| *last == asked) {
-            return Ok(*subtarget);
-        }
+        let mut subtarget = match self.last.take().filter(|(last, _)| *last == asked) {
+            Some(last) => self.last.insert(last).1,
+            None => {
+                let subtarget = asked.resolve(unit, id)?;
+                self.last.insert((asked, subtarget)).1
+            }
+        };
+        subtarget.mode.optimize &= !attributes.flags.contains(FunctionFlags::OPTNONE);
+        Ok(subtarget)
+    }
+}
+
+impl Asked<'_> {
+    fn resolve(&self, unit: &Unit, id: GlobalId) -> Result<Subtarget, Error> {
+        let requests = &unit.requests;
         let warn = |noun, name| requests.warnings.add_unknown(unit.module[id].span, noun, name);
         let mut changes = Vec::new();
-        if let Some(name) = asked.processor {
+        if let Some(name) = self.processor {
             requests
                 .processor_changes(name)
                 .map_or_else(|| warn("processor", name), |implied| changes = implied);
         }
-        for change in Change::list(asked.features) {
+        for change in Change::list(self.features) {
             if change.is_on && !is_known(unit.description, &requests.architecture, &change.name) {
                 requests.warnings.add_unknown(unit.module[id].span, "feature", &change.name);
             }
             changes.push(change);
         }
-        changes.extend_from_slice(&asked.by_attributes);
-        let subtarget = requests.resolve(changes).map_err(|reason| unit.error_in(id, 0, reason))?;
-        self.last = Some((asked, subtarget));
-        Ok(subtarget)
+        changes.extend_from_slice(&self.by_attributes);
+        requests.resolve(changes).map_err(|reason| unit.error_in(id, 0, reason))
     }
 }
 

@@ -5,16 +5,16 @@ use dag_core::ty::{Ty, low_mask};
 use llvm_reader::{self as ir, IntPredicate, RmwOp};
 
 use super::{Cell, SUCCESSES_PER_RETRY, Way};
-use crate::build::{Builder, Edge, HeldPart, Part, Upper, Val};
+use crate::build::{Builder, Edge, Part, Upper, Val, ValueLocation};
 
 /// Where a cell lies in its word.
 #[derive(Clone, Copy)]
 struct Lane {
     ty: ir::Type,
     word: Cell,
-    shift: HeldPart,
+    shift: ValueLocation,
     /// The bits of the word that belong to its neighbours.
-    others: HeldPart,
+    others: ValueLocation,
 }
 
 impl Builder<'_> {

@@ -13,12 +13,12 @@ use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, IntPredicate, RmwOp, SyncScope};
 
-use super::{Address, Builder, HeldPart, Upper, Val};
+use super::{Address, Builder, Upper, Val, ValueLocation};
 
 /// The memory that an atomic instruction works on.
 #[derive(Clone, Copy)]
 struct Cell {
-    pointer: HeldPart,
+    pointer: ValueLocation,
     /// The integer of its size.
     ty: ir::Type,
     align: u64,

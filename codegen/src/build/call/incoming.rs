@@ -10,7 +10,7 @@ use super::pieces::side_by_side;
 use super::signature::{Leaf, Share};
 use super::{Extension, halves};
 use crate::build::{Address, Builder, Part, Parts, Upper, Val};
-use crate::mir::{Opcode, Operand};
+use machine::mir::{Opcode, Operand};
 
 /// The operands of the function's first instruction.
 pub(super) type Entry = SmallVec<[Operand; 8]>;

@@ -5,7 +5,7 @@ use llvm_reader::{self as ir, ParamFlags};
 
 use super::outgoing::Outgoing;
 use crate::build::{Address, Builder, Parts, Upper, Val};
-use crate::mir::{CallSite, Opcode, Operand};
+use machine::mir::{CallSite, Opcode, Operand};
 
 impl Builder<'_> {
     pub(super) fn receive_parts(&mut self) {

@@ -21,18 +21,18 @@ use smallvec::SmallVec;
 use self::outgoing::{Actual, Outgoing};
 pub(crate) use self::pieces::Extension;
 pub(crate) use self::transfer::Transfers;
-use super::{Address, Builder, HeldPart, Upper, Val};
-use crate::mir::{BlockId, CallSite};
+use super::{Address, Builder, Upper, Val, ValueLocation};
+use machine::mir::{BlockId, CallSite};
 
 /// What the entry of a function leaves for its returns, tail calls and `va_start`s.
 #[derive(Default)]
 pub(crate) struct Received {
     /// Its `sret` argument, or the hidden one for results that don't fit in registers.
-    result_pointer: Option<HeldPart>,
+    result_pointer: Option<ValueLocation>,
     /// The first values of the fields of a `va_list`.
     va_list: Vec<variadic::Start>,
     /// The registers that may hold unnamed arguments, for a `musttail` call to pass on.
-    forwarded: Vec<(RegId, HeldPart)>,
+    forwarded: Vec<(RegId, ValueLocation)>,
 }
 
 fn direct_callee(call: &ir::Call) -> Option<ir::GlobalId> {
@@ -53,10 +53,10 @@ impl Builder<'_> {
             self.unsupported(format_args!("the operand bundle {tag:?}"));
         }
         let (body, direct) = (self.body, direct_callee(call));
-        let landing = self.description.branches.landing;
-        let is_checked =
-            || landing.is_some_and(|id| self.target.holds(&self.description[id].guard, self.mode));
-        if direct.is_none() && call.flags.contains(FunctionFlags::NOCF_CHECK) && is_checked() {
+        if direct.is_none()
+            && call.flags.contains(FunctionFlags::NOCF_CHECK)
+            && self.checks_indirect_branches()
+        {
             self.unsupported("an indirect call that control-flow protection is to overlook");
         }
         let actual = |argument: &ir::Argument| Actual {

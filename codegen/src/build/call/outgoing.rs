@@ -11,7 +11,7 @@ use super::{Extension, halves};
 use crate::abi::{self, Assigner, Location};
 use crate::build::intrinsics::MOST_STORES;
 use crate::build::{Address, Builder, Part, Parts, Upper, Val};
-use crate::mir::{CallSite, Slot};
+use machine::mir::{CallSite, Slot};
 
 /// A longer `byval` argument is copied as a block.
 const MOST_LOOSE_WORDS: u64 = 4;

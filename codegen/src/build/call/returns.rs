@@ -7,7 +7,7 @@ use super::halves;
 use super::outgoing::Load;
 use super::signature::Leaves;
 use crate::build::{Address, Builder, Upper, Val};
-use crate::mir::CallSite;
+use machine::mir::CallSite;
 
 impl<'a> Builder<'a> {
     /// The places of this function's results, unless they go through memory.

@@ -8,7 +8,7 @@ use super::Extension;
 use crate::abi::{self, Assigner, Kind, Location};
 use crate::build::restrictions::forbidden;
 use crate::build::{Address, Builder, Upper, Val};
-use crate::mir::Slot;
+use machine::mir::Slot;
 
 /// One scalar or vector, or the contents of a `byval` pointer, and where it goes.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::halves;
 use crate::abi::{self, Assigner, Kind, Location};
-use crate::mir::{CallSite, Function, Opcode, Operand, Run, Slot};
+use machine::mir::{CallSite, Function, Opcode, Operand, Run, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Site {

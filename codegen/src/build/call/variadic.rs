@@ -9,12 +9,12 @@ use llvm_reader as ir;
 use super::Extension;
 use super::incoming::Entry;
 use crate::abi::{Assigner, register_type};
-use crate::build::{Address, Builder, HeldPart, Part, Upper};
+use crate::build::{Address, Builder, Part, Upper, ValueLocation};
 
 /// The value that `va_start` gives a field.
 #[derive(Clone, Copy)]
 pub(super) struct Start {
-    base: Option<HeldPart>,
+    base: Option<ValueLocation>,
     offset: i128,
 }
 

@@ -5,7 +5,7 @@ use dag_core::id::SymbolId;
 use llvm_reader::{self as ir, Aggregate, ValueKind};
 
 use crate::build::{Builder, Upper, Val};
-use crate::mir::{Clause, LandingPad, Opcode, Operand};
+use machine::mir::{Clause, LandingPad, Opcode, Operand};
 
 const RETURNS_PER_UNWIND: u32 = 1 << 20;
 

@@ -68,7 +68,7 @@ impl Builder<'_> {
         for (&destination, edge) in destinations.iter().zip(edges) {
             let (label, next) = (self.body[destination].address, self.new_block());
             if self.indirect.taken.insert(destination) {
-                self.mir[next].address = label;
+                self.mir[next].address = label.map(|label| self.unit.symbols.block_address(label));
                 landings.push((next, edge));
             } else if let Some(label) = label {
                 let (address, label) =

@@ -11,8 +11,8 @@ use llvm_reader::{self as ir, TypeKind, ValueKind};
 use smallvec::SmallVec;
 
 pub(super) use self::indirect_branch::Dispatchers;
-use super::{Builder, Held, HeldPart, Part, Upper, Val};
-use crate::mir::{Opcode, Operand, Run};
+use super::{Builder, Held, Part, Upper, Val, ValueLocation};
+use machine::mir::{Opcode, Operand, Run};
 
 /// The graph of so many instructions still fits in the processor's cache. A larger one takes longer for each node.
 const LONG_BLOCK: usize = 4096;
@@ -97,7 +97,11 @@ impl<'a> Builder<'a> {
     /// Gives `block` more parameters, for one value.
     pub(super) fn add_params(&mut self, block: BlockId, ty: ir::Type, upper: Upper) -> Held {
         let types = self.part_types(ty).into_iter();
-        Held { ty, parts: types.map(|ty| HeldPart::Register(self.add_param(block, ty), ty)).collect(), upper }
+        Held {
+            ty,
+            parts: types.map(|ty| ValueLocation::Register(self.add_param(block, ty), ty)).collect(),
+            upper,
+        }
     }
 
     pub(super) fn add_param(&mut self, block: BlockId, ty: dag_core::ty::Ty) -> VReg {
@@ -193,7 +197,7 @@ impl<'a> Builder<'a> {
         self.check_red_zone();
         self.is_open = false;
         if self.check_size() {
-            if self.notes_whereabouts() {
+            if self.maps_source() {
                 self.compile_noting()
             } else {
                 self.compile_graph()

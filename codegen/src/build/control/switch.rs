@@ -188,7 +188,7 @@ impl Builder<'_> {
         };
         let target = self.op(Op::Add, entry, base);
         match branches.table_jump.filter(|&id| self.target.holds(&self.description[id].guard, self.mode)) {
-            Some(jump) => _ = self.pseudo(crate::mir::Opcode::Target(jump), &[target], &[]),
+            Some(jump) => _ = self.pseudo(machine::mir::Opcode::Target(jump), &[target], &[]),
             None => self.jump_indirectly(target),
         }
         self.end_block(&successors);

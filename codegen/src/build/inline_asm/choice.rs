@@ -10,7 +10,7 @@ use super::registers::register_named;
 use super::staging::staging;
 use crate::abi;
 use crate::build::Builder;
-use crate::mir::Operand;
+use machine::mir::Operand;
 
 /// A constraint with what the call gives for it.
 pub(super) struct Demand<'t> {

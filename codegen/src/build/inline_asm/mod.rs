@@ -15,7 +15,7 @@ use self::choice::{Choice, Demand, MAX_PIECES, Place};
 use self::constraints::{Code, Constraint, Direction};
 use super::call::Extension;
 use super::{Address, Builder, Edge, Parts, Val};
-use crate::mir::{InlineAsm, Opcode, Operand};
+use machine::mir::{InlineAsm, Opcode, Operand};
 
 /// How one machine operand comes from the node of inline assembly, whose results and inputs are taken in order.
 #[derive(Clone, Copy, Debug)]

@@ -6,7 +6,7 @@ use llvm_reader::{self as ir, ValueKind};
 
 use super::{Source, Statement};
 use crate::build::{Builder, Upper, Val};
-use crate::mir::Opcode;
+use machine::mir::Opcode;
 
 fn is_spelled(name: &str, other: &str) -> bool {
     let is_sigil = |first: char| !first.is_ascii_alphanumeric();

@@ -5,7 +5,7 @@ use dag_core::id::RegId;
 
 use super::choice::{Choice, Demand};
 use super::constraints::Direction;
-use crate::mir::{InlineAsm, StagedOperand};
+use machine::mir::{InlineAsm, StagedOperand};
 
 /// `index` is among the description's constraints.
 pub(super) fn staging(description: &Description, index: usize) -> &Staging {

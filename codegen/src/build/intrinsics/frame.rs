@@ -6,7 +6,7 @@ use llvm_reader as ir;
 
 use super::Call;
 use crate::build::{Address, Builder, Part, Upper, Val};
-use crate::mir::{Opcode, Slot};
+use machine::mir::{Opcode, Slot};
 
 /// The most callers that a query looks through.
 const MAX_DEPTH: i64 = 1 << 16;

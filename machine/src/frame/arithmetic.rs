@@ -1,0 +1,100 @@
+//! Moves, additions and stack accesses on physical registers, whatever the size of their constants.
+
+use dag_core::id::{ClassId, FormId, InstId, RegId};
+
+use crate::mir::{Inst, Operand};
+use crate::target::{Fill, TargetMachine};
+
+/// An addition that needs more instructions than this is refused.
+const MAX_STEPS: usize = 64;
+
+/// Appends instructions to a list of `T`.
+pub struct Code<'a, T> {
+    pub machine: &'a TargetMachine<'a>,
+    pub operands: &'a mut Vec<Operand>,
+    pub out: &'a mut Vec<T>,
+}
+
+impl<T: From<Inst>> Code<'_, T> {
+    pub fn emit(&mut self, id: InstId, fill: Fill) {
+        self.out.push(self.machine.synthesize(self.operands, id, fill).into());
+    }
+
+    pub fn copy(&mut self, class: ClassId, to: RegId, from: RegId) {
+        if to != from {
+            self.emit(self.machine.description[class].copy, Fill::registers(to, from, 0));
+        }
+    }
+
+    /// Leaves every state alone.
+    pub fn add(&mut self, to: RegId, from: RegId, amount: i64) -> Result<(), String> {
+        self.add_with(&[], to, from, amount)
+    }
+
+    /// Moves the stack pointer, perhaps changing a state.
+    pub fn adjust(&mut self, amount: i64) -> Result<(), String> {
+        let frame = &self.machine.description.frame;
+        self.add_with(&frame.adjust, frame.stack_pointer, frame.stack_pointer, amount)
+    }
+
+    fn add_with(
+        &mut self,
+        preferred: &[InstId],
+        to: RegId,
+        mut from: RegId,
+        mut left: i64,
+    ) -> Result<(), String> {
+        let machine = self.machine;
+        let adders = preferred.iter().chain(&machine.description.frame.add).copied();
+        for _ in 0..MAX_STEPS {
+            if left == 0 {
+                self.copy(machine.pointer_class, to, from);
+                return Ok(());
+            }
+            // Steps that are powers of two keep the stack pointer aligned on the way.
+            let powers = (0..=left.unsigned_abs().ilog2()).rev().map(|log2| left.signum() << log2);
+            let fitting = |step| Some((adders.clone().find(|&id| machine.takes_immediate(id, step))?, step));
+            let Some((id, step)) = std::iter::once(left).chain(powers).find_map(fitting) else { break };
+            if machine.description[id].outs[0].tied.is_some() {
+                self.copy(machine.pointer_class, to, from);
+                from = to;
+            }
+            self.emit(id, Fill::registers(to, from, step));
+            (from, left) = (to, left - step);
+        }
+        Err("the stack frame is too large for the instructions in the target's `add`".into())
+    }
+
+    /// The register and the offset with which an operand like `form` addresses a place, and the form that holds them.
+    pub fn reach(
+        &mut self,
+        form: FormId,
+        (base, offset): (RegId, i64),
+    ) -> Result<(FormId, RegId, i64), String> {
+        if let Some(form) = self.machine.form_reaching(form, offset) {
+            return Ok((form, base, offset));
+        }
+        let scratch = self.machine.description.frame.scratch;
+        let scratch =
+            scratch.ok_or("the stack frame is too large for a target without a `scratch` register")?;
+        self.add(scratch, base, offset)?;
+        Ok((form, scratch, 0))
+    }
+
+    /// Rounds the stack pointer down, perhaps changing a state.
+    pub fn realign(&mut self, align: u64) -> Result<(), String> {
+        let frame = &self.machine.description.frame;
+        if !self.machine.takes_immediate(frame.realign, -(align as i64)) {
+            return Err(format!("the stack can't be aligned to {align} bytes"));
+        }
+        self.emit(frame.realign, Fill::registers(frame.stack_pointer, frame.stack_pointer, -(align as i64)));
+        Ok(())
+    }
+
+    /// `id` is a spill or a reload.
+    pub fn access(&mut self, id: InstId, register: RegId, place: (RegId, i64)) -> Result<(), String> {
+        let (_, base, offset) = self.reach(self.machine.stack_form(id), place)?;
+        self.emit(id, Fill::access(register, base, offset));
+        Ok(())
+    }
+}

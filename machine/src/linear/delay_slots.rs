@@ -1,0 +1,275 @@
+//! Puts a useful instruction after each jump that has a delay slot.
+//!
+//! The first choice is one from before the jump. Failing that, the first instruction of one of the ways on
+//! will do, provided that it is harmless on the other.
+
+use dag_core::description::{self, Control};
+use dag_core::id::RegId;
+
+use super::{Cfi, Line, label_of, retargeted};
+use crate::mir::{BlockId, Function, Inst, Opcode, Operand};
+use crate::target::{Fill, TargetMachine};
+
+/// How many instructions are looked at: backwards for a filler, and forwards to see that a register is dead.
+const LOOK_BACK: usize = 8;
+const LOOK_AHEAD: u32 = 32;
+
+#[derive(Default)]
+pub struct DelaySlots {
+    /// Each line, with what fills its slot.
+    lines: Vec<(Line, Slot)>,
+    /// For each block, the line of its label.
+    places: Vec<usize>,
+    /// For each block, the label after its first instruction.
+    seconds: Vec<Option<BlockId>>,
+}
+
+#[derive(Clone, Copy)]
+enum Slot {
+    /// It has no delay slot.
+    None,
+    Empty,
+    Filled(Inst),
+    /// The instruction that follows anyway.
+    Next,
+}
+
+/// What an instruction touches. Registers past the last bit share it.
+#[derive(Clone, Copy, Default)]
+struct Footprint {
+    reads: u128,
+    writes: u128,
+    reads_states: u32,
+    writes_states: u32,
+    memory: bool,
+}
+
+fn bit(register: RegId) -> u128 {
+    1 << register.0.min(127)
+}
+
+struct Context<'a> {
+    machine: &'a TargetMachine<'a>,
+    function: &'a mut Function,
+}
+
+impl DelaySlots {
+    pub fn run(
+        &mut self,
+        machine: &TargetMachine,
+        function: &mut Function,
+        lines: &mut Vec<Line>,
+        optimize: bool,
+    ) {
+        let Some(nop) = machine.description.branches.nop.filter(|_| machine.has_delay_slots) else { return };
+        let mut context = Context { machine, function };
+        self.lines.clear();
+        for line in lines.drain(..) {
+            let slot = match line {
+                Line::Inst(jump) if context.described(&jump).is_some_and(|jump| jump.delay_slot) => optimize
+                    .then(|| self.take_earlier(&context, &jump))
+                    .flatten()
+                    .map_or(Slot::Empty, Slot::Filled),
+                _ => Slot::None,
+            };
+            self.lines.push((line, slot));
+        }
+        crate::refill(&mut self.seconds, context.function.blocks.len(), None);
+        if optimize {
+            self.fill_from_successors(&mut context);
+        }
+        let nop = machine.synthesize(&mut function.operands, nop, Fill::NONE);
+        let mut second = None;
+        for &(line, slot) in &self.lines {
+            lines.push(line);
+            match (line, slot) {
+                (Line::Label(block), _) => second = self.seconds[block.index()],
+                (_, Slot::Empty) => lines.push(nop.into()),
+                (_, Slot::Filled(filler)) => lines.push(filler.into()),
+                _ => lines.extend(second.take().map(Line::Label)),
+            }
+        }
+    }
+
+    /// Of the last function.
+    pub fn counts(&self) -> [(&'static str, usize); 2] {
+        let count = |wanted: fn(&Slot) -> bool| self.lines.iter().filter(|(_, slot)| wanted(slot)).count();
+        [
+            ("filled delay slots", count(|slot| matches!(slot, Slot::Filled(_)))),
+            ("unfilled delay slots", count(|slot| matches!(slot, Slot::Empty))),
+        ]
+    }
+
+    fn take_earlier(&mut self, context: &Context, jump: &Inst) -> Option<Inst> {
+        let (frame, control) = (&context.machine.description.frame, context.described(jump)?.control);
+        let leaves = matches!(control, Control::Return | Control::TailCall);
+        // The slot runs before the callee does, so it may set up an argument or touch memory.
+        let mut crossed = Footprint { memory: false, ..context.footprint(jump, false)? };
+        crossed.writes_states = context.described(jump)?.writes_states;
+        if leaves {
+            crossed.reads |= bit(frame.return_address);
+        } else if control == Control::Call {
+            crossed.writes |= bit(frame.return_address);
+        }
+        // The last step of an epilogue takes effect as the function is left, and then needs no description.
+        let described = leaves && matches!(self.lines.last(), Some((Line::Cfi(Cfi::Depth(_)), _)));
+        let end = self.lines.len() - usize::from(described);
+        for at in (end.saturating_sub(if described { 1 } else { LOOK_BACK })..end).rev() {
+            let (Line::Inst(inst), Slot::None) = self.lines[at] else { return None };
+            let own = context.footprint(&inst, true)?;
+            let independent = own.writes & (crossed.reads | crossed.writes) == 0
+                && own.reads & crossed.writes == 0
+                && own.writes_states & (crossed.reads_states | crossed.writes_states) == 0
+                && own.reads_states & crossed.writes_states == 0
+                && !(own.memory && crossed.memory);
+            if independent && context.fits_slot(&inst) && (described || !context.moves_frame(own)) {
+                self.lines.truncate(end);
+                self.lines.remove(at);
+                return Some(inst);
+            }
+            if context.machine.info(&inst).is_none_or(|info| info.calls || info.control != Control::Continues)
+            {
+                return None;
+            }
+            crossed = Footprint {
+                reads: crossed.reads | own.reads,
+                writes: crossed.writes | own.writes,
+                reads_states: crossed.reads_states | own.reads_states,
+                writes_states: crossed.writes_states | own.writes_states,
+                memory: crossed.memory || own.memory || context.moves_frame(own),
+            };
+        }
+        None
+    }
+
+    fn fill_from_successors(&mut self, context: &mut Context) {
+        crate::refill(&mut self.places, context.function.blocks.len(), usize::MAX);
+        for (at, (line, _)) in self.lines.iter().enumerate() {
+            if let Line::Label(block) = line {
+                self.places[block.index()] = at;
+            }
+        }
+        for at in 0..self.lines.len() {
+            let (Line::Inst(jump), Slot::Empty) = self.lines[at] else { continue };
+            let Some(target) = label_of(&context.function.operands, &jump) else { continue };
+            let always = context.described(&jump).is_some_and(|jump| jump.control == Control::Jump);
+            let place = self.places[target.index()];
+            let from_next = !always && self.harmless(context, at + 1, Some(place)).is_some();
+            // A branch backwards is usually taken.
+            if (place < at || !from_next)
+                && let Some(first) = self.harmless(context, place + 1, (!always).then_some(at + 1))
+            {
+                let second =
+                    *self.seconds[target.index()].get_or_insert_with(|| context.function.new_block());
+                self.places.resize(context.function.blocks.len(), place + 2);
+                let jump = retargeted(&mut context.function.operands, jump, second);
+                self.lines[at] = (Line::Inst(jump), Slot::Filled(first));
+            } else if from_next {
+                self.lines[at].1 = Slot::Next;
+            }
+        }
+    }
+
+    /// The instruction on line `at`, if it fits a slot and may also run on the way to line `other`.
+    fn harmless(&self, context: &Context, at: usize, other: Option<usize>) -> Option<Inst> {
+        let &(Line::Inst(inst), Slot::None) = self.lines.get(at)? else { return None };
+        let (own, info) = (context.footprint(&inst, true)?, context.machine.info(&inst)?);
+        let stateless = info.speculable && own.writes_states == 0 && own.writes >> 127 == 0;
+        let safe = |other| stateless && self.is_dead(context, own.writes, other, &mut { LOOK_AHEAD });
+        Some(inst).filter(|_| context.fits_slot(&inst) && !context.moves_frame(own) && other.is_none_or(safe))
+    }
+
+    /// Whether every path from line `at` overwrites `registers` before reading them. Recursion ends with the fuel.
+    fn is_dead(&self, context: &Context, mut registers: u128, mut at: usize, fuel: &mut u32) -> bool {
+        while let (Some(&(line, slot)), Some(left)) = (self.lines.get(at), fuel.checked_sub(1)) {
+            (*fuel, at) = (left, at + 1);
+            let Line::Inst(inst) = line else { continue };
+            let (Some(explicit), Some(whole)) =
+                (context.footprint(&inst, false), context.footprint(&inst, true))
+            else {
+                return false;
+            };
+            let filler = match (slot, self.lines.get(at)) {
+                (Slot::Filled(filler), _) | (Slot::Next, Some(&(Line::Inst(filler), _))) => {
+                    context.footprint(&filler, true).unwrap_or_default()
+                }
+                _ => Footprint::default(),
+            };
+            if (explicit.reads | filler.reads | whole.reads & !filler.writes) & registers != 0 {
+                return false;
+            }
+            registers &= !(whole.writes | filler.writes);
+            let control = context.machine.info(&inst).map_or(Control::Continues, |info| info.control);
+            let target = label_of(&context.function.operands, &inst).map(|block| self.places[block.index()]);
+            match (control, target) {
+                _ if registers == 0 => return true,
+                (Control::Return | Control::TailCall | Control::Call, _) => {
+                    return registers & !context.scratch_registers(&inst) == 0;
+                }
+                (Control::Jump, Some(target)) => at = target,
+                (_, Some(target)) if !self.is_dead(context, registers, target, fuel) => return false,
+                (Control::Jump | Control::IndirectJump, _) => return false,
+                _ => {}
+            }
+        }
+        false
+    }
+}
+
+impl Context<'_> {
+    fn described(&self, inst: &Inst) -> Option<&description::Inst> {
+        if let Opcode::Target(id) = inst.opcode { Some(&self.machine.description[id]) } else { None }
+    }
+
+    fn fits_slot(&self, inst: &Inst) -> bool {
+        let (description, nop) = (self.machine.description, self.machine.description.branches.nop);
+        self.described(inst).zip(nop).is_some_and(|(inst, nop)| {
+            let single = inst.asm.lines.len() == 1 && inst.size == description[nop].size;
+            single && inst.control == Control::Continues && !inst.calls && !inst.delay_slot
+        })
+    }
+
+    /// A far jump may come between a slot and its target, and it uses the stack and the scratch register.
+    fn moves_frame(&self, footprint: Footprint) -> bool {
+        let frame = &self.machine.description.frame;
+        footprint.writes & (bit(frame.stack_pointer) | frame.scratch.map_or(0, bit)) != 0
+    }
+
+    /// With `passed`, the registers that a call or return passes count too. Inline assembly has no footprint.
+    fn footprint(&self, inst: &Inst, passed: bool) -> Option<Footprint> {
+        let (described, info) = (self.described(inst)?, self.machine.info(inst)?);
+        let mut footprint = Footprint {
+            reads: 0,
+            writes: described.clobbers.iter().fold(0, |set, &register| set | bit(register)),
+            reads_states: info.reads_states,
+            writes_states: info.writes_states,
+            memory: !info.pure,
+        };
+        let operands = self.function.operands_of(inst);
+        let temps = operands.len().saturating_sub(described.temps.len());
+        for (at, operand) in operands.iter().enumerate() {
+            match *operand {
+                Operand::Reg(register) if at < described.outs.len() || at >= temps => {
+                    footprint.writes |= bit(register)
+                }
+                Operand::Reg(register) => footprint.reads |= bit(register),
+                Operand::FixedUse(_, register) if passed => footprint.reads |= bit(register),
+                _ => {}
+            }
+        }
+        Some(footprint).filter(|_| described.temps.is_empty() || described.control == Control::Continues)
+    }
+
+    /// The registers whose values are lost at a call or a return.
+    fn scratch_registers(&self, inst: &Inst) -> u128 {
+        let site = self.function.operands_of(inst).iter().find_map(|operand| match operand {
+            Operand::Call(site) => Some(site.convention),
+            _ => None,
+        });
+        let calls = self.machine.info(inst).is_some_and(|info| info.calls);
+        let convention = if calls { site.unwrap_or(0) } else { self.function.convention };
+        let lost = self.machine.call_clobbers[usize::from(convention)].into_iter();
+        lost.fold(0, |set, preg| set | bit(self.machine.register(preg)))
+            & !bit(self.machine.description.frame.return_address)
+    }
+}

@@ -1,0 +1,201 @@
+//! Strings the blocks together: jumps to the next block go, branches are inverted to fall through, small
+//! blocks replace the jumps to them, and the prologue and epilogues are put in.
+
+use dag_core::description::Control;
+use dag_core::id::InstId;
+
+use super::{Cfi, Line, inverted, label_of};
+use crate::flow::Flow;
+use crate::flow::layout::Layout;
+use crate::frame::{Code, Frame};
+use crate::mir::{BlockId, Function, Inst, Opcode, Operand};
+use crate::target::{Fill, TargetMachine};
+
+/// The longest blocks that are copied: one that returns, with its epilogue, and one that jumps indirectly.
+/// Each copy of an indirect jump is predicted on its own, which is what makes threaded interpreters fast.
+const MAX_COPIED_RETURN: usize = 3;
+const MAX_COPIED_DISPATCH: usize = 16;
+
+#[derive(Default)]
+pub struct Sequence {
+    pub lines: Vec<Line>,
+    /// For each block, whether anything names it.
+    named: Vec<bool>,
+    /// For each block, whether an indirect jump that is checked may lead to it.
+    entered_indirectly: Vec<bool>,
+}
+
+pub struct Plan<'a> {
+    pub machine: &'a TargetMachine<'a>,
+    pub flow: &'a Flow,
+    pub frame: &'a Frame,
+    pub layout: &'a Layout,
+    /// The instruction that marks where an indirect jump or call may lead, if such places are to be marked.
+    pub landing: Option<InstId>,
+}
+
+impl Sequence {
+    pub fn run(&mut self, plan: &Plan, function: &mut Function) -> Result<(), String> {
+        let Plan { machine, flow, layout, .. } = *plan;
+        self.lines.clear();
+        crate::refill(&mut self.named, function.blocks.len(), false);
+        crate::refill(&mut self.entered_indirectly, function.blocks.len(), false);
+        self.forward_labels(machine, function, flow);
+        if function.marks_entry {
+            self.mark_landing(plan, function);
+        }
+        plan.frame.prologue(&mut Code { machine, operands: &mut function.operands, out: &mut self.lines })?;
+        for (position, &block) in layout.blocks.iter().enumerate() {
+            if function.mode.optimize
+                && layout.starts_loop[block.index()]
+                && machine.description.assembler.loop_align > 1
+            {
+                self.lines.push(Line::Align);
+            }
+            self.lines.push(Line::Label(block));
+            self.named[block.index()] |= function[block].address.is_some();
+            if function[block].address.is_some() || self.entered_indirectly[block.index()] {
+                self.mark_landing(plan, function);
+            }
+            self.add_block(plan, function, block, layout.blocks.get(position + 1).copied())?;
+        }
+        self.lines.retain(|line| !matches!(line, Line::Label(block) if !self.named[block.index()]));
+        // A function takes up some room, and so does a label that is compared or unwound to.
+        if !matches!(self.lines.last(), Some(Line::Inst(_) | Line::Cfi(_)))
+            && let Some(trap) = machine.trap
+        {
+            self.lines.push(machine.synthesize(&mut function.operands, trap, Fill::NONE).into());
+        }
+        if let Some(Line::Cfi(Cfi::Restore)) = self.lines.last() {
+            self.lines.pop();
+            if let Some(at) = self.lines.iter().rposition(|line| matches!(line, Line::Cfi(Cfi::Remember))) {
+                self.lines.remove(at);
+            }
+        }
+        Ok(())
+    }
+
+    fn mark_landing(&mut self, plan: &Plan, function: &mut Function) {
+        let landing = plan.landing.map(|id| plan.machine.synthesize(&mut function.operands, id, Fill::NONE));
+        self.lines.extend(landing.map(Line::Inst));
+    }
+
+    fn forward_labels(&mut self, machine: &TargetMachine, function: &mut Function, flow: &Flow) {
+        let unchecked_jump = machine.description.branches.table_jump;
+        let checks_tables = !unchecked_jump
+            .is_some_and(|id| machine.target.holds(&machine.description[id].guard, function.mode));
+        for table in &mut function.tables {
+            for target in &mut table.targets {
+                *target = flow.destination(*target);
+                self.named[target.index()] = true;
+                self.entered_indirectly[target.index()] |= checks_tables;
+            }
+        }
+        for operand in &mut function.operands {
+            match operand {
+                Operand::Label(target) => *target = flow.destination(*target),
+                Operand::Call(site) if let Some(landing) = site.unwind => {
+                    self.named[flow.destination(landing).index()] = true;
+                    self.entered_indirectly[flow.destination(landing).index()] = true;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_block(
+        &mut self,
+        plan: &Plan,
+        function: &mut Function,
+        block: BlockId,
+        next: Option<BlockId>,
+    ) -> Result<(), String> {
+        let machine = plan.machine;
+        let control = |inst: &Inst| machine.info(inst).map_or(Control::Continues, |info| info.control);
+        let Some((&last, body)) = function.insts_of(block).split_last() else { return Ok(()) };
+        let branch = body.last().copied().filter(|inst| control(inst) == Control::Branch);
+        let first = function[block].insts.start as usize;
+        for at in first..first + body.len() - usize::from(branch.is_some()) {
+            let inst = function.insts[at];
+            self.push(machine, function, inst);
+            let returns_twice =
+                |operand: &Operand| matches!(operand, Operand::Call(site) if site.returns_twice);
+            if plan.landing.is_some() && function.operands_of(&inst).iter().any(returns_twice) {
+                self.mark_landing(plan, function);
+            }
+        }
+        let jump = label_of(&function.operands, &last).filter(|_| control(&last) == Control::Jump);
+        if let Some(branch) = branch {
+            let taken = label_of(&function.operands, &branch);
+            // Where neither edge falls through, the likelier one takes the branch and skips the jump.
+            let prefers = |jump: BlockId, taken: BlockId| {
+                Some(jump) != next
+                    && (Some(taken) == next || plan.flow[jump].frequency > plan.flow[taken].frequency)
+            };
+            if let (Some(jump), Some(taken)) = (jump, taken)
+                && prefers(jump, taken)
+                && let Some(opposite) = inverted(machine, &mut function.operands, branch, jump)
+            {
+                self.push(machine, function, opposite);
+                return self.go_to(plan, function, taken, next);
+            }
+            self.push(machine, function, branch);
+        }
+        match (jump, control(&last)) {
+            (Some(target), _) => return self.go_to(plan, function, target, next),
+            (_, Control::Return | Control::TailCall) if plan.frame.epilogue_length() > 0 => {
+                self.lines.push(Line::Cfi(Cfi::Remember));
+                let eh_return = machine.description.frame.eh_return.map(Opcode::Target) == Some(last.opcode);
+                plan.frame.epilogue(
+                    &mut Code { machine, operands: &mut function.operands, out: &mut self.lines },
+                    eh_return,
+                )?;
+                self.lines.extend([Line::Inst(last), Line::Cfi(Cfi::Restore)]);
+            }
+            _ => self.push(machine, function, last),
+        }
+        Ok(())
+    }
+
+    fn go_to(
+        &mut self,
+        plan: &Plan,
+        function: &mut Function,
+        target: BlockId,
+        next: Option<BlockId>,
+    ) -> Result<(), String> {
+        if Some(target) == next {
+            return Ok(());
+        }
+        if function.mode.optimize && is_worth_copying(plan, function, target) {
+            return self.add_block(plan, function, target, None);
+        }
+        let jump = plan.machine.jump(&mut function.operands, target);
+        self.push(plan.machine, function, jump);
+        Ok(())
+    }
+
+    #[inline]
+    fn push(&mut self, machine: &TargetMachine, function: &Function, inst: Inst) {
+        if machine.info(&inst).is_none_or(|info| info.terminates) {
+            for operand in function.operands_of(&inst) {
+                if let Operand::Label(target) = operand {
+                    self.named[target.index()] = true;
+                }
+            }
+        }
+        self.lines.push(Line::Inst(inst));
+    }
+}
+
+/// Such a block ends with no jump to a label, so copying never goes further.
+fn is_worth_copying(plan: &Plan, function: &Function, block: BlockId) -> bool {
+    let insts = function.insts_of(block);
+    let limit = match insts.last().and_then(|last| plan.machine.info(last)).map(|info| info.control) {
+        Some(Control::Return) => MAX_COPIED_RETURN.saturating_sub(plan.frame.epilogue_length()),
+        Some(Control::IndirectJump) => MAX_COPIED_DISPATCH,
+        _ => 0,
+    };
+    let plain = |inst: &Inst| matches!(inst.opcode, Opcode::Target(id) if !plan.machine[id].calls);
+    !insts.is_empty() && insts.len() <= limit && insts.iter().all(plain)
+}

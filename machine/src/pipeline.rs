@@ -1,0 +1,146 @@
+//! The passes, in their order.
+
+use regalloc2::{Edit, RegAllocError};
+
+use crate::flow::edges::{EdgeSplitter, skip_empty_blocks};
+use crate::flow::layout::Layout;
+use crate::flow::loops::LoopFinder;
+use crate::flow::{Flow, frequency};
+use crate::frame::{Frame, Needs};
+use crate::linear::delay_slots::DelaySlots;
+use crate::linear::long_branches::LongBranches;
+use crate::linear::sequence::{Plan, Sequence};
+use crate::mir::{Function, Line};
+use crate::passes::aliases;
+use crate::passes::commute::Commuter;
+use crate::passes::dead_code::DeadCode;
+use crate::passes::normalise::Normaliser;
+use crate::passes::repeated_state::RepeatedState;
+use crate::passes::sink::Sinker;
+use crate::passes::zero_extensions::ZeroExtensions;
+use crate::regalloc::{Allocator, Problem, Rewriter, SPILL_UNIT};
+use crate::target::TargetMachine;
+
+/// Is told how often something happened, by its name.
+pub type Counter<'a> = &'a dyn Fn(&'static str, usize);
+
+/// Every pass, with the buffers that it keeps from one function to the next.
+#[derive(Default)]
+pub struct Pipeline {
+    flow: Flow,
+    normaliser: Normaliser,
+    dead_code: DeadCode,
+    zero_extensions: ZeroExtensions,
+    edges: EdgeSplitter,
+    loops: LoopFinder,
+    sinker: Sinker,
+    commuter: Commuter,
+    repeated_state: RepeatedState,
+    problem: Problem,
+    allocator: Allocator,
+    frame: Frame,
+    rewriter: Rewriter,
+    layout: Layout,
+    sequence: Sequence,
+    delay_slots: DelaySlots,
+    long_branches: LongBranches,
+}
+
+pub struct Finished<'a> {
+    pub flow: &'a Flow,
+    pub frame: &'a Frame,
+    pub lines: &'a mut [Line],
+}
+
+impl Pipeline {
+    pub fn flow(&self) -> &Flow {
+        &self.flow
+    }
+
+    /// What the last pass has left.
+    pub fn finished(&mut self) -> Finished<'_> {
+        Finished { flow: &self.flow, frame: &self.frame, lines: &mut self.sequence.lines }
+    }
+
+    /// Cleans up a function that has just been selected, and finds its loops.
+    pub fn prepare(&mut self, machine: &TargetMachine, function: &mut Function) {
+        let (flow, optimize) = (&mut self.flow, function.mode.optimize);
+        function.reserved = machine.reserved_in(function.mode);
+        self.normaliser.run(machine, function, flow);
+        aliases::drop_lone_params(function, flow);
+        aliases::resolve(function);
+        if optimize && self.zero_extensions.run(machine, function, flow) {
+            aliases::resolve(function);
+        }
+        self.dead_code.run(machine, function, flow);
+        self.edges.run(machine, function, flow);
+        self.loops.run(function, flow);
+        frequency::estimate(function, flow);
+        if optimize {
+            self.sinker.run(machine, function, flow);
+            self.commuter.run(machine, function, flow);
+            self.repeated_state.run(machine, function, flow);
+        }
+    }
+
+    /// Gives each value a register or a slot, and each slot its place in the frame.
+    pub fn allocate(
+        &mut self,
+        machine: &TargetMachine,
+        function: &mut Function,
+        count: Option<Counter>,
+    ) -> Result<(), String> {
+        let needs = Needs::of(machine, function)?;
+        self.problem.state(machine, function, &self.flow);
+        let answer = self.allocator.allocate(machine, &self.problem, function, needs.reserved);
+        let answer = answer.map_err(|error| match error {
+            RegAllocError::TooManyLiveRegs | RegAllocError::TooManyOperands => {
+                "an instruction needs more registers than there are".into()
+            }
+            error => format!("internal error: registers can't be allocated ({error})"),
+        })?;
+        if let Some(count) = count {
+            for (_, Edit::Move { from, to }) in &answer.output.edits {
+                let name = if to.is_stack() {
+                    "spills"
+                } else if from.is_stack() {
+                    "reloads"
+                } else {
+                    "moves"
+                };
+                count(name, 1);
+            }
+        }
+        let spill_size = answer.output.num_spillslots as u64 * u64::from(SPILL_UNIT);
+        self.frame.lay_out(machine, function, needs, self.problem.written(&answer.output), spill_size)?;
+        self.rewriter.run(machine, function, &self.flow, &self.frame, (&self.problem, answer))
+    }
+
+    /// Puts the blocks in one line, with the prologue and the epilogues.
+    pub fn lay_out(&mut self, machine: &TargetMachine, function: &mut Function) -> Result<(), String> {
+        skip_empty_blocks(machine, function, &mut self.flow);
+        self.layout.run(function, &self.flow);
+        let landing = machine.landing_in(function.mode);
+        self.sequence.run(
+            &Plan { machine, flow: &self.flow, frame: &self.frame, layout: &self.layout, landing },
+            function,
+        )
+    }
+
+    /// Fills delay slots, and lengthens the branches that don't reach.
+    pub fn finish(
+        &mut self,
+        machine: &TargetMachine,
+        function: &mut Function,
+        count: Option<Counter>,
+    ) -> Result<(), String> {
+        let lines = &mut self.sequence.lines;
+        self.delay_slots.run(machine, function, lines, function.mode.optimize);
+        self.long_branches.run(machine, function, lines)?;
+        if let Some(count) = count {
+            count("instructions", lines.iter().filter(|line| matches!(line, Line::Inst(_))).count());
+            self.delay_slots.counts().into_iter().for_each(|(name, number)| count(name, number));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! Remembers which constants the registers hold, along paths without joins, so that none is made twice.
+
+use regalloc2::{PReg, PRegSet};
+
+use crate::mir::{Function, Inst, Operand, Run};
+use crate::target::TargetMachine;
+
+#[derive(Default)]
+pub struct Constants {
+    /// A register, and the instruction that filled it.
+    held: Vec<(PReg, Inst)>,
+    /// What was held at the end of each block so far.
+    exits: Vec<Run>,
+    pool: Vec<(PReg, Inst)>,
+}
+
+impl Constants {
+    pub fn start_function(&mut self) {
+        self.exits.clear();
+        self.pool.clear();
+    }
+
+    pub fn start_block(&mut self, only_predecessor: Option<usize>) {
+        self.held.clear();
+        if let Some(exit) = only_predecessor.and_then(|block| self.exits.get(block)) {
+            self.held.extend(&self.pool[exit.range()]);
+        }
+    }
+
+    pub fn end_block(&mut self) {
+        self.exits.push(Run::append(&mut self.pool, self.held.drain(..)));
+    }
+
+    #[inline]
+    pub fn forget(&mut self, registers: PRegSet) {
+        self.held.retain(|&(preg, _)| !registers.contains(preg));
+    }
+
+    /// Whether the instruction, not yet allocated, makes a constant. A slot's address may take several to make.
+    #[inline]
+    pub fn is_made_by(machine: &TargetMachine, function: &Function, inst: &Inst) -> bool {
+        let operands = function.operands_of(inst);
+        machine.constant_made_by(inst, operands, |_| false).is_some()
+            && !operands.iter().any(|operand| matches!(operand, Operand::Slot(_)))
+    }
+
+    /// Notes that such an instruction fills a register, and says whether that changes it.
+    pub fn fill(&mut self, function: &Function, preg: PReg, inst: Inst) -> bool {
+        let inputs = |inst: &Inst| &function.operands_of(inst)[1..];
+        let is_there = self
+            .held
+            .iter()
+            .any(|(held, by)| *held == preg && by.opcode == inst.opcode && inputs(by) == inputs(&inst));
+        self.forget(PRegSet::empty().with(preg));
+        self.held.push((preg, inst));
+        !is_there
+    }
+}

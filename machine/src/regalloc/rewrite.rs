@@ -1,0 +1,323 @@
+//! Writes an allocation into the function. Afterwards it has only physical registers, and no slots and no
+//! pseudo-instructions but inline assembly. The arguments and results of calls keep their `Fixed` operands.
+
+use dag_core::description::Control;
+use dag_core::id::{ClassId, InstId, RegId};
+use regalloc2::{Allocation, Edit, Function as _, OperandKind, Output, PRegSet, ProgPoint};
+
+use super::constants::Constants;
+use super::{Answer, Problem, SPILL_UNIT};
+use crate::flow::Flow;
+use crate::frame::{Code, Frame};
+use crate::mir::{Function, Inst, Opcode, Operand, Run};
+use crate::target::TargetMachine;
+
+/// Spills and far offsets can multiply the size of a function. Laying out and printing so many takes about 1 GB.
+const MAX_INSTRUCTIONS: usize = 1 << 22;
+
+#[derive(Default)]
+pub struct Rewriter {
+    /// The function's instructions before, and then the buffer for the next function's.
+    insts: Vec<Inst>,
+    constants: Constants,
+}
+
+struct Pass<'a> {
+    machine: &'a TargetMachine<'a>,
+    function: &'a mut Function,
+
+    frame: &'a Frame,
+    constants: &'a mut Constants,
+    allocations: std::slice::Iter<'a, Allocation>,
+    /// The last instruction added is a copy of a whole register: to, from.
+    last_copy: Option<(RegId, RegId)>,
+    second_returns: i64,
+}
+
+impl Problem {
+    /// The registers that the allocated function changes, apart from those in which it only leaves.
+    pub fn written(&self, output: &Output) -> PRegSet {
+        let mut written = self.clobbered();
+        // What the first instruction defines is there on entry.
+        for inst in (1..self.num_insts()).map(regalloc2::Inst::new) {
+            for (operand, allocation) in self.inst_operands(inst).iter().zip(output.inst_allocs(inst)) {
+                if let (OperandKind::Def, Some(preg)) = (operand.kind(), allocation.as_reg()) {
+                    written.add(preg);
+                }
+            }
+        }
+        let moved = output.edits.iter().filter_map(|(_, Edit::Move { to, .. })| to.as_reg());
+        moved.fold(written, PRegSet::with)
+    }
+}
+
+impl Rewriter {
+    pub fn run(
+        &mut self,
+        machine: &TargetMachine,
+        function: &mut Function,
+        flow: &Flow,
+        frame: &Frame,
+        (problem, Answer { output, classes }): (&Problem, &Answer),
+    ) -> Result<(), String> {
+        std::mem::swap(&mut self.insts, &mut function.insts);
+        function.insts.clear();
+        self.constants.start_function();
+        let (constants, allocations) = (&mut self.constants, output.allocs.iter());
+        let mut pass =
+            Pass { machine, function, frame, constants, allocations, last_copy: None, second_returns: 0 };
+        let mut edits = output.edits.iter().zip(classes).peekable();
+        let mut number = 0;
+        for (position, &block) in flow.order.iter().enumerate() {
+            let predecessors = problem.block_preds(regalloc2::Block::new(position));
+            pass.constants.start_block(if let [only] = predecessors { Some(only.index()) } else { None });
+            pass.last_copy = None;
+            let start = pass.function.insts.len() as u32;
+            let insts = &self.insts[pass.function[block].insts.range()];
+            let tail = insts.len() - flow[block].tail as usize;
+            for (at, &inst) in insts.iter().enumerate() {
+                if at == tail || at < tail && inst.opcode != Opcode::Removed {
+                    let inst = regalloc2::Inst::new(number);
+                    while let Some(((_, Edit::Move { from, to }), &class)) =
+                        edits.next_if(|it| it.0.0 <= ProgPoint::before(inst))
+                    {
+                        pass.add_move(*from, *to, class)?;
+                    }
+                    pass.constants.forget(problem.inst_clobbers(inst));
+                    number += 1;
+                }
+                if inst.opcode != Opcode::Removed && !(at < tail && pass.add_constant(inst)) {
+                    pass.add(inst, &insts[at + 1..])?;
+                }
+                if pass.function.insts.len() > MAX_INSTRUCTIONS {
+                    return Err(format!(
+                        "the code is over the limit of {MAX_INSTRUCTIONS} instructions in one function"
+                    ));
+                }
+            }
+            pass.constants.end_block();
+            pass.function[block].insts = Run { start, end: pass.function.insts.len() as u32 };
+        }
+        Ok(())
+    }
+}
+
+impl Pass<'_> {
+    fn code(&mut self) -> Code<'_, Inst> {
+        self.last_copy = None;
+        Code { machine: self.machine, operands: &mut self.function.operands, out: &mut self.function.insts }
+    }
+
+    fn place(&self, slot: Allocation) -> (RegId, i64) {
+        self.frame.locate_spill(self.machine, slot.index() as i64 * i64::from(SPILL_UNIT))
+    }
+
+    fn add_move(&mut self, from: Allocation, to: Allocation, class: ClassId) -> Result<(), String> {
+        let machine = self.machine;
+        self.constants.forget(to.as_reg().into_iter().collect());
+        match (
+            from.as_reg().map(|preg| machine.register(preg)),
+            to.as_reg().map(|preg| machine.register(preg)),
+        ) {
+            (Some(source), Some(target)) => {
+                self.code().copy(class, target, source);
+                self.last_copy = Some((target, source));
+                Ok(())
+            }
+            (Some(source), None) => {
+                let place = self.place(to);
+                self.code().access(machine.description[class].spill, source, place)
+            }
+            (None, Some(target)) => {
+                let place = self.place(from);
+                self.code().access(machine.description[class].reload, target, place)
+            }
+            (None, None) => unreachable!("the allocator moves between slots through a register"),
+        }
+    }
+
+    /// Deals with an instruction that makes a constant, which its register may hold already.
+    #[inline]
+    fn add_constant(&mut self, inst: Inst) -> bool {
+        if !Constants::is_made_by(self.machine, self.function, &inst) {
+            return false;
+        }
+        let preg = self.allocations.next().and_then(|it| it.as_reg()).expect("every result has a register");
+        self.function.operands[inst.operands.start as usize] = Operand::Reg(self.machine.register(preg));
+        if self.constants.fill(self.function, preg, inst) {
+            self.function.insts.push(inst);
+        }
+        self.last_copy = None;
+        true
+    }
+
+    #[inline]
+    fn add(&mut self, mut inst: Inst, following: &[Inst]) -> Result<(), String> {
+        let returns_twice = self.assign(&mut inst)?;
+        let (machine, outgoing) = (self.machine, self.frame.outgoing);
+        let frame = &machine.description.frame;
+        match (inst.opcode, self.function.operands_of(&inst)) {
+            (Opcode::Target(id), _) if returns_twice || machine[id].returns_twice => {
+                return self.add_returning_twice(inst);
+            }
+            (Opcode::Target(id), _) => {
+                if let Some(copy) = self.last_copy {
+                    inst = self.untie(inst, id, copy, following).unwrap_or(inst);
+                }
+                self.function.insts.push(inst);
+            }
+            (Opcode::InlineAsm(_), _) => self.function.insts.push(inst),
+            (Opcode::StackTop, &[Operand::Reg(top)]) => {
+                self.code().add(top, frame.stack_pointer, outgoing)?
+            }
+            (Opcode::SetStackTop, &[Operand::Reg(top)]) => {
+                self.code().add(frame.stack_pointer, top, -outgoing)?;
+                if let Some(align) = self.frame.needs.realign.filter(|_| self.function.aligns_outgoing) {
+                    self.code().realign(align)?;
+                }
+                self.frame.chain(&mut self.code())?
+            }
+            (Opcode::FrameAddress, &[Operand::Reg(address)]) => {
+                self.code().add(address, frame.frame_pointer, 0)?
+            }
+            _ => {}
+        }
+        self.last_copy = None;
+        Ok(())
+    }
+
+    /// Replaces virtual registers and slots, and says whether the instruction is a call that returns twice.
+    #[inline]
+    fn assign(&mut self, inst: &mut Inst) -> Result<bool, String> {
+        let (mut returns_twice, mut scratch_taken, mut spilled) = (false, false, None);
+        for at in inst.operands.range() {
+            let operand = self.function.operands[at];
+            match operand {
+                Operand::Call(site) => returns_twice = site.returns_twice,
+                Operand::Slot(slot) => {
+                    let [Operand::Form(form), _, Operand::Imm(displacement)] =
+                        self.function.operands[at - 1..=at + 1]
+                    else {
+                        unreachable!("a slot is the register of one of the frame's forms")
+                    };
+                    let (base, offset) = self.frame.locate(self.machine, self.function, slot);
+                    let (last_copy, offset) = (self.last_copy, offset.wrapping_add(displacement));
+                    let (form, near, offset) = self.code().reach(form, (base, offset))?;
+                    self.last_copy = last_copy.filter(|_| near == base);
+                    if near != base && std::mem::replace(&mut scratch_taken, true) {
+                        return Err("an instruction has two operands that lie far up the stack frame".into());
+                    }
+                    let address = [Operand::Form(form), Operand::Reg(near), Operand::Imm(offset)];
+                    self.function.operands[at - 1..=at + 1].copy_from_slice(&address);
+                }
+                _ if operand.used().or(operand.defined()).is_some() => {
+                    let allocation = self.allocations.next().expect("every register has an allocation");
+                    let Some(preg) = allocation.as_reg() else {
+                        spilled = Some((at, *allocation));
+                        continue;
+                    };
+                    if operand.defined().is_some() {
+                        self.constants.forget(PRegSet::empty().with(preg));
+                    }
+                    if !matches!(operand, Operand::FixedUse(..) | Operand::FixedDef(..)) {
+                        self.function.operands[at] = Operand::Reg(self.machine.register(preg));
+                    }
+                }
+                _ => {}
+            }
+        }
+        if let Some((at, slot)) = spilled {
+            self.read_from_slot(inst, at, slot)?;
+        }
+        Ok(returns_twice)
+    }
+
+    /// Turns an instruction into the one that reads the operand at `at` from memory.
+    fn read_from_slot(&mut self, inst: &mut Inst, at: usize, slot: Allocation) -> Result<(), String> {
+        let (machine, old, place) = (self.machine, inst.operands.range(), self.place(slot));
+        let forms = machine.info(inst).map_or(&[][..], |info| &info.memory_forms);
+        let form = forms
+            .iter()
+            .find(|form| form.position == at - old.start)
+            .expect("only such an operand stays in a slot");
+        let (address, base, offset) = self.code().reach(machine.stack_form(form.inst), place)?;
+        let pool = &mut self.function.operands;
+        let start = pool.len() as u32;
+        pool.extend_from_within(old.start..at);
+        pool.extend([Operand::Form(address), Operand::Reg(base), Operand::Imm(offset)]);
+        pool.extend_from_within(at + 1..old.end);
+        (inst.opcode, inst.operands) = (Opcode::Target(form.inst), Run { start, end: pool.len() as u32 });
+        Ok(())
+    }
+
+    /// Turns the copy just added and an instruction that overwrites it into one that has no tie.
+    fn untie(
+        &mut self,
+        inst: Inst,
+        id: InstId,
+        (to, from): (RegId, RegId),
+        following: &[Inst],
+    ) -> Option<Inst> {
+        let machine = self.machine;
+        let (tied, untied_id) = (&machine.description[id], machine.description[id].untied?);
+        let untied = &machine.description[untied_id];
+        let states = machine[id].writes_states | machine[untied_id].writes_states;
+        let mut later = following.iter().filter_map(|inst| machine.info(inst));
+        let next =
+            later.find(|info| info.reads_states & states != 0 || info.writes_states & states == states);
+        let operands = &mut self.function.operands;
+        if next.is_some_and(|info| info.reads_states & states != 0)
+            || operands[inst.operands.start as usize] != Operand::Reg(to)
+            || machine[untied_id].limited
+            || untied.outs.len() > tied.outs.len()
+        {
+            return None;
+        }
+        let (first, start) = (inst.operands.start as usize, operands.len());
+        operands.extend_from_within(first..first + untied.outs.len());
+        operands.extend_from_within(first + tied.outs.len()..inst.operands.end as usize);
+        for input in
+            operands[start + untied.outs.len()..].iter_mut().filter(|input| **input == Operand::Reg(to))
+        {
+            *input = Operand::Reg(from);
+        }
+        let operands = Run { start: start as u32, end: operands.len() as u32 };
+        self.function.insts.pop();
+        Some(Inst { opcode: Opcode::Target(untied_id), operands, ..inst })
+    }
+
+    /// By the time such a call returns again, the spill slots may have been reused. So they are copied before
+    /// it, and copied back after it.
+    fn add_returning_twice(&mut self, call: Inst) -> Result<(), String> {
+        let (machine, frame) = (self.machine, self.frame);
+        let operands = self.function.operands_of(&call);
+        let named = |register: RegId| {
+            let in_operand = |operand: &Operand| matches!(*operand, Operand::Reg(r) | Operand::FixedUse(_, r) | Operand::FixedDef(_, r) if r == register);
+            operands.iter().any(in_operand)
+        };
+        let convention =
+            operands.iter().find_map(|it| if let Operand::Call(site) = it { Some(site) } else { None });
+        let clobbered = machine.call_clobbers[convention.map_or(0, |site| site.convention.into())]
+            & frame.needs.reserved.invert();
+        let words = clobbered.into_iter().filter(|preg| preg.class() == machine.bank(machine.pointer_class));
+        let spare = words.map(|preg| machine.register(preg)).find(|&register| !named(register));
+        let spare = spare.ok_or("a call that returns twice leaves no register free")?;
+        if machine.info(&call).is_none_or(|info| info.control == Control::TailCall) {
+            return Err("a tail call can't return twice".into());
+        }
+        self.second_returns += 1;
+        let (class, copy) =
+            (&machine.description[machine.pointer_class], self.second_returns * frame.spill_size);
+        let transfer = |mut code: Code<Inst>, from: i64, to: i64| {
+            (0..frame.spill_size).step_by(machine.description.pointer.bytes() as usize).try_for_each(
+                |offset| {
+                    code.access(class.reload, spare, frame.locate_spill(machine, from + offset))?;
+                    code.access(class.spill, spare, frame.locate_spill(machine, to + offset))
+                },
+            )
+        };
+        transfer(self.code(), 0, copy)?;
+        self.function.insts.push(call);
+        transfer(self.code(), copy, 0)
+    }
+}

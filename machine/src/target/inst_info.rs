@@ -1,0 +1,179 @@
+//! What the passes need to know of an instruction, worked out from its record and its `sem`.
+
+use dag_core::description::{Control, Inst, Param, ParamKind};
+use dag_core::op::{Behaviour, Op};
+use dag_core::rule::{Meaning, Node, Term};
+use regalloc2::PRegSet;
+
+use super::TargetMachine;
+use super::memory_forms::MemoryForm;
+
+/// The intrinsic behind `__builtin_setjmp`.
+const SET_JUMP: &str = "llvm.eh.sjlj.setjmp";
+
+pub struct InstInfo {
+    pub control: Control,
+    /// It may leave its block.
+    pub terminates: bool,
+    pub calls: bool,
+    /// A later jump may come back to its end, with only the stack and frame pointers restored.
+    pub returns_twice: bool,
+    /// It only computes its results from its operands.
+    pub pure: bool,
+    /// It is pure and never traps.
+    pub speculable: bool,
+    /// Some register is fixed, tied, early or clobbered.
+    pub constrained: bool,
+    /// Some register, perhaps in one of its operands' forms, is of a class that has only part of its bank.
+    pub limited: bool,
+    /// It overwrites the return address, though it calls nothing.
+    pub links: bool,
+    /// Some parameter is fixed to a reserved register.
+    pub fixes_reserved: bool,
+    pub clobbers: PRegSet,
+    pub reads_states: u32,
+    pub writes_states: u32,
+    /// All of its results are states.
+    pub only_sets_states: bool,
+    /// A bit for each result that leaves the rest of its register clear.
+    pub zeroes_upper: u8,
+    /// It only clears the bits of a register above this many.
+    pub zero_extends: Option<u32>,
+    pub swap: Option<Swap>,
+    pub memory_forms: Vec<MemoryForm>,
+}
+
+/// Two parameters, the first of them tied, whose registers can trade places without changing the result.
+#[derive(Clone, Copy)]
+pub struct Swap {
+    pub tied: usize,
+    pub other: usize,
+    /// The condition to invert as they do.
+    pub condition: Option<usize>,
+}
+
+impl InstInfo {
+    pub(super) fn new(machine: &TargetMachine, inst: &Inst) -> Self {
+        let returns_twice = inst.implements.as_deref() == Some(SET_JUMP);
+        let implied = match () {
+            () if returns_twice => {
+                machine.allocatable & machine.set_of([&machine.description.frame.frame_pointer]).invert()
+            }
+            () if inst.calls => machine.call_clobbers[0],
+            () => PRegSet::empty(),
+        };
+        let clobbers = machine.set_of(&inst.clobbers) | implied;
+        let calls = inst.calls || inst.control == Control::Call || returns_twice;
+        let pure = !inst.has_effect && !inst.reads_memory && inst.control == Control::Continues;
+        let mut may_trap = false;
+        inst.sem.body.walk(&mut |term| {
+            use Op::*;
+            let Term::Node(node) = term else { return };
+            may_trap |= node.subject.is_float()
+                || matches!(node.op, SDiv | UDiv | SRem | URem | SDivRem | UDivRem | FpToSi | FpToUi)
+                || !node.flags.is_empty();
+        });
+        let is_state = |param: &Param| matches!(param.kind, ParamKind::State(_));
+        let zeroing = inst
+            .outs
+            .iter()
+            .enumerate()
+            .take(8)
+            .filter(|&(at, _)| inst.zeroes_upper(machine.description, at));
+        InstInfo {
+            control: inst.control,
+            terminates: !matches!(inst.control, Control::Continues | Control::Call | Control::Trap)
+                || inst.ins.iter().any(|param| param.kind == ParamKind::Label),
+            calls,
+            returns_twice,
+            pure,
+            speculable: pure && !may_trap && !calls,
+            constrained: !inst.temps.is_empty()
+                || clobbers != PRegSet::empty()
+                || inst.control == Control::TailCall
+                || inst.params().any(|param| param.fixed.is_some() || param.tied.is_some() || param.early),
+            limited: with_parts(machine, inst.params())
+                .any(|kind| matches!(kind, ParamKind::Register(class) if machine.limit(class).is_some())),
+            links: inst.clobbers.contains(&machine.description.frame.return_address),
+            fixes_reserved: inst.params().any(|param| param.fixed.is_some_and(|r| machine.preg(r).is_none())),
+            clobbers,
+            reads_states: with_parts(machine, &inst.ins).fold(0, |states, kind| {
+                if let ParamKind::State(state) = kind { states | 1 << state.0 } else { states }
+            }),
+            writes_states: if calls { u32::MAX } else { inst.writes_states },
+            only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
+            zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),
+            zero_extends: zero_extends(machine, inst),
+            swap: swap(inst),
+            memory_forms: Vec::new(),
+        }
+    }
+}
+
+/// The kinds of these parameters, and of the parts of any form that they may take.
+fn with_parts<'a>(
+    machine: &TargetMachine<'a>,
+    params: impl IntoIterator<Item = &'a Param>,
+) -> impl Iterator<Item = ParamKind> {
+    let description = machine.description;
+    let (mut seen, mut pending) = (Vec::new(), Vec::from_iter(params));
+    std::iter::from_fn(move || {
+        let kind = pending.pop()?.kind;
+        if let ParamKind::Operand(operand) = kind
+            && !seen.contains(&operand)
+        {
+            seen.push(operand);
+            pending.extend(description[operand].forms.iter().flat_map(|&form| &description[form].parts));
+        }
+        Some(kind)
+    })
+}
+
+fn zero_extends(machine: &TargetMachine, inst: &Inst) -> Option<u32> {
+    let ([out], [input], node) = (&inst.outs[..], &inst.ins[..], first_result(&inst.sem)?) else {
+        return None;
+    };
+    let (ParamKind::Register(wide), ParamKind::Register(narrow)) = (out.kind, input.kind) else {
+        return None;
+    };
+    let plain = node.op == Op::Zext && input_of(&node.operands[0]) == Some(0) && !out.ty.is_vector();
+    (plain && machine.bank(wide) == machine.bank(narrow)).then_some(input.ty.bits())
+}
+
+fn swap(inst: &Inst) -> Option<Swap> {
+    let (out, others) = inst.outs.split_first()?;
+    let (tied, node) = (usize::from(out.tied?), first_result(&inst.sem)?);
+    let (condition, a, b) = match &node.operands[..] {
+        [a, b]
+            if node.op.signature()?.behaviour == Behaviour::Commutes
+                && node.op.mirrored() == Some(node.op) =>
+        {
+            (None, a, b)
+        }
+        [Term::Holds(_, test), a, b] if node.op == Op::Select => (Some(input_of(&test[0])?), a, b),
+        _ => return None,
+    };
+    let (a, b) = (input_of(a)?, input_of(b)?);
+    let other = if a == tied { b } else { Some(a).filter(|_| b == tied)? };
+    let (first, second) = (inst.ins.get(tied)?, inst.ins.get(other)?);
+    let flat = inst.ins.iter().all(|param| !matches!(param.kind, ParamKind::Operand(_)));
+    let alike = first.kind == second.kind && first.fixed.is_none() && second.fixed.is_none();
+    let position = |input: usize| inst.outs.len() + input;
+    (flat && alike && !inst.has_effect && others.iter().all(|out| out.ty.as_state().is_some()))
+        .then(|| Swap { tied: position(tied), other: position(other), condition: condition.map(position) })
+}
+
+/// The operation that gives the first result, seen through the names of a block.
+fn first_result(sem: &Meaning) -> Option<&Node> {
+    let mut term = sem.body.results.first().or(sem.body.steps.last().map(|step| &step.term))?;
+    for step in sem.body.steps.iter().rev() {
+        if matches!(term, Term::Var(var) if step.names.first() == Some(&Some(*var))) {
+            term = &step.term;
+        }
+    }
+    if let Term::Node(node) = term { Some(&**node).filter(|node| node.taken == 0) } else { None }
+}
+
+fn input_of(term: &Term) -> Option<usize> {
+    if let Term::Var(var) = term { Some(var.index()) } else { None }
+}

@@ -1,0 +1,317 @@
+//! The target description, digested once into the tables that the passes over machine IR read.
+
+mod inst_info;
+mod memory_forms;
+
+use std::ops::Index;
+
+use dag_core::description::{Description, ParamKind};
+use dag_core::id::{BlockId, ClassId, FormId, ImmId, InstId, RegId};
+use dag_core::op::Op;
+use dag_core::rule::{Step, Term};
+use dag_core::{Mode, Target};
+use regalloc2::{PReg, PRegSet, RegClass};
+
+pub use self::inst_info::InstInfo;
+use crate::mir::{Inst, Opcode, Operand, Run, VReg};
+
+pub const BANKS: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
+
+/// Most frames are smaller than this.
+const NEAR: i64 = 512;
+
+pub struct TargetMachine<'a> {
+    pub target: &'a Target,
+    pub description: &'a Description,
+    /// With the features of the module as a whole.
+    pub mode: Mode,
+    pub pointer_class: ClassId,
+    pub allocatable: PRegSet,
+    /// For each convention, the allocatable registers that a call overwrites.
+    pub call_clobbers: Vec<PRegSet>,
+    pub trap: Option<InstId>,
+    pub has_delay_slots: bool,
+    /// The least that any branch reaches.
+    pub shortest_range: Option<u64>,
+    /// For each form, how many offsets from 0 up are known to fit it.
+    near: Vec<i64>,
+    /// For each class, a bit for each of its registers, by the allocator's numbers.
+    class_masks: Vec<u64>,
+    insts: Vec<InstInfo>,
+    /// The registers that have guards.
+    guarded: Vec<RegId>,
+    physical: Vec<Option<PReg>>,
+    registers: [RegId; PReg::NUM_INDEX],
+    class_bytes: Vec<u32>,
+}
+
+/// The operands of an instruction that the description names for a job. Each goes to the parameter of its kind.
+#[derive(Clone, Copy)]
+pub struct Fill {
+    pub result: Operand,
+    pub input: Operand,
+    /// The register of an address on the stack.
+    pub base: Operand,
+    pub immediate: i64,
+}
+
+impl Fill {
+    pub const NONE: Fill =
+        Fill { result: Operand::State, input: Operand::State, base: Operand::State, immediate: 0 };
+
+    pub fn registers(result: RegId, input: RegId, immediate: i64) -> Fill {
+        Fill { result: Operand::Reg(result), input: Operand::Reg(input), immediate, ..Fill::NONE }
+    }
+
+    /// A load into `register`, or a store of it.
+    pub fn access(register: RegId, base: RegId, offset: i64) -> Fill {
+        Fill { base: Operand::Reg(base), ..Fill::registers(register, register, offset) }
+    }
+
+    pub fn label(block: BlockId) -> Fill {
+        Fill { input: Operand::Label(block), ..Fill::NONE }
+    }
+}
+
+impl<'a> TargetMachine<'a> {
+    pub fn new(target: &'a Target, mode: Mode) -> Self {
+        let description = &target.description;
+        let mut physical = vec![None; description.registers.len()];
+        let mut registers = [RegId(0); PReg::NUM_INDEX];
+        let mut allocatable = PRegSet::empty();
+        for (&class, bank) in description.banks.iter().zip(BANKS) {
+            for (position, &register) in description[class].order.iter().enumerate().take(PReg::MAX) {
+                let preg = PReg::new(position, bank);
+                physical[register.index()] = Some(preg);
+                registers[preg.index()] = register;
+                allocatable.add(preg);
+            }
+        }
+        let bytes = |class: &dag_core::description::RegClass| class.types.iter().map(|ty| ty.bytes()).max();
+        let mut machine = TargetMachine {
+            target,
+            description,
+            mode,
+            pointer_class: description.class_of(description.pointer).unwrap_or(ClassId(0)),
+            allocatable,
+            call_clobbers: Vec::new(),
+            trap: description.insts.iter().position(is_trap).map(InstId::new),
+            has_delay_slots: description.insts.iter().any(|inst| inst.delay_slot),
+            shortest_range: description.insts.iter().filter_map(|inst| inst.range).min(),
+            near: vec![0; description.forms.len()],
+            class_masks: Vec::new(),
+            insts: Vec::new(),
+            guarded: (0..description.registers.len())
+                .map(RegId::new)
+                .filter(|&id| description[id].guard.is_some())
+                .collect(),
+            physical,
+            registers,
+            class_bytes: description
+                .classes
+                .iter()
+                .map(|c| bytes(c).unwrap_or(1).next_power_of_two())
+                .collect(),
+        };
+        for convention in &description.conventions {
+            let saved = convention.saved.iter().filter(|&&saved| saved != description.frame.return_address);
+            machine.call_clobbers.push(machine.set_of(saved).invert() & allocatable);
+        }
+        let mask = |class: &dag_core::description::RegClass| {
+            machine.set_of(&class.order).into_iter().fold(0, |mask, preg| mask | 1 << preg.hw_enc())
+        };
+        machine.class_masks = description.classes.iter().map(mask).collect();
+        machine.insts = description.insts.iter().map(|inst| InstInfo::new(&machine, inst)).collect();
+        // These move a value to or from a place that no operand shows, so they are needed even if it is not.
+        let places = description.conventions.iter().flat_map(|convention| &convention.results);
+        let moves = places.filter_map(|place| place.moves).chain(description.frame.return_address_moves);
+        for id in moves.flat_map(<[InstId; 2]>::from) {
+            (machine.insts[id.index()].pure, machine.insts[id.index()].speculable) = (false, false);
+        }
+        if mode.optimize {
+            for (id, form) in memory_forms::find(description) {
+                machine.insts[id.index()].memory_forms.push(form);
+            }
+        }
+        for &form in &description.frame.forms {
+            machine.near[form.index()] =
+                (0..NEAR).find(|&offset| !machine.holds(form, offset)).unwrap_or(NEAR);
+        }
+        machine
+    }
+
+    /// The allocator's name for a register, unless it is reserved.
+    #[inline]
+    pub fn preg(&self, register: RegId) -> Option<PReg> {
+        self.physical[register.index()]
+    }
+
+    #[inline]
+    pub fn register(&self, preg: PReg) -> RegId {
+        self.registers[preg.index()]
+    }
+
+    pub fn set_of<'r>(&self, registers: impl IntoIterator<Item = &'r RegId>) -> PRegSet {
+        let pregs = registers.into_iter().filter_map(|&register| self.preg(register));
+        pregs.fold(PRegSet::empty(), PRegSet::with)
+    }
+
+    /// The registers whose guards fail.
+    pub fn reserved_in(&self, mode: Mode) -> PRegSet {
+        self.set_of(self.guarded.iter().filter(|&&id| !self.target.holds(&self.description[id].guard, mode)))
+    }
+
+    /// The instruction that marks where an indirect jump may lead, if the mode asks for such marks.
+    pub fn landing_in(&self, mode: Mode) -> Option<InstId> {
+        self.description.branches.landing.filter(|&id| self.target.holds(&self.description[id].guard, mode))
+    }
+
+    #[inline]
+    pub fn bank(&self, class: ClassId) -> RegClass {
+        BANKS[usize::from(self.description[class].bank)]
+    }
+
+    /// The size and alignment of a spilled register.
+    #[inline]
+    pub fn class_bytes(&self, class: ClassId) -> u32 {
+        self.class_bytes[class.index()]
+    }
+
+    /// The class that moves all of a register.
+    pub fn whole_class(&self, register: RegId) -> ClassId {
+        let bank = self.description[register].bank;
+        bank.map_or(self.pointer_class, |bank| self.description.banks[usize::from(bank)])
+    }
+
+    /// The class that moves as much of a register as a function of this convention has to preserve.
+    pub fn saved_class(&self, convention: u8, register: RegId) -> ClassId {
+        let mut classes = self.description.conventions[usize::from(convention)].saved_as.iter().copied();
+        let part =
+            classes.find(|&class| Some(self.description[class].bank) == self.description[register].bank);
+        part.unwrap_or_else(|| self.whole_class(register))
+    }
+
+    /// The registers of which a callee preserves only a part.
+    pub fn partly_saved(&self, convention: u8) -> PRegSet {
+        let described = &self.description.conventions[usize::from(convention)];
+        let is_cut = |&&register: &&RegId| {
+            self.class_bytes(self.saved_class(convention, register))
+                < self.class_bytes(self.whole_class(register))
+        };
+        if described.saved_as.is_empty() {
+            PRegSet::empty()
+        } else {
+            self.set_of(described.saved.iter().filter(is_cut))
+        }
+    }
+
+    /// A bit for each register that an operand of the class can be, unless that is any of its bank.
+    #[inline]
+    pub fn limit(&self, class: ClassId) -> Option<u64> {
+        self.description[class].is_partial.then(|| self.class_masks[class.index()])
+    }
+
+    pub fn accepts(&self, imm: ImmId, value: i64) -> bool {
+        let value = i128::from(value);
+        dag_core::ty::sign_extend(value as u128, self.description[imm].ty.bits()) == value
+            && self.target.imm_accepts(imm, value, self.mode)
+    }
+
+    /// Whether `value` fits the immediate among an instruction's inputs.
+    pub fn takes_immediate(&self, inst: InstId, value: i64) -> bool {
+        let mut kinds = self.description[inst].ins.iter().map(|param| param.kind);
+        kinds.any(|kind| matches!(kind, ParamKind::Imm(imm) if self.accepts(imm, value)))
+    }
+
+    #[inline]
+    fn holds(&self, form: FormId, offset: i64) -> bool {
+        (0..self.near[form.index()]).contains(&offset)
+            || self.accepts(self.description.stack_offsets(form), offset)
+    }
+
+    /// The best of the frame's forms that can take the place of `like`, and holds `offset`.
+    #[inline]
+    pub fn form_reaching(&self, like: FormId, offset: i64) -> Option<FormId> {
+        self.description.stack_forms(self.description[like].operand).find(|&form| self.holds(form, offset))
+    }
+
+    /// The first form of the address that a spill, a reload or the like takes.
+    #[inline]
+    pub fn stack_form(&self, inst: InstId) -> FormId {
+        self.description.stack_form(inst).expect("it takes an address on the stack")
+    }
+
+    /// Makes an instruction whose operands are added to `pool`. Its temporaries get the scratch register.
+    pub fn synthesize(&self, pool: &mut Vec<Operand>, id: InstId, fill: Fill) -> Inst {
+        let (inst, frame) = (&self.description[id], &self.description.frame);
+        let start = pool.len() as u32;
+        pool.extend(inst.outs.iter().map(|out| match out.kind {
+            ParamKind::State(_) => Operand::State,
+            _ => fill.result,
+        }));
+        for input in &inst.ins {
+            match input.kind {
+                ParamKind::State(_) => pool.push(Operand::State),
+                ParamKind::Imm(_) => pool.push(Operand::Imm(fill.immediate)),
+                ParamKind::Operand(_) => {
+                    let form = self.form_reaching(self.stack_form(id), fill.immediate);
+                    let form = form.expect("the offset has been brought within reach");
+                    pool.extend([Operand::Form(form), fill.base, Operand::Imm(fill.immediate)]);
+                }
+                _ => pool.push(fill.input),
+            }
+        }
+        pool.extend(
+            inst.temps.iter().map(|temp| temp.fixed.or(frame.scratch).map_or(fill.result, Operand::Reg)),
+        );
+        Inst { opcode: Opcode::Target(id), operands: Run { start, end: pool.len() as u32 }, location: 0 }
+    }
+
+    pub fn jump(&self, pool: &mut Vec<Operand>, target: BlockId) -> Inst {
+        self.synthesize(pool, self.description.branches.jump, Fill::label(target))
+    }
+
+    pub fn has_delay_slot(&self, inst: &Inst) -> bool {
+        matches!(inst.opcode, Opcode::Target(id) if self.description[id].delay_slot)
+    }
+
+    /// The result of an instruction, not yet allocated, that makes a value from nothing that varies. `is_steady`
+    /// says which virtual registers count as such.
+    #[inline]
+    pub fn constant_made_by(
+        &self,
+        inst: &Inst,
+        operands: &[Operand],
+        is_steady: impl Fn(VReg) -> bool,
+    ) -> Option<VReg> {
+        let [Operand::Def(result), inputs @ ..] = operands else { return None };
+        let is_steady = |operand: &Operand| match *operand {
+            Operand::Use(vreg) => is_steady(vreg),
+            Operand::Reg(register) => self.description[register].constant.is_some(),
+            Operand::Imm(_) | Operand::Symbol { .. } | Operand::Form(_) | Operand::Slot(_) => true,
+            _ => false,
+        };
+        (inputs.iter().all(is_steady) && self.info(inst).is_some_and(|info| info.pure && !info.constrained))
+            .then_some(*result)
+    }
+
+    /// What is known of a target's instruction; nothing for a pseudo-instruction.
+    #[inline]
+    pub fn info(&self, inst: &Inst) -> Option<&InstInfo> {
+        if let Opcode::Target(id) = inst.opcode { Some(&self[id]) } else { None }
+    }
+}
+
+fn is_trap(inst: &dag_core::description::Inst) -> bool {
+    let traps = |step: &Step| matches!(&step.term, Term::Node(node) if node.op == Op::Trap);
+    inst.params().next().is_none() && inst.guard.is_none() && inst.sem.body.steps.iter().any(traps)
+}
+
+impl Index<InstId> for TargetMachine<'_> {
+    type Output = InstInfo;
+
+    #[inline]
+    fn index(&self, id: InstId) -> &InstInfo {
+        &self.insts[id.index()]
+    }
+}
