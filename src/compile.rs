@@ -52,8 +52,13 @@ fn generate(
     observer: Option<codegen::Observer>,
 ) -> Result<(String, Vec<Error>), Vec<Error>> {
     #[cfg(feature = "r600")]
-    if target.description.finisher.as_ref().is_some_and(|finisher| finisher.name == crate::r600::FINISHER) {
-        return crate::r600::compile(module, target, options, observer);
+    if target.description.finisher.as_ref().is_some_and(|finisher| finisher.name == r600::FINISHER) {
+        return r600::compile(module, target, options, observer);
+    }
+    if let Some(finisher) = &target.description.finisher {
+        let (name, finisher) = (&target.description.name, &finisher.name);
+        let message = format!("the target `{name}` needs the finisher `{finisher}`, which is not built in");
+        return Err(vec![Error { span: Default::default(), message, help: None }]);
     }
     let mut assembly: Vec<u8> = Vec::new();
     let warnings = codegen::compile(module, target, options, observer, &mut assembly)?;

@@ -20,8 +20,6 @@ mod compile;
 pub mod dag;
 mod diagnostics;
 mod options;
-#[cfg(feature = "r600")]
-mod r600;
 mod target;
 
 pub use compile::{Compiled, compile, compile_with_warnings};
@@ -38,9 +36,4 @@ pub mod __private {
     pub use crate::compile::{check_options, codegen_options, compile_observed, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};
     pub use crate::target::{from_bytes as target, source_files, tables};
-
-    #[cfg(feature = "r600")]
-    pub mod r600 {
-        pub use crate::r600::{Argument, Launch, Problem, run};
-    }
 }

@@ -21,7 +21,7 @@ const GLOBAL_WEIGHT: usize = 64;
 const THREAD_STACK: usize = 16 << 20;
 
 /// Writes the module's assembly to `out`, and gives the warnings. After an error, what has been written is of no use.
-/// With an observer, it works on one thread.
+/// With an observer, it works on one thread. The target must have all the usual capabilities.
 pub fn compile(
     module: &Module,
     target: &Target,
@@ -29,14 +29,6 @@ pub fn compile(
     observer: Option<Observer>,
     out: &mut dyn Write,
 ) -> Result<Vec<Error>, Vec<Error>> {
-    let description = &target.description;
-    if let Some(finisher) = &description.finisher {
-        let message = format!(
-            "the target `{}` needs the finisher `{}`, which is not built in",
-            description.name, finisher.name
-        );
-        return Err(vec![Error { span: Span::default(), message, help: None }]);
-    }
     let unit = Unit::new(module, target, options, observer)?;
     let machine = TargetMachine::new(target, unit.requests.subtarget.mode);
     let printer = Printer::new(&unit, &machine);

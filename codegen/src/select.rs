@@ -1,4 +1,4 @@
-//! The pipeline as far as selection, for a target that has a finisher.
+//! The pipeline as far as selection, for a target that has no conventions and no frame.
 //!
 //! No convention places anything: `Entry` and a call define a register for each part that they receive, and a call
 //! and a return use one for each part that they pass.

@@ -74,8 +74,11 @@ impl<'a> Symbols<'a> {
                 Ok(()) if symbols.by_name.insert(name, SymbolId::new(index)).is_some() => {
                     Err("another global has the same name in assembly")
                 }
-                // A finisher writes its own text, which no assembler reads.
-                Ok(()) if is_plain(name) || !misleads_operands(name) || description.finisher.is_some() => {
+                Ok(())
+                    if is_plain(name)
+                        || !misleads_operands(name)
+                        || !description.capabilities.uses_assembler =>
+                {
                     Ok(spell_symbol(name))
                 }
                 Ok(()) => {
@@ -196,7 +199,7 @@ impl Symbols<'_> {
         };
         self.pic
             && !self.flags.executable
-            && self.description.finisher.is_none()
+            && self.description.capabilities.uses_assembler
             && is_plain_definition
             && global.dso_local
             && (global.linkage, global.visibility) == (Linkage::External, Visibility::Default)

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use isel::__private::r600::Argument;
+use r600::Argument;
 
 use crate::report::{Failure, Outcome};
 

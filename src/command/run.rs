@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use isel::__private::r600::{Argument, Launch, Problem};
-use isel::__private::{ir_errors, r600, tables};
+use isel::__private::{ir_errors, tables};
+use r600::{Argument, Launch, Problem};
 
 use crate::input::{Format, Input};
 use crate::kernel_argument::{self, Given};

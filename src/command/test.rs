@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
         return Err(Failure::usage("`--cc` is empty", "name a C compiler for the target"));
     }
     let program = check::read(&arguments.file)?;
-    if program.description.finisher.is_some() {
+    if !program.description.capabilities.has_conventions {
         return Err(Failure::input(
             "a target that has a finisher runs no C programs, so it can't be tested this way",
         ));

@@ -54,7 +54,7 @@ impl Builder<'_> {
 
     /// Refuses an address that is about to be used as a plain pointer, if it lies in a space of its own.
     pub(super) fn require_flat(&mut self, space: u8) {
-        if space != 0 && self.description.finisher.is_none() {
+        if space != 0 && self.description.capabilities.has_flat_memory {
             self.unsupported("this use of an address outside the flat address space");
         }
     }

@@ -26,7 +26,10 @@ impl Builder<'_> {
 
     pub(super) fn temporary(&mut self, size: u64, align: u64) -> Address {
         let slot = self.new_slot(size, align);
-        Address { space: self.description.stack_space(), ..Address::new(self.slot_node(slot), align) }
+        Address {
+            space: self.description.capabilities.stack_space,
+            ..Address::new(self.slot_node(slot), align)
+        }
     }
 
     /// The bytes of an alloca whose count is a constant. Distinct objects have distinct addresses, even empty ones.

@@ -1,6 +1,7 @@
 //! What a `.isel` file says about a processor, apart from its rules. `docs/language.md` explains each field.
 
 mod assembler;
+mod capabilities;
 mod convention;
 mod finisher;
 mod frame;
@@ -11,7 +12,9 @@ use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::{assembler::*, convention::*, finisher::*, frame::*, instruction::*, register::*};
+pub use self::{
+    assembler::*, capabilities::*, convention::*, finisher::*, frame::*, instruction::*, register::*,
+};
 use crate::expr::{Function, Hook};
 use crate::id::*;
 use crate::key::Key;
@@ -58,6 +61,8 @@ pub struct Description {
     pub hooks: Vec<Hook>,
     pub unsupported: Vec<Unsupported>,
 
+    pub capabilities: Capabilities,
+    /// Only the finisher, and the code that chooses it, read this. All else asks for a capability.
     pub finisher: Option<Finisher>,
     pub cursors: Vec<Cursor>,
     /// The C convention comes first.
@@ -88,11 +93,6 @@ pub struct Feature {
 impl Description {
     pub fn class_of(&self, ty: Ty) -> Option<ClassId> {
         self.legal.iter().find(|&&(legal, _)| legal == ty).map(|&(_, class)| class)
-    }
-
-    /// The address space of stack slots.
-    pub fn stack_space(&self) -> u8 {
-        self.finisher.as_ref().map_or(0, |finisher| finisher.stack_space)
     }
 
     /// The frame's forms that an operand may take, the best first.

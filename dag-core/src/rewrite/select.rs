@@ -68,7 +68,7 @@ impl<H: Host> Phases<'_, H> {
                 let zero = self.dag.constant(self.dag.ty(value), 0);
                 self.rename(id, &[zero]);
             }
-            Op::StackSlot if self.target.description.finisher.is_some() => {
+            Op::StackSlot if !self.target.description.capabilities.has_frame => {
                 let slot = self.dag.slot_operand(self.dag[id].slot());
                 self.rename(id, &[slot]);
             }
@@ -150,7 +150,7 @@ impl<H: Host> Phases<'_, H> {
         let (base, offset) = (self.dag.operand(sum, 0), self.dag.operand(sum, 1));
         let offset = (self.dag.op(base) == Op::StackSlot).then(|| self.dag.as_signed(offset))??;
         let description = &self.target.description;
-        description.finisher.is_none().then_some(())?;
+        description.capabilities.has_frame.then_some(())?;
         let imm = description.stack_offsets(description.stack_form(description.frame.address)?);
         self.target.imm_accepts(imm, offset, self.mode).then_some(offset)
     }

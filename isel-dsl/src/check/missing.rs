@@ -33,7 +33,11 @@ pub(crate) fn required_keys(description: &Description) -> Vec<Key> {
             .iter()
             .flat_map(|&subject| seconds.iter().map(move |&second| Key::pair(op, subject, second)));
         for key in pairs.filter(|&key| is_well_typed(signature, key)) {
-            let space = if op.is_pure() || key.subject == Ty::VOID { 0 } else { description.stack_space() };
+            let space = if op.is_pure() || key.subject == Ty::VOID {
+                0
+            } else {
+                description.capabilities.stack_space
+            };
             let key = key.with_access(Access { space, ..key.access });
             keys.push(key);
             if !op.is_pure() && may_be_unaligned(description, key.subject) {

@@ -121,6 +121,7 @@ pub fn describe(
         functions: std::mem::take(&mut expander.functions),
         hooks: std::mem::take(&mut expander.hooks),
         unsupported,
+        capabilities: dag_core::description::Capabilities::of(finisher.as_ref()),
         finisher,
         cursors: cursors.complete()?,
         conventions: conventions.ok_or(Failure::Reported)?,

@@ -83,7 +83,7 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
     branches.far_jump.into_iter().for_each(|id| serves(id, Service::Jump, 0, "the `far_jump`".into()));
     branches.nop.into_iter().for_each(|id| serves(id, Service::Nothing, 0, "the `nop`".into()));
 
-    if description.finisher.is_none() {
+    if description.capabilities.has_frame {
         for (index, class) in description.classes.iter().enumerate() {
             // A subset has the same ones as its class.
             let moves = |class: &RegClass| (class.copy, class.spill, class.reload, class.types.clone());

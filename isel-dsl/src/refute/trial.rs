@@ -28,7 +28,7 @@ pub struct Trial<'c> {
 impl<'c> Trial<'c> {
     /// `is_machine` says that the right side is made of instructions.
     pub fn new(description: &'c Description, circuit: &'c Circuit, is_machine: bool) -> Self {
-        let read_only = description.finisher.as_ref().map_or(&[][..], |finisher| &finisher.read_only);
+        let read_only = &description.capabilities.read_only_spaces[..];
         Trial {
             evaluator: Evaluator::new(description, circuit, World::new(circuit, is_machine, read_only)),
             left: Trace::new(circuit),

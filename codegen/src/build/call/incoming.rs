@@ -19,7 +19,7 @@ impl<'a> Builder<'a> {
     pub(crate) fn receive_arguments(&mut self) {
         let function = self.function;
         self.tables.transfers.clear();
-        if self.description.finisher.is_some() {
+        if !self.description.capabilities.has_conventions {
             return self.receive_parts();
         }
         let convention = self.convention_index(function.convention);

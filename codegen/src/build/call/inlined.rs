@@ -1,4 +1,4 @@
-//! Arguments and results for a target whose finisher inlines every call: each part stays in its virtual register.
+//! Arguments and results for a target that inlines every call: each part stays in its virtual register.
 
 use dag_core::op::Op;
 use llvm_reader::{self as ir, ParamFlags};
@@ -9,9 +9,9 @@ use machine::mir::{CallSite, Opcode, Operand};
 
 impl Builder<'_> {
     pub(super) fn receive_parts(&mut self) {
-        if let Some(finisher) = self.kernel_of() {
+        if let Some(kernels) = self.kernel_of() {
             self.mir.push(Opcode::Entry, []);
-            return self.load_kernel_arguments(finisher);
+            return self.load_kernel_arguments(kernels);
         }
         let mut entry = Vec::new();
         for (index, param) in self.function.params.iter().enumerate() {
@@ -51,10 +51,10 @@ impl Builder<'_> {
         self.end_block(&[]);
     }
 
-    /// The name of `memcpy` or its kin. A finisher has one for each pair of address spaces.
+    /// The name of `memcpy` or its kin. Without a flat memory, there is one for each pair of address spaces.
     pub(crate) fn transfer_routine(&mut self, name: &str, spaces: &[u8]) -> String {
         spaces.iter().for_each(|&space| self.require_flat(space));
-        let spaces = spaces.iter().filter(|_| self.description.finisher.is_some());
+        let spaces = spaces.iter().filter(|_| !self.description.capabilities.has_flat_memory);
         spaces.fold(name.into(), |name, space| format!("{name}.{space}"))
     }
 }

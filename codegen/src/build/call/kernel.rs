@@ -1,6 +1,6 @@
 //! A kernel's arguments, which lie one after another in an address space of their own.
 
-use dag_core::description::Finisher;
+use dag_core::description::Kernels;
 use llvm_reader::{self as ir, CallingConvention, ValueKind};
 
 use crate::build::{Address, Builder, Val};
@@ -9,16 +9,16 @@ use crate::build::{Address, Builder, Val};
 const MAX_STEPS: usize = 64;
 
 impl<'a> Builder<'a> {
-    /// The target's finisher, if this function is one of its kernels.
-    pub(super) fn kernel_of(&self) -> Option<&'a Finisher> {
+    /// What the target says of its kernels, if this function is one.
+    pub(super) fn kernel_of(&self) -> Option<&'a Kernels> {
         let CallingConvention::Named(name) = self.function.convention else { return None };
-        self.description.finisher.as_ref().filter(|finisher| finisher.kernel == name)
+        self.description.capabilities.kernels.as_ref().filter(|kernels| kernels.convention == name)
     }
 
     /// Each is aligned relative to the first. A structure stays where it is, and its parameter points at it.
-    pub(super) fn load_kernel_arguments(&mut self, finisher: &Finisher) {
+    pub(super) fn load_kernel_arguments(&mut self, kernels: &Kernels) {
         let (types, zero) = (&self.module.types, self.constant(self.pointer, 0));
-        let origin = Address { space: finisher.argument_space, ..Address::new(zero, 1 << 16) };
+        let origin = Address { space: kernels.argument_space, ..Address::new(zero, 1 << 16) };
         let mut next = 0;
         for (index, param) in self.function.params.iter().enumerate() {
             let structure = Some(param.attributes.pointee).filter(|&ty| ty != ir::Type::VOID);
@@ -32,7 +32,7 @@ impl<'a> Builder<'a> {
                 return self.unsupported("more than 64 KiB of arguments");
             }
             let (local, address) =
-                (ir::LocalId::new(index), origin.at(u64::from(finisher.argument_offset) + offset));
+                (ir::LocalId::new(index), origin.at(u64::from(kernels.argument_offset) + offset));
             if self.is_used(local) {
                 let value = match structure {
                     Some(_) => Val { ty: param.ty, ..self.pointer_value(address) },
@@ -48,13 +48,13 @@ impl<'a> Builder<'a> {
 
     /// The address space of the arguments, if `pointer` points into them, whatever its type says.
     pub(crate) fn argument_space(&self, mut pointer: ir::Value) -> Option<u8> {
-        let (finisher, body) = (self.kernel_of()?, self.body);
+        let (kernels, body) = (self.kernel_of()?, self.body);
         for _ in 0..MAX_STEPS {
             let ValueKind::Local(local) = pointer.kind else { break };
             match body[local].inst.map(|inst| body[inst].op) {
                 Some(ir::Op::Gep { base, .. }) => pointer = base,
                 None if self.function.params[local.index()].attributes.pointee != ir::Type::VOID => {
-                    return Some(finisher.argument_space);
+                    return Some(kernels.argument_space);
                 }
                 _ => break,
             }

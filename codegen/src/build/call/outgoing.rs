@@ -71,7 +71,7 @@ impl Load {
 
 impl<'a> Builder<'a> {
     pub(super) fn make_call(&mut self, call: &Outgoing) -> Val {
-        if self.description.finisher.is_some() {
+        if !self.description.capabilities.has_conventions {
             return self.pass_parts(call);
         }
         let results = self.place_results(

@@ -21,7 +21,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn ret(&mut self, value: Option<ir::Value>) {
-        if self.description.finisher.is_some() {
+        if !self.description.capabilities.has_conventions {
             return self.return_parts(value);
         }
         let convention = self.mir.convention;

@@ -50,7 +50,7 @@ impl<'a> Builder<'a> {
         let conventions = &self.description.conventions;
         let named = conventions.iter().position(|known| known.names.iter().any(|other| other == name));
         if named.is_none()
-            && self.description.finisher.is_none()
+            && self.description.capabilities.has_conventions
             && !matches!(name, "ccc" | "fastcc" | "coldcc")
         {
             self.unsupported(format_args!("the calling convention `{name}`"));

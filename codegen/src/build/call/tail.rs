@@ -16,7 +16,7 @@ impl<'a> Builder<'a> {
     pub(super) fn tail_call(&mut self, inst: &ir::Inst, call: &ir::Call, outgoing: &Outgoing) -> bool {
         let required = inst.flags.contains(ir::Flags::MUSTTAIL);
         let wanted = inst.flags.contains(ir::Flags::TAIL) && self.optimize && self.mir.guard_slot.is_none();
-        if !required && !wanted || self.description.finisher.is_some() {
+        if !required && !wanted || !self.description.capabilities.has_conventions {
             return false;
         }
         match self.place_tail_call(inst, call, outgoing, required) {

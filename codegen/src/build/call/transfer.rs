@@ -91,7 +91,7 @@ impl Transfers {
         arguments: &[VReg],
         results: &[VReg],
     ) {
-        if description.finisher.is_some() {
+        if !description.capabilities.has_conventions {
             let (uses, defs) =
                 (arguments.iter().copied().map(Operand::Use), results.iter().copied().map(Operand::Def));
             return mir.push(Opcode::Target(inst), own.iter().copied().chain(uses).chain(defs));

@@ -273,8 +273,8 @@ impl Builder<'_> {
     /// Stores a long vector on the stack. Gives its address and that of a lane, which never lies outside it.
     fn spill_for_index(&mut self, vector: &Val, index: &Val) -> Option<(Address, Address)> {
         let (count, bits) = (self.lane_count(vector.ty), self.bits(vector.ty));
-        // A finisher's stack is small, and its vectors are no more than their lanes.
-        if count <= MOST_SELECTS || self.description.finisher.is_some() || !bits.is_multiple_of(8) {
+        // Without a frame the stack is small, and vectors are no more than their lanes.
+        if count <= MOST_SELECTS || !self.description.capabilities.has_frame || !bits.is_multiple_of(8) {
             return None;
         }
         let (size, align) =

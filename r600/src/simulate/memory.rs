@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Argument, Launch};
-use crate::r600::listing::{ADDRESS_BITS, Kernel, LOCAL_BYTES, quoted};
+use crate::listing::{ADDRESS_BITS, Kernel, LOCAL_BYTES, quoted};
 
 /// Buffers lie far apart, so that running off one doesn't reach the next.
 const GAP: u32 = 1 << 20;

@@ -2,7 +2,7 @@
 
 use super::alu_text::instruction_text;
 use super::*;
-use crate::r600::isa::Isa;
+use crate::isa::Isa;
 
 pub fn print(isa: &Isa, kernel: &Kernel, out: &mut String) {
     let name = &kernel.name;

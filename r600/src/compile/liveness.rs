@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::code::{Code, Refusal};
-use crate::r600::listing::REGISTERS;
+use crate::listing::REGISTERS;
 
 /// Reads all of `uses`, and then writes all of `defs`.
 #[derive(Default)]

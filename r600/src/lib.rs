@@ -1,5 +1,5 @@
 //! What R600 needs beyond its description: the finisher, which turns selected instructions into a listing, and a
-//! simulator for listings. `docs/r600.md` describes the machine.
+//! simulator for listings. `docs/r600.md` describes the machine. Internal to `isel`: no stable interface.
 
 mod compile;
 mod group_limits;

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::code::{Action, BlockId, Code, Edge, Home, ID_REGISTERS, Input, Op, Refusal, Var};
 use super::library::{Callee, Library};
 use super::machine::Machine;
-use crate::r600::isa::{Unit, text};
-use crate::r600::listing::{REGISTERS, WriteKind, parse_register};
+use crate::isa::{Unit, text};
+use crate::listing::{REGISTERS, WriteKind, parse_register};
 
 const MAX_CALL_DEPTH: usize = 64;
 /// Inlining can make a program grow exponentially.

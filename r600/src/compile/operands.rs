@@ -10,8 +10,8 @@ use smallvec::SmallVec;
 use super::code::Input;
 use super::import::{Failure, Frame, Importer};
 use super::library::LOCAL_SPACE;
-use crate::r600::isa::selector_bits;
-use crate::r600::listing::{LOCAL_BYTES, Source};
+use crate::isa::selector_bits;
+use crate::listing::{LOCAL_BYTES, Source};
 
 /// The address space of constant buffer 0.
 const FIRST_BUFFER: u8 = 8;

@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 
 use super::code::{Action, Code, Home, Input, Op, Var};
 use super::machine::Machine;
-use crate::r600::isa::Unit;
-use crate::r600::listing::WriteKind;
+use crate::isa::Unit;
+use crate::listing::WriteKind;
 
 /// The words that one access can move, most first.
 const WIDTHS: [usize; 3] = [4, 2, 1];

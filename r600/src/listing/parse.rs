@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::alu_text::{parse_instruction, parse_literal};
 use super::*;
-use crate::r600::isa::{Isa, Unit};
+use crate::isa::{Isa, Unit};
 
 /// A short listing can ask for any amount with `.zero`.
 const DATA_BYTES: usize = 256 << 20;

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::code::{Home, Input, Var};
 use super::machine::Machine;
-use crate::r600::group_limits::{HALF_LINES, LITERALS, TRANS, find_swizzles, reads};
-use crate::r600::isa::Unit;
-use crate::r600::listing::{Alu, Destination, Group, Literal, Place, Register, Source, WINDOW_LINES, Window};
+use crate::group_limits::{HALF_LINES, LITERALS, TRANS, find_swizzles, reads};
+use crate::isa::Unit;
+use crate::listing::{Alu, Destination, Group, Literal, Place, Register, Source, WINDOW_LINES, Window};
 
 /// What goes in one slot.
 #[derive(Clone)]

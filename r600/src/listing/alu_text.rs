@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use smallvec::SmallVec;
 
 use super::{Alu, CHANNELS, Destination, Literal, Place, Register, Source, quoted};
-use crate::r600::group_limits::{SWIZZLES, TRANS};
-use crate::r600::isa::{Isa, Unit};
+use crate::group_limits::{SWIZZLES, TRANS};
+use crate::isa::{Isa, Unit};
 
 const FIXED_DESTINATIONS: [(&str, Destination); 4] = [
     ("ExecMask,PredicateBit (MASKED)", Destination::ExecMask),

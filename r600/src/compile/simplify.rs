@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 
 use super::code::{Action, Code, Input, Op, Refusal, Var};
 use super::machine::Machine;
-use crate::r600::group_limits::{HALF_LINES, LITERALS};
-use crate::r600::isa::Unit;
-use crate::r600::listing::Source;
-use crate::r600::simulate::{Memory, Space, evaluate};
+use crate::group_limits::{HALF_LINES, LITERALS};
+use crate::isa::Unit;
+use crate::listing::Source;
+use crate::simulate::{Memory, Space, evaluate};
 
 pub fn simplify(machine: &Machine, code: &mut Code) -> Result<(), Refusal> {
     code.sort_blocks();

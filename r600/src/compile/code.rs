@@ -3,7 +3,7 @@
 use dag_core::id::InstId;
 use smallvec::{SmallVec, smallvec};
 
-use crate::r600::listing::{REGISTERS, Source, WriteKind};
+use crate::listing::{REGISTERS, Source, WriteKind};
 
 pub type Var = usize;
 pub type BlockId = usize;

@@ -3,8 +3,8 @@
 use dag_core::id::InstId;
 
 use super::code::{Action, ID_REGISTERS, Input, Op, Var};
-use crate::r600::isa::{Isa, Unit};
-use crate::r600::listing::{REGISTERS, Source};
+use crate::isa::{Isa, Unit};
+use crate::listing::{REGISTERS, Source};
 
 /// The description, with the instructions that the finisher makes itself.
 pub struct Machine<'a> {

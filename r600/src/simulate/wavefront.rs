@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use super::Device;
 use super::meaning::evaluate;
 use super::memory::{Space, UNSET};
-use crate::r600::group_limits::stack_entries;
-use crate::r600::listing::{
+use crate::group_limits::stack_entries;
+use crate::listing::{
     Clause, Control, FIRST_CONSTANT_RESOURCE, Fetch, GLOBAL_RESOURCE, Kernel, Problem, Register,
     TEXT_RESOURCE, Write, WriteKind,
 };

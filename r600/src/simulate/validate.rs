@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::r600::group_limits::{HALF_LINES, LITERALS, Ports, TRANS, reads};
-use crate::r600::isa::{Isa, Unit};
-use crate::r600::listing::*;
+use crate::group_limits::{HALF_LINES, LITERALS, Ports, TRANS, reads};
+use crate::isa::{Isa, Unit};
+use crate::listing::*;
 
 pub fn kernel(isa: &Isa, kernel: &Kernel) -> Result<(), Problem> {
     require(kernel.registers <= REGISTERS, 0, || {

@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::code::{Op, Var};
 use super::machine::Machine;
-use crate::r600::isa::Unit;
+use crate::isa::Unit;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Resource {

@@ -1,8 +1,8 @@
 //! Writes nested conditions and loops as control-flow instructions, and measures the stack that they need.
 
 use super::structure::Node;
-use crate::r600::group_limits::stack_entries;
-use crate::r600::listing::{Control, Kernel};
+use crate::group_limits::stack_entries;
+use crate::listing::{Control, Kernel};
 
 /// With this many masks on the stack or more, Redwood may lose one that an ALU clause pushes.
 const MASKS_BEFORE_ERRATUM: u32 = 3;

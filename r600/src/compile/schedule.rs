@@ -9,8 +9,8 @@ use super::code::{Action, Block, Code, Home, Op, Refusal, Var};
 use super::machine::Machine;
 use super::order::{Constraints, constraints, has_two_stages};
 use super::pack::{Output, Packed, Packer, Piece, register};
-use crate::r600::isa::Unit;
-use crate::r600::listing::{
+use crate::isa::Unit;
+use crate::listing::{
     CLAUSE_FETCHES, CLAUSE_SLOTS, Clause, Control, Destination, Fetch, Place, Register, Write,
 };
 

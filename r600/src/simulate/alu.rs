@@ -7,8 +7,8 @@ use super::meaning::evaluate;
 use super::memory::Space;
 use super::validate::slots;
 use super::wavefront::{Item, Stop, Wavefront};
-use crate::r600::isa::Unit;
-use crate::r600::listing::{Alu, Clause, Destination, Group, Literal, Place, Problem, Register, Source};
+use crate::isa::Unit;
+use crate::listing::{Alu, Clause, Destination, Group, Literal, Place, Problem, Register, Source};
 
 const SIGN: u32 = 1 << 31;
 

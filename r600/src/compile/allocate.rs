@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::code::{Code, ID_REGISTERS, Refusal};
 use super::liveness::{Step, conflicts, too_many_registers};
 use super::pack::register;
-use crate::r600::listing::{Control, Destination, Place, REGISTERS, Register};
+use crate::listing::{Control, Destination, Place, REGISTERS, Register};
 
 /// Rewrites the clauses of each block, and says how many registers they use.
 pub fn allocate(code: &Code, blocks: &mut [Vec<Control>]) -> Result<u32, Refusal> {
