@@ -1,4 +1,4 @@
-//! The rows of behaviour that are reached through `isel::dag`.
+//! Building, editing and selecting graphs through `isel::dag`.
 
 use isel::Target;
 use isel::dag::{Graph, Node};
@@ -12,7 +12,7 @@ fn names<'a>(graph: &'a Graph, nodes: &[Node]) -> Vec<&'a str> {
 }
 
 #[test]
-fn dag_1_equal_nodes_are_shared_and_floats_are_told_apart_by_bits() {
+fn equal_nodes_are_shared_and_floats_are_told_apart_by_bits() {
     let mut g = graph("x86");
     let (a, b) = (g.input("i32").unwrap(), g.input("i32").unwrap());
     assert_eq!(g.value("mul[nsw]", &[a, b]), g.value("mul", &[a, b]));
@@ -21,7 +21,7 @@ fn dag_1_equal_nodes_are_shared_and_floats_are_told_apart_by_bits() {
 }
 
 #[test]
-fn dag_2_deleting_cascades_and_spares_effects() {
+fn deleting_cascades_and_spares_effects() {
     let mut g = graph("mips");
     let (x, p) = (g.input("i32").unwrap(), g.input("i32").unwrap());
     let square = g.value("mul", &[x, x]).unwrap();
@@ -32,7 +32,7 @@ fn dag_2_deleting_cascades_and_spares_effects() {
 }
 
 #[test]
-fn dag_9_setting_operands_gives_an_equal_node_and_leaves_the_original() {
+fn setting_operands_gives_an_equal_node_and_leaves_the_original() {
     let mut g = graph("mips");
     let [a, b, c] = [(); 3].map(|()| g.input("i32").unwrap());
     let (first, second) = (g.value("sub", &[a, b]).unwrap(), g.value("sub", &[a, c]).unwrap());
@@ -43,7 +43,7 @@ fn dag_9_setting_operands_gives_an_equal_node_and_leaves_the_original() {
 }
 
 #[test]
-fn dag_10_selection_turns_a_node_into_its_instruction() {
+fn selection_turns_a_node_into_its_instruction() {
     let mut g = graph("mips");
     let (p, four) = (g.input("i32").unwrap(), g.constant("i32", 4).unwrap());
     let address = g.value("add", &[p, four]).unwrap();
@@ -60,7 +60,7 @@ fn dag_10_selection_turns_a_node_into_its_instruction() {
 }
 
 #[test]
-fn dag_11_replacing_uses_merges_users_recursively() {
+fn replacing_uses_merges_users_recursively() {
     let mut g = graph("x86");
     let [a, b, c] = [(); 3].map(|()| g.input("i64").unwrap());
     let outputs = [b, c].map(|other| {
@@ -74,7 +74,7 @@ fn dag_11_replacing_uses_merges_users_recursively() {
 }
 
 #[test]
-fn dag_17_a_cycle_is_refused_even_in_a_deep_graph() {
+fn a_cycle_is_refused_even_in_a_deep_graph() {
     let mut g = graph("mips");
     let (x, y) = (g.input("i32").unwrap(), g.input("i32").unwrap());
     let first = g.value("mul", &[x, y]).unwrap();
@@ -93,7 +93,7 @@ fn a_value_cannot_move_before_the_effect_that_it_needs() {
 }
 
 #[test]
-fn dag_22_known_bits_follow_extensions_and_shifts() {
+fn known_bits_follow_extensions_and_shifts() {
     let mut g = graph("mips");
     let (p, four) = (g.input("i32").unwrap(), g.constant("i32", 4).unwrap());
     let byte = g.value("zextload<i8, i32>", &[p]).unwrap();

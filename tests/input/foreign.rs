@@ -3,7 +3,7 @@
 use crate::{GCD, Scratch, refused};
 
 #[test]
-fn files_of_other_kinds() {
+fn files_of_other_kinds_are_refused() {
     let scratch = Scratch::with("main.c", "int main(void) { return 0; }\n");
     scratch.prints(
         "clang-22 -c -emit-llvm main.c && clang-22 -S main.c && clang-22 -c main.c && touch empty.ll &&
@@ -23,7 +23,7 @@ fn files_of_other_kinds() {
 }
 
 #[test]
-fn modules_for_other_machines() {
+fn modules_for_other_machines_are_refused() {
     for (target, header, cause) in [
         ("x86", "triple = \"x86_64-pc-windows-msvc\"", "windows"),
         ("x86", "triple = \"x86_64-apple-macosx14.0.0\"", "apple"),
@@ -35,7 +35,7 @@ fn modules_for_other_machines() {
 }
 
 #[test]
-fn intrinsics_that_are_unknown_or_misused() {
+fn unknown_or_misused_intrinsics_are_refused() {
     let calling = |call: &str| format!("define void @f() {{\n  call {call}\n  ret void\n}}");
     refused(
         "x86",
@@ -47,7 +47,7 @@ fn intrinsics_that_are_unknown_or_misused() {
 }
 
 #[test]
-fn a_protection_that_would_be_left_out() {
+fn a_protection_that_would_be_left_out_is_refused() {
     refused("x86", "define void @f() safestack { ret void }", &["in.ll:1:", "`safestack`"]);
 }
 

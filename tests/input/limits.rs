@@ -20,7 +20,7 @@ fn doubling_types(first: &str) -> String {
 }
 
 #[test]
-fn the_limits_of_a_module() {
+fn a_module_over_a_limit_is_refused() {
     let calling = |call: &str| format!("define void @f(ptr %p) {{\n{call}\nret void\n}}");
     let copy = |n| {
         format!(
@@ -89,7 +89,7 @@ fn errors_are_few_and_short() {
 }
 
 #[test]
-fn the_limits_of_a_description() {
+fn a_description_over_a_limit_is_refused() {
     let scratch = Scratch::with("toy.isel", include_str!("../ui/toy.isel"));
     let times = |count: usize, text: &str| -> String {
         (0..count).map(|n| text.replace('N', &n.to_string()).replace('M', &(n + 1).to_string())).collect()
@@ -124,7 +124,7 @@ fn the_limits_of_a_description() {
 }
 
 #[test]
-fn the_limits_of_includes() {
+fn includes_over_a_limit_are_refused() {
     let scratch = Scratch::with("main.isel", "language 1; include \"0.isel\";");
     (0..70).for_each(|n| scratch.write(&format!("{n}.isel"), format!("include \"{}.isel\";", n + 1)));
     scratch.refuses("isel check main.isel", &["E0002", "nested 64 deep"]);

@@ -16,17 +16,17 @@ fn runs(version: u32, machine: Machine, level: &str) {
 }
 
 #[test]
-fn clang_15() {
+fn the_ir_of_clang_15_is_read() {
     runs(15, X86, "-O2");
     runs(15, MIPS, "-O0");
 }
 
 #[test]
-fn clang_16() {
+fn the_ir_of_clang_16_is_read() {
     runs(16, MIPS, "-O2");
 }
 
 #[test]
-fn clang_19() {
+fn the_ir_of_clang_19_is_read() {
     runs(19, X86, "-O0");
 }

@@ -22,7 +22,7 @@ fn sources<'a>(listing: &'a str, mnemonic: &str) -> Vec<Vec<&'a str>> {
 }
 
 #[test]
-fn r600_1_inline_constants_are_matched_by_their_bits() {
+fn inline_constants_are_matched_by_their_bits() {
     for (constant, source, result) in [
         ("0.5", "0.5", "0.75"),
         ("-0.5", "-0.5", "-0.75"),
@@ -38,7 +38,7 @@ fn r600_1_inline_constants_are_matched_by_their_bits() {
 }
 
 #[test]
-fn r600_2_and_6_a_dot_product_takes_four_literals_and_moves_the_rest() {
+fn a_dot_product_takes_four_literals_and_moves_the_rest() {
     let dot = "%r = call float @llvm.r600.dot4(<4 x float> <float 2., float 3., float 4., float 5.>, <4 x float> <float 2., float 6., float 7., float 1.>)";
     let listing = check(dot, "55.0");
     let folded = sources(&listing, "DOT4").concat();
@@ -47,7 +47,7 @@ fn r600_2_and_6_a_dot_product_takes_four_literals_and_moves_the_rest() {
 }
 
 #[test]
-fn r600_3_a_clause_has_two_windows_and_other_addresses_are_fetched() {
+fn a_clause_has_two_windows_and_other_addresses_are_fetched() {
     let body = "%x = load float, ptr addrspace(9) getelementptr (float, ptr addrspace(9) null, i32 130)
         %y = load float, ptr addrspace(10) getelementptr (float, ptr addrspace(10) null, i32 1)
         %p = getelementptr float, ptr addrspace(10) null, i32 %i
@@ -66,7 +66,7 @@ fn r600_3_a_clause_has_two_windows_and_other_addresses_are_fetched() {
 }
 
 #[test]
-fn r600_4_a_third_half_line_goes_through_a_register() {
+fn a_third_half_line_goes_through_a_register() {
     let cached = |listing: String| {
         sources(&listing, "MULADD_IEEE")[0].iter().filter(|source| source.contains("KC")).count()
     };
@@ -75,7 +75,7 @@ fn r600_4_a_third_half_line_goes_through_a_register() {
 }
 
 #[test]
-fn r600_5_modifiers_fold_through_bitcasts() {
+fn modifiers_fold_through_bitcasts() {
     let body = "%m = call float @llvm.fabs.f32(float %b)\n%r = fsub float %a, %m";
     assert_eq!(sources(&check(body, "-0.5"), "ADD"), [["KC0[2].Z", "-|KC0[2].W|"]]);
     let listing = check(
@@ -86,7 +86,7 @@ fn r600_5_modifiers_fold_through_bitcasts() {
 }
 
 #[test]
-fn r600_7_a_clamp_folds_only_in_the_order_that_sends_nan_to_zero() {
+fn a_clamp_folds_only_in_the_order_that_sends_nan_to_zero() {
     let clamp = |first: &str, second: &str| {
         let body = format!(
             "%z = fsub float %a, %a\n%n = fdiv float %z, %z\n%m = call float @llvm.{first}\n%c1 = call float @llvm.{second}\n%r = fneg float %c1"
@@ -99,7 +99,7 @@ fn r600_7_a_clamp_folds_only_in_the_order_that_sends_nan_to_zero() {
 }
 
 #[test]
-fn r600_8_lanes_are_computed_in_place() {
+fn lanes_are_computed_in_place() {
     let body = "%v = load <2 x i64>, ptr addrspace(1) %out\n%w = add <2 x i64> %v, <i64 1, i64 -2>\nstore <2 x i64> %w, ptr addrspace(1) %out";
     let listing = compile(&kernel("", body)).unwrap();
     assert_eq!(
@@ -112,7 +112,7 @@ fn r600_8_lanes_are_computed_in_place() {
 }
 
 #[test]
-fn r600_10_ids_and_sizes_are_where_the_hardware_puts_them() {
+fn ids_and_sizes_are_where_the_hardware_puts_them() {
     let fields = ["tidig.y", "tgid.z", "ngroups.y", "global.size.z", "local.size.x"];
     let store = |(index, field)| {
         format!(

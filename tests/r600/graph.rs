@@ -1,4 +1,4 @@
-//! The rows of behaviour that are reached through `isel::dag`.
+//! Shared constants and divergence in graphs that are built through `isel::dag`.
 
 use std::sync::LazyLock;
 
@@ -9,7 +9,7 @@ static TARGET: LazyLock<Target> =
     LazyLock::new(|| Target::load(testkit::root().join("tests/r600/descriptor.isel")).unwrap());
 
 #[test]
-fn r600_9_descriptors_share_their_constant_half() {
+fn descriptors_share_their_constant_half() {
     let mut g = Graph::new(&TARGET);
     let pointers = [(); 2].map(|()| [(); 2].map(|()| g.input("i32").unwrap()));
     let outputs = pointers.map(|halves| {
@@ -32,7 +32,7 @@ fn r600_9_descriptors_share_their_constant_half() {
 }
 
 #[test]
-fn dag_14_divergence_follows_operands_and_edits() {
+fn divergence_follows_operands_and_edits() {
     let mut g = Graph::new(&TARGET);
     let [item, group] = ["ItemX", "GroupX"].map(|name| g.value(name, &[]).unwrap());
     let input = g.input("i32").unwrap();

@@ -8,7 +8,7 @@ fn check(rest: &str, body: &str, words: &[&str]) {
 }
 
 #[test]
-fn operations() {
+fn unsupported_operations_are_refused() {
     let double = "%x = load double, ptr addrspace(1) %out\n%y = fmul double %x, %x\nstore double %y, ptr addrspace(1) %out";
     check("", double, &["f64 arithmetic", "%y = fmul"]);
     let fused = "%x = bitcast i32 %n to float\n%y = call float @llvm.fma.f32(float %x, float %x, float %x)\nstore float %y, ptr addrspace(1) %out";
@@ -23,7 +23,7 @@ fn operations() {
 }
 
 #[test]
-fn calls() {
+fn calls_that_cannot_be_inlined_are_refused() {
     check("declare void @f()", "call void @f()", &["`f` is not defined", "call void @f()"]);
     check(
         "define void @f() {\ncall fastcc void @f()\nret void\n}",
@@ -43,7 +43,7 @@ fn calls() {
 }
 
 #[test]
-fn memory() {
+fn unsupported_uses_of_memory_are_refused() {
     check("", "%p = inttoptr i32 %n to ptr\nstore i32 1, ptr %p", &["store i32 1"]);
     check(
         "@g = addrspace(1) global i32 0",
@@ -68,7 +68,7 @@ fn memory() {
 }
 
 #[test]
-fn control_flow() {
+fn control_flow_that_cannot_be_nested_is_refused() {
     let two_entries = "%c = trunc i32 %n to i1\nbr i1 %c, label %a, label %b
         a:\nstore i32 1, ptr addrspace(1) %out\nbr label %b
         b:\n%x = load i32, ptr addrspace(1) %out\n%d = icmp eq i32 %x, 0\nbr i1 %d, label %a, label %end\nend:";
@@ -84,7 +84,7 @@ fn control_flow() {
 }
 
 #[test]
-fn registers() {
+fn more_live_values_than_registers_are_refused() {
     let reverse = |lanes: u32| {
         let mask = (0..lanes).rev().map(|lane| format!("i32 {lane}")).collect::<Vec<_>>().join(", ");
         let ty = format!("<{lanes} x i32>");

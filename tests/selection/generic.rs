@@ -13,13 +13,13 @@ fn transfer(name: &str, source: &str, length: u32) -> String {
 }
 
 #[test]
-fn dag_12_a_block_may_have_any_number_of_effects() {
+fn a_block_may_have_any_number_of_effects() {
     let stores = vec!["store volatile i8 %v, ptr %p"; 70_000].join("; ");
     assert_eq!(count("movb", "void", "ptr %p, i8 %v", &stores), 70_000);
 }
 
 #[test]
-fn dag_18_a_short_copy_is_inline_and_its_tail_overlaps() {
+fn a_short_copy_is_inline_and_its_tail_overlaps() {
     check("void", "ptr %d, ptr %s", &transfer("memcpy.p0.p0", "ptr %s", 0), &["ret"], &["movq", "call"]);
     check(
         "void",
@@ -39,19 +39,19 @@ fn dag_18_a_short_copy_is_inline_and_its_tail_overlaps() {
 }
 
 #[test]
-fn dag_19_a_move_loads_everything_first() {
+fn a_move_loads_everything_first() {
     let wanted = ["movups (%rsi)", "movups (%rsi)", "movups (%rdi)", "movups (%rdi)"];
     check("void", "ptr %d, ptr %s", &transfer("memmove.p0.p0", "ptr %s", 32), &wanted, &["* memmove"]);
 }
 
 #[test]
-fn dag_20_a_fill_repeats_its_byte() {
+fn a_fill_repeats_its_byte() {
     check("void", "ptr %d", &transfer("memset.p0", "i8 3", 4), &["movl $50529027"], &["* memset"]);
     check("void", "ptr %d", &transfer("memset.p0", "i8 undef", 4), &[], &["movl", "* memset"]);
 }
 
 #[test]
-fn dag_21_va_arg_rounds_up_only_what_is_aligned_beyond_a_slot() {
+fn va_arg_rounds_up_only_what_is_aligned_beyond_a_slot() {
     crate::check(
         "mips",
         &function("i64", "ptr %list", "%r = va_arg ptr %list, i64"),
@@ -67,7 +67,7 @@ fn dag_21_va_arg_rounds_up_only_what_is_aligned_beyond_a_slot() {
 }
 
 #[test]
-fn dag_23_vectors_are_split_and_widened() {
+fn vectors_are_split_and_widened() {
     assert_eq!(count("psubw", "<24 x i16>", "<24 x i16> %a, <24 x i16> %b", "%r = sub <24 x i16> %a, %b"), 3);
     assert_eq!(
         count("mulps", "<2 x float>", "<2 x float> %a, <2 x float> %b", "%r = fmul <2 x float> %a, %b"),
@@ -76,35 +76,35 @@ fn dag_23_vectors_are_split_and_widened() {
 }
 
 #[test]
-fn dag_24_an_unrolled_operation_leaves_padding_alone() {
+fn an_unrolled_operation_leaves_padding_alone() {
     assert_eq!(count("divl", "<3 x i32>", "<3 x i32> %a, <3 x i32> %b", "%r = urem <3 x i32> %a, %b"), 3);
 }
 
 #[test]
-fn dag_25_vscale_is_fixed() {
+fn vscale_is_fixed() {
     check("i32", "", "%v = call i32 @llvm.vscale.i32(); %r = mul i32 %v, 12", &["movl $12"], &["imull"]);
 }
 
 #[test]
-fn dag_26_a_harmless_predicated_operation_ignores_its_mask() {
+fn a_harmless_predicated_operation_ignores_its_mask() {
     let body = "%r = call <2 x i64> @llvm.vp.add.v2i64(<2 x i64> %a, <2 x i64> %b, <2 x i1> %m, i32 %n)";
     check("<2 x i64>", "<2 x i64> %a, <2 x i64> %b, <2 x i1> %m, i32 %n", body, &["paddq"], &["je", "jne"]);
 }
 
 #[test]
-fn dag_27_a_strict_conversion_stays_though_unused() {
+fn a_strict_conversion_stays_though_unused() {
     let call = "%r = call double @llvm.experimental.constrained.fpext.f64.f32(float %x, metadata !\"fpexcept.strict\")";
     check("void", "float %x", call, &["cvtss2sd"], &[]);
 }
 
 #[test]
-fn fold_7_arithmetic_on_one_bit_is_logic() {
+fn arithmetic_on_one_bit_is_logic() {
     check("i1", "i1 %a, i1 %b", "%r = add i1 %a, %b", &["xorl"], &["addl", "leal"]);
     check("i1", "i1 %a, i1 %b", "%r = mul i1 %a, %b", &["andl"], &["imull"]);
 }
 
 #[test]
-fn fold_13_constant_pointers_are_compared_at_compile_time() {
+fn constant_pointers_are_compared_at_compile_time() {
     check("i1", "", "%r = icmp ne ptr inttoptr (i8 4 to ptr), null", &["movl $1"], &["cmpq", "testq"]);
     let weak = function("i1", "", "%r = icmp ne ptr @weak, null") + "@weak = extern_weak global i8";
     crate::check("x86", &weak, &["movq weak@GOTPCREL", "setne"], &[]);

@@ -1,4 +1,4 @@
-//! IR with the instructions that it must give. Tests are named after the behaviour that they cover.
+//! IR with the instructions that it must give.
 
 mod generic;
 mod mips;
@@ -6,7 +6,7 @@ mod stack_slots;
 mod x86;
 
 #[test]
-fn the_example_as_a_whole() {
+fn the_example_compiles_to_its_snapshot() {
     for name in ["mips", "x86"] {
         let (target, ir) = (isel::Target::named(name).unwrap(), include_str!("../../examples/gcd.ll"));
         insta::assert_snapshot!(name, isel::compile(ir, &target, &isel::Options::default()).unwrap());

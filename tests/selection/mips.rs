@@ -9,38 +9,38 @@ const WORDS: &str = "i32 %a, i32 %b";
 const DOUBLES: &str = "double %x, double %y";
 
 #[test]
-fn mips_1_a_quotient_and_a_remainder_share_one_division() {
+fn a_quotient_and_a_remainder_share_one_division() {
     let both = function("i32", WORDS, "%q = udiv i32 %a, %b; %m = urem i32 %a, %b; %r = add i32 %q, %m");
     assert_eq!(instructions("mips", &both).iter().filter(|line| line.starts_with("divu")).count(), 1);
     check("i32", WORDS, "%r = sdiv i32 %a, %b", &["div", "mflo"], &["mfhi"]);
 }
 
 #[test]
-fn mips_2_a_division_traps_on_zero() {
+fn a_division_traps_on_zero() {
     check("i32", WORDS, "%r = srem i32 %a, %b", &["div $zero, $a0, $a1", "teq $a1, $zero, 7"], &[]);
     check("i32", WORDS, "%r = srem i32 %a, 10", &["mult"], &["div", "teq"]);
 }
 
 #[test]
-fn mips_3_a_float_comparison_may_be_tested_for_false() {
+fn a_float_comparison_may_be_tested_for_false() {
     check("i1", DOUBLES, "%r = fcmp uge double %x, %y", &["c.olt.d $f12, $f14", "movt $zero"], &[]);
     check("i1", DOUBLES, "%r = fcmp olt double %x, %y", &["c.olt.d $f12, $f14", "movf $zero"], &[]);
 }
 
 #[test]
-fn mips_4_a_branch_reads_the_condition_bit() {
+fn a_branch_reads_the_condition_bit() {
     let body = "%c = fcmp ord double %x, %y; br i1 %c, label %on, label %stop; stop:; call void @llvm.trap(); unreachable; on:";
     check("void", DOUBLES, body, &["c.un.d", "bc1t"], &["movt", "movf"]);
 }
 
 #[test]
-fn mips_5_a_selection_reads_the_condition_bit() {
+fn a_selection_reads_the_condition_bit() {
     let body = "%c = fcmp ueq double %x, %y; %r = select i1 %c, double %x, double %y";
     check("double", DOUBLES, body, &["c.ueq.d", "* $fcc0"], &["bc1t", "bc1f"]);
 }
 
 #[test]
-fn mips_6_a_zero_arm_is_the_zero_register() {
+fn a_zero_arm_is_the_zero_register() {
     check(
         "i32",
         WORDS,
@@ -51,7 +51,7 @@ fn mips_6_a_zero_arm_is_the_zero_register() {
 }
 
 #[test]
-fn mips_7_adjacent_constants_need_no_move() {
+fn adjacent_constants_need_no_move() {
     for arms in ["i32 8, i32 7", "i32 7, i32 8"] {
         check(
             "i32",
@@ -64,14 +64,14 @@ fn mips_7_adjacent_constants_need_no_move() {
 }
 
 #[test]
-fn mips_8_a_field_is_extracted() {
+fn a_field_is_extracted() {
     check("i32", WORDS, "%s = ashr i32 %a, 9; %r = and i32 %s, 31", &["ext $a0, 9, 5"], &["sra", "andi"]);
     check("i32", WORDS, "%s = ashr i32 %a, 30; %r = and i32 %s, 31", &["sra", "andi"], &["ext"]);
     check("i32", WORDS, "%r = and i32 %a, 1048575", &["ext $a0, 0, 20"], &["lui"]);
 }
 
 #[test]
-fn mips_9_a_field_is_inserted_whichever_way_the_or_is_written() {
+fn a_field_is_inserted_whichever_way_the_or_is_written() {
     let parts = "%kept = and i32 %a, -241; %s = shl i32 %b, 4; %new = and i32 %s, 240";
     for operands in ["%kept, %new", "%new, %kept"] {
         check("i32", WORDS, &format!("{parts}; %r = or i32 {operands}"), &["ins $a1, 4, 4"], &["or", "sll"]);
@@ -80,7 +80,7 @@ fn mips_9_a_field_is_inserted_whichever_way_the_or_is_written() {
 }
 
 #[test]
-fn mips_10_and_11_a_jump_table_is_read_through_lo() {
+fn a_jump_table_is_read_through_lo() {
     let cases: String = (0..8).map(|n| format!("i32 {n}, label %c{n} ")).collect();
     let blocks: String =
         (0..8).map(|n| format!("c{n}:; store volatile i32 {n}, ptr %p; br label %end; ")).collect();
@@ -89,7 +89,7 @@ fn mips_10_and_11_a_jump_table_is_read_through_lo() {
 }
 
 #[test]
-fn mips_12_and_13_an_update_is_one_loop() {
+fn an_update_is_one_loop() {
     check(
         "i32",
         "ptr %p, i32 %v",
@@ -107,7 +107,7 @@ fn mips_12_and_13_an_update_is_one_loop() {
 }
 
 #[test]
-fn mips_14_and_15_a_compare_and_swap_leaves_on_a_mismatch() {
+fn a_compare_and_swap_leaves_on_a_mismatch() {
     for (ty, wanted) in
         [("i32", &["ll", "bne", "sc", "beqz"][..]), ("i8", &["ll", "and", "bne", "sc", "beqz"])]
     {
@@ -119,7 +119,7 @@ fn mips_14_and_15_a_compare_and_swap_leaves_on_a_mismatch() {
 }
 
 #[test]
-fn mips_17_unnamed_registers_are_saved() {
+fn unnamed_registers_are_saved() {
     check(
         "void",
         "ptr %list, i32 %a, ...",
@@ -130,13 +130,13 @@ fn mips_17_unnamed_registers_are_saved() {
 }
 
 #[test]
-fn mips_18_a_sign_is_inserted() {
+fn a_sign_is_inserted() {
     let body = "%r = call double @llvm.copysign.f64(double %x, double %y)";
     check("double", DOUBLES, body, &["mfhc1", "ins 31, 1", "mthc1"], &["abs.d", "neg.d"]);
 }
 
 #[test]
-fn mips_19_and_23_the_frame_can_be_asked_about() {
+fn the_frame_can_be_asked_about() {
     check("ptr", "", "%r = call ptr @llvm.returnaddress(i32 0)", &["move $v0, $ra"], &[]);
     check("ptr", "", "%r = call ptr @llvm.frameaddress.p0(i32 0)", &["move $v0, $fp"], &[]);
     check("ptr", "", "%r = call ptr @llvm.eh.dwarf.cfa(i32 0)", &["addiu $v0, $sp, 0"], &[]);
@@ -145,18 +145,18 @@ fn mips_19_and_23_the_frame_can_be_asked_about() {
 }
 
 #[test]
-fn mips_21_orderings_are_fences() {
+fn orderings_are_fences() {
     check("void", "ptr %p", "store atomic i32 1, ptr %p seq_cst, align 4", &["sync", "sw", "sync"], &[]);
     check("i32", "ptr %p", "%r = load atomic i32, ptr %p monotonic, align 4", &["lw"], &["sync"]);
 }
 
 #[test]
-fn mips_22_a_long_shift_is_inline() {
+fn a_long_shift_is_inline() {
     check("i64", "i64 %x, i64 %n", "%r = lshr i64 %x, %n", &["srlv", "andi 32"], &["jalr", "beq", "bne"]);
 }
 
 #[test]
-fn mips_24_a_converted_integer_is_stored_from_the_fpu() {
+fn a_converted_integer_is_stored_from_the_fpu() {
     let body = |align| format!("%n = fptosi double %x to i32; store i32 %n, ptr %p, align {align}");
     check("void", "double %x, ptr %p", &body(4), &["trunc.w.d", "swc1"], &["mfc1"]);
     check("void", "double %x, ptr %p", &body(2), &["trunc.w.d", "mfc1"], &["swc1"]);

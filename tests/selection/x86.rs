@@ -6,7 +6,7 @@ pub fn check(result: &str, parameters: &str, body: &str, wanted: &[&str], unwant
 }
 
 #[test]
-fn x86_1_a_two_word_shift_is_a_double_shift_and_two_moves() {
+fn a_two_word_shift_is_a_double_shift_and_two_moves() {
     check(
         "i128",
         "i128 %x, i128 %n",
@@ -24,7 +24,7 @@ fn x86_1_a_two_word_shift_is_a_double_shift_and_two_moves() {
 }
 
 #[test]
-fn x86_2_a_dynamic_alloca_keeps_the_stack_aligned() {
+fn a_dynamic_alloca_keeps_the_stack_aligned() {
     let body = "%p = alloca i32, i64 %n, align 64; store volatile i32 0, ptr %p";
     check("void", "i64 %n", body, &["movq %rsp, %rbp", "subq", "andq $-64"], &[]);
 }

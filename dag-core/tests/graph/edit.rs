@@ -6,7 +6,7 @@ use dag_core::ty::Ty;
 use crate::{graph, term};
 
 #[test]
-fn dag_2_deleting_cascades_and_forgets() {
+fn deleting_cascades_and_forgets() {
     let (mut dag, [a, b, c]) = graph(Ty::I64);
     let product = dag.binary(Op::Mul, a, b);
     let sum = dag.binary(Op::Add, product, c);
@@ -17,7 +17,7 @@ fn dag_2_deleting_cascades_and_forgets() {
 }
 
 #[test]
-fn dag_9_updating_operands_rekeys_or_finds_the_equal_node() {
+fn updating_operands_rekeys_or_finds_the_equal_node() {
     let (mut dag, [a, b, c]) = graph(Ty::I32);
     let (first, second) = (dag.binary(Op::Sub, a, b), dag.binary(Op::Sub, a, c));
     assert_eq!(dag.update_operands(second.node(), &[a, b]), first.node());
@@ -28,7 +28,7 @@ fn dag_9_updating_operands_rekeys_or_finds_the_equal_node() {
 }
 
 #[test]
-fn dag_11_users_that_become_equal_merge_in_turn() {
+fn users_that_become_equal_merge_in_turn() {
     let (mut dag, [a, b, c]) = graph(Ty::I32);
     let [early, late] = [a, b].map(|start| {
         dag.set_location(dag.len() as u32);
@@ -43,7 +43,7 @@ fn dag_11_users_that_become_equal_merge_in_turn() {
 }
 
 #[test]
-fn dag_11_several_values_and_single_results_are_replaced_at_once() {
+fn several_values_and_single_results_are_replaced_at_once() {
     let (mut dag, [a, b, c]) = graph(Ty::I32);
     let [quotient, remainder] = dag.pair(Op::UDivRem, &[a, b]);
     let difference = dag.binary(Op::Sub, quotient, remainder);
@@ -53,7 +53,7 @@ fn dag_11_several_values_and_single_results_are_replaced_at_once() {
 }
 
 #[test]
-fn dag_13_effects_that_replace_one_take_its_place() {
+fn effects_that_replace_one_take_its_place() {
     let (mut dag, [a, b, c]) = graph(Ty::I64);
     let [first, old, last] = [a, b, c].map(|address| dag.store(Ty::I64, a, address, Memory::default()));
     dag.move_to(old);
@@ -63,7 +63,7 @@ fn dag_13_effects_that_replace_one_take_its_place() {
 }
 
 #[test]
-fn dag_14_divergence_follows_operands_and_edits() {
+fn divergence_follows_operands_and_edits() {
     let (mut dag, [id, b, c]) = graph(Ty::I64);
     let sum = dag.binary(Op::Add, id, b);
     dag.store(Ty::I64, sum, b, Memory::default());
@@ -82,7 +82,7 @@ fn dag_14_divergence_follows_operands_and_edits() {
 }
 
 #[test]
-fn dag_17_a_cycle_is_found_however_deep() {
+fn a_cycle_is_found_however_deep() {
     let (mut dag, [a, b, _]) = graph(Ty::I32);
     let first = dag.binary(Op::Mul, a, b);
     let last = (0..200_000).fold(first, |value, _| dag.binary(Op::Mul, value, b));

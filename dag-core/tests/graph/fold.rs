@@ -26,7 +26,7 @@ fn casts(from: Ty, steps: &[(Op, Ty)], expected: &str) {
 }
 
 #[test]
-fn fold_1_constants_fold_and_go_to_the_right() {
+fn constants_fold_and_go_to_the_right() {
     let both = |op, left, right| {
         move |dag: &mut Dag, [a, ..]: [Value; 3]| {
             let left = dag.int(dag.ty(a), left);
@@ -46,7 +46,7 @@ fn fold_1_constants_fold_and_go_to_the_right() {
 }
 
 #[test]
-fn fold_2_casts_collapse() {
+fn casts_collapse() {
     casts(Ty::I8, &[(Sext, Ty::I16), (Sext, Ty::I64)], "(sext a)");
     casts(Ty::I8, &[(Zext, Ty::I16), (Sext, Ty::I64)], "(zext a)");
     casts(Ty::I8, &[(Sext, Ty::I16), (AnyExt, Ty::I64)], "(sext a)");
@@ -64,7 +64,7 @@ fn fold_2_casts_collapse() {
 }
 
 #[test]
-fn fold_3_involutions_cancel_and_freeze_stays() {
+fn involutions_cancel_and_freeze_stays() {
     casts(Ty::F32, &[(Bitcast, Ty::I32), (Bitcast, Ty::F32)], "a");
     let unary = |ops: [Op; 2]| {
         move |dag: &mut Dag, [a, ..]: [Value; 3]| ops.iter().fold(a, |value, &op| dag.unary(op, value))
@@ -80,7 +80,7 @@ fn fold_3_involutions_cancel_and_freeze_stays() {
 }
 
 #[test]
-fn fold_4_identities_and_masks() {
+fn identities_and_needless_masks_vanish() {
     chain(&[(And, -1), (Or, 0), (Xor, 0), (Add, 0), (Sub, 0), (Shl, 0), (Mul, 1)], "a");
     chain(&[(And, 0)], "0");
     chain(&[(Shl, 32)], "poison");
@@ -95,7 +95,7 @@ fn fold_4_identities_and_masks() {
 }
 
 #[test]
-fn fold_5_poison_spreads_until_it_is_frozen() {
+fn poison_spreads_until_it_is_frozen() {
     for (freezes, expected) in [(false, "poison"), (true, "0")] {
         check(Ty::I32, expected, |dag, [a, ..]| {
             let poison = dag.poison(Ty::I32);
@@ -106,7 +106,7 @@ fn fold_5_poison_spreads_until_it_is_frozen() {
 }
 
 #[test]
-fn fold_6_float_identities_respect_signed_zeros() {
+fn float_identities_respect_signed_zeros() {
     let (none, fast) = (Flags::empty(), Flags::NSZ | Flags::NNAN);
     let cases = [
         (FAdd, -0.0, none, "a"),
@@ -126,7 +126,7 @@ fn fold_6_float_identities_respect_signed_zeros() {
 }
 
 #[test]
-fn fold_7_truth_values_need_no_second_test() {
+fn truth_values_need_no_second_test() {
     chain(&[(Slt, 5), (Ne, 0), (And, 1)], "(slt a 5)");
     chain(&[(Slt, 5), (Eq, 0)], "(sge a 5)");
     chain(&[(Slt, 5), (Xor, 1), (Xor, 1)], "(slt a 5)");
@@ -134,7 +134,7 @@ fn fold_7_truth_values_need_no_second_test() {
 }
 
 #[test]
-fn fold_8_extraction_sees_through_insertion() {
+fn extraction_sees_through_insertion() {
     for (index, expected) in [(0, "a"), (1, "b"), (4, "poison")] {
         check(Ty::I32, expected, |dag, [a, b, _]| {
             let (all, one, index) = (dag.cast(Splat, V4I32, a), dag.int(Ty::I64, 1), dag.int(Ty::I64, index));
@@ -149,7 +149,7 @@ fn fold_8_extraction_sees_through_insertion() {
 }
 
 #[test]
-fn fold_9_selects_and_comparisons() {
+fn selects_and_comparisons_fold() {
     check(Ty::I32, "b", |dag, [a, b, _]| dag.select(a, b, b));
     check(Ty::I32, "c", |dag, [_, b, c]| {
         let no = dag.binary(Ult, b, b);
@@ -165,7 +165,7 @@ fn fold_9_selects_and_comparisons() {
 }
 
 #[test]
-fn fold_10_a_shuffle_that_moves_nothing_vanishes() {
+fn a_shuffle_that_moves_nothing_vanishes() {
     for (picks, expected) in [([0, 1, 2, 3], "a"), ([4, 8, 6, 7], "b")] {
         check(V4I32, expected, |dag, [a, b, _]| {
             let picks = dag.constant(V4I32, picks.iter().rev().fold(0, |bits, pick| bits << 32 | pick));
@@ -175,7 +175,7 @@ fn fold_10_a_shuffle_that_moves_nothing_vanishes() {
 }
 
 #[test]
-fn fold_11_operations_with_two_results() {
+fn operations_with_two_results_fold() {
     let (mut dag, [a, ..]) = graph(Ty::I32);
     let [zero, most] = [0, -1].map(|value| dag.int(Ty::I32, value));
     assert_eq!(dag.pair(AddCarry, &[a, zero, zero]), [a, zero]);
@@ -184,7 +184,7 @@ fn fold_11_operations_with_two_results() {
 }
 
 #[test]
-fn fold_12_the_amount_of_a_two_word_shift_keeps_its_mask() {
+fn the_amount_of_a_two_word_shift_keeps_its_mask() {
     check(Ty::I32, "(shl_parts a b (and d 63))", |dag, [a, b, _]| {
         let amount = input(dag, Ty::I32, 3);
         let amount = dag.binary_int(And, amount, 63);

@@ -1,4 +1,4 @@
-//! The graph by itself. A test's name starts with the behaviour that it covers, where there is one.
+//! The graph by itself: making, folding and editing nodes, and evaluating expressions.
 
 mod edit;
 mod expressions;

@@ -8,7 +8,7 @@ use dag_core::ty::Ty;
 use crate::{V4I32, graph, input, term};
 
 #[test]
-fn dag_1_equal_nodes_are_shared_with_common_flags_and_the_earlier_order() {
+fn equal_nodes_are_shared_with_common_flags_and_the_earlier_order() {
     let (mut dag, [a, b, _]) = graph(Ty::I32);
     let first = dag.node(Op::Add, &[a, b], Flags::NSW | Flags::NUW);
     let position = dag[first].position();
@@ -19,7 +19,7 @@ fn dag_1_equal_nodes_are_shared_with_common_flags_and_the_earlier_order() {
 }
 
 #[test]
-fn dag_1_floats_are_keyed_by_their_bits() {
+fn floats_are_keyed_by_their_bits() {
     let (mut dag, _) = graph(Ty::F32);
     let bits = [0, 0x8000_0000, 0x7fc0_0000, 0x7fc0_0001];
     let values = bits.map(|bits| dag.constant(Ty::F32, bits));
@@ -28,7 +28,7 @@ fn dag_1_floats_are_keyed_by_their_bits() {
 }
 
 #[test]
-fn dag_1_a_lost_flag_takes_what_was_known_through_it() {
+fn a_lost_flag_takes_what_was_known_through_it() {
     let (mut dag, [a, b, _]) = graph(Ty::I32);
     let (a, b) = (dag.binary_int(Op::Srl, a, 1), dag.binary_int(Op::Srl, b, 1));
     let sum = dag.node(Op::Add, &[a, b], Flags::NSW);
@@ -38,7 +38,7 @@ fn dag_1_a_lost_flag_takes_what_was_known_through_it() {
 }
 
 #[test]
-fn dag_3_resizing_goes_by_width() {
+fn resizing_goes_by_width() {
     let (mut dag, [a, ..]) = graph(Ty::I32);
     let resized = [Ty::I16, Ty::I32, Ty::I64].map(|ty| dag.resize(Op::Sext, ty, a));
     assert_eq!(resized.map(|value| term(&dag, value)), ["(trunc a)", "a", "(sext a)"]);
@@ -53,7 +53,7 @@ fn dag_3_resizing_goes_by_width() {
 }
 
 #[test]
-fn dag_4_a_vector_constant_is_uniform_through_splats_and_bitcasts() {
+fn a_vector_constant_is_uniform_through_splats_and_bitcasts() {
     let (mut dag, _) = graph(Ty::I32);
     let wide = dag.int(Ty::I32, 0x1ff);
     let ones = dag.cast(Op::Splat, Ty::I8.with_lanes(16), wide);
@@ -63,7 +63,7 @@ fn dag_4_a_vector_constant_is_uniform_through_splats_and_bitcasts() {
 }
 
 #[test]
-fn dag_5_outputs_keep_values_alive_without_ending_an_epoch() {
+fn outputs_keep_values_alive_without_ending_an_epoch() {
     let (mut dag, [address, ..]) = graph(Ty::I64);
     let loaded = dag.load(Ty::I32, address, Memory::default());
     dag.output(VReg(9), loaded);
@@ -73,7 +73,7 @@ fn dag_5_outputs_keep_values_alive_without_ending_an_epoch() {
 }
 
 #[test]
-fn dag_6_calls_stay_in_order_unless_they_are_pure() {
+fn calls_stay_in_order_unless_they_are_pure() {
     let (mut dag, [callee, argument, _]) = graph(Ty::I64);
     let calls = [0, 0].map(|tag| dag.variadic(Op::Call, tag, &[callee, argument], &[Ty::I64]));
     let pure = [1, 1].map(|tag| dag.pure_call(tag, &[callee, argument], &[Ty::I64]));
@@ -83,7 +83,7 @@ fn dag_6_calls_stay_in_order_unless_they_are_pure() {
 }
 
 #[test]
-fn dag_7_only_like_plain_loads_of_one_epoch_are_shared() {
+fn only_like_plain_loads_of_one_epoch_are_shared() {
     let (mut dag, [address, ..]) = graph(Ty::I64);
     let plain = Memory::default();
     let (far, invariant) = (
@@ -103,7 +103,7 @@ fn dag_7_only_like_plain_loads_of_one_epoch_are_shared() {
 }
 
 #[test]
-fn dag_8_a_merge_gives_its_operands_as_results() {
+fn a_merge_gives_its_operands_as_results() {
     let (mut dag, [a, ..]) = graph(Ty::I32);
     let b = input(&mut dag, Ty::F64, 1);
     assert_eq!(dag.merge(&[a]), a);
@@ -112,7 +112,7 @@ fn dag_8_a_merge_gives_its_operands_as_results() {
 }
 
 #[test]
-fn dag_22_loads_and_addresses_have_known_bits() {
+fn loads_and_addresses_have_known_bits() {
     let (mut dag, [address, ..]) = graph(Ty::I64);
     let ranged = dag.load(Ty::I32, address, Memory { facts: Facts::of_range(32, 0, 9), ..Memory::default() });
     let [unsigned, signed] = [Op::ZextLoad, Op::SextLoad]

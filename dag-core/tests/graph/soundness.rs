@@ -109,7 +109,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 2000, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn dag_22_folds_and_known_bits_agree_with_the_meaning(
+    fn folds_and_known_bits_agree_with_the_meaning(
         ty in select(&[Ty::I32, Ty::I64][..]),
         inputs in [number(), number(), number()],
         steps in prop::collection::vec((select(OPERATIONS), 0..3usize, any::<[Index; 2]>(), prop::option::weighted(0.7, number())), 1..24),
