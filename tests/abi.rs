@@ -165,7 +165,7 @@ fn check(machine: &Machine, seed: u64, we_call: bool) -> Result<()> {
     }
     let level = if seed == 0 { "-O0" } else { "-O2" };
     machine.clang(&ours, &ir).arg(level).run()?;
-    machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).arg(level).run()?;
+    machine.isel(testkit::isel!(), &ir, &assembly).arg(level).run()?;
     machine.link(&[&assembly, &theirs], &executable).arg("-w").run()?;
     machine.execute(&executable).run()?;
     Ok(())

@@ -3,26 +3,24 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use assert_cmd::Command;
+use testkit::{Isel, Job};
 
+const ISEL: Isel = testkit::isel!();
 const GCD: &str = include_str!("../examples/gcd.ll");
 
-fn isel(words: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_isel"));
-    command.args(words.split(' ')).current_dir(testkit::root());
-    command
+fn isel(words: &str) -> Job {
+    ISEL.command(words).folder(testkit::root())
 }
 
 fn assembly(flags: &str, ir: impl Into<Vec<u8>>) -> String {
-    let output = isel(&format!("compile - {flags}")).write_stdin(ir).assert().success().get_output().clone();
-    String::from_utf8(output.stdout).unwrap()
+    isel(&format!("compile - {flags}")).stdin(ir).run().unwrap().text()
 }
 
+#[track_caller]
 fn refusal(flags: &str, ir: impl Into<Vec<u8>>, status: i32) -> String {
-    let output =
-        isel(&format!("compile - {flags}")).write_stdin(ir).assert().code(status).get_output().clone();
-    assert_eq!(output.stdout, b"");
-    String::from_utf8(output.stderr).unwrap()
+    let finished = isel(&format!("compile - {flags}")).stdin(ir).finish().unwrap();
+    assert_eq!((finished.status, finished.text().as_str()), (status, ""), "{}", finished.stderr);
+    finished.stderr
 }
 
 #[track_caller]
@@ -123,9 +121,9 @@ fn a_mistake_is_drawn_with_its_line_and_cause() {
 
 /// All that the command writes to a terminal, with one variable set.
 fn at_terminal(words: &str, setting: &str) -> String {
-    let line = format!("stty cols 80 rows 24; '{}' {words}", env!("CARGO_BIN_EXE_isel"));
-    let clean = ["-u", "NO_COLOR", "-u", "CLICOLOR", "-u", "CLICOLOR_FORCE", "TERM=xterm", setting];
-    let job = testkit::Job::new("env").args(clean).args(["script", "-qec", &line, "/dev/null"]);
+    let clean = "unset NO_COLOR CLICOLOR CLICOLOR_FORCE";
+    let terminal = format!("script -qec 'stty cols 80 rows 24; isel {words}' /dev/null");
+    let job = ISEL.shell(&format!("{clean}; SHELL=/bin/sh TERM=xterm {setting} {terminal}"));
     job.folder(testkit::root()).finish().unwrap().text()
 }
 
@@ -141,7 +139,7 @@ fn a_terminal_gets_colour_unless_it_is_declined() {
 fn progress_is_shown_only_at_a_terminal() {
     let words = "coverage -t mips examples/gcd.ll examples/bump.ll";
     assert_mentions(&at_terminal(words, "OTHER=1"), &["1/2"]);
-    isel(words).assert().success().stderr("");
+    assert_eq!(isel(words).run().unwrap().stderr, "");
 }
 
 #[test]
@@ -167,7 +165,7 @@ fn input_of_another_kind_is_told_what_to_do() {
 fn bad_usage_exits_with_2() {
     assert_mentions(&refusal("-O2", GCD, 2), &["no `target triple`", "--target"]);
     assert_mentions(&refusal("-t vax", GCD, 2), &["no built-in target `vax`", "`x86`"]);
-    isel("compile examples/gcd.ll -filetype=obj").assert().code(2);
+    assert_eq!(isel("compile examples/gcd.ll -filetype=obj").finish().unwrap().status, 2);
 }
 
 #[test]
@@ -186,10 +184,10 @@ fn an_output_file_is_replaced_only_by_a_complete_one() {
     symlink(&file, &link).unwrap();
 
     let late_error = format!("{GCD}\ndefine void @last() {{\n  ret i32 0\n}}");
-    isel("compile - -t x86 -o").arg(&link).write_stdin(late_error).assert().code(1);
+    assert_eq!(isel("compile - -t x86 -o").arg(&link).stdin(late_error).finish().unwrap().status, 1);
     assert_eq!(fs::read_to_string(&file).unwrap(), "old");
 
-    isel("compile - -t x86 -o").arg(&link).write_stdin(GCD).assert().success();
+    isel("compile - -t x86 -o").arg(&link).stdin(GCD).run().unwrap();
     assert_eq!(fs::read_to_string(&file).unwrap(), assembly("-t x86", GCD));
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
@@ -202,8 +200,7 @@ fn a_full_disk_is_an_error() {
 
 #[test]
 fn targets_and_codes_are_listed_and_explained() {
-    let printed =
-        |words| String::from_utf8(isel(words).assert().success().get_output().stdout.clone()).unwrap();
+    let printed = |words| isel(words).run().unwrap().text();
     assert_mentions(&printed("targets"), &["mips", "MIPS32", "x86", "System V"]);
     assert_mentions(&printed("explain E0200"), &["rule"]);
     assert_mentions(&printed("completions bash"), &["--target"]);

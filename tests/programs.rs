@@ -65,7 +65,7 @@ fn check(source: &Path, machine: &Machine, level: &str) -> Result<()> {
         }
         _ => drop(machine.clang(source, &ir).arg(level).args(flags).run()?),
     }
-    machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).arg(level).run()?;
+    machine.isel(testkit::isel!(), &ir, &assembly).arg(level).run()?;
     let other_half =
         text.contains("BY_GCC").then_some([Path::new("-DBY_GCC"), "-w".as_ref(), "-O1".as_ref(), source]);
     machine

@@ -3,14 +3,14 @@
 
 use std::fmt::Write;
 
-use testkit::{Finished, Job, MIPS, Machine, X86};
+use testkit::{Finished, MIPS, Machine, X86};
 
 /// Compiles a module whose `main` gives 0 if all is well, runs it, and gives what the compiler used.
 fn run(machine: &Machine, ir: &str) -> Finished {
     let folder = tempfile::tempdir().unwrap();
     let [source, assembly, executable] = ["in.ll", "out.s", "out"].map(|name| folder.path().join(name));
     std::fs::write(&source, ir).unwrap();
-    let usage = machine.isel(env!("CARGO_BIN_EXE_isel"), &source, &assembly).run().unwrap();
+    let usage = machine.isel(testkit::isel!(), &source, &assembly).run().unwrap();
     machine.link(&[&assembly], &executable).run().unwrap();
     machine.execute(&executable).run().unwrap();
     usage
@@ -126,7 +126,7 @@ fn a_shadowed_rule_is_found_among_many() {
         let rules: String = (1..600).map(rule).collect();
         let path = folder.path().join("many.isel");
         std::fs::write(&path, format!("{}{rules}{extra}", include_str!("ui/toy.isel"))).unwrap();
-        Job::new(env!("CARGO_BIN_EXE_isel")).arg("check").arg(path).finish().unwrap()
+        testkit::isel!().command("check").arg(path).finish().unwrap()
     };
     assert_eq!(check("").status, 0);
     let message = check("combine twin: (add<i32> (add $x, 444), 5) => (add $x, 449);").stderr;

@@ -2,8 +2,6 @@
 
 use std::fs;
 
-use testkit::Job;
-
 /// Two structures are copied among the arguments, and a third argument takes a call of its own to compute.
 const PROGRAM: &str = r#"
 %words = type [40 x i32]
@@ -61,11 +59,7 @@ define i32 @main() {
 #[test]
 fn routines_leave_the_arguments_of_another_call_alone() {
     let folder = tempfile::tempdir().unwrap();
-    let job = |line: &str| {
-        let (program, words) = line.split_once(' ').unwrap();
-        let program = if program == "isel" { env!("CARGO_BIN_EXE_isel") } else { program };
-        Job::new(program).args(words.split(' ')).folder(folder.path())
-    };
+    let job = |line: &str| testkit::isel!().shell(line).folder(folder.path());
     job("isel new tiny").run().unwrap();
     let description = fs::read_to_string(folder.path().join("tiny.isel")).unwrap();
     let (before, rest) = description.split_once("  arguments = [").unwrap();

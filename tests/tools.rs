@@ -1,12 +1,13 @@
 //! The tools for a target's author, and the examples in the pages that teach them.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
-use testkit::{Finished, Job};
+use testkit::{Finished, Isel, Job};
 
-const ISEL: &str = env!("CARGO_BIN_EXE_isel");
+const ISEL: Isel = testkit::isel!();
 const BUMP: &str = include_str!("../examples/bump.ll");
 const ADD: &str = "define i32 @f(i32 %x) {\n  %y = add i32 %x, 40000\n  ret i32 %y\n}\n";
 
@@ -14,7 +15,7 @@ const ADD: &str = "define i32 @f(i32 %x) {\n  %y = add i32 %x, 40000\n  ret i32 
 fn isel(words: &str, ir: &str) -> Finished {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("in.ll"), ir).unwrap();
-    Job::new(ISEL).args(words.split(' ')).folder(folder.path()).finish().unwrap()
+    ISEL.command(words).folder(folder.path()).finish().unwrap()
 }
 
 #[track_caller]
@@ -55,17 +56,13 @@ fn steady(line: &str) -> String {
 #[test]
 fn the_tutorial_can_be_followed() {
     let folder = tempfile::tempdir().unwrap();
-    let path =
-        format!("PATH={}:{}", Path::new(ISEL).parent().unwrap().display(), std::env::var("PATH").unwrap());
     for (language, text) in blocks(include_str!("../docs/tutorial.md")) {
         match language {
             "isel" => append(&folder.path().join("tiny.isel"), text),
             "console" => {
                 for step in format!("\n{text}").split("\n$ ").skip(1) {
                     let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
-                    let job =
-                        Job::new("env").args([path.as_str(), "sh", "-c", command]).folder(folder.path());
-                    let finished = job.finish().unwrap();
+                    let finished = ISEL.shell(command).folder(folder.path()).finish().unwrap();
                     let output = finished.text() + &finished.stderr;
                     assert_eq!(finished.status, i32::from(shown.starts_with("error")), "{command}\n{output}");
                     let mut lines = output.lines().map(steady);
@@ -83,16 +80,49 @@ fn the_tutorial_can_be_followed() {
     assert!(folder.path().join("program").exists());
 }
 
+/// The reference, and the pages of the guide.
+const LANGUAGE_PAGES: [&str; 7] =
+    ["language", "registers", "instructions", "rules", "calls", "frames", "assembler"];
+
+fn page(name: &str) -> String {
+    fs::read_to_string(testkit::root().join(format!("docs/{name}.md"))).unwrap()
+}
+
+/// A block of `isel` is added to the target that `isel new` writes, unless it quotes that target.
 #[test]
-fn the_examples_of_the_reference_are_right() {
-    let folder = tempfile::tempdir().unwrap();
-    let run = |words: [&str; 2]| Job::new(ISEL).args(words).folder(folder.path()).run().unwrap();
-    run(["new", "tiny"]);
-    let examples = blocks(include_str!("../docs/language.md")).filter(|&(language, _)| language == "isel");
-    let examples: Vec<&str> = examples.map(|(_, text)| text).collect();
-    assert!(examples.len() > 5);
-    append(&folder.path().join("tiny.isel"), &examples.concat());
-    assert_eq!(run(["check", "tiny.isel"]).stderr, "");
+fn the_examples_of_each_page_on_the_language_are_right() {
+    let starter = {
+        let folder = tempfile::tempdir().unwrap();
+        ISEL.command("new tiny").folder(folder.path()).run().unwrap();
+        fs::read_to_string(folder.path().join("tiny.isel")).unwrap()
+    };
+    for name in LANGUAGE_PAGES {
+        let page = page(name);
+        let examples: Vec<&str> =
+            blocks(&page).filter(|&(language, _)| language == "isel").map(|(_, text)| text).collect();
+        assert!(!examples.is_empty(), "{name}.md has no example");
+        let added: String = examples.into_iter().filter(|&text| !starter.contains(text)).collect();
+        let checked = ISEL.command("check -").stdin(format!("{starter}{added}")).finish().unwrap();
+        assert_eq!((checked.status, checked.stderr.as_str()), (0, ""), "{name}.md");
+    }
+}
+
+/// Each class has a heading, and under it a table whose first column names the fields.
+#[test]
+fn the_reference_has_exactly_the_fields_of_each_built_in_class() {
+    let source = include_str!("../isel-dsl/src/expand/classes.rs");
+    let classes = source.split_once("\nclasses! {").unwrap().1.split_once("\n}").unwrap().0;
+    let reference = page("language");
+    for class in classes.split_terminator('}') {
+        let (head, fields) = class.split_once('{').unwrap();
+        let name = head.split('<').next().unwrap().trim();
+        let (_, rest) = reference.split_once(&format!("\n### {name}\n")).expect(name);
+        let rows = rest.lines().take_while(|line| !line.starts_with('#'));
+        let first_column = rows.filter_map(|row| row.strip_prefix("| ")?.split(" | ").next());
+        let quoted = first_column.flat_map(|cell| cell.split('`').skip(1).step_by(2));
+        let documented: BTreeSet<&str> = quoted.filter_map(|field| field.split('(').next()).collect();
+        assert_eq!(documented, fields.split_whitespace().collect(), "{name}");
+    }
 }
 
 #[test]

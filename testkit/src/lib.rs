@@ -1,10 +1,12 @@
 //! Builds and runs programs for the tests and benchmarks of `isel`.
 
+mod isel;
 mod machine;
 mod process;
 
 use std::path::Path;
 
+pub use isel::Isel;
 pub use machine::{MACHINES, MIPS, Machine, PORTS, X86};
 pub use process::{Finished, Job};
 

@@ -1,19 +1,22 @@
 //! Runs a command under caps on time, memory and file size.
 
 use std::ffi::{OsStr, OsString};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use anyhow::{Context, Result, bail};
 
 const TIMED_OUT: i32 = 124;
 const NOT_FOUND: i32 = 127;
 
+/// A command to run. Unless told otherwise, it runs in an empty folder and has no input.
 pub struct Job {
     words: Vec<OsString>,
     seconds: u32,
     memory_mib: u64,
     folder: Option<PathBuf>,
+    stdin: Option<Vec<u8>>,
 }
 
 pub struct Finished {
@@ -27,7 +30,13 @@ pub struct Finished {
 
 impl Job {
     pub fn new(program: impl AsRef<OsStr>) -> Job {
-        Job { words: vec![program.as_ref().into()], seconds: 300, memory_mib: 8192, folder: None }
+        Job {
+            words: vec![program.as_ref().into()],
+            seconds: 300,
+            memory_mib: 8192,
+            folder: None,
+            stdin: None,
+        }
     }
 
     pub fn arg(self, word: impl AsRef<OsStr>) -> Job {
@@ -51,6 +60,11 @@ impl Job {
         Job { folder: Some(folder.into()), ..self }
     }
 
+    /// Feeds it these bytes through a pipe.
+    pub fn stdin(self, bytes: impl Into<Vec<u8>>) -> Job {
+        Job { stdin: Some(bytes.into()), ..self }
+    }
+
     /// The same command several times over, measured as one.
     pub fn repeated(mut self, times: u32) -> Job {
         let script = format!("for _ in $(seq {times}); do \"$@\" || exit; done");
@@ -62,16 +76,15 @@ impl Job {
     pub fn finish(&self) -> Result<Finished> {
         let scratch = tempfile::tempdir()?;
         let usage = scratch.path().join("usage");
-        let output = Command::new("prlimit")
+        let mut command = Command::new("prlimit");
+        command
             .args([format!("--data={}", self.memory_mib << 20), format!("--fsize={}", 1 << 30)])
             .args(["--core=0", "/usr/bin/time", "-f", "%U %S %M", "-o"])
             .arg(&usage)
             .args(["timeout", "--kill-after=5", &self.seconds.to_string()])
             .args(&self.words)
-            .current_dir(self.folder.as_deref().unwrap_or(scratch.path()))
-            .stdin(Stdio::null())
-            .output()
-            .context("can't start prlimit")?;
+            .current_dir(self.folder.as_deref().unwrap_or(scratch.path()));
+        let output = self.output_of(&mut command).context("can't start prlimit")?;
         let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         let status = output.status.code().unwrap_or(-1);
         if status == TIMED_OUT {
@@ -89,6 +102,18 @@ impl Job {
             stderr,
             cpu_seconds: user + system,
             peak_mib: peak_kib / 1024.0,
+        })
+    }
+
+    fn output_of(&self, command: &mut Command) -> std::io::Result<Output> {
+        let Some(bytes) = &self.stdin else { return command.stdin(Stdio::null()).output() };
+        let mut child =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut pipe = child.stdin.take().expect("it was asked for above");
+        std::thread::scope(|scope| {
+            // The command may end without reading all of its input, so a failed write is no error.
+            scope.spawn(move || pipe.write_all(bytes).ok());
+            child.wait_with_output()
         })
     }
 

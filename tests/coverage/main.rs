@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
-use testkit::{Job, MACHINES, Machine};
+use testkit::{Isel, MACHINES, Machine};
 
 use self::cases::Case;
 
-const ISEL: &str = env!("CARGO_BIN_EXE_isel");
+const ISEL: Isel = testkit::isel!();
 
 #[test]
 fn every_rule_of_x86_fires() -> Result<()> {
@@ -59,7 +59,7 @@ fn write_module(target: &str, files: &[&str], is_kernel: bool) -> Result<(Vec<Ca
 }
 
 fn check_all_fire(target: &Path, modules: &[&Path]) -> Result<()> {
-    let coverage = Job::new(ISEL).args(["coverage", "--message-format=json", "--target"]).arg(target);
+    let coverage = ISEL.command("coverage --message-format=json --target").arg(target);
     let report = coverage.args(modules).run()?.text();
     let rules: Vec<Value> = report.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     let own: Vec<_> = rules

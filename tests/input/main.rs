@@ -14,9 +14,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
-use testkit::Job;
+use testkit::{Isel, Job};
 
-const ISEL: &str = env!("CARGO_BIN_EXE_isel");
+const ISEL: Isel = testkit::isel!();
 const GCD: &str = include_str!("../../examples/gcd.ll");
 const TOY: &str = include_str!("../ui/toy.isel");
 const KERNEL: &str = "target triple = \"r600\"
@@ -54,8 +54,7 @@ impl Scratch {
 
     /// A line for the shell, in which `isel` is the command under test.
     fn shell(&self, line: &str) -> Job {
-        let script = format!("isel() {{ \"$0\" \"$@\"; }}; {line}");
-        Job::new("bash").args(["-c", &script, ISEL]).folder(self.0.path()).seconds(60).memory_mib(1024)
+        ISEL.shell(line).folder(self.0.path()).seconds(60).memory_mib(1024)
     }
 
     #[track_caller]

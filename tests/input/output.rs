@@ -37,7 +37,7 @@ fn a_write_that_fails_midway_leaves_what_was_there() {
     let scratch = scratch();
     scratch.write("old", "old");
     for command in ["compile -t x86 in.ll -o old", "graph -t x86 in.ll -o new", "new fresh"] {
-        scratch.refuses(&format!("prlimit --fsize=100 \"$0\" {command}"), &["can't write", "too large"]);
+        scratch.refuses(&format!("prlimit --fsize=100 isel {command}"), &["can't write", "too large"]);
     }
     assert_eq!(scratch.listing(), ["in.ll", "old", "toy.isel"]);
     assert_eq!(scratch.read("old"), "old");
@@ -48,8 +48,7 @@ fn an_interrupt_leaves_what_was_there() {
     let scratch = scratch();
     scratch.write("old", "old");
     // Opening a pipe to write waits for its reader, so the command is running by then.
-    let stop =
-        "mkfifo pipe; \"$0\" compile -t x86 pipe -o old & exec 3> pipe; cat in.ll >&3; kill $!; wait $!";
+    let stop = "mkfifo pipe; isel compile -t x86 pipe -o old & exec 3> pipe; cat in.ll >&3; kill $!; wait $!";
     assert_eq!(scratch.prints(&format!("{stop}; echo $?; rm pipe")), "143\n");
     assert_eq!(scratch.read("old"), "old");
     assert_eq!(scratch.listing(), ["in.ll", "old", "toy.isel"]);

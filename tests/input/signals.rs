@@ -21,7 +21,7 @@ fn the_compiler_and_the_solver_end_with_the_command() {
     scratch.prints("chmod +x tool");
     for command in ["test toy.isel --cc ./tool", "verify toy.isel --solver ./tool"] {
         for (signal, status) in [("HUP", "129\n"), ("INT", "130\n"), ("QUIT", "131\n"), ("TERM", "143\n")] {
-            let isel = format!("SIGNAL={signal} TMPDIR=$PWD env --default-signal \"$0\" {command}");
+            let isel = format!("SIGNAL={signal} TMPDIR=$PWD env --default-signal isel {command}");
             assert_eq!(scratch.prints(&format!("ulimit -c 0; {isel}; echo $?; {AWAIT_TOOL}")), status);
             assert_eq!(scratch.listing(), ["pids", "tool", "toy.isel"], "{command}, {signal}");
         }
@@ -32,5 +32,5 @@ fn the_compiler_and_the_solver_end_with_the_command() {
 fn a_signal_that_is_ignored_stays_ignored() {
     let scratch = Scratch::with("toy.isel", TOY);
     scratch.write("cc", "kill -HUP $PPID; sleep 1; echo still running >&2; exit 1");
-    scratch.refuses("nohup \"$0\" test toy.isel --cc 'sh cc'", &["still running"]);
+    scratch.refuses("nohup isel test toy.isel --cc 'sh cc'", &["still running"]);
 }

@@ -12,11 +12,11 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow, ensure};
 use libtest_mimic::{Arguments, Trial};
 use tempfile::TempDir;
-use testkit::Job;
+use testkit::{Isel, Job};
 
 use self::argument::Argument;
 
-const ISEL: &str = env!("CARGO_BIN_EXE_isel");
+const ISEL: Isel = testkit::isel!();
 const MOST_GROUPS_PER_LLC_GROUP: f64 = 1.1;
 
 struct Kernel {
@@ -85,8 +85,7 @@ impl Kernel {
             let flags = ["--target=r600", "-mcpu=redwood", "-O2", "-nogpulib", "-S", "-emit-llvm", "-o"];
             clang().args(flags).args([&ir, &self.source]).run()?;
             for level in ["-O0", "-O2"] {
-                Job::new(ISEL)
-                    .args(["compile", level, "-o"])
+                ISEL.command(&format!("compile {level} -o"))
                     .args([&self.file(&format!("isel{level}.s")), &ir])
                     .run()?;
             }
@@ -132,7 +131,7 @@ impl Kernel {
             let saves = buffers.clone().enumerate().map(|(number, ((file, _), _))| {
                 format!("--save={number}={}", file.with_extension("out").display())
             });
-            Job::new(ISEL).arg("run").arg(self.file(listing)).args(grid).args(given).args(saves).run()?;
+            ISEL.command("run").arg(self.file(listing)).args(grid).args(given).args(saves).run()?;
             for (number, ((file, argument), expected)) in buffers.enumerate() {
                 argument
                     .compare(&std::fs::read(file.with_extension("out"))?, expected)

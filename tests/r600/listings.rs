@@ -2,7 +2,7 @@
 
 use testkit::Job;
 
-use crate::{assert_refused, compile, kernel, run};
+use crate::{ISEL, assert_refused, compile, kernel, run};
 
 fn storing_seven() -> String {
     compile(&kernel("", "store i32 7, ptr addrspace(1) %out")).unwrap()
@@ -44,11 +44,11 @@ fn names_that_need_quotes_are_found() {
         text += &kernel("", &body).replace("@k", &format!("@\"{}\"", name.replace('"', "\\22")));
     }
     std::fs::write(&ir, text).unwrap();
-    let isel = || Job::new(env!("CARGO_BIN_EXE_isel"));
-    for compiler in [isel().arg("compile"), Job::new("llc-22").arg("-mcpu=redwood")] {
+    for compiler in [ISEL.command("compile"), Job::new("llc-22").arg("-mcpu=redwood")] {
         compiler.arg(&ir).arg("-o").arg(&listing).run().unwrap();
         for (expected, name) in (50..).zip(names) {
-            let finished = isel().arg("run").arg(&listing).args(["--kernel", name, "i32[1]"]).run().unwrap();
+            let finished =
+                ISEL.command("run").arg(&listing).args(["--kernel", name, "i32[1]"]).run().unwrap();
             assert_eq!(finished.text(), format!("{expected}\n"));
         }
     }

@@ -8,8 +8,10 @@ mod mesa;
 mod refusals;
 mod simulator;
 
-use assert_cmd::cargo::cargo_bin_cmd;
 use isel::{Options, Target};
+use testkit::Isel;
+
+const ISEL: Isel = testkit::isel!();
 
 fn compile(ir: &str) -> Result<String, String> {
     isel::compile(ir, &Target::named("r600").unwrap(), &Options::default())
@@ -23,17 +25,11 @@ fn kernel(params: &str, body: &str) -> String {
 
 /// What `isel run` prints, or its error.
 fn run(listing: &str, arguments: &str) -> Result<String, String> {
-    let output = cargo_bin_cmd!("isel")
-        .args(["run", "-"])
-        .args(arguments.split(' '))
-        .write_stdin(listing)
-        .output()
-        .unwrap();
-    let text = |bytes: Vec<u8>| String::from_utf8(bytes).unwrap().trim_end().to_owned();
-    match output.status.code() {
-        Some(0) => Ok(text(output.stdout)),
-        Some(1 | 2) => Err(text(output.stderr)),
-        _ => panic!("{output:?}"),
+    let finished = ISEL.command(&format!("run - {arguments}")).stdin(listing).finish().unwrap();
+    match finished.status {
+        0 => Ok(finished.text().trim_end().to_owned()),
+        1 | 2 => Err(finished.stderr.trim_end().to_owned()),
+        status => panic!("`isel run` exited with {status}\n{}", finished.stderr),
     }
 }
 

@@ -8,7 +8,7 @@ fn check(machine: Machine) {
         let source = testkit::root().join(format!("tests/shared_library/{name}.c"));
         let [ir, assembly] = ["ll", "s"].map(|kind| folder.path().join(name).with_extension(kind));
         machine.clang(&source, &ir).args(["-O2", position]).run().unwrap();
-        machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).run().unwrap();
+        machine.isel(testkit::isel!(), &ir, &assembly).run().unwrap();
         assembly
     };
     let [library, program] = ["library.so", "program"].map(|name| folder.path().join(name));
@@ -18,11 +18,11 @@ fn check(machine: Machine) {
 }
 
 #[test]
-fn x86() {
+fn a_program_runs_with_its_shared_library_on_x86() {
     check(X86);
 }
 
 #[test]
-fn mips() {
+fn a_program_runs_with_its_shared_library_on_mips() {
     check(MIPS);
 }
