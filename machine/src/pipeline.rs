@@ -11,13 +11,13 @@ use crate::linear::delay_slots::DelaySlots;
 use crate::linear::long_branches::LongBranches;
 use crate::linear::sequence::{Plan, Sequence};
 use crate::mir::{Function, Line};
-use crate::passes::aliases;
 use crate::passes::commute::Commuter;
 use crate::passes::dead_code::DeadCode;
 use crate::passes::normalise::Normaliser;
 use crate::passes::repeated_state::RepeatedState;
 use crate::passes::sink::Sinker;
 use crate::passes::zero_extensions::ZeroExtensions;
+use crate::passes::{aliases, compact};
 use crate::regalloc::{Allocator, Problem, Rewriter, SPILL_UNIT};
 use crate::target::TargetMachine;
 
@@ -75,6 +75,11 @@ impl Pipeline {
         self.dead_code.run(machine, function, flow);
         self.edges.run(machine, function, flow);
         self.loops.run(function, flow);
+        if function.is_huge() {
+            (self.normaliser, self.dead_code, self.zero_extensions, self.edges, self.loops) =
+                Default::default();
+            compact::run(function, flow);
+        }
         frequency::estimate(function, flow);
         if optimize {
             self.sinker.run(machine, function, flow);
@@ -113,7 +118,11 @@ impl Pipeline {
         }
         let spill_size = answer.output.num_spillslots as u64 * u64::from(SPILL_UNIT);
         self.frame.lay_out(machine, function, needs, self.problem.written(&answer.output), spill_size)?;
-        self.rewriter.run(machine, function, &self.flow, &self.frame, (&self.problem, answer))
+        self.rewriter.run(machine, function, &self.flow, &self.frame, (&self.problem, answer))?;
+        if function.is_huge() {
+            (self.problem, self.allocator, self.rewriter) = Default::default();
+        }
+        Ok(())
     }
 
     /// Puts the blocks in one line, with the prologue and the epilogues.

@@ -191,7 +191,11 @@ impl Context {
             error: None,
         };
         builder.run();
-        builder.error.map_or(Ok(()), Err)
+        let error = builder.error;
+        if mir.is_huge() {
+            *self = Context::default();
+        }
+        error.map_or(Ok(()), Err)
     }
 }
 

@@ -93,6 +93,12 @@ impl Function {
         (self.guard_slot, self.probes, self.saves_all, self.aligns_outgoing) = (None, None, false, false);
     }
 
+    /// Whether it is too large for the processor's cache. Its buffers are then freed as soon as they have served, since
+    /// fresh memory is slow to come by and the next function won't need so much.
+    pub fn is_huge(&self) -> bool {
+        self.insts.len() > 1 << 16
+    }
+
     #[inline]
     pub fn new_vreg(&mut self, class: ClassId) -> VReg {
         let vreg = VReg::new(self.classes.len());

@@ -2,6 +2,7 @@
 
 pub mod aliases;
 pub mod commute;
+pub mod compact;
 pub mod dead_code;
 pub mod normalise;
 pub mod repeated_state;
