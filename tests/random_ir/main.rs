@@ -1,7 +1,10 @@
 //! Compiles seeded random IR for each machine, runs it, and compares every value with the meaning of its operation.
 //!
+//! Every third module goes through `opt -O2` first, which adds the flags, alignments and poison that it can infer.
+//! It has faults of its own, so where only such a module fails, first check what it made of the instruction.
 //! `ISEL_SEEDS=FROM..TO` chooses other seeds. A failure prints the instruction and keeps the folder with the module.
 
+mod poison;
 mod program;
 mod steps;
 mod value;
@@ -10,7 +13,7 @@ use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 use libtest_mimic::{Arguments, Trial};
-use testkit::{MACHINES, Machine, PORTS};
+use testkit::{Job, MACHINES, Machine, PORTS};
 
 use self::program::Program;
 
@@ -26,20 +29,23 @@ fn main() -> Result<()> {
 }
 
 fn seeds(machine: &Machine) -> Result<Range<u64>> {
-    let count = match machine.is_built_in() {
-        true => 12,
-        false if PORTS.contains(machine) => 0,
-        false => 2,
-    };
+    let count = if machine.is_built_in() { 12 } else { 2 };
     Ok(testkit::chosen_seeds()?.unwrap_or(0..count))
 }
 
 fn check(machine: &Machine, seed: u64) -> Result<()> {
-    let program = Program::generate(seed, machine);
+    let is_optimised = seed % 3 == 1;
+    let program = Program::generate(seed, machine, is_optimised);
     let mut folder = tempfile::tempdir()?;
     folder.disable_cleanup(true);
-    let [ir, assembly, executable] = ["in.ll", "out.s", "out"].map(|name| folder.path().join(name));
+    let [mut ir, optimised, assembly, executable] =
+        ["in.ll", "optimised.ll", "out.s", "out"].map(|name| folder.path().join(name));
     std::fs::write(&ir, program.text())?;
+    if is_optimised {
+        let triple = format!("-mtriple={}", machine.triple);
+        Job::new("opt-22").args(["-O2", "-S", &triple]).arg(&ir).arg("-o").arg(&optimised).run()?;
+        ir = optimised;
+    }
     let level = if seed % 4 == 3 { "-O0" } else { "-O2" };
     machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).arg(level).run()?;
     machine.link(&[&assembly], &executable).run()?;

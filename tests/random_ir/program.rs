@@ -28,6 +28,8 @@ pub struct Program {
     /// The target has `x86_fp80` and `fp128` arithmetic.
     long_floats: bool,
     pub big_endian: bool,
+    /// It is to go through `opt`.
+    is_optimised: bool,
     top_level: String,
     code: String,
     /// Those of the current function.
@@ -38,11 +40,12 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn generate(seed: u64, machine: &Machine) -> Program {
+    pub fn generate(seed: u64, machine: &Machine, is_optimised: bool) -> Program {
         let mut program = Program {
             random: Rng::with_seed(seed),
             long_floats: machine == &testkit::X86,
             big_endian: machine.triple.starts_with("mips-"),
+            is_optimised,
             top_level: String::new(),
             code: String::new(),
             values: Vec::new(),
@@ -52,7 +55,7 @@ impl Program {
         };
         for index in 0..FUNCTIONS {
             program.values.clear();
-            _ = writeln!(program.code, "define internal void @f{index}() {{");
+            _ = writeln!(program.code, "define internal void @f{index}() noinline {{");
             for _ in 0..STEPS {
                 program.step();
             }
@@ -133,6 +136,18 @@ declare i64 @fwrite(ptr, ptr, ptr, ptr)
                 return ty;
             }
         }
+    }
+
+    /// A width of lanes that `from` can be bitcast to.
+    pub fn regrouped_width(&mut self, from: Type) -> u32 {
+        let lane = from.lane.bits();
+        let fits =
+            |&bits: &u32| from.bits().is_multiple_of(bits as usize) && from.bits() <= 64 * bits as usize;
+        // LLVM 22 folds such a cast of a constant wrongly, unless one width divides the other.
+        let is_safe =
+            |&bits: &u32| !self.is_optimised || bits.is_multiple_of(lane) || lane.is_multiple_of(bits);
+        let widths: Vec<u32> = (1..=128).filter(fits).filter(is_safe).collect();
+        self.pick(&widths)
     }
 
     pub fn length(&mut self) -> usize {
@@ -219,20 +234,46 @@ declare i64 @fwrite(ptr, ptr, ptr, ptr)
     }
 
     pub fn loaded(&mut self, ty: Type, lanes: Vec<u128>) -> Value {
+        // For a big-endian target, LLVM 22 wrongly shortens a plain load of lanes that aren't whole bytes.
+        let is_at_risk = self.is_optimised && self.big_endian && !ty.lane.bits().is_multiple_of(8);
+        let load = if is_at_risk { "load volatile" } else { "load" };
+        if self.random.u8(..8) == 0 {
+            // With no alignment on either, the global has to get what the load takes for granted.
+            let name = self.global_without_alignment(&format!("{ty} {}", ty.literal(&lanes)));
+            return self.bind(ty, lanes, &format!("{load} {ty}, ptr {name}"));
+        }
         let (address, align) = self.global(ty, &lanes);
-        self.bind(ty, lanes, &format!("load {ty}, ptr {address}, align {align}"))
+        self.bind(ty, lanes, &format!("{load} {ty}, ptr {address}, align {align}"))
     }
 
-    /// The address and the alignment of memory that holds `lanes`.
+    /// It follows a single byte, so that it isn't aligned by luck.
+    fn global_without_alignment(&mut self, initializer: &str) -> String {
+        let name = self.name();
+        _ = writeln!(
+            self.top_level,
+            "@{name}.before = hidden global i8 1\n@{name} = hidden global {initializer}"
+        );
+        format!("@{name}")
+    }
+
+    /// The address and the alignment of memory that holds `lanes`. It is not internal, or the optimiser would fold it.
     pub fn global(&mut self, ty: Type, lanes: &[u128]) -> (String, usize) {
         let (name, align) = (self.name(), self.pick(&[1, 4, 16, 16]));
         let bytes: String =
             ty.to_memory(lanes, self.big_endian).iter().map(|byte| format!("\\{byte:02X}")).collect();
         let (padding, size) = ("\\FF".repeat(align), align + ty.bits().div_ceil(8));
-        _ = writeln!(
-            self.top_level,
-            "@{name} = internal global [{size} x i8] c\"{padding}{bytes}\", align 16"
-        );
+        let initializer = format!("[{size} x i8] c\"{padding}{bytes}\"");
+        if self.random.u8(..4) == 0 {
+            // The optimiser raises the alignment of the access to what LLVM would give the global.
+            return (
+                format!(
+                    "getelementptr (i8, ptr {}, i32 {align})",
+                    self.global_without_alignment(&initializer)
+                ),
+                1,
+            );
+        }
+        _ = writeln!(self.top_level, "@{name} = hidden global {initializer}, align 16");
         (format!("getelementptr (i8, ptr @{name}, i32 {align})"), align)
     }
 
@@ -263,12 +304,12 @@ declare i64 @fwrite(ptr, ptr, ptr, ptr)
         (format!("getelementptr (i8, ptr @out, i32 {offset})"), align)
     }
 
-    /// A function that gives back its second argument.
+    /// A function that gives back its second argument. It is weak, so that the optimiser keeps the call.
     pub fn identity(&mut self, ty: Type) -> String {
         let name = self.name();
         _ = writeln!(
             self.top_level,
-            "define internal {ty} @{name}(i8 %other, {ty} %x) {{\n  ret {ty} %x\n}}"
+            "define weak hidden {ty} @{name}(i8 %other, {ty} %x) {{\n  ret {ty} %x\n}}"
         );
         name
     }

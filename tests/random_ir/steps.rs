@@ -28,7 +28,7 @@ const FLOAT: &[Spelling] = &[
     (FMinNum, ".minnum", 2), (FMaxNum, ".maxnum", 2), (FMinimum, ".minimum", 2), (FMaximum, ".maximum", 2),
 ];
 
-const MASK: Ty = Ty::I1;
+pub const MASK: Ty = Ty::I1;
 
 fn is_int(ty: Type) -> bool {
     ty.lane.is_int()
@@ -63,6 +63,8 @@ impl Program {
             Self::masked_access,
             Self::predicated_division,
             Self::travel,
+            Self::poison_lanes,
+            Self::poison_lanes,
         ];
         while if self.random.u8(..5) < 3 { self.pick(&often)(self) } else { self.pick(&seldom)(self) }
             .is_none()
@@ -226,10 +228,7 @@ impl Program {
 
     fn bitcast(&mut self) -> Option<()> {
         let from = self.any_type(|_| true);
-        let divisors: Vec<u32> = (1..=128)
-            .filter(|&bits| from.bits().is_multiple_of(bits as usize) && from.bits() <= 64 * bits as usize)
-            .collect();
-        let bits = self.pick(&divisors);
+        let bits = self.regrouped_width(from);
         let lane =
             if matches!(bits, 32 | 64) && self.random.bool() { Ty::float(bits) } else { Ty::int(bits) };
         let count = from.bits() / bits as usize;
@@ -374,7 +373,20 @@ impl Program {
     /// Sends a value through a call, a `freeze` or a phi.
     fn travel(&mut self) -> Option<()> {
         let ty = self.any_type(|_| true);
-        let (a, b, condition) = (self.operand(ty), self.operand(ty), self.operand(Type::scalar(MASK)));
+        let value = self.operand(ty);
+        let (lanes, instruction) = self.journey(&value, None);
+        self.define(ty, lanes, &instruction);
+        Some(())
+    }
+
+    /// The lanes that arrive, and the instruction that gives them. A phi chooses `a` if `is_taken` says so.
+    pub fn journey(&mut self, a: &Value, is_taken: Option<bool>) -> (Vec<u128>, String) {
+        let (ty, truth) = (a.ty, Type::scalar(MASK));
+        let b = self.operand(ty);
+        let condition = match is_taken {
+            Some(is_taken) => self.loaded(truth, vec![is_taken.into()]),
+            None => self.operand(truth),
+        };
         let (lanes, instruction) = match self.random.u8(..4) {
             0 => (&a.lanes, format!("call {ty} @{}(i8 1, {a})", self.identity(ty))),
             1 => (&a.lanes, format!("freeze {a}")),
@@ -382,11 +394,10 @@ impl Program {
                 let [left, right, join] = [self.name(), self.name(), self.name()];
                 self.line(&format!("br {condition}, label %{left}, label %{right}"));
                 self.line(&format!("{left}: br label %{join}\n  {right}: br label %{join}\n  {join}:"));
-                let chosen = if condition.lanes[0] != 0 { &a } else { &b };
+                let chosen = if condition.lanes[0] != 0 { a } else { &b };
                 (&chosen.lanes, format!("phi {ty} [{}, %{left}], [{}, %{right}]", a.name, b.name))
             }
         };
-        self.define(ty, lanes.clone(), &instruction);
-        Some(())
+        (lanes.clone(), instruction)
     }
 }
