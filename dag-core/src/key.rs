@@ -1,11 +1,8 @@
 //! What decides which instructions can perform an operation.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
 use crate::attrs::Access;
-use crate::description::Description;
 use crate::op::{Op, Slot};
 use crate::ty::Ty;
 
@@ -66,18 +63,5 @@ impl Key {
             .flatten()
             .collect();
         if words.is_empty() { String::new() } else { format!("[{}]", words.join(", ")) }
-    }
-
-    /// Such as `zextload<i8, i32>[unaligned]`.
-    pub fn display(self, description: &Description) -> impl fmt::Display {
-        fmt::from_fn(move |f| {
-            f.write_str(description.op_name(self.op))?;
-            match (self.subject, self.second) {
-                (Ty::VOID, _) => {}
-                (subject, Ty::VOID) => write!(f, "<{subject}>")?,
-                (subject, second) => write!(f, "<{subject}, {second}>")?,
-            }
-            f.write_str(&self.attributes())
-        })
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod attrs;
 pub mod description;
+mod display;
 pub mod evaluate;
 pub mod expr;
 pub mod graph;

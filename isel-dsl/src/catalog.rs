@@ -7,6 +7,7 @@ use dag_core::ty::Ty;
 use crate::failure::{Failure, Outcome};
 
 /// The records of one class, with a gap for each that has an error.
+#[derive(Clone)]
 pub struct Table<T>(pub Vec<Option<T>>);
 
 impl<T> Default for Table<T> {

@@ -1,28 +1,22 @@
-//! The pipeline from files to a compiled target.
+//! The pipeline from files to a compiled target. Only this module calls a stage.
 
 use std::path::Path;
 
 use dag_core::Target;
 use dag_core::expr::Hook;
 
+use crate::describe::{Described, describe};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::Expander;
+use crate::expand::expand;
+use crate::failure::Errors;
 use crate::files::{self, Input};
+use crate::instantiate::{Prelude, Rules, instantiate};
 use crate::program::Program;
 use crate::sources::Sources;
-use crate::typing::Rules;
-use crate::{check, describe, limits, refute};
+use crate::{check, coverage, limits, refute, tables};
 
 /// Enough for every recursion to reach its limit in an unoptimised build, whatever thread the caller is on.
 const STACK_BYTES: usize = 64 << 20;
-
-/// The prelude is checked by this crate's tests, so a build can take it on trust.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Prelude {
-    Trust,
-    /// Gives its combines probes, and reports an instance whose types are ambiguous instead of dropping it.
-    Check,
-}
 
 /// A target, unless there are diagnostics.
 #[derive(Debug)]
@@ -39,45 +33,50 @@ pub fn load(path: impl AsRef<Path>) -> Loaded {
 
 /// Where the names of the `bound` hooks are given, they must include each that is declared.
 pub fn compile(input: &Input, bound: Option<&[String]>) -> Loaded {
-    on_large_stack(|| match typed(input, Prelude::Trust) {
-        Ok(program) => check_and_tabulate(program, bound),
-        Err(failed) => *failed,
+    on_large_stack(|| {
+        let mut sources = Sources::default();
+        let program = match read_program(input, Prelude::Trust, &mut sources) {
+            Ok(program) => program,
+            Err(diagnostics) => return Loaded { target: None, diagnostics, sources },
+        };
+        let mut diagnostics = bound.map_or(Vec::new(), |bound| unbound_hooks(&program, bound));
+        diagnostics.extend(refute::check(&program));
+        let (target, more) = build_target(&program);
+        diagnostics.extend(more);
+        diagnostics.truncate(limits::ERRORS);
+        Loaded { target: target.filter(|_| diagnostics.is_empty()), diagnostics, sources: program.sources }
     })
 }
 
 /// The description and the typed rules, before any check of what they mean.
 pub fn program(input: &Input, prelude: Prelude) -> Result<Program, Box<Loaded>> {
-    on_large_stack(|| typed(input, prelude))
+    on_large_stack(|| {
+        let mut sources = Sources::default();
+        let program = read_program(input, prelude, &mut sources);
+        program.map_err(|diagnostics| Box::new(Loaded { target: None, diagnostics, sources }))
+    })
 }
 
-fn typed(input: &Input, prelude: Prelude) -> Result<Program, Box<Loaded>> {
-    let mut sources = Sources::default();
-    let described = files::read(input, &mut sources).and_then(|syntax| {
-        let mut expander = Expander::new(&mut sources);
-        let described =
-            expander.expand(&syntax).and_then(|target| describe::describe(&mut expander, target, prelude));
-        let described = expander.keep(described);
-        match described {
-            Some(described) if expander.errors.is_empty() => Ok((described, expander.hook_spans)),
-            _ => Err(expander.errors.into_sorted()),
-        }
-    });
-    match described {
-        Ok(((description, origin, Rules { rules, probes }), hook_spans)) => {
-            Ok(Program { description, origin, rules, probes, hook_spans, sources })
-        }
-        Err(diagnostics) => Err(Box::new(Loaded { target: None, diagnostics, sources })),
-    }
+/// The first half of the pipeline: text, syntax, records, description, typed rules. The program takes `sources`.
+fn read_program(input: &Input, prelude: Prelude, sources: &mut Sources) -> Result<Program, Vec<Diagnostic>> {
+    let mut errors = Errors::default();
+    let syntax = files::read(input, sources)?;
+    let expanded = errors.gather(expand(&syntax, sources))?;
+    let Described { catalog, description, origin } = errors.gather(describe(&expanded, sources))?;
+    let Rules { rules, probes } = errors.gather(instantiate(&expanded, &catalog, prelude, sources))?;
+    let description = description.filter(|_| errors.is_empty()).ok_or_else(|| errors.sorted())?;
+    let hook_spans = expanded.definitions.hook_spans;
+    Ok(Program { description, origin, rules, probes, hook_spans, sources: std::mem::take(sources) })
 }
 
-fn check_and_tabulate(program: Program, bound: Option<&[String]>) -> Loaded {
-    let mut diagnostics = bound.map_or(Vec::new(), |bound| unbound_hooks(&program, bound));
-    diagnostics.extend(refute::check(&program));
-    let (target, more) = check::compile_and_check(&program);
-    diagnostics.extend(more);
-    diagnostics.truncate(limits::ERRORS);
-    let target = target.filter(|_| diagnostics.is_empty());
-    Loaded { target, diagnostics, sources: program.sources }
+/// The second half: coverage, checks, tables. The target is absent only if the rules don't fit in the tables.
+pub fn build_target(program: &Program) -> (Option<Target>, Vec<Diagnostic>) {
+    let rule_set = coverage::analyse(&program.description, &program.rules);
+    let mut diagnostics = check::rules(program, &rule_set);
+    let tables = tables::build(&rule_set).map_err(|too_large| diagnostics.push(too_large)).ok();
+    let target = tables.map(|tables| Target::new(program.description.clone(), tables));
+    diagnostics.extend(target.iter().flat_map(|target| check::constants(program, target)));
+    (target, diagnostics)
 }
 
 fn unbound_hooks(program: &Program, bound: &[String]) -> Vec<Diagnostic> {

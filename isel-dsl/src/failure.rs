@@ -27,6 +27,13 @@ impl<T> From<Diagnostic> for Outcome<T> {
     }
 }
 
+/// What a stage returns. A value may come with errors: it then has gaps, and the next stage still checks the rest.
+pub struct StageOutput<T> {
+    pub value: Option<T>,
+    pub errors: Errors,
+}
+
+/// A list of errors without repeats, of a limited length.
 #[derive(Default)]
 pub struct Errors {
     list: Vec<Diagnostic>,
@@ -80,10 +87,18 @@ impl Errors {
         self.list.len() >= limits::ERRORS || self.count >= 10 * limits::ERRORS
     }
 
-    /// In the order of the text.
-    pub fn into_sorted(mut self) -> Vec<Diagnostic> {
-        self.list.sort_by_key(|error| error.primary.as_ref().map(|label| label.span));
-        self.list
+    /// Adds the errors of a stage, and returns its value. Where no further stage can run, it returns all the errors.
+    pub fn gather<T>(&mut self, output: StageOutput<T>) -> Result<T, Vec<Diagnostic>> {
+        let stage_is_full = output.errors.is_full();
+        output.errors.list.into_iter().for_each(|error| self.push(error));
+        output.value.filter(|_| !stage_is_full && !self.is_full()).ok_or_else(|| self.sorted())
+    }
+
+    /// The errors in the order of the text.
+    pub fn sorted(&self) -> Vec<Diagnostic> {
+        let mut list = self.list.clone();
+        list.sort_by_key(|error| error.primary.as_ref().map(|label| label.span));
+        list
     }
 }
 

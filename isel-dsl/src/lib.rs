@@ -1,24 +1,29 @@
 //! Compiles and checks .isel files. Internal to `isel`: no stable interface.
 
 mod catalog;
-pub mod check;
+mod check;
+mod coverage;
 mod describe;
 pub mod diagnostic;
 mod driver;
+mod evaluate;
 mod expand;
 mod failure;
 mod files;
+mod fold;
+mod instantiate;
 mod limits;
 pub mod parallel;
 mod program;
 pub mod refute;
 pub mod sources;
 mod syntax;
-pub mod tables;
+mod tables;
 mod typing;
 
 pub use diagnostic::{Code, Diagnostic, Severity};
-pub use driver::{Loaded, Prelude, compile, load, program};
+pub use driver::{Loaded, build_target, compile, load, program};
 pub use files::{Input, with_plain_lines};
+pub use instantiate::Prelude;
 pub use program::Program;
 pub use sources::{SourceFile, Sources, Span};

@@ -12,7 +12,7 @@ pub const TEXT_BYTES: usize = 65_536;
 pub const ITEMS: usize = 50_000;
 /// Terms in one rule or meaning with its fragments expanded, and the parts of one expression.
 pub const TERMS: usize = 4_000;
-/// Values, terms and list elements made while expanding the whole target.
+/// Values, terms and list elements made in one stage, for the whole target.
 pub const STEPS: usize = 2_000_000;
 /// Text that is copied counts as a step for this many bytes.
 pub const BYTES_PER_STEP: usize = 16;

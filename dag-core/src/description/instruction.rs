@@ -1,8 +1,9 @@
 //! Instructions and their operands.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::{Description, Piece, Template};
+use super::{Description, Template};
 use crate::expr::Expr;
 use crate::id::{ClassId, FormId, ImmId, InstId, OperandId, RegId, StateId};
 use crate::op::Op;
@@ -103,6 +104,23 @@ pub enum Control {
     Trap,
 }
 
+/// One line of an instruction's template.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statement {
+    /// The number of the local label that starts the line, as in `1:`.
+    pub label: Option<u32>,
+    pub kind: StatementKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StatementKind {
+    Instruction,
+    /// A line for the assembler, such as `.reloc` or `.word`.
+    Directive,
+    /// Nothing, or nothing but a label.
+    Empty,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Inst {
     pub name: String,
@@ -112,6 +130,10 @@ pub struct Inst {
     pub temps: Vec<Param>,
     /// Its parameters are `outs`, `ins` and `temps`, in that order.
     pub asm: Template,
+    /// What each line of `asm` is.
+    pub statements: SmallVec<[Statement; 2]>,
+    /// A bit for each result that `asm` always writes at the full width of its class.
+    pub whole_register_writes: u32,
     pub sem: Meaning,
     pub clobbers: Vec<RegId>,
     /// It calls a routine: it also clobbers what the C convention doesn't save, and the function is no leaf.
@@ -138,23 +160,19 @@ pub struct Inst {
 }
 
 impl Inst {
-    /// Whether result `out` clears the rest of its register. One that is only ever named at a narrower width,
-    /// or not written at all, keeps its upper bits.
+    /// Whether result `out` clears the bits of its register that lie above its class.
     pub fn zeroes_upper(&self, description: &Description, out: usize) -> bool {
         let ParamKind::Register(class) = self.outs[out].kind else { return false };
         let class = &description[class];
-        let tied = self.outs[out].tied.map(|input| self.outs.len() + usize::from(input));
-        let widths = self.asm.lines.iter().flatten().filter_map(|piece| match *piece {
-            Piece::Param(at, bits) if usize::from(at) == out || Some(usize::from(at)) == tied => {
-                Some(bits.unwrap_or(class.bits))
-            }
-            _ => None,
-        });
-        // An implicit result may be written only on some paths, as that of a compare-and-swap is.
-        let implicit = self.outs[out].fixed.is_some() && !self.has_effect && !self.asm.lines.is_empty();
-        // An unknown result may be the register's old contents, as that of a scan for a bit that isn't there is.
-        let written = widths.reduce(|_, last| last).map_or(implicit, |bits| bits == class.bits);
-        class.zeroes_upper && self.outs[out].ty.bits() == class.bits && written && !self.sem.uses(Op::Unknown)
+        let is_written = self.whole_register_writes & 1 << out != 0 && self.outs[out].ty.bits() == class.bits;
+        // An unknown result may be the register's old contents, as when a bit scan finds no bit.
+        class.zeroes_upper && is_written && !self.sem.uses(Op::Unknown)
+    }
+
+    /// Whether it is one machine instruction, as what fills a delay slot must be. A lone directive counts as one,
+    /// since that is how an instruction is written that the assembler doesn't know.
+    pub fn is_single_instruction(&self) -> bool {
+        matches!(self.statements[..], [only] if only.kind != StatementKind::Empty)
     }
 
     pub fn params(&self) -> impl Iterator<Item = &Param> {

@@ -45,7 +45,9 @@ fn samples(width: u32) -> impl Iterator<Item = u128> {
     edges.chain([0x0123_4567_89ab_cdef_1357_9bdf_2468_ace1, 0xfedc_ba98_7654_3210_8765_4321_9234_5678])
 }
 
-pub(super) fn check(program: &Program, target: &Target, diagnostics: &mut Vec<Diagnostic>) {
+/// Runs the finished tables on sample constants, and reports a type for which one can't be built.
+pub fn check(program: &Program, target: &Target) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
     let description = &program.description;
     let (mut dag, mut scratch) = (Dag::new(description.pointer, description.boolean), Scratch::default());
     let mode = Mode::new(description, true, true);
@@ -68,6 +70,7 @@ pub(super) fn check(program: &Program, target: &Target, diagnostics: &mut Vec<Di
             }
         }));
     }
+    diagnostics
 }
 
 fn written(ty: Ty, bits: u128) -> String {

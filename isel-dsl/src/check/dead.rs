@@ -6,9 +6,9 @@ use dag_core::tables::Test;
 use rustc_hash::FxHashMap;
 
 use super::shadows::Shadows;
-use crate::tables::RuleSet;
-use crate::tables::reach::{Availability, Cycle};
-use crate::tables::variant::{Check, Rank, Variant};
+use crate::coverage::RuleSet;
+use crate::coverage::reach::{Availability, Cycle};
+use crate::coverage::variant::{Check, Rank, Variant};
 use crate::{Code, Diagnostic, Program};
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! Lowerings that lead back to what they lower.
 
-use crate::tables::RuleSet;
-use crate::tables::reach::Cycle;
+use crate::coverage::RuleSet;
+use crate::coverage::reach::Cycle;
 use crate::{Code, Diagnostic, Program};
 
 /// Gives the cycles that it reports. One among the prelude's rules alone is no fault: it is passed over.

@@ -1,64 +1,17 @@
 //! Operations that programs need and the target can't compile.
 
 use dag_core::Key;
-use dag_core::attrs::Access;
 use dag_core::description::Description;
-use dag_core::op::{Behaviour, Op, Second, Signature, Slot, Subject};
+use dag_core::op::{Op, Slot};
 use dag_core::rule::Phase;
 use dag_core::tables::Test;
 use dag_core::ty::Ty;
 use rustc_hash::FxHashSet;
 
-use crate::tables::RuleSet;
-use crate::tables::product::may_be_unaligned;
-use crate::tables::reach::Cycle;
+use crate::coverage::RuleSet;
+use crate::coverage::reach::Cycle;
+use crate::coverage::required::required_keys;
 use crate::{Code, Diagnostic, Program};
-
-/// Every key that the code generator makes without asking first. Constants have a check of their own.
-pub(crate) fn required_keys(description: &Description) -> Vec<Key> {
-    let scalars: Vec<Ty> = description.legal.iter().map(|&(ty, _)| ty).filter(|ty| !ty.is_vector()).collect();
-    let mut keys = Vec::new();
-    for (op, signature) in
-        Op::GENERIC.iter().filter_map(|&op| Some((op, op.signature()?))).filter(is_required)
-    {
-        let subjects = match op {
-            Op::SextInReg | Op::ZextLoad | Op::SextLoad | Op::TruncStore => {
-                &[Ty::I8, Ty::I16, Ty::I32, Ty::I64][..]
-            }
-            _ if signature.subject == Subject::None => &[Ty::VOID],
-            _ => &scalars,
-        };
-        let seconds = if signature.second == Second::None { &[Ty::VOID][..] } else { &scalars };
-        let pairs = subjects
-            .iter()
-            .flat_map(|&subject| seconds.iter().map(move |&second| Key::pair(op, subject, second)));
-        for key in pairs.filter(|&key| is_well_typed(signature, key)) {
-            let space = if op.is_pure() || key.subject == Ty::VOID {
-                0
-            } else {
-                description.capabilities.stack_space
-            };
-            let key = key.with_access(Access { space, ..key.access });
-            keys.push(key);
-            if !op.is_pure() && may_be_unaligned(description, key.subject) {
-                keys.push(key.with_access(Access { unaligned: true, ..key.access }));
-            }
-        }
-    }
-    keys
-}
-
-fn is_required(&(op, signature): &(Op, &Signature)) -> bool {
-    use Op::*;
-    signature.behaviour != Behaviour::Internal
-        && !matches!(op, Const | Unknown | Freeze | ThreadPointer | Fence | Prefetch | TailCall)
-}
-
-/// False too for what takes a vector, a pair of halves or an atomic access.
-fn is_well_typed(signature: &Signature, Key { subject, second, .. }: Key) -> bool {
-    use Second::{Float, Int, Narrower, None, Wider};
-    matches!(signature.second, None | Narrower | Wider | Int | Float) && signature.admits(subject, second)
-}
 
 pub(super) fn check(
     program: &Program,
@@ -140,7 +93,7 @@ fn report(program: &Program, set: &RuleSet<'_>, keys: &[Key]) -> Diagnostic {
     let message = format!("`{}` has no rule for `{}`", description.name, key.display(description));
     let mut diagnostic = Diagnostic::error(Code::MissingRule, message)
         .at(program.sources.span(&program.origin), "programs may need it on this target");
-    let is_partial = |variant: &&crate::tables::variant::Variant| {
+    let is_partial = |variant: &&crate::coverage::variant::Variant| {
         let rule = &program.rules[variant.rule];
         !rule.from_prelude
             && rule.phase == Phase::Select

@@ -6,8 +6,8 @@
 use dag_core::tables::Test;
 use rustc_hash::FxHashMap;
 
-use crate::tables::RuleSet;
-use crate::tables::variant::{Check, Variant};
+use crate::coverage::RuleSet;
+use crate::coverage::variant::{Check, Variant};
 
 #[derive(Default)]
 pub(super) struct Shadows<'a> {

@@ -4,8 +4,8 @@ use dag_core::description::{Assembler, Directives, LargeSections, Param, ParamKi
 use dag_core::id::ClassId;
 
 use super::Describer;
-use super::fields::one_line;
-use crate::expand::{Class, Record, Site};
+use crate::evaluate::one_line;
+use crate::evaluate::{Class, Record, Site};
 use crate::failure::Outcome;
 
 impl<'a> Describer<'_, 'a> {
@@ -13,10 +13,10 @@ impl<'a> Describer<'_, 'a> {
         let constraints = self.table(Class::Constraint, Describer::constraint);
         let modifiers = self.table(Class::Modifier, Describer::modifier);
         let directives = self.table(Class::Directives, Describer::directives);
-        let unwind_table = self.expander.single(Class::UnwindTable)?;
+        let unwind_table = self.evaluator.single(Class::UnwindTable)?;
         let unwind_table = unwind_table.map(|record| self.unwind_table(&record)).transpose()?;
         let record =
-            &self.expander.single(Class::Assembler)?.unwrap_or_else(|| Record::empty(self.target.span));
+            &self.evaluator.single(Class::Assembler)?.unwrap_or_else(|| Record::empty(self.target.span));
         Ok(Assembler {
             comment: record.text_or("comment", "#")?,
             private_prefix: record.text_or("private_prefix", ".L")?,
@@ -44,7 +44,7 @@ impl<'a> Describer<'_, 'a> {
 
     fn directives(&mut self, record: &Record<'a>) -> Outcome<Directives> {
         Ok(Directives {
-            guard: self.expander.guard(record, Site::InstGuard)?,
+            guard: self.evaluator.guard(record, Site::InstGuard)?,
             file_start: self.optional_template(record, "file_start", &[])?,
             function_start: self.optional_template(record, "function_start", &[])?,
         })
@@ -56,7 +56,7 @@ impl<'a> Describer<'_, 'a> {
             let [class, lines] = pair.elements() else {
                 return pair.is_not("a `RegClass` and a template over `$r`").into();
             };
-            let class: ClassId = self.expander.index(class)?;
+            let class: ClassId = self.evaluator.index(class)?;
             let register = Param::plain("r", ParamKind::Symbol, self.catalog.pointer);
             saves[usize::from(self.catalog.classes[class.index()].bank)] =
                 Some(self.template(lines, &[&register])?);

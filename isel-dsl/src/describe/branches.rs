@@ -5,7 +5,7 @@ use dag_core::description::{Branches, Control, TableBase};
 use super::Describer;
 use super::roles::{Role, Wanted};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::Class;
+use crate::evaluate::Class;
 use crate::failure::Outcome;
 
 impl Describer<'_, '_> {
@@ -24,9 +24,9 @@ impl Describer<'_, '_> {
             landing: record.optional("landing", |inst| self.in_role("landing", inst, landing))?,
             table_jump: record.optional("table_jump", |inst| self.in_role("table_jump", inst, table_jump))?,
             table_entry: self.optional_template(record, "table_entry", &["target", "table"])?,
-            table_type: self.expander.integer_type(record.required("table_type")?)?,
-            table_base: match self.expander.as_record(base)? {
-                Some((_, Class::EntryValue)) => TableBase::EntryValue(self.expander.index(base)?),
+            table_type: self.evaluator.integer_type(record.required("table_type")?)?,
+            table_base: match self.evaluator.as_record(base)? {
+                Some((_, Class::EntryValue)) => TableBase::EntryValue(self.evaluator.index(base)?),
                 _ => base.keyword(&[("table", TableBase::Table), ("none", TableBase::None)])?,
             },
         };
@@ -35,7 +35,7 @@ impl Describer<'_, '_> {
         {
             return Diagnostic::error(Code::MissingField, format!("`{}` doesn't set `nop`", record.name))
                 .at(record.span, "delay slots need a filler")
-                .also(self.expander.sources.span(&inst.origin), "this has one")
+                .also(self.evaluator.sources.span(&inst.origin), "this has one")
                 .into();
         }
         Ok(branches)

@@ -3,40 +3,41 @@
 use dag_core::description::{RegClass, Register};
 use dag_core::id::{ClassId, RegId};
 
-use super::fields::invalid;
 use super::finisher::NO_INST;
 use crate::catalog::Table;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Expander, Record};
+use crate::evaluate::invalid;
+use crate::evaluate::{Evaluator, Record};
 use crate::failure::{Outcome, over_limit};
 use crate::limits;
 
 /// Each class, and the widest of each bank. It also puts the registers in their banks.
 pub fn classes<'a>(
-    expander: &mut Expander<'a>,
+    evaluator: &mut Evaluator<'a>,
     records: &[Record<'a>],
     registers: &mut [Register],
     has_finisher: bool,
 ) -> Outcome<(Vec<RegClass>, Vec<ClassId>)> {
     let whole = records.iter().map(|record| {
-        let class = (!is_subset(record)).then(|| class(expander, record, has_finisher)).transpose();
-        expander.keep(class)
+        let class = (!is_subset(record)).then(|| class(evaluator, record, has_finisher)).transpose();
+        evaluator.keep(class)
     });
     let mut whole = Table(whole.collect()).complete()?;
     // To a finisher, any value fits in any register.
     let banks = if has_finisher { vec![ClassId(0)] } else { assign_banks(records, &mut whole, registers)? };
 
-    let holds_pointers = |class: &&RegClass| expander.pointer.is_some_and(|ty| class.types.contains(&ty));
+    let holds_pointers =
+        |class: &&RegClass| evaluator.definitions.pointer.is_some_and(|ty| class.types.contains(&ty));
     let pointer_bank = whole.iter().flatten().find(holds_pointers).map(|class| class.bank);
     for (class, record) in whole.iter_mut().zip(records) {
         let Some(class) = class else { continue };
         let all = (0..registers.len()).map(RegId::new).filter(|id| registers[id.index()].constant.is_some());
         let usual = all.filter(|_| Some(class.bank) == pointer_bank);
-        class.constants = constants(expander, record, registers)?.unwrap_or_else(|| usual.collect());
+        class.constants = constants(evaluator, record, registers)?.unwrap_or_else(|| usual.collect());
     }
     let classes = records.iter().zip(&whole).map(|(record, class)| {
-        let class = class.clone().map_or_else(|| subset(expander, record, &whole, registers), Ok);
-        expander.keep(class)
+        let class = class.clone().map_or_else(|| subset(evaluator, record, &whole, registers), Ok);
+        evaluator.keep(class)
     });
     Ok((Table(classes.collect()).complete()?, banks))
 }
@@ -45,9 +46,9 @@ fn is_subset(record: &Record) -> bool {
     record.field("subset_of").is_some()
 }
 
-fn class<'a>(expander: &mut Expander<'a>, record: &Record<'a>, has_finisher: bool) -> Outcome<RegClass> {
-    let types = record.list("types", |ty| expander.ty(ty))?;
-    let order: Vec<RegId> = expander.indices(record, "order")?;
+fn class<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>, has_finisher: bool) -> Outcome<RegClass> {
+    let types = record.list("types", |ty| evaluator.ty(ty))?;
+    let order: Vec<RegId> = evaluator.indices(record, "order")?;
     for (field, is_empty) in [("types", types.is_empty()), ("order", order.is_empty() && !has_finisher)] {
         if is_empty {
             return invalid(format!("`{field}` can't be empty"), record.required(field)?.span).into();
@@ -61,11 +62,11 @@ fn class<'a>(expander: &mut Expander<'a>, record: &Record<'a>, has_finisher: boo
     if bits < widest {
         return invalid(format!("{bits} bits can't hold a type of {widest}"), record.span_of("bits")).into();
     }
-    let inst = |field| if has_finisher { Ok(NO_INST) } else { expander.required_index(record, field) };
+    let inst = |field| if has_finisher { Ok(NO_INST) } else { evaluator.required_index(record, field) };
     let (copy, spill, reload) = (inst("copy")?, inst("spill")?, inst("reload")?);
     Ok(RegClass {
         name: record.owned_name(),
-        origin: expander.origin(record),
+        origin: evaluator.origin(record),
         types,
         bits,
         order,
@@ -80,12 +81,12 @@ fn class<'a>(expander: &mut Expander<'a>, record: &Record<'a>, has_finisher: boo
 }
 
 fn subset<'a>(
-    expander: &mut Expander<'a>,
+    evaluator: &mut Evaluator<'a>,
     record: &Record<'a>,
     whole: &[Option<RegClass>],
     registers: &[Register],
 ) -> Outcome<RegClass> {
-    let parent: ClassId = expander.required_index(record, "subset_of")?;
+    let parent: ClassId = evaluator.required_index(record, "subset_of")?;
     let Some(parent) = &whole[parent.index()] else {
         let error = invalid("this class is a subset itself", record.span_of("subset_of"));
         return error.help("name the class that has all of the registers").into();
@@ -97,7 +98,7 @@ fn subset<'a>(
         return error.help("it sets only `order` and `constants`").into();
     }
     let order: Vec<RegId> = match record.field("order") {
-        Some(_) => expander.indices(record, "order")?,
+        Some(_) => evaluator.indices(record, "order")?,
         None => parent.order.clone(),
     };
     if order.is_empty() && !parent.order.is_empty() {
@@ -110,20 +111,20 @@ fn subset<'a>(
     }
     Ok(RegClass {
         name: record.owned_name(),
-        origin: expander.origin(record),
+        origin: evaluator.origin(record),
         is_partial: order.len() < parent.order.len(),
         order,
-        constants: constants(expander, record, registers)?.unwrap_or_else(|| parent.constants.clone()),
+        constants: constants(evaluator, record, registers)?.unwrap_or_else(|| parent.constants.clone()),
         ..parent.clone()
     })
 }
 
 fn constants<'a>(
-    expander: &Expander<'a>,
+    evaluator: &Evaluator<'a>,
     record: &Record<'a>,
     registers: &[Register],
 ) -> Outcome<Option<Vec<RegId>>> {
-    let listed: Vec<RegId> = expander.indices(record, "constants")?;
+    let listed: Vec<RegId> = evaluator.indices(record, "constants")?;
     match listed.iter().map(|id| &registers[id.index()]).find(|register| register.constant.is_none()) {
         Some(register) => {
             invalid(format!("`{}` has no `constant`", register.name), record.span_of("constants")).into()

@@ -6,11 +6,11 @@ use dag_core::id::{ClassId, CursorId, InstId, RegId};
 use dag_core::ty::Ty;
 use rustc_hash::FxHashMap;
 
-use super::fields::invalid;
 use super::{Describer, missing_record};
 use crate::catalog::Table;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Record, Site, Value};
+use crate::evaluate::invalid;
+use crate::evaluate::{Class, Record, Site, Value};
 use crate::failure::{Outcome, duplicate};
 
 pub const C_CONVENTION: &str = "ccc";
@@ -18,7 +18,7 @@ pub const C_CONVENTION: &str = "ccc";
 impl<'a> Describer<'_, 'a> {
     pub(super) fn cursor(&mut self, record: &Record<'a>) -> Outcome<Cursor> {
         let span = record.required("registers")?.span;
-        let registers: Vec<RegId> = self.expander.indices(record, "registers")?;
+        let registers: Vec<RegId> = self.evaluator.indices(record, "registers")?;
         let bank = |id: &RegId| self.catalog.registers[id.index()].bank;
         if registers.first().is_none_or(|first| registers.iter().any(|other| bank(other) != bank(first))) {
             return invalid("a cursor needs one or more registers, all of one bank", span).into();
@@ -45,7 +45,7 @@ impl<'a> Describer<'_, 'a> {
             .position(|convention| convention.names.iter().any(|name| name == C_CONVENTION))
         else {
             return Err(missing_record(
-                self.expander,
+                self.evaluator,
                 &self.target,
                 &format!("a `Convention` with `names = [\"{C_CONVENTION}\"]`"),
             ));
@@ -60,7 +60,7 @@ impl<'a> Describer<'_, 'a> {
         places: &Table<Place>,
         va_fields: &Table<VaField>,
     ) -> Outcome<Convention> {
-        let place = |value: &Value<'a>| places.get(self.expander.record(value, Class::Place)?).cloned();
+        let place = |value: &Value<'a>| places.get(self.evaluator.record(value, Class::Place)?).cloned();
         let argument_place = |value: &Value<'a>| match place(value)? {
             Place { moves: Some(_), .. } => {
                 invalid("only a place for results can have `put` and `take`", value.span).into()
@@ -69,14 +69,14 @@ impl<'a> Describer<'_, 'a> {
         };
         let areas = [("adjacent", SaveArea::Adjacent), ("separate", SaveArea::Separate)];
         record.both_or_neither("count", "count_in")?;
-        let count_in: Option<RegId> = self.expander.optional_index(record, "count_in")?;
+        let count_in: Option<RegId> = self.evaluator.optional_index(record, "count_in")?;
         if count_in.is_some_and(|id| {
             self.catalog.registers[id.index()].bank != self.catalog.bank_of(self.catalog.boolean)
         }) {
             return invalid("`count_in` must be an allocated integer register", record.span_of("count_in"))
                 .into();
         }
-        let saved_as: Vec<ClassId> = self.expander.indices(record, "saved_as")?;
+        let saved_as: Vec<ClassId> = self.evaluator.indices(record, "saved_as")?;
         let bank = |class: &ClassId| self.catalog.classes[class.index()].bank;
         if (1..saved_as.len()).any(|at| saved_as[..at].iter().any(|other| bank(other) == bank(&saved_as[at])))
         {
@@ -88,19 +88,19 @@ impl<'a> Describer<'_, 'a> {
             names: record.list("names", Value::string)?,
             arguments: record.list("arguments", argument_place)?,
             results: record.list("results", place)?,
-            saved: self.expander.indices(record, "saved")?,
+            saved: self.evaluator.indices(record, "saved")?,
             slot: record.power_of_two("slot")?.unwrap_or(self.catalog.pointer.bytes()),
             home_area: record.count("home_area")?.unwrap_or(0),
             returns_hidden_pointer: record.flag("returns_hidden_pointer")?,
             extend_to: record.power_of_two("extend_to")?,
             extend_results_to: record.power_of_two("extend_results_to")?,
-            count: self.expander.optional_index(record, "count")?.zip(count_in),
-            variadic_save: self.expander.indices(record, "variadic_save")?,
+            count: self.evaluator.optional_index(record, "count")?.zip(count_in),
+            variadic_save: self.evaluator.indices(record, "variadic_save")?,
             save_area: record
                 .optional("save_area", |area| area.keyword(&areas))?
                 .unwrap_or(SaveArea::Adjacent),
             va_list: record.list("va_list", |field| {
-                va_fields.get(self.expander.record(field, Class::VaField)?).cloned()
+                va_fields.get(self.evaluator.record(field, Class::VaField)?).cloned()
             })?,
         })
     }
@@ -108,7 +108,7 @@ impl<'a> Describer<'_, 'a> {
     fn place(&mut self, record: &Record<'a>, cursors: &Table<Cursor>) -> Outcome<Place> {
         record.both_or_neither("put", "take")?;
         let moves = self.mover(record, "put", [0, 1])?.zip(self.mover(record, "take", [1, 0])?);
-        let cursor: Option<CursorId> = self.expander.optional_index(record, "cursor")?;
+        let cursor: Option<CursorId> = self.evaluator.optional_index(record, "cursor")?;
         if let Some(cursor) = cursor.filter(|_| moves.is_none()) {
             let first = &self.catalog.registers[cursors.get(cursor.index())?.registers[0].index()];
             if first.bank.is_none() {
@@ -132,14 +132,14 @@ impl<'a> Describer<'_, 'a> {
         }
         Ok(Place {
             packs,
-            guard: self.expander.guard(record, Site::Place)?,
+            guard: self.evaluator.guard(record, Site::Place)?,
             cursor,
             aligned: record.flag("aligned")?,
             max_align: record.power_of_two("max_align")?,
             straddles: record.flag("straddles")?,
             exhausts: record.flag("exhausts")?,
             together: record.flag("together")?,
-            shadows: self.expander.optional_index(record, "shadows")?,
+            shadows: self.evaluator.optional_index(record, "shadows")?,
             indirect: record.flag("indirect")?,
             moves,
             unsupported: record.optional("unsupported", Value::string)?,
@@ -148,7 +148,7 @@ impl<'a> Describer<'_, 'a> {
 
     /// An instruction with so many register results and inputs, and nothing else.
     fn mover(&self, record: &Record<'a>, field: &str, [outs, ins]: [usize; 2]) -> Outcome<Option<InstId>> {
-        let Some(id): Option<InstId> = self.expander.optional_index(record, field)? else { return Ok(None) };
+        let Some(id): Option<InstId> = self.evaluator.optional_index(record, field)? else { return Ok(None) };
         let inst = self.catalog.insts.get(id.index())?;
         if (inst.outs.len(), inst.ins.len()) == (outs, ins)
             && inst.params().all(|param| matches!(param.kind, ParamKind::Register(_)))
@@ -172,13 +172,13 @@ impl<'a> Describer<'_, 'a> {
             ("save_area", VaBase::SaveArea),
         ];
         let field = VaField {
-            ty: self.expander.integer_type(record.required("type")?)?,
+            ty: self.evaluator.integer_type(record.required("type")?)?,
             base: record.optional("base", |base| base.keyword(&bases))?.unwrap_or(VaBase::None),
             offset: self
-                .expander
+                .evaluator
                 .function_field(record, "offset", &[], Site::VaField)?
                 .unwrap_or(Expr::Int(0)),
-            cursor: self.expander.optional_index(record, "cursor")?,
+            cursor: self.evaluator.optional_index(record, "cursor")?,
         };
         if field.base != VaBase::None && field.ty != self.catalog.pointer {
             return invalid("a field with a `base` must have the pointer type", record.span_of("type"))

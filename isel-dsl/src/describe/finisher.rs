@@ -6,16 +6,16 @@ use dag_core::id::{InstId, RegId};
 use super::Describer;
 use super::roles::{Role, Wanted};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Expander, Value};
+use crate::evaluate::{Class, Evaluator, Value};
 use crate::failure::Outcome;
 
 /// In place of an instruction that only the shared code generator would make.
 pub const NO_INST: InstId = InstId(u16::MAX);
 
-pub fn finisher(expander: &Expander) -> Outcome<Option<Finisher>> {
-    let Some(record) = expander.single(Class::Finisher)? else { return Ok(None) };
+pub fn finisher(evaluator: &Evaluator) -> Outcome<Option<Finisher>> {
+    let Some(record) = evaluator.single(Class::Finisher)? else { return Ok(None) };
     let unused =
-        [Class::Frame, Class::Convention].into_iter().flat_map(|class| expander.records_of(class)).next();
+        [Class::Frame, Class::Convention].into_iter().flat_map(|class| evaluator.records_of(class)).next();
     if let Some(unused) = unused {
         return Diagnostic::error(
             Code::NotAllowed,

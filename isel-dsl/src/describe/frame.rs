@@ -6,11 +6,11 @@ use dag_core::id::{FormId, RegId};
 
 use super::Describer;
 use super::convention::C_CONVENTION;
-use super::fields::invalid;
 use super::roles::Input::{Fixed, Imm, Symbol};
 use super::roles::{Role, Wanted};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Record, Value};
+use crate::evaluate::invalid;
+use crate::evaluate::{Class, Record, Value};
 use crate::failure::Outcome;
 
 impl<'a> Describer<'_, 'a> {
@@ -29,10 +29,10 @@ impl<'a> Describer<'_, 'a> {
             stack_pointer: self
                 .reserved(record, "stack_pointer")?
                 .ok_or_else(|| record.lacks("stack_pointer"))?,
-            frame_pointer: self.expander.required_index(record, "frame_pointer")?,
-            base_pointer: self.expander.required_index(record, "base_pointer")?,
+            frame_pointer: self.evaluator.required_index(record, "frame_pointer")?,
+            base_pointer: self.evaluator.required_index(record, "base_pointer")?,
             align: record.power_of_two("align")?.ok_or_else(|| record.lacks("align"))?,
-            return_address: self.expander.required_index(record, "return_address")?,
+            return_address: self.evaluator.required_index(record, "return_address")?,
             return_address_pushed: record.flag("return_address_pushed")?,
             return_address_offset: record.count("return_address_offset")?,
             return_address_moves: {
@@ -55,11 +55,11 @@ impl<'a> Describer<'_, 'a> {
             realign: self.in_role("realign", record.required("realign")?, adjust)?,
             push: record.optional("push", |inst| self.in_role("push", inst, Role::new(&[], &result)))?,
             pop: record.optional("pop", |inst| self.in_role("pop", inst, Role::new(&result, &[])))?,
-            exception_registers: self.expander.indices(record, "exception_registers")?,
+            exception_registers: self.evaluator.indices(record, "exception_registers")?,
             eh_return: record.optional("eh_return", |inst| {
                 self.in_sequence_role("eh_return", inst, Control::Return, &[[Fixed, Fixed]])
             })?,
-            eh_saved: self.expander.indices(record, "eh_saved")?,
+            eh_saved: self.evaluator.indices(record, "eh_saved")?,
             probe: record.optional("probe", |inst| {
                 self.in_sequence_role("probe", inst, Control::Continues, &[[Fixed, Imm]])
             })?,
@@ -76,7 +76,7 @@ impl<'a> Describer<'_, 'a> {
             })?,
             limit_offset: record.optional("limit_offset", Value::number)?,
             guard_offset: record.optional("guard_offset", Value::number)?,
-            red_zone_types: record.list("red_zone_types", |ty| self.expander.ty(ty))?,
+            red_zone_types: record.list("red_zone_types", |ty| self.evaluator.ty(ty))?,
         };
         if frame.add.is_empty() {
             return invalid("`add` can't be empty", record.required("add")?.span).into();
@@ -113,12 +113,12 @@ impl<'a> Describer<'_, 'a> {
     }
 
     fn stack_form(&self, value: &Value<'a>) -> Outcome<FormId> {
-        let id: FormId = self.expander.index(value)?;
+        let id: FormId = self.evaluator.index(value)?;
         let form = self.catalog.forms.get(id.index())?;
         let fault = match form.parts.get(1).map(|part| part.kind) {
             Some(ParamKind::Imm(imm)) if self.fits(&form.parts, &[self.pointer_register(), Wanted::Imm]) => {
                 let accepts = &self.catalog.imms.get(imm.index())?.accepts;
-                if evaluate(accepts, &self.expander.functions, &[0], &()) != Some(0) {
+                if evaluate(accepts, &self.evaluator.definitions.functions, &[0], &()) != Some(0) {
                     return Ok(id);
                 }
                 "its immediate must accept 0, for an address that is already in a register"
@@ -165,7 +165,7 @@ impl<'a> Describer<'_, 'a> {
         if !convention.list("names", Value::string)?.iter().any(|name| name == C_CONVENTION) {
             return Ok(());
         }
-        let saved: Vec<RegId> = self.expander.indices(convention, "saved")?;
+        let saved: Vec<RegId> = self.evaluator.indices(convention, "saved")?;
         let register = |id: RegId| &self.catalog.registers[id.index()];
         for (field, id) in [("frame_pointer", frame.frame_pointer), ("base_pointer", frame.base_pointer)] {
             if register(id).bank.is_some() && !saved.contains(&id) {
@@ -179,7 +179,7 @@ impl<'a> Describer<'_, 'a> {
             if let Some(id) = inst.ins.iter().filter_map(|input| input.fixed).find(|id| saved.contains(id)) {
                 let message =
                     format!("the tail call `{}` can't take an operand in `{}`", inst.name, register(id).name);
-                return invalid(message, self.expander.sources.span(&inst.origin))
+                return invalid(message, self.evaluator.sources.span(&inst.origin))
                     .also(convention.span_of("saved"), "the epilogue restores it first")
                     .into();
             }
@@ -207,7 +207,7 @@ impl<'a> Describer<'_, 'a> {
     }
 
     fn reserved(&self, record: &Record<'a>, field: &str) -> Outcome<Option<RegId>> {
-        let id: Option<RegId> = self.expander.optional_index(record, field)?;
+        let id: Option<RegId> = self.evaluator.optional_index(record, field)?;
         match id.map(|id| &self.catalog.registers[id.index()]) {
             Some(register) if register.bank.is_some() => {
                 let error = invalid(format!("`{field}` must be a reserved register"), record.span_of(field));

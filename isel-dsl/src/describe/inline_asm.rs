@@ -5,8 +5,8 @@ use dag_core::id::ClassId;
 use dag_core::ty::Ty;
 
 use super::Describer;
-use super::fields::invalid;
-use crate::expand::{Record, Site, Value};
+use crate::evaluate::invalid;
+use crate::evaluate::{Record, Site, Value};
 use crate::failure::Outcome;
 
 impl<'a> Describer<'_, 'a> {
@@ -16,10 +16,10 @@ impl<'a> Describer<'_, 'a> {
             return Ok((letter, Constraint::Staged(Box::new(self.staging(record)?))));
         }
         let meanings = [
-            self.expander.optional_index(record, "class")?.map(Constraint::Class),
-            self.expander.optional_index(record, "register")?.map(Constraint::Register),
-            self.expander.optional_index(record, "imm")?.map(Constraint::Imm),
-            self.expander.optional_index(record, "operand")?.map(Constraint::Operand),
+            self.evaluator.optional_index(record, "class")?.map(Constraint::Class),
+            self.evaluator.optional_index(record, "register")?.map(Constraint::Register),
+            self.evaluator.optional_index(record, "imm")?.map(Constraint::Imm),
+            self.evaluator.optional_index(record, "operand")?.map(Constraint::Operand),
         ];
         only(meanings).map(|meaning| (letter, meaning)).ok_or_else(|| {
             invalid("a `Constraint` sets one of `class`, `register`, `imm` and `operand`", record.span).into()
@@ -34,7 +34,7 @@ impl<'a> Describer<'_, 'a> {
         if record.field("discard").is_some() {
             record.required("register")?;
         }
-        let class: ClassId = self.expander.required_index(record, "class")?;
+        let class: ClassId = self.evaluator.required_index(record, "class")?;
         let carrier =
             Param::plain("r", ParamKind::Register(class), self.catalog.classes[class.index()].types[0]);
         let mut lines = |field| -> Outcome<Template> {
@@ -45,7 +45,7 @@ impl<'a> Describer<'_, 'a> {
             before: lines("before")?,
             after: lines("after")?,
             discard: self.optional_template(record, "discard", &[])?,
-            register: self.expander.optional_index(record, "register")?,
+            register: self.evaluator.optional_index(record, "register")?,
         })
     }
 
@@ -54,7 +54,7 @@ impl<'a> Describer<'_, 'a> {
         let meanings = [
             record.optional("bits", Value::number)?.map(Modifier::Bits),
             record.optional("part", Value::number)?.map(Modifier::Part),
-            self.expander.function_field(record, "print", &["c"], Site::Imm(Ty::I64))?.map(Modifier::Number),
+            self.evaluator.function_field(record, "print", &["c"], Site::Imm(Ty::I64))?.map(Modifier::Number),
         ];
         only(meanings)
             .map(|meaning| (letter, meaning))

@@ -1,18 +1,17 @@
 //! Instructions, with what their meanings show about them.
 
 use dag_core::description::{Control, Inst, Param, ParamKind};
-use dag_core::id::{InstId, RegId, StateId};
+use dag_core::id::{RegId, StateId};
 use dag_core::op::{Behaviour, Op};
-use dag_core::rule::Phase;
 
 use super::Describer;
-use super::fields::invalid;
 use super::operands::operations;
 use super::params::without_spans;
+use super::statements::{statements, whole_register_writes};
 use super::template::check_all_printed;
-use crate::expand::{Class, Record, Site, Value};
+use crate::evaluate::invalid;
+use crate::evaluate::{Class, Record, Site, Value};
 use crate::failure::Outcome;
-use crate::typing::Maker;
 
 pub fn control_of(op: Op) -> Option<Control> {
     Some(match op {
@@ -48,7 +47,7 @@ impl<'a> Describer<'_, 'a> {
             Ok(template)
         });
         // A mistake in one doesn't hide a mistake in the other.
-        let (sem, asm) = (self.expander.errors.pass(sem), self.expander.errors.pass(asm));
+        let (sem, asm) = (self.evaluator.errors.pass(sem), self.evaluator.errors.pass(asm));
         let (sem, asm) = (sem?, asm?);
 
         let ops = operations(&sem);
@@ -68,14 +67,17 @@ impl<'a> Describer<'_, 'a> {
             .iter()
             .filter_map(|(out, _)| if let ParamKind::State(state) = out.kind { Some(state) } else { None });
         let writes_states = written.chain(clobbered_states).fold(0, |states, state| states | 1 << state.0);
-        let lines = asm.lines.len() as u32;
-        let inst = Inst {
+        let statements = statements(&asm);
+        let lines = statements.len() as u32;
+        let mut inst = Inst {
             name: record.owned_name(),
-            origin: self.expander.origin(record),
+            origin: self.evaluator.origin(record),
             outs: without_spans(outs),
             ins: without_spans(ins),
             temps: without_spans(temps),
             asm,
+            statements,
+            whole_register_writes: 0,
             sem,
             clobbers,
             calls: record.flag("calls")?,
@@ -86,14 +88,15 @@ impl<'a> Describer<'_, 'a> {
             cost: record.count("cost")?.unwrap_or(lines),
             size: record.count("size")?.unwrap_or(lines.saturating_mul(self.instruction_size()?)),
             delay_slot: record.flag("delay_slot")?,
-            inverse: self.expander.optional_index(record, "inverse")?,
+            inverse: self.evaluator.optional_index(record, "inverse")?,
             range: record.optional("range", Value::number)?,
-            untied: self.expander.optional_index(record, "untied")?,
+            untied: self.evaluator.optional_index(record, "untied")?,
             trusted: record.optional("trusted", Value::string)?,
             implements,
             unit: record.text_or("unit", "")?,
-            guard: self.expander.guard(record, Site::InstGuard)?,
+            guard: self.evaluator.guard(record, Site::InstGuard)?,
         };
+        inst.whole_register_writes = whole_register_writes(&inst, &self.catalog.classes);
         for (field, is_set) in [("delay_slot", inst.delay_slot), ("range", inst.range.is_some())] {
             if is_set && control == Control::Continues {
                 let message = format!("`{}` has a `{field}`, but its `sem` doesn't jump", inst.name);
@@ -107,29 +110,18 @@ impl<'a> Describer<'_, 'a> {
                 .note("its `sem` doesn't jump either")
                 .into();
         }
-        let maker = Maker {
-            name: &inst.name,
-            origin: &inst.origin,
-            phase: Phase::Select,
-            op: Op::Machine(InstId::new(record.index)),
-            ins: &inst.ins,
-            results: inst.outs.iter().map(|out| out.ty).collect(),
-            sem: &inst.sem,
-            guard: inst.guard.as_ref(),
-        };
-        self.add_pattern(record, &maker)?;
         Ok(inst)
     }
 
     fn clobbers(&self, record: &Record<'a>) -> Outcome<(Vec<RegId>, Vec<StateId>)> {
         let (mut registers, mut states) = (Vec::new(), Vec::new());
         record.list("clobbers", |value| {
-            if let Some((_, Class::State)) = self.expander.as_record(value)? {
-                let state: StateId = self.expander.index(value)?;
+            if let Some((_, Class::State)) = self.evaluator.as_record(value)? {
+                let state: StateId = self.evaluator.index(value)?;
                 self.catalog.states.get(state.index())?;
                 states.push(state);
             } else {
-                registers.push(self.expander.index(value)?);
+                registers.push(self.evaluator.index(value)?);
             }
             Ok(())
         })?;

@@ -4,7 +4,6 @@ mod assembler;
 mod branches;
 mod classes;
 mod convention;
-mod fields;
 mod finisher;
 mod frame;
 mod inline_asm;
@@ -13,48 +12,56 @@ mod operands;
 mod params;
 mod registers;
 mod roles;
+mod statements;
 mod template;
 
-use dag_core::description::{Description, Finisher, Unsupported};
+use dag_core::description::{Capabilities, Description, Finisher, Unsupported};
 use dag_core::op::{Op, Second, Subject};
-use dag_core::rule::{Origin, Rule};
+use dag_core::rule::Origin;
 
-use crate::Prelude;
 use crate::catalog::{Catalog, Table};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Expander, Record, RecordId, ScopeId, Value, unknown};
-use crate::failure::{Failure, Outcome, wrong_arity};
-use crate::sources::Span;
-use crate::syntax::ast;
-use crate::typing::{self, Rules};
+use crate::evaluate::{Class, Evaluator, Record, Value, invalid, unknown};
+use crate::expand::{Expanded, UnsupportedItem};
+use crate::failure::{Failure, Outcome, StageOutput, wrong_arity};
+use crate::sources::{Sources, Span};
 
 const DEFAULT_INSTRUCTION_SIZE: u32 = 4;
 const DEFAULT_INLINE_STORES: u32 = 8;
 
+pub struct Described {
+    /// The records that rules can refer to, including those of a description that has errors.
+    pub catalog: Catalog,
+    /// Absent if a record has an error.
+    pub description: Option<Description>,
+    /// Where the `target` record is.
+    pub origin: Origin,
+}
+
 struct Describer<'d, 'a> {
-    expander: &'d mut Expander<'a>,
+    expanded: &'d Expanded<'a>,
+    evaluator: &'d mut Evaluator<'a>,
     catalog: Catalog,
     target: Record<'a>,
     finisher: Option<Finisher>,
-    /// Those made from a `sem`.
-    rules: Vec<Rule>,
 }
 
-/// Later tables refer to earlier ones. A record with an error leaves a gap, and what needs it fails in silence.
-pub fn describe(
-    expander: &mut Expander,
-    target: RecordId,
-    prelude: Prelude,
-) -> Outcome<(Description, Origin, Rules)> {
-    let target = expander.records[target.index()].clone();
-    let finisher = finisher::finisher(expander)?;
-    let catalog = registers::catalog(expander, &target, finisher.is_some())?;
-    let mut this = Describer { expander, catalog, target, finisher, rules: Vec::new() };
+pub fn describe(expanded: &Expanded, sources: &mut Sources) -> StageOutput<Described> {
+    Evaluator::run(expanded.definitions.clone(), sources, |evaluator| describe_records(expanded, evaluator))
+}
+
+/// Describes one class of records after another, since later classes refer to earlier ones. A record with an error
+/// leaves a gap in its table, and whatever needs that record fails without a further message.
+fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) -> Outcome<Described> {
+    let target = evaluator.records()[expanded.target.index()].clone();
+    let finisher = finisher::finisher(evaluator)?;
+    let catalog = registers::catalog(evaluator, &target, finisher.is_some())?;
+    let mut this = Describer { expanded, evaluator, catalog, target, finisher };
 
     let features = this.table(Class::Feature, Describer::feature);
     this.catalog.states = this.table(Class::State, Describer::state);
     this.catalog.condition_states =
-        this.table(Class::Condition, |this, record| this.expander.required_index(record, "state"));
+        this.table(Class::Condition, |this, record| this.evaluator.required_index(record, "state"));
     this.catalog.entry_values = this.table(Class::EntryValue, Describer::entry_value);
     this.catalog.imms = this.table(Class::Imm, Describer::imm);
     this.catalog.operands = this.table(Class::Operand, Describer::operand);
@@ -85,52 +92,52 @@ pub fn describe(
     let address_spaces = this.table(Class::AddressSpace, |_, record| address_spaces(record));
     let unsupported = this.unsupported();
 
-    let mut rules = Rules { rules: std::mem::take(&mut this.rules), probes: Vec::new() };
-    typing::rules(this.expander, &this.catalog, prelude, &mut rules);
-
-    let Describer { expander, catalog, target, finisher, .. } = this;
+    let Describer { evaluator, catalog, target, finisher, .. } = this;
     let stores = |field| Ok::<_, Failure>(target.count(field)?.unwrap_or(DEFAULT_INLINE_STORES));
-    let description = Description {
-        name: target.owned_name(),
-        summary: summary(expander, target.span),
-        triples: target.list("triples", Value::string)?,
-        assumes: target.list("assumes", signed_feature)?,
-        big_endian: expander.big_endian == Some(true),
-        pointer: catalog.pointer,
-        boolean: catalog.boolean,
-        legal: catalog.legal,
-        misaligned: target.list("misaligned", |ty| expander.ty(ty))?,
-        address_spaces: address_spaces.complete()?.concat(),
-        prefer_sign_extension: target.flag("prefer_sign_extension")?,
-        copy_limit: stores("copy_limit")?,
-        move_limit: stores("move_limit")?,
-        set_limit: stores("set_limit")?,
-        registers: catalog.registers,
-        classes: catalog.classes,
-        banks: catalog.banks,
-        states: catalog.states.complete()?,
-        conditions: conditions.complete()?,
-        entry_values: catalog.entry_values.complete()?,
-        features: features.complete()?,
-        imms: catalog.imms.complete()?,
-        relocations: catalog.relocations.complete()?,
-        operands: catalog.operands.complete()?,
-        forms: catalog.forms.complete()?,
-        customs: customs.complete()?,
-        insts: catalog.insts.complete()?,
-        functions: std::mem::take(&mut expander.functions),
-        hooks: std::mem::take(&mut expander.hooks),
-        unsupported,
-        capabilities: dag_core::description::Capabilities::of(finisher.as_ref()),
-        finisher,
-        cursors: cursors.complete()?,
-        conventions: conventions.ok_or(Failure::Reported)?,
-        frame: frame.ok_or(Failure::Reported)?,
-        branches: branches.ok_or(Failure::Reported)?,
-        assembler: assembler.ok_or(Failure::Reported)?,
-        runtime_names: runtime_names.complete()?,
+    let assemble = || {
+        Ok(Description {
+            name: target.owned_name(),
+            summary: summary(evaluator, target.span),
+            triples: target.list("triples", Value::string)?,
+            assumes: target.list("assumes", signed_feature)?,
+            big_endian: evaluator.definitions.big_endian == Some(true),
+            pointer: catalog.pointer,
+            boolean: catalog.boolean,
+            legal: catalog.legal.clone(),
+            misaligned: target.list("misaligned", |ty| evaluator.ty(ty))?,
+            address_spaces: address_spaces.complete()?.concat(),
+            prefer_sign_extension: target.flag("prefer_sign_extension")?,
+            copy_limit: stores("copy_limit")?,
+            move_limit: stores("move_limit")?,
+            set_limit: stores("set_limit")?,
+            registers: catalog.registers.clone(),
+            classes: catalog.classes.clone(),
+            banks: catalog.banks.clone(),
+            states: catalog.states.clone().complete()?,
+            conditions: conditions.complete()?,
+            entry_values: catalog.entry_values.clone().complete()?,
+            features: features.complete()?,
+            imms: catalog.imms.clone().complete()?,
+            relocations: catalog.relocations.clone().complete()?,
+            operands: catalog.operands.clone().complete()?,
+            forms: catalog.forms.clone().complete()?,
+            customs: customs.complete()?,
+            insts: catalog.insts.clone().complete()?,
+            functions: expanded.definitions.functions.clone(),
+            hooks: expanded.definitions.hooks.clone(),
+            unsupported,
+            capabilities: Capabilities::of(finisher.as_ref()),
+            finisher,
+            cursors: cursors.complete()?,
+            conventions: conventions.ok_or(Failure::Reported)?,
+            frame: frame.ok_or(Failure::Reported)?,
+            branches: branches.ok_or(Failure::Reported)?,
+            assembler: assembler.ok_or(Failure::Reported)?,
+            runtime_names: runtime_names.complete()?,
+        })
     };
-    Ok((description, expander.origin(&target), rules))
+    let description = assemble();
+    Ok(Described { catalog, description: evaluator.keep(description), origin: evaluator.origin(&target) })
 }
 
 impl<'a> Describer<'_, 'a> {
@@ -139,13 +146,13 @@ impl<'a> Describer<'_, 'a> {
         class: Class,
         mut describe: impl FnMut(&mut Self, &Record<'a>) -> Outcome<T>,
     ) -> Table<T> {
-        let records = self.expander.records_of(class);
-        Table(records.iter().map(|record| self.check(|this| describe(this, record))).collect())
+        let records = self.expanded.definitions.records.iter().filter(|record| record.class == Some(class));
+        Table(records.map(|record| self.check(|this| describe(this, record))).collect())
     }
 
     fn check<T>(&mut self, step: impl FnOnce(&mut Self) -> Outcome<T>) -> Option<T> {
-        let outcome = if self.expander.errors.is_full() { Err(Failure::Reported) } else { step(self) };
-        self.expander.keep(outcome)
+        let outcome = if self.evaluator.errors.is_full() { Err(Failure::Reported) } else { step(self) };
+        self.evaluator.keep(outcome)
     }
 
     fn instruction_size(&self) -> Outcome<u32> {
@@ -153,27 +160,19 @@ impl<'a> Describer<'_, 'a> {
     }
 
     fn required_record(&self, class: Class) -> Outcome<Record<'a>> {
-        self.expander
+        self.evaluator
             .single(class)?
-            .ok_or_else(|| missing_record(self.expander, &self.target, &class.with_article()))
+            .ok_or_else(|| missing_record(self.evaluator, &self.target, &class.with_article()))
     }
 
     fn unsupported(&mut self) -> Vec<Unsupported> {
-        let declared = std::mem::take(&mut self.expander.unsupported);
-        let each = declared
-            .into_iter()
-            .flat_map(|(bases, reason, scope)| bases.iter().map(move |base| (base, reason, scope)));
-        each.filter_map(|(base, reason, scope)| self.check(|this| this.one_unsupported(base, reason, scope)))
-            .collect()
+        let items = self.expanded.items.unsupported.iter();
+        items.filter_map(|item| self.check(|this| this.one_unsupported(item))).collect()
     }
 
-    fn one_unsupported(
-        &mut self,
-        base: &'a ast::Base,
-        reason: &ast::Name,
-        scope: ScopeId,
-    ) -> Outcome<Unsupported> {
-        let value = self.expander.evaluate_name(&base.name, scope)?;
+    fn one_unsupported(&mut self, item: &UnsupportedItem<'a>) -> Outcome<Unsupported> {
+        let &UnsupportedItem { operation: base, reason, scope } = item;
+        let value = self.evaluator.evaluate_name(&base.name, scope)?;
         let name = value.name().unwrap_or(&base.name.text);
         let Some((op, signature)) = Op::from_name(name).and_then(|op| Some((op, op.signature()?))) else {
             let known = Op::GENERIC.iter().filter_map(|op| op.signature()).map(|signature| signature.name);
@@ -187,22 +186,22 @@ impl<'a> Describer<'_, 'a> {
                 most,
                 base.arguments.len(),
                 "type",
-                self.expander.place(base.span, scope),
+                self.evaluator.place(base.span, scope),
             )
             .into();
         }
         let types = base
             .arguments
             .iter()
-            .map(|ty| self.expander.evaluate(ty, scope).and_then(|ty| self.expander.ty(&ty)));
+            .map(|ty| self.evaluator.evaluate(ty, scope).and_then(|ty| self.evaluator.ty(&ty)));
         let types = types.collect::<Outcome<_>>()?;
-        Ok(Unsupported { op, types, reason: String::from(&*self.expander.string_text(reason, scope)?) })
+        Ok(Unsupported { op, types, reason: String::from(&*self.evaluator.string_text(reason, scope)?) })
     }
 }
 
 /// Says nothing if the record may be one whose class couldn't be worked out.
-fn missing_record(expander: &Expander, target: &Record, what: &str) -> Failure {
-    if expander.records.iter().any(|record| record.class.is_none()) {
+fn missing_record(evaluator: &Evaluator, target: &Record, what: &str) -> Failure {
+    if evaluator.records().iter().any(|record| record.class.is_none()) {
         return Failure::Reported;
     }
     let error = Diagnostic::error(Code::MissingRecord, format!("the target `{}` needs {what}", target.name));
@@ -210,8 +209,8 @@ fn missing_record(expander: &Expander, target: &Record, what: &str) -> Failure {
 }
 
 /// The first line of the `///` comment above `span`.
-fn summary(expander: &Expander, span: Span) -> String {
-    let file = expander.sources.file(span.file);
+fn summary(evaluator: &Evaluator, span: Span) -> String {
+    let file = evaluator.sources.file(span.file);
     let above = file.text[..file.line_of(span.start as usize).1].lines().rev();
     above.map_while(|line| line.trim_start().strip_prefix("///")).last().unwrap_or("").trim().to_owned()
 }
@@ -226,7 +225,7 @@ fn signed_feature(value: &Value) -> Outcome<String> {
     if text.strip_prefix(['+', '-']).is_some_and(|name| !name.is_empty() && !name.contains(',')) {
         return Ok(text);
     }
-    let error = fields::invalid("an assumption is a sign and the name of one feature", value.span);
+    let error = invalid("an assumption is a sign and the name of one feature", value.span);
     error
         .help("write `\"+name\"` if the instructions need it, and `\"-name\"` if they can't honour it")
         .into()

@@ -3,7 +3,7 @@
 use dag_core::description::{Custom, Form, Imm, Operand, Param, ParamKind, Relocation};
 use dag_core::id::{FormId, OperandId};
 use dag_core::op::Op;
-use dag_core::rule::{Meaning, Node, Phase, Term};
+use dag_core::rule::{Meaning, Node, Term};
 use dag_core::ty::Ty;
 use smallvec::SmallVec;
 
@@ -13,11 +13,11 @@ use super::params::without_spans;
 use super::template::check_all_printed;
 use crate::catalog::{Catalog, NodeSignature, Table};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Record, Site, Value};
+use crate::evaluate::{Record, Site, Value};
 use crate::failure::{Failure, Outcome, over_limit};
 use crate::limits;
 use crate::sources::Span;
-use crate::typing::{self, Maker};
+use crate::typing;
 
 /// Each operation in a meaning.
 pub fn operations(meaning: &Meaning) -> SmallVec<[Op; 8]> {
@@ -36,18 +36,18 @@ fn argument<'r, 'a>(record: &'r Record<'a>) -> Outcome<&'r Value<'a>> {
 
 impl<'a> Describer<'_, 'a> {
     pub(super) fn imm(&mut self, record: &Record<'a>) -> Outcome<Imm> {
-        let ty = self.expander.ty(argument(record)?)?;
-        let accepts = self.expander.function_field(record, "accepts", &["c"], Site::Imm(ty))?;
+        let ty = self.evaluator.ty(argument(record)?)?;
+        let accepts = self.evaluator.function_field(record, "accepts", &["c"], Site::Imm(ty))?;
         Ok(Imm {
             name: record.owned_name(),
             ty,
             accepts: accepts.ok_or_else(|| record.lacks("accepts(c)"))?,
-            print: self.expander.function_field(record, "print", &["c"], Site::Imm(ty))?,
+            print: self.evaluator.function_field(record, "print", &["c"], Site::Imm(ty))?,
         })
     }
 
     pub(super) fn relocation(&mut self, record: &Record<'a>) -> Outcome<Relocation> {
-        let ty = self.expander.integer_type(record.required("type")?)?;
+        let ty = self.evaluator.integer_type(record.required("type")?)?;
         let mut symbol = [(Param::plain("s", ParamKind::Symbol, self.catalog.pointer), record.span)];
         let mut value = [(Param::plain("value", ParamKind::Symbol, ty), record.span_of("type"))];
         let asm = self.inline_template(record.required("asm")?, &[&symbol[0].0])?;
@@ -61,12 +61,17 @@ impl<'a> Describer<'_, 'a> {
 
     pub(super) fn operand(&mut self, record: &Record<'a>) -> Outcome<Operand> {
         let ty = self.legal_type(argument(record)?)?;
-        Ok(Operand { name: record.owned_name(), origin: self.expander.origin(record), ty, forms: Vec::new() })
+        Ok(Operand {
+            name: record.owned_name(),
+            origin: self.evaluator.origin(record),
+            ty,
+            forms: Vec::new(),
+        })
     }
 
     pub(super) fn check_has_forms(&mut self, record: &Record<'a>) -> Outcome<()> {
         let operand = self.catalog.operands.get(record.index)?;
-        if operand.forms.is_empty() && self.expander.errors.is_empty() {
+        if operand.forms.is_empty() && !self.expanded.has_errors && self.evaluator.errors.is_empty() {
             return Diagnostic::error(
                 Code::MissingRecord,
                 format!("the operand `{}` has no forms", record.name),
@@ -79,7 +84,7 @@ impl<'a> Describer<'_, 'a> {
     }
 
     pub(super) fn form(&mut self, record: &Record<'a>) -> Outcome<Form> {
-        let operand: OperandId = self.expander.index(argument(record)?)?;
+        let operand: OperandId = self.evaluator.index(argument(record)?)?;
         let ty = self.catalog.operands.get(operand.index())?.ty;
         let mut parts = self.parts(record)?;
         let mut value = [(Param::plain("value", ParamKind::Operand(operand), ty), argument(record)?.span)];
@@ -91,45 +96,17 @@ impl<'a> Describer<'_, 'a> {
         check_all_printed(&asm, &parts.iter().collect::<Vec<_>>(), 0, record.span_of("asm"))?;
         let form = Form {
             name: record.owned_name(),
-            origin: self.expander.origin(record),
+            origin: self.evaluator.origin(record),
             operand,
             parts: without_spans(parts),
             asm,
             sem,
             cost: record.count("cost")?.unwrap_or(0),
         };
-        let maker = Maker {
-            name: &form.name,
-            origin: &form.origin,
-            phase: Phase::Match(operand),
-            op: Op::Form(FormId::new(record.index)),
-            ins: &form.parts,
-            results: vec![ty],
-            sem: &form.sem,
-            guard: None,
-        };
-        self.add_pattern(record, &maker)?;
         if let Some(operand) = &mut self.catalog.operands.0[operand.index()] {
             operand.forms.push(FormId::new(record.index));
         }
         Ok(form)
-    }
-
-    pub(super) fn add_pattern(&mut self, record: &Record<'a>, maker: &Maker) -> Outcome<()> {
-        let wanted = record.optional("pattern", Value::bool)?;
-        if wanted == Some(false) {
-            return Ok(());
-        }
-        match typing::rule_from_sem(maker, &self.catalog) {
-            Ok(rule) => self.rules.push(rule),
-            Err(reason) if wanted == Some(true) => {
-                let message = format!("the `sem` of `{}` can't be a pattern", record.name);
-                let error = Diagnostic::error(Code::InvalidField, message).at(record.span_of("sem"), reason);
-                return error.help("write a rule that selects it").into();
-            }
-            Err(_) => {}
-        }
-        Ok(())
     }
 
     pub(super) fn node_signature(&mut self, record: &Record<'a>) -> Outcome<NodeSignature> {
@@ -147,7 +124,7 @@ impl<'a> Describer<'_, 'a> {
             |param: &Param| (param.ty, if let ParamKind::Imm(imm) = param.kind { Some(imm) } else { None });
         Ok(Custom {
             name: record.owned_name(),
-            origin: self.expander.origin(record),
+            origin: self.evaluator.origin(record),
             results: outs.iter().map(|(out, _)| out.ty).collect::<Vec<Ty>>(),
             ins: ins.iter().map(|(param, _)| input(param)).collect(),
             sem,
@@ -164,7 +141,7 @@ impl<'a> Describer<'_, 'a> {
         allowed: impl Fn(&Catalog, &Node) -> bool,
     ) -> Outcome<Meaning> {
         let sem = record.required("sem")?;
-        let meaning = typing::meaning(self.expander, &self.catalog, sem, ins, outs)?;
+        let meaning = typing::meaning(self.evaluator, &self.catalog, sem, ins, outs)?;
         let mut refused = None;
         meaning.body.walk(&mut |term| match term {
             Term::Node(node) if !allowed(&self.catalog, node) => refused = refused.or(Some(node.op)),
@@ -230,11 +207,11 @@ impl<'a> Describer<'_, 'a> {
                 .map(|&index| Ok(&*customs.get(index)?.name))
                 .collect::<Outcome<Vec<_>>>()?;
             return Diagnostic::error(Code::Cycle, format!("`{}` is defined in terms of itself", names[0]))
-                .at(self.expander.sources.spans(&customs.get(next)?.origin).pattern, "")
+                .at(self.evaluator.sources.spans(&customs.get(next)?.origin).pattern, "")
                 .note(format!("the cycle is {}", names.join(" -> ")))
                 .into();
         }
-        let span = self.expander.sources.span(&customs.get(start)?.origin);
+        let span = self.evaluator.sources.span(&customs.get(start)?.origin);
         match sizes[start] {
             Some(_) => over_limit("terms in this node, with the nodes that it uses", limits::TERMS, span),
             None => over_limit("nodes that use one another in a row", limits::NESTING, span),

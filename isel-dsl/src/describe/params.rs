@@ -6,7 +6,7 @@ use dag_core::ty::Ty;
 
 use super::Describer;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Record, ScopeId, Value, ValueKind};
+use crate::evaluate::{Class, Record, ScopeId, Value, ValueKind};
 use crate::failure::{Outcome, duplicate, over_limit};
 use crate::limits;
 use crate::sources::Span;
@@ -39,8 +39,8 @@ impl<'a> Describer<'_, 'a> {
             };
             for operand in operands {
                 let (name, span) = (
-                    self.expander.string_text(&operand.name, scope)?,
-                    self.expander.place(operand.span, scope),
+                    self.evaluator.string_text(&operand.name, scope)?,
+                    self.evaluator.place(operand.span, scope),
                 );
                 if let Some(&(_, first)) = lists.iter().flatten().find(|(param, _)| *param.name == *name) {
                     let error = duplicate("operand", &format!("${name}"), span, first);
@@ -66,20 +66,20 @@ impl<'a> Describer<'_, 'a> {
         fields: [&str; N],
     ) -> Outcome<[Params; N]> {
         self.lists(record, fields, |this, field, operand, scope, param| {
-            let kind = this.expander.evaluate_name(&operand.kind, scope)?;
+            let kind = this.evaluator.evaluate_name(&operand.kind, scope)?;
             this.check_is_plain(operand, scope)?;
-            if field == "ins" && matches!(this.expander.as_record(&kind)?, Some((_, Class::Imm))) {
-                let imm: ImmId = this.expander.index(&kind)?;
+            if field == "ins" && matches!(this.evaluator.as_record(&kind)?, Some((_, Class::Imm))) {
+                let imm: ImmId = this.evaluator.index(&kind)?;
                 return Ok(Param {
                     kind: ParamKind::Imm(imm),
                     ty: this.catalog.imms.get(imm.index())?.ty,
                     ..param
                 });
             }
-            if let (Some((id, _)), None) = (this.expander.as_record(&kind)?, this.expander.as_type(&kind)) {
-                return this.expander.records[id.index()].is_not("a type", kind.span).into();
+            if let (Some((id, _)), None) = (this.evaluator.as_record(&kind)?, this.evaluator.as_type(&kind)) {
+                return this.evaluator.records()[id.index()].is_not("a type", kind.span).into();
             }
-            let ty = if field == "fields" { this.expander.ty(&kind)? } else { this.legal_type(&kind)? };
+            let ty = if field == "fields" { this.evaluator.ty(&kind)? } else { this.legal_type(&kind)? };
             let class = this
                 .catalog
                 .legal
@@ -92,7 +92,7 @@ impl<'a> Describer<'_, 'a> {
 
     fn check_is_plain(&self, operand: &ast::Operand, scope: ScopeId) -> Outcome<()> {
         if operand.early || operand.tied.is_some() || operand.fixed.is_some() {
-            let span = self.expander.place(operand.span, scope);
+            let span = self.evaluator.place(operand.span, scope);
             return malformed("only a register of an instruction can be tied, fixed or early", span).into();
         }
         Ok(())
@@ -105,7 +105,7 @@ impl<'a> Describer<'_, 'a> {
             if matches!(kind, ParamKind::Operand(_)) && this.finisher.is_none() {
                 return malformed(
                     "a part of a form can't be an `Operand`",
-                    this.expander.place(operand.span, scope),
+                    this.evaluator.place(operand.span, scope),
                 )
                 .into();
             }
@@ -119,7 +119,7 @@ impl<'a> Describer<'_, 'a> {
         let mut ins: Vec<Param> = Vec::new();
         let lists = self.lists(record, ["ins", "outs", "temps"], |this, field, operand, scope, param| {
             let (kind, ty) = this.param_kind(operand, scope)?;
-            let span = this.expander.place(operand.span, scope);
+            let span = this.evaluator.place(operand.span, scope);
             let param = Param { kind, ty, ..param };
             let param = match (kind, field) {
                 (ParamKind::Register(class), _) => {
@@ -140,20 +140,20 @@ impl<'a> Describer<'_, 'a> {
 
     /// The type of a register is void while its class leaves a choice.
     fn param_kind(&mut self, operand: &ast::Operand, scope: ScopeId) -> Outcome<(ParamKind, Ty)> {
-        let value = self.expander.evaluate_name(&operand.kind, scope)?;
+        let value = self.evaluator.evaluate_name(&operand.kind, scope)?;
         let expected = "a `RegClass`, an `Imm`, an `Operand` or a `State`";
-        let Some((id, class)) = self.expander.as_record(&value)? else {
+        let Some((id, class)) = self.evaluator.as_record(&value)? else {
             return match value.name() {
                 Some("Symbol") => Ok((ParamKind::Symbol, self.catalog.pointer)),
                 Some("Label") => Ok((ParamKind::Label, Ty::VOID)),
                 Some("Condition") => Ok((ParamKind::Condition, Ty::VOID)),
-                Some(name) if self.expander.as_type(&value).is_none() => {
-                    self.expander.unknown_kind(name, value.span).into()
+                Some(name) if self.evaluator.as_type(&value).is_none() => {
+                    self.evaluator.unknown_kind(name, value.span).into()
                 }
                 _ => value.is_not(expected).into(),
             };
         };
-        let record = &self.expander.records[id.index()];
+        let record = &self.evaluator.records()[id.index()];
         let index = record.index;
         Ok(match class {
             Class::RegClass => {
@@ -184,7 +184,7 @@ impl<'a> Describer<'_, 'a> {
         scope: ScopeId,
         ins: &[Param],
     ) -> Outcome<Param> {
-        let span = self.expander.place(operand.span, scope);
+        let span = self.evaluator.place(operand.span, scope);
         let class = &self.catalog.classes[class.index()];
         if field == "temps" {
             param.ty = class.types[0];
@@ -194,8 +194,8 @@ impl<'a> Describer<'_, 'a> {
             return malformed("only a result can be `early`", span).into();
         }
         if let Some(name) = &operand.fixed {
-            let value = self.expander.evaluate_name(name, scope)?;
-            let register: RegId = self.expander.index(&value)?;
+            let value = self.evaluator.evaluate_name(name, scope)?;
+            let register: RegId = self.evaluator.index(&value)?;
             if !class.order.contains(&register) {
                 let error =
                     malformed(format!("{} isn't in the `order` of `{}`", value.describe(), class.name), span);
@@ -207,7 +207,7 @@ impl<'a> Describer<'_, 'a> {
         if field != "outs" || param.early || param.fixed.is_some() {
             return malformed("only a result that is neither early nor fixed can be tied", span).into();
         }
-        let name = self.expander.string_text(name, scope)?;
+        let name = self.evaluator.string_text(name, scope)?;
         let Some(position) = ins.iter().position(|input| *input.name == *name) else {
             return malformed(format!("`${}` is tied to `${name}`, which isn't in `ins`", param.name), span)
                 .into();

@@ -6,28 +6,32 @@ use dag_core::id::{ClassId, ConditionId, RegId, StateId};
 use dag_core::ty::Ty;
 
 use super::classes::classes;
-use super::fields::{invalid, one_line};
 use super::{Describer, missing_record};
 use crate::catalog::{Catalog, Table};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Expander, Record, Site, Value, ValueKind};
+use crate::evaluate::{Class, Evaluator, Record, Site, Value, ValueKind};
+use crate::evaluate::{invalid, one_line};
 use crate::failure::{Failure, Outcome, over_limit};
 use crate::limits;
 
 /// The registers and legal types. Nothing else can be typed without them, so an error here ends the stage.
-pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>, has_finisher: bool) -> Outcome<Catalog> {
-    let registers = expander
+pub fn catalog<'a>(
+    evaluator: &mut Evaluator<'a>,
+    target: &Record<'a>,
+    has_finisher: bool,
+) -> Outcome<Catalog> {
+    let registers = evaluator
         .records_of(Class::Register)
         .iter()
         .map(|record| {
-            let register = register(expander, record);
-            expander.keep(register)
+            let register = register(evaluator, record);
+            evaluator.keep(register)
         })
         .collect();
-    let records = expander.records_of(Class::RegClass);
+    let records = evaluator.records_of(Class::RegClass);
     let mut registers = Table(registers).complete()?;
-    let (classes, banks) = classes(expander, &records, &mut registers, has_finisher)?;
-    check_parts(&expander.records_of(Class::Register), &registers)?;
+    let (classes, banks) = classes(evaluator, &records, &mut registers, has_finisher)?;
+    check_parts(&evaluator.records_of(Class::Register), &registers)?;
 
     let mut legal: Vec<(Ty, ClassId)> = Vec::new();
     for (index, class) in classes.iter().enumerate() {
@@ -43,17 +47,17 @@ pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>, has_finishe
             }
         }
     }
-    let pointer = expander.pointer.ok_or(Failure::Reported)?;
+    let pointer = evaluator.definitions.pointer.ok_or(Failure::Reported)?;
     if legal.iter().all(|&(ty, _)| ty != pointer) {
         return Err(missing_record(
-            expander,
+            evaluator,
             target,
             &format!("a `RegClass` that holds its pointer type `{pointer}`"),
         ));
     }
     let integers = legal.iter().map(|&(ty, _)| ty).filter(|ty| ty.is_int() && !ty.is_vector());
     let boolean = integers.min_by_key(|ty| ty.bits()).unwrap_or(pointer);
-    expander.boolean = Some(boolean);
+    evaluator.boolean = Some(boolean);
     Ok(Catalog {
         pointer,
         boolean,
@@ -73,7 +77,7 @@ pub fn catalog<'a>(expander: &mut Expander<'a>, target: &Record<'a>, has_finishe
     })
 }
 
-fn register<'a>(expander: &mut Expander<'a>, record: &Record<'a>) -> Outcome<Register> {
+fn register<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>) -> Outcome<Register> {
     let names = record.required("asm")?;
     let mut asm = match &names.kind {
         ValueKind::List(names) if !names.is_empty() => {
@@ -88,11 +92,11 @@ fn register<'a>(expander: &mut Expander<'a>, record: &Record<'a>) -> Outcome<Reg
         name: record.owned_name(),
         asm,
         aliases: record.list("aliases", one_line)?,
-        parts: expander.indices(record, "parts")?,
+        parts: evaluator.indices(record, "parts")?,
         dwarf: dwarf.unwrap_or_default(),
         constant,
         bank: None,
-        guard: expander.guard(record, Site::InstGuard)?,
+        guard: evaluator.guard(record, Site::InstGuard)?,
     })
 }
 
@@ -140,7 +144,7 @@ impl<'a> Describer<'_, 'a> {
         }
         Ok(Feature {
             name: record.required("name")?.string()?,
-            implies: self.expander.indices(record, "implies")?,
+            implies: self.evaluator.indices(record, "implies")?,
             cpus: record.list("cpus", Value::string)?,
             default: record.flag("default")?,
         })
@@ -173,11 +177,11 @@ impl<'a> Describer<'_, 'a> {
         let mut truth = [(Param::plain("holds", ParamKind::Condition, Ty::I1), record.span)];
         Ok(Condition {
             name: record.owned_name(),
-            origin: self.expander.origin(record),
+            origin: self.evaluator.origin(record),
             state,
             asm: one_line(record.required("asm")?)?,
             sem: self.pure_meaning(record, &mut fields, &mut truth)?,
-            inverse: self.expander.required_index(record, "inverse")?,
+            inverse: self.evaluator.required_index(record, "inverse")?,
         })
     }
 
@@ -203,7 +207,7 @@ impl<'a> Describer<'_, 'a> {
     }
 
     pub(super) fn entry_value(&mut self, record: &Record<'a>) -> Outcome<EntryValue> {
-        let register: RegId = self.expander.required_index(record, "register")?;
+        let register: RegId = self.evaluator.required_index(record, "register")?;
         let ty = self.legal_type(record.required("type")?)?;
         if self.catalog.registers[register.index()]
             .bank
@@ -221,7 +225,7 @@ impl<'a> Describer<'_, 'a> {
     }
 
     pub(super) fn legal_type(&self, value: &Value<'a>) -> Outcome<Ty> {
-        let ty = self.expander.ty(value)?;
+        let ty = self.evaluator.ty(value)?;
         if self.catalog.is_legal(ty) {
             return Ok(ty);
         }

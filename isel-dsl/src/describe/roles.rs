@@ -5,7 +5,7 @@ use dag_core::id::{FormId, InstId};
 
 use super::Describer;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Record, Value};
+use crate::evaluate::{Record, Value};
 use crate::failure::{Failure, Outcome};
 use crate::sources::Span;
 
@@ -106,7 +106,7 @@ impl<'a> Describer<'_, 'a> {
 
     /// The instruction that `value`, in `field`, names.
     pub(super) fn in_role(&self, field: &str, value: &Value<'a>, role: Role) -> Outcome<InstId> {
-        let id: InstId = self.expander.index(value)?;
+        let id: InstId = self.evaluator.index(value)?;
         let inst = self.catalog.insts.get(id.index())?;
         let fault = match () {
             () if !self.fits(values(&inst.outs), role.outs) || !self.fits(&inst.ins, role.ins) => {
@@ -141,7 +141,7 @@ impl<'a> Describer<'_, 'a> {
         control: Control,
         shapes: &[[Input; 2]],
     ) -> Outcome<InstId> {
-        let id: InstId = self.expander.index(value)?;
+        let id: InstId = self.evaluator.index(value)?;
         let inst = self.catalog.insts.get(id.index())?;
         let fits = |(param, input): (&Param, &Input)| match input {
             Input::Fixed => param.fixed.is_some() && param.ty == self.catalog.pointer,
@@ -169,7 +169,7 @@ impl<'a> Describer<'_, 'a> {
     fn unfit(&self, inst: &Inst, field: &str, span: Span, fault: impl Into<String>) -> Diagnostic {
         Diagnostic::error(Code::Role, format!("`{}` can't serve as `{field}`", inst.name))
             .at(span, fault)
-            .also(self.expander.sources.span(&inst.origin), "defined here")
+            .also(self.evaluator.sources.span(&inst.origin), "defined here")
     }
 
     pub(super) fn check_class_moves(&mut self, record: &Record<'a>, frame: Option<&Frame>) -> Outcome<()> {

@@ -5,7 +5,7 @@ use dag_core::expr::Expr;
 
 use super::Describer;
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
-use crate::expand::{Env, Record, ScopeId, Site, Value, ValueKind, Variables};
+use crate::evaluate::{Env, Record, ScopeId, Site, Value, ValueKind, Variables};
 use crate::failure::{Failure, Outcome};
 use crate::sources::Span;
 use crate::{syntax, typing};
@@ -29,7 +29,7 @@ impl<'a> Describer<'_, 'a> {
             let ValueKind::Text(text, scope) = &element.kind else {
                 return element.is_not("a string or a list of strings").into();
             };
-            self.expander.spend(1 + text.len() / crate::limits::BYTES_PER_STEP, element.span)?;
+            self.evaluator.spend(1 + text.len() / crate::limits::BYTES_PER_STEP, element.span)?;
             for line in text.split('\n') {
                 lines.push(self.line(line, element.span, *scope, params)?);
             }
@@ -115,7 +115,7 @@ impl<'a> Describer<'_, 'a> {
             let var = variables.add(&param.name, param.ty, typing::var_kind(param.kind), span);
             variables.share(param.name.as_str().into(), var);
         }
-        self.expander.expression(
+        self.evaluator.expression(
             &syntax::parse_expression(text, span)?,
             Env::new(scope),
             Site::Operands,

@@ -1,19 +1,20 @@
 //! Walks items: declares what they define, and repeats or chooses those in blocks.
 
-use super::{Entity, Expander, Owner, ScopeId, Space, Value, ValueKind, unknown};
+use super::{Defm, Expander, UnsupportedItem};
 use crate::diagnostic::{Code, Diagnostic, counted};
+use crate::evaluate::{Entity, Owner, RecordId, ScopeId, Space, Value, ValueKind, unknown};
 use crate::failure::{Failure, Outcome, over_limit};
 use crate::limits;
 use crate::sources::Span;
 use crate::syntax::ast::{self, Item};
 
-impl<'a> Expander<'a> {
+impl<'a> Expander<'_, 'a> {
     /// Makes known what other items may use, wherever they stand.
     pub(super) fn declare(&mut self, items: &'a [Item], scope: ScopeId) {
         for item in items {
             if let Item::Let(binding) = item {
-                let bound = self.bind_lazily(binding, scope);
-                self.keep(bound);
+                let bound = self.evaluator.bind_lazily(binding, scope);
+                self.evaluator.keep(bound);
             }
         }
         for item in items {
@@ -22,13 +23,13 @@ impl<'a> Expander<'a> {
                 Item::Multiclass(multi) => (Space::Templates, &multi.name, Entity::Multiclass(multi, scope)),
                 Item::Fragment(fragment) => (Space::Heads, &fragment.name, Entity::Fragment(fragment, scope)),
                 Item::Function(function) => {
-                    (Space::Functions, &function.name, self.add_function(function, scope))
+                    (Space::Functions, &function.name, self.evaluator.add_function(function, scope))
                 }
-                Item::Hook(hook) => (Space::Functions, &hook.name, self.add_hook(hook)),
+                Item::Hook(hook) => (Space::Functions, &hook.name, self.evaluator.add_hook(hook)),
                 _ => continue,
             };
-            let defined = self.define(space, name, scope, entity);
-            self.keep(defined);
+            let defined = self.evaluator.define(space, name, scope, entity);
+            self.evaluator.keep(defined);
         }
     }
 
@@ -36,12 +37,12 @@ impl<'a> Expander<'a> {
         for item in items {
             let expanded = self.expand_item(item, scope);
             self.skipped_items |= expanded.is_err() && !matches!(item, Item::Record(..));
-            self.keep(expanded);
+            self.evaluator.keep(expanded);
         }
     }
 
     fn expand_block(&mut self, items: &'a [Item], scope: ScopeId, cause: Span) -> Outcome<()> {
-        self.spend(1 + items.len(), cause)?;
+        self.evaluator.spend(1 + items.len(), cause)?;
         self.declare(items, scope);
         self.expand_items(items, scope);
         Ok(())
@@ -53,22 +54,26 @@ impl<'a> Expander<'a> {
         };
         match item {
             Item::Record(name, record) => {
-                let entity = Entity::Record(super::RecordId::new(self.records.len()));
-                let text = self.define(Space::Heads, name, scope, entity)?;
-                self.add_record(text, self.place(name.span, scope), record, scope)?;
+                let entity = Entity::Record(RecordId::new(self.evaluator.records().len()));
+                let text = self.evaluator.define(Space::Heads, name, scope, entity)?;
+                self.evaluator.add_record(text, self.evaluator.place(name.span, scope), record, scope)?;
             }
-            Item::Rule(rule) if self.rules.len() == limits::ITEMS => {
-                self.abandon();
-                return over_limit("rules", limits::ITEMS, self.place(rule.name.span, scope)).into();
+            Item::Rule(rule) if self.items.rules.len() == limits::ITEMS => {
+                self.evaluator.abandon();
+                return over_limit("rules", limits::ITEMS, self.evaluator.place(rule.name.span, scope))
+                    .into();
             }
-            Item::Rule(rule) => self.rules.push((rule, scope)),
+            Item::Rule(rule) => self.items.rules.push((rule, scope)),
             Item::Instance(name, bases) => {
-                bases.iter().try_for_each(|base| self.instantiate(name, base, scope))?;
+                bases.iter().try_for_each(|base| self.expand_defm(Defm { name, base, scope }))?;
             }
             Item::Foreach(foreach) => self.repeat(foreach, scope)?,
             Item::Choice(arms) => self.choose(arms, scope)?,
-            Item::Disable(name) => self.disabled.push((name, scope)),
-            Item::Unsupported(operations, reason) => self.unsupported.push((operations, reason, scope)),
+            Item::Disable(name) => self.items.disabled.push((name, scope)),
+            Item::Unsupported(operations, reason) => {
+                let each = operations.iter().map(|operation| UnsupportedItem { operation, reason, scope });
+                self.items.unsupported.extend(each);
+            }
             Item::Language(version) => {
                 return misplaced("`language` must be the first item of a file", version);
             }
@@ -91,22 +96,22 @@ impl<'a> Expander<'a> {
         let mut cause = None;
         for (condition, items) in arms {
             if let Some(condition) = condition {
-                cause = Some(self.place(condition.span, scope));
-                if self.constant(condition, scope)? == 0 {
+                cause = Some(self.evaluator.place(condition.span, scope));
+                if self.evaluator.constant(condition, scope)? == 0 {
                     continue;
                 }
             }
-            let inner = self.nested_scope(scope);
+            let inner = self.evaluator.nested_scope(scope);
             return cause.map_or(Ok(()), |cause| self.expand_block(items, inner, cause));
         }
         Ok(())
     }
 
     fn repeat(&mut self, foreach: &'a ast::Foreach, scope: ScopeId) -> Outcome<()> {
-        let list = self.evaluate(&foreach.list, scope)?;
+        let list = self.evaluator.evaluate(&foreach.list, scope)?;
         let names = &foreach.names;
-        let cause = self.place(names[0].span.to(names[names.len() - 1].span), scope);
-        for element in self.list_of(&list, scope)? {
+        let cause = self.evaluator.place(names[0].span.to(names[names.len() - 1].span), scope);
+        for element in self.evaluator.list_of(&list, scope)? {
             let values = if foreach.unpacks { element.list()? } else { std::slice::from_ref(element) };
             if values.len() != names.len() {
                 let (wanted, found) = (counted(names.len(), "value"), values.len());
@@ -118,44 +123,54 @@ impl<'a> Expander<'a> {
                 .also(cause, "")
                 .into();
             }
-            let first = self.text_of(&values[0]).unwrap_or_else(|_| values[0].describe().into());
-            let inner =
-                self.expansion_scope(scope, cause, format!("with `{:.80}` = {first:.80}", names[0].text));
+            let first = self.evaluator.text_of(&values[0]).unwrap_or_else(|_| values[0].describe().into());
+            let inner = self.evaluator.expansion_scope(
+                scope,
+                cause,
+                format!("with `{:.80}` = {first:.80}", names[0].text),
+            );
             for (name, value) in names.iter().zip(values) {
-                self.bind(&name.text, name.span, inner, value.clone())?;
+                self.evaluator.bind(&name.text, name.span, inner, value.clone())?;
             }
             self.expand_block(&foreach.items, inner, cause)?;
         }
         Ok(())
     }
 
-    fn instantiate(&mut self, name: &'a ast::Name, base: &'a ast::Base, scope: ScopeId) -> Outcome<()> {
-        let template = self.name_text(&base.name, scope)?;
-        let span = self.place(name.span.to(base.name.span), scope);
-        let (multiclass, home) = match self.global(Space::Templates, &template, self.owner(scope)) {
-            Some(Entity::Multiclass(multiclass, home)) => (multiclass, home),
-            Some(_) => {
-                return Diagnostic::error(
-                    Code::WrongKind,
-                    format!("`{template}` is a class, not a multiclass"),
-                )
-                .at(self.place(base.name.span, scope), "")
-                .help("a record is made from a class with `def`")
-                .into();
-            }
-            None => {
-                self.waiting.push((name, base, scope));
-                return Ok(());
-            }
-        };
-        let given = ValueKind::Name(self.name_text(name, scope)?, self.owner(scope));
-        let named = self.expansion_scope(home, span, "in this `defm`".to_owned());
-        self.bind("NAME", name.span, named, Value { kind: given, span: self.place(name.span, scope) })?;
+    fn expand_defm(&mut self, defm: Defm<'a>) -> Outcome<()> {
+        let Defm { name, base, scope } = defm;
+        let template = self.evaluator.name_text(&base.name, scope)?;
+        let span = self.evaluator.place(name.span.to(base.name.span), scope);
+        let (multiclass, home) =
+            match self.evaluator.global(Space::Templates, &template, self.evaluator.owner(scope)) {
+                Some(Entity::Multiclass(multiclass, home)) => (multiclass, home),
+                Some(_) => {
+                    return Diagnostic::error(
+                        Code::WrongKind,
+                        format!("`{template}` is a class, not a multiclass"),
+                    )
+                    .at(self.evaluator.place(base.name.span, scope), "")
+                    .help("a record is made from a class with `def`")
+                    .into();
+                }
+                None => {
+                    self.waiting.push(defm);
+                    return Ok(());
+                }
+            };
+        let given = ValueKind::Name(self.evaluator.name_text(name, scope)?, self.evaluator.owner(scope));
+        let named = self.evaluator.expansion_scope(home, span, "in this `defm`".to_owned());
+        self.evaluator.bind(
+            "NAME",
+            name.span,
+            named,
+            Value { kind: given, span: self.evaluator.place(name.span, scope) },
+        )?;
         self.bind_arguments(&multiclass.parameters, base, scope, named)?;
-        let inner = self.nested_scope(named);
-        self.enter(&multiclass.name, span).inspect_err(|_| self.abandon())?;
+        let inner = self.evaluator.nested_scope(named);
+        self.evaluator.enter(&multiclass.name, span).inspect_err(|_| self.evaluator.abandon())?;
         let expanded = self.expand_block(&multiclass.items, inner, span);
-        self.leave();
+        self.evaluator.leave();
         expanded
     }
 
@@ -164,23 +179,26 @@ impl<'a> Expander<'a> {
         let mut progress = true;
         while progress {
             let waiting = std::mem::take(&mut self.waiting);
-            for &(name, base, scope) in &waiting {
-                let expanded = self.spend(1, name.span).and_then(|()| self.instantiate(name, base, scope));
-                self.skipped_items |= self.keep(expanded).is_none();
+            for &defm in &waiting {
+                let expanded = self.evaluator.spend(1, defm.name.span).and_then(|()| self.expand_defm(defm));
+                self.skipped_items |= self.evaluator.keep(expanded).is_none();
             }
-            progress = !self.waiting.iter().map(|entry| entry.2).eq(waiting.iter().map(|entry| entry.2));
+            progress = !self.waiting.iter().map(|defm| defm.scope).eq(waiting.iter().map(|defm| defm.scope));
         }
-        for (_, base, scope) in std::mem::take(&mut self.waiting) {
+        for Defm { base, scope, .. } in std::mem::take(&mut self.waiting) {
             self.skipped_items = true;
-            if self.errors.is_full() {
+            if self.evaluator.errors.is_full() {
                 break;
             }
-            let failure = self.name_text(&base.name, scope).and_then(|name| {
-                let known = self.globals(Space::Templates, self.owner(scope)).map(|(name, _)| name);
-                let error = unknown("multiclass", &name, self.place(base.name.span, scope));
+            let failure = self.evaluator.name_text(&base.name, scope).and_then(|name| {
+                let known = self
+                    .evaluator
+                    .globals(Space::Templates, self.evaluator.owner(scope))
+                    .map(|(name, _)| name);
+                let error = unknown("multiclass", &name, self.evaluator.place(base.name.span, scope));
                 Err::<(), Failure>(error.did_you_mean(&name, known).into())
             });
-            self.keep(failure);
+            self.evaluator.keep(failure);
         }
     }
 }

@@ -1,42 +1,16 @@
 //! Gathers the fields of each record from its classes and its body.
 
-use std::rc::Rc;
-
-use super::{Class, Entity, Expander, Owner, ScopeId, Scoped, Space, Value, ValueKind, unknown};
+use super::Expander;
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
+use crate::evaluate::{
+    Class, Content, Entity, Owner, Record, RecordId, ScopeId, Scoped, Space, Value, ValueKind, unknown,
+};
 use crate::failure::{Failure, Outcome, duplicate, over_limit, wrong_arity};
 use crate::limits;
 use crate::sources::Span;
 use crate::syntax::ast::{self, Item};
 
 const PARAMETER_KINDS: &[&str] = &["int", "bool", "string", "type", "op", "term", "list"];
-
-dag_core::id! {
-    RecordId(u32);
-}
-
-#[derive(Clone)]
-pub struct Record<'a> {
-    pub name: Rc<str>,
-    pub span: Span,
-    /// Absent until it is resolved, and if that fails.
-    pub class: Option<Class>,
-    /// Its position among the records of its class.
-    pub index: usize,
-    pub argument: Option<Value<'a>>,
-    pub fields: Vec<(&'a str, Content<'a>)>,
-    /// Those of its classes and its own. All must hold.
-    pub guards: Vec<Scoped<'a, ast::Expr>>,
-    /// The classes that it derives from, other than the built-in one.
-    ancestors: Vec<&'a ast::Class>,
-    syntax: Option<Scoped<'a, ast::Record>>,
-}
-
-#[derive(Clone)]
-pub enum Content<'a> {
-    Value(Value<'a>),
-    Function(&'a [ast::Name], Scoped<'a, ast::Expr>),
-}
 
 /// A record whose fields are still syntax.
 #[derive(Default)]
@@ -48,43 +22,7 @@ struct Draft<'a> {
     ancestors: Vec<&'a ast::Class>,
 }
 
-impl<'a> Record<'a> {
-    fn new(name: Rc<str>, span: Span, syntax: Option<Scoped<'a, ast::Record>>) -> Record<'a> {
-        let (fields, guards, ancestors) = Default::default();
-        Record { name, span, class: None, index: 0, argument: None, fields, guards, ancestors, syntax }
-    }
-
-    /// One that leaves every field at its default.
-    pub fn empty(span: Span) -> Record<'a> {
-        Record::new("".into(), span, None)
-    }
-
-    pub fn field(&self, name: &str) -> Option<&Content<'a>> {
-        for (field, content) in &self.fields {
-            if field.len() == name.len() && *field == name {
-                return Some(content);
-            }
-        }
-        None
-    }
-}
-
-impl<'a> Expander<'a> {
-    pub(super) fn add_record(
-        &mut self,
-        name: Rc<str>,
-        span: Span,
-        syntax: &'a ast::Record,
-        scope: ScopeId,
-    ) -> Outcome<RecordId> {
-        self.records.push(Record::new(name, span, Some((syntax, scope))));
-        if self.records.len() > limits::ITEMS {
-            self.abandon();
-            return over_limit("records", limits::ITEMS, span).into();
-        }
-        Ok(RecordId::new(self.records.len() - 1))
-    }
-
+impl<'a> Expander<'_, 'a> {
     /// Resolves the target record ahead of the rest, since conditions may ask about it.
     pub(super) fn target(&mut self, items: &'a [Item], start: Span) -> Outcome<RecordId> {
         let chain = target_chain(items, start)?;
@@ -93,20 +31,21 @@ impl<'a> Expander<'a> {
         for target in chain.iter().rev() {
             self.add_body(&target.body, Owner::Target.root(), &mut draft)?;
         }
-        let id = RecordId::new(self.records.len());
-        self.records.push(Record::new(name.text.as_str().into(), name.span, None));
+        let id = RecordId::new(self.evaluator.records().len());
+        self.evaluator.records_mut().push(Record::new(name.text.as_str().into(), name.span, None));
         self.complete(id, draft)?;
-        let record = &self.records[id.index()];
+        let record = &self.evaluator.records()[id.index()];
         let value = |field: &str| match record.field(field) {
             Some(Content::Value(value)) => Ok(value),
             _ => Err(record.lacks(field)),
         };
         let big_endian = value("endian")?.keyword(&[("little", false), ("big", true)])?;
-        let pointer = self.ty(value("pointer")?)?;
+        let pointer = self.evaluator.ty(value("pointer")?)?;
         if !pointer.is_int() || pointer.is_vector() || !matches!(pointer.bits(), 16 | 32 | 64) {
             return value("pointer")?.is_not("`i16`, `i32` or `i64`").into();
         }
-        (self.big_endian, self.pointer) = (Some(big_endian), Some(pointer));
+        self.evaluator.definitions.big_endian = Some(big_endian);
+        self.evaluator.definitions.pointer = Some(pointer);
         Ok(id)
     }
 
@@ -114,14 +53,14 @@ impl<'a> Expander<'a> {
         let mut counts = [0; Class::ALL.len()];
         // Resolving one record may add others that are written in place.
         let mut next = 0;
-        while let Some(record) = self.records.get(next) {
+        while let Some(record) = self.evaluator.records().get(next) {
             if let Some((syntax, scope)) = record.syntax {
                 let mut draft = Draft::default();
                 let gathered = self.gather(syntax, scope, &mut draft);
                 let resolved = gathered.and_then(|()| self.complete(RecordId::new(next), draft));
-                self.keep(resolved);
+                self.evaluator.keep(resolved);
             }
-            let record = &mut self.records[next];
+            let record = &mut self.evaluator.records_mut()[next];
             if let Some(class) = record.class {
                 record.index = counts[class as usize];
                 counts[class as usize] += 1;
@@ -130,22 +69,27 @@ impl<'a> Expander<'a> {
         }
         for (value, (kind, scope)) in std::mem::take(&mut self.record_arguments) {
             let checked = self.check_record_argument(&value, kind, scope);
-            self.keep(checked);
+            self.evaluator.keep(checked);
         }
     }
 
     fn gather(&mut self, syntax: &'a ast::Record, scope: ScopeId, draft: &mut Draft<'a>) -> Outcome<()> {
         for base in &syntax.bases {
-            let (name, span) = (self.name_text(&base.name, scope)?, self.place(base.name.span, scope));
-            self.spend(1, span)?;
-            match (self.global(Space::Templates, &name, self.owner(scope)), Class::from_name(&name)) {
+            let (name, span) =
+                (self.evaluator.name_text(&base.name, scope)?, self.evaluator.place(base.name.span, scope));
+            self.evaluator.spend(1, span)?;
+            match (
+                self.evaluator.global(Space::Templates, &name, self.evaluator.owner(scope)),
+                Class::from_name(&name),
+            ) {
                 (Some(Entity::Class(class, home)), _) => {
-                    let inner = self.expansion_scope(home, span, "in this use of the class".to_owned());
+                    let inner =
+                        self.evaluator.expansion_scope(home, span, "in this use of the class".to_owned());
                     self.bind_arguments(&class.parameters, base, scope, inner)?;
                     draft.ancestors.push(class);
-                    self.enter(&class.name, span)?;
+                    self.evaluator.enter(&class.name, span)?;
                     let gathered = self.gather(&class.record, inner, draft);
-                    self.leave();
+                    self.evaluator.leave();
                     gathered?;
                 }
                 (Some(_), _) => {
@@ -161,7 +105,8 @@ impl<'a> Expander<'a> {
     }
 
     fn unknown_class(&self, name: &str, span: Span, scope: ScopeId, others: &[&str]) -> Diagnostic {
-        let defined = self.globals(Space::Templates, self.owner(scope)).map(|(name, _)| name);
+        let defined =
+            self.evaluator.globals(Space::Templates, self.evaluator.owner(scope)).map(|(name, _)| name);
         let built_in = Class::ALL.iter().map(|class| class.name());
         unknown("class", name, span).did_you_mean(name, defined.chain(built_in).chain(others.iter().copied()))
     }
@@ -173,7 +118,7 @@ impl<'a> Expander<'a> {
         scope: ScopeId,
         draft: &mut Draft<'a>,
     ) -> Outcome<()> {
-        let span = self.place(base.span, scope);
+        let span = self.evaluator.place(base.span, scope);
         if let Some((other, first)) = draft.class.filter(|&(other, _)| other != class) {
             let message =
                 format!("a record can't be both {} and {}", other.with_article(), class.with_article());
@@ -186,24 +131,25 @@ impl<'a> Expander<'a> {
             return error.help(format!("for example, `{}{example}`", class.name())).into();
         }
         draft.class = Some((class, span));
-        draft.argument = base.arguments.first().map(|argument| self.evaluate(argument, scope)).transpose()?;
+        draft.argument =
+            base.arguments.first().map(|argument| self.evaluator.evaluate(argument, scope)).transpose()?;
         Ok(())
     }
 
     fn add_body(&mut self, body: &'a ast::Body, outer: ScopeId, draft: &mut Draft<'a>) -> Outcome<()> {
-        let scope = if body.bindings.is_empty() { outer } else { self.nested_scope(outer) };
-        body.bindings.iter().try_for_each(|binding| self.bind_lazily(binding, scope))?;
+        let scope = if body.bindings.is_empty() { outer } else { self.evaluator.nested_scope(outer) };
+        body.bindings.iter().try_for_each(|binding| self.evaluator.bind_lazily(binding, scope))?;
         if let [first, second, ..] = &body.guards[..] {
             return Diagnostic::error(Code::Duplicate, "a body has at most one guard")
-                .at(self.place(second.span, scope), "")
+                .at(self.evaluator.place(second.span, scope), "")
                 .also(first.span, "the first is here")
                 .help("join the two with `&&`")
                 .into();
         }
         draft.guards.extend(body.guards.iter().map(|guard| (guard, scope)));
         for (position, field) in body.fields.iter().enumerate() {
-            let span = self.place(field.name.span, scope);
-            self.spend(1 + position, span)?;
+            let span = self.evaluator.place(field.name.span, scope);
+            self.evaluator.spend(1 + position, span)?;
             if let Some(first) = body.fields[..position].iter().find(|old| old.name.text == field.name.text) {
                 return duplicate("field", &field.name.text, span, first.name.span).into();
             }
@@ -217,7 +163,7 @@ impl<'a> Expander<'a> {
 
     fn complete(&mut self, id: RecordId, draft: Draft<'a>) -> Outcome<()> {
         let Some((class, _)) = draft.class else {
-            let record = &self.records[id.index()];
+            let record = &self.evaluator.records()[id.index()];
             return Diagnostic::error(
                 Code::BaseClass,
                 format!("`{}` derives from no built-in class", record.name),
@@ -230,19 +176,19 @@ impl<'a> Expander<'a> {
             let error =
                 Diagnostic::error(Code::Misplaced, format!("{} can't have a guard", class.with_article()));
             return error
-                .at(self.place(guard.span, scope), "")
+                .at(self.evaluator.place(guard.span, scope), "")
                 .note("only an `Inst`, a `Place`, a `Register` or `Directives` can")
                 .into();
         }
         let mut fields = Vec::new();
         for &(field, scope) in &draft.fields {
             let content = self.content(field, class, scope);
-            fields.extend(self.keep(content).map(|content| (&*field.name.text, content)));
+            fields.extend(self.evaluator.keep(content).map(|content| (&*field.name.text, content)));
         }
         if fields.len() < draft.fields.len() {
             return Err(Failure::Reported);
         }
-        let record = &mut self.records[id.index()];
+        let record = &mut self.evaluator.records_mut()[id.index()];
         (record.class, record.argument, record.fields) = (Some(class), draft.argument, fields);
         (record.guards, record.ancestors) = (draft.guards, draft.ancestors);
         Ok(())
@@ -252,8 +198,8 @@ impl<'a> Expander<'a> {
         let name = &*field.name.text;
         if !class.fields().contains(&name) {
             let message = format!("{} has no field `{name}`", class.with_article());
-            let error =
-                Diagnostic::error(Code::UnknownField, message).at(self.place(field.name.span, scope), "");
+            let error = Diagnostic::error(Code::UnknownField, message)
+                .at(self.evaluator.place(field.name.span, scope), "");
             return match class.fields() {
                 [] => error.note("it has no fields"),
                 known => error
@@ -263,7 +209,7 @@ impl<'a> Expander<'a> {
             .into();
         }
         Ok(match &field.content {
-            ast::Content::Value(value) => Content::Value(self.evaluate(value, scope)?),
+            ast::Content::Value(value) => Content::Value(self.evaluator.evaluate(value, scope)?),
             ast::Content::Function(parameters, body) => Content::Function(parameters, (body, scope)),
         })
     }
@@ -277,7 +223,7 @@ impl<'a> Expander<'a> {
         inner: ScopeId,
     ) -> Outcome<()> {
         let miscounted = |this: &Self, wanted: usize| {
-            let span = this.place(base.span, outer);
+            let span = this.evaluator.place(base.span, outer);
             let error = wrong_arity(&base.name.text, wanted, base.arguments.len(), "argument", span);
             match parameters {
                 [] => error,
@@ -291,8 +237,8 @@ impl<'a> Expander<'a> {
         }
         for (position, parameter) in parameters.iter().enumerate() {
             let value = match (base.arguments.get(position), &parameter.default) {
-                (Some(argument), _) => self.evaluate(argument, outer)?,
-                (None, Some(default)) => self.evaluate(default, inner)?,
+                (Some(argument), _) => self.evaluator.evaluate(argument, outer)?,
+                (None, Some(default)) => self.evaluator.evaluate(default, inner)?,
                 (None, None) => {
                     let required = parameters.iter().rposition(|parameter| parameter.default.is_none());
                     return miscounted(self, required.map_or(0, |last| last + 1)).into();
@@ -304,7 +250,7 @@ impl<'a> Expander<'a> {
                 }
                 reported => reported,
             })?;
-            self.bind(&parameter.name.text, parameter.name.span, inner, value)?;
+            self.evaluator.bind(&parameter.name.text, parameter.name.span, inner, value)?;
         }
         Ok(())
     }
@@ -323,7 +269,7 @@ impl<'a> Expander<'a> {
             ("op", _) => value.is_not("an operation").into(),
             ("list", _) => value.list().map(drop),
             ("type", _) if value.name() == Some("bool") => Ok(()),
-            ("type", _) => self.ty(value).map(drop),
+            ("type", _) => self.evaluator.ty(value).map(drop),
             ("term", ValueKind::Text(..) | ValueKind::List(_) | ValueKind::Record(_)) => {
                 value.is_not("a term").into()
             }
@@ -336,70 +282,21 @@ impl<'a> Expander<'a> {
     }
 
     fn check_record_argument(&self, value: &Value<'a>, kind: &ast::Name, scope: ScopeId) -> Outcome<()> {
-        match (self.global(Space::Templates, &kind.text, self.owner(scope)), Class::from_name(&kind.text)) {
+        match (
+            self.evaluator.global(Space::Templates, &kind.text, self.evaluator.owner(scope)),
+            Class::from_name(&kind.text),
+        ) {
             (Some(Entity::Class(class, _)), _) => {
-                let record = &self.records[self.any_record(value, &kind.text, |_| true)?.index()];
+                let record = &self.evaluator.records()
+                    [self.evaluator.any_record(value, &kind.text, |_| true)?.index()];
                 if record.ancestors.iter().any(|&ancestor| std::ptr::eq(ancestor, class)) {
                     return Ok(());
                 }
                 value.is_not(&format!("a record of class `{}`", kind.text)).into()
             }
-            (None, Some(class)) => self.record(value, class).map(drop),
+            (None, Some(class)) => self.evaluator.record(value, class).map(drop),
             _ => self.unknown_class(&kind.text, kind.span, scope, PARAMETER_KINDS).into(),
         }
-    }
-
-    /// The record that a value names, if it names one. It fails for one that couldn't be resolved.
-    pub fn as_record(&self, value: &Value<'a>) -> Outcome<Option<(RecordId, Class)>> {
-        let id = match &value.kind {
-            ValueKind::Record(id) => *id,
-            ValueKind::Name(name, owner) => match self.global(Space::Heads, name, *owner) {
-                Some(Entity::Record(id)) => id,
-                _ => return Ok(None),
-            },
-            _ => return Ok(None),
-        };
-        Ok(Some((id, self.records[id.index()].class.ok_or(Failure::Reported)?)))
-    }
-
-    fn any_record(&self, value: &Value<'a>, what: &str, suits: impl Fn(Class) -> bool) -> Outcome<RecordId> {
-        match (self.as_record(value)?, value.name()) {
-            (Some((id, _)), _) => Ok(id),
-            (None, Some(name)) => unknown(&format!("`{what}`"), name, value.span)
-                .did_you_mean(name, self.record_names(suits))
-                .into(),
-            (None, None) => value.is_not(&format!("a record of class `{what}`")).into(),
-        }
-    }
-
-    pub fn record_names(&self, suits: impl Fn(Class) -> bool) -> impl Iterator<Item = &str> {
-        self.records.iter().filter(move |record| record.class.is_some_and(&suits)).map(|record| &*record.name)
-    }
-
-    /// The position, among those of `class`, of the record that a value names.
-    pub fn record(&self, value: &Value<'a>, class: Class) -> Outcome<usize> {
-        let record = &self.records[self.any_record(value, class.name(), |other| other == class)?.index()];
-        if record.class == Some(class) {
-            Ok(record.index)
-        } else {
-            record.is_not(&class.with_article(), value.span).into()
-        }
-    }
-}
-
-impl Record<'_> {
-    pub fn lacks(&self, field: &str) -> Diagnostic {
-        let class = self.class.map_or(String::new(), Class::with_article);
-        Diagnostic::error(Code::MissingField, format!("`{}` doesn't set `{field}`", self.name))
-            .at(self.span, format!("{class} must set `{field}`"))
-    }
-
-    /// The error for using it at `span`.
-    pub fn is_not(&self, expected: &str, span: Span) -> Diagnostic {
-        let class = self.class.map_or(String::new(), Class::with_article);
-        Diagnostic::error(Code::WrongKind, format!("expected {expected}, but `{}` is {class}", self.name))
-            .at(span, format!("expected {expected}"))
-            .also(self.span, "defined here")
     }
 }
 

@@ -8,10 +8,10 @@ use dag_core::rule::{Node, Phase, Rule, Step, Term, VarKind};
 use dag_core::tables::{Action, Test};
 use dag_core::ty::Ty;
 
-use super::expression::over_slots;
-use super::pool::Pools;
-use super::product::key_of;
-use super::variant::{Check, Variant};
+use crate::coverage::expression::over_slots;
+use crate::coverage::pool::Pools;
+use crate::coverage::product::key_of;
+use crate::coverage::variant::{Check, Variant};
 
 /// Adds the checks that compute the result's numbers, and the one that accepts.
 pub(super) fn finish(

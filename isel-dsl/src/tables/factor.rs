@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use dag_core::tables::{FAIL, Step, Test};
 
-use super::variant::Check;
+use crate::coverage::variant::Check;
 
 /// How many alternatives a list may be moved over to join one that starts alike, and how many a failing step may skip.
 /// Both only save steps in matching, and the bound keeps this linear in the number of rules.

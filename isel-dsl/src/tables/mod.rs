@@ -1,90 +1,61 @@
 //! Compiles rules to the tables that `dag-core` interprets.
 
 mod actions;
-mod environments;
-mod expression;
 mod factor;
-mod pool;
-pub(crate) mod product;
-pub(crate) mod reach;
-pub(crate) mod variant;
 
 use std::cmp::Reverse;
 
 use dag_core::Key;
-use dag_core::description::Description;
-use dag_core::expr::Expr;
 use dag_core::op::Op;
-use dag_core::rule::{Phase, Rule};
+use dag_core::rule::Phase;
 use dag_core::tables::{Entries, FAIL, Step, Support, Tables, Test, op_index};
 
 use self::factor::factor;
-use self::pool::Pools;
-use self::reach::{Availability, Reach};
-use self::variant::{Check, Variant};
-use crate::Diagnostic;
+use crate::coverage::RuleSet;
+use crate::coverage::pool::Pools;
+use crate::coverage::reach::Availability;
+use crate::coverage::variant::{Check, Variant};
+use crate::diagnostic::Diagnostic;
 
-/// Rules in the order of preference, with what each needs of the others.
-pub struct RuleSet<'a> {
-    pub(crate) description: &'a Description,
-    pub(crate) rules: &'a [Rule],
-    pub(crate) variants: Vec<Variant>,
-    pub(crate) reach: Reach,
-    pools: Pools,
-}
-
-impl<'a> RuleSet<'a> {
-    pub fn new(description: &'a Description, rules: &'a [Rule]) -> RuleSet<'a> {
-        let mut pools = Pools::default();
-        let variants = variant::all(description, rules, &mut pools);
-        let reach = Reach::new(description, rules, &variants, &pools.exprs.items);
-        RuleSet { description, rules, variants, reach, pools }
-    }
-
-    pub fn tables(&self) -> Result<Tables, Diagnostic> {
-        let mut writer = Writer { set: self, pools: self.pools.clone(), steps: Vec::new() };
-        let (mut early, mut late, mut only_late, mut lower) = (vec![], vec![], vec![], vec![]);
-        let (mut accept, mut select) = (vec![], vec![]);
-        let mut operands = vec![Vec::new(); self.description.operands.len()];
-        for (index, variant) in self.variants.iter().enumerate() {
-            let mut add = |list: &mut Vec<_>, availability| list.extend(writer.path(variant, availability));
-            match self.rules[variant.rule].phase {
-                Phase::Combine { early: is_early, late: is_late } => {
-                    let after = self.reach.products(self, variant.rule, true);
-                    if is_early {
-                        add(&mut early, self.reach.products(self, variant.rule, false));
-                    } else {
-                        add(&mut only_late, after.clone());
-                    }
-                    if is_late {
-                        add(&mut late, after);
-                    }
+/// Fails only if the rules are too many for the indices of a table.
+pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
+    let mut writer = Writer { set, pools: set.pools.clone(), steps: Vec::new() };
+    let (mut early, mut late, mut only_late, mut lower) = (vec![], vec![], vec![], vec![]);
+    let (mut accept, mut select) = (vec![], vec![]);
+    let mut operands = vec![Vec::new(); set.description.operands.len()];
+    for (index, variant) in set.variants.iter().enumerate() {
+        let mut add = |list: &mut Vec<_>, availability| list.extend(writer.path(variant, availability));
+        match set.rules[variant.rule].phase {
+            Phase::Combine { early: is_early, late: is_late } => {
+                let after = set.reach.products(set, variant.rule, true);
+                if is_early {
+                    add(&mut early, set.reach.products(set, variant.rule, false));
+                } else {
+                    add(&mut only_late, after.clone());
                 }
-                Phase::Lower if self.reach.is_passed_over(index) => {}
-                Phase::Lower => add(&mut lower, self.reach.products(self, variant.rule, false)),
-                Phase::Match(operand) => add(&mut operands[operand.index()], Availability::Always),
-                Phase::Select => {
-                    add(&mut select, Availability::Always);
-                    if variant.is_one_node {
-                        accept.extend(select.last().cloned());
-                    }
+                if is_late {
+                    add(&mut late, after);
+                }
+            }
+            Phase::Lower if set.reach.is_passed_over(index) => {}
+            Phase::Lower => add(&mut lower, set.reach.products(set, variant.rule, false)),
+            Phase::Match(operand) => add(&mut operands[operand.index()], Availability::Always),
+            Phase::Select => {
+                add(&mut select, Availability::Always);
+                if variant.is_one_node {
+                    accept.extend(select.last().cloned());
                 }
             }
         }
-        let [early, late, only_late, accept, lower, select] =
-            [early, late, only_late, accept, lower, select].map(|paths| writer.entries(&paths));
-        let operands = operands.iter().map(|paths| writer.entries(paths)).collect();
-        let support = writer.support();
-        let Writer { steps, pools, .. } = writer;
-        let rest = pools
-            .into_tables()
-            .ok_or_else(|| Diagnostic::new(None, "the rules are too large for one table"))?;
-        Ok(Tables { steps, early, late, only_late, accept, lower, select, operands, support, ..rest })
     }
-
-    pub(crate) fn exprs(&self) -> &[Expr] {
-        &self.pools.exprs.items
-    }
+    let [early, late, only_late, accept, lower, select] =
+        [early, late, only_late, accept, lower, select].map(|paths| writer.entries(&paths));
+    let operands = operands.iter().map(|paths| writer.entries(paths)).collect();
+    let support = writer.support();
+    let Writer { steps, pools, .. } = writer;
+    let rest =
+        pools.into_tables().ok_or_else(|| Diagnostic::new(None, "the rules are too large for one table"))?;
+    Ok(Tables { steps, early, late, only_late, accept, lower, select, operands, support, ..rest })
 }
 
 /// Every step of one variant of a rule.

@@ -8,7 +8,7 @@ use dag_core::op::{Op, Subject};
 use super::heads::Use;
 use super::{Draft, DraftKind, DraftNode, Made, Typer};
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
-use crate::expand::ValueKind;
+use crate::evaluate::ValueKind;
 use crate::failure::Outcome;
 use crate::syntax::ast;
 
@@ -61,7 +61,7 @@ impl<'a> Typer<'_, 'a> {
     pub(super) fn apply_attributes(&mut self, made: &mut Made<'a>, used: Use<'_, 'a>) -> Outcome<()> {
         for attribute in &used.syntax.attributes {
             let Made::Term(Draft { kind: DraftKind::Node(node), .. }) = made else {
-                let span = self.expander.place(attribute.name.span, used.env.scope);
+                let span = self.evaluator.place(attribute.name.span, used.env.scope);
                 return Diagnostic::error(Code::Attribute, format!("`{}` takes no attributes", used.name))
                     .at(span, "")
                     .into();
@@ -77,8 +77,8 @@ impl<'a> Typer<'_, 'a> {
         node: &mut DraftNode,
         used: Use<'_, 'a>,
     ) -> Outcome<()> {
-        let span = self.expander.place(written.name.span, used.env.scope);
-        let name = match self.expander.evaluate_name(&written.name, used.env.scope)?.kind {
+        let span = self.evaluator.place(written.name.span, used.env.scope);
+        let name = match self.evaluator.evaluate_name(&written.name, used.env.scope)?.kind {
             ValueKind::Name(name, _) => name,
             _ => written.name.text.as_str().into(),
         };
@@ -98,7 +98,7 @@ impl<'a> Typer<'_, 'a> {
         };
         match (attribute, &written.argument) {
             (Attribute::Space, Some(space)) => {
-                node.access.space = self.expander.evaluate(space, used.env.scope)?.number()?
+                node.access.space = self.evaluator.evaluate(space, used.env.scope)?.number()?
             }
             (Attribute::Space, None) => {
                 return error("`space` takes a number, as in `space(1)`".to_owned()).into();

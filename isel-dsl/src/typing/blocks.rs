@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Draft, DraftKind, DraftStep, Made, Typer};
 use crate::diagnostic::{Code, Diagnostic, counted};
-use crate::expand::{Env, Referent};
+use crate::evaluate::{Env, Referent};
 use crate::failure::Outcome;
 use crate::sources::Span;
 use crate::syntax::ast;
@@ -54,7 +54,7 @@ impl<'a> Typer<'_, 'a> {
                 continue;
             };
             let (text, span) =
-                (self.expander.string_text(name, env.scope)?, self.expander.place(name.span, env.scope));
+                (self.evaluator.string_text(name, env.scope)?, self.evaluator.place(name.span, env.scope));
             let var = match term.kind {
                 DraftKind::Var(same) => same,
                 _ => self.add_var(&text, VarKind::Value, ty, span),

@@ -175,8 +175,8 @@ impl<'a> Typer<'_, 'a> {
             used.head,
         )?;
         let name = match used.syntax.operands.first().map(|first| &first.kind) {
-            Some(TermKind::String(name)) => String::from(&*self.expander.string_text(name, used.env.scope)?),
-            Some(TermKind::Name(name)) => self.expander.evaluate_name(name, used.env.scope)?.string()?,
+            Some(TermKind::String(name)) => String::from(&*self.evaluator.string_text(name, used.env.scope)?),
+            Some(TermKind::Name(name)) => self.evaluator.evaluate_name(name, used.env.scope)?.string()?,
             _ => {
                 return wrong_operand(
                     "`runtime` takes the name of a routine first",

@@ -9,7 +9,7 @@ use rustc_apfloat::{Float, Round, Status};
 use super::solver::TypeVar;
 use super::{Constant, Draft, DraftKind, Side, Typer};
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
-use crate::expand::Site;
+use crate::evaluate::Site;
 use crate::failure::Outcome;
 use crate::sources::Span;
 
@@ -90,7 +90,7 @@ impl<'a> Typer<'_, 'a> {
     }
 
     fn finish_constant(&mut self, constant: Constant<'a>, ty: Ty, bits: u32, span: Span) -> Outcome<Expr> {
-        let literal = self.expander.sources.text(span);
+        let literal = self.evaluator.sources.text(span);
         let out_of_range = || {
             Diagnostic::error(Code::LiteralRange, format!("`{literal}` doesn't fit in `{ty}`")).at(span, "")
         };
@@ -106,7 +106,7 @@ impl<'a> Typer<'_, 'a> {
             }
             Constant::Computed(expr, env) => {
                 let site = if self.side == Side::Meaning { Site::Operands } else { Site::Rule };
-                self.expander.expression(expr, env, site, &self.variables)
+                self.evaluator.expression(expr, env, site, &self.variables)
             }
         }
     }

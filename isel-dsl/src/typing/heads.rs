@@ -11,7 +11,7 @@ use super::built_in::BUILT_IN;
 use super::solver::TypeVar;
 use super::{Draft, DraftKind, DraftNode, Made, Side, Typer, wrong_operand};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Entity, Env, Owner, Referent, ScopeId, Space, ValueKind, unknown};
+use crate::evaluate::{Class, Entity, Env, Owner, Referent, ScopeId, Space, ValueKind, unknown};
 use crate::failure::{Failure, Outcome, duplicate, wrong_arity};
 use crate::sources::Span;
 use crate::syntax::ast::{self, TermKind};
@@ -41,25 +41,25 @@ impl<'a> Use<'_, 'a> {
 
 impl<'a> Typer<'_, 'a> {
     pub(super) fn headed(&mut self, syntax: &'a ast::Node, span: Span, env: Env) -> Outcome<Made<'a>> {
-        let value = self.expander.evaluate_name(&syntax.head, env.scope)?;
+        let value = self.evaluator.evaluate_name(&syntax.head, env.scope)?;
         let (name, owner): (Rc<str>, Owner) = match value.kind {
             ValueKind::Name(name, owner) => (name, owner),
             // A `let` that can't head a term doesn't hide what can.
-            _ => (self.expander.string_text(&syntax.head, env.scope)?, self.expander.owner(env.scope)),
+            _ => (self.evaluator.string_text(&syntax.head, env.scope)?, self.evaluator.owner(env.scope)),
         };
         let used =
-            Use { name: &name, syntax, span, head: self.expander.place(syntax.head.span, env.scope), env };
+            Use { name: &name, syntax, span, head: self.evaluator.place(syntax.head.span, env.scope), env };
         let stated = match &syntax.subject {
             Some(subject) => {
-                let ty = self.expander.named_type(subject, env.scope)?;
-                Some(self.solver.known(ty, self.expander.place(subject.span, env.scope)))
+                let ty = self.evaluator.named_type(subject, env.scope)?;
+                Some(self.solver.known(ty, self.evaluator.place(subject.span, env.scope)))
             }
             None => None,
         };
-        let entity = self.expander.global(Space::Heads, &name, owner);
+        let entity = self.evaluator.global(Space::Heads, &name, owner);
         let record = match entity {
             Some(Entity::Record(id)) => {
-                let record = &self.expander.records[id.index()];
+                let record = &self.evaluator.records()[id.index()];
                 Some((record.class.ok_or(Failure::Reported)?, record.index, id))
             }
             _ => None,
@@ -75,7 +75,7 @@ impl<'a> Typer<'_, 'a> {
                 Made::Term(self.built_in(built_in, stated, used)?)
             }
             (_, Some((.., id))) => {
-                return self.expander.records[id.index()]
+                return self.evaluator.records()[id.index()]
                     .is_not("an operation or an instruction", used.head)
                     .into();
             }
@@ -90,19 +90,19 @@ impl<'a> Typer<'_, 'a> {
 
     fn unknown_head(&self, name: &str, span: Span, owner: Owner, env: Env) -> Diagnostic {
         let fragments = self
-            .expander
+            .evaluator
             .globals(Space::Heads, owner)
             .filter(|(_, entity)| matches!(entity, Entity::Fragment(..)));
         let selects = self.makes_instructions();
         let records = self
-            .expander
+            .evaluator
             .record_names(|class| is_head(class) && selects != matches!(class, Class::Node | Class::State));
         let operations = BUILT_IN.keys().copied().filter(|&name| !selects || name == "view");
         let known = fragments
             .map(|(name, _)| name)
             .chain(records)
             .chain(operations)
-            .chain(self.expander.bound_names(env.scope));
+            .chain(self.evaluator.bound_names(env.scope));
         unknown(if selects { "instruction" } else { "operation" }, name, span).did_you_mean(name, known)
     }
 
@@ -129,21 +129,21 @@ impl<'a> Typer<'_, 'a> {
         let operands = used
             .takes(fragment.holes.len())
             .map_err(|error| error.also(fragment.name.span, "defined here"))?;
-        let mut env = Env::new(self.expander.expansion_scope(
+        let mut env = Env::new(self.evaluator.expansion_scope(
             home,
             used.head,
             "in this use of the fragment".to_owned(),
         ));
         for (position, (hole, operand)) in fragment.holes.iter().zip(operands).enumerate() {
-            self.expander.spend(position, used.span)?;
+            self.evaluator.spend(position, used.span)?;
             if let Some(first) = fragment.holes[..position].iter().find(|first| first.text == hole.text) {
                 return duplicate("hole", &format!("${}", hole.text), hole.span, first.span).into();
             }
             self.variables.bind(hole.text.as_str().into(), Referent::Term(operand, used.env), &mut env);
         }
-        self.expander.enter(&fragment.name, used.head)?;
+        self.evaluator.enter(&fragment.name, used.head)?;
         let made = self.read(&fragment.term, env);
-        self.expander.leave();
+        self.evaluator.leave();
         made
     }
 
@@ -161,7 +161,7 @@ impl<'a> Typer<'_, 'a> {
         let mut given: Vec<(usize, Span)> = Vec::new();
         for operand in &used.syntax.operands {
             let TermKind::Assigned(field, term) = &operand.kind else {
-                let span = self.expander.place(operand.span, used.env.scope);
+                let span = self.evaluator.place(operand.span, used.env.scope);
                 return wrong_operand(
                     "the fields of a state are given by name",
                     span,
@@ -169,7 +169,7 @@ impl<'a> Typer<'_, 'a> {
                 )
                 .into();
             };
-            let span = self.expander.place(field.span, used.env.scope);
+            let span = self.evaluator.place(field.span, used.env.scope);
             let (position, ty) = self.state_field(id, field, span, used.env)?;
             if let Some(&(_, first)) = given.iter().find(|(other, _)| *other == position) {
                 return duplicate("field", &field.text, span, first).into();

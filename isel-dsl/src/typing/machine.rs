@@ -9,7 +9,7 @@ use smallvec::smallvec;
 use super::heads::Use;
 use super::{Draft, DraftKind, DraftNode, Typer, wrong_operand};
 use crate::diagnostic::Diagnostic;
-use crate::expand::Class;
+use crate::evaluate::Class;
 use crate::failure::Outcome;
 use crate::syntax::ast;
 

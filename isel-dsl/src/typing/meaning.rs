@@ -9,19 +9,19 @@ use super::solver::TypeVar;
 use super::{Made, Side, Typer};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic, counted};
-use crate::expand::{Env, Expander, Owner, Value};
+use crate::evaluate::{Env, Evaluator, Owner, Value};
 use crate::failure::Outcome;
 use crate::sources::Span;
 
 /// A register whose type is void gets the one of its class's that `sem` gives it.
 pub fn meaning<'a>(
-    expander: &mut Expander<'a>,
+    evaluator: &mut Evaluator<'a>,
     catalog: &Catalog,
     sem: &Value<'a>,
     ins: &mut [(Param, Span)],
     outs: &mut [(Param, Span)],
 ) -> Outcome<Meaning> {
-    let mut typer = Typer::new(expander, catalog, Side::Meaning);
+    let mut typer = Typer::new(evaluator, catalog, Side::Meaning);
     for (param, span) in ins.iter() {
         let ty = typer.param_type(param, *span);
         let var = typer.add_var(&param.name, var_kind(param.kind), ty, *span);

@@ -1,15 +1,16 @@
-//! Gives each term of a rule or a meaning its operation and its types.
+//! Type inference: gives each term of one rule or one meaning its operation and its types.
+//!
+//! This is no stage of its own. `describe` asks it about each `sem`, and `instantiate` about each instance of a rule.
 
 mod attributes;
 mod blocks;
 mod built_in;
 mod finish;
-mod from_sem;
 mod heads;
 mod machine;
 mod meaning;
 mod relation;
-mod rules;
+mod rule;
 mod solver;
 mod terms;
 
@@ -20,13 +21,12 @@ use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
 use smallvec::SmallVec;
 
-pub use self::from_sem::{Maker, rule_from_sem};
 pub use self::meaning::{meaning, var_kind};
-pub use self::rules::{Rules, rules};
+pub use self::rule::{TypedRule, rule};
 use self::solver::{Solver, TypeVar};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Env, Expander, Variables};
+use crate::evaluate::{Env, Evaluator, Variables};
 use crate::failure::Outcome;
 use crate::sources::Span;
 use crate::syntax::ast::{self, Phase};
@@ -92,7 +92,7 @@ enum Made<'a> {
 
 /// Types one rule instance or one meaning.
 struct Typer<'t, 'a> {
-    expander: &'t mut Expander<'a>,
+    evaluator: &'t mut Evaluator<'a>,
     catalog: &'t Catalog,
     side: Side,
     solver: Solver<'t>,
@@ -110,9 +110,9 @@ struct Typer<'t, 'a> {
 }
 
 impl<'t, 'a> Typer<'t, 'a> {
-    fn new(expander: &'t mut Expander<'a>, catalog: &'t Catalog, side: Side) -> Self {
+    fn new(evaluator: &'t mut Evaluator<'a>, catalog: &'t Catalog, side: Side) -> Self {
         Typer {
-            expander,
+            evaluator,
             catalog,
             side,
             solver: Solver::new(catalog),

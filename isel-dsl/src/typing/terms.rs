@@ -11,7 +11,7 @@ use super::relation::Relation;
 use super::solver::TypeVar;
 use super::{Constant, Draft, DraftKind, DraftNode, INTEGER_LITERAL, Made, Side, Typer, wrong_operand};
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
-use crate::expand::{Class, Env, Referent, Value, ValueKind, unknown};
+use crate::evaluate::{Class, Env, Referent, Value, ValueKind, unknown};
 use crate::failure::{Outcome, duplicate, over_limit};
 use crate::limits;
 use crate::sources::Span;
@@ -25,8 +25,8 @@ impl<'a> Typer<'_, 'a> {
     }
 
     pub(super) fn read(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Made<'a>> {
-        let span = self.expander.place(term.span, env.scope);
-        self.expander.spend(1, span)?;
+        let span = self.evaluator.place(term.span, env.scope);
+        self.evaluator.spend(1, span)?;
         self.size += 1;
         if self.size > limits::TERMS {
             return over_limit("terms here, with fragments expanded", limits::TERMS, span).into();
@@ -51,10 +51,10 @@ impl<'a> Typer<'_, 'a> {
             TermKind::Node(node) => return self.headed(node, span, env),
             TermKind::Block(steps, results) => return self.block(steps, results, span, env),
             TermKind::Name(name) => {
-                let value = self.expander.evaluate_name(name, env.scope)?;
-                self.expander.enter(name, span)?;
+                let value = self.evaluator.evaluate_name(name, env.scope)?;
+                self.evaluator.enter(name, span)?;
                 let made = self.value(&value, span, env);
-                self.expander.leave();
+                self.evaluator.leave();
                 return made;
             }
             TermKind::Int(value) => self.constant(Constant::Int(*value), span),
@@ -92,7 +92,7 @@ impl<'a> Typer<'_, 'a> {
     }
 
     fn variable(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<Made<'a>> {
-        let text = self.expander.string_text(name, env.scope)?;
+        let text = self.evaluator.string_text(name, env.scope)?;
         let var = match self.variables.find(&text, env) {
             Some(Referent::Term(term, env)) => return self.read(term, env),
             Some(Referent::Var(var)) => var,
@@ -140,12 +140,14 @@ impl<'a> Typer<'_, 'a> {
     }
 
     fn stated(&mut self, kind: &ast::Name, term: &'a ast::Term, span: Span, env: Env) -> Outcome<Draft<'a>> {
-        let value = self.expander.evaluate_name(kind, env.scope)?;
-        let reason = self.expander.place(kind.span, env.scope);
+        let value = self.evaluator.evaluate_name(kind, env.scope)?;
+        let reason = self.evaluator.place(kind.span, env.scope);
         let mut draft = self.operand(term, env)?;
-        let (catalog, as_type) = (self.catalog, self.expander.as_type(&value));
-        let record =
-            self.expander.as_record(&value)?.map(|(id, class)| (&self.expander.records[id.index()], class));
+        let (catalog, as_type) = (self.catalog, self.evaluator.as_type(&value));
+        let record = self
+            .evaluator
+            .as_record(&value)?
+            .map(|(id, class)| (&self.evaluator.records()[id.index()], class));
         let ty = match (record.map(|(record, class)| (record.index, class)), as_type) {
             (Some((index, Class::RegClass)), _) => {
                 let ty = self.class_type(ClassId::new(index), reason);
@@ -170,7 +172,7 @@ impl<'a> Typer<'_, 'a> {
                 let expected = "a type, a `RegClass`, an `Imm` or an `Operand`";
                 return match (record, value.name()) {
                     (Some((record, _)), _) => record.is_not(expected, value.span),
-                    (None, Some(name)) => self.expander.unknown_kind(name, value.span),
+                    (None, Some(name)) => self.evaluator.unknown_kind(name, value.span),
                     (None, None) => value.is_not(expected),
                 }
                 .into();
@@ -191,9 +193,9 @@ impl<'a> Typer<'_, 'a> {
     }
 
     fn named(&mut self, name: &ast::Name, term: &'a ast::Term, env: Env) -> Outcome<Draft<'a>> {
-        let span = self.expander.place(name.span, env.scope);
+        let span = self.evaluator.place(name.span, env.scope);
         self.allow(self.in_pattern(), || "`@`".to_owned(), span)?;
-        let text = self.expander.string_text(name, env.scope)?;
+        let text = self.evaluator.string_text(name, env.scope)?;
         let mut draft = self.operand(term, env)?;
         if let Some(first) = self.variables.find(&text, env) {
             let first = match first {
@@ -239,7 +241,7 @@ impl<'a> Typer<'_, 'a> {
         env: Env,
     ) -> Outcome<(usize, Ty)> {
         let (state, name) =
-            (self.catalog.states.get(state.index())?, self.expander.string_text(field, env.scope)?);
+            (self.catalog.states.get(state.index())?, self.evaluator.string_text(field, env.scope)?);
         match state.fields.iter().position(|(known, _)| **known == *name) {
             Some(position) => Ok((position, state.fields[position].1)),
             None => Diagnostic::error(Code::UnknownField, format!("`{}` has no field `{name}`", state.name))
@@ -252,17 +254,17 @@ impl<'a> Typer<'_, 'a> {
     /// A record's name as a term.
     fn record_term(&mut self, name: &str, value: &Value<'a>, span: Span, env: Env) -> Outcome<Draft<'a>> {
         let is_term = |class| matches!(class, Class::Register | Class::EntryValue | Class::Condition);
-        let Some((id, class)) = self.expander.as_record(value)? else {
+        let Some((id, class)) = self.evaluator.as_record(value)? else {
             let error = unknown("value", name, value.span);
             if self.variables.find(name, env).is_some() || self.in_pattern() && name.len() < 3 {
                 return error
                     .replace("a variable is written with `$`", value.span, format!("${name}"))
                     .into();
             }
-            let known = self.expander.bound_names(env.scope).chain(self.expander.record_names(is_term));
+            let known = self.evaluator.bound_names(env.scope).chain(self.evaluator.record_names(is_term));
             return error.did_you_mean(name, known).into();
         };
-        let record = &self.expander.records[id.index()];
+        let record = &self.evaluator.records()[id.index()];
         if !is_term(class) {
             let error = record.is_not("a term", span);
             let is_head = matches!(class, Class::Inst | Class::Node | Class::Form | Class::Relocation);

@@ -4,6 +4,7 @@ mod expansion;
 mod hostile;
 mod input;
 mod machine;
+mod templates;
 mod typing;
 
 use std::path::PathBuf;

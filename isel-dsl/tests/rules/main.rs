@@ -18,7 +18,7 @@ fn toy(removed: &[&str], added: &str) -> (Target, Vec<(Diagnostic, String)>) {
                 failed.diagnostics.iter().map(|error| error.draw(&failed.sources, false)).collect::<String>()
             )
         });
-    let (target, diagnostics) = isel_dsl::check::compile_and_check(&program);
+    let (target, diagnostics) = isel_dsl::build_target(&program);
     let drawn = diagnostics.into_iter().map(|error| (error.clone(), error.draw(&program.sources, false)));
     (target.expect("the tables are small"), drawn.collect())
 }

@@ -5,11 +5,11 @@ use dag_core::id::{CursorId, VarId};
 use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
 
-use super::expression::{Lowering, find};
-use super::fold::apply;
+use super::expression::{ExprCompiler, find};
 use super::{Class, Entity, Env, Referent, Site, Space, unknown};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::failure::{Outcome, wrong_arity};
+use crate::fold::apply;
 use crate::sources::Span;
 use crate::syntax::ast::{self, ExprKind, TermKind};
 
@@ -57,10 +57,10 @@ const CALLEES: &[(&str, Callee)] = &[
     ("tls_model", Callee::Query(Query::TlsModel, 1)),
 ];
 
-impl Lowering<'_, '_> {
+impl ExprCompiler<'_, '_> {
     /// The variable that an argument of `function` is, through any holes.
     fn variable(&mut self, argument: &ast::Expr, function: &str, mut env: Env) -> Outcome<VarId> {
-        let span = self.expander.place(argument.span, env.scope);
+        let span = self.evaluator.place(argument.span, env.scope);
         let mut name = if let ExprKind::Variable(name) = &argument.kind { Some(name) } else { None };
         while let Some(current) = name {
             let (mut term, outer) = match self.referent(current, span, env)? {
@@ -89,24 +89,24 @@ impl Lowering<'_, '_> {
         span: Span,
         env: Env,
     ) -> Outcome<Expr> {
-        let (text, owner) = (self.expander.name_text(name, env.scope)?, self.expander.owner(env.scope));
+        let (text, owner) = (self.evaluator.name_text(name, env.scope)?, self.evaluator.owner(env.scope));
         let takes = |count: usize| match arguments.len() {
             found if found == count => Ok(()),
             found => Err(wrong_arity(&text, count, found, "argument", span)),
         };
-        match self.expander.global(Space::Functions, &text, owner) {
+        match self.evaluator.global(Space::Functions, &text, owner) {
             Some(Entity::Function(id)) => {
-                takes(self.expander.functions[id.index()].parameters.into())?;
-                self.expander.compile_function(id)?;
+                takes(self.evaluator.definitions.functions[id.index()].parameters.into())?;
+                self.evaluator.compile_function(id)?;
                 let arguments = self.all(arguments, env)?;
-                let is_known = self.expander.compiling == 0
+                let is_known = self.evaluator.compiling == 0
                     && arguments.iter().all(|argument| matches!(argument, Expr::Int(_)));
                 let call = Expr::Call(id, arguments);
-                let value = if is_known { self.expander.compute(&call, span)? } else { None };
+                let value = if is_known { self.evaluator.compute(&call, span)? } else { None };
                 return Ok(value.map_or(call, Expr::Int));
             }
             Some(Entity::Hook(id)) => {
-                takes(self.expander.hooks[id.index()].parameters.len())?;
+                takes(self.evaluator.definitions.hooks[id.index()].parameters.len())?;
                 if !matches!(self.site, Site::Imm(_)) {
                     self.only_in(&[Site::Rule, Site::Function], &text, "a rule or an `Imm`", span)?;
                 }
@@ -115,8 +115,8 @@ impl Lowering<'_, '_> {
             _ => {}
         }
         let Some(callee) = find(CALLEES, &text) else {
-            let defined = self.expander.globals(Space::Functions, owner).map(|(name, _)| name);
-            let error = unknown("function", &text, self.expander.place(name.span, env.scope));
+            let defined = self.evaluator.globals(Space::Functions, owner).map(|(name, _)| name);
+            let error = unknown("function", &text, self.evaluator.place(name.span, env.scope));
             return error.did_you_mean(&text, defined.chain(CALLEES.iter().map(|callee| callee.0))).into();
         };
         takes(if let Callee::Builtin(_, count) | Callee::Query(_, count) = callee { count } else { 1 })?;
@@ -133,9 +133,9 @@ impl Lowering<'_, '_> {
                         .at(span, "")
                         .into();
                 };
-                let cursor = self.expander.evaluate_name(cursor, env.scope)?;
+                let cursor = self.evaluator.evaluate_name(cursor, env.scope)?;
                 Ok(Expr::Argument(ArgumentFact::Taken(CursorId::new(
-                    self.expander.record(&cursor, Class::Cursor)?,
+                    self.evaluator.record(&cursor, Class::Cursor)?,
                 ))))
             }
         }
@@ -143,13 +143,13 @@ impl Lowering<'_, '_> {
 
     fn type_of(&mut self, argument: &ast::Expr, function: &str, env: Env) -> Outcome<Ty> {
         match &argument.kind {
-            ExprKind::Name(name) => self.expander.named_type(name, env.scope),
+            ExprKind::Name(name) => self.evaluator.named_type(name, env.scope),
             _ => Ok(self.variables.vars[self.variable(argument, function, env)?.index()].ty),
         }
     }
 
     fn unsigned(&mut self, argument: &ast::Expr, span: Span, env: Env) -> Outcome<Expr> {
-        match (self.lower(argument, env)?, self.site) {
+        match (self.compile(argument, env)?, self.site) {
             (Expr::Signed(var), _) => Ok(Expr::Unsigned(var)),
             (value @ Expr::Int(0..), _) => Ok(value),
             (local @ Expr::Local(0), Site::Imm(ty)) => {
@@ -195,7 +195,7 @@ impl Lowering<'_, '_> {
             .also(self.variables.spans[var.index()], "bound here")
             .into();
         }
-        let argument = arguments.get(1).map_or(Ok(Expr::Int(0)), |argument| self.lower(argument, env))?;
+        let argument = arguments.get(1).map_or(Ok(Expr::Int(0)), |argument| self.compile(argument, env))?;
         Ok(Expr::Query(query, var, Box::new(argument)))
     }
 
@@ -209,7 +209,7 @@ impl Lowering<'_, '_> {
         let (mut claim, mut shift) = (Expr::Int(0), 0);
         for (position, bits) in [1, 0, 2].into_iter().zip(Claim::BITS) {
             let field =
-                apply(Builtin::Zext, vec![self.lower(&arguments[position], env)?, Expr::Int(bits.into())]);
+                apply(Builtin::Zext, vec![self.compile(&arguments[position], env)?, Expr::Int(bits.into())]);
             claim =
                 apply(Builtin::Or, vec![claim, apply(Builtin::Shl, vec![field, Expr::Int(shift.into())])]);
             shift += bits;

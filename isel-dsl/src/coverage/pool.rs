@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 #[derive(Clone)]
-pub(super) struct Pool<T> {
+pub struct Pool<T> {
     pub items: Vec<T>,
     positions: FxHashMap<T, u32>,
 }
@@ -32,10 +32,10 @@ impl<T: Clone + Eq + Hash> Pool<T> {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Pools {
-    pub(super) exprs: Pool<Expr>,
-    pub(super) result_types: Pool<SmallVec<[Ty; 2]>>,
-    pub(super) routines: Pool<String>,
+pub struct Pools {
+    pub exprs: Pool<Expr>,
+    pub result_types: Pool<SmallVec<[Ty; 2]>>,
+    pub routines: Pool<String>,
     files: Pool<String>,
     rules: Pool<RuleName>,
     outcomes: Pool<Outcome>,
@@ -44,21 +44,21 @@ pub(crate) struct Pools {
     /// The first slot of the operands of a slot, by their number. A slot so means one place in every pattern.
     operand_slots: FxHashMap<(u16, usize), u16>,
     last_slot: usize,
-    pub(super) most_numbers: usize,
+    pub most_numbers: usize,
 }
 
 impl Pools {
     /// Expressions name a slot in 15 bits.
     const MAX_SLOTS: usize = 1 << 15;
 
-    pub(super) fn operand_slots(&mut self, slot: u16, arity: usize) -> u16 {
+    pub fn operand_slots(&mut self, slot: u16, arity: usize) -> u16 {
         *self.operand_slots.entry((slot, arity)).or_insert_with(|| {
             self.last_slot += arity;
             (self.last_slot + 1 - arity).min(Pools::MAX_SLOTS) as u16
         })
     }
 
-    pub(super) fn outcome(&mut self, rule: &Rule, actions: Vec<Action>, takes_any_value: bool) -> u32 {
+    pub fn outcome(&mut self, rule: &Rule, actions: Vec<Action>, takes_any_value: bool) -> u32 {
         let file = self.files.add(rule.origin.file.clone()) as u16;
         let rule = RuleId(self.rules.add(RuleName { name: rule.name.clone(), file, line: rule.origin.line }));
         let len = actions.len() as u32;
@@ -70,7 +70,7 @@ impl Pools {
     }
 
     /// Gives nothing if an index has outgrown its field.
-    pub(super) fn into_tables(self) -> Option<Tables> {
+    pub fn into_tables(self) -> Option<Tables> {
         let frame_size = self.most_numbers.max(self.last_slot + 1);
         let longest = frame_size.max(self.result_types.items.len()).max(self.routines.items.len());
         (longest < Pools::MAX_SLOTS).then(|| Tables {

@@ -13,7 +13,7 @@ use dag_core::ty::{Ty, low_mask};
 use super::product::Given;
 
 /// One combination of what guards may tell apart without looking at operands.
-pub(super) struct Case {
+pub struct Case {
     mode: Mode,
     /// Local, private, weak, function, non-lazy and large, from the lowest bit; then the thread-local model.
     symbol: Option<u32>,
@@ -64,7 +64,7 @@ impl Environment for Case {
 }
 
 /// The operands of a product, in the slots from `first`.
-pub(super) struct Operands<'a> {
+pub struct Operands<'a> {
     pub first: u16,
     pub given: &'a [Given],
     pub mode: Mode,

@@ -5,10 +5,10 @@ use dag_core::id::VarId;
 use dag_core::rule::{Rule, VarKind};
 use dag_core::tables::slot_variable;
 
-pub(super) const EVERYTHING: (i128, i128) = (i128::MIN, i128::MAX);
+pub const EVERYTHING: (i128, i128) = (i128::MIN, i128::MAX);
 
 /// The values of local 0 for which the expression holds, if they plainly form one range.
-pub(super) fn interval(expr: &Expr) -> Option<(i128, i128)> {
+pub fn interval(expr: &Expr) -> Option<(i128, i128)> {
     match expr {
         Expr::Int(1) => Some(EVERYTHING),
         Expr::If(parts) if parts[2] == Expr::Int(0) => {
@@ -32,7 +32,7 @@ pub(super) fn interval(expr: &Expr) -> Option<(i128, i128)> {
 }
 
 /// The expression with slots in place of the rule's variables.
-pub(super) fn over_slots(expr: &Expr, rule: &Rule, slots: &[Option<u16>]) -> Expr {
+pub fn over_slots(expr: &Expr, rule: &Rule, slots: &[Option<u16>]) -> Expr {
     fn rename(expr: &mut Expr, new: &impl Fn(VarId) -> VarId) {
         let parts = match expr {
             Expr::Signed(var) | Expr::Unsigned(var) => return *var = new(*var),
@@ -55,7 +55,7 @@ pub(super) fn over_slots(expr: &Expr, rule: &Rule, slots: &[Option<u16>]) -> Exp
     expr
 }
 
-pub(super) fn names_variable(expr: &Expr) -> bool {
+pub fn names_variable(expr: &Expr) -> bool {
     match expr {
         Expr::Signed(_) | Expr::Unsigned(_) | Expr::Query(..) => true,
         Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => {

@@ -4,19 +4,21 @@ use std::rc::Rc;
 
 use dag_core::expr::Expr;
 use dag_core::op::Op;
-use dag_core::rule::{self, Body, Origin, Rule, Term, VarKind};
+use dag_core::rule::{self, Body, Origin, Rule, Term};
 use dag_core::ty::Ty;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Draft, DraftKind, Made, Side, Typer};
-use crate::Prelude;
+use super::{Prelude, Rules};
 use crate::catalog::Catalog;
-use crate::diagnostic::{Code, Diagnostic, counted};
-use crate::expand::{Env, Expander, Owner, ScopeId, Site, Value, ValueKind, both, unknown};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::evaluate::{Evaluator, Owner, ScopeId, Scoped, Value, ValueKind, unknown};
+use crate::expand::Items;
 use crate::failure::{Failure, Outcome, duplicate, over_limit};
+use crate::fold::both;
 use crate::limits;
 use crate::sources::{ItemSpans, Span};
 use crate::syntax::ast::{self, Phase};
+use crate::typing::{self, TypedRule};
 
 /// Small enough to try every value, and odd enough to expose a rule that holds only at powers of two.
 const PROBE_TYPES: &[Ty] = &[Ty::int(1), Ty::int(5), Ty::int(8), Ty::int(12)];
@@ -30,12 +32,6 @@ const BOUNDS: &[(&str, Suits)] = &[
     ("int_vector", |ty| ty.is_int() && ty.is_vector()),
     ("float_vector", |ty| ty.is_float() && ty.is_vector()),
 ];
-
-#[derive(Default)]
-pub struct Rules {
-    pub rules: Vec<Rule>,
-    pub probes: Vec<Rule>,
-}
 
 /// What the instances of a rule share.
 struct Generic<'a> {
@@ -54,40 +50,50 @@ struct Options {
     trusted: Option<String>,
 }
 
-pub fn rules(expander: &mut Expander, catalog: &Catalog, prelude: Prelude, rules: &mut Rules) {
+pub fn add_rules<'a>(
+    items: &Items<'a>,
+    evaluator: &mut Evaluator<'a>,
+    catalog: &Catalog,
+    prelude: Prelude,
+    rules: &mut Rules,
+) {
     let mut names: [FxHashMap<Rc<str>, Span>; 2] = Default::default();
     let mut named = Vec::new();
-    for (syntax, scope) in std::mem::take(&mut expander.rules) {
-        let name = expander.name_text(&syntax.name, scope);
-        let Some(name) = expander.keep(name) else { continue };
-        let span = expander.place(syntax.name.span, scope);
-        match names[expander.owner(scope) as usize].insert(name.clone(), span) {
-            Some(first) => expander.errors.push(duplicate("rule", &name, span, first)),
+    for &(syntax, scope) in &items.rules {
+        let name = evaluator.name_text(&syntax.name, scope);
+        let Some(name) = evaluator.keep(name) else { continue };
+        let span = evaluator.place(syntax.name.span, scope);
+        match names[evaluator.owner(scope) as usize].insert(name.clone(), span) {
+            Some(first) => evaluator.errors.push(duplicate("rule", &name, span, first)),
             None => named.push((syntax, scope, name)),
         }
     }
-    let disabled = disabled(expander, &names[Owner::Prelude as usize]);
+    let disabled = disabled(&items.disabled, evaluator, &names[Owner::Prelude as usize]);
     for (syntax, scope, name) in named {
-        let is_disabled = expander.owner(scope) == Owner::Prelude && disabled.contains(&name);
-        if !is_disabled && !expander.errors.is_full() {
-            let added = Generic::new(expander, syntax, scope, name)
-                .and_then(|generic| generic.add(expander, catalog, prelude, rules));
-            expander.keep(added);
+        let is_disabled = evaluator.owner(scope) == Owner::Prelude && disabled.contains(&name);
+        if !is_disabled && !evaluator.errors.is_full() {
+            let added = Generic::new(evaluator, syntax, scope, name)
+                .and_then(|generic| generic.add(evaluator, catalog, prelude, rules));
+            evaluator.keep(added);
         }
     }
 }
 
-fn disabled(expander: &mut Expander, prelude: &FxHashMap<Rc<str>, Span>) -> FxHashSet<Rc<str>> {
+fn disabled(
+    names: &[Scoped<ast::Name>],
+    evaluator: &mut Evaluator,
+    prelude: &FxHashMap<Rc<str>, Span>,
+) -> FxHashSet<Rc<str>> {
     let mut disabled = FxHashSet::default();
-    for (name, scope) in std::mem::take(&mut expander.disabled) {
-        let found = expander.name_text(name, scope).and_then(|text| {
+    for &(name, scope) in names {
+        let found = evaluator.name_text(name, scope).and_then(|text| {
             if prelude.contains_key(&text) {
                 return Ok(text);
             }
-            let error = unknown("rule of the prelude", &text, expander.place(name.span, scope));
+            let error = unknown("rule of the prelude", &text, evaluator.place(name.span, scope));
             error.did_you_mean(&text, prelude.keys().map(|name| &**name)).into()
         });
-        disabled.extend(expander.keep(found));
+        disabled.extend(evaluator.keep(found));
     }
     disabled
 }
@@ -104,36 +110,36 @@ fn is_ill_typed(error: &Diagnostic) -> bool {
 
 impl<'a> Generic<'a> {
     fn new(
-        expander: &mut Expander<'a>,
+        evaluator: &mut Evaluator<'a>,
         syntax: &'a ast::Rule,
         scope: ScopeId,
         name: Rc<str>,
     ) -> Outcome<Generic<'a>> {
-        let place = |span| expander.place(span, scope);
+        let place = |span| evaluator.place(span, scope);
         let spans = ItemSpans {
             name: place(syntax.name.span),
             pattern: place(syntax.pattern.span),
             result: place(syntax.result.span),
             guard: place(syntax.guard.as_ref().map_or(syntax.name.span, |guard| guard.span)),
         };
-        let options = options(expander, syntax, scope)?;
-        Ok(Generic { syntax, scope, name, origin: expander.sources.add_origin(spans), options })
+        let options = options(evaluator, syntax, scope)?;
+        Ok(Generic { syntax, scope, name, origin: evaluator.sources.add_origin(spans), options })
     }
 
     fn add(
         &self,
-        expander: &mut Expander<'a>,
+        evaluator: &mut Evaluator<'a>,
         catalog: &Catalog,
         prelude: Prelude,
         rules: &mut Rules,
     ) -> Outcome<()> {
-        let in_prelude = expander.owner(self.scope) == Owner::Prelude;
+        let in_prelude = evaluator.owner(self.scope) == Owner::Prelude;
         let is_checked = !in_prelude || prelude == Prelude::Check;
         let mut first_error = None;
         let mut never_applying = None;
         let before = rules.rules.len();
-        for types in self.instances(expander, catalog, None)? {
-            match self.instance(expander, catalog, types, true) {
+        for types in self.instances(evaluator, catalog, None)? {
+            match self.instance(evaluator, catalog, types, true) {
                 Ok(rule) if rule.guard == Some(Expr::Int(0)) => never_applying = Some(rule),
                 Ok(rule) => rules.rules.push(rule),
                 Err(Failure::Error(error)) if is_ill_typed(&error) || !is_checked => {
@@ -142,9 +148,9 @@ impl<'a> Generic<'a> {
                 Err(failure) => return Err(failure),
             }
         }
-        let span = expander.sources.span(&self.origin);
+        let span = evaluator.sources.span(&self.origin);
         if rules.rules.len() > limits::ITEMS {
-            expander.abandon();
+            evaluator.abandon();
             return over_limit("instances of rules", limits::ITEMS, span).into();
         }
         if rules.rules.len() == before {
@@ -157,8 +163,8 @@ impl<'a> Generic<'a> {
         }
         let over_integers = self.syntax.generics.iter().any(is_over_integers);
         if is_checked && self.syntax.phase == Phase::Combine && over_integers {
-            for types in self.instances(expander, catalog, Some(PROBE_TYPES))? {
-                let probe = self.instance(expander, catalog, types, false).ok();
+            for types in self.instances(evaluator, catalog, Some(PROBE_TYPES))? {
+                let probe = self.instance(evaluator, catalog, types, false).ok();
                 let is_new =
                     |probe: &Rule| !rules.rules[before..].iter().any(|rule| rule.instance == probe.instance);
                 rules.probes.extend(probe.filter(|probe| probe.guard != Some(Expr::Int(0)) && is_new(probe)));
@@ -175,16 +181,16 @@ impl<'a> Generic<'a> {
     /// Each choice of types. `integers` replaces those of the bound `int`.
     fn instances(
         &self,
-        expander: &mut Expander<'a>,
+        evaluator: &mut Evaluator<'a>,
         catalog: &Catalog,
         integers: Option<&[Ty]>,
     ) -> Outcome<Vec<Vec<Ty>>> {
         let mut instances = vec![Vec::new()];
         for generic in &self.syntax.generics {
-            let bound = expander.evaluate(&generic.value, self.scope)?;
+            let bound = evaluator.evaluate(&generic.value, self.scope)?;
             let types: Vec<Ty> = match (&bound.kind, integers) {
                 (ValueKind::List(types), _) => {
-                    types.iter().map(|ty| expander.ty(ty)).collect::<Outcome<_>>()?
+                    types.iter().map(|ty| evaluator.ty(ty)).collect::<Outcome<_>>()?
                 }
                 (_, Some(integers)) if bound.name() == Some("int") => integers.to_vec(),
                 _ => {
@@ -194,7 +200,7 @@ impl<'a> Generic<'a> {
             };
             let mut distinct = Vec::new();
             types.into_iter().for_each(|ty| distinct.extend((!distinct.contains(&ty)).then_some(ty)));
-            expander.spend(instances.len() * distinct.len() * self.syntax.generics.len(), bound.span)?;
+            evaluator.spend(instances.len() * distinct.len() * self.syntax.generics.len(), bound.span)?;
             instances = instances
                 .iter()
                 .flat_map(|start| distinct.iter().map(move |&ty| [start, &[ty][..]].concat()))
@@ -205,7 +211,7 @@ impl<'a> Generic<'a> {
 
     fn instance(
         &self,
-        expander: &mut Expander<'a>,
+        evaluator: &mut Evaluator<'a>,
         catalog: &Catalog,
         types: Vec<Ty>,
         in_registers: bool,
@@ -213,29 +219,25 @@ impl<'a> Generic<'a> {
         let syntax = self.syntax;
         let mut scope = self.scope;
         for (generic, &ty) in syntax.generics.iter().zip(&types) {
-            let span = expander.place(generic.name.span, scope);
-            scope = expander.expansion_scope(scope, span, format!("with `{}` = {ty}", generic.name.text));
-            expander.bind(
+            let span = evaluator.place(generic.name.span, scope);
+            scope = evaluator.expansion_scope(scope, span, format!("with `{}` = {ty}", generic.name.text));
+            evaluator.bind(
                 &generic.name.text,
                 generic.name.span,
                 scope,
                 Value { kind: ValueKind::Type(ty), span },
             )?;
         }
-        let from_prelude = expander.owner(scope) == Owner::Prelude;
-        let env = Env::new(scope);
-        let mut typer = Typer::new(expander, catalog, Side::Pattern(syntax.phase));
-        let pattern = typer.pattern(&syntax.pattern, env)?;
-        typer.side = Side::Result(syntax.phase);
-        let results = typer.replacement(&syntax.result, &pattern, env)?;
-        let phase = self.phase(&typer, &results, typer.expander.place(syntax.result.span, scope))?;
-        typer.solve(in_registers)?;
-
-        let written = syntax
-            .guard
-            .as_ref()
-            .map(|guard| typer.expander.expression(guard, env, Site::Rule, &typer.variables));
-        let (pattern, result) = (typer.finish(pattern)?, typer.finish_body(results)?);
+        let from_prelude = evaluator.owner(scope) == Owner::Prelude;
+        let TypedRule { vars, pattern, guard, result, operand } =
+            typing::rule(evaluator, catalog, syntax, scope, in_registers)?;
+        let Options { early, late, .. } = self.options;
+        let phase = match (operand, syntax.phase) {
+            (Some(operand), _) => rule::Phase::Match(operand),
+            (None, Phase::Combine) => rule::Phase::Combine { early: early || !late, late: late || !early },
+            (None, Phase::Lower) => rule::Phase::Lower,
+            (None, Phase::Pat | Phase::Match) => rule::Phase::Select,
+        };
         Ok(Rule {
             name: String::from(&*self.name),
             instance: types,
@@ -245,71 +247,11 @@ impl<'a> Generic<'a> {
             from_sem: false,
             priority: self.options.priority,
             trusted: self.options.trusted.clone(),
-            vars: typer.variables.vars,
+            vars,
             pattern,
-            guard: whole_guard(written.transpose()?, &result, catalog),
+            guard: whole_guard(guard, &result, catalog),
             result,
         })
-    }
-
-    fn phase(&self, typer: &Typer, results: &[Draft], span: Span) -> Outcome<rule::Phase> {
-        if self.syntax.phase != Phase::Match {
-            results.iter().try_for_each(|result| typer.check_is_value(result))?;
-        }
-        let Options { early, late, .. } = self.options;
-        Ok(match (self.syntax.phase, results) {
-            (Phase::Combine, _) => rule::Phase::Combine { early: early || !late, late: late || !early },
-            (Phase::Lower, _) => rule::Phase::Lower,
-            (Phase::Pat, _) => rule::Phase::Select,
-            (Phase::Match, [only]) if let Some(Op::Form(form)) = only.op() => {
-                rule::Phase::Match(typer.catalog.forms.get(form.index())?.operand)
-            }
-            (Phase::Match, _) => {
-                let error = Diagnostic::error(Code::NotAllowed, "the result of a `match` must be a `Form`");
-                return error.at(span, "").help("to select an instruction, use `pat`").into();
-            }
-        })
-    }
-}
-
-impl<'a> Typer<'_, 'a> {
-    fn pattern(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Draft<'a>> {
-        let Made::Term(pattern) = self.read(term, env)? else { return Err(Failure::Reported) };
-        let is_bare = matches!(self.kind_of(&pattern), Some(VarKind::Value | VarKind::Operand(_)));
-        if is_bare && self.side != Side::Pattern(Phase::Match) {
-            return Diagnostic::error(Code::NotAllowed, "this pattern matches every node")
-                .at(pattern.span, "expected an operation or a constant")
-                .note("only the pattern of a `match` can be a bare variable")
-                .into();
-        }
-        Ok(pattern)
-    }
-
-    fn replacement(&mut self, term: &'a ast::Term, pattern: &Draft<'a>, env: Env) -> Outcome<Vec<Draft<'a>>> {
-        let wanted = pattern.results();
-        let made = self.read(term, env)?;
-        let (mut results, span) = self.results(made, wanted.len());
-        if results.len() != wanted.len() {
-            let (wanted, given) = (counted(wanted.len(), "result"), counted(results.len(), "result"));
-            return Diagnostic::error(
-                Code::ResultCount,
-                format!("the pattern has {wanted}, but this rule gives {}", results.len()),
-            )
-            .at(span, format!("this has {given}"))
-            .also(pattern.span, format!("this has {wanted}"))
-            .help("a block gives one value for each: `{ yield FIRST, SECOND; }`")
-            .into();
-        }
-        if let DraftKind::Node(root) = &pattern.kind
-            && self.side != Side::Result(Phase::Match)
-            && let Some(span) =
-                root.name.and_then(|name| self.uses.iter().find(|&&(var, _)| var == name)).map(|used| used.1)
-        {
-            let error = Diagnostic::error(Code::NotAllowed, "a result can't use the node that it replaces");
-            return error.at(span, "").also(pattern.span, "this is replaced").into();
-        }
-        results.iter_mut().zip(wanted).try_for_each(|(result, &ty)| self.expect(result, ty))?;
-        Ok(results)
     }
 }
 
@@ -330,11 +272,11 @@ fn whole_guard(written: Option<Expr>, result: &Body, catalog: &Catalog) -> Optio
     guards.into_iter().reduce(both)
 }
 
-fn options<'a>(expander: &mut Expander<'a>, syntax: &'a ast::Rule, scope: ScopeId) -> Outcome<Options> {
+fn options<'a>(evaluator: &mut Evaluator<'a>, syntax: &'a ast::Rule, scope: ScopeId) -> Outcome<Options> {
     let mut options = Options::default();
     for option in &syntax.options {
         let argument =
-            option.argument.as_ref().map(|argument| expander.evaluate(argument, scope)).transpose()?;
+            option.argument.as_ref().map(|argument| evaluator.evaluate(argument, scope)).transpose()?;
         let is_combine = syntax.phase == Phase::Combine;
         match (&*option.name.text, argument) {
             ("early", None) if is_combine => options.early = true,
@@ -343,7 +285,7 @@ fn options<'a>(expander: &mut Expander<'a>, syntax: &'a ast::Rule, scope: ScopeI
             ("trusted", Some(reason)) => options.trusted = Some(reason.string()?),
             (name, _) => {
                 return Diagnostic::error(Code::Attribute, format!("`{name}` isn't an option of this rule, as written"))
-                    .at(expander.place(option.name.span, scope), "")
+                    .at(evaluator.place(option.name.span, scope), "")
                     .note("the options are `priority(N)`, `trusted(\"reason\")`, and for a `combine`, `early` or `late`")
                     .into();
             }

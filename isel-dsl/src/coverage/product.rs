@@ -9,7 +9,7 @@ use dag_core::ty::{Kind, Ty};
 
 /// What is known of an operand before the rule has matched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Given {
+pub enum Given {
     Value,
     /// With all of its bits, if they don't depend on the match.
     Constant(Ty, Option<u128>),
@@ -17,7 +17,7 @@ pub(crate) enum Given {
 
 /// A node that a `combine` or a `lower` makes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Product {
+pub struct Product {
     pub key: Key,
     pub operands: Vec<Given>,
 }
@@ -29,7 +29,7 @@ fn slots<'a>(node: &'a Node, vars: &'a [Var]) -> impl Iterator<Item = (Slot, Ty)
     operands.chain(results.iter().copied().zip(node.results.iter().copied()))
 }
 
-pub(crate) fn key_of(description: &Description, node: &Node, vars: &[Var]) -> Key {
+pub fn key_of(description: &Description, node: &Node, vars: &[Var]) -> Key {
     if node.op.signature().is_none() {
         return Key::new(node.op, Ty::VOID);
     }
@@ -39,12 +39,12 @@ pub(crate) fn key_of(description: &Description, node: &Node, vars: &[Var]) -> Ke
     key
 }
 
-pub(crate) fn may_be_unaligned(description: &Description, ty: Ty) -> bool {
+pub fn may_be_unaligned(description: &Description, ty: Ty) -> bool {
     ty.bytes() > 1 && !description.misaligned.contains(&ty)
 }
 
 /// Whether a graph can hold what the rule matches and what it makes.
-pub(crate) fn fits_graph(description: &Description, rule: &Rule) -> bool {
+pub fn fits_graph(description: &Description, rule: &Rule) -> bool {
     let selects = matches!(rule.phase, Phase::Select | Phase::Match(_));
     let is_legal = |ty: Ty| ty.kind() == Kind::Void || description.is_legal(ty);
     let term_fits = |term: &Term| match term {
@@ -71,7 +71,7 @@ pub(crate) fn fits_graph(description: &Description, rule: &Rule) -> bool {
 }
 
 /// Those that need a rule of their own.
-pub(crate) fn products(description: &Description, rule: &Rule) -> Vec<Product> {
+pub fn products(description: &Description, rule: &Rule) -> Vec<Product> {
     let mut products = Vec::new();
     let mut named: Vec<Given> = (rule.vars.iter())
         .map(|var| match var.kind {

@@ -19,11 +19,11 @@ use super::product::{fits_graph, key_of};
 const MAX_VARIANTS: usize = 256;
 
 /// A test, and the slot that it applies to.
-pub(crate) type Check = (u16, Test);
+pub type Check = (u16, Test);
 
 /// All that decides between two rules but their names. The least is preferred.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Rank {
+pub struct Rank {
     pub priority: Reverse<i32>,
     pub from_prelude: bool,
     pub size: Reverse<u32>,
@@ -32,7 +32,7 @@ pub(crate) struct Rank {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Variant {
+pub struct Variant {
     pub rule: usize,
     pub rank: Rank,
     /// Absent if the pattern is a lone value or operand.
@@ -44,7 +44,7 @@ pub(crate) struct Variant {
 }
 
 /// The variants of every rule that can meet a graph, best first.
-pub(super) fn all(description: &Description, rules: &[Rule], pools: &mut Pools) -> Vec<Variant> {
+pub fn all(description: &Description, rules: &[Rule], pools: &mut Pools) -> Vec<Variant> {
     let mut variants: Vec<Variant> = Vec::new();
     for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| fits_graph(description, rule)) {
         let (first, rank) = (variants.len(), rank(description, rule));

@@ -2,35 +2,77 @@
 
 use dag_core::description::{Param, ParamKind};
 use dag_core::expr::Expr;
-use dag_core::id::VarId;
+use dag_core::id::{FormId, InstId, VarId};
 use dag_core::op::{Op, Slot};
 use dag_core::rule::{Body, Meaning, Node, Origin, Phase, Rule, Step, Term, Var, VarKind};
 use dag_core::ty::Ty;
 
 use crate::catalog::Catalog;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::evaluate::{Class, Record, Value};
+use crate::failure::Outcome;
 
-/// An instruction or a form.
-pub struct Maker<'m> {
-    pub name: &'m str,
-    pub origin: &'m Origin,
-    pub phase: Phase,
-    pub op: Op,
-    pub ins: &'m [Param],
-    pub results: Vec<Ty>,
-    pub sem: &'m Meaning,
-    pub guard: Option<&'m Expr>,
+/// The instruction or form that a rule is to select.
+struct Selected<'m> {
+    name: &'m str,
+    origin: &'m Origin,
+    phase: Phase,
+    op: Op,
+    ins: &'m [Param],
+    results: Vec<Ty>,
+    sem: &'m Meaning,
+    guard: Option<&'m Expr>,
 }
 
 /// Why the meaning is no pattern, where it isn't.
 type Reason = &'static str;
 
-pub fn rule_from_sem(maker: &Maker, catalog: &Catalog) -> Result<Rule, Reason> {
-    let inputs = maker.ins.len();
-    let values = maker.results.iter().take_while(|ty| ty.as_state().is_none()).count();
-    if maker.ins.iter().any(|param| matches!(param.kind, ParamKind::State(_) | ParamKind::Condition)) {
+/// The rule that selects a `Form` or an `Inst`. There is none if the record says `pattern = false`, or if it doesn't
+/// set `pattern` and its `sem` can't be one.
+pub fn rule(record: &Record, catalog: &Catalog) -> Outcome<Option<Rule>> {
+    let selected = if record.class == Some(Class::Form) {
+        let form = catalog.forms.get(record.index)?;
+        Selected {
+            name: &form.name,
+            origin: &form.origin,
+            phase: Phase::Match(form.operand),
+            op: Op::Form(FormId::new(record.index)),
+            ins: &form.parts,
+            results: vec![catalog.operands.get(form.operand.index())?.ty],
+            sem: &form.sem,
+            guard: None,
+        }
+    } else {
+        let inst = catalog.insts.get(record.index)?;
+        Selected {
+            name: &inst.name,
+            origin: &inst.origin,
+            phase: Phase::Select,
+            op: Op::Machine(InstId::new(record.index)),
+            ins: &inst.ins,
+            results: inst.outs.iter().map(|out| out.ty).collect(),
+            sem: &inst.sem,
+            guard: inst.guard.as_ref(),
+        }
+    };
+    match record.optional("pattern", Value::bool)? {
+        Some(false) => Ok(None),
+        None => Ok(rule_for(&selected, catalog).ok()),
+        Some(true) => rule_for(&selected, catalog).map(Some).map_err(|reason| {
+            let message = format!("the `sem` of `{}` can't be a pattern", record.name);
+            let error = Diagnostic::error(Code::InvalidField, message).at(record.span_of("sem"), reason);
+            error.help("write a rule that selects it").into()
+        }),
+    }
+}
+
+fn rule_for(selected: &Selected, catalog: &Catalog) -> Result<Rule, Reason> {
+    let inputs = selected.ins.len();
+    let values = selected.results.iter().take_while(|ty| ty.as_state().is_none()).count();
+    if selected.ins.iter().any(|param| matches!(param.kind, ParamKind::State(_) | ParamKind::Condition)) {
         return Err("it reads a state");
     }
-    let sem = maker.sem;
+    let sem = selected.sem;
     let mut tree = Tree {
         sem,
         catalog,
@@ -40,7 +82,7 @@ pub fn rule_from_sem(maker: &Maker, catalog: &Catalog) -> Result<Rule, Reason> {
     let pattern = tree.root(values)?;
     let matches_anything = match &pattern {
         Term::Var(var) => match sem.vars[var.index()].kind {
-            VarKind::Value => maker.phase == Phase::Select,
+            VarKind::Value => selected.phase == Phase::Select,
             kind => matches!(kind, VarKind::Operand(_)),
         },
         _ => false,
@@ -57,9 +99,9 @@ pub fn rule_from_sem(maker: &Maker, catalog: &Catalog) -> Result<Rule, Reason> {
 
     let mut vars = sem.vars[..inputs].to_vec();
     let made = Term::Node(Box::new(Node {
-        op: maker.op,
+        op: selected.op,
         subject: Ty::VOID,
-        results: maker.results.iter().copied().collect(),
+        results: selected.results.iter().copied().collect(),
         taken: 0,
         operands: (0..inputs).map(|input| Term::Var(VarId::new(input))).collect(),
         flags: Default::default(),
@@ -71,7 +113,7 @@ pub fn rule_from_sem(maker: &Maker, catalog: &Catalog) -> Result<Rule, Reason> {
         Body { steps: Vec::new(), results: vec![made] }
     } else {
         let names = (inputs..inputs + values).map(VarId::new);
-        let results = maker.results[..values].iter().enumerate();
+        let results = selected.results[..values].iter().enumerate();
         vars.extend(results.map(|(at, &ty)| Var { name: format!("result{at}"), ty, kind: VarKind::Value }));
         Body {
             steps: vec![Step { names: names.clone().map(Some).collect(), term: made }],
@@ -79,17 +121,17 @@ pub fn rule_from_sem(maker: &Maker, catalog: &Catalog) -> Result<Rule, Reason> {
         }
     };
     Ok(Rule {
-        name: maker.name.to_owned(),
+        name: selected.name.to_owned(),
         instance: Vec::new(),
-        origin: maker.origin.clone(),
-        phase: maker.phase,
+        origin: selected.origin.clone(),
+        phase: selected.phase,
         from_prelude: false,
         from_sem: true,
         priority: 0,
         trusted: None,
         vars,
         pattern,
-        guard: maker.guard.cloned(),
+        guard: selected.guard.cloned(),
         result,
     })
 }

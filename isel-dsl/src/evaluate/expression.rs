@@ -7,12 +7,12 @@ use dag_core::id::FeatureId;
 use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
 
-use super::fold::{apply, both, choose, truth};
 use super::{
-    Class, Entity, Env, Expander, Referent, ScopeId, Scoped, Space, Value, ValueKind, Variables, unknown,
+    Class, Entity, Env, Evaluator, Referent, ScopeId, Scoped, Space, Value, ValueKind, Variables, unknown,
 };
 use crate::diagnostic::{Code, Diagnostic};
 use crate::failure::{Outcome, duplicate, over_limit};
+use crate::fold::{apply, both, choose, truth};
 use crate::limits;
 use crate::sources::Span;
 use crate::syntax::ast::{self, ExprKind, TermKind};
@@ -60,7 +60,7 @@ pub(super) fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }
 
-impl<'a> Expander<'a> {
+impl<'a> Evaluator<'a> {
     pub fn expression(
         &mut self,
         expr: &ast::Expr,
@@ -68,16 +68,16 @@ impl<'a> Expander<'a> {
         site: Site,
         variables: &Variables<'a>,
     ) -> Outcome<Expr> {
-        let lowered = Lowering::new(self, site, variables).lower(expr, env)?;
-        if !self.is_closed(&lowered) {
-            return Ok(lowered);
+        let compiled = ExprCompiler::new(self, site, variables).compile(expr, env)?;
+        if !self.is_closed(&compiled) {
+            return Ok(compiled);
         }
         let span = self.place(expr.span, env.scope);
-        self.compute(&lowered, span)?.map(Expr::Int).ok_or_else(|| no_value(span).into())
+        self.compute(&compiled, span)?.map(Expr::Int).ok_or_else(|| no_value(span).into())
     }
 
     pub(super) fn compute(&mut self, expr: &Expr, span: Span) -> Outcome<Option<i128>> {
-        let (value, steps) = evaluate_counting(expr, &self.functions);
+        let (value, steps) = evaluate_counting(expr, &self.definitions.functions);
         self.spend(steps as usize, span).map(|()| value)
     }
 
@@ -87,7 +87,7 @@ impl<'a> Expander<'a> {
         match expr {
             Expr::Int(_) | Expr::Local(_) => true,
             Expr::Apply(_, operands) => all(operands),
-            Expr::Call(_, arguments) => self.hooks.is_empty() && all(arguments),
+            Expr::Call(_, arguments) => self.definitions.hooks.is_empty() && all(arguments),
             Expr::If(parts) | Expr::Any(parts) => all(&parts[..]),
             Expr::Let(parts) => all(&parts[..]),
             _ => false,
@@ -104,20 +104,20 @@ impl<'a> Expander<'a> {
             return over_limit("parameters", limits::PARAMETERS, parameters[limits::PARAMETERS].span).into();
         }
         let variables = Variables::default();
-        let mut lowering = Lowering::new(self, site, &variables);
+        let mut compiler = ExprCompiler::new(self, site, &variables);
         for (position, name) in parameters.iter().enumerate() {
             if let Some(first) = parameters[..position].iter().find(|first| first.text == name.text) {
                 return duplicate("parameter", &name.text, name.span, first.span).into();
             }
-            lowering.locals.push(name.text.clone());
+            compiler.locals.push(name.text.clone());
         }
-        lowering.lower(body, Env::new(scope))
+        compiler.compile(body, Env::new(scope))
     }
 
     pub fn constant(&mut self, expr: &ast::Expr, scope: ScopeId) -> Outcome<i128> {
-        let lowered = self.expression(expr, Env::new(scope), Site::Constant, &Variables::default())?;
+        let compiled = self.expression(expr, Env::new(scope), Site::Constant, &Variables::default())?;
         let span = self.place(expr.span, scope);
-        self.compute(&lowered, span)?.ok_or_else(|| no_value(span).into())
+        self.compute(&compiled, span)?.ok_or_else(|| no_value(span).into())
     }
 }
 
@@ -127,8 +127,9 @@ fn no_value(span: Span) -> Diagnostic {
         .note("it leaves 128 signed bits or the domain of a function, divides by zero, or recurses too deep")
 }
 
-pub(super) struct Lowering<'l, 'a> {
-    pub expander: &'l mut Expander<'a>,
+/// Compiles the syntax of one expression to an `Expr`.
+pub(super) struct ExprCompiler<'l, 'a> {
+    pub evaluator: &'l mut Evaluator<'a>,
     pub site: Site,
     pub variables: &'l Variables<'a>,
     locals: Vec<String>,
@@ -138,18 +139,18 @@ pub(super) struct Lowering<'l, 'a> {
     size: usize,
 }
 
-impl<'l, 'a> Lowering<'l, 'a> {
-    fn new(expander: &'l mut Expander<'a>, site: Site, variables: &'l Variables<'a>) -> Self {
-        Lowering { expander, site, variables, locals: Vec::new(), first_visible: 0, depth: 0, size: 0 }
+impl<'l, 'a> ExprCompiler<'l, 'a> {
+    fn new(evaluator: &'l mut Evaluator<'a>, site: Site, variables: &'l Variables<'a>) -> Self {
+        ExprCompiler { evaluator, site, variables, locals: Vec::new(), first_visible: 0, depth: 0, size: 0 }
     }
 
-    pub(super) fn lower(&mut self, expr: &ast::Expr, env: Env) -> Outcome<Expr> {
-        let span = self.expander.place(expr.span, env.scope);
-        self.deeper(span, |this| this.lower_kind(&expr.kind, span, env))
+    pub(super) fn compile(&mut self, expr: &ast::Expr, env: Env) -> Outcome<Expr> {
+        let span = self.evaluator.place(expr.span, env.scope);
+        self.deeper(span, |this| this.compile_kind(&expr.kind, span, env))
     }
 
-    fn deeper(&mut self, span: Span, lower: impl FnOnce(&mut Self) -> Outcome<Expr>) -> Outcome<Expr> {
-        self.expander.spend(1, span)?;
+    fn deeper(&mut self, span: Span, compile: impl FnOnce(&mut Self) -> Outcome<Expr>) -> Outcome<Expr> {
+        self.evaluator.spend(1, span)?;
         if self.depth > limits::EXPRESSION_DEPTH {
             return over_limit("levels in this expression", limits::EXPRESSION_DEPTH, span).into();
         }
@@ -158,12 +159,12 @@ impl<'l, 'a> Lowering<'l, 'a> {
             return over_limit("operators and operands in this expression", limits::TERMS, span).into();
         }
         self.depth += 1;
-        let lowered = lower(self);
+        let compiled = compile(self);
         self.depth -= 1;
-        lowered
+        compiled
     }
 
-    fn lower_kind(&mut self, kind: &ExprKind, span: Span, env: Env) -> Outcome<Expr> {
+    fn compile_kind(&mut self, kind: &ExprKind, span: Span, env: Env) -> Outcome<Expr> {
         Ok(match kind {
             ExprKind::Int(value) => Expr::Int(*value),
             ExprKind::String(_) => {
@@ -179,20 +180,22 @@ impl<'l, 'a> Lowering<'l, 'a> {
                 Expr::Int(i128::from(same == (*test == Builtin::Eq)))
             }
             ExprKind::Operator(builtin, operands) => apply(*builtin, self.all(operands, env)?),
-            ExprKind::And(sides) => both(self.lower(&sides[0], env)?, truth(self.lower(&sides[1], env)?)),
+            ExprKind::And(sides) => both(self.compile(&sides[0], env)?, truth(self.compile(&sides[1], env)?)),
             ExprKind::Or(sides) => {
-                choose(self.lower(&sides[0], env)?, Expr::Int(1), truth(self.lower(&sides[1], env)?))
+                choose(self.compile(&sides[0], env)?, Expr::Int(1), truth(self.compile(&sides[1], env)?))
             }
-            ExprKind::If(parts) => {
-                choose(self.lower(&parts[0], env)?, self.lower(&parts[1], env)?, self.lower(&parts[2], env)?)
-            }
+            ExprKind::If(parts) => choose(
+                self.compile(&parts[0], env)?,
+                self.compile(&parts[1], env)?,
+                self.compile(&parts[2], env)?,
+            ),
             ExprKind::Let(name, parts) => {
-                Expr::Let(Box::new([self.lower(&parts[0], env)?, self.with_local(name, &parts[1], env)?]))
+                Expr::Let(Box::new([self.compile(&parts[0], env)?, self.with_local(name, &parts[1], env)?]))
             }
             ExprKind::Quantified(quantifier, name, parts) => {
                 let negate =
                     |expr| if quantifier.text == "all" { apply(Builtin::Not, vec![expr]) } else { expr };
-                let (from, to) = (self.lower(&parts[0], env)?, self.lower(&parts[1], env)?);
+                let (from, to) = (self.compile(&parts[0], env)?, self.compile(&parts[1], env)?);
                 negate(Expr::Any(Box::new([from, to, negate(self.with_local(name, &parts[2], env)?)])))
             }
             ExprKind::Call(name, arguments) => return self.call(name, arguments, span, env),
@@ -200,12 +203,12 @@ impl<'l, 'a> Lowering<'l, 'a> {
     }
 
     pub(super) fn all(&mut self, exprs: &[ast::Expr], env: Env) -> Outcome<Vec<Expr>> {
-        exprs.iter().map(|expr| self.lower(expr, env)).collect()
+        exprs.iter().map(|expr| self.compile(expr, env)).collect()
     }
 
     fn with_local(&mut self, name: &ast::Name, body: &ast::Expr, env: Env) -> Outcome<Expr> {
         self.locals.push(name.text.clone());
-        let body = self.lower(body, env);
+        let body = self.compile(body, env);
         self.locals.pop();
         body
     }
@@ -221,12 +224,12 @@ impl<'l, 'a> Lowering<'l, 'a> {
         for side in sides {
             match &side.kind {
                 ExprKind::String(text) => {
-                    texts.push(self.expander.string_text(text, env.scope)?);
+                    texts.push(self.evaluator.string_text(text, env.scope)?);
                     is_given = true;
                 }
                 ExprKind::Name(name) if self.local(name).is_none() => {
-                    let value = self.expander.evaluate_name(name, env.scope)?;
-                    texts.push(match (self.expander.as_type(&value), &value.kind) {
+                    let value = self.evaluator.evaluate_name(name, env.scope)?;
+                    texts.push(match (self.evaluator.as_type(&value), &value.kind) {
                         (Some(ty), _) => ty.to_string().into(),
                         (None, ValueKind::Text(text, _) | ValueKind::Name(text, _)) => text.clone(),
                         _ => return Ok(None),
@@ -243,7 +246,7 @@ impl<'l, 'a> Lowering<'l, 'a> {
         if let Some(local) = self.local(name) {
             return Ok(local);
         }
-        let value = self.expander.evaluate_name(name, env.scope)?;
+        let value = self.evaluator.evaluate_name(name, env.scope)?;
         match &value.kind {
             ValueKind::Int(value) => Ok(Expr::Int(*value)),
             ValueKind::Bool(value) => Ok(Expr::Int(i128::from(*value))),
@@ -261,16 +264,16 @@ impl<'l, 'a> Lowering<'l, 'a> {
         if let Some(fact) = find(ARGUMENT_FACTS, word).filter(|_| self.site == Site::Place) {
             return Ok(Expr::Argument(fact));
         }
-        match (word, self.expander.big_endian) {
+        match (word, self.evaluator.definitions.big_endian) {
             ("big_endian", Some(big_endian)) => return Ok(Expr::Int(big_endian.into())),
             ("pic", _) => return self.only_in(&at_compile_time, word, "a guard", span).map(|()| Expr::Pic),
             _ => {}
         }
         if let Some(Entity::Record(_)) =
-            self.expander.global(Space::Heads, word, self.expander.owner(env.scope))
+            self.evaluator.global(Space::Heads, word, self.evaluator.owner(env.scope))
         {
             self.only_in(&at_compile_time, word, "a guard", span)?;
-            return Ok(Expr::Feature(FeatureId::new(self.expander.record(value, Class::Feature)?)));
+            return Ok(Expr::Feature(FeatureId::new(self.evaluator.record(value, Class::Feature)?)));
         }
         let error = unknown("value", word, span);
         if self.variables.find(word, env).is_some() {
@@ -278,8 +281,8 @@ impl<'l, 'a> Lowering<'l, 'a> {
         }
         let facts = ARGUMENT_FACTS.iter().map(|fact| fact.0).filter(|_| self.site == Site::Place);
         let known = (self.locals.iter().map(String::as_str))
-            .chain(self.expander.bound_names(env.scope))
-            .chain(self.expander.record_names(|class| class == Class::Feature))
+            .chain(self.evaluator.bound_names(env.scope))
+            .chain(self.evaluator.record_names(|class| class == Class::Feature))
             .chain(facts.chain(TLS_MODELS.iter().map(|model| model.0)).chain(["big_endian", "pic"]));
         error.did_you_mean(word, known).into()
     }
@@ -295,13 +298,13 @@ impl<'l, 'a> Lowering<'l, 'a> {
 
     /// A term that a name or a hole stands for.
     fn term(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Expr> {
-        let span = self.expander.place(term.span, env.scope);
+        let span = self.evaluator.place(term.span, env.scope);
         let visible = std::mem::replace(&mut self.first_visible, self.locals.len());
-        let lowered = self.deeper(span, |this| match &term.kind {
+        let compiled = self.deeper(span, |this| match &term.kind {
             TermKind::Int(value) => Ok(Expr::Int(*value)),
             TermKind::Name(name) => this.name(name, span, env),
             TermKind::Variable(name) | TermKind::Named(name, _) => this.constant_variable(name, span, env),
-            TermKind::Computed(expr) => this.lower(expr, env),
+            TermKind::Computed(expr) => this.compile(expr, env),
             TermKind::Stated(_, inner) => this.term(inner, env),
             TermKind::Node(node) if node.head.text == "const" && node.operands.len() == 1 => {
                 this.term(&node.operands[0], env)
@@ -311,11 +314,11 @@ impl<'l, 'a> Lowering<'l, 'a> {
                 .into(),
         });
         self.first_visible = visible;
-        lowered
+        compiled
     }
 
     pub(super) fn referent(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<Referent<'a>> {
-        let text = self.expander.string_text(name, env.scope)?;
+        let text = self.evaluator.string_text(name, env.scope)?;
         self.variables.find(&text, env).ok_or_else(|| self.variables.unbound(&text, span, env).into())
     }
 

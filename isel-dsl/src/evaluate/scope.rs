@@ -5,7 +5,7 @@ use std::rc::Rc;
 use dag_core::id::{FunctionId, HookId};
 use rustc_hash::FxHashMap;
 
-use super::{Expander, RecordId, Value};
+use super::{Evaluator, RecordId, Value};
 use crate::failure::{Failure, Outcome, duplicate, over_limit};
 use crate::limits;
 use crate::sources::{ExpansionId, Span};
@@ -53,6 +53,7 @@ pub enum Entity<'a> {
     Hook(HookId),
 }
 
+#[derive(Clone)]
 struct Scope<'a> {
     parent: Option<ScopeId>,
     owner: Owner,
@@ -60,6 +61,7 @@ struct Scope<'a> {
     bindings: Vec<(&'a str, Span, SlotId)>,
 }
 
+#[derive(Clone)]
 enum Slot<'a> {
     Pending(&'a ast::Binding, ScopeId),
     Evaluating(&'a ast::Name),
@@ -69,6 +71,7 @@ enum Slot<'a> {
 
 type Table<'a> = FxHashMap<Rc<str>, (Entity<'a>, Span)>;
 
+#[derive(Clone)]
 pub struct Names<'a> {
     scopes: Vec<Scope<'a>>,
     slots: Vec<Slot<'a>>,
@@ -76,8 +79,8 @@ pub struct Names<'a> {
     globals: [[Table<'a>; 4]; 2],
 }
 
-impl<'a> Names<'a> {
-    pub fn new() -> Names<'a> {
+impl Default for Names<'_> {
+    fn default() -> Self {
         let root = |owner| Scope { parent: None, owner, expansion: None, bindings: Vec::new() };
         Names {
             scopes: vec![root(Owner::Prelude), root(Owner::Target)],
@@ -85,7 +88,9 @@ impl<'a> Names<'a> {
             globals: Default::default(),
         }
     }
+}
 
+impl<'a> Names<'a> {
     fn global(&self, space: Space, name: &str, owner: Owner) -> Option<Entity<'a>> {
         self.globals[owner as usize][space as usize].get(name).map(|&(entity, _)| entity)
     }
@@ -111,47 +116,55 @@ impl<'a> Names<'a> {
     }
 }
 
-impl<'a> Expander<'a> {
+impl<'a> Evaluator<'a> {
     pub fn owner(&self, scope: ScopeId) -> Owner {
-        self.names.scopes[scope.index()].owner
+        self.definitions.names.scopes[scope.index()].owner
     }
 
     /// A span of syntax that is read in `scope`.
     pub fn place(&self, span: Span, scope: ScopeId) -> Span {
-        Span { expansion: self.names.scopes[scope.index()].expansion, ..span }
+        Span { expansion: self.definitions.names.scopes[scope.index()].expansion, ..span }
     }
 
     pub fn nested_scope(&mut self, parent: ScopeId) -> ScopeId {
-        let Scope { owner, expansion, .. } = self.names.scopes[parent.index()];
-        self.names.scopes.push(Scope { parent: Some(parent), owner, expansion, bindings: Vec::new() });
-        ScopeId::new(self.names.scopes.len() - 1)
+        let Scope { owner, expansion, .. } = self.definitions.names.scopes[parent.index()];
+        self.definitions.names.scopes.push(Scope {
+            parent: Some(parent),
+            owner,
+            expansion,
+            bindings: Vec::new(),
+        });
+        ScopeId::new(self.definitions.names.scopes.len() - 1)
     }
 
     /// A scope whose errors also point at `cause`.
     pub fn expansion_scope(&mut self, parent: ScopeId, cause: Span, label: String) -> ScopeId {
         let scope = self.nested_scope(parent);
-        self.names.scopes[scope.index()].expansion = Some(self.sources.add_expansion(cause, label));
+        self.definitions.names.scopes[scope.index()].expansion =
+            Some(self.sources.add_expansion(cause, label));
         scope
     }
 
     pub fn global(&self, space: Space, name: &str, owner: Owner) -> Option<Entity<'a>> {
-        self.names.global(space, name, owner)
+        self.definitions.names.global(space, name, owner)
     }
 
     pub fn globals(&self, space: Space, owner: Owner) -> impl Iterator<Item = (&str, Entity<'a>)> {
-        let table = &self.names.globals[owner as usize][space as usize];
+        let table = &self.definitions.names.globals[owner as usize][space as usize];
         table.iter().map(|(name, &(entity, _))| (&**name, entity))
     }
 
     /// Every `let`, parameter and loop variable that `scope` sees.
     pub fn bound_names(&self, scope: ScopeId) -> impl Iterator<Item = &str> {
-        let scopes = std::iter::successors(Some(scope), |scope| self.names.scopes[scope.index()].parent);
-        let local =
-            scopes.flat_map(|scope| &self.names.scopes[scope.index()].bindings).map(|binding| binding.0);
+        let scopes =
+            std::iter::successors(Some(scope), |scope| self.definitions.names.scopes[scope.index()].parent);
+        let local = scopes
+            .flat_map(|scope| &self.definitions.names.scopes[scope.index()].bindings)
+            .map(|binding| binding.0);
         local.chain(self.globals(Space::Values, self.owner(scope)).map(|(name, _)| name))
     }
 
-    pub(super) fn define(
+    pub fn define(
         &mut self,
         space: Space,
         name: &ast::Name,
@@ -161,7 +174,7 @@ impl<'a> Expander<'a> {
         let (text, span) = (self.name_text(name, scope)?, self.place(name.span, scope));
         self.spend(1, span)?;
         let owner = self.owner(scope);
-        let table = &mut self.names.globals[owner as usize][space as usize];
+        let table = &mut self.definitions.names.globals[owner as usize][space as usize];
         if let Some(&(_, first)) = table.get(&text) {
             return duplicate("name", &text, span, first).into();
         }
@@ -175,7 +188,7 @@ impl<'a> Expander<'a> {
     }
 
     /// The value is worked out when it is first asked for, so the order of names doesn't matter.
-    pub(super) fn bind_lazily(&mut self, binding: &'a ast::Binding, scope: ScopeId) -> Outcome<()> {
+    pub fn bind_lazily(&mut self, binding: &'a ast::Binding, scope: ScopeId) -> Outcome<()> {
         let slot = self.slot(Slot::Pending(binding, scope));
         if scope == self.owner(scope).root() {
             return self.define(Space::Values, &binding.name, scope, Entity::Value(slot)).map(drop);
@@ -184,14 +197,14 @@ impl<'a> Expander<'a> {
     }
 
     fn slot(&mut self, slot: Slot<'a>) -> SlotId {
-        self.names.slots.push(slot);
-        SlotId::new(self.names.slots.len() - 1)
+        self.definitions.names.slots.push(slot);
+        SlotId::new(self.definitions.names.slots.len() - 1)
     }
 
     fn bind_slot(&mut self, name: &'a str, span: Span, scope: ScopeId, slot: SlotId) -> Outcome<()> {
         let span = self.place(span, scope);
         self.spend(1, span)?;
-        let bindings = &mut self.names.scopes[scope.index()].bindings;
+        let bindings = &mut self.definitions.names.scopes[scope.index()].bindings;
         if let Some(&(_, first, _)) = bindings.iter().find(|binding| binding.0 == name) {
             return duplicate("name", name, span, first).into();
         }
@@ -206,31 +219,31 @@ impl<'a> Expander<'a> {
 
     /// The value of a `let`, parameter or loop variable.
     pub fn bound(&mut self, name: &str, span: Span, scope: ScopeId) -> Outcome<Option<Value<'a>>> {
-        match self.names.binding(name, scope) {
+        match self.definitions.names.binding(name, scope) {
             Some(slot) => self.force(slot, span).map(Some),
             None => Ok(None),
         }
     }
 
     pub(super) fn force(&mut self, slot: SlotId, used_at: Span) -> Outcome<Value<'a>> {
-        let (binding, scope) = match &self.names.slots[slot.index()] {
+        let (binding, scope) = match &self.definitions.names.slots[slot.index()] {
             Slot::Done(value) => return Ok(value.clone()),
             Slot::Failed => return Err(Failure::Reported),
             Slot::Evaluating(name) => return self.cycle(name, used_at).into(),
             &Slot::Pending(binding, scope) => (binding, scope),
         };
         self.enter(&binding.name, used_at)?;
-        self.names.slots[slot.index()] = Slot::Evaluating(&binding.name);
+        self.definitions.names.slots[slot.index()] = Slot::Evaluating(&binding.name);
         let value = self.evaluate(&binding.value, scope);
         self.leave();
         let value = self.keep(value);
-        self.names.slots[slot.index()] = value.clone().map_or(Slot::Failed, Slot::Done);
+        self.definitions.names.slots[slot.index()] = value.clone().map_or(Slot::Failed, Slot::Done);
         value.ok_or(Failure::Reported)
     }
 
-    pub(super) fn evaluate_unused_names(&mut self) {
-        for index in 0..self.names.slots.len() {
-            if let Slot::Pending(binding, _) = self.names.slots[index] {
+    pub fn evaluate_unused_names(&mut self) {
+        for index in 0..self.definitions.names.slots.len() {
+            if let Slot::Pending(binding, _) = self.definitions.names.slots[index] {
                 let value = self.force(SlotId::new(index), binding.name.span);
                 self.keep(value);
             }

@@ -3,7 +3,7 @@
 use dag_core::expr::{Expr, Function, Hook};
 use dag_core::id::{FunctionId, HookId};
 
-use super::{Entity, Expander, ScopeId, Site};
+use super::{Entity, Evaluator, ScopeId, Site};
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
 use crate::failure::{Failure, Outcome, over_limit};
 use crate::limits;
@@ -11,6 +11,7 @@ use crate::syntax::ast;
 
 const HOOK_TYPES: &[&str] = &["bool", "i8", "i16", "i32", "i64", "i128", "u8", "u16", "u32", "u64"];
 
+#[derive(Clone, Copy)]
 pub struct Source<'a> {
     syntax: &'a ast::Function,
     scope: ScopeId,
@@ -18,24 +19,24 @@ pub struct Source<'a> {
     valid: Option<bool>,
 }
 
-impl<'a> Expander<'a> {
-    pub(super) fn add_function(&mut self, syntax: &'a ast::Function, scope: ScopeId) -> Entity<'a> {
-        if self.functions.len() == limits::ITEMS {
+impl<'a> Evaluator<'a> {
+    pub fn add_function(&mut self, syntax: &'a ast::Function, scope: ScopeId) -> Entity<'a> {
+        if self.definitions.functions.len() == limits::ITEMS {
             self.errors.push(over_limit("functions", limits::ITEMS, syntax.name.span));
             return Entity::Function(FunctionId(0));
         }
         let name = self.name_text(&syntax.name, scope).map_or(String::new(), |name| String::from(&*name));
-        self.functions.push(Function {
+        self.definitions.functions.push(Function {
             name,
             parameters: syntax.parameters.len() as u16,
             body: Expr::Int(0),
         });
-        self.function_sources.push(Source { syntax, scope, valid: None });
-        Entity::Function(FunctionId::new(self.functions.len() - 1))
+        self.definitions.function_sources.push(Source { syntax, scope, valid: None });
+        Entity::Function(FunctionId::new(self.definitions.functions.len() - 1))
     }
 
-    pub(super) fn add_hook(&mut self, syntax: &'a ast::Hook) -> Entity<'a> {
-        if self.hooks.len() == limits::BINDINGS {
+    pub fn add_hook(&mut self, syntax: &'a ast::Hook) -> Entity<'a> {
+        if self.definitions.hooks.len() == limits::BINDINGS {
             self.errors.push(over_limit("hooks", limits::BINDINGS, syntax.name.span));
             return Entity::Hook(HookId(0));
         }
@@ -46,34 +47,38 @@ impl<'a> Expander<'a> {
                 Diagnostic::error(Code::WrongKind, format!("a hook can't take or give `{}`", ty.text));
             self.errors.push(error.at(ty.span, "").help(format!("use {}", either_quoted(HOOK_TYPES))));
         }
-        self.hooks.push(Hook {
+        self.definitions.hooks.push(Hook {
             name: syntax.name.text.clone(),
             parameters: syntax.parameters.iter().map(|ty| ty.text.clone()).collect(),
             result: syntax.result.text.clone(),
         });
-        self.hook_spans.push(syntax.name.span);
-        Entity::Hook(HookId::new(self.hooks.len() - 1))
+        self.definitions.hook_spans.push(syntax.name.span);
+        Entity::Hook(HookId::new(self.definitions.hooks.len() - 1))
     }
 
     pub(super) fn compile_function(&mut self, id: FunctionId) -> Outcome<()> {
-        let Source { syntax, scope, valid } = self.function_sources[id.index()];
+        let Source { syntax, scope, valid } = self.definitions.function_sources[id.index()];
         if valid.is_none() {
             self.enter(&syntax.name, syntax.name.span)?;
-            self.function_sources[id.index()].valid = Some(true);
+            self.definitions.function_sources[id.index()].valid = Some(true);
             self.compiling += 1;
             let body = self.function_body(&syntax.parameters, (&syntax.body, scope), Site::Function);
             self.compiling -= 1;
             self.leave();
             match self.keep(body) {
-                Some(body) => self.functions[id.index()].body = body,
-                None => self.function_sources[id.index()].valid = Some(false),
+                Some(body) => self.definitions.functions[id.index()].body = body,
+                None => self.definitions.function_sources[id.index()].valid = Some(false),
             }
         }
-        if self.function_sources[id.index()].valid == Some(true) { Ok(()) } else { Err(Failure::Reported) }
+        if self.definitions.function_sources[id.index()].valid == Some(true) {
+            Ok(())
+        } else {
+            Err(Failure::Reported)
+        }
     }
 
-    pub(super) fn compile_unused_functions(&mut self) {
-        for index in 0..self.functions.len() {
+    pub fn compile_unused_functions(&mut self) {
+        for index in 0..self.definitions.functions.len() {
             let compiled = self.compile_function(FunctionId::new(index));
             self.keep(compiled);
         }

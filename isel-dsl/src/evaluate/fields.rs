@@ -5,9 +5,10 @@ use dag_core::id::*;
 use dag_core::rule::Origin;
 use dag_core::ty::Ty;
 
+use super::{Class, Content, Env, Evaluator, Record, Site, Value, Variables};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::expand::{Class, Content, Env, Expander, Record, Site, Value, Variables, both};
 use crate::failure::{Outcome, duplicate};
+use crate::fold::both;
 use crate::sources::{ItemSpans, Span};
 
 /// The index of a record of one class.
@@ -120,7 +121,7 @@ pub fn one_line(value: &Value) -> Outcome<String> {
     if text.contains('\n') { invalid("this string must be one line", value.span).into() } else { Ok(text) }
 }
 
-impl<'a> Expander<'a> {
+impl<'a> Evaluator<'a> {
     pub fn index<I: RecordIndex>(&self, value: &Value<'a>) -> Outcome<I> {
         self.record(value, I::CLASS).map(I::at)
     }
@@ -195,7 +196,7 @@ impl<'a> Expander<'a> {
     }
 
     pub fn records_of(&self, class: Class) -> Vec<Record<'a>> {
-        self.records.iter().filter(|record| record.class == Some(class)).cloned().collect()
+        self.records().iter().filter(|record| record.class == Some(class)).cloned().collect()
     }
 
     /// The only record of a class, if there is one.

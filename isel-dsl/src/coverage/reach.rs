@@ -17,11 +17,12 @@ use super::RuleSet;
 use super::environments::{Case, Operands};
 use super::expression::names_variable;
 use super::product::{Given, Product, products};
+use super::required::required_keys;
 use super::variant::Variant;
-use crate::expand::both;
+use crate::fold::both;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Availability {
+pub enum Availability {
     Always,
     /// Over features and `pic`.
     When(Expr),
@@ -30,18 +31,18 @@ pub(crate) enum Availability {
 }
 
 /// Lowerings, each of which makes what the next one lowers: a key, and the rule for it.
-pub(crate) type Cycle = Vec<(Key, usize)>;
+pub type Cycle = Vec<(Key, usize)>;
 
 /// A lowering that takes every node of its key.
 #[derive(Clone)]
-pub(crate) struct Lowering {
+pub struct Lowering {
     variant: usize,
     pub rule: usize,
     pub needs: Vec<Key>,
 }
 
 #[derive(Default)]
-pub(crate) struct Reach {
+pub struct Reach {
     /// The variants of patterns of one node and of lowerings, by their root without its access.
     by_root: FxHashMap<Key, Vec<usize>>,
     /// Whether each `Operand` has a rule for any value.
@@ -86,7 +87,7 @@ fn always_constant(variant: &Variant) -> Option<u16> {
     }
 }
 
-pub(crate) fn has_routine(description: &Description, key: Key) -> bool {
+pub fn has_routine(description: &Description, key: Key) -> bool {
     (runtime::routine(key).is_some() || runtime::comparison(key.op, key.subject).is_some())
         && description.unsupported_reason(key).is_none()
 }
@@ -107,17 +108,12 @@ fn total_operands(all: Rules<'_>) -> Vec<bool> {
 }
 
 impl Reach {
-    pub(super) fn new(
-        description: &Description,
-        rules: &[Rule],
-        variants: &[Variant],
-        exprs: &[Expr],
-    ) -> Reach {
+    pub fn new(description: &Description, rules: &[Rule], variants: &[Variant], exprs: &[Expr]) -> Reach {
         let all = Rules { description, rules, variants, exprs };
         let mut reach = Reach {
             takes_any_value: total_operands(all),
             products: vec![Vec::new(); rules.len()],
-            keys: crate::check::required_keys(description),
+            keys: required_keys(description),
             ..Reach::default()
         };
         for (index, variant) in variants.iter().enumerate() {
@@ -369,7 +365,7 @@ impl Reach {
     }
 
     /// Each key that can be compiled, whether as it is, and when.
-    pub(super) fn support(&self, set: &RuleSet<'_>) -> Vec<(Key, bool, Option<Expr>)> {
+    pub fn support(&self, set: &RuleSet<'_>) -> Vec<(Key, bool, Option<Expr>)> {
         let (all, mut support) = (Rules::from(set), Vec::new());
         for &key in &self.keys {
             let patterns = self

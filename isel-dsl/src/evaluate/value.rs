@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use dag_core::ty::Ty;
 
-use super::{Class, Expander, Owner, RecordId, ScopeId};
+use super::{Class, Evaluator, Owner, RecordId, ScopeId};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::failure::{Outcome, over_limit};
 use crate::limits;
@@ -128,7 +128,7 @@ impl<'a> Value<'a> {
     }
 }
 
-impl<'a> Expander<'a> {
+impl<'a> Evaluator<'a> {
     pub fn evaluate(&mut self, value: &'a ast::Value, scope: ScopeId) -> Outcome<Value<'a>> {
         let span = self.place(value.span, scope);
         self.spend(1, span)?;
@@ -165,10 +165,10 @@ impl<'a> Expander<'a> {
         // A name that was put together could be any word, so local names mustn't catch it.
         let (text, slot) = if name.interpolates {
             let text = self.interpolate(name, scope)?;
-            let slot = self.names.top_level_binding(&text, owner);
+            let slot = self.definitions.names.top_level_binding(&text, owner);
             (Some(text), slot)
         } else {
-            (None, self.names.binding(&name.text, scope))
+            (None, self.definitions.names.binding(&name.text, scope))
         };
         let kind = match (slot, &*name.text) {
             (Some(slot), _) => return self.force(slot, span),
@@ -311,7 +311,7 @@ impl<'a> Expander<'a> {
         match &value.kind {
             ValueKind::Type(ty) => Some(*ty),
             ValueKind::Name(name, _) => match &**name {
-                "ptr" => self.pointer,
+                "ptr" => self.definitions.pointer,
                 "bool" => self.boolean,
                 name => Ty::from_name(name),
             },

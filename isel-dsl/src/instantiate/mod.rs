@@ -1,0 +1,46 @@
+//! Makes the typed rules: one from the `sem` of each form and instruction, and one for each instance of a written rule.
+
+mod from_sem;
+mod written;
+
+use dag_core::rule::Rule;
+
+use crate::catalog::Catalog;
+use crate::evaluate::{Class, Evaluator};
+use crate::expand::Expanded;
+use crate::failure::StageOutput;
+use crate::sources::Sources;
+
+/// How the prelude's rules are treated. The project's tests check them, so a build can take them on trust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prelude {
+    Trust,
+    /// Gives its combines probes, and reports an instance whose types are ambiguous instead of dropping it.
+    Check,
+}
+
+#[derive(Default)]
+pub struct Rules {
+    pub rules: Vec<Rule>,
+    /// Instances of the `combine` rules over `int` at small and odd widths, for the checker alone.
+    pub probes: Vec<Rule>,
+}
+
+pub fn instantiate(
+    expanded: &Expanded,
+    catalog: &Catalog,
+    prelude: Prelude,
+    sources: &mut Sources,
+) -> StageOutput<Rules> {
+    Evaluator::run(expanded.definitions.clone(), sources, |evaluator| {
+        evaluator.boolean = Some(catalog.boolean);
+        let mut rules = Rules::default();
+        for class in [Class::Form, Class::Inst] {
+            for record in expanded.definitions.records.iter().filter(|record| record.class == Some(class)) {
+                rules.rules.extend(evaluator.keep(from_sem::rule(record, catalog)).flatten());
+            }
+        }
+        written::add_rules(&expanded.items, evaluator, catalog, prelude, &mut rules);
+        Ok(rules)
+    })
+}
