@@ -14,6 +14,8 @@ mod fold;
 mod instantiate;
 mod limits;
 pub mod parallel;
+#[cfg(test)]
+mod prelude_docs;
 mod program;
 pub mod refute;
 pub mod sources;
