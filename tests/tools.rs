@@ -110,7 +110,7 @@ fn the_examples_of_each_page_on_the_language_are_right() {
 /// Each class has a heading, and under it a table whose first column names the fields.
 #[test]
 fn the_reference_has_exactly_the_fields_of_each_built_in_class() {
-    let source = include_str!("../isel-dsl/src/expand/classes.rs");
+    let source = include_str!("../isel-dsl/src/evaluate/classes.rs");
     let classes = source.split_once("\nclasses! {").unwrap().1.split_once("\n}").unwrap().0;
     let reference = page("language");
     for class in classes.split_terminator('}') {

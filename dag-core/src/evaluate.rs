@@ -37,7 +37,7 @@ pub trait Environment {
     }
 }
 
-/// Answers nothing.
+/// The environment of an expression that asks no questions.
 impl Environment for () {}
 
 /// The value of `expr`, whose first locals are `locals`.
@@ -48,17 +48,17 @@ pub fn evaluate(
     environment: &impl Environment,
 ) -> Option<i128> {
     let locals = SmallVec::from_slice(locals);
-    Evaluator { functions, environment, locals, frame: 0, depth: 0, steps: 0 }.value(expr)
+    ExprEvaluator { functions, environment, locals, frame: 0, depth: 0, steps: 0 }.value(expr)
 }
 
 /// The value of a constant expression, and how many calls and quantified values it took.
 pub fn evaluate_counting(expr: &Expr, functions: &[Function]) -> (Option<i128>, u32) {
     let locals = SmallVec::new();
-    let mut evaluator = Evaluator { functions, environment: &(), locals, frame: 0, depth: 0, steps: 0 };
+    let mut evaluator = ExprEvaluator { functions, environment: &(), locals, frame: 0, depth: 0, steps: 0 };
     (evaluator.value(expr), evaluator.steps)
 }
 
-struct Evaluator<'a, E> {
+struct ExprEvaluator<'a, E> {
     functions: &'a [Function],
     environment: &'a E,
     locals: SmallVec<[i128; 8]>,
@@ -68,7 +68,7 @@ struct Evaluator<'a, E> {
     steps: u32,
 }
 
-impl<E: Environment> Evaluator<'_, E> {
+impl<E: Environment> ExprEvaluator<'_, E> {
     fn value(&mut self, expr: &Expr) -> Option<i128> {
         match expr {
             Expr::Int(value) => Some(*value),

@@ -91,11 +91,11 @@ pub enum Query {
     RoomFor,
 }
 
-/// An operand's use of something that its instruction has only so much of.
+/// An operand's claim on a resource of which its instruction has a limited number, such as slots for constants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Claim {
     pub pool: u16,
-    /// Claims with equal keys share.
+    /// Claims with equal keys use the same unit of the resource.
     pub key: u64,
     pub most: u16,
 }

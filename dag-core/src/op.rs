@@ -277,9 +277,9 @@ operations! {
     Pure <Vector, HalfTheLanes> [U, U] -> [T] {
         /// The truncated lanes of both operands.
         Narrow "narrow"
-        /// The same, after clamping each to the signed range of the narrow lane.
+        /// Like `narrow`, after clamping each lane to the signed range of the narrow lane.
         NarrowSat "narrow_sat"
-        /// The same for floats, which are rounded.
+        /// Like `narrow`, for floats, which are rounded.
         FpNarrow "fpnarrow"
     }
     Pure <ScalarInt, Any> [U] -> [T] {

@@ -10,7 +10,7 @@ use crate::graph::{Dag, NodeId, Role, Value};
 use crate::op::Op;
 use crate::ty::Kind;
 
-/// The most instructions that are repeated to make a constant or an address again.
+/// The most instructions that are repeated to rematerialise a constant or an address.
 const MAX_REMADE: u32 = 4;
 /// How many nodes a constant stays in its register for, at most.
 const MAX_DISTANCE: usize = 96;
@@ -21,7 +21,7 @@ enum Placement {
     Never,
     /// It needs no code, but its operands may.
     Form,
-    /// It needs no register that changes, so it can be made wherever it is wanted.
+    /// It reads no register that changes, so it can be rematerialised wherever it is wanted.
     Floating,
     Once,
     /// It makes or takes a state.
@@ -40,7 +40,7 @@ pub(crate) struct Scheduler {
     list: Vec<NodeId>,
     status: Vec<Status>,
     ranks: Vec<u32>,
-    /// The nodes that have a turn of their own, each with when that is.
+    /// The nodes that are scheduled in their own right rather than on demand, each with its place in the order.
     turns: Vec<(u64, NodeId)>,
     /// Nodes that are wanted, and whether their operands have been asked for.
     stack: Vec<(NodeId, bool)>,

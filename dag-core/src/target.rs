@@ -100,7 +100,7 @@ impl Target {
         evaluate(expr, &self.description.functions, locals, &Setting(self, mode))
     }
 
-    /// Whether a guard over the mode holds. So does one that isn't there.
+    /// Whether a guard over the mode holds. An absent guard always holds.
     pub fn holds(&self, guard: &Option<Expr>, mode: Mode) -> bool {
         guard.as_ref().is_none_or(|guard| self.evaluate(guard, &[], mode).is_some_and(|holds| holds != 0))
     }

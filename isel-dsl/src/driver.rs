@@ -18,7 +18,7 @@ use crate::{check, coverage, limits, refute, tables};
 /// Enough for every recursion to reach its limit in an unoptimised build, whatever thread the caller is on.
 const STACK_BYTES: usize = 64 << 20;
 
-/// A target, unless there are diagnostics.
+/// The result of compiling a target. `target` is absent if there are diagnostics.
 #[derive(Debug)]
 pub struct Loaded {
     pub target: Option<Target>,
@@ -31,7 +31,7 @@ pub fn load(path: impl AsRef<Path>) -> Loaded {
     compile(&Input::file(path), Some(&[]))
 }
 
-/// Where the names of the `bound` hooks are given, they must include each that is declared.
+/// Compiles and checks a target. If `bound` is given, it must name every hook that the target declares.
 pub fn compile(input: &Input, bound: Option<&[String]>) -> Loaded {
     on_large_stack(|| {
         let mut sources = Sources::default();

@@ -9,7 +9,7 @@ use crate::sources::Span;
 #[derive(Debug)]
 pub enum Failure {
     Error(Diagnostic),
-    /// It needs something whose own error has been reported.
+    /// The item depends on something whose own error has already been reported.
     Reported,
 }
 

@@ -31,11 +31,11 @@ pub struct Input {
     /// Where the files that it includes are found, and what messages call that place.
     folder: PathBuf,
     folder_name: PathBuf,
-    content: Content,
+    content: InputContent,
 }
 
 #[derive(Clone, Debug)]
-enum Content {
+enum InputContent {
     File(PathBuf),
     StandardInput,
     Text { text: String, first_line: u32 },
@@ -49,17 +49,17 @@ impl Input {
     /// Messages leave `root` out.
     pub fn file_in(root: impl AsRef<Path>, path: impl AsRef<Path>) -> Input {
         let (name, whole) = (path.as_ref().to_owned(), root.as_ref().join(path));
-        Input { folder: parent(&whole), folder_name: parent(&name), name, content: Content::File(whole) }
+        Input { folder: parent(&whole), folder_name: parent(&name), name, content: InputContent::File(whole) }
     }
 
     /// It includes files from the current folder.
     pub fn standard_input() -> Input {
-        Input { content: Content::StandardInput, ..Input::file("<stdin>") }
+        Input { content: InputContent::StandardInput, ..Input::file("<stdin>") }
     }
 
     /// Text that starts at `first_line` of what messages call `name`, and includes files from `folder`.
     pub fn text(name: &str, first_line: u32, text: impl Into<String>, folder: impl Into<PathBuf>) -> Input {
-        let content = Content::Text { text: text.into(), first_line };
+        let content = InputContent::Text { text: text.into(), first_line };
         Input { name: name.into(), folder: folder.into(), folder_name: PathBuf::new(), content }
     }
 }
@@ -77,7 +77,7 @@ pub fn read(input: &Input, sources: &mut Sources) -> Result<Syntax, Vec<Diagnost
         sources.add(SourceFile::new(format!("<isel>/{name}"), *text));
     }
     let (prelude, errors) = &*PRELUDE;
-    let mut reader = Reader {
+    let mut reader = FileReader {
         input,
         sources,
         errors: errors.clone(),
@@ -94,7 +94,7 @@ pub fn read(input: &Input, sources: &mut Sources) -> Result<Syntax, Vec<Diagnost
     }
 }
 
-struct Reader<'a> {
+struct FileReader<'a> {
     input: &'a Input,
     sources: &'a mut Sources,
     errors: Vec<Diagnostic>,
@@ -105,17 +105,17 @@ struct Reader<'a> {
     open: Vec<FileId>,
 }
 
-impl Reader<'_> {
+impl FileReader<'_> {
     fn main(&mut self, start: Span) {
         let name = display(&self.input.name);
         let file = match &self.input.content {
-            Content::Text { text, first_line } => {
+            InputContent::Text { text, first_line } => {
                 let mut file = SourceFile::new(&name, with_plain_lines(text));
                 file.first_line = *first_line;
                 Ok(file)
             }
-            Content::File(path) => open(path, &name),
-            Content::StandardInput => read_text(io::stdin()).map(|text| SourceFile::new(&name, text)),
+            InputContent::File(path) => open(path, &name),
+            InputContent::StandardInput => read_text(io::stdin()).map(|text| SourceFile::new(&name, text)),
         };
         let mut file = match file {
             Ok(file) => file,

@@ -1,4 +1,4 @@
-//! Builds expressions, working out what is already known.
+//! Builds expressions, folding the parts that are constant.
 
 use dag_core::expr::{Builtin, Expr, Query};
 

@@ -2,13 +2,13 @@
 
 pub const FILE_BYTES: u64 = 16 << 20;
 pub const FILES: usize = 1_000;
-/// Of brackets, and of includes, classes, multiclasses, fragments and names that stand for one another.
+/// The depth of brackets, and of includes, classes, multiclasses, fragments and names that refer to one another.
 pub const NESTING: usize = 64;
-/// Of the tree of operators in one expression, and of a term with its fragments expanded.
+/// The depth of one expression, and of a term with its fragments expanded.
 pub const EXPRESSION_DEPTH: usize = 200;
 pub const LIST_LENGTH: usize = 65_536;
 pub const TEXT_BYTES: usize = 65_536;
-/// Records, rules and rule instances, each.
+/// The number of records, of rules and of rule instances, each counted separately.
 pub const ITEMS: usize = 50_000;
 /// Terms in one rule or meaning with its fragments expanded, and the parts of one expression.
 pub const TERMS: usize = 4_000;

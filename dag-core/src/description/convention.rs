@@ -15,7 +15,7 @@ pub struct Cursor {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Convention {
     pub names: Vec<String>,
-    /// The library routines that have it in place of the C convention.
+    /// The library routines that use this convention instead of the C one.
     pub routines: Vec<String>,
     pub arguments: Vec<Place>,
     pub results: Vec<Place>,

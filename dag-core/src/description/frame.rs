@@ -14,9 +14,9 @@ pub struct Frame {
     pub align: u32,
     pub return_address: RegId,
     pub return_address_pushed: bool,
-    /// Where it is saved, above the caller's stack pointer.
+    /// The offset above the caller's stack pointer at which the return address is saved.
     pub return_address_offset: Option<u32>,
-    /// The instructions that move a register to it, and it to a register.
+    /// The instructions that move a general register to the return-address register, and back.
     pub return_address_moves: Option<(InstId, InstId)>,
     pub frame_record: bool,
     /// How far the frame pointer points above its own saved value.
@@ -41,7 +41,7 @@ pub struct Frame {
     pub split_entry: Option<InstId>,
     pub limit_offset: Option<i64>,
     pub guard_offset: Option<i64>,
-    /// Their instructions use the bytes below the stack pointer.
+    /// The types whose instructions use the bytes below the stack pointer as scratch space.
     pub red_zone_types: Vec<Ty>,
     /// It returns, and its inputs are two fixed registers.
     pub eh_return: Option<InstId>,
@@ -53,9 +53,9 @@ pub struct Branches {
     pub jump: InstId,
     pub far_jump: Option<InstId>,
     pub nop: Option<InstId>,
-    /// Where its guard holds, it marks each place that an indirect jump or call may lead to.
+    /// The instruction that marks each target of an indirect jump or call, in functions where its guard holds.
     pub landing: Option<InstId>,
-    /// Where its guard holds, it makes the jump through a table, whose targets have no such mark.
+    /// The instruction that jumps through a table, in functions where its guard holds. Its targets need no `landing`.
     pub table_jump: Option<InstId>,
     /// Its parameters are the target and the table.
     pub table_entry: Template,

@@ -14,7 +14,7 @@ use crate::ty::Ty;
 pub struct Imm {
     pub name: String,
     pub ty: Ty,
-    /// Over local 0, the constant read as signed.
+    /// Whether a constant fits. Local 0 of the expression is the constant, read as signed.
     pub accepts: Expr,
     pub print: Option<Expr>,
 }
@@ -68,13 +68,13 @@ pub struct Param {
     pub kind: ParamKind,
     pub ty: Ty,
     pub fixed: Option<RegId>,
-    /// Of a result: the position in `ins` of the register that it overwrites.
+    /// For a result, the position in `ins` of the register that it overwrites.
     pub tied: Option<u8>,
     pub early: bool,
 }
 
 impl Param {
-    /// One that is neither fixed, tied nor early.
+    /// A parameter that is neither fixed, tied nor early.
     pub fn plain(name: &str, kind: ParamKind, ty: Ty) -> Param {
         Param { name: name.to_owned(), kind, ty, fixed: None, tied: None, early: false }
     }
@@ -145,7 +145,7 @@ pub struct Inst {
     pub has_effect: bool,
     pub control: Control,
     pub cost: u32,
-    /// Without its delay slot.
+    /// Its size in bytes, without its delay slot.
     pub size: u32,
     pub delay_slot: bool,
     pub inverse: Option<InstId>,

@@ -8,7 +8,7 @@ use super::node::NONE;
 use super::{Dag, Draft, NodeId, Role, Use, Value};
 use crate::ty::Ty;
 
-/// Hears of the changes that a replacement brings about.
+/// Is told of the changes that replacing a value causes.
 pub trait Listener {
     /// One of its operands is now another value.
     fn updated(&mut self, _node: NodeId) {}
@@ -85,7 +85,7 @@ impl Dag {
         self.delete_dead_since(0);
     }
 
-    /// The same for the nodes that were made since the graph had this length.
+    /// Like `delete_dead`, for the nodes that were made since the graph had this length.
     #[inline]
     pub(crate) fn delete_dead_since(&mut self, len: usize) {
         for id in (len..self.len()).rev().map(NodeId::new) {
@@ -115,7 +115,8 @@ impl Dag {
         equal.map_err(|vacancy| self.sharing.insert(vacancy, id)).ok()
     }
 
-    /// Gives a node as many new operands. If that would make it equal to another, it is untouched and the other is given.
+    /// Replaces a node's operands by the same number of new ones. If that would make it equal to another node, it is
+    /// left alone and the other node is returned.
     pub fn update_operands(&mut self, id: NodeId, operands: &[Value]) -> NodeId {
         assert_eq!(operands.len(), self.operands(id).len(), "the number of operands can't change");
         if self[id].shared
@@ -129,7 +130,8 @@ impl Dag {
         id
     }
 
-    /// Changes a node in place. It keeps its uses and its position, and is shared no more. Only an effect can become one.
+    /// Changes a node in place. It keeps its uses and its position, and leaves the hash-consing table. Only an effect
+    /// can become an effect.
     pub(crate) fn overwrite(&mut self, id: NodeId, draft: Draft<'_>) {
         let old_operands = self.operand_range(id);
         let node = &mut self.nodes[id.index()];
@@ -200,7 +202,8 @@ impl Dag {
         }
     }
 
-    /// Each is looked up afresh, because an earlier merge may have changed or deleted it or its twin.
+    /// Merges the nodes that have become equal to others. Each is looked up again, because an earlier merge may have
+    /// changed or deleted either of the two.
     fn merge_duplicates(&mut self, listener: &mut impl Listener) {
         while let Some(id) = self.duplicates.pop() {
             if self[id].role == Role::Deleted {

@@ -22,7 +22,7 @@ impl Dag {
         matches!(self.op(left), Op::Const) && !matches!(self.op(right), Op::Const)
     }
 
-    /// The results of a node that needn't be made. A lone result is given twice.
+    /// Returns existing values for a node's results, if it folds. A single result is returned twice.
     pub(super) fn fold(
         &mut self,
         key: Key,

@@ -27,7 +27,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    /// Of a value of `bits` bits between `low` and `high`, inclusive, when read as signed.
+    /// The facts about a value of `bits` bits that lies between `low` and `high`, inclusive, when read as signed.
     pub fn of_range(bits: u32, low: i128, high: i128) -> Facts {
         if bits > 64 || low > high {
             return Facts::default();

@@ -1,4 +1,4 @@
-//! Making nodes. What can be folded is, so the value that comes back may be of any operation.
+//! Makes nodes. Whatever can be folded is folded, so the value that is returned may come from any operation.
 
 use smallvec::SmallVec;
 
@@ -153,7 +153,7 @@ impl Dag {
         self.make(self.key_of(op, operands), operands, flags)[0]
     }
 
-    /// The same, with two results.
+    /// Makes a pure operation that has two results, and whose `T` and `U` are the types of its operands.
     pub fn pair(&mut self, op: Op, operands: &[Value]) -> [Value; 2] {
         self.make(self.key_of(op, operands), operands, Flags::empty())
     }
@@ -166,7 +166,8 @@ impl Dag {
         self.node(op, &[left, right], Flags::empty())
     }
 
-    /// With `right` in every lane of the left operand's type.
+    /// Makes a binary operation whose right operand is the constant `right`, in every lane of the left operand's
+    /// type.
     pub fn binary_int(&mut self, op: Op, left: Value, right: i128) -> Value {
         let right = self.int(self.ty(left), right);
         self.binary(op, left, right)

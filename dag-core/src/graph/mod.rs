@@ -71,7 +71,7 @@ pub struct Dag {
     more_types: Vec<Ty>,
     epochs: Vec<EpochEnd>,
     sharing: Sharing,
-    /// What new nodes get.
+    /// The position that new nodes get.
     cursor: Position,
     /// New nodes are a replacement: they share one order, and their effects go before the next one.
     rewriting: bool,
@@ -271,7 +271,7 @@ impl Dag {
         (ty.repeat(lane) == bits).then_some(lane)
     }
 
-    /// The same, read as signed.
+    /// One lane of a constant whose lanes are equal, read as signed.
     #[inline]
     pub fn as_signed(&self, value: Value) -> Option<i128> {
         self.as_uniform(value).map(|lane| crate::ty::sign_extend(lane, self[value].ty.lane_bits()))

@@ -87,7 +87,7 @@ pub struct Node {
     pub(crate) key: Key,
     pub(crate) role: Role,
     pub(crate) flags: Flags,
-    /// An equal node is never made.
+    /// The node is hash-consed, so no equal node is ever made.
     pub(super) shared: bool,
     pub(super) result_count: u8,
     /// The first result's type, which is void if there is none.
@@ -145,25 +145,25 @@ impl Node {
         self.use_count
     }
 
-    /// Of a `Const` or an `Immediate`, zero-extended.
+    /// The bits of a `Const` or an `Immediate`, zero-extended.
     #[inline]
     pub fn bits(&self) -> u128 {
         u128::from(self.payload[0]) | u128::from(self.payload[1]) << 64
     }
 
-    /// Of an `Immediate` or a scalar `Const`.
+    /// The value of an `Immediate` or a scalar `Const`.
     #[inline]
     pub fn signed(&self) -> i128 {
         crate::ty::sign_extend(self.bits(), self.key.subject.bits())
     }
 
-    /// Of a `Symbol` or a `TlsSymbol`.
+    /// The symbol of a `Symbol` or a `TlsSymbol`.
     #[inline]
     pub fn symbol(&self) -> SymbolId {
         SymbolId(self.tag())
     }
 
-    /// Of a symbol that is an operand of a machine node.
+    /// The addend of a symbol that is an operand of a machine node.
     #[inline]
     pub fn addend(&self) -> i64 {
         self.payload[1] as i64
@@ -174,13 +174,13 @@ impl Node {
         SlotId(self.tag())
     }
 
-    /// Of an `Input` or an `Output`.
+    /// The virtual register of an `Input` or an `Output`.
     #[inline]
     pub fn vreg(&self) -> VReg {
         VReg(self.tag())
     }
 
-    /// Of a `Label`.
+    /// The block that a `Label` names.
     #[inline]
     pub fn block(&self) -> BlockId {
         BlockId(self.tag())

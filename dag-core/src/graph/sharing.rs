@@ -138,7 +138,7 @@ impl Dag {
             && self.result_types(id).eq(draft.results.iter().copied())
     }
 
-    /// Lets a node stand for an equal one too.
+    /// Updates an existing node so that it can also serve as an equal one that was about to be made.
     #[inline]
     pub(super) fn absorb(&mut self, id: NodeId, flags: Flags, position: Position) {
         let node = &mut self.nodes[id.index()];

@@ -1,4 +1,4 @@
-//! Orders and searches, none of which recurses.
+//! Topological orders and searches of the graph. None of them recurses.
 
 use super::{Dag, NodeId};
 
@@ -13,17 +13,17 @@ pub enum Divergence {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Mark {
+enum VisitState {
     New,
     Open,
     Done,
 }
 
-/// The memory of a depth-first walk.
+/// The reusable buffers of a depth-first walk.
 #[derive(Debug, Default)]
 pub(crate) struct Walk {
     pub order: Vec<NodeId>,
-    marks: Vec<Mark>,
+    marks: Vec<VisitState>,
     stack: Vec<(NodeId, usize)>,
 }
 
@@ -42,14 +42,17 @@ impl Walk {
         self.order.clear();
         self.stack.clear();
         self.marks.clear();
-        self.marks.resize(dag.len(), Mark::New);
+        self.marks.resize(dag.len(), VisitState::New);
         for start in starts {
-            let mut top = Some((start, 0)).filter(|_| self.marks[start.index()] == Mark::New);
+            let mut top = Some((start, 0)).filter(|_| self.marks[start.index()] == VisitState::New);
             while let Some((id, next)) = top {
-                self.marks[id.index()] = Mark::Open;
+                self.marks[id.index()] = VisitState::Open;
                 let rest = &dag.operands(id)[next..];
-                top = match rest.iter().position(|operand| self.marks[operand.node().index()] != Mark::Done) {
-                    Some(at) if self.marks[rest[at].node().index()] == Mark::Open => {
+                top = match rest
+                    .iter()
+                    .position(|operand| self.marks[operand.node().index()] != VisitState::Done)
+                {
+                    Some(at) if self.marks[rest[at].node().index()] == VisitState::Open => {
                         return Err(rest[at].node());
                     }
                     Some(at) => {
@@ -57,7 +60,7 @@ impl Walk {
                         Some((rest[at].node(), 0))
                     }
                     None => {
-                        self.marks[id.index()] = Mark::Done;
+                        self.marks[id.index()] = VisitState::Done;
                         self.order.push(id);
                         self.stack.pop()
                     }

@@ -25,7 +25,8 @@ pub struct Outcome<D: Domain> {
 }
 
 impl Operation<'_> {
-    /// Nothing for a leaf, an access, an effect or an operation of the target's.
+    /// Computes the results. Returns `None` for a leaf, a memory access, an effect or an operation of the target's
+    /// own.
     pub fn apply<D: Domain>(&self, operands: &[Value<D>]) -> Option<Outcome<D>> {
         let (first, ty) = (operands.first()?, *self.results.first()?);
         let results = match self.op {

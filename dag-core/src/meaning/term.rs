@@ -62,7 +62,7 @@ pub struct Evaluator<'a, D: Domain, M> {
     pub machine: M,
     /// Cleared where a computed constant of the rule itself has no value, so that the rule doesn't apply.
     pub applies: Bits<D>,
-    /// Of calls in expressions.
+    /// How deeply calls in expressions are nested.
     pub(super) depth: usize,
     nesting: u32,
     steps: u32,

@@ -8,7 +8,7 @@ use crate::ty::Ty;
 #[derive(Clone, Copy, Debug)]
 pub struct Lane<D: Domain> {
     pub bits: Bits<D>,
-    /// Where this bit is set, `bits` is of no account.
+    /// Where this bit is set, the lane is poison and `bits` is ignored.
     pub poison: Bits<D>,
 }
 

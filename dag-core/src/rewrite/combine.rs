@@ -11,7 +11,7 @@ use crate::tables::{Entries, FAIL};
 const FUEL_PER_NODE: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct Mark {
+struct WorklistFlags {
     queued: bool,
     /// An operand was replaced since it was last folded.
     updated: bool,
@@ -23,20 +23,20 @@ struct Mark {
 #[derive(Debug, Default)]
 pub(super) struct Worklist {
     stack: Vec<NodeId>,
-    marks: Vec<Mark>,
+    marks: Vec<WorklistFlags>,
 }
 
 impl Worklist {
     pub fn reset(&mut self, len: usize) {
         self.stack.clear();
         self.marks.clear();
-        self.marks.resize(len, Mark::default());
+        self.marks.resize(len, WorklistFlags::default());
     }
 
     #[inline]
-    fn mark(&mut self, node: NodeId) -> &mut Mark {
+    fn mark(&mut self, node: NodeId) -> &mut WorklistFlags {
         if node.index() >= self.marks.len() {
-            self.marks.resize(node.index() + 1, Mark { changed: true, ..Mark::default() });
+            self.marks.resize(node.index() + 1, WorklistFlags { changed: true, ..WorklistFlags::default() });
         }
         &mut self.marks[node.index()]
     }

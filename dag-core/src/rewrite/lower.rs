@@ -12,7 +12,8 @@ use crate::runtime::{self, SoftTest};
 pub(super) const FUEL_PER_NODE: usize = 1024;
 
 impl<H: Host> Phases<'_, H> {
-    /// Lowers users before their operands. What nothing lowers is left: a larger pattern may yet take it.
+    /// Lowers users before their operands. A node that nothing lowers is left as it is, since a larger pattern may
+    /// still take it.
     pub(super) fn lower(&mut self) -> Result<(), Error> {
         self.dag.keeps_operations = true;
         self.scratch.worklist.reset(self.dag.len());

@@ -15,7 +15,7 @@ use crate::ty::low_mask;
 /// How deep the `match` rules of operands may ask for each other.
 const MAX_NESTING: u32 = 8;
 
-/// Marks a claim that the current step has made. No step jumps to the first.
+/// Marks a claim that the current step has made. The value is free for this, because no step jumps to step 0.
 const FRESH: u32 = 0;
 
 /// A rule that applies, and the frame that holds what it bound.
@@ -26,7 +26,7 @@ pub(super) struct Match {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
+pub(super) struct FrameSlot {
     pub value: Value,
     /// No node between this one and the root has another use.
     exclusive: bool,
@@ -36,7 +36,7 @@ pub(super) struct Slot {
 
 #[derive(Debug, Default)]
 pub(super) struct Frames {
-    pub slots: Vec<Slot>,
+    pub slots: Vec<FrameSlot>,
     pub numbers: Vec<i128>,
     /// The pattern may include a load of memory that can change.
     pub reads_memory: bool,
@@ -90,7 +90,7 @@ impl Frames {
     #[cold]
     fn grow(&mut self, len: usize) {
         let slot =
-            Slot { value: NodeId(0).value(), exclusive: false, operand: Match { outcome: 0, frame: 0 } };
+            FrameSlot { value: NodeId(0).value(), exclusive: false, operand: Match { outcome: 0, frame: 0 } };
         self.slots.resize(len, slot);
         self.numbers.resize(len, 0);
     }
@@ -181,7 +181,7 @@ impl Matcher<'_> {
 
     #[inline]
     fn bind_operands(&mut self, at: usize, first: usize, arity: usize) {
-        let Slot { value, exclusive, .. } = self.frames.slots[at];
+        let FrameSlot { value, exclusive, .. } = self.frames.slots[at];
         let exclusive = exclusive && (value.node() == self.root || self.dag[value].use_count() == 1);
         for (index, &operand) in self.dag.operands(value.node())[..arity].iter().enumerate() {
             self.bind(
@@ -193,7 +193,7 @@ impl Matcher<'_> {
     }
 
     fn can_fold(&mut self, at: usize) -> bool {
-        let Slot { value, exclusive, .. } = self.frames.slots[at];
+        let FrameSlot { value, exclusive, .. } = self.frames.slots[at];
         let load = &self.dag[value];
         let dies = exclusive && load.use_count() == 1;
         match load.role() {
@@ -209,7 +209,7 @@ impl Matcher<'_> {
     }
 
     fn match_operand(&mut self, operand: OperandId, at: usize) -> Option<()> {
-        let (Slot { value, exclusive, .. }, tables) = (self.frames.slots[at], &self.target.tables);
+        let (FrameSlot { value, exclusive, .. }, tables) = (self.frames.slots[at], &self.target.tables);
         let start = tables.operands[operand.index()].start(self.dag.op(value));
         if start == FAIL || self.nesting == MAX_NESTING {
             return None;

@@ -109,7 +109,7 @@ impl<H: Host> Phases<'_, H> {
         (self.dag.len() + 16) * per_node
     }
 
-    /// Pays for rewriting one node that has to be.
+    /// Spends fuel on a node that must be rewritten.
     #[inline]
     fn spend(&self, fuel: &mut usize, node: NodeId) -> Result<(), Error> {
         if *fuel == 0 || self.dag.is_overfull() {
@@ -138,7 +138,9 @@ impl Scratch {
     /// accepts, and the values in the slots.
     pub fn dry_run(
         &mut self,
-        (dag, target, mode): (&Dag, &Target, Mode),
+        dag: &Dag,
+        target: &Target,
+        mode: Mode,
         start: u32,
         node: NodeId,
     ) -> Option<(u32, impl Fn(u16) -> Value)> {
@@ -170,7 +172,7 @@ fn is_generic(dag: &Dag, id: NodeId) -> bool {
     }
 }
 
-/// Whether it is for the target's rules to say what becomes of the node before selection ends.
+/// Whether the target's rules decide what becomes of the node before selection ends.
 #[inline]
 fn needs_rule(dag: &Dag, id: NodeId) -> bool {
     use crate::op::Op::*;

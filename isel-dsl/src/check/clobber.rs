@@ -10,7 +10,7 @@ use dag_core::rule::{Phase, Rule, Term, VarKind};
 
 use crate::{Code, Diagnostic, Program};
 
-/// A result of an earlier item, with the states that it carries.
+/// A result of an earlier operation, with a bit for each state that it carries.
 #[derive(Clone, Copy)]
 struct Edge {
     from: usize,
@@ -18,24 +18,24 @@ struct Edge {
 }
 
 /// An instruction, a form, or an operand that other rules make.
-struct Item<'a> {
+struct Operation<'a> {
     name: &'a str,
     operands: Vec<Edge>,
     writes: u32,
     has_effect: bool,
 }
 
-struct Items<'a> {
+struct Sequence<'a> {
     description: &'a Description,
     rule: &'a Rule,
-    items: Vec<Item<'a>>,
+    items: Vec<Operation<'a>>,
     named: Vec<Option<Edge>>,
 }
 
 pub(super) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
     let mut reported = None;
     for rule in program.rules.iter().filter(|rule| matches!(rule.phase, Phase::Select | Phase::Match(_))) {
-        let items = Items::of(&program.description, rule);
+        let items = Sequence::of(&program.description, rule);
         if reported != Some(&rule.origin)
             && let Some(([maker, writer, reader], states)) = find(&items)
         {
@@ -57,9 +57,9 @@ pub(super) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
     }
 }
 
-impl<'a> Items<'a> {
-    fn of(description: &'a Description, rule: &'a Rule) -> Vec<Item<'a>> {
-        let mut items = Items { description, rule, items: Vec::new(), named: vec![None; rule.vars.len()] };
+impl<'a> Sequence<'a> {
+    fn of(description: &'a Description, rule: &'a Rule) -> Vec<Operation<'a>> {
+        let mut items = Sequence { description, rule, items: Vec::new(), named: vec![None; rule.vars.len()] };
         for step in &rule.result.steps {
             let edge = items.add(&step.term);
             for name in step.names.iter().flatten() {
@@ -97,7 +97,7 @@ impl<'a> Items<'a> {
             ),
             _ => return None,
         };
-        self.items.push(Item { name, operands, writes, has_effect });
+        self.items.push(Operation { name, operands, writes, has_effect });
         Some(Edge { from: self.items.len() - 1, states })
     }
 }
@@ -106,8 +106,9 @@ fn bit(state: StateId) -> u32 {
     1 << state.0
 }
 
-/// A maker, a writer and a reader, and the states at stake.
-fn find(items: &[Item<'_>]) -> Option<([usize; 3], u32)> {
+/// Finds an operation that makes a state, a later one that overwrites it and a still later one that reads it. Returns
+/// their positions in that order, and the states that are overwritten.
+fn find(items: &[Operation<'_>]) -> Option<([usize; 3], u32)> {
     items.iter().enumerate().find_map(|(reader, item)| {
         item.operands.iter().filter(|edge| edge.states != 0).find_map(|&Edge { from, states }| {
             let mut writers =
@@ -120,8 +121,8 @@ fn find(items: &[Item<'_>]) -> Option<([usize; 3], u32)> {
     })
 }
 
-/// Which items run together with this one.
-fn group(items: &[Item<'_>], start: usize) -> Vec<bool> {
+/// Marks the operations that the scheduler must keep together with the one at `start`.
+fn group(items: &[Operation<'_>], start: usize) -> Vec<bool> {
     let mut group = vec![false; items.len()];
     group[start] = true;
     loop {

@@ -10,14 +10,14 @@ use crate::{Code, Diagnostic, Program};
 
 /// Remembers the last rule that took a constant, and whether one was left to the pool.
 #[derive(Default)]
-struct Witness {
+struct Observer {
     last: Option<(RuleId, NodeId)>,
     pooled: bool,
     /// The rule that wanted, in a register, the very constant that it was to build.
     circular: Option<RuleId>,
 }
 
-impl Host for Witness {
+impl Host for Observer {
     fn constant_pool(&mut self, dag: &mut Dag, ty: Ty, bits: u128) -> Value {
         let is_same = |&(_, node): &(RuleId, NodeId)| {
             dag.as_constant(node.value()) == Some(bits) && dag.ty(node.value()) == ty
@@ -54,7 +54,7 @@ pub fn check(program: &Program, target: &Target) -> Vec<Diagnostic> {
     for ty in description.legal.iter().map(|&(ty, _)| ty).filter(|ty| ty.is_int() && !ty.is_vector()) {
         diagnostics.extend(samples(ty.bits()).find_map(|bits| {
             dag.clear();
-            let (constant, mut host) = (dag.constant(ty, bits), Witness::default());
+            let (constant, mut host) = (dag.constant(ty, bits), Observer::default());
             dag.output(VReg(0), constant);
             let outcome =
                 Phases { dag: &mut dag, target, mode, host: &mut host, scratch: &mut scratch }.select();

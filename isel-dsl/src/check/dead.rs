@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::shadows::Shadows;
 use crate::coverage::RuleSet;
-use crate::coverage::reach::{Availability, Cycle};
+use crate::coverage::legality::{Availability, Cycle};
 use crate::coverage::variant::{Check, Rank, Variant};
 use crate::{Code, Diagnostic, Program};
 
@@ -17,7 +17,7 @@ enum Cause<'a> {
     Shadowed(&'a Variant, &'a Variant),
     Covered(Key),
     Needs(Key),
-    /// It has no variant.
+    /// No graph can hold what the rule matches or makes, so it has no variant.
     NoGraph,
 }
 
@@ -35,8 +35,11 @@ pub(super) fn check(
     for variant in set.variants.iter().filter(|variant| !rules[variant.rule].from_prelude) {
         let phase = rules[variant.rule].phase;
         let root = variant.root.map(|key| (key.op, key.subject, key.second));
-        let availability =
-            set.reach.products(set, variant.rule, matches!(phase, Phase::Combine { early: false, .. }));
+        let availability = set.legality.availability(
+            set,
+            variant.rule,
+            matches!(phase, Phase::Combine { early: false, .. }),
+        );
         let mut is_covered = |key| *always_covered.entry(key).or_insert_with(|| is_always_covered(set, key));
         let cause = match (&availability, variant.root) {
             _ if causes[variant.rule].is_none() => None,
@@ -70,12 +73,12 @@ pub(super) fn check(
     }
 }
 
-/// Whatever the features are.
+/// Whether a pattern takes every node of this key, whichever features are enabled.
 fn is_always_covered(set: &RuleSet<'_>, key: Key) -> bool {
-    set.reach.covered.contains(&key)
+    set.legality.covered.contains(&key)
         && set.variants.iter().any(|variant| {
             let is_open = |&(slot, test): &Check| match test {
-                Test::Operand(operand) => set.reach.takes_any_value[operand.index()],
+                Test::Operand(operand) => set.legality.takes_any_value[operand.index()],
                 _ => slot == 0 && matches!(test, Test::Node { .. } | Test::Access(_)),
             };
             variant.root.is_some_and(|root| root.includes(key))

@@ -1,18 +1,22 @@
 //! Lowerings that lead back to what they lower.
 
 use crate::coverage::RuleSet;
-use crate::coverage::reach::Cycle;
+use crate::coverage::legality::Cycle;
 use crate::{Code, Diagnostic, Program};
 
-/// Gives the cycles that it reports. One among the prelude's rules alone is no fault: it is passed over.
+/// Reports the cycles that start at one of the target's own rules, and returns them. A cycle among the prelude's
+/// rules alone is no error, since those rules are left out of the tables.
 pub(super) fn check(program: &Program, set: &RuleSet<'_>, diagnostics: &mut Vec<Diagnostic>) -> Vec<Cycle> {
-    let reach = &set.reach;
+    let legality = &set.legality;
     let is_own = |&(_, rule): &(_, usize)| !program.rules[rule].from_prelude;
-    let mut cycles: Vec<Cycle> = reach.passed_over.values().cloned().collect();
-    let first_lowering = |key| reach.lowerings.get(&key)?.first().filter(|_| !reach.reachable.contains(&key));
-    let own_keys =
-        reach.keys.iter().filter(|&&key| first_lowering(key).is_some_and(|first| is_own(&(key, first.rule))));
-    cycles.extend(own_keys.map(|&key| reach.cycle(key, first_lowering)));
+    let mut cycles: Vec<Cycle> = legality.cyclic_variants.values().cloned().collect();
+    let first_lowering =
+        |key| legality.lowerings.get(&key)?.first().filter(|_| !legality.reachable.contains(&key));
+    let own_keys = legality
+        .keys
+        .iter()
+        .filter(|&&key| first_lowering(key).is_some_and(|first| is_own(&(key, first.rule))));
+    cycles.extend(own_keys.map(|&key| legality.cycle(key, first_lowering)));
     cycles.retain(|cycle| cycle.first().is_some_and(is_own));
     cycles.sort_by_key(|cycle| (cycle[0].1, cycle[0].0));
 

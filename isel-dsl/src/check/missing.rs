@@ -9,7 +9,7 @@ use dag_core::ty::Ty;
 use rustc_hash::FxHashSet;
 
 use crate::coverage::RuleSet;
-use crate::coverage::reach::Cycle;
+use crate::coverage::legality::Cycle;
 use crate::coverage::required::required_keys;
 use crate::{Code, Diagnostic, Program};
 
@@ -19,24 +19,25 @@ pub(super) fn check(
     looping: &[Cycle],
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    let (description, reach) = (&program.description, &set.reach);
+    let (description, legality) = (&program.description, &set.legality);
     let mut missing = required_keys(description);
-    missing.retain(|&key| !reach.reachable.contains(&key) && description.unsupported_reason(key).is_none());
+    missing
+        .retain(|&key| !legality.reachable.contains(&key) && description.unsupported_reason(key).is_none());
     if missing.is_empty() {
         return;
     }
     // Each fault is reported once, not again for all that is lowered to it.
-    let mut assumed = reach.reachable.clone();
+    let mut assumed = legality.reachable.clone();
     assumed.extend(looping.iter().flatten().map(|&(key, _)| key));
     assumed.extend(check_operands(program, set, &missing, diagnostics));
     let mut causes = Vec::new();
     loop {
-        assumed = reach.closure(assumed);
+        assumed = legality.closure(assumed);
         missing.retain(|key| !assumed.contains(key));
         let Some(&first) = missing.first() else { break };
         let waits = |key: &Key| {
             let will_come = |need: &Key| need != key && (assumed.contains(need) || missing.contains(need));
-            reach.lowerings[key].iter().any(|lowering| lowering.needs.iter().all(will_come))
+            legality.lowerings[key].iter().any(|lowering| lowering.needs.iter().all(will_come))
         };
         let roots: Vec<Key> = missing.iter().copied().filter(|key| !waits(key)).collect();
         for key in if roots.is_empty() { vec![first] } else { roots } {
@@ -109,8 +110,8 @@ fn report(program: &Program, set: &RuleSet<'_>, keys: &[Key]) -> Diagnostic {
         let list: Vec<String> = others.iter().map(|key| format!("`{}`", key.display(description))).collect();
         diagnostic = diagnostic.note(format!("also missing: {}", list.join(", ")));
     }
-    if let Some(lowering) = set.reach.lowerings[&key].first()
-        && let Some(need) = lowering.needs.iter().find(|need| !set.reach.reachable.contains(need))
+    if let Some(lowering) = set.legality.lowerings[&key].first()
+        && let Some(need) = lowering.needs.iter().find(|need| !set.legality.reachable.contains(need))
     {
         let rule = &program.rules[lowering.rule].name;
         diagnostic = diagnostic

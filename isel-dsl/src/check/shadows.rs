@@ -22,7 +22,7 @@ enum Bucket {
     Exact(Check),
     /// The ranges of constants in a slot that differ only in so many low bits, and have these bits above them.
     Range { slot: u16, low_bits: u32, above: u64 },
-    /// The variants with neither kind of check.
+    /// The variants that have no check of either kind.
     Rest,
 }
 
@@ -74,7 +74,7 @@ impl<'a> Shadows<'a> {
 }
 
 fn always_passes(set: &RuleSet<'_>, (slot, test): Check) -> bool {
-    matches!(test, Test::Operand(operand) if slot != 0 && set.reach.takes_any_value[operand.index()])
+    matches!(test, Test::Operand(operand) if slot != 0 && set.legality.takes_any_value[operand.index()])
 }
 
 fn takes_all(set: &RuleSet<'_>, wider: &Variant, narrower: &Variant) -> bool {

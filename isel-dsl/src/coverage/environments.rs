@@ -1,4 +1,4 @@
-//! What a guard is told when it is evaluated before there is any graph.
+//! The environments in which guards are evaluated while tables are built, when there is no graph to ask.
 
 use dag_core::Mode;
 use dag_core::attrs::TlsModel;
@@ -10,17 +10,17 @@ use dag_core::op::Op;
 use dag_core::tables::variable_slot;
 use dag_core::ty::{Ty, low_mask};
 
-use super::product::Given;
+use super::result_nodes::KnownOperand;
 
 /// One combination of what guards may tell apart without looking at operands.
-pub struct Case {
+pub struct GuardCase {
     mode: Mode,
     /// Local, private, weak, function, non-lazy and large, from the lowest bit; then the thread-local model.
     symbol: Option<u32>,
 }
 
-impl Case {
-    pub fn all(description: &Description, op: Op) -> impl Iterator<Item = Case> {
+impl GuardCase {
+    pub fn all(description: &Description, op: Op) -> impl Iterator<Item = GuardCase> {
         let count = match op {
             Op::Symbol => 64,
             Op::TlsSymbol => 64 * (TlsModel::LocalExec as u32 + 1),
@@ -35,11 +35,12 @@ impl Case {
                 && (!large || local && !function && op == Op::Symbol)
         };
         let symbols = (0..count).filter(is_possible);
-        symbols.flat_map(move |bits| modes.map(|mode| Case { mode, symbol: (count > 1).then_some(bits) }))
+        symbols
+            .flat_map(move |bits| modes.map(|mode| GuardCase { mode, symbol: (count > 1).then_some(bits) }))
     }
 }
 
-impl Environment for Case {
+impl Environment for GuardCase {
     fn query(&self, query: Query, _: VarId, _: i128) -> Option<i128> {
         let bits = i128::from(self.symbol?);
         let flags = [
@@ -63,20 +64,20 @@ impl Environment for Case {
     }
 }
 
-/// The operands of a product, in the slots from `first`.
+/// The operands of a node that a rule makes, as they would lie in the matcher's slots from `first` on.
 pub struct Operands<'a> {
     pub first: u16,
-    pub given: &'a [Given],
+    pub given: &'a [KnownOperand],
     pub mode: Mode,
 }
 
 impl Operands<'_> {
-    pub fn at(&self, slot: u16) -> Given {
-        self.given.get(usize::from(slot.wrapping_sub(self.first))).copied().unwrap_or(Given::Value)
+    pub fn at(&self, slot: u16) -> KnownOperand {
+        self.given.get(usize::from(slot.wrapping_sub(self.first))).copied().unwrap_or(KnownOperand::Value)
     }
 
     pub fn bits(&self, slot: u16, whole: bool) -> Option<(u128, u32)> {
-        let Given::Constant(ty, Some(bits)) = self.at(slot) else { return None };
+        let KnownOperand::Constant(ty, Some(bits)) = self.at(slot) else { return None };
         let (bits, part): (u128, Ty) = (bits & low_mask(ty.bits()), if whole { ty } else { ty.lane() });
         (whole || ty.repeat(bits) == bits).then_some((bits & low_mask(part.bits()), part.bits()))
     }

@@ -4,18 +4,18 @@
 
 mod environments;
 pub mod expression;
+pub mod legality;
 pub mod pool;
-pub mod product;
-pub mod reach;
 pub mod required;
+pub mod result_nodes;
 pub mod variant;
 
 use dag_core::description::Description;
 use dag_core::expr::Expr;
 use dag_core::rule::Rule;
 
+use self::legality::Legality;
 use self::pool::Pools;
-use self::reach::Reach;
 use self::variant::Variant;
 
 /// The rules in their order of preference, with what each needs of the others.
@@ -23,7 +23,7 @@ pub struct RuleSet<'a> {
     pub description: &'a Description,
     pub rules: &'a [Rule],
     pub variants: Vec<Variant>,
-    pub reach: Reach,
+    pub legality: Legality,
     /// The expressions and slots that the variants refer to.
     pub pools: Pools,
 }
@@ -31,8 +31,8 @@ pub struct RuleSet<'a> {
 pub fn analyse<'a>(description: &'a Description, rules: &'a [Rule]) -> RuleSet<'a> {
     let mut pools = Pools::default();
     let variants = variant::all(description, rules, &mut pools);
-    let reach = Reach::new(description, rules, &variants, &pools.exprs.items);
-    RuleSet { description, rules, variants, reach, pools }
+    let legality = Legality::new(description, rules, &variants, &pools.exprs.items);
+    RuleSet { description, rules, variants, legality, pools }
 }
 
 impl RuleSet<'_> {

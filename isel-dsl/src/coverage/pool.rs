@@ -41,7 +41,8 @@ pub struct Pools {
     outcomes: Pool<Outcome>,
     actions: Vec<Action>,
     action_starts: FxHashMap<Vec<Action>, u32>,
-    /// The first slot of the operands of a slot, by their number. A slot so means one place in every pattern.
+    /// For a slot and an arity, the slot of the first operand. A slot therefore means the same place in every
+    /// pattern.
     operand_slots: FxHashMap<(u16, usize), u16>,
     last_slot: usize,
     pub most_numbers: usize,
@@ -69,7 +70,7 @@ impl Pools {
         self.outcomes.add(Outcome { rule, start, end: start + len, takes_any_value })
     }
 
-    /// Gives nothing if an index has outgrown its field.
+    /// Returns `None` if a pool has more entries than the tables' indices can address.
     pub fn into_tables(self) -> Option<Tables> {
         let frame_size = self.most_numbers.max(self.last_slot + 1);
         let longest = frame_size.max(self.result_types.items.len()).max(self.routines.items.len());

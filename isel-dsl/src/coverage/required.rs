@@ -6,7 +6,7 @@ use dag_core::description::Description;
 use dag_core::op::{Behaviour, Op, Second, Signature, Subject};
 use dag_core::ty::Ty;
 
-use super::product::may_be_unaligned;
+use super::result_nodes::may_be_unaligned;
 
 /// Every key that the code generator makes without asking first. Constants have a check of their own.
 pub fn required_keys(description: &Description) -> Vec<Key> {
@@ -48,7 +48,7 @@ fn is_required(&(op, signature): &(Op, &Signature)) -> bool {
         && !matches!(op, Const | Unknown | Freeze | ThreadPointer | Fence | Prefetch | TailCall)
 }
 
-/// False too for what takes a vector, a pair of halves or an atomic access.
+/// Whether the key's types suit the operation. Operations on vectors, on pairs of halves and atomic ones never do.
 fn is_well_typed(signature: &Signature, Key { subject, second, .. }: Key) -> bool {
     use Second::{Float, Int, Narrower, None, Wider};
     matches!(signature.second, None | Narrower | Wider | Int | Float) && signature.admits(subject, second)

@@ -13,7 +13,7 @@ use dag_core::ty::{Ty, sign_extend};
 
 use super::expression::{EVERYTHING, interval, over_slots};
 use super::pool::Pools;
-use super::product::{fits_graph, key_of};
+use super::result_nodes::{fits_graph, key_of};
 
 /// Past this many, the remaining operations of a pattern match only as written.
 const MAX_VARIANTS: usize = 256;
@@ -21,7 +21,7 @@ const MAX_VARIANTS: usize = 256;
 /// A test, and the slot that it applies to.
 pub type Check = (u16, Test);
 
-/// All that decides between two rules but their names. The least is preferred.
+/// Decides which of two rules is preferred: the one with the lesser rank. Their names break a tie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     pub priority: Reverse<i32>,
@@ -110,7 +110,7 @@ struct Flattener<'a> {
     nodes: usize,
     slots: Vec<Option<u16>>,
     checks: Vec<Check>,
-    /// What waits until every variable is bound.
+    /// Comparisons with computed constants, which can only be checked once every variable is bound.
     equalities: Vec<(u16, &'a Expr, bool)>,
     operands: Vec<Check>,
 }

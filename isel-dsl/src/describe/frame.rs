@@ -6,7 +6,7 @@ use dag_core::id::{FormId, RegId};
 
 use super::Describer;
 use super::convention::C_CONVENTION;
-use super::roles::Input::{Fixed, Imm, Symbol};
+use super::roles::SequenceInput::{Fixed, Imm, Symbol};
 use super::roles::{Role, Wanted};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::invalid;

@@ -62,7 +62,7 @@ impl<'a> Describer<'_, 'a> {
     }
 }
 
-/// The one that is there, unless none or several are.
+/// The only choice that is present, or `None` if none or several are.
 fn only<T>(choices: impl IntoIterator<Item = Option<T>>) -> Option<T> {
     let mut given = choices.into_iter().flatten();
     given.next().filter(|_| given.next().is_none())

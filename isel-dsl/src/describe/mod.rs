@@ -199,7 +199,7 @@ impl<'a> Describer<'_, 'a> {
     }
 }
 
-/// Says nothing if the record may be one whose class couldn't be worked out.
+/// Reports that the target lacks a record, unless some record couldn't be resolved and may be that one.
 fn missing_record(evaluator: &Evaluator, target: &Record, what: &str) -> Failure {
     if evaluator.records().iter().any(|record| record.class.is_none()) {
         return Failure::Reported;

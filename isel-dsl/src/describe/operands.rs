@@ -170,7 +170,8 @@ impl<'a> Describer<'_, 'a> {
         })
     }
 
-    /// Whatever evaluates a meaning follows the nodes in it, so they must come to an end, and soon.
+    /// Checks that no `Node` is defined in terms of itself, and that none is too large once the nodes in its `sem`
+    /// are expanded. Evaluating a meaning expands them.
     pub(super) fn check_nodes_are_well_founded(&mut self, customs: &Table<Custom>) -> Outcome<()> {
         let uses = |custom: &Custom| -> Vec<usize> {
             operations(&custom.sem)

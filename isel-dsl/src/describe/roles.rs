@@ -11,9 +11,9 @@ use crate::sources::Span;
 
 #[derive(Clone, Copy)]
 pub enum Wanted<'r> {
-    /// Of a bank, with at least so many bits.
+    /// A register of this bank, with at least this many bits.
     Register(u8, u32),
-    /// The same, and of a class that has the whole bank.
+    /// Like `Register`, but its class must have every register of the bank.
     AnyRegister(u8, u32),
     Imm,
     /// The `Operand` of one of these forms.
@@ -23,7 +23,7 @@ pub enum Wanted<'r> {
 
 /// An input of an instruction that stands for a whole sequence, such as a stack probe.
 #[derive(Clone, Copy)]
-pub enum Input {
+pub enum SequenceInput {
     Fixed,
     Imm,
     Symbol,
@@ -139,14 +139,14 @@ impl<'a> Describer<'_, 'a> {
         field: &str,
         value: &Value<'a>,
         control: Control,
-        shapes: &[[Input; 2]],
+        shapes: &[[SequenceInput; 2]],
     ) -> Outcome<InstId> {
         let id: InstId = self.evaluator.index(value)?;
         let inst = self.catalog.insts.get(id.index())?;
-        let fits = |(param, input): (&Param, &Input)| match input {
-            Input::Fixed => param.fixed.is_some() && param.ty == self.catalog.pointer,
-            Input::Imm => matches!(param.kind, ParamKind::Imm(_)),
-            Input::Symbol => param.kind == ParamKind::Symbol,
+        let fits = |(param, input): (&Param, &SequenceInput)| match input {
+            SequenceInput::Fixed => param.fixed.is_some() && param.ty == self.catalog.pointer,
+            SequenceInput::Imm => matches!(param.kind, ParamKind::Imm(_)),
+            SequenceInput::Symbol => param.kind == ParamKind::Symbol,
         };
         let shaped = inst.params().count() == 2
             && inst.ins.len() == 2
@@ -155,9 +155,9 @@ impl<'a> Describer<'_, 'a> {
             return Ok(id);
         }
         let name = |input| match input {
-            Input::Fixed => "a pointer in a fixed register",
-            Input::Imm => "an Imm",
-            Input::Symbol => "Symbol",
+            SequenceInput::Fixed => "a pointer in a fixed register",
+            SequenceInput::Imm => "an Imm",
+            SequenceInput::Symbol => "Symbol",
         };
         let shapes: Vec<_> = shapes.iter().map(|shape| format!("({})", shape.map(name).join(", "))).collect();
         let sem = if control == Control::Return { "returns" } else { "doesn't branch" };
@@ -186,7 +186,8 @@ impl<'a> Describer<'_, 'a> {
         self.in_role("reload", record.required("reload")?, Role::new(&[register], &[slot])).map(drop)
     }
 
-    /// `inverse` and `untied`, which stand in for the instruction with the same operands.
+    /// Checks the instructions that `inverse` and `untied` name. Each replaces this one, so it must take the same
+    /// operands.
     pub(super) fn check_partners(&mut self, record: &Record<'a>) -> Outcome<()> {
         let inst = self.catalog.insts.get(record.index)?;
         let operands = |inst: &Inst| -> Vec<_> {

@@ -37,7 +37,7 @@ impl<'a> Describer<'_, 'a> {
         Ok(Template { lines })
     }
 
-    /// Over symbols with these names.
+    /// Reads a template whose parameters are symbols with these names. It is empty if the field isn't set.
     pub(super) fn optional_template(
         &mut self,
         record: &Record<'a>,
@@ -51,7 +51,7 @@ impl<'a> Describer<'_, 'a> {
         Ok(template.unwrap_or_default())
     }
 
-    /// One that prints within a line of another.
+    /// Reads a template that is printed inside a line of another template.
     pub(super) fn inline_template(&mut self, value: &Value<'a>, params: &[&Param]) -> Outcome<Template> {
         let template = self.template(value, params)?;
         if template.lines.len() == 1 {

@@ -7,13 +7,13 @@ use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
 use super::{Diagnostic, Severity};
 use crate::sources::{SourceFile, Sources, Span};
 
-/// A longer chain loses its middle.
+/// How many expansions a message shows. The middle of a longer chain is left out.
 const EXPANSIONS_SHOWN: usize = 6;
 
 /// A snippet ends this far after the start of its last mark. No terminal is so wide, and drawing is slow.
 const LINE_BYTES_SHOWN: usize = 1_000;
 
-type Mark<'a> = (AnnotationKind, Span, &'a str);
+type Highlight<'a> = (AnnotationKind, Span, &'a str);
 
 impl Diagnostic {
     pub fn draw(&self, sources: &Sources, colour: bool) -> String {
@@ -28,7 +28,7 @@ impl Diagnostic {
         let mut group = Group::with_title(title);
         let mut marks = self.marks(sources);
         while let Some(&(_, first, _)) = marks.first() {
-            let here: Vec<Mark> = marks.extract_if(.., |(_, span, _)| span.file == first.file).collect();
+            let here: Vec<Highlight> = marks.extract_if(.., |(_, span, _)| span.file == first.file).collect();
             let file = sources.file(first.file);
             let (snippet, shown) = excerpt(file, here.iter().map(|mark| mark.1));
             group = group.element(snippet.annotations(here.iter().map(|&(kind, span, label)| {
@@ -54,7 +54,7 @@ impl Diagnostic {
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&report)
     }
 
-    fn marks<'a>(&'a self, sources: &'a Sources) -> Vec<Mark<'a>> {
+    fn marks<'a>(&'a self, sources: &'a Sources) -> Vec<Highlight<'a>> {
         let mut marks = Vec::new();
         if let Some(primary) = &self.primary {
             marks.push((AnnotationKind::Primary, primary.span, primary.message.as_str()));

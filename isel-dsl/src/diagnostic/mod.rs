@@ -72,7 +72,7 @@ impl std::ops::Deref for Diagnostic {
 }
 
 impl Diagnostic {
-    /// One about something other than a description has no code.
+    /// A diagnostic about anything other than a description has no code.
     pub fn new(code: Option<Code>, message: impl Into<String>) -> Diagnostic {
         Diagnostic(Box::new(Details {
             severity: Severity::Error,

@@ -63,7 +63,7 @@ impl<'a> Record<'a> {
         self.value(field)?.map(read).transpose()
     }
 
-    /// Empty unless stated.
+    /// Reads a list, which is empty if the field isn't set.
     pub fn list<T>(&self, field: &str, read: impl FnMut(&Value<'a>) -> Outcome<T>) -> Outcome<Vec<T>> {
         self.value(field)?.map_or(Ok(&[][..]), Value::list)?.iter().map(read).collect()
     }
@@ -72,7 +72,7 @@ impl<'a> Record<'a> {
         Ok(self.optional(field, Value::bool)? == Some(true))
     }
 
-    /// Small enough that sums and products of a few can't overflow.
+    /// Reads a number of at most 16 bits, so that sums and products of a few of them can't overflow.
     pub fn count(&self, field: &str) -> Outcome<Option<u32>> {
         Ok(self.optional(field, Value::number::<u16>)?.map(u32::from))
     }
@@ -91,7 +91,7 @@ impl<'a> Record<'a> {
         Ok(self.optional(field, one_line)?.unwrap_or_else(|| default.to_owned()))
     }
 
-    /// Of the field's value, or else of the record's name.
+    /// The span of the field's value, or of the record's name if the field isn't set.
     pub fn span_of(&self, field: &str) -> Span {
         match self.field(field) {
             Some(Content::Value(value)) => value.span,

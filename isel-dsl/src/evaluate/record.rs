@@ -17,13 +17,13 @@ dag_core::id! {
 pub struct Record<'a> {
     pub name: Rc<str>,
     pub span: Span,
-    /// Absent until it is resolved, and if that fails.
+    /// Its built-in class. This is absent until the record is resolved, and stays so if resolving fails.
     pub class: Option<Class>,
     /// Its position among the records of its class.
     pub index: usize,
     pub argument: Option<Value<'a>>,
     pub fields: Vec<(&'a str, Content<'a>)>,
-    /// Those of its classes and its own. All must hold.
+    /// The guards of its classes and of its own body, all of which must hold.
     pub guards: Vec<Scoped<'a, ast::Expr>>,
     /// The classes that it derives from, other than the built-in one.
     pub ancestors: Vec<&'a ast::Class>,
@@ -43,7 +43,7 @@ impl<'a> Record<'a> {
         Record { name, span, class: None, index: 0, argument: None, fields, guards, ancestors, syntax }
     }
 
-    /// One that leaves every field at its default.
+    /// A record that leaves every field at its default.
     pub fn empty(span: Span) -> Record<'a> {
         Record::new("".into(), span, None)
     }
@@ -137,7 +137,7 @@ impl Record<'_> {
             .at(self.span, format!("{class} must set `{field}`"))
     }
 
-    /// The error for using it at `span`.
+    /// The error for using the record at `span`, where something else is expected.
     pub fn is_not(&self, expected: &str, span: Span) -> Diagnostic {
         let class = self.class.map_or(String::new(), Class::with_article);
         Diagnostic::error(Code::WrongKind, format!("expected {expected}, but `{}` is {class}", self.name))

@@ -1,4 +1,4 @@
-//! Which name means what, and where.
+//! Scopes, and the names that are bound in them.
 
 use std::rc::Rc;
 
@@ -13,10 +13,11 @@ use crate::syntax::ast;
 
 dag_core::id! {
     ScopeId(u32);
-    SlotId(u32);
+    LazyValueId(u32);
 }
 
-/// Neither sees the other's names, so a release may change the prelude's without breaking a target.
+/// Who wrote an item. The prelude and the target don't see each other's names, so a release may change the prelude's
+/// without breaking a target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Owner {
     Prelude,
@@ -44,7 +45,7 @@ pub enum Space {
 
 #[derive(Clone, Copy)]
 pub enum Entity<'a> {
-    Value(SlotId),
+    Value(LazyValueId),
     Record(RecordId),
     Fragment(&'a ast::Fragment, ScopeId),
     Class(&'a ast::Class, ScopeId),
@@ -58,25 +59,25 @@ struct Scope<'a> {
     parent: Option<ScopeId>,
     owner: Owner,
     expansion: Option<ExpansionId>,
-    bindings: Vec<(&'a str, Span, SlotId)>,
+    bindings: Vec<(&'a str, Span, LazyValueId)>,
 }
 
 #[derive(Clone)]
-enum Slot<'a> {
+enum LazyValue<'a> {
     Pending(&'a ast::Binding, ScopeId),
     Evaluating(&'a ast::Name),
     Done(Value<'a>),
     Failed,
 }
 
-type Table<'a> = FxHashMap<Rc<str>, (Entity<'a>, Span)>;
+type NameTable<'a> = FxHashMap<Rc<str>, (Entity<'a>, Span)>;
 
 #[derive(Clone)]
 pub struct Names<'a> {
     scopes: Vec<Scope<'a>>,
-    slots: Vec<Slot<'a>>,
+    slots: Vec<LazyValue<'a>>,
     /// By owner and space.
-    globals: [[Table<'a>; 4]; 2],
+    globals: [[NameTable<'a>; 4]; 2],
 }
 
 impl Default for Names<'_> {
@@ -95,14 +96,14 @@ impl<'a> Names<'a> {
         self.globals[owner as usize][space as usize].get(name).map(|&(entity, _)| entity)
     }
 
-    pub fn top_level_binding(&self, name: &str, owner: Owner) -> Option<SlotId> {
+    pub fn top_level_binding(&self, name: &str, owner: Owner) -> Option<LazyValueId> {
         match self.global(Space::Values, name, owner)? {
             Entity::Value(slot) => Some(slot),
             _ => None,
         }
     }
 
-    pub fn binding(&self, name: &str, scope: ScopeId) -> Option<SlotId> {
+    pub fn binding(&self, name: &str, scope: ScopeId) -> Option<LazyValueId> {
         let mut scope = &self.scopes[scope.index()];
         while let Some(parent) = scope.parent {
             for &(bound, _, slot) in &scope.bindings {
@@ -183,25 +184,25 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn bind(&mut self, name: &'a str, span: Span, scope: ScopeId, value: Value<'a>) -> Outcome<()> {
-        let slot = self.slot(Slot::Done(value));
+        let slot = self.slot(LazyValue::Done(value));
         self.bind_slot(name, span, scope, slot)
     }
 
     /// The value is worked out when it is first asked for, so the order of names doesn't matter.
     pub fn bind_lazily(&mut self, binding: &'a ast::Binding, scope: ScopeId) -> Outcome<()> {
-        let slot = self.slot(Slot::Pending(binding, scope));
+        let slot = self.slot(LazyValue::Pending(binding, scope));
         if scope == self.owner(scope).root() {
             return self.define(Space::Values, &binding.name, scope, Entity::Value(slot)).map(drop);
         }
         self.bind_slot(&binding.name.text, binding.name.span, scope, slot)
     }
 
-    fn slot(&mut self, slot: Slot<'a>) -> SlotId {
+    fn slot(&mut self, slot: LazyValue<'a>) -> LazyValueId {
         self.definitions.names.slots.push(slot);
-        SlotId::new(self.definitions.names.slots.len() - 1)
+        LazyValueId::new(self.definitions.names.slots.len() - 1)
     }
 
-    fn bind_slot(&mut self, name: &'a str, span: Span, scope: ScopeId, slot: SlotId) -> Outcome<()> {
+    fn bind_slot(&mut self, name: &'a str, span: Span, scope: ScopeId, slot: LazyValueId) -> Outcome<()> {
         let span = self.place(span, scope);
         self.spend(1, span)?;
         let bindings = &mut self.definitions.names.scopes[scope.index()].bindings;
@@ -225,26 +226,26 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn force(&mut self, slot: SlotId, used_at: Span) -> Outcome<Value<'a>> {
+    pub(super) fn force(&mut self, slot: LazyValueId, used_at: Span) -> Outcome<Value<'a>> {
         let (binding, scope) = match &self.definitions.names.slots[slot.index()] {
-            Slot::Done(value) => return Ok(value.clone()),
-            Slot::Failed => return Err(Failure::Reported),
-            Slot::Evaluating(name) => return self.cycle(name, used_at).into(),
-            &Slot::Pending(binding, scope) => (binding, scope),
+            LazyValue::Done(value) => return Ok(value.clone()),
+            LazyValue::Failed => return Err(Failure::Reported),
+            LazyValue::Evaluating(name) => return self.cycle(name, used_at).into(),
+            &LazyValue::Pending(binding, scope) => (binding, scope),
         };
         self.enter(&binding.name, used_at)?;
-        self.definitions.names.slots[slot.index()] = Slot::Evaluating(&binding.name);
+        self.definitions.names.slots[slot.index()] = LazyValue::Evaluating(&binding.name);
         let value = self.evaluate(&binding.value, scope);
         self.leave();
         let value = self.keep(value);
-        self.definitions.names.slots[slot.index()] = value.clone().map_or(Slot::Failed, Slot::Done);
+        self.definitions.names.slots[slot.index()] = value.clone().map_or(LazyValue::Failed, LazyValue::Done);
         value.ok_or(Failure::Reported)
     }
 
     pub fn evaluate_unused_names(&mut self) {
         for index in 0..self.definitions.names.slots.len() {
-            if let Slot::Pending(binding, _) = self.definitions.names.slots[index] {
-                let value = self.force(SlotId::new(index), binding.name.span);
+            if let LazyValue::Pending(binding, _) = self.definitions.names.slots[index] {
+                let value = self.force(LazyValueId::new(index), binding.name.span);
                 self.keep(value);
             }
         }

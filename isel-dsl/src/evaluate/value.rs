@@ -33,10 +33,10 @@ pub enum ValueKind<'a> {
     Name(Rc<str>, Owner),
     Type(Ty),
     List(Rc<[Value<'a>]>),
-    /// Its variables are those of the rule or meaning that uses it.
+    /// A term that is still syntax. Its `$` variables are those of the rule or meaning that uses it.
     Term(&'a ast::Term, ScopeId),
     Operands(&'a [ast::Operand], ScopeId),
-    /// Written in place.
+    /// A record that is written in place, without a name.
     Record(RecordId),
 }
 
@@ -197,7 +197,7 @@ impl<'a> Evaluator<'a> {
         Ok(list)
     }
 
-    /// As `Value::list`, taking a name for a misspelt one.
+    /// Like `Value::list`, but reports a name as a misspelt list.
     pub fn list_of<'v>(&self, value: &'v Value<'a>, scope: ScopeId) -> Outcome<&'v [Value<'a>]> {
         match value.name() {
             Some(name) => {
@@ -306,7 +306,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// Nothing if the value is no type, or one that isn't known yet.
+    /// Returns `None` if the value isn't a type, or is `ptr` or `bool` before those are known.
     pub fn as_type(&self, value: &Value<'a>) -> Option<Ty> {
         match &value.kind {
             ValueKind::Type(ty) => Some(*ty),

@@ -32,7 +32,7 @@ impl Env {
 #[derive(Clone, Copy)]
 pub enum Referent<'a> {
     Var(VarId),
-    /// What a fragment was given for a hole.
+    /// The term that a use of a fragment passes for one of its parameters.
     Term(&'a ast::Term, Env),
 }
 
@@ -41,14 +41,14 @@ pub struct Variables<'a> {
     pub vars: Vec<Var>,
     /// Where each was first bound.
     pub spans: Vec<Span>,
-    /// Those of the pattern or the inputs, which are seen everywhere. An alias has an entry of its own.
+    /// The variables of the pattern or of the inputs, which are visible everywhere. An alias has an entry of its own.
     shared: Vec<(Rc<str>, VarId)>,
-    /// Each with the one that encloses it.
+    /// The names that a `let` or a fragment binds, each with the position of the binding that encloses it.
     locals: Vec<(Rc<str>, Referent<'a>, Option<usize>)>,
 }
 
 impl<'a> Variables<'a> {
-    /// A variable that no name leads to yet.
+    /// Adds a variable. `share` or `bind` then makes it visible under a name.
     pub fn add(&mut self, name: &str, ty: Ty, kind: VarKind, span: Span) -> VarId {
         self.vars.push(Var { name: name.to_owned(), ty, kind });
         self.spans.push(span);

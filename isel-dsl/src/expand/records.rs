@@ -14,7 +14,7 @@ const PARAMETER_KINDS: &[&str] = &["int", "bool", "string", "type", "op", "term"
 
 /// A record whose fields are still syntax.
 #[derive(Default)]
-struct Draft<'a> {
+struct RecordDraft<'a> {
     class: Option<(Class, Span)>,
     argument: Option<Value<'a>>,
     fields: Vec<Scoped<'a, ast::Field>>,
@@ -27,7 +27,7 @@ impl<'a> Expander<'_, 'a> {
     pub(super) fn target(&mut self, items: &'a [Item], start: Span) -> Outcome<RecordId> {
         let chain = target_chain(items, start)?;
         let name = &chain[0].name;
-        let mut draft = Draft { class: Some((Class::Target, name.span)), ..Draft::default() };
+        let mut draft = RecordDraft { class: Some((Class::Target, name.span)), ..RecordDraft::default() };
         for target in chain.iter().rev() {
             self.add_body(&target.body, Owner::Target.root(), &mut draft)?;
         }
@@ -55,7 +55,7 @@ impl<'a> Expander<'_, 'a> {
         let mut next = 0;
         while let Some(record) = self.evaluator.records().get(next) {
             if let Some((syntax, scope)) = record.syntax {
-                let mut draft = Draft::default();
+                let mut draft = RecordDraft::default();
                 let gathered = self.gather(syntax, scope, &mut draft);
                 let resolved = gathered.and_then(|()| self.complete(RecordId::new(next), draft));
                 self.evaluator.keep(resolved);
@@ -73,7 +73,12 @@ impl<'a> Expander<'_, 'a> {
         }
     }
 
-    fn gather(&mut self, syntax: &'a ast::Record, scope: ScopeId, draft: &mut Draft<'a>) -> Outcome<()> {
+    fn gather(
+        &mut self,
+        syntax: &'a ast::Record,
+        scope: ScopeId,
+        draft: &mut RecordDraft<'a>,
+    ) -> Outcome<()> {
         for base in &syntax.bases {
             let (name, span) =
                 (self.evaluator.name_text(&base.name, scope)?, self.evaluator.place(base.name.span, scope));
@@ -116,7 +121,7 @@ impl<'a> Expander<'_, 'a> {
         class: Class,
         base: &'a ast::Base,
         scope: ScopeId,
-        draft: &mut Draft<'a>,
+        draft: &mut RecordDraft<'a>,
     ) -> Outcome<()> {
         let span = self.evaluator.place(base.span, scope);
         if let Some((other, first)) = draft.class.filter(|&(other, _)| other != class) {
@@ -136,7 +141,7 @@ impl<'a> Expander<'_, 'a> {
         Ok(())
     }
 
-    fn add_body(&mut self, body: &'a ast::Body, outer: ScopeId, draft: &mut Draft<'a>) -> Outcome<()> {
+    fn add_body(&mut self, body: &'a ast::Body, outer: ScopeId, draft: &mut RecordDraft<'a>) -> Outcome<()> {
         let scope = if body.bindings.is_empty() { outer } else { self.evaluator.nested_scope(outer) };
         body.bindings.iter().try_for_each(|binding| self.evaluator.bind_lazily(binding, scope))?;
         if let [first, second, ..] = &body.guards[..] {
@@ -161,7 +166,7 @@ impl<'a> Expander<'_, 'a> {
         Ok(())
     }
 
-    fn complete(&mut self, id: RecordId, draft: Draft<'a>) -> Outcome<()> {
+    fn complete(&mut self, id: RecordId, draft: RecordDraft<'a>) -> Outcome<()> {
         let Some((class, _)) = draft.class else {
             let record = &self.evaluator.records()[id.index()];
             return Diagnostic::error(

@@ -24,7 +24,7 @@ struct Selected<'m> {
     guard: Option<&'m Expr>,
 }
 
-/// Why the meaning is no pattern, where it isn't.
+/// Why a meaning can't be a pattern.
 type Reason = &'static str;
 
 /// The rule that selects a `Form` or an `Inst`. There is none if the record says `pattern = false`, or if it doesn't
@@ -146,7 +146,7 @@ fn is_pure(term: &Term) -> bool {
     pure
 }
 
-/// Puts each `let` back where it is used.
+/// Turns a meaning into one tree, by substituting each `let` where it is used.
 struct Tree<'m> {
     sem: &'m Meaning,
     catalog: &'m Catalog,

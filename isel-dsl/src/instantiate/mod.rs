@@ -15,7 +15,8 @@ use crate::sources::Sources;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prelude {
     Trust,
-    /// Gives its combines probes, and reports an instance whose types are ambiguous instead of dropping it.
+    /// Also instantiates its combines at the probe widths, and reports an instance whose types are ambiguous instead
+    /// of dropping it.
     Check,
 }
 

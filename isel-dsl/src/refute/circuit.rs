@@ -37,7 +37,7 @@ impl Shape {
     }
 }
 
-/// Its operands come before it. Those that it doesn't have are `FALSE`.
+/// One node of a circuit. Its operands have lower ids, and those past its arity are `FALSE`.
 #[derive(Clone, Copy, Debug)]
 pub struct Gate {
     pub kind: GateKind,

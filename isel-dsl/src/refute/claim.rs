@@ -6,33 +6,34 @@ use dag_core::op::Op;
 use dag_core::ty::Ty;
 
 use super::circuit::{Gate, GateId};
-use super::world::Symbolic;
+use super::machine::Symbolic;
 
 pub struct Claim {
     pub gates: Vec<Gate>,
-    /// The guard holds, and each constant is one that the pattern accepts.
+    /// Set when the guard holds and each constant is one that the pattern accepts.
     pub applies: GateId,
-    /// It applies, and the right side does what the left can't.
+    /// Set when the rule applies and the right side does something that the left can't.
     pub wrong: GateId,
-    pub inputs: Vec<(String, Shown)>,
+    pub inputs: Vec<(String, ShownValue)>,
     /// Addresses, and what they hold at the start.
-    pub memory: Vec<(GateId, Shown)>,
-    /// Each way of being wrong and the bit that says so, most telling first.
+    pub memory: Vec<(GateId, ShownValue)>,
+    /// Each way in which the right side can be wrong, with the bit that says that it is. The most informative come
+    /// first.
     pub faults: Vec<(Fault, GateId)>,
-    /// It calls Rust, whose result is taken to be anything.
+    /// A hook that the rule calls. Its result is assumed to be any value.
     pub hook: Option<HookId>,
 }
 
 /// A value to print: the bits and the poison of each lane.
 #[derive(Clone, Debug)]
-pub struct Shown {
+pub struct ShownValue {
     pub ty: Ty,
     pub lanes: Vec<[GateId; 2]>,
 }
 
-impl Shown {
-    pub fn of(value: &Symbolic) -> Shown {
-        Shown {
+impl ShownValue {
+    pub fn of(value: &Symbolic) -> ShownValue {
+        ShownValue {
             ty: value.ty,
             lanes: value.lanes.iter().map(|lane| [lane.bits.raw, lane.poison.raw]).collect(),
         }
@@ -65,13 +66,13 @@ pub enum Fault {
     },
     Stored {
         address: GateId,
-        left: Shown,
-        right: Shown,
+        left: ShownValue,
+        right: ShownValue,
     },
     /// `position` is absent where there is one result.
     Result {
         position: Option<usize>,
-        left: Shown,
-        right: Shown,
+        left: ShownValue,
+        right: ShownValue,
     },
 }

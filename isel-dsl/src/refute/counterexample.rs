@@ -7,7 +7,7 @@ use dag_core::op::Op;
 use dag_core::ty::{Kind, Ty, sign_extend};
 
 use super::circuit::{GateId, GateKind};
-use super::claim::{Claim, Fault, Shown};
+use super::claim::{Claim, Fault, ShownValue};
 use crate::Code;
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
@@ -25,17 +25,17 @@ pub struct Counterexample {
     pub reads_unknown: bool,
 }
 
-struct Reader<'a> {
+struct Explainer<'a> {
     description: &'a Description,
     claim: &'a Claim,
     values: &'a [u128],
 }
 
 impl Counterexample {
-    /// Nothing if the claim holds of `values`, which has one for each gate.
+    /// Returns `None` if the claim holds for `values`, which has a value for each gate.
     pub fn new(description: &Description, claim: &Claim, values: &[u128]) -> Option<Counterexample> {
         let (fault, _) = claim.faults.iter().find(|&&(_, when)| values[when as usize] == 1)?;
-        let reader = Reader { description, claim, values };
+        let reader = Explainer { description, claim, values };
         let (code, summary, left, right) = reader.describe(fault);
         let named = claim.inputs.iter().filter(|(_, value)| value.ty != Ty::VOID);
         let named = named.map(|(name, value)| match value.ty.as_state() {
@@ -68,7 +68,7 @@ impl Counterexample {
     }
 }
 
-impl Reader<'_> {
+impl Explainer<'_> {
     fn describe(&self, fault: &Fault) -> (Code, &'static str, Option<String>, String) {
         match fault {
             &Fault::Misfit { user, imm, value } => {
@@ -186,7 +186,7 @@ impl Reader<'_> {
         format!("address {:#x}", self.values[id as usize])
     }
 
-    fn value(&self, value: &Shown) -> String {
+    fn value(&self, value: &ShownValue) -> String {
         let lane = |ty, &[bits, poison]: &[GateId; 2]| match self.values[poison as usize] {
             0 => lane_text(ty, self.values[bits as usize]),
             _ => "poison".into(),

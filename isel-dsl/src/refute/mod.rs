@@ -7,16 +7,16 @@
 pub mod circuit;
 pub mod claim;
 mod counterexample;
-pub mod draw;
-pub mod record;
+mod machine;
+pub mod obligation;
+mod refinement;
 mod report;
 pub mod rule;
+pub mod sampler;
 pub mod search;
 mod simplify;
 mod steer;
-mod trial;
 mod witness;
-mod world;
 
 use dag_core::description::Description;
 use dag_core::rule::Rule;
@@ -29,7 +29,7 @@ use self::search::{Finding, Search};
 use crate::parallel::map_in_parallel;
 use crate::{Diagnostic, Program};
 
-/// Gates evaluated for one claim, and the least number of samples, in a build.
+/// How many gate evaluations a build spends on one claim, and the least number of samples that it tries.
 const WORK: usize = 100_000;
 const SAMPLES: usize = 160;
 /// How many times as long the search goes on before it calls a guard unsatisfiable.
@@ -46,13 +46,13 @@ pub enum Verdict {
 pub fn check(program: &Program) -> Vec<Diagnostic> {
     let mut diagnostics = check_rules(program, |rule| !rule.from_prelude);
     let (description, sources) = (&program.description, &program.sources);
-    for duty in record::duties(description) {
-        if let Some(flaw) = duty.task.flaw(description) {
-            diagnostics.push(report::flawed_duty(sources, &duty, &flaw));
-        } else if let Ok(claim) = duty.task.claim(description)
+    for obligation in obligation::obligations(description) {
+        if let Some(flaw) = obligation.property.flaw(description) {
+            diagnostics.push(report::flawed_obligation(sources, &obligation, &flaw));
+        } else if let Ok(claim) = obligation.property.claim(description)
             && let Verdict::Refuted(example) = test(description, &claim, 1)
         {
-            diagnostics.push(report::failed_duty(sources, &duty, &example));
+            diagnostics.push(report::failed_obligation(sources, &obligation, &example));
         }
     }
     diagnostics
@@ -63,7 +63,7 @@ pub fn check_prelude(program: &Program) -> Vec<Diagnostic> {
     check_rules(program, |rule| rule.from_prelude)
 }
 
-/// What a build finds out about one rule.
+/// Searches for a counterexample to one rule, for as long as a build does.
 pub fn refute(description: &Description, rule: &Rule) -> Verdict {
     if rule.from_sem || rule.trusted.is_some() {
         return Verdict::NotRefuted;
@@ -81,9 +81,9 @@ fn check_rules(program: &Program, wanted: impl Fn(&Rule) -> bool) -> Vec<Diagnos
     let groups: Vec<_> = instances.chunk_by(|a, b| a.0.origin.id == b.0.origin.id).collect();
     let diagnostics = map_in_parallel(&groups, None, |group| {
         let first = group[0].0;
-        let licences = rule::unearned_licences(first);
-        if !licences.is_empty() && first.trusted.is_none() {
-            return Some(report::unearned_licence(sources, first, licences));
+        let flags = rule::added_fast_math_flags(first);
+        if !flags.is_empty() && first.trusted.is_none() {
+            return Some(report::added_flags(sources, first, flags));
         }
         let (mut applies, mut all_certain) = (false, true);
         for &(rule, is_probe) in *group {

@@ -4,7 +4,7 @@ use dag_core::attrs::Flags;
 use dag_core::rule::Rule;
 
 use super::Counterexample;
-use super::record::{Duty, Task};
+use super::obligation::{Obligation, Property};
 use crate::{Code, Diagnostic, Sources};
 
 /// The rule's name, with the types of this instance.
@@ -53,7 +53,7 @@ pub fn unsatisfiable(sources: &Sources, rule: &Rule, is_certain: bool) -> Diagno
         .help("correct the guard, or remove the rule")
 }
 
-pub fn unearned_licence(sources: &Sources, rule: &Rule, flags: Flags) -> Diagnostic {
+pub fn added_flags(sources: &Sources, rule: &Rule, flags: Flags) -> Diagnostic {
     let spans = sources.spans(&rule.origin);
     let names: Vec<_> = flags.names().map(|name| format!("`{name}`")).collect();
     let names = names.join(", ");
@@ -66,21 +66,24 @@ pub fn unearned_licence(sources: &Sources, rule: &Rule, flags: Flags) -> Diagnos
     .help("require the flag in the pattern, or drop it from the result")
 }
 
-pub fn failed_duty(sources: &Sources, duty: &Duty, example: &Counterexample) -> Diagnostic {
-    let mut diagnostic = with_inputs(flawed_duty(sources, duty, &format!("this {}", example.right)), example);
+pub fn failed_obligation(sources: &Sources, obligation: &Obligation, example: &Counterexample) -> Diagnostic {
+    let mut diagnostic =
+        with_inputs(flawed_obligation(sources, obligation, &format!("this {}", example.right)), example);
     if let Some(left) = &example.left {
         diagnostic = diagnostic.note(format!("a correct one {left}"));
     }
     diagnostic
 }
 
-pub fn flawed_duty(sources: &Sources, duty: &Duty, flaw: &str) -> Diagnostic {
-    let help = match duty.task {
-        Task::Negates(..) | Task::Inverts(..) => "name the exact opposite, or correct one of the two `sem`s",
+pub fn flawed_obligation(sources: &Sources, obligation: &Obligation, flaw: &str) -> Diagnostic {
+    let help = match obligation.property {
+        Property::Negates(..) | Property::Inverts(..) => {
+            "name the exact opposite, or correct one of the two `sem`s"
+        }
         _ => "name another record there, or correct this one's `sem`",
     };
-    Diagnostic::error(duty.code, format!("`{}` can't be {}", duty.name, duty.role))
-        .at(sources.span(duty.origin), flaw)
+    Diagnostic::error(obligation.code, format!("`{}` can't be {}", obligation.name, obligation.role))
+        .at(sources.span(obligation.origin), flaw)
         .help(help)
 }
 

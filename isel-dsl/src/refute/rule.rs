@@ -7,14 +7,15 @@ use dag_core::rule::{Phase, Rule, Term};
 
 use super::circuit::Circuit;
 use super::claim::Claim;
-use super::trial::Trial;
+use super::refinement::Refinement;
 
-/// Flags that let a later rule change a value, and have no meaning of their own.
-const LICENCES: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::AFN).union(Flags::CONTRACT);
+/// The fast-math flags that permit later rewrites, and that don't change what the operation itself computes.
+const FAST_MATH_FLAGS: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::AFN).union(Flags::CONTRACT);
 
 pub fn claim(description: &Description, rule: &Rule) -> Result<Claim, Unmodelled> {
     let circuit = Circuit::default();
-    let mut trial = Trial::new(description, &circuit, matches!(rule.phase, Phase::Select | Phase::Match(_)));
+    let mut refinement =
+        Refinement::new(description, &circuit, matches!(rule.phase, Phase::Select | Phase::Match(_)));
     let mut scope = Scope::new(&rule.vars, &[]);
     let (mut leaves, mut named) = (Vec::new(), Vec::new());
     rule.pattern.walk(&mut |term| match term {
@@ -24,24 +25,24 @@ pub fn claim(description: &Description, rule: &Rule) -> Result<Claim, Unmodelled
     });
     for var in leaves {
         if scope.values[var.index()].is_none() && !named.contains(&var) {
-            scope.values[var.index()] = Some(trial.input(&rule.vars[var.index()])?);
+            scope.values[var.index()] = Some(refinement.input(&rule.vars[var.index()])?);
         }
     }
-    let left = trial.evaluator.results(&rule.pattern, &mut scope)?;
-    trial.turn();
+    let left = refinement.evaluator.results(&rule.pattern, &mut scope)?;
+    refinement.end_left_side();
     if let Some(guard) = &rule.guard {
-        let guard = trial.evaluator.expression(guard, &scope, &mut Vec::new())?;
-        trial.assume(guard.holds());
+        let guard = refinement.evaluator.expression(guard, &scope, &mut Vec::new())?;
+        refinement.assume(guard.holds());
     }
-    let right = trial.evaluator.body(&rule.result, &mut scope)?;
-    trial.finish(&left, &right)
+    let right = refinement.evaluator.body(&rule.result, &mut scope)?;
+    refinement.finish(&left, &right)
 }
 
-/// The licences that the result states and nothing in the pattern has.
-pub fn unearned_licences(rule: &Rule) -> Flags {
+/// The fast-math flags that the result states although no node of the pattern has them.
+pub fn added_fast_math_flags(rule: &Rule) -> Flags {
     let flags = |term: &Term| if let Term::Node(node) = term { node.flags } else { Flags::empty() };
     let (mut matched, mut stated) = (Flags::empty(), Flags::empty());
     rule.result.walk(&mut |term| stated |= flags(term));
     rule.pattern.walk(&mut |term| matched |= flags(term));
-    (stated & LICENCES) - matched
+    (stated & FAST_MATH_FLAGS) - matched
 }

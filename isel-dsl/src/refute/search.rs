@@ -4,9 +4,9 @@ use dag_core::meaning::{Format, Primitive};
 use dag_core::ty::sign_extend;
 
 use super::circuit::{Gate, GateId, GateKind, Shape, cone};
-use super::draw::Draw;
+use super::sampler::Sampler;
 
-/// Moves towards the goal that follow each fresh draw.
+/// How many times the inputs are steered towards the goal after each fresh sample.
 const MOVES: u32 = 3;
 
 /// A value for each gate.
@@ -19,17 +19,17 @@ pub enum Finding {
     NotFound,
 }
 
-struct Step {
+struct ComputedGate {
     primitive: Primitive,
     width: u32,
     from: u32,
     operands: [usize; 3],
     result: usize,
-    /// The inputs that it depends on; see `Search::bit`.
+    /// The inputs that it depends on; see `Search::dependencies`.
     inputs: u64,
 }
 
-struct Input {
+struct InputGate {
     id: usize,
     width: u32,
     shape: Shape,
@@ -39,12 +39,12 @@ struct Input {
 pub struct Search<'g> {
     pub(super) gates: &'g [Gate],
     pub(super) values: Assignment,
-    pub(super) draw: Draw,
+    pub(super) sampler: Sampler,
     /// For each gate, a bit for each input that it depends on. Past 64 inputs, they share bits.
-    bit: Vec<u64>,
+    dependencies: Vec<u64>,
     changed: u64,
-    steps: Vec<Step>,
-    inputs: Vec<Input>,
+    steps: Vec<ComputedGate>,
+    inputs: Vec<InputGate>,
     /// The latest values of inputs that satisfied the guard.
     accepted: Vec<(usize, u128)>,
     guard: GateId,
@@ -57,8 +57,8 @@ impl<'g> Search<'g> {
     /// `goal` can only be set where `guard` is.
     pub fn new(gates: &'g [Gate], guard: GateId, goal: GateId) -> Self {
         let (needed, guarded) = (cone(gates, &[guard, goal]), cone(gates, &[guard]));
-        let (mut values, mut bit) = (vec![0; gates.len()], vec![0; gates.len()]);
-        let (mut steps, mut inputs, mut draw) = (Vec::new(), Vec::new(), Draw::new(1));
+        let (mut values, mut dependencies) = (vec![0; gates.len()], vec![0; gates.len()]);
+        let (mut steps, mut inputs, mut sampler) = (Vec::new(), Vec::new(), Sampler::new(1));
         for (id, gate) in gates.iter().enumerate().filter(|&(id, _)| needed[id]) {
             let width = gate.width;
             match gate.kind {
@@ -66,31 +66,39 @@ impl<'g> Search<'g> {
                     values[id] = value;
                     if width > 1 {
                         let value = sign_extend(value, width) as u128;
-                        draw.landmarks.extend([value, value, value.wrapping_neg()]);
+                        sampler.constants.extend([value, value, value.wrapping_neg()]);
                     }
                 }
                 GateKind::Apply(primitive) if !gate.is_choice() => {
                     let [a, b, c] = gate.operands;
                     let operands = [a as usize, b as usize, c as usize];
-                    bit[id] = bit[operands[0]] | bit[operands[1]] | bit[operands[2]];
+                    dependencies[id] =
+                        dependencies[operands[0]] | dependencies[operands[1]] | dependencies[operands[2]];
                     let from = gates[operands[0]].width;
-                    steps.push(Step { primitive, width, from, operands, result: id, inputs: bit[id] });
+                    steps.push(ComputedGate {
+                        primitive,
+                        width,
+                        from,
+                        operands,
+                        result: id,
+                        inputs: dependencies[id],
+                    });
                     if matches!(primitive, Primitive::Extract(0)) && width > 2 {
-                        draw.landmarks.extend([1 << (width - 1), 1 << width, u128::MAX << (width - 1)]);
+                        sampler.constants.extend([1 << (width - 1), 1 << width, u128::MAX << (width - 1)]);
                     }
                 }
                 kind => {
-                    bit[id] = 1 << (inputs.len() % 64);
+                    dependencies[id] = 1 << (inputs.len() % 64);
                     let shape = if let GateKind::Input(shape) = kind { shape } else { Shape::Integer };
-                    inputs.push(Input { id, width, shape, guarded: guarded[id] });
+                    inputs.push(InputGate { id, width, shape, guarded: guarded[id] });
                 }
             }
         }
         Search {
             gates,
             values,
-            draw,
-            bit,
+            sampler,
+            dependencies,
             changed: u64::MAX,
             steps,
             inputs,
@@ -136,14 +144,14 @@ impl<'g> Search<'g> {
 
     pub(super) fn set(&mut self, input: usize, value: u128) {
         self.values[input] = value;
-        self.changed |= self.bit[input];
+        self.changed |= self.dependencies[input];
     }
 
     fn try_all(&mut self, bits: u32) -> Finding {
         for number in 0..1u128 << bits {
             let mut rest = number;
             for index in 0..self.inputs.len() {
-                let Input { id, width, .. } = self.inputs[index];
+                let InputGate { id, width, .. } = self.inputs[index];
                 if self.values[id] != rest % (1 << width) {
                     self.set(id, rest % (1 << width));
                 }
@@ -158,13 +166,13 @@ impl<'g> Search<'g> {
 
     /// Draws some inputs afresh, leaving alone more of those that a guard constrains.
     fn redraw(&mut self) {
-        let (all, count) = (self.draw.one_in(4), self.inputs.len() as u32);
-        let draw = if self.draw.one_in(4) { Draw::extreme } else { Draw::value };
+        let (all, count) = (self.sampler.one_in(4), self.inputs.len() as u32);
+        let draw = if self.sampler.one_in(4) { Sampler::extreme } else { Sampler::value };
         for index in 0..count as usize {
-            let Input { id, width, shape, guarded } = self.inputs[index];
-            if all || self.draw.below(4) < if guarded { 2 } else { 3 } {
-                let other = self.values[self.inputs[self.draw.below(count) as usize].id];
-                let value = draw(&mut self.draw, shape, width, other);
+            let InputGate { id, width, shape, guarded } = self.inputs[index];
+            if all || self.sampler.below(4) < if guarded { 2 } else { 3 } {
+                let other = self.values[self.inputs[self.sampler.below(count) as usize].id];
+                let value = draw(&mut self.sampler, shape, width, other);
                 self.set(id, value);
             }
         }
@@ -177,7 +185,7 @@ impl<'g> Search<'g> {
             accepted.clear();
             let guarded = self.inputs.iter().filter(|input| input.guarded);
             accepted.extend(guarded.map(|input| (input.id, self.values[input.id])));
-        } else if !self.draw.one_in(4) {
+        } else if !self.sampler.one_in(4) {
             accepted.iter().for_each(|&(id, value)| self.set(id, value));
         }
         self.accepted = accepted;
@@ -201,10 +209,10 @@ impl<'g> Search<'g> {
         values[self.goal as usize] == 1
     }
 
-    /// Makes the inputs as plain as they can be while the goal is still met.
+    /// Shrinks the counterexample: makes each input as simple as it can be while the goal is still met.
     fn found(&mut self) -> Finding {
         for index in 0..self.inputs.len() {
-            let Input { id, width, shape, .. } = self.inputs[index];
+            let InputGate { id, width, shape, .. } = self.inputs[index];
             let original = self.values[id];
             let small = if shape == Shape::Float { Format(width).power_of_two(0) } else { 1 };
             let candidates = [0, small, 2, original & 0xff, original & 0xffff, original & 0xffff_ffff];

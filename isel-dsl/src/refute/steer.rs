@@ -7,25 +7,25 @@ use super::circuit::{Gate, GateId, GateKind, Shape};
 use super::search::Search;
 
 /// The most gates that one move visits.
-const REACH: u32 = 96;
+const MAX_VISITS: u32 = 96;
 
 impl Search<'_> {
-    /// One move towards setting `goal`.
+    /// Changes some inputs so that `goal` is more likely to be set.
     pub(super) fn steer(&mut self, goal: GateId) {
-        self.push_towards(goal, 1, &mut { REACH });
+        self.push_towards(goal, 1, &mut { MAX_VISITS });
     }
 
-    fn push_towards(&mut self, id: GateId, wanted: u128, reach: &mut u32) {
+    fn push_towards(&mut self, id: GateId, wanted: u128, visits_left: &mut u32) {
         let gate = &self.gates[id as usize];
         let wanted = wanted & low_mask(gate.width);
-        if *reach == 0 || self.values[id as usize] == wanted {
+        if *visits_left == 0 || self.values[id as usize] == wanted {
             return;
         }
-        *reach -= 1;
+        *visits_left -= 1;
         match gate.kind {
             GateKind::Constant(_) => {}
             GateKind::Input(_) | GateKind::Apply(Primitive::Choice(_)) => self.set(id as usize, wanted),
-            GateKind::Apply(primitive) => self.push_operands(primitive, gate, wanted, reach),
+            GateKind::Apply(primitive) => self.push_operands(primitive, gate, wanted, visits_left),
         }
     }
 
@@ -33,33 +33,35 @@ impl Search<'_> {
         matches!(self.gates[id as usize].kind, GateKind::Constant(_))
     }
 
-    fn push_operands(&mut self, primitive: Primitive, gate: &Gate, wanted: u128, reach: &mut u32) {
+    fn push_operands(&mut self, primitive: Primitive, gate: &Gate, wanted: u128, visits_left: &mut u32) {
         let [first, second, third] = gate.operands;
-        let on_second =
-            gate.arity > 1 && !self.is_constant(second) && (self.is_constant(first) || self.draw.one_in(2));
+        let on_second = gate.arity > 1
+            && !self.is_constant(second)
+            && (self.is_constant(first) || self.sampler.one_in(2));
         let (moved, kept) = if on_second { (second, first) } else { (first, second) };
         let (own, other) = (self.values[moved as usize], self.values[kept as usize]);
         let from = self.gates[first as usize].width;
         let value = match primitive {
             Primitive::And => {
-                self.push_towards(kept, other | wanted, reach);
+                self.push_towards(kept, other | wanted, visits_left);
                 own & !other | wanted
             }
             Primitive::Or => {
-                self.push_towards(kept, other & wanted, reach);
+                self.push_towards(kept, other & wanted, visits_left);
                 (own | !other) & wanted
             }
             Primitive::Concat => {
-                self.push_towards(first, wanted, reach);
-                return self.push_towards(second, wanted >> from, reach);
+                self.push_towards(first, wanted, visits_left);
+                return self.push_towards(second, wanted >> from, visits_left);
             }
             Primitive::If => {
                 let test = self.values[first as usize];
                 let (active, idle) = if test == 1 { (second, third) } else { (third, second) };
-                if self.values[idle as usize] == wanted || self.is_constant(active) || self.draw.one_in(4) {
-                    return self.push_towards(first, test ^ 1, reach);
+                if self.values[idle as usize] == wanted || self.is_constant(active) || self.sampler.one_in(4)
+                {
+                    return self.push_towards(first, test ^ 1, visits_left);
                 }
-                return self.push_towards(active, wanted, reach);
+                return self.push_towards(active, wanted, visits_left);
             }
             Primitive::Ult => self.ordered(wanted == 1, on_second, other, from),
             Primitive::Slt => {
@@ -73,27 +75,28 @@ impl Search<'_> {
                         (Primitive::Float(_), 16 | 32 | 64 | 80 | 128) => Shape::Float,
                         _ => Shape::Integer,
                     };
-                    self.draw.value(shape, from, other)
+                    self.sampler.value(shape, from, other)
                 }
             },
         };
-        self.push_towards(moved, value, reach);
+        self.push_towards(moved, value, visits_left);
     }
 
     /// A value on the wanted side of `other`, as unsigned numbers; most often the nearest.
     fn ordered(&mut self, less: bool, on_second: bool, other: u128, width: u32) -> u128 {
         let upwards = less == on_second;
         let room = if upwards { low_mask(width) - other } else { other };
-        let distance = match self.draw.below(4) {
+        let distance = match self.sampler.below(4) {
             0 | 1 => 0,
-            2 => self.draw.below(8) as u128,
-            _ => self.draw.uniform() & low_mask(self.draw.below(width)),
+            2 => self.sampler.below(8) as u128,
+            _ => self.sampler.uniform() & low_mask(self.sampler.below(width)),
         };
         let distance = (distance + less as u128).min(room);
         if upwards { other + distance } else { other - distance }
     }
 
-    /// A value for one operand, now `own`, that gives `wanted` beside `other`.
+    /// A new value for one operand, which is now `own`, such that the primitive gives `wanted` when its other operand
+    /// is `other`.
     fn inverse(
         &mut self,
         primitive: Primitive,
@@ -122,7 +125,7 @@ impl Search<'_> {
                 wanted.trailing_zeros().checked_sub(other.trailing_zeros())?.min(width).into()
             }
             (Primitive::Srl, true) => wanted.leading_zeros().checked_sub(other.leading_zeros())?.into(),
-            (Primitive::Sra, true) => self.draw.below(width).into(),
+            (Primitive::Sra, true) => self.sampler.below(width).into(),
             (Primitive::Mul, _) if other != 0 => {
                 let (zeros, odd) = (other.trailing_zeros(), other >> other.trailing_zeros());
                 // Each of Newton's steps doubles the bits that are right.

@@ -2,45 +2,45 @@
 //! choice matches it. Trying a few likely choices avoids a quantifier, and never accepts a wrong rule.
 
 use super::circuit::{Circuit, FALSE, Gate, GateId, Wire, cone};
-use super::world::Symbolic;
+use super::machine::Symbolic;
 
-pub struct Freedom<'t, 'c> {
+pub struct WitnessSearch<'t, 'c> {
     pub circuit: &'c Circuit,
     /// Earlier gates belong to the left side.
-    pub turned_at: GateId,
-    /// Besides the right side's lanes, the values whose choices are not the left side's to make.
+    pub left_end: GateId,
+    /// Gates whose choices the left side isn't free to make. The right side's lanes are added to these.
     pub fixed: Vec<GateId>,
     pub compared: &'t [[GateId; 2]],
     pub inputs: Vec<&'t Symbolic<'c>>,
 }
 
 /// A choice of the left side, and the lane of its results that depends on it.
-struct Open<'c> {
+struct OpenChoice<'c> {
     choice: Wire<'c>,
     lane: usize,
     /// The right side's value for that lane.
     wanted: Wire<'c>,
 }
 
-impl<'c> Freedom<'_, 'c> {
-    pub fn fails_whatever_it_chooses(mut self, fails: Wire<'c>) -> Wire<'c> {
+impl<'c> WitnessSearch<'_, 'c> {
+    pub fn fails_for_every_witness(mut self, fails: Wire<'c>) -> Wire<'c> {
         if fails.raw == FALSE {
             return fails;
         }
         let gates = self.circuit.gates();
-        if !gates[..self.turned_at as usize].iter().any(Gate::is_choice) {
+        if !gates[..self.left_end as usize].iter().any(Gate::is_choice) {
             return fails;
         }
         self.fixed.extend(self.compared.iter().map(|&[_, right]| right));
         let fixed = cone(&gates, &self.fixed);
         let open = self.open_choices(&gates, &fixed, fails.raw);
-        let theirs: Vec<Wire<'c>> = (self.turned_at..gates.len() as GateId)
+        let theirs: Vec<Wire<'c>> = (self.left_end..gates.len() as GateId)
             .filter(|&id| fixed[id as usize] && gates[id as usize].is_choice())
             .map(|id| self.circuit.wire(id))
             .collect();
 
         let mut all = fails;
-        let mut attempt = |witness: &dyn Fn(usize, &Open<'c>) -> Option<Wire<'c>>| {
+        let mut attempt = |witness: &dyn Fn(usize, &OpenChoice<'c>) -> Option<Wire<'c>>| {
             let chosen = open.iter().enumerate().filter_map(|(index, open)| {
                 Some((open.choice.raw, witness(index, open)?.resize(open.choice.width).raw))
             });
@@ -71,7 +71,7 @@ impl<'c> Freedom<'_, 'c> {
         all
     }
 
-    fn open_choices(&self, gates: &[Gate], fixed: &[bool], fails: GateId) -> Vec<Open<'c>> {
+    fn open_choices(&self, gates: &[Gate], fixed: &[bool], fails: GateId) -> Vec<OpenChoice<'c>> {
         let mut feeds = vec![usize::MAX; gates.len()];
         for (lane, &[left, _]) in self.compared.iter().enumerate().rev() {
             feeds[left as usize] = lane;
@@ -83,10 +83,10 @@ impl<'c> Freedom<'_, 'c> {
         }
         let matters = cone(gates, &[fails]);
         let open =
-            (0..self.turned_at as usize).filter(|&id| gates[id].is_choice() && matters[id] && !fixed[id]);
+            (0..self.left_end as usize).filter(|&id| gates[id].is_choice() && matters[id] && !fixed[id]);
         open.map(|id| {
             let wanted = self.compared.get(feeds[id]).map_or(FALSE, |&[_, right]| right);
-            Open {
+            OpenChoice {
                 choice: self.circuit.wire(id as GateId),
                 lane: feeds[id],
                 wanted: self.circuit.wire(wanted),

@@ -14,7 +14,8 @@ const NAME: &str = "a name";
 const VARIABLE: &str = "a variable such as `$x`";
 const STRING: &str = "a string";
 
-/// Nothing for what could only have continued a part that is already complete.
+/// What to call a grammar rule in a message. Returns `None` for a rule that could only have continued a part that is
+/// already complete.
 fn describe(rule: Rule) -> Option<&'static str> {
     use Rule::*;
     Some(match rule {

@@ -4,7 +4,7 @@ use super::Rule as G;
 use super::ast::{Node, Step, Term, TermKind};
 use super::token::{self, Builder, Built, Pair, Parts, misplaced};
 
-/// `$n @ i32:simm16:$c` has three.
+/// The most prefixes that a term may have. `$n @ i32:simm16:$c` has three.
 const MOST_PREFIXES: usize = 4;
 
 impl Builder {

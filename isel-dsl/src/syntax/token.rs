@@ -67,7 +67,7 @@ pub struct Builder {
     file: FileId,
     /// Where in the file the parser's input starts.
     offset: usize,
-    /// For text with no place of its own.
+    /// The span to give everything, when the text is part of a string and has no offsets of its own.
     whole: Option<Span>,
 }
 

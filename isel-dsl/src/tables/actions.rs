@@ -10,7 +10,7 @@ use dag_core::ty::Ty;
 
 use crate::coverage::expression::over_slots;
 use crate::coverage::pool::Pools;
-use crate::coverage::product::key_of;
+use crate::coverage::result_nodes::key_of;
 use crate::coverage::variant::{Check, Variant};
 
 /// Adds the checks that compute the result's numbers, and the one that accepts.
@@ -22,7 +22,7 @@ pub(super) fn finish(
     checks: &mut Vec<Check>,
 ) {
     let names = vec![Name::Unbound; rule.vars.len()];
-    let mut writer = Writer {
+    let mut writer = ActionWriter {
         description,
         rule,
         variant,
@@ -34,7 +34,7 @@ pub(super) fn finish(
     };
     rule.result.steps.iter().for_each(|step| writer.step(step));
     rule.result.results.iter().for_each(|term| writer.value(term));
-    let Writer { numbers, actions, .. } = writer;
+    let ActionWriter { numbers, actions, .. } = writer;
     pools.most_numbers = pools.most_numbers.max(numbers.len());
     checks.extend(numbers.into_iter().enumerate().map(|(number, expr)| (number as u16, Test::Compute(expr))));
     let takes_any_value =
@@ -50,7 +50,7 @@ enum Name<'a> {
     Alias(&'a Term),
 }
 
-struct Writer<'a> {
+struct ActionWriter<'a> {
     description: &'a Description,
     rule: &'a Rule,
     variant: &'a Variant,
@@ -61,7 +61,7 @@ struct Writer<'a> {
     name_count: u16,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> ActionWriter<'a> {
     fn step(&mut self, step: &'a Step) {
         let is_symbol_sum = |node: &Node| self.selects() && node.op == Op::Add;
         let is_node = matches!(&step.term, Term::Node(node) if !is_symbol_sum(node));

@@ -12,14 +12,14 @@ use dag_core::tables::{Entries, FAIL, Step, Support, Tables, Test, op_index};
 
 use self::factor::factor;
 use crate::coverage::RuleSet;
+use crate::coverage::legality::Availability;
 use crate::coverage::pool::Pools;
-use crate::coverage::reach::Availability;
 use crate::coverage::variant::{Check, Variant};
 use crate::diagnostic::Diagnostic;
 
 /// Fails only if the rules are too many for the indices of a table.
 pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
-    let mut writer = Writer { set, pools: set.pools.clone(), steps: Vec::new() };
+    let mut writer = TableWriter { set, pools: set.pools.clone(), steps: Vec::new() };
     let (mut early, mut late, mut only_late, mut lower) = (vec![], vec![], vec![], vec![]);
     let (mut accept, mut select) = (vec![], vec![]);
     let mut operands = vec![Vec::new(); set.description.operands.len()];
@@ -27,9 +27,9 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
         let mut add = |list: &mut Vec<_>, availability| list.extend(writer.path(variant, availability));
         match set.rules[variant.rule].phase {
             Phase::Combine { early: is_early, late: is_late } => {
-                let after = set.reach.products(set, variant.rule, true);
+                let after = set.legality.availability(set, variant.rule, true);
                 if is_early {
-                    add(&mut early, set.reach.products(set, variant.rule, false));
+                    add(&mut early, set.legality.availability(set, variant.rule, false));
                 } else {
                     add(&mut only_late, after.clone());
                 }
@@ -37,8 +37,8 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
                     add(&mut late, after);
                 }
             }
-            Phase::Lower if set.reach.is_passed_over(index) => {}
-            Phase::Lower => add(&mut lower, set.reach.products(set, variant.rule, false)),
+            Phase::Lower if set.legality.is_cyclic(index) => {}
+            Phase::Lower => add(&mut lower, set.legality.availability(set, variant.rule, false)),
             Phase::Match(operand) => add(&mut operands[operand.index()], Availability::Always),
             Phase::Select => {
                 add(&mut select, Availability::Always);
@@ -52,7 +52,7 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
         [early, late, only_late, accept, lower, select].map(|paths| writer.entries(&paths));
     let operands = operands.iter().map(|paths| writer.entries(paths)).collect();
     let support = writer.support();
-    let Writer { steps, pools, .. } = writer;
+    let TableWriter { steps, pools, .. } = writer;
     let rest =
         pools.into_tables().ok_or_else(|| Diagnostic::new(None, "the rules are too large for one table"))?;
     Ok(Tables { steps, early, late, only_late, accept, lower, select, operands, support, ..rest })
@@ -65,13 +65,13 @@ struct Path {
     checks: Vec<Check>,
 }
 
-struct Writer<'a> {
+struct TableWriter<'a> {
     set: &'a RuleSet<'a>,
     pools: Pools,
     steps: Vec<Step>,
 }
 
-impl Writer<'_> {
+impl TableWriter<'_> {
     fn path(&mut self, variant: &Variant, availability: Availability) -> Option<Path> {
         let mut checks = variant.checks.clone();
         match availability {
@@ -127,7 +127,7 @@ impl Writer<'_> {
 
     fn support(&mut self) -> Vec<Vec<Support>> {
         let mut by_op = vec![Vec::new(); self.op_count()];
-        for (key, covered, condition) in self.set.reach.support(self.set) {
+        for (key, covered, condition) in self.set.legality.support(self.set) {
             let support =
                 Support { key, covered, condition: condition.map(|expr| self.pools.exprs.add(expr)) };
             if let Some(list) = op_index(key.op).map(|index| &mut by_op[index])

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use dag_core::attrs::{Flags, Ordering};
 use dag_core::op::{Op, Subject};
 
-use super::heads::Use;
-use super::{Draft, DraftKind, DraftNode, Made, Typer};
+use super::heads::HeadUse;
+use super::{Draft, DraftKind, DraftNode, TermOrBlock, Typer};
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
 use crate::evaluate::ValueKind;
 use crate::failure::Outcome;
@@ -58,9 +58,13 @@ impl Attribute {
 }
 
 impl<'a> Typer<'_, 'a> {
-    pub(super) fn apply_attributes(&mut self, made: &mut Made<'a>, used: Use<'_, 'a>) -> Outcome<()> {
+    pub(super) fn apply_attributes(
+        &mut self,
+        made: &mut TermOrBlock<'a>,
+        used: HeadUse<'_, 'a>,
+    ) -> Outcome<()> {
         for attribute in &used.syntax.attributes {
-            let Made::Term(Draft { kind: DraftKind::Node(node), .. }) = made else {
+            let TermOrBlock::Term(Draft { kind: DraftKind::Node(node), .. }) = made else {
                 let span = self.evaluator.place(attribute.name.span, used.env.scope);
                 return Diagnostic::error(Code::Attribute, format!("`{}` takes no attributes", used.name))
                     .at(span, "")
@@ -75,7 +79,7 @@ impl<'a> Typer<'_, 'a> {
         &mut self,
         written: &'a ast::Attribute,
         node: &mut DraftNode,
-        used: Use<'_, 'a>,
+        used: HeadUse<'_, 'a>,
     ) -> Outcome<()> {
         let span = self.evaluator.place(written.name.span, used.env.scope);
         let name = match self.evaluator.evaluate_name(&written.name, used.env.scope)?.kind {

@@ -3,7 +3,7 @@
 use dag_core::rule::VarKind;
 use smallvec::SmallVec;
 
-use super::{Draft, DraftKind, DraftStep, Made, Typer};
+use super::{Draft, DraftKind, DraftStep, TermOrBlock, Typer};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::evaluate::{Env, Referent};
 use crate::failure::Outcome;
@@ -17,13 +17,13 @@ impl<'a> Typer<'_, 'a> {
         results: &'a [ast::Term],
         span: Span,
         mut env: Env,
-    ) -> Outcome<Made<'a>> {
+    ) -> Outcome<TermOrBlock<'a>> {
         self.allow(!self.in_pattern(), || "a block".to_owned(), span)?;
         for step in steps {
             let made = self.read(&step.term, env)?;
             let (available, span) = match &made {
-                Made::Term(draft) => (draft.results().len(), draft.span),
-                Made::Block(drafts, span) => (drafts.len(), *span),
+                TermOrBlock::Term(draft) => (draft.results().len(), draft.span),
+                TermOrBlock::Block(drafts, span) => (drafts.len(), *span),
             };
             if step.names.len() > available {
                 let (names, results) = (counted(step.names.len(), "name"), counted(available, "result"));
@@ -34,15 +34,18 @@ impl<'a> Typer<'_, 'a> {
                 return error.at(span, format!("this has {results}")).into();
             }
             match made {
-                Made::Term(draft) => self.step(&step.names, draft, &mut env)?,
-                Made::Block(drafts, _) => {
+                TermOrBlock::Term(draft) => self.step(&step.names, draft, &mut env)?,
+                TermOrBlock::Block(drafts, _) => {
                     for (position, draft) in drafts.into_iter().enumerate() {
                         self.step(step.names.get(position..=position).unwrap_or(&[]), draft, &mut env)?;
                     }
                 }
             }
         }
-        Ok(Made::Block(results.iter().map(|term| self.operand(term, env)).collect::<Outcome<_>>()?, span))
+        Ok(TermOrBlock::Block(
+            results.iter().map(|term| self.operand(term, env)).collect::<Outcome<_>>()?,
+            span,
+        ))
     }
 
     fn step(&mut self, names: &[Option<ast::Name>], term: Draft<'a>, env: &mut Env) -> Outcome<()> {
@@ -69,10 +72,10 @@ impl<'a> Typer<'_, 'a> {
     }
 
     /// The terms for up to `wanted` results. A lone node with none or several becomes a step.
-    pub(super) fn results(&mut self, made: Made<'a>, wanted: usize) -> (Vec<Draft<'a>>, Span) {
+    pub(super) fn results(&mut self, made: TermOrBlock<'a>, wanted: usize) -> (Vec<Draft<'a>>, Span) {
         let term = match made {
-            Made::Block(drafts, span) => return (drafts, span),
-            Made::Term(term) => term,
+            TermOrBlock::Block(drafts, span) => return (drafts, span),
+            TermOrBlock::Term(term) => term,
         };
         let (span, count) = (term.span, term.results().len().min(wanted));
         if count == 1 || term.op().is_none() {
@@ -86,11 +89,11 @@ impl<'a> Typer<'_, 'a> {
     }
 }
 
-pub(super) fn first_value(made: Made<'_>) -> Outcome<Draft<'_>> {
+pub(super) fn first_value(made: TermOrBlock<'_>) -> Outcome<Draft<'_>> {
     let span = match made {
-        Made::Term(draft) if !draft.results().is_empty() => return Ok(draft),
-        Made::Block(mut drafts, _) if !drafts.is_empty() => return Ok(drafts.swap_remove(0)),
-        Made::Term(Draft { span, .. }) | Made::Block(_, span) => span,
+        TermOrBlock::Term(draft) if !draft.results().is_empty() => return Ok(draft),
+        TermOrBlock::Block(mut drafts, _) if !drafts.is_empty() => return Ok(drafts.swap_remove(0)),
+        TermOrBlock::Term(Draft { span, .. }) | TermOrBlock::Block(_, span) => span,
     };
     Diagnostic::error(Code::ResultCount, "this term has no result, but a value is needed")
         .at(span, "")

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::attributes::accesses_memory;
-use super::heads::Use;
+use super::heads::HeadUse;
 use super::relation::Relation;
 use super::solver::TypeVar;
 use super::{Constant, Draft, DraftKind, DraftNode, Side, Typer, wrong_operand};
@@ -39,7 +39,7 @@ impl<'a> Typer<'_, 'a> {
         &mut self,
         built_in: BuiltIn,
         stated: Option<TypeVar>,
-        used: Use<'_, 'a>,
+        used: HeadUse<'_, 'a>,
     ) -> Outcome<Draft<'a>> {
         match built_in {
             BuiltIn::Op(Op::Const, _) => self.leaf(VarKind::Const(None), used),
@@ -53,7 +53,7 @@ impl<'a> Typer<'_, 'a> {
     }
 
     /// `(const $c)` and its kin.
-    fn leaf(&mut self, kind: VarKind, used: Use<'_, 'a>) -> Outcome<Draft<'a>> {
+    fn leaf(&mut self, kind: VarKind, used: HeadUse<'_, 'a>) -> Outcome<Draft<'a>> {
         let mut draft = self.operand(&used.takes(1)?[0], used.env)?;
         match (&draft.kind, kind) {
             (DraftKind::Const(_), VarKind::Const(_)) => {}
@@ -89,7 +89,7 @@ impl<'a> Typer<'_, 'a> {
         op: Op,
         signature: &'static Signature,
         stated: Option<TypeVar>,
-        used: Use<'_, 'a>,
+        used: HeadUse<'_, 'a>,
     ) -> Outcome<Draft<'a>> {
         let allowed = match op {
             Op::Unknown => self.side == Side::Meaning,
@@ -134,7 +134,14 @@ impl<'a> Typer<'_, 'a> {
         Ok(self.node(node, span))
     }
 
-    fn slot(&mut self, slot: Slot, t: TypeVar, u: TypeVar, name: &'static str, used: Use<'_, 'a>) -> TypeVar {
+    fn slot(
+        &mut self,
+        slot: Slot,
+        t: TypeVar,
+        u: TypeVar,
+        name: &'static str,
+        used: HeadUse<'_, 'a>,
+    ) -> TypeVar {
         let relation = match slot {
             Slot::T => return t,
             Slot::U => return u,
@@ -149,7 +156,7 @@ impl<'a> Typer<'_, 'a> {
         ty
     }
 
-    fn holds(&mut self, used: Use<'_, 'a>) -> Outcome<Draft<'a>> {
+    fn holds(&mut self, used: HeadUse<'_, 'a>) -> Outcome<Draft<'a>> {
         self.allow(self.side == Side::Meaning, || "`holds`".to_owned(), used.head)?;
         let operands = used.takes(2)?;
         let (condition, mut state) =
@@ -168,7 +175,7 @@ impl<'a> Typer<'_, 'a> {
         Ok(Draft { kind: DraftKind::Holds(Box::new([condition, state])), ty, span: used.span })
     }
 
-    fn runtime(&mut self, used: Use<'_, 'a>) -> Outcome<Draft<'a>> {
+    fn runtime(&mut self, used: HeadUse<'_, 'a>) -> Outcome<Draft<'a>> {
         self.allow(
             self.side == Side::Result(Phase::Lower),
             || "outside `lower`, `runtime`".to_owned(),

@@ -9,7 +9,7 @@ use smallvec::smallvec;
 
 use super::built_in::BUILT_IN;
 use super::solver::TypeVar;
-use super::{Draft, DraftKind, DraftNode, Made, Side, Typer, wrong_operand};
+use super::{Draft, DraftKind, DraftNode, Side, TermOrBlock, Typer, wrong_operand};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{Class, Entity, Env, Owner, Referent, ScopeId, Space, ValueKind, unknown};
 use crate::failure::{Failure, Outcome, duplicate, wrong_arity};
@@ -22,7 +22,7 @@ fn is_head(class: Class) -> bool {
 
 /// One term that is being read.
 #[derive(Clone, Copy)]
-pub struct Use<'u, 'a> {
+pub struct HeadUse<'u, 'a> {
     pub name: &'u str,
     pub syntax: &'a ast::Node,
     pub span: Span,
@@ -30,7 +30,7 @@ pub struct Use<'u, 'a> {
     pub env: Env,
 }
 
-impl<'a> Use<'_, 'a> {
+impl<'a> HeadUse<'_, 'a> {
     pub fn takes(&self, count: usize) -> Result<&'a [ast::Term], Diagnostic> {
         match &self.syntax.operands {
             operands if operands.len() == count => Ok(operands),
@@ -40,15 +40,20 @@ impl<'a> Use<'_, 'a> {
 }
 
 impl<'a> Typer<'_, 'a> {
-    pub(super) fn headed(&mut self, syntax: &'a ast::Node, span: Span, env: Env) -> Outcome<Made<'a>> {
+    pub(super) fn headed(&mut self, syntax: &'a ast::Node, span: Span, env: Env) -> Outcome<TermOrBlock<'a>> {
         let value = self.evaluator.evaluate_name(&syntax.head, env.scope)?;
         let (name, owner): (Rc<str>, Owner) = match value.kind {
             ValueKind::Name(name, owner) => (name, owner),
             // A `let` that can't head a term doesn't hide what can.
             _ => (self.evaluator.string_text(&syntax.head, env.scope)?, self.evaluator.owner(env.scope)),
         };
-        let used =
-            Use { name: &name, syntax, span, head: self.evaluator.place(syntax.head.span, env.scope), env };
+        let used = HeadUse {
+            name: &name,
+            syntax,
+            span,
+            head: self.evaluator.place(syntax.head.span, env.scope),
+            env,
+        };
         let stated = match &syntax.subject {
             Some(subject) => {
                 let ty = self.evaluator.named_type(subject, env.scope)?;
@@ -66,13 +71,13 @@ impl<'a> Typer<'_, 'a> {
         };
         let mut made = match (entity, record) {
             (Some(Entity::Fragment(fragment, home)), _) => self.fragment(fragment, home, used)?,
-            (_, Some((class, index, _))) if is_head(class) => Made::Term(match class {
+            (_, Some((class, index, _))) if is_head(class) => TermOrBlock::Term(match class {
                 Class::Node => self.custom(CustomId::new(index), used)?,
                 Class::State => self.state(StateId::new(index), used)?,
                 _ => self.machine(class, index, used)?,
             }),
             _ if let Some(&built_in) = BUILT_IN.get(&*name) => {
-                Made::Term(self.built_in(built_in, stated, used)?)
+                TermOrBlock::Term(self.built_in(built_in, stated, used)?)
             }
             (_, Some((.., id))) => {
                 return self.evaluator.records()[id.index()]
@@ -107,13 +112,18 @@ impl<'a> Typer<'_, 'a> {
     }
 
     /// `T` is an operation's subject, and the type of the first result of anything else.
-    fn unify_subject(&mut self, made: &mut Made<'a>, stated: TypeVar, used: Use<'_, 'a>) -> Outcome<()> {
+    fn unify_subject(
+        &mut self,
+        made: &mut TermOrBlock<'a>,
+        stated: TypeVar,
+        used: HeadUse<'_, 'a>,
+    ) -> Outcome<()> {
         let found = match made {
-            Made::Term(Draft { kind: DraftKind::Node(node), .. }) => {
+            TermOrBlock::Term(Draft { kind: DraftKind::Node(node), .. }) => {
                 node.subject.or(node.results.first().copied())
             }
-            Made::Term(draft) => Some(draft.ty),
-            Made::Block(drafts, _) => drafts.first().map(|draft| draft.ty),
+            TermOrBlock::Term(draft) => Some(draft.ty),
+            TermOrBlock::Block(drafts, _) => drafts.first().map(|draft| draft.ty),
         };
         let untyped =
             || Diagnostic::error(Code::Arity, format!("`{}` takes no type", used.name)).at(used.head, "");
@@ -124,8 +134,8 @@ impl<'a> Typer<'_, 'a> {
         &mut self,
         fragment: &'a ast::Fragment,
         home: ScopeId,
-        used: Use<'_, 'a>,
-    ) -> Outcome<Made<'a>> {
+        used: HeadUse<'_, 'a>,
+    ) -> Outcome<TermOrBlock<'a>> {
         let operands = used
             .takes(fragment.holes.len())
             .map_err(|error| error.also(fragment.name.span, "defined here"))?;
@@ -147,7 +157,7 @@ impl<'a> Typer<'_, 'a> {
         made
     }
 
-    fn custom(&mut self, id: CustomId, used: Use<'_, 'a>) -> Outcome<Draft<'a>> {
+    fn custom(&mut self, id: CustomId, used: HeadUse<'_, 'a>) -> Outcome<Draft<'a>> {
         self.allow(!self.makes_instructions(), || format!("the node `{}`", used.name), used.head)?;
         let signature = self.catalog.nodes.get(id.index())?;
         let operands = self.arguments(&signature.ins, used)?;
@@ -155,7 +165,7 @@ impl<'a> Typer<'_, 'a> {
         Ok(self.node(DraftNode::new(Op::Custom(id), results, operands), used.span))
     }
 
-    fn state(&mut self, id: StateId, used: Use<'_, 'a>) -> Outcome<Draft<'a>> {
+    fn state(&mut self, id: StateId, used: HeadUse<'_, 'a>) -> Outcome<Draft<'a>> {
         self.allow(self.side == Side::Meaning, || format!("the state `{}`", used.name), used.head)?;
         let mut state = self.unknown_state(id, used.span)?;
         let mut given: Vec<(usize, Span)> = Vec::new();

@@ -6,7 +6,7 @@ use dag_core::op::Op;
 use dag_core::rule::VarKind;
 use smallvec::smallvec;
 
-use super::heads::Use;
+use super::heads::HeadUse;
 use super::{Draft, DraftKind, DraftNode, Typer, wrong_operand};
 use crate::diagnostic::Diagnostic;
 use crate::evaluate::Class;
@@ -14,7 +14,12 @@ use crate::failure::Outcome;
 use crate::syntax::ast;
 
 impl<'a> Typer<'_, 'a> {
-    pub(super) fn machine(&mut self, class: Class, index: usize, used: Use<'_, 'a>) -> Outcome<Draft<'a>> {
+    pub(super) fn machine(
+        &mut self,
+        class: Class,
+        index: usize,
+        used: HeadUse<'_, 'a>,
+    ) -> Outcome<Draft<'a>> {
         let noun = match class {
             Class::Inst => "instruction",
             Class::Form => "form",
@@ -48,7 +53,7 @@ impl<'a> Typer<'_, 'a> {
         Ok(self.node(node, used.span))
     }
 
-    pub(super) fn arguments(&mut self, params: &[Param], used: Use<'_, 'a>) -> Outcome<Vec<Draft<'a>>> {
+    pub(super) fn arguments(&mut self, params: &[Param], used: HeadUse<'_, 'a>) -> Outcome<Vec<Draft<'a>>> {
         let terms = used.takes(params.len()).map_err(|error| match params {
             [] => error,
             _ => {
@@ -64,7 +69,7 @@ impl<'a> Typer<'_, 'a> {
         Ok(drafts)
     }
 
-    fn argument(&mut self, param: &Param, term: &'a ast::Term, used: Use<'_, 'a>) -> Outcome<Draft<'a>> {
+    fn argument(&mut self, param: &Param, term: &'a ast::Term, used: HeadUse<'_, 'a>) -> Outcome<Draft<'a>> {
         let values = self.values.len();
         let outer = std::mem::replace(&mut self.in_symbol, param.kind == ParamKind::Symbol);
         let draft = self.operand(term, used.env);
@@ -126,7 +131,7 @@ impl<'a> Typer<'_, 'a> {
         matches!(self.kind_of(draft), Some(VarKind::Symbol | VarKind::TlsSymbol))
     }
 
-    fn unsuitable(&self, param: &Param, draft: &Draft, used: Use) -> Outcome<Diagnostic> {
+    fn unsuitable(&self, param: &Param, draft: &Draft, used: HeadUse) -> Outcome<Diagnostic> {
         let var = if let DraftKind::Var(var) = draft.kind { Some(var) } else { None };
         let x = var.map_or("x", |var| &self.variables.vars[var.index()].name);
         let (wanted, help) = match param.kind {
@@ -158,7 +163,7 @@ impl<'a> Typer<'_, 'a> {
         })
     }
 
-    /// Refuses what only a parameter of its own kind can take.
+    /// Refuses a label, a condition or another special operand where an ordinary value is needed.
     pub(super) fn check_is_value(&self, draft: &Draft) -> Outcome<()> {
         let (what, taker) = match (&draft.kind, draft.op()) {
             (_, Some(Op::Form(_))) => ("a form", "its `Operand`"),
@@ -171,7 +176,7 @@ impl<'a> Typer<'_, 'a> {
             .into()
     }
 
-    fn check_conditions(&self, params: &[Param], drafts: &[Draft], used: Use) -> Outcome<()> {
+    fn check_conditions(&self, params: &[Param], drafts: &[Draft], used: HeadUse) -> Outcome<()> {
         for draft in drafts {
             let DraftKind::Condition(id) = draft.kind else { continue };
             let state = *self.catalog.condition_states.get(id.index())?;

@@ -6,14 +6,15 @@ use dag_core::rule::{Meaning, VarKind};
 use dag_core::ty::Ty;
 
 use super::solver::TypeVar;
-use super::{Made, Side, Typer};
+use super::{Side, TermOrBlock, Typer};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::evaluate::{Env, Evaluator, Owner, Value};
 use crate::failure::Outcome;
 use crate::sources::Span;
 
-/// A register whose type is void gets the one of its class's that `sem` gives it.
+/// Types a `sem`. A register operand whose class has several types comes in as void, and leaves with the type that
+/// was inferred.
 pub fn meaning<'a>(
     evaluator: &mut Evaluator<'a>,
     catalog: &Catalog,
@@ -32,8 +33,8 @@ pub fn meaning<'a>(
     let made = typer.value(sem, sem.span, Env::new(Owner::Target.root()))?;
     // Only an effect is worth stating where there is no result to take its value.
     let is_pointless = match &made {
-        Made::Term(term) => !term.results().is_empty() && !term.op().is_some_and(Op::is_effect),
-        Made::Block(..) => false,
+        TermOrBlock::Term(term) => !term.results().is_empty() && !term.op().is_some_and(Op::is_effect),
+        TermOrBlock::Block(..) => false,
     };
     let (mut results, span) = typer.results(made, outs.len().max(usize::from(is_pointless)));
     let given = results.len();

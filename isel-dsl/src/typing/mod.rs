@@ -23,7 +23,7 @@ use smallvec::SmallVec;
 
 pub use self::meaning::{meaning, var_kind};
 pub use self::rule::{TypedRule, rule};
-use self::solver::{Solver, TypeVar};
+use self::solver::{TypeSolver, TypeVar};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{Env, Evaluator, Variables};
@@ -40,7 +40,7 @@ enum Side {
     Meaning,
 }
 
-/// A term whose types may still be open, and whose expressions wait for them.
+/// A term whose types haven't all been inferred. Its expressions are compiled once they have.
 struct Draft<'a> {
     kind: DraftKind<'a>,
     /// Void for a node without results.
@@ -85,7 +85,7 @@ struct DraftStep<'a> {
 }
 
 /// A term, or what a block yields.
-enum Made<'a> {
+enum TermOrBlock<'a> {
     Term(Draft<'a>),
     Block(Vec<Draft<'a>>, Span),
 }
@@ -95,7 +95,7 @@ struct Typer<'t, 'a> {
     evaluator: &'t mut Evaluator<'a>,
     catalog: &'t Catalog,
     side: Side,
-    solver: Solver<'t>,
+    solver: TypeSolver<'t>,
     variables: Variables<'a>,
     var_types: Vec<TypeVar>,
     steps: Vec<DraftStep<'a>>,
@@ -115,7 +115,7 @@ impl<'t, 'a> Typer<'t, 'a> {
             evaluator,
             catalog,
             side,
-            solver: Solver::new(catalog),
+            solver: TypeSolver::new(catalog),
             variables: Variables::default(),
             var_types: Vec::new(),
             steps: Vec::new(),

@@ -5,7 +5,7 @@ use dag_core::id::OperandId;
 use dag_core::op::Op;
 use dag_core::rule::{Body, Term, Var, VarKind};
 
-use super::{Draft, DraftKind, Made, Side, Typer};
+use super::{Draft, DraftKind, Side, TermOrBlock, Typer};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::evaluate::{Env, Evaluator, ScopeId, Site};
@@ -53,7 +53,7 @@ pub fn rule<'a>(
 
 impl<'a> Typer<'_, 'a> {
     fn pattern(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Draft<'a>> {
-        let Made::Term(pattern) = self.read(term, env)? else { return Err(Failure::Reported) };
+        let TermOrBlock::Term(pattern) = self.read(term, env)? else { return Err(Failure::Reported) };
         let is_bare = matches!(self.kind_of(&pattern), Some(VarKind::Value | VarKind::Operand(_)));
         if is_bare && self.side != Side::Pattern(Phase::Match) {
             return Diagnostic::error(Code::NotAllowed, "this pattern matches every node")

@@ -14,7 +14,7 @@ const NEEDS_SHOWN: usize = 3;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct TypeVar(usize);
 
-struct Slot {
+struct TypeEntry {
     parent: usize,
     ty: Option<Ty>,
     /// What fixed the type, or else the term that has it.
@@ -26,33 +26,38 @@ struct Need<'c> {
     relation: Relation,
     first: TypeVar,
     second: TypeVar,
-    /// The operation, class or literal that has the need.
+    /// The operation, class or literal that imposes the constraint.
     needed_by: &'c str,
     span: Span,
 }
 
-pub struct Solver<'c> {
+pub struct TypeSolver<'c> {
     catalog: &'c Catalog,
-    slots: Vec<Slot>,
+    slots: Vec<TypeEntry>,
     needs: Vec<Need<'c>>,
     /// Types to fall back on.
     defaults: Vec<(TypeVar, Ty)>,
 }
 
-impl<'c> Solver<'c> {
-    pub fn new(catalog: &'c Catalog) -> Solver<'c> {
-        Solver { catalog, slots: Vec::with_capacity(32), needs: Vec::with_capacity(16), defaults: Vec::new() }
+impl<'c> TypeSolver<'c> {
+    pub fn new(catalog: &'c Catalog) -> TypeSolver<'c> {
+        TypeSolver {
+            catalog,
+            slots: Vec::with_capacity(32),
+            needs: Vec::with_capacity(16),
+            defaults: Vec::new(),
+        }
     }
 
     pub fn open(&mut self, reason: Span) -> TypeVar {
         let parent = self.slots.len();
-        self.slots.push(Slot { parent, ty: None, reason });
+        self.slots.push(TypeEntry { parent, ty: None, reason });
         TypeVar(parent)
     }
 
     pub fn known(&mut self, ty: Ty, reason: Span) -> TypeVar {
         let parent = self.slots.len();
-        self.slots.push(Slot { parent, ty: Some(ty), reason });
+        self.slots.push(TypeEntry { parent, ty: Some(ty), reason });
         TypeVar(parent)
     }
 
@@ -84,7 +89,7 @@ impl<'c> Solver<'c> {
         self.needs.push(Need { relation, first, second, needed_by, span });
     }
 
-    /// Drops the needs of a type that nothing has been unified with.
+    /// Drops the constraints on a type variable that hasn't been unified with another.
     pub fn forget(&mut self, var: TypeVar) {
         self.needs.retain(|need| need.first != var);
     }
@@ -129,7 +134,7 @@ impl<'c> Solver<'c> {
                     (Some(t), Some(u)) => return self.violated(need, t, u).into(),
                     (Some(t), None) if let Some(u) = need.relation.implied(t, self.catalog) => {
                         let root = self.root(need.second);
-                        self.slots[root] = Slot { parent: root, ty: Some(u), reason: need.span };
+                        self.slots[root] = TypeEntry { parent: root, ty: Some(u), reason: need.span };
                         changed = true;
                     }
                     _ => {
@@ -160,7 +165,7 @@ impl<'c> Solver<'c> {
         self.explain(error, self.root(need.second), need.span, format!("this makes it {found}"))
     }
 
-    /// Leaves no type open.
+    /// Gives every type variable a type, or reports the one that is ambiguous.
     pub fn solve(&mut self, in_registers: bool) -> Outcome<()> {
         loop {
             self.propagate()?;

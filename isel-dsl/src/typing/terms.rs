@@ -9,7 +9,9 @@ use smallvec::smallvec;
 use super::blocks::first_value;
 use super::relation::Relation;
 use super::solver::TypeVar;
-use super::{Constant, Draft, DraftKind, DraftNode, INTEGER_LITERAL, Made, Side, Typer, wrong_operand};
+use super::{
+    Constant, Draft, DraftKind, DraftNode, INTEGER_LITERAL, Side, TermOrBlock, Typer, wrong_operand,
+};
 use crate::diagnostic::{Code, Diagnostic, either_quoted};
 use crate::evaluate::{Class, Env, Referent, Value, ValueKind, unknown};
 use crate::failure::{Outcome, duplicate, over_limit};
@@ -24,7 +26,7 @@ impl<'a> Typer<'_, 'a> {
         first_value(made)
     }
 
-    pub(super) fn read(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Made<'a>> {
+    pub(super) fn read(&mut self, term: &'a ast::Term, env: Env) -> Outcome<TermOrBlock<'a>> {
         let span = self.evaluator.place(term.span, env.scope);
         self.evaluator.spend(1, span)?;
         self.size += 1;
@@ -45,8 +47,8 @@ impl<'a> Typer<'_, 'a> {
         made
     }
 
-    fn read_kind(&mut self, kind: &'a TermKind, span: Span, env: Env) -> Outcome<Made<'a>> {
-        Ok(Made::Term(match kind {
+    fn read_kind(&mut self, kind: &'a TermKind, span: Span, env: Env) -> Outcome<TermOrBlock<'a>> {
+        Ok(TermOrBlock::Term(match kind {
             TermKind::Variable(name) => return self.variable(name, span, env),
             TermKind::Node(node) => return self.headed(node, span, env),
             TermKind::Block(steps, results) => return self.block(steps, results, span, env),
@@ -69,8 +71,8 @@ impl<'a> Typer<'_, 'a> {
     }
 
     /// What a name, or a field such as `sem`, holds.
-    pub(super) fn value(&mut self, value: &Value<'a>, span: Span, env: Env) -> Outcome<Made<'a>> {
-        Ok(Made::Term(match &value.kind {
+    pub(super) fn value(&mut self, value: &Value<'a>, span: Span, env: Env) -> Outcome<TermOrBlock<'a>> {
+        Ok(TermOrBlock::Term(match &value.kind {
             ValueKind::Term(term, scope) => return self.read(term, env.with_scope(*scope)),
             ValueKind::Int(value) => self.constant(Constant::Int(*value), span),
             ValueKind::Bool(value) => self.constant(Constant::Int(i128::from(*value)), span),
@@ -91,7 +93,7 @@ impl<'a> Typer<'_, 'a> {
         Draft { kind: DraftKind::Const(constant), ty, span }
     }
 
-    fn variable(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<Made<'a>> {
+    fn variable(&mut self, name: &ast::Name, span: Span, env: Env) -> Outcome<TermOrBlock<'a>> {
         let text = self.evaluator.string_text(name, env.scope)?;
         let var = match self.variables.find(&text, env) {
             Some(Referent::Term(term, env)) => return self.read(term, env),
@@ -108,7 +110,7 @@ impl<'a> Typer<'_, 'a> {
         if !self.in_pattern() {
             self.uses.push((var, span));
         }
-        Ok(Made::Term(self.var(var, span)))
+        Ok(TermOrBlock::Term(self.var(var, span)))
     }
 
     /// Makes a variable of a pattern match less than any value.

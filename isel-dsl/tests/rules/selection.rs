@@ -151,7 +151,7 @@ fn a_pooled_constant_is_folded_like_any_load() {
 }
 
 #[test]
-fn dag_5_nothing_comes_between_a_state_and_its_reader() {
+fn nothing_comes_between_a_state_and_its_reader() {
     let rule = "pat wide: (add_parts<i32> $a, $b, $c, $d) => { let $low, $f = (ADDC $a, $c); yield $low, (ADDX (AND $b, $d), 5, $f); };";
     check(&target(rule), "AND LI ADDC ADDX", |dag, [a, b, c]| dag.pair(AddParts, &[a, b, c, c]).to_vec());
 }

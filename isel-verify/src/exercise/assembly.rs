@@ -5,9 +5,9 @@ use dag_core::evaluate::{Environment, evaluate};
 use dag_core::id::{ClassId, InstId, RegId, VarId};
 use dag_core::ty::Ty;
 
-use super::case::{Argument, Case, Step, whole_bytes, whole_class};
+use super::case::{Argument, Case, CaseStep, whole_bytes, whole_class};
 
-pub struct Writer<'d> {
+pub struct AssemblyWriter<'d> {
     description: &'d Description,
     /// Where a function finds its first argument, if that is a pointer.
     argument: RegId,
@@ -25,7 +25,7 @@ impl Environment for Immediates<'_> {
     }
 }
 
-impl<'d> Writer<'d> {
+impl<'d> AssemblyWriter<'d> {
     pub fn new(description: &'d Description) -> Result<Self, String> {
         let pointers = description.class_of(description.pointer).ok_or("no register holds a pointer")?;
         let cursors = description.conventions[0].arguments.iter().filter_map(|place| place.cursor);
@@ -36,7 +36,7 @@ impl<'d> Writer<'d> {
             .insts
             .iter()
             .position(|inst| inst.control == Control::Return && inst.params().count() == 0);
-        let mut writer = Writer {
+        let mut writer = AssemblyWriter {
             description,
             argument: argument.ok_or("its convention passes no pointer in a register")?,
             pointers,
@@ -78,19 +78,19 @@ impl<'d> Writer<'d> {
     }
 
     /// The instruction of `step`, on one line.
-    pub fn text(&self, step: &Step) -> String {
+    pub fn text(&self, step: &CaseStep) -> String {
         let inst = &self.description[step.inst];
         self.fill(&inst.asm, &inst.params().collect::<Vec<_>>(), &step.arguments, "label").join("; ")
     }
 
-    fn spill_all(&mut self, case: &Case, slots: &[(RegId, usize)], step: Option<&Step>) {
+    fn spill_all(&mut self, case: &Case, slots: &[(RegId, usize)], step: Option<&CaseStep>) {
         for &(register, offset) in slots {
             let (class, skipped) = self.mover(register, step, 0);
             self.access(self.description[class].spill, case, register, offset + skipped);
         }
     }
 
-    fn reload_all(&mut self, case: &Case, slots: &[(RegId, usize)], step: Option<&Step>) {
+    fn reload_all(&mut self, case: &Case, slots: &[(RegId, usize)], step: Option<&CaseStep>) {
         let outs = step.map_or(0, |step| self.description[step.inst].outs.len());
         for &(register, offset) in slots {
             let (class, skipped) = self.mover(register, step, outs);
@@ -100,7 +100,7 @@ impl<'d> Writer<'d> {
 
     /// The class that moves a register, going by its first parameter from `first` on, and where its bytes lie in the
     /// slot. An `f32` is moved as itself, since a register may hold it in another format.
-    fn mover(&self, register: RegId, step: Option<&Step>, first: usize) -> (ClassId, usize) {
+    fn mover(&self, register: RegId, step: Option<&CaseStep>, first: usize) -> (ClassId, usize) {
         let description = self.description;
         let params = step.into_iter().flat_map(|step| description[step.inst].params().zip(&step.arguments));
         let param =

@@ -19,24 +19,24 @@ pub enum Argument {
 }
 
 #[derive(Clone, Debug)]
-pub struct Step {
+pub struct CaseStep {
     pub inst: InstId,
     /// For `outs`, `ins` and `temps`, in that order.
     pub arguments: Vec<Argument>,
     /// The registers that it watches, each with the offset of its slot.
     pub slots: Vec<(RegId, usize)>,
-    /// Of a branch: the slot that is written if it isn't taken.
+    /// For a branch, the slot that is written when it isn't taken.
     pub marker: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Case {
     /// Instructions that set each state, the one under test, and instructions that read each state.
-    pub steps: Vec<Step>,
+    pub steps: Vec<CaseStep>,
     pub tested: usize,
     /// Holds the buffer's address.
     pub base: RegId,
-    /// Registers that the caller expects back, and where they wait.
+    /// The callee-saved registers that the case uses, each with the slot in which it is saved.
     pub preserved: Vec<(RegId, usize)>,
     pub data: usize,
 }
@@ -47,7 +47,7 @@ impl Case {
     }
 }
 
-impl Step {
+impl CaseStep {
     pub fn slot(&self, register: RegId) -> Option<usize> {
         self.slots.iter().find(|slot| slot.0 == register).map(|slot| slot.1)
     }

@@ -14,14 +14,14 @@ mod sample;
 
 use dag_core::description::Description;
 use dag_core::id::InstId;
+use isel_dsl::refute::sampler::Sampler;
 
-use self::assembly::Writer;
-use self::case::{Case, Step};
-use self::plan::{Planner, obstacle};
+use self::assembly::AssemblyWriter;
+use self::case::{Case, CaseStep};
+use self::plan::{Planner, skip_reason};
 pub use self::process::Toolchain;
 use self::process::case_name;
 use self::sample::Sample;
-use isel_dsl::refute::draw::Draw;
 
 /// Choices of registers, immediates and forms for each instruction, beyond one for each condition.
 const VARIANTS: usize = 8;
@@ -56,7 +56,7 @@ pub fn exercise(
     let mut planner = Planner::new(description);
     let (mut outcomes, mut cases) = (Vec::new(), Vec::new());
     for (index, inst) in description.insts.iter().enumerate() {
-        let reason = obstacle(inst).unwrap_or_else(|| {
+        let reason = skip_reason(inst).unwrap_or_else(|| {
             cases.extend(variants(description, &mut planner, InstId::new(index)));
             "no operands were found for which its `sem` says anything".into()
         });
@@ -64,7 +64,7 @@ pub fn exercise(
     }
     let writer = assemble(description, toolchain, &mut cases, &mut outcomes)?;
 
-    let (mut process, mut draw) = (toolchain.start()?, Draw::new(2));
+    let (mut process, mut sampler) = (toolchain.start()?, Sampler::new(2));
     for (number, case) in cases.iter().enumerate() {
         let tested = &case.steps[case.tested];
         for _ in 0..samples {
@@ -73,7 +73,9 @@ pub fn exercise(
                 Outcome::Passed { runs } => runs,
                 Outcome::Skipped { .. } => 0,
             };
-            let Some(sample) = Sample::draw(description, case, process.address, &mut draw) else { continue };
+            let Some(sample) = Sample::draw(description, case, process.address, &mut sampler) else {
+                continue;
+            };
             let failure = match process.run(number, &sample.before.bytes) {
                 Ok(after) => sample.mismatch(description, &writer, case, after),
                 Err(end) => {
@@ -101,8 +103,8 @@ fn variants(description: &Description, planner: &mut Planner, inst: InstId) -> V
     let attempt = |planner: &mut Planner, variant| {
         let case = planner.plan(inst, variant)?;
         let mut samples =
-            (0..4).filter_map(|_| Sample::draw(description, &case, LIKELY_ADDRESS, &mut planner.draw));
-        samples.any(|sample| sample.is_telling).then_some(case)
+            (0..4).filter_map(|_| Sample::draw(description, &case, LIKELY_ADDRESS, &mut planner.sampler));
+        samples.any(|sample| sample.is_informative).then_some(case)
     };
     (0..count).filter_map(|variant| (0..ATTEMPTS).find_map(|_| attempt(planner, variant))).collect()
 }
@@ -113,10 +115,10 @@ fn assemble<'d>(
     toolchain: &Toolchain,
     cases: &mut Vec<Case>,
     outcomes: &mut [Outcome],
-) -> Result<Writer<'d>, String> {
+) -> Result<AssemblyWriter<'d>, String> {
     loop {
         let mut writer =
-            Writer::new(description).map_err(|why| format!("this target can't be tested: {why}"))?;
+            AssemblyWriter::new(description).map_err(|why| format!("this target can't be tested: {why}"))?;
         let mut starts = Vec::new();
         for (number, case) in cases.iter().enumerate() {
             starts.push(writer.lines.len());
@@ -136,8 +138,9 @@ fn assemble<'d>(
                 return Err(reason);
             };
             let case = &cases[number];
-            let is_at_fault =
-                |step: &&Step| writer.lines.get(line).is_some_and(|line| writer.text(step).contains(line));
+            let is_at_fault = |step: &&CaseStep| {
+                writer.lines.get(line).is_some_and(|line| writer.text(step).contains(line))
+            };
             let Some(step) = case.steps.iter().find(is_at_fault) else { return Err(reason) };
             outcomes[step.inst.index()] = Outcome::Failed { reason };
             is_kept[number] = false;

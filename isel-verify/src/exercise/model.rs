@@ -8,7 +8,7 @@ use dag_core::meaning::{Ambient, Bits, Domain, Evaluator, Exact, Lane, Machine, 
 use dag_core::op::Op;
 use dag_core::ty::{Ty, low_mask};
 
-use super::case::{Argument, Case, DATA_BYTES, Step, whole_bytes};
+use super::case::{Argument, Case, CaseStep, DATA_BYTES, whole_bytes};
 use super::partial::{Partial, Ternary};
 
 /// The bytes of a buffer, and which of their bits are unknown.
@@ -47,11 +47,11 @@ pub struct Model {
     address: u128,
     data: usize,
     taken: Bits<Partial>,
-    /// The behaviour is undefined, or an access misses the data: the machine may not be asked.
+    /// The behaviour is undefined, or an access lies outside the data, so the sample must not be run.
     pub is_unsafe: bool,
     pub first_access: Option<Place<Partial>>,
-    /// Something is known of what the instruction under test gives.
-    pub is_telling: bool,
+    /// The `sem` predicts at least some bits of what the instruction under test gives.
+    pub is_informative: bool,
 }
 
 impl Model {
@@ -69,15 +69,15 @@ impl Model {
             taken,
             is_unsafe: false,
             first_access: None,
-            is_telling: false,
+            is_informative: false,
         };
         let mut evaluator = Evaluator::new(description, Partial, model);
         let states =
             (0..description.states.len()).map(|state| evaluator.unknown(Ty::state(StateId::new(state))));
         let mut run = Run { states: states.collect(), evaluator };
         for (index, step) in case.steps.iter().enumerate() {
-            let is_telling = run.step(step)?;
-            run.evaluator.machine.is_telling |= is_telling && index == case.tested;
+            let is_informative = run.step(step)?;
+            run.evaluator.machine.is_informative |= is_informative && index == case.tested;
         }
         let mut model = run.evaluator.machine;
         case.preserved.iter().for_each(|&(register, slot)| {
@@ -105,7 +105,7 @@ struct Run<'d> {
 
 impl Run<'_> {
     /// Whether anything is known of its results.
-    fn step(&mut self, step: &Step) -> Result<bool, Unmodelled> {
+    fn step(&mut self, step: &CaseStep) -> Result<bool, Unmodelled> {
         let description = self.evaluator.description;
         let inst = &description[step.inst];
         let (params, arguments) = step.inputs(description);
@@ -124,7 +124,7 @@ impl Run<'_> {
             .chain(temps)
             .for_each(|&register| self.set(step, register, Partial.unknown(128)));
         let is_known = |lane: &Lane<Partial>| lane.bits.raw.unknown != low_mask(lane.bits.width);
-        let mut is_telling =
+        let mut is_informative =
             results.is_empty() || results.iter().flat_map(|value| &value.lanes).any(is_known);
         for (position, value) in results.into_iter().enumerate() {
             match (inst.outs[position].kind, &step.arguments[position]) {
@@ -150,12 +150,12 @@ impl Run<'_> {
             };
             let after = model.taken.select(before, before.like(model.address));
             model.image.put(marker, size, description.big_endian, after.raw);
-            is_telling = model.taken.known().is_some();
+            is_informative = model.taken.known().is_some();
         }
-        Ok(is_telling)
+        Ok(is_informative)
     }
 
-    fn set(&mut self, step: &Step, register: RegId, bits: Bits<Partial>) {
+    fn set(&mut self, step: &CaseStep, register: RegId, bits: Bits<Partial>) {
         let description = self.evaluator.description;
         if let Some(slot) = step.slot(register) {
             self.evaluator.machine.image.put(
@@ -169,7 +169,7 @@ impl Run<'_> {
 
     fn values(
         &mut self,
-        step: &Step,
+        step: &CaseStep,
         params: &[Param],
         arguments: &[Argument],
     ) -> Result<Vec<Value<Partial>>, Unmodelled> {

@@ -5,10 +5,10 @@ use dag_core::evaluate::evaluate;
 use dag_core::id::{ClassId, ConditionId, ImmId, InstId, RegId, StateId};
 use dag_core::op::Op;
 use dag_core::ty::sign_extend;
-
-use super::case::{Argument, Case, SLOT_BYTES, Step};
 use isel_dsl::refute::circuit::Shape;
-use isel_dsl::refute::draw::Draw;
+use isel_dsl::refute::sampler::Sampler;
+
+use super::case::{Argument, Case, CaseStep, SLOT_BYTES};
 
 const IMMEDIATE_DRAWS: usize = 4000;
 /// Forms may hold operands of their own.
@@ -16,7 +16,7 @@ const FORM_DEPTH: usize = 4;
 
 pub struct Planner<'d> {
     description: &'d Description,
-    pub draw: Draw,
+    pub sampler: Sampler,
     /// For each state, the instructions that can set it, and those that show it.
     writers: Vec<Vec<InstId>>,
     readers: Vec<Vec<InstId>>,
@@ -33,7 +33,7 @@ struct Choices {
 }
 
 /// Why `inst` can't be run by itself, if it can't.
-pub fn obstacle(inst: &Inst) -> Option<String> {
+pub fn skip_reason(inst: &Inst) -> Option<String> {
     let reason = match inst.control {
         _ if inst.trusted.is_some() => return inst.trusted.clone(),
         _ if inst.calls => "it calls a routine",
@@ -49,9 +49,15 @@ pub fn obstacle(inst: &Inst) -> Option<String> {
 
 impl<'d> Planner<'d> {
     pub fn new(description: &'d Description) -> Self {
-        let mut planner =
-            Planner { description, draw: Draw::new(1), writers: Vec::new(), readers: Vec::new(), used: 0 };
-        let is_plain = |inst: &Inst| obstacle(inst).is_none() && inst.guard.is_none() && !inst.reads_memory;
+        let mut planner = Planner {
+            description,
+            sampler: Sampler::new(1),
+            writers: Vec::new(),
+            readers: Vec::new(),
+            used: 0,
+        };
+        let is_plain =
+            |inst: &Inst| skip_reason(inst).is_none() && inst.guard.is_none() && !inst.reads_memory;
         let plain = || (0..description.insts.len()).map(InstId::new).filter(|&id| is_plain(&description[id]));
         for state in (0..description.states.len()).map(StateId::new) {
             let writes = |inst: &Inst| inst.outs.iter().any(|out| out.kind == ParamKind::State(state));
@@ -87,7 +93,7 @@ impl<'d> Planner<'d> {
         let description = self.description;
         let mut sequence = Vec::new();
         for writers in self.writers.iter().filter(|writers| !writers.is_empty()) {
-            sequence.push((writers[self.draw.below(writers.len() as u32) as usize], 0));
+            sequence.push((writers[self.sampler.below(writers.len() as u32) as usize], 0));
         }
         let position = sequence.len();
         sequence.push((tested, variant));
@@ -145,7 +151,7 @@ impl<'d> Planner<'d> {
         self.used - SLOT_BYTES
     }
 
-    fn step(&mut self, id: InstId, base: RegId, turn: usize, watches_all: bool) -> Option<Step> {
+    fn step(&mut self, id: InstId, base: RegId, turn: usize, watches_all: bool) -> Option<CaseStep> {
         let description = self.description;
         let inst = &description[id];
         let mut taken = pinned(inst);
@@ -163,7 +169,7 @@ impl<'d> Planner<'d> {
                 turn % 2 == 1 && !is_tied(position) && inst.ins[position].fixed.is_none()
             })
             .collect();
-        // Each input takes its turn at sharing.
+        // Successive variants let a different input share its register with a result.
         let first = turn / 2 % reusable.len().max(1);
         reusable.rotate_left(first);
         let mut arguments = Vec::new();
@@ -190,7 +196,7 @@ impl<'d> Planner<'d> {
         watched.extend(choices.free.into_iter().filter(|_| watches_all));
         let slots = watched.into_iter().map(|register| (register, self.slot())).collect();
         let marker = (inst.control != Control::Continues).then(|| self.slot());
-        Some(Step { inst: id, arguments, slots, marker })
+        Some(CaseStep { inst: id, arguments, slots, marker })
     }
 
     fn arguments(&mut self, params: &[Param], choices: &mut Choices, depth: usize) -> Option<Vec<Argument>> {
@@ -213,7 +219,7 @@ impl<'d> Planner<'d> {
                 }
                 ParamKind::Operand(operand) if depth < FORM_DEPTH => {
                     let forms = &description[operand].forms;
-                    let form = *forms.get(self.draw.below(forms.len() as u32) as usize)?;
+                    let form = *forms.get(self.sampler.below(forms.len() as u32) as usize)?;
                     Argument::Form(form, self.arguments(&description[form].parts, choices, depth + 1)?)
                 }
                 ParamKind::Operand(_) | ParamKind::Symbol => return None,
@@ -225,7 +231,7 @@ impl<'d> Planner<'d> {
     fn register(&mut self, class: ClassId, choices: &mut Choices) -> Option<RegId> {
         let suitable: Vec<_> =
             self.description[class].order.iter().filter(|register| choices.free.contains(register)).collect();
-        let register = **suitable.get(self.draw.below(suitable.len() as u32) as usize)?;
+        let register = **suitable.get(self.sampler.below(suitable.len() as u32) as usize)?;
         choices.free.retain(|&other| other != register);
         choices.taken.push(register);
         Some(register)
@@ -234,7 +240,7 @@ impl<'d> Planner<'d> {
     fn immediate(&mut self, imm: ImmId) -> Option<i128> {
         let width = self.description[imm].ty.lane_bits();
         (0..IMMEDIATE_DRAWS).find_map(|_| {
-            let value = sign_extend(self.draw.value(Shape::Integer, width, 0), width);
+            let value = sign_extend(self.sampler.value(Shape::Integer, width, 0), width);
             self.accepts(imm, value).then_some(value)
         })
     }

@@ -90,7 +90,7 @@ impl Toolchain {
 
 pub struct Process {
     child: Child,
-    /// Of its buffer.
+    /// The address of the program's buffer.
     pub address: u128,
 }
 

@@ -4,28 +4,28 @@ use dag_core::description::Description;
 use dag_core::id::{InstId, RegId};
 use dag_core::meaning::Place;
 use dag_core::ty::{Ty, low_mask};
+use isel_dsl::refute::sampler::Sampler;
 
-use super::assembly::Writer;
-use super::case::{Case, DATA_BYTES, SLOT_BYTES, Step, whole_bytes, whole_class};
+use super::assembly::AssemblyWriter;
+use super::case::{Case, CaseStep, DATA_BYTES, SLOT_BYTES, whole_bytes, whole_class};
 use super::model::{Image, Model};
 use super::partial::{Partial, Ternary};
-use isel_dsl::refute::draw::Draw;
 
 pub struct Sample {
     pub before: Image,
     pub expected: Image,
-    pub is_telling: bool,
+    pub is_informative: bool,
 }
 
-fn value(draw: &mut Draw, ty: Ty, other: u128) -> u128 {
+fn value(sampler: &mut Sampler, ty: Ty, other: u128) -> u128 {
     let starts = (0..ty.lanes()).map(|lane| lane * ty.lane_bits());
-    starts.fold(0, |bits, start| bits | draw.lane(ty, other >> start) << start)
+    starts.fold(0, |bits, start| bits | sampler.lane(ty, other >> start) << start)
 }
 
 /// What lies above a value in its register. An FPU without vectors may insist on ones above a narrow float.
-fn upper_bits(description: &Description, ty: Ty, register: RegId, draw: &mut Draw) -> u128 {
+fn upper_bits(description: &Description, ty: Ty, register: RegId, sampler: &mut Sampler) -> u128 {
     let widest = &description[whole_class(description, register)].types;
-    if ty.is_float() && !widest.iter().any(|ty| ty.is_vector()) { u128::MAX } else { draw.uniform() }
+    if ty.is_float() && !widest.iter().any(|ty| ty.is_vector()) { u128::MAX } else { sampler.uniform() }
 }
 
 fn known(value: u128) -> Ternary {
@@ -33,22 +33,27 @@ fn known(value: u128) -> Ternary {
 }
 
 impl Sample {
-    /// Nothing where the operands that were drawn make the behaviour undefined.
-    pub fn draw(description: &Description, case: &Case, address: u128, draw: &mut Draw) -> Option<Sample> {
-        let noise = (0..case.bytes() / size_of::<u128>()).flat_map(|_| draw.uniform().to_le_bytes());
+    /// Returns `None` if the operands that were drawn make the behaviour undefined.
+    pub fn draw(
+        description: &Description,
+        case: &Case,
+        address: u128,
+        sampler: &mut Sampler,
+    ) -> Option<Sample> {
+        let noise = (0..case.bytes() / size_of::<u128>()).flat_map(|_| sampler.uniform().to_le_bytes());
         let mut image = Image::known(noise.collect());
         let mut operands = vec![0];
         for step in &case.steps[..=case.tested] {
             operands.truncate(1);
             for (param, register) in step.input_registers(description) {
                 let other = operands[operands.len() - 1];
-                let bits = if draw.one_in(8) && operands.len() > 1 && !param.ty.is_float() {
+                let bits = if sampler.one_in(8) && operands.len() > 1 && !param.ty.is_float() {
                     other
                 } else {
-                    value(draw, param.ty, other)
+                    value(sampler, param.ty, other)
                 };
                 operands.push(bits);
-                let whole = upper_bits(description, param.ty, register, draw) & !low_mask(param.ty.bits())
+                let whole = upper_bits(description, param.ty, register, sampler) & !low_mask(param.ty.bits())
                     | bits & low_mask(param.ty.bits());
                 image.put(
                     step.slot(register)?,
@@ -60,18 +65,21 @@ impl Sample {
         }
         let mut model = Model::run(description, case, address, image.clone()).ok()?;
         if let Some(place) = model.first_access {
-            let other = operands[draw.below(operands.len() as u32) as usize];
-            let contents =
-                if draw.one_in(3) && !place.ty.is_float() { other } else { value(draw, place.ty, other) };
+            let other = operands[sampler.below(operands.len() as u32) as usize];
+            let contents = if sampler.one_in(3) && !place.ty.is_float() {
+                other
+            } else {
+                value(sampler, place.ty, other)
+            };
             let step = if place.access.unaligned { 1 } else { place.ty.bytes().next_power_of_two() };
-            let offset = case.data + DATA_BYTES / 4 + (draw.below(16) / step * step) as usize;
+            let offset = case.data + DATA_BYTES / 4 + (sampler.below(16) / step * step) as usize;
             image.put(offset, place.ty.bytes() as usize, description.big_endian, known(contents));
             (image, model) = aim(description, case, address, &image, place, address + offset as u128)?;
         }
         (!model.is_unsafe).then_some(Sample {
             before: image,
             expected: model.image,
-            is_telling: model.is_telling,
+            is_informative: model.is_informative,
         })
     }
 
@@ -80,7 +88,7 @@ impl Sample {
     pub fn mismatch(
         &self,
         description: &Description,
-        writer: &Writer,
+        writer: &AssemblyWriter,
         case: &Case,
         after: Vec<u8>,
     ) -> Option<(InstId, String)> {
@@ -88,7 +96,8 @@ impl Sample {
         let at = (0..case.bytes()).find(|&at| differs(at))?;
         let after = Image::known(after);
         let slot = at / SLOT_BYTES * SLOT_BYTES;
-        let owns = |step: &Step| step.marker == Some(slot) || step.slots.iter().any(|owned| owned.1 == slot);
+        let owns =
+            |step: &CaseStep| step.marker == Some(slot) || step.slots.iter().any(|owned| owned.1 == slot);
         let position = case.steps.iter().position(owns).unwrap_or(case.tested);
         let step = &case.steps[position];
         let show = |image: &Image, at, size| hexadecimal(image.get(at, size, description.big_endian), size);
@@ -115,14 +124,14 @@ impl Sample {
                 show(&self.expected, at, 1)
             ),
         };
-        let describe = |step: &Step| {
+        let describe = |step: &CaseStep| {
             let inputs = step.input_registers(description).into_iter().filter_map(|(_, register)| {
                 let value = show(&self.before, step.slot(register)?, whole_bytes(description, register));
                 Some(format!(", {} = {value}", description[register].name))
             });
             format!("`{}`{}", writer.text(step), inputs.collect::<String>().replacen(',', " with", 1))
         };
-        let reads_state = |step: &&Step| {
+        let reads_state = |step: &&CaseStep| {
             position > case.tested
                 || step.input_registers(description).len() < description[step.inst].ins.len()
         };

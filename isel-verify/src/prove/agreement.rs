@@ -6,14 +6,14 @@ use dag_core::expr::Builtin;
 use dag_core::meaning::{Bits, Concrete, Domain, Exact, Lane, Operation, Value, fold};
 use dag_core::op::{Behaviour, Op, Second, Signature, Slot, Subject};
 use dag_core::ty::{Ty, sign_extend};
+use isel_dsl::parallel::map_in_parallel;
+use isel_dsl::refute::circuit::{Circuit, Shape};
+use isel_dsl::refute::sampler::Sampler;
+use isel_dsl::refute::search::complete;
 
 use super::Solver;
 use super::question::Question;
 use super::solver::Answer;
-use isel_dsl::parallel::map_in_parallel;
-use isel_dsl::refute::circuit::{Circuit, Shape};
-use isel_dsl::refute::draw::Draw;
-use isel_dsl::refute::search::complete;
 
 const TYPES: [&str; 17] = [
     "i1", "i7", "i8", "i16", "i32", "i64", "i128", "f16", "f32", "f64", "f80", "f128", "v8i16", "v4i32",
@@ -33,14 +33,14 @@ fn has_meaning(op: Op, signature: &Signature, t: Ty, u: Ty) -> bool {
 }
 
 #[derive(Debug)]
-struct Case {
+struct OperationCase {
     op: Op,
     subject: Ty,
     operands: Vec<Ty>,
     results: Vec<Ty>,
 }
 
-fn cases(op: Op) -> Vec<Case> {
+fn cases(op: Op) -> Vec<OperationCase> {
     let signature = op.signature().unwrap();
     let types = || TYPES.iter().map(|name| Ty::from_name(name).unwrap());
     let pairs = types().flat_map(|t| types().chain([Ty::VOID]).map(move |u| (t, u)));
@@ -53,42 +53,45 @@ fn cases(op: Op) -> Vec<Case> {
             _ => Ty::I32,
         };
         let (operands, results) = (signature.operands.iter().map(ty), signature.results.iter().map(ty));
-        Case { op, subject: t, operands: operands.collect(), results: results.collect() }
+        OperationCase { op, subject: t, operands: operands.collect(), results: results.collect() }
     };
     pairs.filter(|&(t, u)| has_meaning(op, signature, t, u)).map(case).collect()
 }
 
 /// Whether it is undefined, then the poison and the bits of each lane.
-fn observe<D: Domain>(case: &Case, flags: Flags, operands: &[Value<D>]) -> Vec<Bits<D>> {
+fn observe<D: Domain>(case: &OperationCase, flags: Flags, operands: &[Value<D>]) -> Vec<Bits<D>> {
     let operation = Operation { op: case.op, subject: case.subject, results: &case.results, flags };
     let outcome = operation.apply(operands).unwrap_or_else(|| panic!("{case:?} has no meaning"));
     let lanes = outcome.results.iter().flat_map(|value| &value.lanes);
     [outcome.undefined].into_iter().chain(lanes.flat_map(|lane| [lane.poison, lane.bits])).collect()
 }
 
-fn sample(draw: &mut Draw, ty: Ty) -> Value<Concrete> {
+fn sample(sampler: &mut Sampler, ty: Ty) -> Value<Concrete> {
     Value::from_fn(ty, |_| {
-        let bits = draw.lane(ty, 3);
-        Lane { bits: Concrete.bits(ty.lane_bits(), bits), poison: Concrete.truth(draw.one_in(16)) }
+        let bits = sampler.lane(ty, 3);
+        Lane { bits: Concrete.bits(ty.lane_bits(), bits), poison: Concrete.truth(sampler.one_in(16)) }
     })
 }
 
 fn check(op: Op, solver: &Solver) {
-    let (circuit, mut draw) = (&Circuit::default(), Draw::new(op.generic_index().unwrap() as u64));
+    let (circuit, mut sampler) = (&Circuit::default(), Sampler::new(op.generic_index().unwrap() as u64));
     let (mut given, mut disagrees) = (circuit.truth(true), circuit.truth(false));
     let cases = cases(op);
     assert!(!cases.is_empty(), "no types fit {op:?}");
     for round in 0..SAMPLES.max(cases.len()) {
         let case = &cases[round % cases.len()];
-        let flags =
-            if draw.one_in(2) { Flags::empty() } else { Flags::from_bits_truncate(draw.uniform() as u16) };
-        let operands: Vec<_> = case.operands.iter().map(|&ty| sample(&mut draw, ty)).collect();
+        let flags = if sampler.one_in(2) {
+            Flags::empty()
+        } else {
+            Flags::from_bits_truncate(sampler.uniform() as u16)
+        };
+        let operands: Vec<_> = case.operands.iter().map(|&ty| sample(&mut sampler, ty)).collect();
         let expected = observe(case, flags, &operands);
 
         // Some operands are constants, to exercise the simplifier.
         let mut bound = Vec::new();
         let mut lift = |bits: Bits<Concrete>| {
-            if draw.one_in(4) {
+            if sampler.one_in(4) {
                 return circuit.bits(bits.width, bits.raw);
             }
             bound.push((circuit.input(bits.width, Shape::Integer), bits.raw));
@@ -123,7 +126,7 @@ fn check(op: Op, solver: &Solver) {
     }
 }
 
-fn assert_fold_agrees(case: &Case, operands: &[Value<Concrete>], expected: &[Bits<Concrete>]) {
+fn assert_fold_agrees(case: &OperationCase, operands: &[Value<Concrete>], expected: &[Bits<Concrete>]) {
     let constants: Vec<_> = operands.iter().map(|value| (value.ty, value.whole().bits.raw)).collect();
     let Some(folded) = fold(case.op, case.subject, &case.results, &constants) else { return };
     let is_zero = |bits: &Bits<Concrete>| bits.raw << (129 - bits.width.max(2)) == 0;
@@ -156,15 +159,15 @@ fn exact_integers_agree_with_the_matchers() {
     let binary = [Add, Sub, Mul, Div, Rem, And, Or, Xor, Shl, Shr, Eq, Ne, Lt, Le, Gt, Ge, Min, Max];
     let fields = [Sext, Zext, FitsSigned, FitsUnsigned];
     let builtins = unary.map(|b| (b, 1)).into_iter().chain(binary.into_iter().chain(fields).map(|b| (b, 2)));
-    let mut draw = Draw::new(7);
+    let mut sampler = Sampler::new(7);
     for (builtin, arity) in builtins.chain([(Bits, 3)]) {
         for _ in 0..1500 {
             let (circuit, mut arguments, mut bound) = (&Circuit::default(), [0; 3], Vec::new());
             let operands = (0..arity).map(|index| {
-                let width = [2, 5, 8, 9, 32, 64, 127, 128][draw.below(8) as usize];
-                let bits = draw.value(Shape::Integer, width, 128);
+                let width = [2, 5, 8, 9, 32, 64, 127, 128][sampler.below(8) as usize];
+                let bits = sampler.value(Shape::Integer, width, 128);
                 arguments[index] = sign_extend(bits, width);
-                if draw.one_in(3) {
+                if sampler.one_in(3) {
                     return Exact::constant(circuit, arguments[index]);
                 }
                 bound.push((circuit.input(width, Shape::Integer), bits));

@@ -11,15 +11,15 @@ mod strategy;
 use dag_core::description::Description;
 use dag_core::meaning::Unmodelled;
 use dag_core::rule::{Origin, Rule};
+use isel_dsl::Program;
+use isel_dsl::parallel::map_in_parallel;
+use isel_dsl::refute::claim::Claim;
+use isel_dsl::refute::obligation::{Obligation, obligations};
+use isel_dsl::refute::{self, Counterexample, Verdict, rule_name};
 
 use self::solver::Answer;
 pub use self::solver::{Solver, SolverError};
 use self::strategy::attempt;
-use isel_dsl::Program;
-use isel_dsl::parallel::map_in_parallel;
-use isel_dsl::refute::claim::Claim;
-use isel_dsl::refute::record::{Duty, duties};
-use isel_dsl::refute::{self, Counterexample, Verdict, rule_name};
 
 /// How many times as long as a build to test what the solver can't decide.
 const TESTING_EFFORT: usize = 25;
@@ -45,9 +45,9 @@ pub struct Verified {
     pub outcome: Outcome,
 }
 
-enum Subject<'p> {
+enum Goal<'p> {
     Rule(Vec<&'p Rule>),
-    Duty(Duty<'p>),
+    Obligation(Obligation<'p>),
 }
 
 /// Verifies the target's rules and records, and the prelude's rules as they stand for it.
@@ -62,14 +62,18 @@ pub fn verify(
     // Narrow instances come first: a solver finds a fault there soonest.
     let mut rules: Vec<&Rule> = program.rules.iter().chain(&program.probes).collect();
     rules.sort_by_key(|rule| (rule.origin.id, rule.instance.iter().map(|ty| ty.bits()).sum::<u32>()));
-    let groups = rules.chunk_by(|a, b| a.origin.id == b.origin.id).map(|group| Subject::Rule(group.to_vec()));
-    let subjects: Vec<_> = groups.chain(duties(description).into_iter().map(Subject::Duty)).collect();
+    let groups = rules.chunk_by(|a, b| a.origin.id == b.origin.id).map(|group| Goal::Rule(group.to_vec()));
+    let subjects: Vec<_> = groups.chain(obligations(description).into_iter().map(Goal::Obligation)).collect();
     let verified = map_in_parallel(&subjects, threads, |subject| {
         let verified = match subject {
-            Subject::Rule(instances) => verify_rule(description, instances, solver),
-            Subject::Duty(duty) => {
-                decide(description, duty.task.claim(description), Some(solver)).map(|outcome| {
-                    Verified::new(format!("{} as {}", duty.name, duty.role), duty.origin, outcome)
+            Goal::Rule(instances) => verify_rule(description, instances, solver),
+            Goal::Obligation(obligation) => {
+                decide(description, obligation.property.claim(description), Some(solver)).map(|outcome| {
+                    Verified::new(
+                        format!("{} as {}", obligation.name, obligation.role),
+                        obligation.origin,
+                        outcome,
+                    )
                 })
             }
         };

@@ -7,16 +7,17 @@ use isel_dsl::refute::circuit::{Gate, GateId};
 
 /// What z3 makes of floats by default is several times slower than turning them into bits at once.
 const FLOAT_TACTIC: &str = "(then simplify propagate-values fpa2bv simplify ackermannize_bv bit-blast sat)";
-/// It has little to set up, which matters when it is run for each of many cases.
+/// This tactic starts quickly, which matters when it is run once for each of many cases.
 const PLAIN_TACTIC: &str = "(then simplify ackermannize_bv bit-blast sat)";
 
-/// Whether any inputs set one bit.
+/// Asks whether any inputs set one bit of a circuit.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub gates: &'a [Gate],
     pub goal: GateId,
     pub inputs: Inputs<'a>,
-    /// Products and quotients are any functions of their operands. "No" still holds, and "yes" means nothing.
+    /// Treats products and quotients as uninterpreted functions. An answer of "no" still holds, but "yes" proves
+    /// nothing.
     pub is_abstract: bool,
 }
 
@@ -24,13 +25,13 @@ pub struct Question<'a> {
 #[derive(Clone, Copy)]
 pub enum Inputs<'a> {
     Any,
-    Outside(&'a Values),
+    Outside(&'a InputValues),
     /// Every combination of these, written out so that the solver can fold them.
-    Among(&'a [Values]),
+    Among(&'a [InputValues]),
 }
 
 /// Some values of one input.
-pub struct Values {
+pub struct InputValues {
     pub input: GateId,
     pub values: Vec<u128>,
 }
@@ -67,7 +68,7 @@ impl<'a> Question<'a> {
 
         let assertions = match self.inputs {
             Inputs::Any | Inputs::Among([]) => vec![term],
-            Inputs::Outside(Values { input, values }) => {
+            Inputs::Outside(InputValues { input, values }) => {
                 let listed: String = values.iter().map(|&value| is(*input, value)).collect();
                 vec![format!("(and (not (or {listed})) {term})")]
             }
@@ -98,7 +99,7 @@ impl<'a> Question<'a> {
 }
 
 /// Each list that starts with `first` and goes on with one value of each of `rest`.
-fn combinations(first: u128, rest: &[Values]) -> Vec<Vec<u128>> {
+fn combinations(first: u128, rest: &[InputValues]) -> Vec<Vec<u128>> {
     rest.iter().fold(vec![vec![first]], |lists, next| {
         let longer = |list: &Vec<u128>| {
             next.values.iter().map(|&value| [&list[..], &[value]].concat()).collect::<Vec<_>>()

@@ -19,7 +19,8 @@ impl Session {
         Child::spawn_group(&mut command).map(Session)
     }
 
-    /// What it prints, and the session unless it has ended, as it does when it runs out of memory.
+    /// Runs a script, and returns what z3 prints. The session comes back too, unless z3 has ended, as it does when it
+    /// runs out of memory.
     pub fn run(mut self, script: &str) -> (String, Option<Session>) {
         let (Some(input), Some(output)) = (&mut self.0.process.stdin, &mut self.0.process.stdout) else {
             return (String::new(), None);

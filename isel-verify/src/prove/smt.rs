@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::{Debug, Write};
 
 use dag_core::meaning::{FloatPrimitive, Format, Primitive, Rounding};
-
 use isel_dsl::refute::circuit::{Gate, GateId, GateKind, cone};
 
-/// That one bit is set, as a term over the unknowns `x0`, `x1` and so on.
+/// The statement that one bit is set, as an SMT-LIB term over the unknowns `x0`, `x1` and so on.
 #[derive(Default)]
 pub struct Formula {
     pub term: String,
-    /// The declarations of those of which the solver knows only that they are functions.
+    /// The declarations of the uninterpreted functions.
     pub functions: BTreeSet<String>,
     pub unknowns: Vec<GateId>,
     pub has_floats: bool,

@@ -23,7 +23,8 @@ const PATIENCE: u64 = 10;
 pub struct Solver {
     program: PathBuf,
     seconds: u32,
-    /// Targets share the prelude, and rules share shapes.
+    /// The answer to each script so far. Scripts repeat, because targets share the prelude and many rules have the
+    /// same shape.
     answers: Mutex<HashMap<String, String>>,
     idle: Mutex<Vec<Session>>,
 }

@@ -2,11 +2,11 @@
 
 use dag_core::meaning::Primitive;
 use dag_core::ty::low_mask;
-
-use super::question::{Inputs, Question, Values};
-use super::solver::{Answer, Solver, SolverError};
 use isel_dsl::refute::circuit::{GateId, GateKind, Shape, cone};
 use isel_dsl::refute::claim::Claim;
+
+use super::question::{InputValues, Inputs, Question};
+use super::solver::{Answer, Solver, SolverError};
 
 /// A quick attempt gets this fraction of the limit.
 const QUICK: u64 = 20;
@@ -65,12 +65,12 @@ fn guarded_inputs(claim: &Claim) -> Vec<(GateId, u32)> {
 
 /// The inputs that the guard leaves few values. Each list is a guess, kept only if the solver shows that the claim
 /// applies to no other value.
-fn cases(solver: &Solver, claim: &Claim, steps: u64) -> Result<Vec<Values>, SolverError> {
+fn cases(solver: &Solver, claim: &Claim, steps: u64) -> Result<Vec<InputValues>, SolverError> {
     let guard = Question { is_abstract: true, ..Question::new(&claim.gates, claim.applies) };
     let (mut cases, mut count) = (Vec::new(), 1);
     for (input, width) in guarded_inputs(claim) {
         for values in likely_values(width).into_iter().filter(|values| count * values.len() <= MAX_CASES) {
-            let values = Values { input, values };
+            let values = InputValues { input, values };
             if let Answer::Impossible =
                 solver.ask(Question { inputs: Inputs::Outside(&values), ..guard }, steps)?
             {

@@ -62,7 +62,7 @@ impl Prober {
 
     /// Gives nothing if the rule matches.
     pub fn miss(&mut self, dag: &Dag, mode: Mode, line: Line, node: NodeId) -> Option<Miss> {
-        let (passed, slot) = self.scratch.dry_run((dag, &self.target, mode), line.start, node)?;
+        let (passed, slot) = self.scratch.dry_run(dag, &self.target, mode, line.start, node)?;
         let step =
             (passed < line.length).then(|| self.target.tables.steps[(line.start + passed) as usize])?;
         let other = if let Test::Same(other) = step.test { other } else { step.slot };

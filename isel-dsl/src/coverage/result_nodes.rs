@@ -1,4 +1,4 @@
-//! The keys of the nodes that a rule names.
+//! Finds the nodes that a rule's result makes, and their keys.
 
 use dag_core::Key;
 use dag_core::description::Description;
@@ -9,17 +9,17 @@ use dag_core::ty::{Kind, Ty};
 
 /// What is known of an operand before the rule has matched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Given {
+pub enum KnownOperand {
     Value,
-    /// With all of its bits, if they don't depend on the match.
+    /// A constant, with its bits if they don't depend on what was matched.
     Constant(Ty, Option<u128>),
 }
 
 /// A node that a `combine` or a `lower` makes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Product {
+pub struct ResultNode {
     pub key: Key,
-    pub operands: Vec<Given>,
+    pub operands: Vec<KnownOperand>,
 }
 
 /// Each slot of a node's signature, with the type that it has there.
@@ -70,48 +70,55 @@ pub fn fits_graph(description: &Description, rule: &Rule) -> bool {
     fits
 }
 
-/// Those that need a rule of their own.
-pub fn products(description: &Description, rule: &Rule) -> Vec<Product> {
-    let mut products = Vec::new();
-    let mut named: Vec<Given> = (rule.vars.iter())
+/// The nodes that the rule's result makes and that another rule must then select or lower. Nodes that fold to a
+/// constant are left out, as are `freeze` and `view`, which need no instruction.
+pub fn result_nodes(description: &Description, rule: &Rule) -> Vec<ResultNode> {
+    let mut result_nodes = Vec::new();
+    let mut named: Vec<KnownOperand> = (rule.vars.iter())
         .map(|var| match var.kind {
-            VarKind::Const(_) | VarKind::ConstBits => Given::Constant(var.ty, None),
-            _ => Given::Value,
+            VarKind::Const(_) | VarKind::ConstBits => KnownOperand::Constant(var.ty, None),
+            _ => KnownOperand::Value,
         })
         .collect();
     for step in &rule.result.steps {
-        let given = collect(description, rule, &step.term, &named, &mut products);
+        let given = collect(description, rule, &step.term, &named, &mut result_nodes);
         step.names.iter().flatten().take(1).for_each(|name| named[name.index()] = given);
     }
-    rule.result.results.iter().for_each(|term| _ = collect(description, rule, term, &named, &mut products));
-    products
+    rule.result
+        .results
+        .iter()
+        .for_each(|term| _ = collect(description, rule, term, &named, &mut result_nodes));
+    result_nodes
 }
 
 fn collect(
     description: &Description,
     rule: &Rule,
     term: &Term,
-    named: &[Given],
-    products: &mut Vec<Product>,
-) -> Given {
-    let operands: Vec<Given> =
-        term.operands().iter().map(|operand| collect(description, rule, operand, named, products)).collect();
+    named: &[KnownOperand],
+    result_nodes: &mut Vec<ResultNode>,
+) -> KnownOperand {
+    let operands: Vec<KnownOperand> = term
+        .operands()
+        .iter()
+        .map(|operand| collect(description, rule, operand, named, result_nodes))
+        .collect();
     let closed = |expr| evaluate(expr, &description.functions, &[], &()).map(|value| value as u128);
     match term {
         Term::Var(var) => named[var.index()],
-        Term::Const(ty, expr) => Given::Constant(*ty, closed(expr).map(|lane| ty.repeat(lane))),
-        Term::ConstBits(ty, expr) => Given::Constant(*ty, closed(expr)),
+        Term::Const(ty, expr) => KnownOperand::Constant(*ty, closed(expr).map(|lane| ty.repeat(lane))),
+        Term::ConstBits(ty, expr) => KnownOperand::Constant(*ty, closed(expr)),
         Term::Node(node) if node.op.signature().is_some() || matches!(node.op, Op::Custom(_)) => {
             let key = key_of(description, node, &rule.vars);
-            if node.op.is_pure() && !operands.is_empty() && !operands.contains(&Given::Value) {
-                return Given::Constant(term.ty(&rule.vars), None);
+            if node.op.is_pure() && !operands.is_empty() && !operands.contains(&KnownOperand::Value) {
+                return KnownOperand::Constant(term.ty(&rule.vars), None);
             }
-            let product = Product { key, operands };
-            if !matches!(key.op, Op::Freeze | Op::View) && !products.contains(&product) {
-                products.push(product);
+            let made = ResultNode { key, operands };
+            if !matches!(key.op, Op::Freeze | Op::View) && !result_nodes.contains(&made) {
+                result_nodes.push(made);
             }
-            Given::Value
+            KnownOperand::Value
         }
-        _ => Given::Value,
+        _ => KnownOperand::Value,
     }
 }

@@ -1,19 +1,19 @@
-//! Values that tend to show faults. The sequence is the same on every run.
+//! Generates sample values that tend to expose wrong rules. The sequence is the same on every run.
 
 use dag_core::meaning::Format;
 use dag_core::ty::{Ty, low_mask, sign_extend};
 
 use super::circuit::Shape;
 
-pub struct Draw {
+pub struct Sampler {
     state: u64,
     /// Constants that the claim mentions.
-    pub landmarks: Vec<u128>,
+    pub constants: Vec<u128>,
 }
 
-impl Draw {
-    pub fn new(seed: u64) -> Draw {
-        Draw { state: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1, landmarks: Vec::new() }
+impl Sampler {
+    pub fn new(seed: u64) -> Sampler {
+        Sampler { state: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1, constants: Vec::new() }
     }
 
     fn word(&mut self) -> u64 {
@@ -54,7 +54,8 @@ impl Draw {
         if ty == Ty::F80 { bits & !(1 << 63) | u128::from(bits >> 64 & 0x7fff != 0) << 63 } else { bits }
     }
 
-    /// Faults that need several inputs at their limits at once are too rare among `value`s.
+    /// Mostly one of the type's limits. Some faults need several inputs at their limits at once, which `value` gives
+    /// too rarely.
     pub fn extreme(&mut self, shape: Shape, width: u32, other: u128) -> u128 {
         if shape != Shape::Integer {
             return self.value(shape, width, other);
@@ -78,9 +79,9 @@ impl Draw {
             8 => sign_extend(self.uniform(), bit + 1) as u128,
             9 => other.wrapping_add(nudge),
             10 => [!other, other.wrapping_neg(), other << bit, other ^ 1 << bit][self.below(4) as usize],
-            11 | 12 if !self.landmarks.is_empty() => {
-                let index = self.below(self.landmarks.len() as u32) as usize;
-                self.landmarks[index].wrapping_add(nudge)
+            11 | 12 if !self.constants.is_empty() => {
+                let index = self.below(self.constants.len() as u32) as usize;
+                self.constants[index].wrapping_add(nudge)
             }
             _ => self.uniform(),
         }

@@ -11,29 +11,30 @@ use dag_core::ty::Ty;
 
 use super::circuit::{Circuit, Wire};
 use super::claim::Claim;
-use super::trial::Trial;
-use super::world::Symbolic;
+use super::machine::Symbolic;
+use super::refinement::Refinement;
 use crate::Code;
 
-/// One thing that a description promises outside its rules.
-pub struct Duty<'d> {
+/// A proof obligation: one thing that a description promises outside its rules.
+pub struct Obligation<'d> {
     pub code: Code,
     pub origin: &'d Origin,
-    /// The record that must do it, and what it is meant to be, such as "the inverse of `BEQ`".
+    /// The name of the record that must have the property. `role` says what it serves as, such as "the inverse of
+    /// `BEQ`".
     pub name: &'d str,
     pub role: String,
-    pub task: Task,
+    pub property: Property,
 }
 
 #[derive(Clone, Copy)]
-pub enum Task {
+pub enum Property {
     /// The second is the opposite of the first.
     Negates(ConditionId, ConditionId),
     Inverts(InstId, InstId),
     Replaces(InstId, InstId),
     /// One of the frame's forms is a sum.
     Offsets(FormId),
-    /// With the least number of bits that it must move.
+    /// The instruction performs the service, on at least this many bits.
     Performs(InstId, Service, u32),
 }
 
@@ -49,14 +50,20 @@ pub enum Service {
     Nothing,
 }
 
-pub fn duties(description: &Description) -> Vec<Duty<'_>> {
-    let mut duties = Vec::new();
-    let mut of_inst = |code, id: InstId, role: String, task| {
-        duties.push(Duty { code, origin: &description[id].origin, name: &description[id].name, role, task });
+pub fn obligations(description: &Description) -> Vec<Obligation<'_>> {
+    let mut obligations = Vec::new();
+    let mut of_inst = |code, id: InstId, role: String, property| {
+        obligations.push(Obligation {
+            code,
+            origin: &description[id].origin,
+            name: &description[id].name,
+            role,
+            property,
+        });
     };
     for (index, inst) in description.insts.iter().enumerate() {
         let (id, name) = (InstId::new(index), &inst.name);
-        // Of two that name each other, one check settles both.
+        // When two instructions name each other, one check covers both.
         if let Some(inverse) =
             inst.inverse.filter(|&inverse| inverse >= id || description[inverse].inverse != Some(id))
         {
@@ -64,7 +71,7 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
                 Code::WrongInverse,
                 inverse,
                 format!("the `inverse` of `{name}`"),
-                Task::Inverts(id, inverse),
+                Property::Inverts(id, inverse),
             );
         }
         if let Some(twin) = inst.untied {
@@ -72,12 +79,13 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
                 Code::WrongTwin,
                 twin,
                 format!("the `untied` twin of `{name}`"),
-                Task::Replaces(id, twin),
+                Property::Replaces(id, twin),
             );
         }
     }
-    let mut serves =
-        |id, service, bits, role| of_inst(Code::WrongService, id, role, Task::Performs(id, service, bits));
+    let mut serves = |id, service, bits, role| {
+        of_inst(Code::WrongService, id, role, Property::Performs(id, service, bits))
+    };
     let (frame, branches, pointer) = (&description.frame, &description.branches, description.pointer.bits());
     serves(branches.jump, Service::Jump, 0, "the `jump`".into());
     branches.far_jump.into_iter().for_each(|id| serves(id, Service::Jump, 0, "the `far_jump`".into()));
@@ -104,30 +112,30 @@ pub fn duties(description: &Description) -> Vec<Duty<'_>> {
             .adjust
             .iter()
             .for_each(|&id| serves(id, Service::Adjust, pointer, "the frame's `adjust`".into()));
-        duties.extend(frame.forms.iter().map(|&form| Duty {
+        obligations.extend(frame.forms.iter().map(|&form| Obligation {
             code: Code::WrongService,
             origin: &description[form].origin,
             name: &description[form].name,
             role: "the frame's `form`".into(),
-            task: Task::Offsets(form),
+            property: Property::Offsets(form),
         }));
     }
     for (index, condition) in description.conditions.iter().enumerate() {
         let inverse = &description[condition.inverse];
         if inverse.inverse.index() != index || condition.inverse.index() >= index {
-            duties.push(Duty {
+            obligations.push(Obligation {
                 code: Code::WrongInverse,
                 origin: &inverse.origin,
                 name: &inverse.name,
                 role: format!("the `inverse` of `{}`", condition.name),
-                task: Task::Negates(ConditionId::new(index), condition.inverse),
+                property: Property::Negates(ConditionId::new(index), condition.inverse),
             });
         }
     }
-    duties
+    obligations
 }
 
-impl Task {
+impl Property {
     /// What is wrong with the record, whatever its operands are.
     pub fn flaw(self, description: &Description) -> Option<String> {
         let overwrites = |states: u32| {
@@ -135,10 +143,10 @@ impl Task {
             Some(format!("this overwrites `{}`, which may be in use there", state.name))
         };
         match self {
-            Task::Replaces(tied, twin) => {
+            Property::Replaces(tied, twin) => {
                 overwrites(description[twin].writes_states & !description[tied].writes_states)
             }
-            Task::Performs(id, service, bits) => {
+            Property::Performs(id, service, bits) => {
                 let inst = &description[id];
                 let narrowest = inst.sem.vars.iter().zip(&inst.ins).filter(|(_, param)| is_register(param));
                 let narrowest =
@@ -155,53 +163,53 @@ impl Task {
 
     pub fn claim(self, description: &Description) -> Result<Claim, Unmodelled> {
         let circuit = Circuit::default();
-        let mut trial = Trial::new(description, &circuit, true);
+        let mut refinement = Refinement::new(description, &circuit, true);
         let (left, right) = match self {
-            Task::Negates(condition, inverse) => {
+            Property::Negates(condition, inverse) => {
                 let ty = Ty::state(description[condition].state);
                 let name = description[description[condition].state].name.clone();
-                let state = trial.input(&Var { name, ty, kind: VarKind::Value })?;
-                let opposite = trial.evaluator.holds(condition, &state)?.map(|bit| !bit);
-                trial.turn();
+                let state = refinement.input(&Var { name, ty, kind: VarKind::Value })?;
+                let opposite = refinement.evaluator.holds(condition, &state)?.map(|bit| !bit);
+                refinement.end_left_side();
                 let truth = |lane| vec![Value::scalar(Ty::I1, lane)];
-                (truth(opposite), truth(trial.evaluator.holds(inverse, &state)?))
+                (truth(opposite), truth(refinement.evaluator.holds(inverse, &state)?))
             }
-            Task::Inverts(first, second) | Task::Replaces(first, second) => {
-                let inputs = inputs(&mut trial, &description[first].ins)?;
-                let left = register_results(&mut trial, first, &inputs)?;
-                trial.turn();
-                if let (Task::Inverts(..), Some(exit)) = (self, &mut trial.left.exit) {
+            Property::Inverts(first, second) | Property::Replaces(first, second) => {
+                let inputs = inputs(&mut refinement, &description[first].ins)?;
+                let left = register_results(&mut refinement, first, &inputs)?;
+                refinement.end_left_side();
+                if let (Property::Inverts(..), Some(exit)) = (self, &mut refinement.left.exit) {
                     exit.taken = !exit.taken;
                 }
-                (left, register_results(&mut trial, second, &inputs)?)
+                (left, register_results(&mut refinement, second, &inputs)?)
             }
-            Task::Offsets(form) => {
+            Property::Offsets(form) => {
                 let form = &description[form];
-                let inputs = inputs(&mut trial, &form.parts)?;
+                let inputs = inputs(&mut refinement, &form.parts)?;
                 let sum = arithmetic(&form.parts, &inputs, |base, offset| base + offset)?;
-                trial.turn();
-                (vec![sum], trial.evaluator.meaning(&form.sem, &inputs)?.into_vec())
+                refinement.end_left_side();
+                (vec![sum], refinement.evaluator.meaning(&form.sem, &inputs)?.into_vec())
             }
-            Task::Performs(id, service, _) => {
-                let inputs = inputs(&mut trial, &description[id].ins)?;
-                let expected = service.perform(&mut trial, &description[id], &inputs)?;
-                trial.turn();
-                (Vec::from_iter(expected), register_results(&mut trial, id, &inputs)?)
+            Property::Performs(id, service, _) => {
+                let inputs = inputs(&mut refinement, &description[id].ins)?;
+                let expected = service.perform(&mut refinement, &description[id], &inputs)?;
+                refinement.end_left_side();
+                (Vec::from_iter(expected), register_results(&mut refinement, id, &inputs)?)
             }
         };
-        trial.finish(&left, &right)
+        refinement.finish(&left, &right)
     }
 }
 
 impl Service {
     fn perform<'c>(
         self,
-        trial: &mut Trial<'c>,
+        refinement: &mut Refinement<'c>,
         inst: &Inst,
         inputs: &[Symbolic<'c>],
     ) -> Result<Option<Symbolic<'c>>, Unmodelled> {
-        let (description, circuit) = (trial.evaluator.description, trial.evaluator.domain);
-        let machine = &mut trial.evaluator.machine;
+        let (description, circuit) = (refinement.evaluator.description, refinement.evaluator.domain);
+        let machine = &mut refinement.evaluator.machine;
         let slot = |ty| {
             let address = find(&inst.ins, inputs, |param| !is_register(param))?.lanes[0].bits;
             let access = Access { unaligned: description.misaligned.contains(&ty), ..Access::default() };
@@ -260,29 +268,29 @@ fn arithmetic<'c>(
     Ok(Value::from_whole(register.ty, Lane::defined(combine(bits, constant.resize_signed(bits.width)))))
 }
 
-fn inputs<'c>(trial: &mut Trial<'c>, params: &[Param]) -> Result<Vec<Symbolic<'c>>, Unmodelled> {
+fn inputs<'c>(refinement: &mut Refinement<'c>, params: &[Param]) -> Result<Vec<Symbolic<'c>>, Unmodelled> {
     let input = |param: &Param| {
         let kind = match param.kind {
             ParamKind::Imm(imm) => VarKind::Const(Some(imm)),
             ParamKind::Label => VarKind::Label,
-            ParamKind::Condition => return Ok(trial.evaluator.condition(ConditionId(0))),
+            ParamKind::Condition => return Ok(refinement.evaluator.condition(ConditionId(0))),
             _ => VarKind::Value,
         };
-        trial.input(&Var { name: param.name.clone(), ty: param.ty, kind })
+        refinement.input(&Var { name: param.name.clone(), ty: param.ty, kind })
     };
     params.iter().map(input).collect()
 }
 
 fn register_results<'c>(
-    trial: &mut Trial<'c>,
+    refinement: &mut Refinement<'c>,
     id: InstId,
     inputs: &[Symbolic<'c>],
 ) -> Result<Vec<Symbolic<'c>>, Unmodelled> {
-    let ins = &trial.evaluator.description[id].ins;
+    let ins = &refinement.evaluator.description[id].ins;
     if !ins.iter().map(|param| param.ty).eq(inputs.iter().map(|value| value.ty)) {
         return Err(Unmodelled::Malformed);
     }
-    Ok(trial
+    Ok(refinement
         .evaluator
         .instruction(id, inputs)?
         .into_iter()

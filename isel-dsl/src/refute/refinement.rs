@@ -8,33 +8,38 @@ use dag_core::rule::{Var, VarKind};
 use dag_core::ty::Ty;
 
 use super::circuit::{Circuit, FALSE, GateId, Shape, Wire};
-use super::claim::{Claim, Fault, Shown};
-use super::witness::Freedom;
-use super::world::{Event, Exit, Symbolic, Trace, World, contains};
+use super::claim::{Claim, Fault, ShownValue};
+use super::machine::{Event, Exit, Symbolic, SymbolicMachine, Trace, contains};
+use super::witness::WitnessSearch;
 
-/// Make the inputs, evaluate the left side, `turn`, evaluate the right side, and `finish`.
-pub struct Trial<'c> {
-    pub evaluator: Evaluator<'c, &'c Circuit, World<'c>>,
+/// Builds the claim that the right side refines the left. Make the inputs, evaluate the left side, call
+/// `end_left_side`, evaluate the right side, and call `finish`.
+pub struct Refinement<'c> {
+    pub evaluator: Evaluator<'c, &'c Circuit, SymbolicMachine<'c>>,
     pub left: Trace<'c>,
     circuit: &'c Circuit,
     inputs: Vec<(String, Symbolic<'c>)>,
     /// The first gate made after the left side.
-    turned_at: GateId,
+    left_end: GateId,
     faults: Vec<(Fault, Wire<'c>)>,
     /// The lanes that are compared, left and right.
     compared: Vec<[GateId; 2]>,
 }
 
-impl<'c> Trial<'c> {
+impl<'c> Refinement<'c> {
     /// `is_machine` says that the right side is made of instructions.
     pub fn new(description: &'c Description, circuit: &'c Circuit, is_machine: bool) -> Self {
         let read_only = &description.capabilities.read_only_spaces[..];
-        Trial {
-            evaluator: Evaluator::new(description, circuit, World::new(circuit, is_machine, read_only)),
+        Refinement {
+            evaluator: Evaluator::new(
+                description,
+                circuit,
+                SymbolicMachine::new(circuit, is_machine, read_only),
+            ),
             left: Trace::new(circuit),
             circuit,
             inputs: Vec::new(),
-            turned_at: FALSE,
+            left_end: FALSE,
             faults: Vec::new(),
             compared: Vec::new(),
         }
@@ -46,21 +51,21 @@ impl<'c> Trial<'c> {
 
     /// Any value that the variable can stand for.
     pub fn input(&mut self, var: &Var) -> Result<Symbolic<'c>, Unmodelled> {
-        let (ty, world) = (var.ty, &self.evaluator.machine);
+        let (ty, machine) = (var.ty, &self.evaluator.machine);
         let value = match (var.kind, ty.as_state()) {
             (_, Some(state)) => {
                 let fields = self.evaluator.description[state].fields.iter();
-                Value { ty, lanes: fields.map(|&(_, field)| world.fresh(field).whole()).collect() }
+                Value { ty, lanes: fields.map(|&(_, field)| machine.fresh(field).whole()).collect() }
             }
             (VarKind::Label | VarKind::Condition, _) => {
                 Value::scalar(ty, Lane::defined(self.circuit.input(8, Shape::Integer)))
             }
-            (VarKind::Value | VarKind::Operand(_), _) => world.fresh(ty),
+            (VarKind::Value | VarKind::Operand(_), _) => machine.fresh(ty),
             (VarKind::ConstBits, _) if ty.is_vector() => {
                 Value::from_bits(ty, self.circuit.input(ty.bits(), Shape::Lanes(ty.lane_bits() as u8)))
             }
             _ => {
-                let lane = Lane::defined(world.fresh_bits(ty));
+                let lane = Lane::defined(machine.fresh_bits(ty));
                 Value::from_fn(ty, |_| lane)
             }
         };
@@ -72,10 +77,10 @@ impl<'c> Trial<'c> {
         Ok(value)
     }
 
-    /// Ends the left side.
-    pub fn turn(&mut self) {
+    /// Keeps what the left side did, and assumes that its immediates were accepted.
+    pub fn end_left_side(&mut self) {
         self.left = self.take_trace();
-        self.turned_at = self.circuit.end();
+        self.left_end = self.circuit.end();
         for immediate in std::mem::take(&mut self.left.immediates) {
             self.assume(immediate.accepted);
         }
@@ -102,7 +107,7 @@ impl<'c> Trial<'c> {
             let position = (left.len() > 1).then_some(index);
             let differs = self.differs(expected, given)?;
             self.faults.push((
-                Fault::Result { position, left: Shown::of(expected), right: Shown::of(given) },
+                Fault::Result { position, left: ShownValue::of(expected), right: ShownValue::of(given) },
                 differs,
             ));
         }
@@ -113,29 +118,29 @@ impl<'c> Trial<'c> {
         self.faults[misfits..].iter_mut().for_each(|(_, when)| *when = *when & !excused);
         let fails = self.faults.iter().fold(self.circuit.truth(false), |fails, &(_, when)| fails | when);
         let applies = self.evaluator.applies;
-        let wrong = applies & self.freedom(&after).fails_whatever_it_chooses(fails);
+        let wrong = applies & self.witness_search(&after).fails_for_every_witness(fails);
 
         if self.circuit.is_full() {
             return Err(Unmodelled::TooLarge);
         }
-        let world = &self.evaluator.machine;
+        let machine = &self.evaluator.machine;
         let big_endian = self.evaluator.description.big_endian;
         let loaded = before.events.iter().filter(|event| matches!(event, Event::Read(_))).count();
-        let memory = world.memory.iter().take(loaded);
+        let memory = machine.memory.iter().take(loaded);
         Ok(Claim {
             applies: applies.raw,
             wrong: wrong.raw,
-            inputs: self.inputs.into_iter().map(|(name, value)| (name, Shown::of(&value))).collect(),
+            inputs: self.inputs.into_iter().map(|(name, value)| (name, ShownValue::of(&value))).collect(),
             memory: memory
                 .map(|cell| {
                     (
                         cell.place.address.raw,
-                        Shown::of(&cell.value.reinterpret(cell.place.ty).in_memory_order(big_endian)),
+                        ShownValue::of(&cell.value.reinterpret(cell.place.ty).in_memory_order(big_endian)),
                     )
                 })
                 .collect(),
             faults: self.faults.into_iter().map(|(fault, when)| (fault, when.raw)).collect(),
-            hook: world.hook,
+            hook: machine.hook,
             gates: self.circuit.gates(),
         })
     }
@@ -144,12 +149,12 @@ impl<'c> Trial<'c> {
         std::mem::replace(&mut self.evaluator.machine.trace, Trace::new(self.circuit))
     }
 
-    fn freedom(&self, right: &Trace<'c>) -> Freedom<'_, 'c> {
+    fn witness_search(&self, right: &Trace<'c>) -> WitnessSearch<'_, 'c> {
         let mut fixed = vec![self.evaluator.applies.raw, right.undefined.raw];
         fixed.extend(right.events.iter().filter_map(Event::place).map(|place| place.address.raw));
-        Freedom {
+        WitnessSearch {
             circuit: self.circuit,
-            turned_at: self.turned_at,
+            left_end: self.left_end,
             fixed,
             compared: &self.compared,
             inputs: self.inputs.iter().map(|(_, value)| value).collect(),
@@ -271,8 +276,8 @@ impl<'c> Trial<'c> {
             let differs = self.differs(&expected, &given)?;
             let fault = Fault::Stored {
                 address: place.address.raw,
-                left: Shown::of(&expected),
-                right: Shown::of(&given),
+                left: ShownValue::of(&expected),
+                right: ShownValue::of(&given),
             };
             self.faults.push((fault, differs));
         }

@@ -1,4 +1,4 @@
-//! The surroundings of both sides of a rule: one unknown memory, and a trace of what each side does.
+//! The machine on which both sides of a rule run: one symbolic memory, and a trace of what each side does.
 
 use dag_core::attrs::Ordering;
 use dag_core::expr::{Builtin, Query};
@@ -70,7 +70,7 @@ impl<'c> Trace<'c> {
     }
 }
 
-pub struct World<'c> {
+pub struct SymbolicMachine<'c> {
     circuit: &'c Circuit,
     /// Registers and memory hold no poison.
     pub is_machine: bool,
@@ -83,9 +83,9 @@ pub struct World<'c> {
     pub trace: Trace<'c>,
 }
 
-impl<'c> World<'c> {
+impl<'c> SymbolicMachine<'c> {
     pub fn new(circuit: &'c Circuit, is_machine: bool, read_only: &'c [u8]) -> Self {
-        World {
+        SymbolicMachine {
             circuit,
             is_machine,
             read_only,
@@ -174,7 +174,7 @@ fn overlay<'c>(value: Symbolic<'c>, place: Place<&'c Circuit>, cell: &Cell<'c>) 
     ours
 }
 
-impl<'c> Machine<&'c Circuit> for World<'c> {
+impl<'c> Machine<&'c Circuit> for SymbolicMachine<'c> {
     fn ambient(&mut self, what: Ambient, width: u32) -> Wire<'c> {
         if let Some(&(_, bits)) =
             self.ambient.iter().find(|(known, bits)| *known == what && bits.width == width)

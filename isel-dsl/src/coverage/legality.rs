@@ -1,4 +1,4 @@
-//! Which keys a target can compile, and which lowering each takes.
+//! Decides which keys a target can compile, and which lowering each of them takes.
 //!
 //! It is decided for the default features. What only other features cover is available under a condition.
 
@@ -14,23 +14,23 @@ use dag_core::{Key, Mode, runtime};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RuleSet;
-use super::environments::{Case, Operands};
+use super::environments::{GuardCase, Operands};
 use super::expression::names_variable;
-use super::product::{Given, Product, products};
 use super::required::required_keys;
+use super::result_nodes::{KnownOperand, ResultNode, result_nodes};
 use super::variant::Variant;
 use crate::fold::both;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Availability {
     Always,
-    /// Over features and `pic`.
+    /// When this expression over the features and `pic` holds.
     When(Expr),
-    /// For want of this key.
+    /// Never, because this key can't be compiled.
     Never(Key),
 }
 
-/// Lowerings, each of which makes what the next one lowers: a key, and the rule for it.
+/// A cycle of lowerings. Each entry is a key and the rule that lowers it, and that rule makes the next entry's key.
 pub type Cycle = Vec<(Key, usize)>;
 
 /// A lowering that takes every node of its key.
@@ -42,34 +42,39 @@ pub struct Lowering {
 }
 
 #[derive(Default)]
-pub struct Reach {
+pub struct Legality {
     /// The variants of patterns of one node and of lowerings, by their root without its access.
     by_root: FxHashMap<Key, Vec<usize>>,
     /// Whether each `Operand` has a rule for any value.
     pub takes_any_value: Vec<bool>,
-    pub products: Vec<Vec<Product>>,
+    pub result_nodes: Vec<Vec<ResultNode>>,
     pub covered: FxHashSet<Key>,
     pub reachable: FxHashSet<Key>,
-    /// Of each key that is not covered, best first.
+    /// The lowerings of each key that no pattern covers, best first.
     pub lowerings: FxHashMap<Key, Vec<Lowering>>,
-    /// The variants that would loop, each with its cycle.
-    pub passed_over: FxHashMap<usize, Cycle>,
+    /// The lowerings that are left out of the tables because they would loop, each with its cycle.
+    pub cyclic_variants: FxHashMap<usize, Cycle>,
     /// Every key that was asked about, in order.
     pub keys: Vec<Key>,
 }
 
-/// What the analysis reads.
+/// The parts of a `RuleSet` that the analysis reads. It runs before the whole set exists.
 #[derive(Clone, Copy)]
-struct Rules<'a> {
+struct RuleView<'a> {
     description: &'a Description,
     rules: &'a [Rule],
     variants: &'a [Variant],
     exprs: &'a [Expr],
 }
 
-impl<'a> From<&'a RuleSet<'a>> for Rules<'a> {
+impl<'a> From<&'a RuleSet<'a>> for RuleView<'a> {
     fn from(set: &'a RuleSet<'a>) -> Self {
-        Rules { description: set.description, rules: set.rules, variants: &set.variants, exprs: set.exprs() }
+        RuleView {
+            description: set.description,
+            rules: set.rules,
+            variants: &set.variants,
+            exprs: set.exprs(),
+        }
     }
 }
 
@@ -93,7 +98,7 @@ pub fn has_routine(description: &Description, key: Key) -> bool {
 }
 
 /// Whether each `Operand` has a rule for any value, or one that passes the value to such an operand.
-fn total_operands(all: Rules<'_>) -> Vec<bool> {
+fn total_operands(all: RuleView<'_>) -> Vec<bool> {
     let mut total = vec![false; all.description.operands.len()];
     loop {
         let next = all.variants.iter().find_map(|variant| {
@@ -107,48 +112,49 @@ fn total_operands(all: Rules<'_>) -> Vec<bool> {
     }
 }
 
-impl Reach {
-    pub fn new(description: &Description, rules: &[Rule], variants: &[Variant], exprs: &[Expr]) -> Reach {
-        let all = Rules { description, rules, variants, exprs };
-        let mut reach = Reach {
+impl Legality {
+    pub fn new(description: &Description, rules: &[Rule], variants: &[Variant], exprs: &[Expr]) -> Legality {
+        let all = RuleView { description, rules, variants, exprs };
+        let mut legality = Legality {
             takes_any_value: total_operands(all),
-            products: vec![Vec::new(); rules.len()],
+            result_nodes: vec![Vec::new(); rules.len()],
             keys: required_keys(description),
-            ..Reach::default()
+            ..Legality::default()
         };
         for (index, variant) in variants.iter().enumerate() {
             let phase = rules[variant.rule].phase;
             match (phase, variant.root) {
                 (Phase::Select | Phase::Lower, Some(key)) if variant.is_one_node => {
-                    reach.by_root.entry(plain(key)).or_default().push(index);
-                    reach.keys.push(key);
+                    legality.by_root.entry(plain(key)).or_default().push(index);
+                    legality.keys.push(key);
                 }
                 _ => {}
             }
             if matches!(phase, Phase::Lower | Phase::Combine { .. })
-                && reach.products[variant.rule].is_empty()
+                && legality.result_nodes[variant.rule].is_empty()
             {
-                reach.products[variant.rule] = products(description, &rules[variant.rule]);
-                reach.keys.extend(reach.products[variant.rule].iter().map(|product| product.key));
+                legality.result_nodes[variant.rule] = result_nodes(description, &rules[variant.rule]);
+                legality.keys.extend(legality.result_nodes[variant.rule].iter().map(|made| made.key));
             }
         }
         let mut seen = FxHashSet::default();
-        reach.keys.retain(|&key| seen.insert(key));
-        reach.covered = reach.keys.iter().copied().filter(|&key| reach.is_covered(all, key)).collect();
-        let uncovered = reach.keys.iter().copied().filter(|key| !reach.covered.contains(key));
-        reach.lowerings = uncovered.map(|key| (key, reach.lowerings_of(all, key))).collect();
-        reach.reachable = reach.covered.clone();
-        reach.reachable.extend(reach.keys.iter().filter(|&&key| has_routine(description, key)));
-        reach.reachable = reach.closure(reach.reachable.clone());
-        reach.break_cycles(all);
-        reach
+        legality.keys.retain(|&key| seen.insert(key));
+        legality.covered =
+            legality.keys.iter().copied().filter(|&key| legality.is_covered(all, key)).collect();
+        let uncovered = legality.keys.iter().copied().filter(|key| !legality.covered.contains(key));
+        legality.lowerings = uncovered.map(|key| (key, legality.lowerings_of(all, key))).collect();
+        legality.reachable = legality.covered.clone();
+        legality.reachable.extend(legality.keys.iter().filter(|&&key| has_routine(description, key)));
+        legality.reachable = legality.closure(legality.reachable.clone());
+        legality.break_cycles(all);
+        legality
     }
 
-    pub fn is_passed_over(&self, variant: usize) -> bool {
-        self.passed_over.contains_key(&variant)
+    pub fn is_cyclic(&self, variant: usize) -> bool {
+        self.cyclic_variants.contains_key(&variant)
     }
 
-    /// These keys, and all that can be lowered to them.
+    /// Adds to `keys` every key that can be lowered to them, in any number of steps.
     pub fn closure(&self, mut keys: FxHashSet<Key>) -> FxHashSet<Key> {
         let mut open: Vec<_> = self.lowerings.iter().filter(|(key, _)| !keys.contains(key)).collect();
         loop {
@@ -166,7 +172,7 @@ impl Reach {
 
     fn candidates<'a>(
         &'a self,
-        all: Rules<'a>,
+        all: RuleView<'a>,
         key: Key,
         phase: Phase,
     ) -> impl Iterator<Item = (usize, &'a Variant)> {
@@ -176,8 +182,9 @@ impl Reach {
         })
     }
 
-    /// If the variant takes every node of its key where its guard holds, that guard.
-    fn total_guard<'a>(&self, all: Rules<'a>, variant: &Variant) -> Option<Option<&'a Expr>> {
+    /// Returns `None` if the variant takes only some nodes of its key. Otherwise it returns the variant's guard, if
+    /// any.
+    fn total_guard<'a>(&self, all: RuleView<'a>, variant: &Variant) -> Option<Option<&'a Expr>> {
         let mut guard = None;
         for &(slot, test) in &variant.checks {
             match test {
@@ -194,25 +201,25 @@ impl Reach {
     /// Whether these variants between them take every node of a key, with the default features.
     fn are_exhaustive<'a>(
         &self,
-        all: Rules<'a>,
+        all: RuleView<'a>,
         key: Key,
         variants: impl Iterator<Item = &'a Variant>,
     ) -> bool {
         let guards: Vec<_> = variants.filter_map(|variant| self.total_guard(all, variant)).collect();
-        let holds = |guard: &Expr, case: &Case| {
+        let holds = |guard: &Expr, case: &GuardCase| {
             evaluate(guard, &all.description.functions, &[], case).is_some_and(|v| v != 0)
         };
         guards.contains(&None)
             || (!guards.is_empty()
-                && Case::all(all.description, key.op)
+                && GuardCase::all(all.description, key.op)
                     .all(|case| guards.iter().flatten().any(|guard| holds(guard, &case))))
     }
 
-    fn is_covered(&self, all: Rules<'_>, key: Key) -> bool {
+    fn is_covered(&self, all: RuleView<'_>, key: Key) -> bool {
         self.are_exhaustive(all, key, self.candidates(all, key, Phase::Select).map(|(_, variant)| variant))
     }
 
-    fn lowerings_of(&self, all: Rules<'_>, key: Key) -> Vec<Lowering> {
+    fn lowerings_of(&self, all: RuleView<'_>, key: Key) -> Vec<Lowering> {
         let is_declined = |variant: &Variant| {
             all.rules[variant.rule].from_prelude && all.description.unsupported_reason(key).is_some()
         };
@@ -221,45 +228,52 @@ impl Reach {
                 !is_declined(variant) && self.are_exhaustive(all, key, [*variant].into_iter())
             })
             .map(|(index, &Variant { rule, .. })| {
-                let products = self.products[rule]
+                let result_nodes = self.result_nodes[rule]
                     .iter()
-                    .filter(|product| !self.is_special(all, product, false, Some(rule)));
-                Lowering { variant: index, rule, needs: products.map(|product| product.key).collect() }
+                    .filter(|made| !self.is_taken_for_its_constants(all, made, false, Some(rule)));
+                Lowering { variant: index, rule, needs: result_nodes.map(|made| made.key).collect() }
             })
             .collect()
     }
 
-    /// Whether a rule for certain constant operands takes the product. Where they depend on the match, it is taken to.
-    fn is_special(&self, all: Rules<'_>, product: &Product, as_it_is: bool, maker: Option<usize>) -> bool {
-        if product.operands.iter().all(|&given| given == Given::Value) {
+    /// Whether a rule that matches only certain constant operands takes the node. If the node's constants depend on
+    /// what was matched, such a rule is assumed to take it.
+    fn is_taken_for_its_constants(
+        &self,
+        all: RuleView<'_>,
+        made: &ResultNode,
+        without_lowering: bool,
+        maker: Option<usize>,
+    ) -> bool {
+        if made.operands.iter().all(|&given| given == KnownOperand::Value) {
             return false;
         }
         let lowers_to_covered = |rule: usize| {
-            let is_ready =
-                |made: &Product| self.covered.contains(&made.key) || self.is_special(all, made, true, None);
-            Some(rule) != maker && self.products[rule].iter().all(is_ready)
+            let is_ready = |made: &ResultNode| {
+                self.covered.contains(&made.key) || self.is_taken_for_its_constants(all, made, true, None)
+            };
+            Some(rule) != maker && self.result_nodes[rule].iter().all(is_ready)
         };
-        let takes = |variant: &Variant| {
-            self.total_guard(all, variant).is_none() && self.may_take(all, variant, product)
-        };
-        self.candidates(all, product.key, Phase::Select).any(|(_, variant)| takes(variant))
-            || !as_it_is
+        let takes =
+            |variant: &Variant| self.total_guard(all, variant).is_none() && self.may_take(all, variant, made);
+        self.candidates(all, made.key, Phase::Select).any(|(_, variant)| takes(variant))
+            || !without_lowering
                 && self
-                    .candidates(all, product.key, Phase::Lower)
+                    .candidates(all, made.key, Phase::Lower)
                     .any(|(_, variant)| takes(variant) && lowers_to_covered(variant.rule))
     }
 
-    fn may_take(&self, all: Rules<'_>, variant: &Variant, product: &Product) -> bool {
+    fn may_take(&self, all: RuleView<'_>, variant: &Variant, made: &ResultNode) -> bool {
         let Some(&(_, Test::Node { operands: first, .. })) = variant.checks.first() else { return false };
         let operands =
-            Operands { first, given: &product.operands, mode: Mode::new(all.description, true, true) };
+            Operands { first, given: &made.operands, mode: Mode::new(all.description, true, true) };
         let value =
             |expr: &Expr, locals: &[i128]| evaluate(expr, &all.description.functions, locals, &operands);
         variant.checks[1..].iter().all(|&(slot, test)| {
             let lane = operands.bits(slot, false).map(|(bits, width)| sign_extend(bits, width));
-            let is_open = matches!(operands.at(slot), Given::Constant(_, None));
+            let is_open = matches!(operands.at(slot), KnownOperand::Constant(_, None));
             match test {
-                Test::Node { op, .. } => op == Op::Const && operands.at(slot) != Given::Value,
+                Test::Node { op, .. } => op == Op::Const && operands.at(slot) != KnownOperand::Value,
                 Test::Access(_) => true,
                 Test::Operand(operand) => self.takes_any_value[operand.index()],
                 Test::Uniform => is_open || lane.is_some(),
@@ -281,9 +295,9 @@ impl Reach {
         })
     }
 
-    /// Settles each key on its best lowering whose products are settled. Where keys wait for each other, those
-    /// with another way out take it.
-    fn break_cycles(&mut self, all: Rules<'_>) {
+    /// Gives each key its best lowering whose result can already be compiled. When the keys that remain all wait for
+    /// one another, those that have a library routine or another lowering give up the one that they prefer.
+    fn break_cycles(&mut self, all: RuleView<'_>) {
         let mut settled = self.covered.clone();
         let mut open: Vec<Key> = self
             .keys
@@ -313,18 +327,18 @@ impl Reach {
                 .collect();
             let Some(best) = ways.iter().map(|way| way.0).min() else { return };
             ways.retain(|way| way.0 == best);
-            self.passed_over.extend(ways.into_iter().map(|(_, variant, cycle)| (variant, cycle)));
+            self.cyclic_variants.extend(ways.into_iter().map(|(_, variant, cycle)| (variant, cycle)));
         }
     }
 
     fn preferred(&self, key: Key) -> Option<&Lowering> {
         self.lowerings.get(&key)?.iter().find(|lowering| {
-            !self.is_passed_over(lowering.variant)
+            !self.is_cyclic(lowering.variant)
                 && lowering.needs.iter().all(|need| self.reachable.contains(need))
         })
     }
 
-    /// A shortest way from a key back to itself, or nothing.
+    /// The shortest cycle of lowerings from a key back to itself. It is empty if there is none.
     pub fn cycle<'a>(&self, start: Key, lowering: impl Fn(Key) -> Option<&'a Lowering>) -> Cycle {
         let mut seen = FxHashSet::default();
         let mut paths = std::collections::VecDeque::from([(start, Cycle::new())]);
@@ -341,18 +355,19 @@ impl Reach {
         Cycle::new()
     }
 
-    /// When all that a rule makes can be compiled; or, `as_it_is`, be selected without lowering.
-    pub fn products(&self, set: &RuleSet<'_>, rule: usize, as_it_is: bool) -> Availability {
-        let (all, mut conditions) = (Rules::from(set), Vec::new());
-        let available = if as_it_is { &self.covered } else { &self.reachable };
-        for product in self.products[rule].iter().filter(|product| !available.contains(&product.key)) {
-            if !self.is_special(all, product, as_it_is, Some(rule)) {
+    /// The condition under which every node that a rule makes can be compiled. With `without_lowering`, a pattern
+    /// must select each node as it is.
+    pub fn availability(&self, set: &RuleSet<'_>, rule: usize, without_lowering: bool) -> Availability {
+        let (all, mut conditions) = (RuleView::from(set), Vec::new());
+        let available = if without_lowering { &self.covered } else { &self.reachable };
+        for made in self.result_nodes[rule].iter().filter(|made| !available.contains(&made.key)) {
+            if !self.is_taken_for_its_constants(all, made, without_lowering, Some(rule)) {
                 let guards = self
-                    .candidates(all, product.key, Phase::Select)
+                    .candidates(all, made.key, Phase::Select)
                     .filter_map(|(_, variant)| self.condition(all, variant)?);
                 match guards.cloned().reduce(|a, b| Expr::If(Box::new([a, Expr::Int(1), b]))) {
                     Some(condition) => conditions.push(condition),
-                    None => return Availability::Never(product.key),
+                    None => return Availability::Never(made.key),
                 }
             }
         }
@@ -360,13 +375,13 @@ impl Reach {
     }
 
     /// The same as `total_guard`, for a guard over features and `pic` alone.
-    fn condition<'a>(&self, all: Rules<'a>, variant: &Variant) -> Option<Option<&'a Expr>> {
+    fn condition<'a>(&self, all: RuleView<'a>, variant: &Variant) -> Option<Option<&'a Expr>> {
         self.total_guard(all, variant).filter(|guard| !guard.is_some_and(names_variable))
     }
 
-    /// Each key that can be compiled, whether as it is, and when.
+    /// Lists each key that can be compiled, with whether a pattern selects it as it is, and under what condition.
     pub fn support(&self, set: &RuleSet<'_>) -> Vec<(Key, bool, Option<Expr>)> {
-        let (all, mut support) = (Rules::from(set), Vec::new());
+        let (all, mut support) = (RuleView::from(set), Vec::new());
         for &key in &self.keys {
             let patterns = self
                 .candidates(all, key, Phase::Select)
@@ -387,7 +402,7 @@ impl Reach {
             for (variant, guard) in
                 lowerings.filter_map(|(_, variant)| Some((variant, self.condition(all, variant)?)))
             {
-                let condition = match self.products(set, variant.rule, false) {
+                let condition = match self.availability(set, variant.rule, false) {
                     Availability::Never(_) => continue,
                     Availability::When(condition) => Some(condition),
                     Availability::Always => None,
