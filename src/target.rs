@@ -15,6 +15,7 @@ pub struct Target {
     tables: Arc<dag_core::Target>,
     /// The files that it was read from at run time.
     files: Arc<[PathBuf]>,
+    warnings: Option<Diagnostics>,
 }
 
 /// The name of a file in `targets/`, and what loads its tables.
@@ -43,10 +44,18 @@ impl Target {
         match loaded.target {
             Some(target) => {
                 let files = loaded.sources.files().iter().filter_map(|file| file.path.clone()).collect();
-                Ok(Target { tables: Arc::new(target), files })
+                let has_warnings = !loaded.diagnostics.is_empty();
+                let warnings = has_warnings.then(|| diagnostics(loaded.sources, loaded.diagnostics));
+                Ok(Target { tables: Arc::new(target), files, warnings })
             }
             None => Err(diagnostics(loaded.sources, loaded.diagnostics)),
         }
+    }
+
+    /// What [`Target::load`] found that doesn't make the description wrong, such as a rule that never fires.
+    /// The macros give their warnings to the compiler instead.
+    pub fn warnings(&self) -> Option<&Diagnostics> {
+        self.warnings.as_ref()
     }
 
     /// The name that its description gives it.
@@ -74,7 +83,7 @@ impl fmt::Debug for Target {
 pub fn from_bytes(bytes: &[u8], hooks: &[HookFn]) -> Target {
     let target = dag_core::Target::from_bytes(bytes, hooks);
     let target = target.expect("the macros are pinned to this version, so their tables can be read");
-    Target { tables: Arc::new(target), files: Arc::default() }
+    Target { tables: Arc::new(target), files: Arc::default(), warnings: None }
 }
 
 /// The description and the match tables.

@@ -18,7 +18,7 @@ use crate::{check, coverage, limits, refute, tables};
 /// Enough for every recursion to reach its limit in an unoptimised build, whatever thread the caller is on.
 const STACK_BYTES: usize = 64 << 20;
 
-/// The result of compiling a target. `target` is absent if there are diagnostics.
+/// The result of compiling a target. Without a `target` the diagnostics are errors, and with one they are warnings.
 #[derive(Debug)]
 pub struct Loaded {
     pub target: Option<Target>,
@@ -43,8 +43,11 @@ pub fn compile(input: &Input, bound: Option<&[String]>) -> Loaded {
         diagnostics.extend(refute::check(&program));
         let (target, more) = build_target(&program);
         diagnostics.extend(more);
+        // A warning is often only the consequence of an error, so it waits until those are corrected.
+        let has_errors = diagnostics.iter().any(Diagnostic::is_error);
+        diagnostics.retain(|diagnostic| diagnostic.is_error() == has_errors);
         diagnostics.truncate(limits::ERRORS);
-        Loaded { target: target.filter(|_| diagnostics.is_empty()), diagnostics, sources: program.sources }
+        Loaded { target: target.filter(|_| !has_errors), diagnostics, sources: program.sources }
     })
 }
 

@@ -12,12 +12,16 @@ pub struct Binding {
     pub function: TokenStream,
 }
 
-/// An `isel::Target`, or the errors, which rustc reports at `span`.
+/// An `isel::Target` with its warnings, or the errors. rustc reports both at `span`.
 pub fn expression(loaded: &Loaded, bindings: &[Binding], span: Span) -> TokenStream {
     // Cargo rebuilds the crate when a file that it includes changes.
     let paths = loaded.sources.files().iter().filter_map(|file| file.path.as_ref()?.to_str());
     let value = match &loaded.target {
-        Some(target) => construction(target, bindings),
+        Some(target) => {
+            let mut value = warnings(&loaded.diagnostics, &loaded.sources, span);
+            value.extend(construction(target, bindings));
+            value
+        }
         None => errors(&loaded.diagnostics, &loaded.sources, span),
     };
     quote!({
@@ -60,17 +64,32 @@ fn adapter(hook: &Hook, Binding { function, .. }: &Binding) -> TokenStream {
     })
 }
 
-/// A macro can't point into another file, so each message carries its own drawing.
 fn errors(diagnostics: &[Diagnostic], sources: &Sources, span: Span) -> TokenStream {
-    let each = diagnostics.iter().map(|diagnostic| {
-        let drawn = diagnostic.draw(sources, false);
-        // rustc writes "error: " itself.
-        let text = drawn.split_once(": ").map_or(&*drawn, |(_, text)| text);
-        let message = match diagnostic.code.map(|code| code.as_str()) {
-            Some(code) => format!("[isel {code}] {text}\n"),
-            None => format!("{text}\n"),
-        };
-        quote_spanned!(span=> ::core::compile_error!(#message))
-    });
+    let messages = diagnostics.iter().map(|diagnostic| message(diagnostic, sources));
+    let each = messages.map(|message| quote_spanned!(span=> ::core::compile_error!(#message)));
     quote!(#(#each);*)
+}
+
+/// On stable Rust, the only way for a macro to warn is to use an item that is deprecated.
+fn warnings(diagnostics: &[Diagnostic], sources: &Sources, span: Span) -> TokenStream {
+    let messages = diagnostics.iter().map(|diagnostic| message(diagnostic, sources));
+    let each = messages.map(|message| {
+        quote_spanned!(span=> {
+            #[deprecated = #message]
+            const WARNING: () = ();
+            const _: () = WARNING;
+        })
+    });
+    each.collect()
+}
+
+/// A macro can't point into another file, so each message carries its own drawing.
+fn message(diagnostic: &Diagnostic, sources: &Sources) -> String {
+    let drawn = diagnostic.draw(sources, false);
+    // rustc writes "error: " or "warning: " itself.
+    let text = drawn.split_once(": ").map_or(&*drawn, |(_, text)| text);
+    match diagnostic.code {
+        Some(code) => format!("[isel {}] {text}\n", code.as_str()),
+        None => format!("{text}\n"),
+    }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use isel_dsl::diagnostic::counted;
 use isel_dsl::{Input, Prelude, Program};
 
 use crate::output;
@@ -18,21 +19,30 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let mut outcome = Ok(());
     for path in &arguments.files {
-        let loaded = isel_dsl::compile(&input(path), None);
-        match loaded.target {
-            None => {
-                reporter.show(&isel::__private::diagnostics(loaded.sources, loaded.diagnostics));
+        match check(path, reporter) {
+            Err(failure) => {
+                reporter.show_failure(&failure);
                 outcome = Err(Failure::Reported);
             }
-            Some(_) if reporter.is_json() => {}
-            Some(target) => {
-                let instructions = target.description.insts.len();
+            Ok(_) if reporter.is_json() => {}
+            Ok(summary) => {
                 let name = if path == "-" { Path::new("<stdin>") } else { path };
-                output::print(format!("{}: ok, {instructions} instructions\n", name.display()))?;
+                output::print(format!("{}: {summary}\n", name.display()))?;
             }
         }
     }
     outcome
+}
+
+/// Shows the description's warnings, and gives a line that sums it up.
+fn check(path: &Path, reporter: &Reporter) -> Outcome<String> {
+    let loaded = isel_dsl::compile(&input(path), None);
+    let count = loaded.diagnostics.len();
+    let diagnostics = isel::__private::diagnostics(loaded.sources, loaded.diagnostics);
+    let Some(target) = loaded.target else { return Err(diagnostics.into()) };
+    reporter.warn((count > 0).then_some(&diagnostics))?;
+    let verdict = if count == 0 { "ok".to_owned() } else { counted(count, "warning") };
+    Ok(format!("{verdict}, {} instructions", target.description.insts.len()))
 }
 
 fn input(path: &Path) -> Input {

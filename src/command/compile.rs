@@ -44,11 +44,11 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let path = arguments.input.as_deref().unwrap_or(Path::new("-"));
     let input = Input::read(path)?;
-    let target = arguments.settings.target(&input)?;
+    let target = arguments.settings.target(&input, reporter)?;
     overwrite::spare_module_and_target(arguments.output.as_deref(), path, &target)?;
     let mut options = arguments.settings.options(&input);
     options.threads = arguments.jobs.map_or(0, NonZeroUsize::get);
     let compiled = arguments.measures.compile(&input, &target, &options, reporter)?;
-    compiled.warnings.inspect(|warnings| reporter.show(warnings));
+    reporter.warn(compiled.warnings.as_ref())?;
     output::write(arguments.output.as_deref(), compiled.assembly)
 }

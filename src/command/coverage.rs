@@ -29,7 +29,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let first = Input::read(&arguments.inputs[0])?;
-    let target = arguments.settings.target(&first)?;
+    let target = arguments.settings.target(&first, reporter)?;
     let (mut counts, mut outcome) = (vec![0; tables(&target).tables.rules.len()], Ok(()));
     // The last rule fired, and those that made its operands.
     let mut latest: Vec<RuleId> = Vec::new();

@@ -10,7 +10,7 @@ use dag_core::{Dag, NodeId, Progress, Stage};
 
 use crate::input::Input;
 use crate::observe::{self, Focus};
-use crate::report::Outcome;
+use crate::report::{Outcome, Reporter};
 use crate::settings::Settings;
 use crate::{output, overwrite};
 
@@ -53,9 +53,10 @@ enum Format {
     Dot,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let input = Input::read(&arguments.input)?;
-    let (target, options) = (arguments.settings.target(&input)?, arguments.settings.options(&input));
+    let (target, options) =
+        (arguments.settings.target(&input, reporter)?, arguments.settings.options(&input));
     overwrite::spare_module_and_target(arguments.output.as_deref(), &arguments.input, &target)?;
     let wanted = match arguments.after {
         Phase::Build => Stage::Build,

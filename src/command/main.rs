@@ -79,8 +79,8 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Check(arguments) => check::run(&arguments, reporter),
         Command::Verify(arguments) => verify::run(&arguments, reporter),
         Command::Test(arguments) => test::run(&arguments, reporter),
-        Command::Explain(arguments) => explain::run(&arguments),
-        Command::Graph(arguments) => graph::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments, reporter),
+        Command::Graph(arguments) => graph::run(&arguments, reporter),
         Command::Coverage(arguments) => coverage::run(&arguments, reporter),
         Command::New(arguments) => new::run(&arguments),
         #[cfg(feature = "r600")]

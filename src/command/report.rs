@@ -42,6 +42,9 @@ pub struct Reporter {
     /// How errors and reports are printed
     #[arg(long, global = true, value_name = "FORMAT", default_value = "human", display_order = 100)]
     message_format: Format,
+    /// Fail if there is a warning about a description or a module
+    #[arg(long, global = true, display_order = 101)]
+    deny_warnings: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -61,11 +64,22 @@ impl Reporter {
         let _ = writeln!(anstream::stderr(), "{text}");
     }
 
-    pub fn finish(&self, outcome: Outcome) -> ExitCode {
-        let Err(failure) = outcome else { return ExitCode::SUCCESS };
-        if let Failure::Input(diagnostics) | Failure::Usage(diagnostics) = &failure {
+    /// Shows the warnings, and fails if they are denied.
+    pub fn warn(&self, warnings: Option<&Diagnostics>) -> Outcome {
+        let Some(warnings) = warnings else { return Ok(()) };
+        self.show(warnings);
+        if self.deny_warnings { Err(Failure::input("`--deny-warnings` allows no warning")) } else { Ok(()) }
+    }
+
+    pub fn show_failure(&self, failure: &Failure) {
+        if let Failure::Input(diagnostics) | Failure::Usage(diagnostics) = failure {
             self.show(diagnostics);
         }
+    }
+
+    pub fn finish(&self, outcome: Outcome) -> ExitCode {
+        let Err(failure) = outcome else { return ExitCode::SUCCESS };
+        self.show_failure(&failure);
         ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
     }
 }

@@ -9,7 +9,7 @@ use isel::{CodeModel, FloatAbi, FramePointer, Level, Options, RelocationModel, T
 use llvm_reader::{Header, Module};
 
 use crate::input::Input;
-use crate::report::{Failure, Outcome};
+use crate::report::{Failure, Outcome, Reporter};
 
 #[derive(Args)]
 pub struct Settings {
@@ -124,9 +124,10 @@ impl Settings {
         options
     }
 
-    /// Refuses flags that don't suit it.
-    pub fn target(&self, input: &Input) -> Outcome<Target> {
+    /// Refuses flags that don't suit it, and shows the warnings of a description.
+    pub fn target(&self, input: &Input, reporter: &Reporter) -> Outcome<Target> {
         let target = self.chosen_target(input)?;
+        reporter.warn(target.warnings())?;
         check_options(&target, &self.options(input)).map_err(Failure::Usage)?;
         match self.march.as_ref().filter(|name| !is_for_architecture(&target, &name.replace('-', "_"))) {
             Some(name) => Err(Failure::usage(

@@ -1,4 +1,6 @@
-//! The stable codes. `codes/CODE.md` is what `isel explain CODE` prints; its first line is the summary.
+//! The stable codes: `E` for errors, and `W` for warnings, which are numbered in the same ranges.
+//!
+//! `codes/CODE.md` is what `isel explain CODE` prints; its first line is the summary.
 
 macro_rules! codes {
     ($($code:ident $name:ident)*) => {

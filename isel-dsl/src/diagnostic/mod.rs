@@ -89,6 +89,15 @@ impl Diagnostic {
         Diagnostic::new(Some(code), message)
     }
 
+    /// For what can only waste or refuse, and for a rule that no check could decide. The target still builds.
+    pub fn warning(code: Code, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Some(code), message).with_severity(Severity::Warning)
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     pub fn with_severity(mut self, severity: Severity) -> Diagnostic {
         self.0.severity = severity;
         self

@@ -16,7 +16,7 @@ use self::transcript::Transcript;
 use crate::input::Input;
 use crate::observe::Focus;
 use crate::output;
-use crate::report::{Failure, Outcome};
+use crate::report::{Failure, Outcome, Reporter};
 use crate::settings::Settings;
 
 #[derive(Args)]
@@ -33,7 +33,7 @@ pub struct Arguments {
     settings: Settings,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let subject = &arguments.subject;
     let is_word =
         subject != Path::new("-") && subject.extension().is_none() && subject.components().count() == 1;
@@ -41,15 +41,16 @@ pub fn run(arguments: &Arguments) -> Outcome {
         Some(code) => output::print(code.explanation()),
         None if is_word && !subject.exists() => Err(Failure::usage(
             format!("there is no error code `{}`", subject.display()),
-            "a code stands in brackets after `error`, as in `error[E0301]`",
+            "a code stands in brackets after `error` or `warning`, as in `error[E0301]`",
         )),
-        None => explain_module(arguments),
+        None => explain_module(arguments, reporter),
     }
 }
 
-fn explain_module(arguments: &Arguments) -> Outcome {
+fn explain_module(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let input = Input::read(&arguments.subject)?;
-    let (target, options) = (arguments.settings.target(&input)?, arguments.settings.options(&input));
+    let (target, options) =
+        (arguments.settings.target(&input, reporter)?, arguments.settings.options(&input));
     let asked =
         arguments.why_not.as_deref().map(|name| rules_named(&tables(&target).tables, name)).transpose()?;
     let mut transcript = Transcript::new(tables(&target), &input, asked);
