@@ -5,18 +5,18 @@ use machine::mir;
 use machine::pipeline::{Counter, Finished, Pipeline};
 
 use crate::Event;
-use crate::build;
 use crate::debug::{Describer, has_debug_info};
 use crate::failure::Failure;
 use crate::print::{FunctionPrinter, Listing, Printer, Text};
 use crate::requests::Subtargets;
+use crate::translate::Translation;
 
 /// What one thread reuses from function to function.
 #[derive(Default)]
 pub struct FunctionCompiler<'a> {
     body: Body<'a>,
     subtargets: Subtargets<'a>,
-    builder: build::Context,
+    translation: Translation,
     function: mir::Function,
     pipeline: Pipeline,
     printer: FunctionPrinter,
@@ -31,7 +31,7 @@ impl<'a> FunctionCompiler<'a> {
         unit.pass_ended("read");
         let subtarget = self.subtargets.of(unit, id, &self.body)?;
         self.function.clear();
-        self.builder.build(unit, id, &self.body, subtarget, &mut self.function)?;
+        self.translation.run(unit, id, &self.body, subtarget, &mut self.function)?;
         unit.pass_ended("build");
         self.finish(printer, id, text)
             .map_err(|Failure { message, location }| unit.error_in(id, location, message))

@@ -1,19 +1,23 @@
 //! Turns a module of LLVM IR into assembly. Internal to `isel`: no stable interface.
 
 mod abi;
-mod build;
+mod blocks;
+mod calls;
 mod compatibility;
 mod debug;
 mod driver;
 mod failure;
 mod function;
+mod legalise;
 mod observe;
 mod options;
 mod print;
 mod requests;
 mod select;
+mod selector;
 mod switch;
 pub mod symbols;
+mod translate;
 mod unit;
 
 pub use compatibility::matches_triple;
@@ -22,5 +26,5 @@ pub use machine::mir;
 pub use observe::{Event, Graph, Observer};
 pub use options::{Level, Options};
 pub use requests::{NameKind, Treatment, check_options};
-pub use select::Selector;
+pub use selector::Selector;
 pub use unit::Unit;

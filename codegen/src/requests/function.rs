@@ -43,6 +43,8 @@ impl<'a> Subtargets<'a> {
             }
         };
         subtarget.mode.optimize &= !attributes.flags.contains(FunctionFlags::OPTNONE);
+        subtarget.restrictions.no_implicit_vectors =
+            attributes.flags.contains(FunctionFlags::NOIMPLICITFLOAT);
         Ok(subtarget)
     }
 }

@@ -3,23 +3,19 @@
 use dag_core::Mode;
 use dag_core::description::Description;
 use dag_core::id::FeatureId;
-use dag_core::ty::Ty;
 use rustc_hash::FxHashSet;
 
 use super::architecture::{Architecture, Need, signed};
 use crate::abi;
+use crate::legalise::Restrictions;
 
 /// A target, as the features of one function narrow and widen it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Subtarget {
     pub mode: Mode,
-    /// No access may be misaligned, whatever the description allows.
-    pub strict_align: bool,
+    pub restrictions: Restrictions,
     /// The stack protector's secret is a variable, even if the thread has a word for it.
     pub global_stack_guard: bool,
-    no_floats: bool,
-    no_f80: bool,
-    no_vectors: bool,
 }
 
 /// Turns a feature on or off.
@@ -106,28 +102,15 @@ impl Subtarget {
     /// Says whether the need can be met.
     fn meet(&mut self, description: &Description, need: Need) -> bool {
         match need {
-            Need::NoFloats => self.no_floats = true,
-            Need::NoF80 => self.no_f80 = true,
-            Need::NoVectors => self.no_vectors = true,
-            Need::AlignedAccesses => self.strict_align = true,
+            Need::NoFloats => self.restrictions.no_floats = true,
+            Need::NoF80 => self.restrictions.no_f80 = true,
+            Need::NoVectors => self.restrictions.no_vectors = true,
+            Need::AlignedAccesses => self.restrictions.strict_align = true,
             Need::GlobalStackGuard => self.global_stack_guard = true,
             Need::FloatArguments(bits) => return abi::widest_float_argument(description, self.mode) == bits,
             Need::HardFloatArguments => return abi::widest_float_argument(description, self.mode) > 0,
         }
         true
-    }
-
-    /// Whether the registers of some types are out of bounds.
-    pub fn forbids_any(&self) -> bool {
-        self.no_floats || self.no_f80 || self.no_vectors
-    }
-
-    /// Whether the registers that hold this type are out of bounds.
-    pub fn forbids(&self, ty: Ty) -> bool {
-        match ty.is_vector() {
-            true => self.no_vectors || self.no_floats,
-            false => ty.is_float() && (self.no_floats || self.no_f80 && ty.bits() == 80),
-        }
     }
 }
 

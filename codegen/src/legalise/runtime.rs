@@ -1,0 +1,66 @@
+//! Calls of the library routines that do arithmetic on types without registers.
+
+use dag_core::op::Op;
+use dag_core::ty::Ty;
+use dag_core::{Key, runtime};
+use llvm_reader::{self as ir, FloatKind, TypeKind};
+
+use super::float::is_double_double;
+use super::value::{Part, Upper, Val};
+use super::{Host, Legaliser};
+use crate::symbols::VERBATIM;
+
+impl<'a, H: Host<'a>> Legaliser<'a, H> {
+    /// The type by which the runtime knows a scalar. Void, after refusing it, if it has no such type.
+    pub(super) fn runtime_type(&mut self, ty: ir::Type) -> Ty {
+        match ty.kind() {
+            TypeKind::Float(kind @ (FloatKind::Float | FloatKind::Double | FloatKind::Fp128)) => {
+                Ty::float(kind.bits())
+            }
+            TypeKind::Float(FloatKind::PpcFp128) => Ty::F128,
+            TypeKind::Float(FloatKind::X86Fp80) if let Some(legal) = self.float_type(ty) => legal,
+            TypeKind::Int(bits @ (32 | 64 | 128)) => Ty::int(bits),
+            _ => {
+                let ty = self.types.display(ty);
+                self.unsupported(format_args!("arithmetic on `{ty}` for this target"));
+                Ty::VOID
+            }
+        }
+    }
+
+    /// Calls a routine without effects, which has a name unless `runtime_type` refused one of the types.
+    pub(super) fn call_arithmetic(&mut self, name: Option<&str>, operands: &[Val], result: ir::Type) -> Val {
+        let Some(name) = name else {
+            self.unsupported("this operation on these types");
+            return self.zero(result);
+        };
+        // The runtime has the same letters for either format of 128 bits, but the C library doesn't.
+        match name.strip_suffix("f128").filter(|_| is_double_double(result)) {
+            Some(stem) => self.call_runtime(&format!("{stem}l"), operands, result),
+            // The target's own names are for the other format.
+            None if operands.iter().map(|operand| operand.ty).chain([result]).any(is_double_double) => {
+                self.call_runtime(&format!("{VERBATIM}{name}"), operands, result)
+            }
+            None => self.call_runtime(name, operands, result),
+        }
+    }
+
+    /// Calls the routine that performs `op`.
+    pub(super) fn call_operation(&mut self, op: Op, operands: &[Val], result: ir::Type) -> Val {
+        let key = Key::pair(op, self.runtime_type(result), self.runtime_type(operands[0].ty));
+        self.call_arithmetic(runtime::routine(key), operands, result)
+    }
+
+    /// A comparison of floats, as 0 or 1.
+    pub(super) fn soft_compare(&mut self, op: Op, operands: &[Val; 2]) -> Part {
+        let tests = runtime::comparison(op, self.runtime_type(operands[0].ty));
+        let mut holds = self.constant(self.boolean, 0);
+        for (name, test) in tests.into_iter().flat_map(|(first, second)| [first].into_iter().chain(second)) {
+            let order = self.call_runtime(name, operands, ir::Type::int(32));
+            let (order, zero) = (self.extended(&order, Upper::Sign), self.zero(order.ty));
+            let passes = self.compare_words(test, &order.parts, &zero.parts);
+            holds = self.op(Op::Or, holds, passes);
+        }
+        holds
+    }
+}

@@ -1,0 +1,15 @@
+//! Vectors: on whole registers where the target has the operation, and otherwise lane by lane.
+
+mod active_lanes;
+mod bitcast;
+mod cast;
+mod lanes;
+mod masked;
+mod memory;
+mod operations;
+mod packed;
+mod reduce;
+mod shuffle;
+
+pub(crate) use self::masked::Places;
+pub(crate) use self::packed::Masks;

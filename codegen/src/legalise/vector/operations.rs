@@ -1,0 +1,199 @@
+//! Operations that treat each lane alike: on whole registers where the target can, and else lane by lane.
+
+use dag_core::op::Op;
+use dag_core::ty::{Ty, low_mask};
+use llvm_reader::{self as ir, BinaryOp};
+use smallvec::SmallVec;
+
+use super::packed::{Packed, is_mask};
+use crate::legalise::lanewise::Lanewise;
+use crate::legalise::opcodes::{self, comparison, float_comparison};
+use crate::legalise::value::{Part, Upper, Val};
+use crate::legalise::{Host, Legaliser};
+
+impl<'a, H: Host<'a>> Legaliser<'a, H> {
+    /// The first operand decides whether this is done once or for each lane. A later scalar serves every lane.
+    pub(crate) fn lanewise(
+        &mut self,
+        operation: Lanewise,
+        flags: ir::Flags,
+        operands: &[Val],
+        ty: ir::Type,
+    ) -> Val {
+        if !operands[0].ty.is_vector() {
+            return self.scalar_operation(operation, flags, operands, ty);
+        }
+        let whole = self.on_registers(operation, operands, ty);
+        whole.unwrap_or_else(|| self.unroll(operation, flags, operands, ty))
+    }
+
+    pub(crate) fn lanewise_binary(&mut self, op: BinaryOp, a: &Val, b: &Val) -> Val {
+        self.lanewise(Lanewise::Binary(op), ir::Flags::empty(), &[a.clone(), b.clone()], a.ty)
+    }
+
+    /// `ty` is a vector, or a pair of them.
+    pub(crate) fn unroll(
+        &mut self,
+        operation: Lanewise,
+        flags: ir::Flags,
+        operands: &[Val],
+        ty: ir::Type,
+    ) -> Val {
+        let vectors = self.leaves(ty);
+        let last = vectors[vectors.len() - 1].0.scalar();
+        let mut results = vec![Vec::new(); vectors.len()];
+        for index in 0..self.lane_count(operands[0].ty) {
+            if !self.has_room_for(0) {
+                return self.zero(ty);
+            }
+            let scalars = operands.iter().map(|operand| match operand.ty.is_vector() {
+                true => self.lane(operand, index),
+                false => operand.clone(),
+            });
+            let scalars: SmallVec<[Val; 3]> = scalars.collect();
+            let values = self.scalar_results(operation, flags, &scalars, last);
+            results.iter_mut().zip(values).for_each(|(lanes, value)| lanes.push(value));
+        }
+        let mut vectors: Vec<Val> =
+            vectors.iter().zip(results).map(|(&(ty, _), lanes)| self.vector_from(ty, &lanes)).collect();
+        if ty.is_aggregate() { self.aggregate(ty, &vectors) } else { vectors.remove(0) }
+    }
+
+    /// Flags are dropped: what they promise doesn't hold for padding.
+    fn on_registers(&mut self, operation: Lanewise, operands: &[Val], ty: ir::Type) -> Option<Val> {
+        let first = self.packed(&operands[0])?;
+        let result = match operation {
+            Lanewise::Cast(op) => self.cast_registers(op, &operands[0], ty)?,
+            Lanewise::Select => self.select_lanes(&operands[0], &operands[1], &operands[2])?,
+            Lanewise::Binary(op) if is_mask(ty) => {
+                let op = match op {
+                    BinaryOp::Add | BinaryOp::Sub | BinaryOp::Xor => Op::Xor,
+                    BinaryOp::Mul | BinaryOp::And => Op::And,
+                    BinaryOp::Or => Op::Or,
+                    _ => return None,
+                };
+                let second = self.mask_for(&operands[1], first.ty)?;
+                self.map_parts(&first, first.ty, |builder, at, part| {
+                    builder.vector_math(op, &[part, second.parts[at]])
+                })?
+            }
+            _ if is_mask(operands[0].ty) => return None,
+            Lanewise::Binary(BinaryOp::Shl) => self.shift_lanes(Op::Shl, &first, &operands[1])?,
+            Lanewise::Binary(BinaryOp::LShr) => self.shift_lanes(Op::Srl, &first, &operands[1])?,
+            Lanewise::Binary(BinaryOp::AShr) => self.shift_lanes(Op::Sra, &first, &operands[1])?,
+            // A lane of padding might be divided by zero.
+            Lanewise::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
+                if !first.lanes.is_multiple_of(first.ty.lanes()) =>
+            {
+                return None;
+            }
+            Lanewise::Binary(op) => self.each_register(opcodes::operation(op), &first, first.ty, operands)?,
+            Lanewise::ICmp(predicate) => {
+                self.each_register(comparison(predicate), &first, first.ty, operands)?
+            }
+            Lanewise::FCmp(predicate) => {
+                self.each_register(float_comparison(predicate)?, &first, first.ty.as_int(), operands)?
+            }
+            Lanewise::Integer(op @ (Op::Fshl | Op::Fshr)) => return self.funnel_lanes(op, &first, operands),
+            Lanewise::Integer(op) | Lanewise::Float(op) => {
+                self.each_register(op, &first, first.ty, operands)?
+            }
+            Lanewise::MulAdd => {
+                let product = self.lanewise_binary(BinaryOp::FMul, &operands[0], &operands[1]);
+                return Some(self.lanewise_binary(BinaryOp::FAdd, &product, &operands[2]));
+            }
+            _ => return None,
+        };
+        self.unpacked(result, ty)
+    }
+
+    fn each_register(&mut self, op: Op, first: &Packed, result: Ty, operands: &[Val]) -> Option<Packed> {
+        self.supports(op, first.ty, Ty::VOID).then_some(())?;
+        self.map_parts(first, result, |builder, at, _| {
+            let vectors = operands.iter().filter(|operand| operand.ty.is_vector());
+            let parts: SmallVec<[Part; 3]> = vectors.map(|vector| vector.parts[at]).collect();
+            Some(builder.node(op, result, &parts))
+        })
+    }
+
+    /// The scalar that is in every lane, with the bits beyond the lane clear.
+    fn common_lane(&mut self, part: Part) -> Option<Part> {
+        let ty = self.ty(part);
+        let bits = ty.lane_bits();
+        if let Some(all) = self.constant_of(part) {
+            let equal = all >> bits == all & low_mask(ty.bits() - bits);
+            return equal.then(|| self.constant(self.scalar_for(ty), all & low_mask(bits)));
+        }
+        let (Op::Splat, &[scalar]) = (self.graph.op(part), self.graph.operands(part.node())) else {
+            return None;
+        };
+        Some(self.extend_in_register(scalar, bits, Upper::Zero))
+    }
+
+    fn shift_lanes(&mut self, op: Op, value: &Packed, amounts: &Val) -> Option<Packed> {
+        let (ty, bits) = (value.ty, value.ty.lane_bits());
+        let all = match op {
+            Op::Shl => Op::ShlAll,
+            Op::Srl => Op::SrlAll,
+            _ => Op::SraAll,
+        };
+        self.map_parts(value, ty, |builder, at, part| {
+            let amounts = amounts.parts[at];
+            if let Some(amount) = builder.common_lane(amounts).filter(|_| builder.supports(all, ty, Ty::VOID))
+            {
+                let amount = builder.resize(amount, builder.pointer, Upper::Zero);
+                return Some(builder.node(all, ty, &[part, amount]));
+            }
+            if let Some(amounts) = builder.constant_of(amounts).filter(|_| op == Op::Shl) {
+                let factors =
+                    builder.constant_lanes(ty, |lane| 1 << ((amounts >> (lane * bits)) % u128::from(bits)));
+                return builder.vector_math(Op::Mul, &[part, factors]);
+            }
+            builder.vector_math(op, &[part, amounts])
+        })
+    }
+
+    /// A funnel shift of every lane by one constant.
+    fn funnel_lanes(&mut self, op: Op, high: &Packed, operands: &[Val]) -> Option<Val> {
+        let (ty, bits, amounts) = (operands[0].ty, i128::from(high.ty.lane_bits()), &operands[2].parts);
+        let amount =
+            self.common_lane(amounts[0]).filter(|_| amounts.iter().all(|&other| other == amounts[0]))?;
+        let amount = self.constant_of(amount)? as i128 % bits;
+        if amount == 0 {
+            return Some(operands[usize::from(op == Op::Fshr)].clone());
+        }
+        let left = if op == Op::Fshl { amount } else { bits - amount };
+        let (left, right) = (self.uniform(ty, left), self.uniform(ty, bits - left));
+        let high = self.lanewise_binary(BinaryOp::Shl, &operands[0], &left);
+        let low = self.lanewise_binary(BinaryOp::LShr, &operands[1], &right);
+        Some(self.lanewise_binary(BinaryOp::Or, &high, &low))
+    }
+
+    fn select_lanes(&mut self, condition: &Val, if_true: &Val, if_false: &Val) -> Option<Packed> {
+        let ty = self.packed(if is_mask(if_true.ty) { condition } else { if_true })?.ty;
+        let mask = self.mask_for(condition, ty)?;
+        let [if_true, if_false] = [if_true, if_false].map(|arm| match is_mask(arm.ty) {
+            true => self.mask_for(arm, ty),
+            false => self.packed(arm),
+        });
+        let (if_true, if_false) = (if_true?, if_false?);
+        self.map_parts(&mask, ty, |builder, at, mask| {
+            builder.blend(mask, if_true.parts[at], if_false.parts[at])
+        })
+    }
+
+    /// The bits of `if_set` where `mask` has ones, and those of `if_clear` elsewhere.
+    fn blend(&mut self, mask: Part, if_set: Part, if_clear: Part) -> Option<Part> {
+        let (ty, bits) = (self.ty(if_set), self.ty(mask));
+        let ones = self.constant(bits, u128::MAX);
+        let inverse = self.vector_math(Op::Xor, &[mask, ones])?;
+        let [set, clear] = [(mask, if_set), (inverse, if_clear)].map(|(mask, arm)| {
+            // Poison in a lane that isn't chosen must not reach the result.
+            let arm = self.node(Op::Freeze, ty, &[arm]);
+            let arm = self.reinterpret(arm, bits)?;
+            self.vector_math(Op::And, &[mask, arm])
+        });
+        let both = self.vector_math(Op::Or, &[set?, clear?])?;
+        self.reinterpret(both, ty)
+    }
+}

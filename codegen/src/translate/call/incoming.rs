@@ -1,0 +1,60 @@
+//! Gives each parameter of the function its value.
+
+use llvm_reader::{self as ir, ParamFlags};
+use machine::mir::Opcode;
+
+use crate::calls::{Entry, Share};
+use crate::legalise::Val;
+use crate::translate::Translator;
+
+impl Translator<'_> {
+    pub(crate) fn receive_arguments(&mut self) {
+        let (function, global) = (self.function, self.global);
+        self.legaliser.host.selection.transfers.clear();
+        if !self.description.capabilities.has_conventions {
+            return self.receive_parts();
+        }
+        let convention = self.calls().convention_index(function.convention);
+        self.legaliser.host.mir.convention = convention;
+        let mut assigner = self.calls().assigner(convention, function.variadic);
+        let mut entry = Entry::new();
+        if let Some(results) = self.own_results() {
+            self.calls().check_places(&results, Some(global));
+        } else {
+            let leaf = self.calls().place_result_pointer(&mut assigner);
+            let pointer = self.calls().receive(&mut entry, &leaf).part();
+            self.received.result_pointer = Some(self.hold_part(pointer));
+        }
+        for (index, param) in function.params.iter().enumerate() {
+            let (local, flags) = (ir::LocalId::new(index), param.attributes.flags);
+            let leaves = self.calls().place_argument(&mut assigner, param.ty, &param.attributes, false);
+            self.calls().check_places(&leaves, Some(global));
+            let is_returned = flags.contains(ParamFlags::SRET)
+                && function.return_type == ir::Type::VOID
+                && assigner.convention().returns_hidden_pointer;
+            if !self.is_used(local) && !is_returned {
+                continue;
+            }
+            let value = if flags.contains(ParamFlags::BYVAL) && !leaves[0].location.indirect {
+                let address = self.calls().receive_byval(&mut entry, &leaves[0], &param.attributes);
+                Val { ty: param.ty, ..self.legaliser.pointer_value(address) }
+            } else if flags.contains(ParamFlags::BYVAL) {
+                self.calls().receive_pieces(&mut entry, &leaves[0], param.ty)
+            } else if leaves.first().is_some_and(|leaf| leaf.share == Share::Image) {
+                self.calls().receive_image(&mut entry, param.ty, &leaves)
+            } else {
+                let values = leaves.iter().map(|leaf| self.calls().receive(&mut entry, leaf)).collect();
+                self.legaliser.unflatten(param.ty, values)
+            };
+            if is_returned {
+                self.received.result_pointer = Some(self.hold_part(value.part()));
+            }
+            self.set(local, value);
+        }
+        self.legaliser.host.mir.incoming_size = assigner.stack_size();
+        if function.variadic {
+            self.receive_unnamed(&mut entry, &assigner);
+        }
+        self.legaliser.host.mir.push(Opcode::Entry, entry);
+    }
+}

@@ -1,0 +1,207 @@
+//! Calls of the functions whose names start with `llvm.`.
+
+mod constrained;
+mod frame;
+mod masked;
+mod memory;
+mod names;
+mod rearrange;
+mod signature;
+
+use dag_core::id::CustomId;
+use dag_core::key::Key;
+use dag_core::op::Op;
+use dag_core::ty::{Ty, sign_extend};
+use llvm_reader::{self as ir, ValueKind};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use self::names::{Entry, Intrinsic};
+use super::Translator;
+use crate::legalise::{Address, Parts, Upper, Val};
+
+/// What the names met so far have turned out to be.
+#[derive(Debug, Default)]
+pub(super) struct KnownIntrinsics(FxHashMap<ir::Value, Option<Entry>>);
+
+/// A call whose types have been checked.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    ty: ir::Type,
+    flags: ir::Flags,
+    arguments: &'a [ir::Argument],
+}
+
+impl Call<'_> {
+    fn value(&self, index: usize) -> ir::Value {
+        self.arguments[index].value
+    }
+
+    /// An argument that the signature marks as constant.
+    fn constant(&self, index: usize) -> i64 {
+        let ValueKind::Int(value) = self.value(index).kind else {
+            unreachable!("the signature asks for a constant")
+        };
+        value
+    }
+
+    fn align(&self, index: usize) -> ir::Align {
+        self.arguments[index].attributes.align.unwrap_or(ir::Align::ONE)
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn intrinsic(&mut self, inst: &ir::Inst, call: &ir::Call, name: &str) {
+        let (types, body, description) = (&self.module.types, self.body, self.description);
+        let known = self.tables.intrinsics.0.entry(call.callee);
+        let entry = *known.or_insert_with(|| names::look_up(name, description));
+        let mut attributes = body[call.attributes].iter();
+        let call = Call { ty: inst.ty, flags: inst.flags, arguments: &body[call.arguments] };
+        let result = match entry {
+            _ if let Some(id) = self.implementation(name) => {
+                let arguments = self.arguments_of(call);
+                Some(self.call_instruction(id, &arguments, call.ty))
+            }
+            Some(Entry { intrinsic: Intrinsic::Effect(Op::Trap | Op::DebugTrap), .. })
+                if let Some(handler) = attributes.find(|it| body[it.key] == *b"trap-func-name") =>
+            {
+                let arguments = self.arguments_of(call);
+                let arguments: Vec<Val> =
+                    arguments.iter().map(|it| self.legaliser.extended(it, Upper::Zero)).collect();
+                self.legaliser.call_routine(
+                    &String::from_utf8_lossy(&body[handler.value]),
+                    &arguments,
+                    ir::Type::VOID,
+                );
+                None
+            }
+            Some(Entry { intrinsic: Intrinsic::Routine(_), .. })
+                if self.unit.requests.architecture.lacks_routine(name) =>
+            {
+                self.legaliser
+                    .unsupported(format_args!("`{name}`, which no instruction of this target `implements`,"));
+                None
+            }
+            Some(Entry { intrinsic: Intrinsic::Nothing, .. }) => None,
+            Some(entry) if signature::accepts(entry, types, call) => self.expand(entry.intrinsic, call),
+            Some(_) => self.refuse_types(name),
+            None => {
+                self.legaliser.unsupported(format_args!("the intrinsic `{}`", name.escape_debug()));
+                None
+            }
+        };
+        if inst.result.is_some() {
+            let result = result.unwrap_or_else(|| self.legaliser.zero(inst.ty));
+            self.set_result(result);
+        }
+    }
+
+    fn refuse_types(&mut self, name: &str) -> Option<Val> {
+        self.legaliser.fail(format_args!(
+            "the arguments or the result don't fit the intrinsic `{}`",
+            name.escape_debug()
+        ));
+        None
+    }
+
+    /// The arguments other than metadata.
+    fn arguments_of(&mut self, call: Call) -> SmallVec<[Val; 3]> {
+        self.get_all(
+            call.arguments
+                .iter()
+                .map(|argument| argument.value)
+                .filter(|value| value.ty != ir::Type::METADATA),
+        )
+    }
+
+    fn expand(&mut self, intrinsic: Intrinsic, call: Call) -> Option<Val> {
+        match intrinsic {
+            Intrinsic::Nothing => {}
+            Intrinsic::Identity => return Some(self.get(call.value(0))),
+            Intrinsic::True => return Some(self.legaliser.int(call.ty, 1)),
+            Intrinsic::IsConstant => {
+                let known = matches!(
+                    call.value(0).kind,
+                    ValueKind::Int(_) | ValueKind::Float(_) | ValueKind::Wide(_) | ValueKind::Zero
+                );
+                return Some(self.legaliser.int(call.ty, known.into()));
+            }
+            // Whatever could be known of the object was put in by the optimiser.
+            Intrinsic::ObjectSize => {
+                return Some(self.legaliser.int(call.ty, if call.constant(1) == 0 { -1 } else { 0 }));
+            }
+            Intrinsic::Lanewise(operation) => {
+                let operands = self.arguments_of(call);
+                return Some(self.legaliser.lanewise(operation, call.flags, &operands, call.ty));
+            }
+            Intrinsic::Constrained { operation, signals } => {
+                return self.constrained(operation, signals, call);
+            }
+            Intrinsic::Predicated(operation) => return self.predicated(operation, call),
+            Intrinsic::Reduce(operation) => return Some(self.reduction(operation, call)),
+            Intrinsic::Merge => return Some(self.merge_lanes(call)),
+            Intrinsic::MaskedLoad(layout) => return Some(self.load_some_lanes(layout, call)),
+            Intrinsic::MaskedStore(layout) => self.store_some_lanes(layout, call),
+            Intrinsic::Rearrange(how) => return self.rearrange(how, call),
+            Intrinsic::Transfer { what, always_inline } => self.transfer_bytes(what, always_inline, call),
+            Intrinsic::FillWithPattern => self.fill_with_pattern(call),
+            Intrinsic::ReadRegister => return self.read_register(call.value(0), call.ty),
+            Intrinsic::WriteRegister => self.write_register(call.value(0), call.value(1)),
+            Intrinsic::Frame(query) => return self.frame_query(query, call),
+            Intrinsic::Effect(op) => _ = self.legaliser.graph.effect(Key::new(op, Ty::VOID), &[]),
+            Intrinsic::Prefetch => {
+                let (address, is_data) = (self.get_part(call.value(0)), call.constant(3) != 0);
+                if is_data
+                    && self.legaliser.supports(Op::Prefetch, Ty::VOID, Ty::VOID)
+                    && self.legaliser.ty(address) == self.legaliser.pointer
+                {
+                    self.legaliser.graph.effect(Key::new(Op::Prefetch, Ty::VOID), &[address]);
+                }
+            }
+            Intrinsic::LoadRelative => return Some(self.load_relative(call)),
+            Intrinsic::ThreadPointer => {
+                return Some(Val::single(call.ty, self.legaliser.graph.thread_pointer(), Upper::Any));
+            }
+            Intrinsic::Routine(name) => {
+                let operands = self.arguments_of(call);
+                self.legaliser.call_routine(name, &operands, ir::Type::VOID);
+            }
+            Intrinsic::VaStart => self.va_start(call.value(0)),
+            Intrinsic::VaCopy => self.va_copy(call.value(0), call.value(1)),
+            Intrinsic::TypeId => return Some(self.exception_type_id(call.value(0), call.ty)),
+            Intrinsic::Target(id) => return self.target_intrinsic(id, call),
+        }
+        None
+    }
+
+    fn load_relative(&mut self, call: Call) -> Val {
+        let (base, offset) = (self.get_part(call.value(0)), self.get(call.value(1)));
+        let offset = self.legaliser.int_cast(&offset, self.legaliser.pointer_type(), Upper::Sign).part();
+        let entry = Address::new(self.legaliser.op(Op::Add, base, offset), 4);
+        let distance = self.legaliser.load(ir::Type::int(32), entry);
+        let distance = self.legaliser.int_cast(&distance, self.legaliser.pointer_type(), Upper::Sign).part();
+        Val::single(call.ty, self.legaliser.op(Op::Add, base, distance), Upper::Any)
+    }
+
+    /// The parts of the arguments and of the result must be the node's inputs and outputs.
+    fn target_intrinsic(&mut self, id: CustomId, call: Call) -> Option<Val> {
+        let description = self.description;
+        let node = &description[id];
+        let parts: Parts = self.arguments_of(call).iter().flat_map(|operand| operand.parts.clone()).collect();
+        let inputs_fit = parts.len() == node.ins.len()
+            && parts.iter().zip(&node.ins).all(|(&part, &(ty, imm))| {
+                let value = self.legaliser.constant_of(part).map(|bits| sign_extend(bits, ty.lane_bits()));
+                self.legaliser.ty(part) == ty
+                    && imm.is_none_or(|imm| {
+                        value.is_some_and(|value| {
+                            self.legaliser.target.imm_accepts(imm, value, self.legaliser.mode)
+                        })
+                    })
+            });
+        if !inputs_fit || self.legaliser.part_types(call.ty)[..] != node.results {
+            return self.refuse_types(node.intrinsic.as_deref().unwrap_or_default());
+        }
+        let made = self.legaliser.graph.custom(description, id, &parts);
+        Some(Val::new(call.ty, (0..node.results.len()).map(|index| made.result(index)).collect(), Upper::Any))
+    }
+}
