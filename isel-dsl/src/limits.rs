@@ -22,7 +22,7 @@ pub const PARAMETERS: usize = 32;
 pub const STATES: usize = 32;
 pub const LEGAL_TYPES: usize = 64;
 pub const BANK_REGISTERS: usize = 64;
-pub const BANKS: usize = 3;
+pub const BANKS: usize = dag_core::description::MAX_BANKS;
 pub const ERRORS: usize = 100;
 /// The registers inside one, at any depth.
 pub const REGISTER_PARTS: usize = 64;

@@ -8,6 +8,7 @@ pub mod mir;
 mod passes;
 pub mod pipeline;
 pub mod regalloc;
+pub mod register;
 mod table;
 pub mod target;
 

@@ -1,24 +1,22 @@
 //! The passes, in their order.
 
-use regalloc2::{Edit, RegAllocError};
-
 use crate::flow::edges::{EdgeSplitter, skip_empty_blocks};
 use crate::flow::layout::Layout;
 use crate::flow::loops::LoopFinder;
 use crate::flow::{Flow, frequency};
-use crate::frame::{Frame, Needs};
+use crate::frame::Frame;
 use crate::linear::delay_slots::DelaySlots;
 use crate::linear::long_branches::LongBranches;
 use crate::linear::sequence::{Plan, Sequence};
 use crate::mir::{Function, Line};
+use crate::passes::aliases;
 use crate::passes::commute::Commuter;
 use crate::passes::dead_code::DeadCode;
 use crate::passes::normalise::Normaliser;
 use crate::passes::repeated_state::RepeatedState;
 use crate::passes::sink::Sinker;
 use crate::passes::zero_extensions::ZeroExtensions;
-use crate::passes::{aliases, compact};
-use crate::regalloc::{Allocator, Problem, Rewriter, SPILL_UNIT};
+use crate::regalloc::Allocator;
 use crate::target::TargetMachine;
 
 /// Is told how often something happened, by its name.
@@ -36,10 +34,8 @@ pub struct Pipeline {
     sinker: Sinker,
     commuter: Commuter,
     repeated_state: RepeatedState,
-    problem: Problem,
     allocator: Allocator,
     frame: Frame,
-    rewriter: Rewriter,
     layout: Layout,
     sequence: Sequence,
     delay_slots: DelaySlots,
@@ -75,11 +71,6 @@ impl Pipeline {
         self.dead_code.run(machine, function, flow);
         self.edges.run(machine, function, flow);
         self.loops.run(function, flow);
-        if function.is_huge() {
-            (self.normaliser, self.dead_code, self.zero_extensions, self.edges, self.loops) =
-                Default::default();
-            compact::run(function, flow);
-        }
         frequency::estimate(function, flow);
         if optimize {
             self.sinker.run(machine, function, flow);
@@ -95,32 +86,9 @@ impl Pipeline {
         function: &mut Function,
         count: Option<Counter>,
     ) -> Result<(), String> {
-        let needs = Needs::of(machine, function)?;
-        self.problem.state(machine, function, &self.flow);
-        let answer = self.allocator.allocate(machine, &self.problem, function, needs.reserved);
-        let answer = answer.map_err(|error| match error {
-            RegAllocError::TooManyLiveRegs | RegAllocError::TooManyOperands => {
-                "an instruction needs more registers than there are".into()
-            }
-            error => format!("internal error: registers can't be allocated ({error})"),
-        })?;
+        self.allocator.run(machine, function, &self.flow, &mut self.frame)?;
         if let Some(count) = count {
-            for (_, Edit::Move { from, to }) in &answer.output.edits {
-                let name = if to.is_stack() {
-                    "spills"
-                } else if from.is_stack() {
-                    "reloads"
-                } else {
-                    "moves"
-                };
-                count(name, 1);
-            }
-        }
-        let spill_size = answer.output.num_spillslots as u64 * u64::from(SPILL_UNIT);
-        self.frame.lay_out(machine, function, needs, self.problem.written(&answer.output), spill_size)?;
-        self.rewriter.run(machine, function, &self.flow, &self.frame, (&self.problem, answer))?;
-        if function.is_huge() {
-            (self.problem, self.allocator, self.rewriter) = Default::default();
+            self.allocator.counts().into_iter().for_each(|(name, number)| count(name, number));
         }
         Ok(())
     }

@@ -146,7 +146,9 @@ impl Allocated<'_> {
         let mut written = SmallVec::<[RegId; 4]>::new();
         let mut clobbers = match inst.opcode {
             Opcode::Target(id) => machine[id].clobbers,
-            Opcode::InlineAsm(index) => machine.set_of(&self.function.inline_asm[index as usize].clobbers),
+            Opcode::InlineAsm(index) => {
+                machine.overlapping(&self.function.inline_asm[index as usize].clobbers)
+            }
             _ => return,
         };
         if let Opcode::Target(id) = inst.opcode {
@@ -163,9 +165,7 @@ impl Allocated<'_> {
                     .iter()
                     .find_map(|it| if let Operand::Call(site) = it { Some(site) } else { None });
                 let convention = site.map_or(0, |site| site.convention);
-                clobbers.union_from(
-                    machine.call_clobbers[usize::from(convention)] | machine.partly_saved(convention),
-                );
+                clobbers |= machine.call_clobbers[usize::from(convention)] | machine.partly_saved(convention);
             }
         }
         places.clear(|place| {

@@ -127,7 +127,7 @@ impl Description {
     }
 
     /// The smallest registers that lie inside this one; itself, if it has no parts.
-    fn units(&self, register: RegId) -> smallvec::SmallVec<[RegId; 4]> {
+    pub fn units(&self, register: RegId) -> smallvec::SmallVec<[RegId; 4]> {
         match &self[register].parts[..] {
             [] => smallvec::smallvec![register],
             parts => parts.iter().flat_map(|&part| self.units(part)).collect(),

@@ -8,6 +8,9 @@ use crate::id::{ConditionId, InstId, RegId, StateId};
 use crate::rule::{Meaning, Origin};
 use crate::ty::Ty;
 
+/// The most banks of registers that a target may have. The allocator keeps a word for each in a set of registers.
+pub const MAX_BANKS: usize = 8;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Register {
     pub name: String,

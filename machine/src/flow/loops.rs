@@ -3,7 +3,7 @@
 //! A loop is what reaches a back edge without leaving the header's part of the depth-first tree. So a side
 //! entrance to an irreducible loop is ignored, which only costs a worse order.
 
-use super::Flow;
+use super::{BlockNumber, Flow};
 use crate::mir::{BlockId, Function};
 use crate::refill;
 
@@ -12,8 +12,6 @@ pub struct LoopFinder {
     nodes: Vec<Node>,
     preorder: Vec<BlockId>,
     postorder: Vec<BlockId>,
-    /// A predecessor, and the next link for the same block.
-    links: Vec<(BlockId, u32)>,
     stack: Vec<(BlockId, u32)>,
     pending: Vec<BlockId>,
 }
@@ -23,7 +21,6 @@ struct Node {
     /// Its number in preorder, and one past that of its last descendant.
     number: u32,
     end: u32,
-    first_link: u32,
     /// Leads to the outermost header found so far.
     leader: Option<BlockId>,
     /// The header of the innermost loop around it, not counting its own.
@@ -36,11 +33,19 @@ const NONE: u32 = u32::MAX;
 
 impl LoopFinder {
     pub fn run(&mut self, function: &Function, flow: &mut Flow) {
-        if self.search(function) {
+        let has_loops = self.search(function);
+        self.order_blocks(function, flow);
+        if has_loops {
+            // Inner loops come later in preorder, and so are gathered first.
             for index in (0..self.preorder.len()).rev() {
                 self.gather(self.preorder[index], flow);
             }
+            self.order_blocks(function, flow);
         }
+    }
+
+    /// Puts the blocks in reverse postorder, but with each loop that has been found in one piece.
+    fn order_blocks(&mut self, function: &Function, flow: &mut Flow) {
         let mut outermost = 0;
         for &block in self.postorder.iter().rev() {
             let parent = self.nodes[block.index()].parent;
@@ -52,16 +57,15 @@ impl LoopFinder {
             flow[block].header = if flow[block].loop_size > 0 { Some(block) } else { parent };
             flow.order[position as usize] = block;
         }
+        flow.build_cfg(function);
     }
 
     /// Numbers the blocks, and says whether there is any back edge.
     fn search(&mut self, function: &Function) -> bool {
-        let unseen =
-            Node { number: NONE, end: NONE, first_link: NONE, leader: None, parent: None, next_position: 0 };
+        let unseen = Node { number: NONE, end: NONE, leader: None, parent: None, next_position: 0 };
         refill(&mut self.nodes, function.blocks.len(), unseen);
         self.preorder.clear();
         self.postorder.clear();
-        self.links.clear();
         self.enter(function, BlockId(0));
         let mut has_loops = false;
         while let Some((block, left)) = self.stack.last_mut() {
@@ -75,9 +79,7 @@ impl LoopFinder {
             };
             *left = edge;
             let target = function.edges_of(block)[edge as usize].target;
-            let node = &mut self.nodes[target.index()];
-            self.links.push((block, node.first_link));
-            node.first_link = self.links.len() as u32 - 1;
+            let node = self.nodes[target.index()];
             if node.number == NONE {
                 self.enter(function, target);
             } else {
@@ -94,7 +96,7 @@ impl LoopFinder {
     }
 
     fn gather(&mut self, header: BlockId, flow: &mut Flow) {
-        self.queue_predecessors(header, header);
+        self.queue_predecessors(header, header, flow);
         if !self.pending.is_empty() {
             flow[header].loop_size = 1;
         }
@@ -104,20 +106,16 @@ impl LoopFinder {
                 let node = &mut self.nodes[member.index()];
                 (node.leader, node.parent) = (Some(header), Some(header));
                 flow[header].loop_size += flow[member].loop_size.max(1);
-                self.queue_predecessors(member, header);
+                self.queue_predecessors(member, header, flow);
             }
         }
     }
 
-    fn queue_predecessors(&mut self, block: BlockId, header: BlockId) {
+    fn queue_predecessors(&mut self, block: BlockId, header: BlockId, flow: &Flow) {
         let descendants = self.nodes[header.index()].number..self.nodes[header.index()].end;
-        let mut link = self.nodes[block.index()].first_link;
-        while let Some(&(predecessor, next)) = self.links.get(link as usize) {
-            if descendants.contains(&self.nodes[predecessor.index()].number) {
-                self.pending.push(predecessor);
-            }
-            link = next;
-        }
+        let predecessors = flow.cfg.predecessors(BlockNumber(flow[block].position));
+        let predecessors = predecessors.iter().map(|number| flow.order[number.index()]);
+        self.pending.extend(predecessors.filter(|it| descendants.contains(&self.nodes[it.index()].number)));
     }
 
     fn leader(&mut self, mut block: BlockId) -> BlockId {

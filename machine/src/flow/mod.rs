@@ -1,5 +1,7 @@
 //! The flow of control: edges, loops, how often blocks run, and the order in which they are laid out.
 
+mod cfg;
+mod dominators;
 pub mod edges;
 pub mod frequency;
 pub mod layout;
@@ -7,17 +9,22 @@ pub mod loops;
 
 use std::ops::{Index, IndexMut};
 
-use crate::mir::{BlockId, Function};
+pub use self::cfg::{BlockNumber, Cfg};
+pub use self::dominators::Dominators;
+use crate::mir::{BlockId, Edge, Function};
 
 #[derive(Default)]
 pub struct Flow {
     /// The reachable blocks, each after those that dominate it. Once loops are found, each is in one piece.
     pub order: Vec<BlockId>,
+    /// The edges between those blocks, from when loops are found until registers are allocated.
+    pub cfg: Cfg,
     blocks: Vec<BlockFlow>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct BlockFlow {
+    /// How many edges lead to it.
     pub predecessors: u32,
     /// How many instructions at the end count as one for the allocator, because any of them may leave.
     pub tail: u32,
@@ -44,6 +51,12 @@ impl Flow {
     pub fn new_block(&mut self, function: &mut Function) -> BlockId {
         self.blocks.push(BlockFlow::default());
         function.new_block()
+    }
+
+    /// Makes `cfg` agree with the blocks' edges and positions.
+    fn build_cfg(&mut self, function: &Function) {
+        let number = |edge: &Edge| BlockNumber(self.blocks[edge.target.index()].position);
+        self.cfg.build(self.order.iter().map(|&block| function.edges_of(block).iter().map(number)));
     }
 
     pub fn in_loop(&self, block: BlockId, header: BlockId) -> bool {

@@ -1,10 +1,10 @@
 //! Where each slot, spill and saved register lies.
 
 use dag_core::id::{ClassId, RegId};
-use regalloc2::PRegSet;
 
 use super::Needs;
 use crate::mir::{Function, Probes, Slot, SlotId};
+use crate::register::RegSet;
 use crate::target::TargetMachine;
 
 /// Offsets are 32-bit immediates, with room to spare for the arguments above the frame.
@@ -41,7 +41,7 @@ impl Frame {
         machine: &TargetMachine,
         function: &Function,
         needs: Needs,
-        written: PRegSet,
+        written: RegSet,
         spill_size: u64,
     ) -> Result<(), String> {
         let frame = &machine.description.frame;
@@ -88,7 +88,7 @@ impl Frame {
     }
 
     /// Gives the depth below the last of them.
-    fn place_saves(&mut self, machine: &TargetMachine, function: &Function, written: PRegSet) -> u64 {
+    fn place_saves(&mut self, machine: &TargetMachine, function: &Function, written: RegSet) -> u64 {
         let (description, needs) = (machine.description, self.needs);
         let frame = &description.frame;
         let word = i64::from(description.pointer.bytes());

@@ -1,9 +1,9 @@
 //! What is settled about a frame before registers are allocated.
 
 use dag_core::id::RegId;
-use regalloc2::PRegSet;
 
 use crate::mir::{FramePointerUse, FrameRequest, Function, Inst, Opcode, Operand, Slot};
+use crate::register::RegSet;
 use crate::target::TargetMachine;
 
 #[derive(Clone, Copy, Default)]
@@ -22,7 +22,7 @@ pub struct Needs {
     /// The register that points to the locals, if neither the stack pointer nor the frame pointer can.
     pub base_pointer: Option<RegId>,
     /// The registers that the allocator must leave alone.
-    pub reserved: PRegSet,
+    pub reserved: RegSet,
     pub split_stack: bool,
     /// It may leave through `llvm.eh.return`.
     pub eh_return: bool,
@@ -96,7 +96,7 @@ impl Needs {
         let (description, frame) = (machine.description, &machine.description.frame);
         let is_set_aside =
             |register| machine.preg(register).is_some_and(|preg| function.reserved.contains(preg));
-        let mut set_aside = function.reserved.into_iter().map(|preg| machine.register(preg));
+        let mut set_aside = function.reserved.iter().map(|preg| machine.register(preg));
         let needed = set_aside.find(|&register| {
             register == frame.frame_pointer && self.frame_pointer || is_demanded(machine, function, register)
         });
@@ -116,7 +116,7 @@ impl Needs {
                     "an instruction needs the register `{name}`, which points to the stack frame"
                 ));
             }
-            self.reserved.union_from(machine.set_of([&frame.frame_pointer]));
+            self.reserved |= machine.set_of([&frame.frame_pointer]);
         }
         if self.dynamic && self.realign.is_some() {
             let others = description[machine.pointer_class].order.iter().rev();
@@ -131,7 +131,7 @@ impl Needs {
             };
             self.base_pointer =
                 Some(candidates.find(is_free).ok_or("no register is left to point to the stack frame")?);
-            self.reserved.union_from(machine.set_of(&self.base_pointer));
+            self.reserved |= machine.set_of(&self.base_pointer);
         }
         Ok(())
     }

@@ -268,7 +268,7 @@ impl Context<'_> {
         });
         let calls = self.machine.info(inst).is_some_and(|info| info.calls);
         let convention = if calls { site.unwrap_or(0) } else { self.function.convention };
-        let lost = self.machine.call_clobbers[usize::from(convention)].into_iter();
+        let lost = self.machine.call_clobbers[usize::from(convention)].iter();
         lost.fold(0, |set, preg| set | bit(self.machine.register(preg)))
             & !bit(self.machine.description.frame.return_address)
     }

@@ -9,6 +9,7 @@ use super::{
     FrameRequest, InlineAsm, Inst, JumpTable, LandingPad, LocalSymbol, Opcode, Operand, Probes, Run, Slot,
     SourceMap,
 };
+use crate::register::RegSet;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
@@ -53,7 +54,7 @@ pub struct Function {
     pub entry_values: Vec<(EntryValueId, VReg)>,
     pub mode: dag_core::Mode,
     /// The registers that are allocated in other functions, but that this one's features set aside.
-    pub reserved: regalloc2::PRegSet,
+    pub reserved: RegSet,
     /// An index into the description's `conventions`.
     pub convention: u8,
     /// The bytes that calls need at the bottom of the frame.

@@ -1,8 +1,7 @@
 //! Remembers which constants the registers hold, along paths without joins, so that none is made twice.
 
-use regalloc2::{PReg, PRegSet};
-
 use crate::mir::{Function, Inst, Operand, Run};
+use crate::register::{PReg, RegSet};
 use crate::target::TargetMachine;
 
 #[derive(Default)]
@@ -32,7 +31,11 @@ impl Constants {
     }
 
     #[inline]
-    pub fn forget(&mut self, registers: PRegSet) {
+    pub fn forget(&mut self, written: PReg) {
+        self.held.retain(|&(preg, _)| preg != written);
+    }
+
+    pub fn forget_all(&mut self, registers: &RegSet) {
         self.held.retain(|&(preg, _)| !registers.contains(preg));
     }
 
@@ -51,7 +54,7 @@ impl Constants {
             .held
             .iter()
             .any(|(held, by)| *held == preg && by.opcode == inst.opcode && inputs(by) == inputs(&inst));
-        self.forget(PRegSet::empty().with(preg));
+        self.forget(preg);
         self.held.push((preg, inst));
         !is_there
     }

@@ -1,59 +1,66 @@
-//! Register allocation: stating the problem, solving it, and writing the answer into the function.
+//! Register allocation. `problem` states what a function needs, `solver` finds a `solution`, `checker` judges it in a
+//! debug build, and `rewrite` writes it into the function.
 
+mod checker;
 mod constants;
 mod problem;
 mod rewrite;
+mod solution;
 mod solver;
 
-use regalloc2::{MachineEnv, PRegSet, RegAllocError};
-
 pub use self::constants::Constants;
-pub use self::problem::{Problem, SPILL_UNIT};
-pub use self::rewrite::Rewriter;
-pub use self::solver::Answer;
+use self::problem::{Problem, SPILL_UNIT};
+use self::rewrite::{Allocated, Rewriter};
+use self::solution::Solution;
 use self::solver::Solver;
+use crate::flow::Flow;
+use crate::frame::{Frame, Needs};
 use crate::mir::Function;
-use crate::target::{BANKS, TargetMachine};
-
-/// The checker takes time and space for each register in each block.
-const MAX_CHECKED: usize = 2000;
+use crate::target::TargetMachine;
 
 #[derive(Default)]
 pub struct Allocator {
+    problem: Problem,
     solver: Solver,
+    solution: Solution,
+    rewriter: Rewriter,
 }
 
 impl Allocator {
-    /// Gives each operand a register outside `reserved`, those that need no saving first.
-    pub fn allocate(
+    /// Gives each value a register or a spill slot, lays out the frame, and rewrites the function to match.
+    pub fn run(
         &mut self,
         machine: &TargetMachine,
-        problem: &Problem,
-        function: &Function,
-        reserved: PRegSet,
-    ) -> Result<&Answer, RegAllocError> {
-        let available = machine.allocatable & reserved.invert();
-        let mut volatile = machine.call_clobbers[usize::from(function.convention)];
-        if let Some(return_address) = machine.preg(machine.description.frame.return_address) {
-            volatile.remove(return_address);
+        function: &mut Function,
+        flow: &Flow,
+        frame: &mut Frame,
+    ) -> Result<(), String> {
+        let Allocator { problem, solver, solution, rewriter } = self;
+        let needs = Needs::of(machine, function)?;
+        problem.state(machine, function, flow, needs.reserved);
+        solver
+            .solve(problem, &flow.cfg, function.mode.optimize, solution)
+            .ok_or("an instruction needs more registers than there are")?;
+        if cfg!(debug_assertions)
+            && let Err(error) = checker::check(problem, &flow.cfg, &machine.units, solution)
+        {
+            panic!("the register allocation is wrong: {error:?}");
         }
-        let answer = self.solver.solve(problem, available, volatile, function.mode.optimize)?;
-        if cfg!(debug_assertions) && regalloc2::Function::num_insts(problem) <= MAX_CHECKED {
-            check(problem, available, answer);
+        let allocated = Allocated { problem, solution };
+        let spill_size = solution.spill_units as u64 * u64::from(SPILL_UNIT);
+        frame.lay_out(machine, function, needs, allocated.written(), spill_size)?;
+        rewriter.run(machine, function, flow, frame, allocated)?;
+        if function.is_huge() {
+            (*problem, *solver, *rewriter, solution.allocations) = Default::default();
         }
-        Ok(answer)
+        Ok(())
     }
-}
 
-fn check(problem: &Problem, available: PRegSet, answer: &Answer) {
-    let in_bank = |bank| available.into_iter().filter(|preg| preg.class() == bank).collect();
-    let environment = MachineEnv {
-        preferred_regs_by_class: BANKS.map(in_bank),
-        non_preferred_regs_by_class: [PRegSet::empty(); 3],
-        scratch_by_class: [None; 3],
-        fixed_stack_slots: Vec::new(),
-    };
-    let mut checker = regalloc2::checker::Checker::new(problem, &environment);
-    checker.prepare(&answer.output);
-    checker.run().expect("the allocation keeps every value");
+    /// How many moves of each kind the last function got.
+    pub fn counts(&self) -> [(&'static str, usize); 3] {
+        let moves = &self.solution.moves;
+        let spills = moves.iter().filter(|it| it.to.as_slot().is_some()).count();
+        let reloads = moves.iter().filter(|it| it.from.as_slot().is_some()).count();
+        [("spills", spills), ("reloads", reloads), ("moves", moves.len() - spills - reloads)]
+    }
 }

@@ -2,14 +2,15 @@
 //! pseudo-instructions but inline assembly. The arguments and results of calls keep their `Fixed` operands.
 
 use dag_core::description::Control;
-use dag_core::id::{ClassId, InstId, RegId};
-use regalloc2::{Allocation, Edit, Function as _, OperandKind, Output, PRegSet, ProgPoint};
+use dag_core::id::{InstId, RegId};
 
 use super::constants::Constants;
-use super::{Answer, Problem, SPILL_UNIT};
-use crate::flow::Flow;
+use super::problem::{Problem, SPILL_UNIT};
+use super::solution::{Allocation, Move, Point, Solution};
+use crate::flow::{BlockNumber, Flow};
 use crate::frame::{Code, Frame};
 use crate::mir::{Function, Inst, Opcode, Operand, Run};
+use crate::register::RegSet;
 use crate::target::TargetMachine;
 
 /// Spills and far offsets can multiply the size of a function. Laying out and printing so many takes about 1 GB.
@@ -25,7 +26,6 @@ pub struct Rewriter {
 struct Pass<'a> {
     machine: &'a TargetMachine<'a>,
     function: &'a mut Function,
-
     frame: &'a Frame,
     constants: &'a mut Constants,
     allocations: std::slice::Iter<'a, Allocation>,
@@ -34,20 +34,24 @@ struct Pass<'a> {
     second_returns: i64,
 }
 
-impl Problem {
-    /// The registers that the allocated function changes, apart from those in which it only leaves.
-    pub fn written(&self, output: &Output) -> PRegSet {
-        let mut written = self.clobbered();
+/// A problem with its solution.
+#[derive(Clone, Copy)]
+pub struct Allocated<'a> {
+    pub problem: &'a Problem,
+    pub solution: &'a Solution,
+}
+
+impl Allocated<'_> {
+    /// The registers that the function changes.
+    pub fn written(self) -> RegSet {
+        let Allocated { problem, solution } = self;
+        let mut written = problem.clobbers.iter().fold(RegSet::EMPTY, |all, &set| all | set);
         // What the first instruction defines is there on entry.
-        for inst in (1..self.num_insts()).map(regalloc2::Inst::new) {
-            for (operand, allocation) in self.inst_operands(inst).iter().zip(output.inst_allocs(inst)) {
-                if let (OperandKind::Def, Some(preg)) = (operand.kind(), allocation.as_reg()) {
-                    written.add(preg);
-                }
-            }
-        }
-        let moved = output.edits.iter().filter_map(|(_, Edit::Move { to, .. })| to.as_reg());
-        moved.fold(written, PRegSet::with)
+        let operands = problem.operands.iter().zip(&solution.allocations).skip(problem.operands_of(0).len());
+        let results = operands.filter(|(operand, _)| !operand.is_use()).map(|(_, &place)| place);
+        let places = results.chain(solution.moves.iter().map(|it| it.to));
+        places.filter_map(Allocation::as_register).for_each(|preg| written.insert(preg));
+        written
     }
 }
 
@@ -58,18 +62,18 @@ impl Rewriter {
         function: &mut Function,
         flow: &Flow,
         frame: &Frame,
-        (problem, Answer { output, classes }): (&Problem, &Answer),
+        Allocated { problem, solution }: Allocated,
     ) -> Result<(), String> {
         std::mem::swap(&mut self.insts, &mut function.insts);
         function.insts.clear();
         self.constants.start_function();
-        let (constants, allocations) = (&mut self.constants, output.allocs.iter());
+        let (constants, allocations) = (&mut self.constants, solution.allocations.iter());
         let mut pass =
             Pass { machine, function, frame, constants, allocations, last_copy: None, second_returns: 0 };
-        let mut edits = output.edits.iter().zip(classes).peekable();
+        let mut moves = solution.moves.iter().peekable();
         let mut number = 0;
         for (position, &block) in flow.order.iter().enumerate() {
-            let predecessors = problem.block_preds(regalloc2::Block::new(position));
+            let predecessors = flow.cfg.predecessors(BlockNumber::new(position));
             pass.constants.start_block(if let [only] = predecessors { Some(only.index()) } else { None });
             pass.last_copy = None;
             let start = pass.function.insts.len() as u32;
@@ -77,13 +81,12 @@ impl Rewriter {
             let tail = insts.len() - flow[block].tail as usize;
             for (at, &inst) in insts.iter().enumerate() {
                 if at == tail || at < tail && inst.opcode != Opcode::Removed {
-                    let inst = regalloc2::Inst::new(number);
-                    while let Some(((_, Edit::Move { from, to }), &class)) =
-                        edits.next_if(|it| it.0.0 <= ProgPoint::before(inst))
-                    {
-                        pass.add_move(*from, *to, class)?;
+                    while let Some(&step) = moves.next_if(|it| it.point <= Point::before(number)) {
+                        pass.add_move(step)?;
                     }
-                    pass.constants.forget(problem.inst_clobbers(inst));
+                    if let Some(clobbers) = problem.clobbers_of(number) {
+                        pass.constants.forget_all(clobbers);
+                    }
                     number += 1;
                 }
                 if inst.opcode != Opcode::Removed && !(at < tail && pass.add_constant(inst)) {
@@ -109,15 +112,18 @@ impl Pass<'_> {
     }
 
     fn place(&self, slot: Allocation) -> (RegId, i64) {
-        self.frame.locate_spill(self.machine, slot.index() as i64 * i64::from(SPILL_UNIT))
+        let offset = slot.as_slot().expect("what is in no register is in a slot");
+        self.frame.locate_spill(self.machine, offset as i64 * i64::from(SPILL_UNIT))
     }
 
-    fn add_move(&mut self, from: Allocation, to: Allocation, class: ClassId) -> Result<(), String> {
-        let machine = self.machine;
-        self.constants.forget(to.as_reg().into_iter().collect());
+    fn add_move(&mut self, Move { from, to, width, .. }: Move) -> Result<(), String> {
+        let (machine, class) = (self.machine, width.class);
+        if let Some(preg) = to.as_register() {
+            self.constants.forget(preg);
+        }
         match (
-            from.as_reg().map(|preg| machine.register(preg)),
-            to.as_reg().map(|preg| machine.register(preg)),
+            from.as_register().map(|preg| machine.register(preg)),
+            to.as_register().map(|preg| machine.register(preg)),
         ) {
             (Some(source), Some(target)) => {
                 self.code().copy(class, target, source);
@@ -142,7 +148,8 @@ impl Pass<'_> {
         if !Constants::is_made_by(self.machine, self.function, &inst) {
             return false;
         }
-        let preg = self.allocations.next().and_then(|it| it.as_reg()).expect("every result has a register");
+        let preg =
+            self.allocations.next().and_then(|it| it.as_register()).expect("every result has a register");
         self.function.operands[inst.operands.start as usize] = Operand::Reg(self.machine.register(preg));
         if self.constants.fill(self.function, preg, inst) {
             self.function.insts.push(inst);
@@ -212,12 +219,12 @@ impl Pass<'_> {
                 }
                 _ if operand.used().or(operand.defined()).is_some() => {
                     let allocation = self.allocations.next().expect("every register has an allocation");
-                    let Some(preg) = allocation.as_reg() else {
+                    let Some(preg) = allocation.as_register() else {
                         spilled = Some((at, *allocation));
                         continue;
                     };
                     if operand.defined().is_some() {
-                        self.constants.forget(PRegSet::empty().with(preg));
+                        self.constants.forget(preg);
                     }
                     if !matches!(operand, Operand::FixedUse(..) | Operand::FixedDef(..)) {
                         self.function.operands[at] = Operand::Reg(self.machine.register(preg));
@@ -297,9 +304,9 @@ impl Pass<'_> {
         };
         let convention =
             operands.iter().find_map(|it| if let Operand::Call(site) = it { Some(site) } else { None });
-        let clobbered = machine.call_clobbers[convention.map_or(0, |site| site.convention.into())]
-            & frame.needs.reserved.invert();
-        let words = clobbered.into_iter().filter(|preg| preg.class() == machine.bank(machine.pointer_class));
+        let clobbered =
+            machine.call_clobbers[convention.map_or(0, |site| site.convention.into())] - frame.needs.reserved;
+        let words = clobbered.iter().filter(|preg| preg.bank() == machine.bank(machine.pointer_class));
         let spare = words.map(|preg| machine.register(preg)).find(|&register| !named(register));
         let spare = spare.ok_or("a call that returns twice leaves no register free")?;
         if machine.info(&call).is_none_or(|info| info.control == Control::TailCall) {

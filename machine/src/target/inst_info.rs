@@ -3,10 +3,10 @@
 use dag_core::description::{Control, Inst, Param, ParamKind};
 use dag_core::op::{Behaviour, Op};
 use dag_core::rule::{Meaning, Node, Term};
-use regalloc2::PRegSet;
 
 use super::TargetMachine;
 use super::memory_forms::MemoryForm;
+use crate::register::RegSet;
 
 /// The intrinsic behind `__builtin_setjmp`.
 const SET_JUMP: &str = "llvm.eh.sjlj.setjmp";
@@ -30,7 +30,8 @@ pub struct InstInfo {
     pub links: bool,
     /// Some parameter is fixed to a reserved register.
     pub fixes_reserved: bool,
-    pub clobbers: PRegSet,
+    pub clobbers: RegSet,
+    pub has_clobbers: bool,
     pub reads_states: u32,
     pub writes_states: u32,
     /// All of its results are states.
@@ -57,12 +58,12 @@ impl InstInfo {
         let returns_twice = inst.implements.as_deref() == Some(SET_JUMP);
         let implied = match () {
             () if returns_twice => {
-                machine.allocatable & machine.set_of([&machine.description.frame.frame_pointer]).invert()
+                machine.allocatable - machine.set_of([&machine.description.frame.frame_pointer])
             }
             () if inst.calls => machine.call_clobbers[0],
-            () => PRegSet::empty(),
+            () => RegSet::EMPTY,
         };
-        let clobbers = machine.set_of(&inst.clobbers) | implied;
+        let clobbers = machine.overlapping(&inst.clobbers) | implied;
         let calls = inst.calls || inst.control == Control::Call || returns_twice;
         let pure = !inst.has_effect && !inst.reads_memory && inst.control == Control::Continues;
         let mut may_trap = false;
@@ -89,7 +90,7 @@ impl InstInfo {
             pure,
             speculable: pure && !may_trap && !calls,
             constrained: !inst.temps.is_empty()
-                || clobbers != PRegSet::empty()
+                || !clobbers.is_empty()
                 || inst.control == Control::TailCall
                 || inst.params().any(|param| param.fixed.is_some() || param.tied.is_some() || param.early),
             limited: with_parts(machine, inst.params())
@@ -97,6 +98,7 @@ impl InstInfo {
             links: inst.clobbers.contains(&machine.description.frame.return_address),
             fixes_reserved: inst.params().any(|param| param.fixed.is_some_and(|r| machine.preg(r).is_none())),
             clobbers,
+            has_clobbers: !clobbers.is_empty(),
             reads_states: with_parts(machine, &inst.ins).fold(0, |states, kind| {
                 if let ParamKind::State(state) = kind { states | 1 << state.0 } else { states }
             }),

@@ -10,12 +10,10 @@ use dag_core::id::{BlockId, ClassId, FormId, ImmId, InstId, RegId};
 use dag_core::op::Op;
 use dag_core::rule::{Step, Term};
 use dag_core::{Mode, Target};
-use regalloc2::{PReg, PRegSet, RegClass};
 
 pub use self::inst_info::InstInfo;
 use crate::mir::{Inst, Opcode, Operand, Run, VReg};
-
-pub const BANKS: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
+use crate::register::{BankId, Mask, PReg, RegSet, Unit, Units};
 
 /// Most frames are smaller than this.
 const NEAR: i64 = 512;
@@ -26,9 +24,10 @@ pub struct TargetMachine<'a> {
     /// With the features of the module as a whole.
     pub mode: Mode,
     pub pointer_class: ClassId,
-    pub allocatable: PRegSet,
+    pub allocatable: RegSet,
+    pub units: Units,
     /// For each convention, the allocatable registers that a call overwrites.
-    pub call_clobbers: Vec<PRegSet>,
+    pub call_clobbers: Vec<RegSet>,
     pub trap: Option<InstId>,
     pub has_delay_slots: bool,
     /// The least that any branch reaches.
@@ -36,12 +35,12 @@ pub struct TargetMachine<'a> {
     /// For each form, how many offsets from 0 up are known to fit it.
     near: Vec<i64>,
     /// For each class, a bit for each of its registers, by the allocator's numbers.
-    class_masks: Vec<u64>,
+    class_masks: Vec<Mask>,
     insts: Vec<InstInfo>,
     /// The registers that have guards.
     guarded: Vec<RegId>,
     physical: Vec<Option<PReg>>,
-    registers: [RegId; PReg::NUM_INDEX],
+    registers: [RegId; PReg::COUNT],
     class_bytes: Vec<u32>,
 }
 
@@ -77,14 +76,15 @@ impl<'a> TargetMachine<'a> {
     pub fn new(target: &'a Target, mode: Mode) -> Self {
         let description = &target.description;
         let mut physical = vec![None; description.registers.len()];
-        let mut registers = [RegId(0); PReg::NUM_INDEX];
-        let mut allocatable = PRegSet::empty();
-        for (&class, bank) in description.banks.iter().zip(BANKS) {
-            for (position, &register) in description[class].order.iter().enumerate().take(PReg::MAX) {
-                let preg = PReg::new(position, bank);
+        let mut registers = [RegId(0); PReg::COUNT];
+        let (mut allocatable, mut units) = (RegSet::EMPTY, Units::default());
+        for (bank, &class) in description.banks.iter().enumerate() {
+            for (&register, number) in description[class].order.iter().zip(0..Mask::BITS as u8) {
+                let preg = PReg::new(BankId::new(bank), number);
                 physical[register.index()] = Some(preg);
                 registers[preg.index()] = register;
-                allocatable.add(preg);
+                allocatable.insert(preg);
+                units.add(preg, units_of(description, register));
             }
         }
         let bytes = |class: &dag_core::description::RegClass| class.types.iter().map(|ty| ty.bytes()).max();
@@ -94,6 +94,7 @@ impl<'a> TargetMachine<'a> {
             mode,
             pointer_class: description.class_of(description.pointer).unwrap_or(ClassId(0)),
             allocatable,
+            units,
             call_clobbers: Vec::new(),
             trap: description.insts.iter().position(is_trap).map(InstId::new),
             has_delay_slots: description.insts.iter().any(|inst| inst.delay_slot),
@@ -115,11 +116,10 @@ impl<'a> TargetMachine<'a> {
         };
         for convention in &description.conventions {
             let saved = convention.saved.iter().filter(|&&saved| saved != description.frame.return_address);
-            machine.call_clobbers.push(machine.set_of(saved).invert() & allocatable);
+            machine.call_clobbers.push(allocatable - machine.set_of(saved));
         }
-        let mask = |class: &dag_core::description::RegClass| {
-            machine.set_of(&class.order).into_iter().fold(0, |mask, preg| mask | 1 << preg.hw_enc())
-        };
+        let mask =
+            |class: &dag_core::description::RegClass| machine.set_of(&class.order).mask(BankId(class.bank));
         machine.class_masks = description.classes.iter().map(mask).collect();
         machine.insts = description.insts.iter().map(|inst| InstInfo::new(&machine, inst)).collect();
         // These move a value to or from a place that no operand shows, so they are needed even if it is not.
@@ -151,13 +151,23 @@ impl<'a> TargetMachine<'a> {
         self.registers[preg.index()]
     }
 
-    pub fn set_of<'r>(&self, registers: impl IntoIterator<Item = &'r RegId>) -> PRegSet {
-        let pregs = registers.into_iter().filter_map(|&register| self.preg(register));
-        pregs.fold(PRegSet::empty(), PRegSet::with)
+    pub fn set_of<'r>(&self, registers: impl IntoIterator<Item = &'r RegId>) -> RegSet {
+        registers.into_iter().filter_map(|&register| self.preg(register)).collect()
+    }
+
+    /// The allocatable registers that change when these are written, whether or not these are allocatable.
+    pub fn overlapping(&self, registers: &[RegId]) -> RegSet {
+        let units = registers.iter().flat_map(|&register| units_of(self.description, register));
+        units.flat_map(|unit| self.units.owners(unit)).copied().collect()
+    }
+
+    /// The registers that a function of this convention may use without saving them.
+    pub fn caller_saved(&self, convention: u8) -> RegSet {
+        self.call_clobbers[usize::from(convention)] - self.set_of([&self.description.frame.return_address])
     }
 
     /// The registers whose guards fail.
-    pub fn reserved_in(&self, mode: Mode) -> PRegSet {
+    pub fn reserved_in(&self, mode: Mode) -> RegSet {
         self.set_of(self.guarded.iter().filter(|&&id| !self.target.holds(&self.description[id].guard, mode)))
     }
 
@@ -167,8 +177,8 @@ impl<'a> TargetMachine<'a> {
     }
 
     #[inline]
-    pub fn bank(&self, class: ClassId) -> RegClass {
-        BANKS[usize::from(self.description[class].bank)]
+    pub fn bank(&self, class: ClassId) -> BankId {
+        BankId(self.description[class].bank)
     }
 
     /// The size and alignment of a spilled register.
@@ -192,14 +202,14 @@ impl<'a> TargetMachine<'a> {
     }
 
     /// The registers of which a callee preserves only a part.
-    pub fn partly_saved(&self, convention: u8) -> PRegSet {
+    pub fn partly_saved(&self, convention: u8) -> RegSet {
         let described = &self.description.conventions[usize::from(convention)];
         let is_cut = |&&register: &&RegId| {
             self.class_bytes(self.saved_class(convention, register))
                 < self.class_bytes(self.whole_class(register))
         };
         if described.saved_as.is_empty() {
-            PRegSet::empty()
+            RegSet::EMPTY
         } else {
             self.set_of(described.saved.iter().filter(is_cut))
         }
@@ -207,7 +217,7 @@ impl<'a> TargetMachine<'a> {
 
     /// A bit for each register that an operand of the class can be, unless that is any of its bank.
     #[inline]
-    pub fn limit(&self, class: ClassId) -> Option<u64> {
+    pub fn limit(&self, class: ClassId) -> Option<Mask> {
         self.description[class].is_partial.then(|| self.class_masks[class.index()])
     }
 
@@ -300,6 +310,11 @@ impl<'a> TargetMachine<'a> {
     pub fn info(&self, inst: &Inst) -> Option<&InstInfo> {
         if let Opcode::Target(id) = inst.opcode { Some(&self[id]) } else { None }
     }
+}
+
+/// Each register that has no parts is a unit.
+fn units_of(description: &Description, register: RegId) -> impl Iterator<Item = Unit> {
+    description.units(register).into_iter().map(|part| Unit(part.0))
 }
 
 fn is_trap(inst: &dag_core::description::Inst) -> bool {

@@ -2,66 +2,60 @@
 
 use dag_core::description::{Control, Param};
 use dag_core::id::InstId;
-use regalloc2::{OperandConstraint as Constraint, OperandKind as Kind, OperandPos as Timing, PReg, PRegSet};
 use smallvec::SmallVec;
 
-use super::limits::Limits;
-use super::{InstEntry, Problem};
-use crate::mir::{Function, Inst, Opcode, Operand, Run, skip_operand};
-use crate::regalloc::solver::mask_of;
-use crate::target::{BANKS, TargetMachine};
+use super::limits::{Limits, Starts};
+use super::{Access, Constraint, InstEntry, NO_CLOBBERS, Operand, Problem, Timing};
+use crate::mir::{self, Function, Inst, Opcode, Run, skip_operand};
+use crate::register::{PReg, RegSet};
+use crate::target::TargetMachine;
+
+/// How many of the latest sets of clobbers are searched for an equal one. A function's calls come in only a few kinds.
+const RECENT_CLOBBERS: usize = 8;
 
 impl Problem {
+    /// Adds a group of machine instructions as one instruction of the problem.
     #[inline]
-    pub(super) fn add_inst(
-        &mut self,
-        machine: &TargetMachine,
-        function: &Function,
-        group: &[Inst],
-    ) -> &mut InstEntry {
+    pub(super) fn add_inst(&mut self, machine: &TargetMachine, function: &Function, group: &[Inst]) {
         let start = self.operands.len();
-        let (mut clobbers, mut calls) = (PRegSet::empty(), false);
+        let (mut clobbers, mut calls) = (None, false);
+        let mut clobber = |set: RegSet| *clobbers.get_or_insert(RegSet::EMPTY) |= set;
         for inst in group.iter().filter(|inst| inst.opcode != Opcode::Removed) {
             let first = self.operands.len();
-            let operands = function.operands_of(inst);
+            let (operands, starts) = (function.operands_of(inst), Starts { group: start, inst: first });
             let convention = self.add_operands(machine, function, operands, first - start);
             match inst.opcode {
                 Opcode::Target(id) => {
                     let info = &machine[id];
                     if info.constrained {
                         self.constrain(machine, id, operands, first, first - start);
-                        clobbers.union_from(info.clobbers);
+                        if info.has_clobbers {
+                            clobber(info.clobbers);
+                        }
                     }
-                    if !info.memory_forms.is_empty() && info.clobbers == PRegSet::empty() && group.len() == 1
-                    {
+                    if !info.memory_forms.is_empty() && !info.has_clobbers && group.len() == 1 {
                         self.allow_slots(machine, id, operands, first);
                     }
                     if info.limited {
                         let classes = machine.description[id].params().map(Limits::class_of);
-                        self.limits.add(machine, classes, operands, &self.operands, (start, first));
+                        self.limits.add(machine, classes, operands, &self.operands, starts);
                     }
                     if info.calls {
                         calls = true;
-                        clobbers.union_from(partly_lost(machine, function.convention, convention));
+                        clobber(partly_lost(machine, function.convention, convention));
                     }
                     match info.control {
-                        Control::Call => clobbers.union_from(machine.call_clobbers[usize::from(convention)]),
+                        Control::Call => clobber(machine.call_clobbers[usize::from(convention)]),
                         Control::TailCall => self.keep_callee_out_of_saved(machine, function, first),
-                        _ if info.clobbers != PRegSet::empty() => self.read_late(first, first - start),
+                        _ if info.has_clobbers => self.read_late(first, first - start),
                         _ => {}
                     }
                 }
                 Opcode::InlineAsm(index) => {
                     let asm = &function.inline_asm[index as usize];
-                    self.limits.add(
-                        machine,
-                        asm.classes.iter().copied(),
-                        operands,
-                        &self.operands,
-                        (start, first),
-                    );
+                    self.limits.add(machine, asm.classes.iter().copied(), operands, &self.operands, starts);
                     if !asm.clobbers.is_empty() {
-                        clobbers.union_from(machine.set_of(&asm.clobbers));
+                        clobber(machine.overlapping(&asm.clobbers));
                         self.read_late(first, first - start);
                     }
                 }
@@ -70,29 +64,27 @@ impl Problem {
                     let adds =
                         machine.description.frame.add.iter().flat_map(|&id| machine.description[id].params());
                     for class in adds.filter_map(Limits::class_of) {
-                        self.limits.add(machine, [Some(class)], operands, &self.operands, (start, first));
+                        self.limits.add(machine, [Some(class)], operands, &self.operands, starts);
                     }
                 }
                 _ => {}
             }
         }
-        let mut index = 0;
-        if clobbers != PRegSet::empty() {
-            for operand in &self.operands[start..] {
-                if let (Kind::Def, Constraint::FixedReg(preg)) = (operand.kind(), operand.constraint()) {
-                    clobbers.remove(preg);
-                }
-            }
-            // Calls come in a few kinds.
-            let recent = self.clobbers.iter().enumerate().rev().take(8).find(|(_, set)| **set == clobbers);
-            index = recent.map_or(self.clobbers.len(), |(index, _)| index) as u32;
-            if index as usize == self.clobbers.len() {
-                self.clobbers.push(clobbers);
-                self.clobber_masks.push(BANKS.map(|bank| mask_of(clobbers, bank)));
-            }
-        }
+        let clobbers = clobbers.as_mut().map_or(NO_CLOBBERS, |clobbers| self.add_clobbers(clobbers, start));
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
-        self.insts.push_mut(InstEntry { operands, clobbers: index, calls, branches: false, returns: false })
+        self.insts.push(InstEntry { operands, clobbers, calls });
+    }
+
+    /// Stores the clobbers of the instruction whose operands begin at `start`, leaving out its fixed results.
+    fn add_clobbers(&mut self, clobbers: &mut RegSet, start: usize) -> u32 {
+        let results = self.operands[start..].iter().filter(|operand| !operand.is_use());
+        results.filter_map(fixed_register).for_each(|preg| clobbers.remove(preg));
+        let mut recent = self.clobbers.iter().enumerate().rev().take(RECENT_CLOBBERS);
+        if let Some((index, _)) = recent.find(|(_, set)| *set == clobbers) {
+            return index as u32;
+        }
+        self.clobbers.push(*clobbers);
+        self.clobbers.len() as u32 - 1
     }
 
     /// Adds the operands as they are marked, after `earlier` others of the group. Gives the callee's convention.
@@ -101,35 +93,45 @@ impl Problem {
         &mut self,
         machine: &TargetMachine,
         function: &Function,
-        operands: &[Operand],
+        operands: &[mir::Operand],
         earlier: usize,
     ) -> u8 {
-        let fixed = |register| machine.preg(register).map_or(Constraint::Reg, Constraint::FixedReg);
+        let fixed = |register| {
+            machine.preg(register).map_or(Constraint::Register, |it| Constraint::Fixed(it.number()))
+        };
         let mut convention = 0;
         for &operand in operands {
-            let (vreg, constraint, kind, timing) = match operand {
-                Operand::Use(vreg) => (vreg, Constraint::Reg, Kind::Use, Timing::Early),
-                Operand::Def(vreg) => (vreg, Constraint::Reg, Kind::Def, Timing::Late),
-                Operand::FixedUse(vreg, register) => (vreg, fixed(register), Kind::Use, Timing::Early),
-                Operand::FixedDef(vreg, register) => (vreg, fixed(register), Kind::Def, Timing::Late),
-                Operand::EarlyDef(vreg) => (vreg, Constraint::Reg, Kind::Def, Timing::Early),
-                Operand::TiedDef(vreg, input) => {
+            let (vreg, constraint, access, timing) = match operand {
+                mir::Operand::Use(vreg) => (vreg, Constraint::Register, Access::Use, Timing::Early),
+                mir::Operand::Def(vreg) => (vreg, Constraint::Register, Access::Def, Timing::Late),
+                mir::Operand::FixedUse(vreg, register) => (vreg, fixed(register), Access::Use, Timing::Early),
+                mir::Operand::FixedDef(vreg, register) => (vreg, fixed(register), Access::Def, Timing::Late),
+                mir::Operand::EarlyDef(vreg) => (vreg, Constraint::Register, Access::Def, Timing::Early),
+                mir::Operand::TiedDef(vreg, input) => {
                     let constraint = match operands[usize::from(input)] {
-                        Operand::FixedUse(_, register) => fixed(register),
-                        _ => Constraint::Reuse(earlier + registers_in(&operands[..usize::from(input)])),
+                        mir::Operand::FixedUse(_, register) => fixed(register),
+                        _ => self.tie_to(earlier + registers_in(&operands[..usize::from(input)])),
                     };
-                    (vreg, constraint, Kind::Def, Timing::Late)
+                    (vreg, constraint, Access::Def, Timing::Late)
                 }
-                Operand::Call(site) => {
+                mir::Operand::Call(site) => {
                     convention = site.convention;
                     continue;
                 }
                 _ => continue,
             };
-            let name = self.name(machine, function, vreg);
-            self.operands.push(regalloc2::Operand::new(name, constraint, kind, timing));
+            let value = self.value_of(machine, function, vreg);
+            self.operands.push(Operand { value, constraint, access, timing });
         }
         convention
+    }
+
+    /// The constraint that ties the next operand to an input. One that is too far on to name makes allocation fail.
+    fn tie_to(&mut self, input: usize) -> Constraint {
+        u8::try_from(input).map(Constraint::Tied).unwrap_or_else(|_| {
+            self.limits.restrict(self.operands.len(), 0);
+            Constraint::Register
+        })
     }
 
     /// Applies what the description says about fixed, tied and early registers.
@@ -137,7 +139,7 @@ impl Problem {
         &mut self,
         machine: &TargetMachine,
         id: InstId,
-        operands: &[Operand],
+        operands: &[mir::Operand],
         first: usize,
         earlier: usize,
     ) {
@@ -150,7 +152,7 @@ impl Problem {
             places.push((registers_in(&operands[at..=at]) == 1).then_some(count));
             (at, count) = (next, count + registers_in(&operands[at..next]));
         }
-        let fixed = |param: &Param| machine.preg(param.fixed?).map(Constraint::FixedReg);
+        let fixed = |param: &Param| machine.preg(param.fixed?).map(|preg| Constraint::Fixed(preg.number()));
         let first_temp = inst.outs.len() + inst.ins.len();
         let added = &mut self.operands[first..];
         let mut read_late = false;
@@ -162,17 +164,24 @@ impl Problem {
             });
             let mut constraint = fixed(param).or(input.and_then(|(input, _)| fixed(input)));
             match (constraint, input) {
-                (Some(fixed), Some((_, input))) => added[input] = changed(added[input], fixed, Timing::Early),
-                (None, Some((_, input))) => constraint = Some(Constraint::Reuse(earlier + input)),
+                (Some(fixed), Some((_, input))) => {
+                    (added[input].constraint, added[input].timing) = (fixed, Timing::Early)
+                }
+                (None, Some((_, input))) => {
+                    let input = u8::try_from(earlier + input).expect("an instruction has few parameters");
+                    constraint = Some(Constraint::Tied(input));
+                }
                 _ => {}
             }
             // A register that also brings an input in can't be taken early; the other inputs avoid it instead.
             let shared =
                 input.is_some() || param.fixed.is_some() && inst.ins.iter().any(|i| i.fixed == param.fixed);
-            let early = added[place].kind() == Kind::Def && (param.early || index >= first_temp);
+            let early = added[place].access == Access::Def && (param.early || index >= first_temp);
             read_late |= early && shared;
-            let timing = if early && !shared { Timing::Early } else { added[place].pos() };
-            added[place] = changed(added[place], constraint.unwrap_or(added[place].constraint()), timing);
+            if early && !shared {
+                added[place].timing = Timing::Early;
+            }
+            added[place].constraint = constraint.unwrap_or(added[place].constraint);
         }
         if read_late {
             self.read_late(first, earlier);
@@ -180,20 +189,22 @@ impl Problem {
     }
 
     /// Lets the inputs that the instruction can read from memory stay in their slots.
-    fn allow_slots(&mut self, machine: &TargetMachine, id: InstId, operands: &[Operand], first: usize) {
-        for form in
-            machine[id].memory_forms.iter().filter(|form| matches!(operands[form.position], Operand::Use(_)))
+    fn allow_slots(&mut self, machine: &TargetMachine, id: InstId, operands: &[mir::Operand], first: usize) {
+        for form in machine[id]
+            .memory_forms
+            .iter()
+            .filter(|form| matches!(operands[form.position], mir::Operand::Use(_)))
         {
             let index = registers_in(&operands[..form.position]);
             let operand = self.operands[first + index];
-            let is_tied = self.operands[first..].iter().any(|it| it.constraint() == Constraint::Reuse(index));
-            let is_all_stored = form.bits <= self.widths[operand.vreg().vreg()].bits.into();
-            if operand.constraint() == Constraint::Reg
-                && operand.pos() == Timing::Early
+            let is_tied = self.operands[first..].iter().any(|it| is_tied_to(it, index));
+            let is_all_stored = form.bits <= self.widths[operand.value.index()].bits.into();
+            if operand.constraint == Constraint::Register
+                && operand.timing == Timing::Early
                 && !is_tied
                 && is_all_stored
             {
-                self.operands[first + index] = changed(operand, Constraint::Any, Timing::Early);
+                self.operands[first + index].constraint = Constraint::RegisterOrSlot;
             }
         }
     }
@@ -202,9 +213,9 @@ impl Problem {
     fn read_late(&mut self, first: usize, earlier: usize) {
         let added = &mut self.operands[first..];
         for at in 0..added.len() {
-            let reused = added.iter().any(|operand| operand.constraint() == Constraint::Reuse(earlier + at));
-            if added[at].kind() == Kind::Use && added[at].constraint() == Constraint::Reg && !reused {
-                added[at] = changed(added[at], Constraint::Reg, Timing::Late);
+            let is_tied = added.iter().any(|operand| is_tied_to(operand, earlier + at));
+            if added[at].access == Access::Use && added[at].constraint == Constraint::Register && !is_tied {
+                added[at].timing = Timing::Late;
             }
         }
     }
@@ -212,45 +223,45 @@ impl Problem {
     /// The epilogue comes before a tail call, and would overwrite a saved register.
     fn keep_callee_out_of_saved(&mut self, machine: &TargetMachine, function: &Function, first: usize) {
         let added = &mut self.operands[first..];
-        let mut free = machine.call_clobbers[usize::from(function.convention)] & function.reserved.invert();
-        machine.preg(machine.description.frame.return_address).inspect(|&preg| free.remove(preg));
-        for operand in &*added {
-            if let Constraint::FixedReg(preg) = operand.constraint() {
-                free.remove(preg);
-            }
-        }
-        for (at, operand) in added.iter_mut().enumerate().filter(|(_, it)| it.constraint() == Constraint::Reg)
+        let mut free = machine.caller_saved(function.convention) - function.reserved;
+        added.iter().filter_map(fixed_register).for_each(|preg| free.remove(preg));
+        for (at, operand) in
+            added.iter_mut().enumerate().filter(|(_, it)| it.constraint == Constraint::Register)
         {
             let suits = |preg: &PReg| {
-                preg.class() == operand.class() && self.limits.of(first + at) >> preg.hw_enc() & 1 != 0
+                preg.bank() == operand.value.bank() && self.limits.of(first + at) & preg.bit() != 0
             };
-            if let Some(preg) = free.into_iter().filter(suits).last() {
+            if let Some(preg) = free.iter().filter(suits).last() {
                 free.remove(preg);
-                *operand = changed(*operand, Constraint::FixedReg(preg), operand.pos());
+                operand.constraint = Constraint::Fixed(preg.number());
             } else {
-                self.limits.forbid(first + at);
+                self.limits.restrict(first + at, 0);
             }
         }
     }
 }
 
 /// The registers that a callee preserves only a part of, unless that is the part that the caller preserves too.
-fn partly_lost(machine: &TargetMachine, caller: u8, callee: u8) -> PRegSet {
+fn partly_lost(machine: &TargetMachine, caller: u8, callee: u8) -> RegSet {
     if caller == callee {
-        return PRegSet::empty();
+        return RegSet::EMPTY;
     }
     let differs = |&preg: &PReg| {
         let register = machine.register(preg);
         !machine.partly_saved(caller).contains(preg)
             || machine.saved_class(caller, register) != machine.saved_class(callee, register)
     };
-    machine.partly_saved(callee).into_iter().filter(differs).collect()
+    machine.partly_saved(callee).iter().filter(differs).collect()
 }
 
-fn changed(operand: regalloc2::Operand, constraint: Constraint, timing: Timing) -> regalloc2::Operand {
-    regalloc2::Operand::new(operand.vreg(), constraint, operand.kind(), timing)
+fn fixed_register(operand: &Operand) -> Option<PReg> {
+    Some(PReg::new(operand.value.bank(), operand.fixed()?))
 }
 
-fn registers_in(operands: &[Operand]) -> usize {
+fn is_tied_to(operand: &Operand, input: usize) -> bool {
+    matches!(operand.constraint, Constraint::Tied(tied) if usize::from(tied) == input)
+}
+
+fn registers_in(operands: &[mir::Operand]) -> usize {
     operands.iter().filter(|operand| operand.used().or(operand.defined()).is_some()).count()
 }

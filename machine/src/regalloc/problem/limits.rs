@@ -1,16 +1,25 @@
-//! The operands that can be only some registers of their bank. regalloc2's statement of a problem has no room for this.
+//! The operands that can be only some registers of their bank.
 
 use dag_core::description::{Param, ParamKind};
 use dag_core::id::ClassId;
-use regalloc2::OperandConstraint as Constraint;
 
-use crate::mir::Operand;
-use crate::regalloc::solver::mask_of;
+use super::operand::{Constraint, Operand};
+use crate::mir;
+use crate::register::Mask;
 use crate::target::TargetMachine;
 
 /// For each operand of the problem, as far as the last that has a limit, a bit for each register that it can be.
 #[derive(Default)]
-pub struct Limits(Vec<u64>);
+pub struct Limits(Vec<Mask>);
+
+/// Places among the operands of the problem.
+#[derive(Clone, Copy)]
+pub struct Starts {
+    /// Where those of a group of machine instructions start, which the allocator takes as one.
+    pub group: usize,
+    /// Where those of the latest instruction in the group start.
+    pub inst: usize,
+}
 
 impl Limits {
     pub fn clear(&mut self) {
@@ -23,34 +32,33 @@ impl Limits {
     }
 
     #[inline]
-    pub fn of(&self, operand: usize) -> u64 {
+    pub fn of(&self, operand: usize) -> Mask {
         self.0.get(operand).copied().unwrap_or(!0)
     }
 
-    /// Leaves an operand no register at all, so that allocation fails.
-    pub fn forbid(&mut self, operand: usize) {
+    /// Keeps an operand among these registers. If that leaves it none, allocation fails.
+    pub fn restrict(&mut self, operand: usize, registers: Mask) {
         self.0.resize(self.0.len().max(operand + 1), !0);
-        self.0[operand] = 0;
+        self.0[operand] &= registers;
     }
 
     pub fn class_of(param: &Param) -> Option<ClassId> {
         if let ParamKind::Register(class) = param.kind { Some(class) } else { None }
     }
 
-    /// Limits the operands of an instruction, given the class of each parameter. They are the last of `stated`, from
-    /// `first` on, and those of its group start at `start`.
+    /// Limits the operands of an instruction, given the class of each parameter. They are the last of `stated`.
     pub fn add(
         &mut self,
         machine: &TargetMachine,
         classes: impl IntoIterator<Item = Option<ClassId>>,
-        operands: &[Operand],
-        stated: &[regalloc2::Operand],
-        (start, first): (usize, usize),
+        operands: &[mir::Operand],
+        stated: &[Operand],
+        Starts { group: start, inst: first }: Starts,
     ) {
         let (mut classes, mut parts, mut at) = (classes.into_iter(), [].iter(), first);
         for operand in operands {
             let class = parts.next().map_or_else(|| classes.next().flatten(), Limits::class_of);
-            if let Operand::Form(form) = *operand {
+            if let mir::Operand::Form(form) = *operand {
                 parts = machine.description[form].parts.iter();
             } else if operand.used().or(operand.defined()).is_some() {
                 if let Some(limit) = class.and_then(|class| machine.limit(class)) {
@@ -66,21 +74,22 @@ impl Limits {
     }
 
     /// Gives tied operands one limit, and keeps the others out of a subset that has no registers to spare.
-    fn reconcile(&mut self, machine: &TargetMachine, stated: &[regalloc2::Operand], start: usize) {
+    fn reconcile(&mut self, machine: &TargetMachine, stated: &[Operand], start: usize) {
         let (limits, stated) = (&mut self.0[start..], &stated[start..]);
         for (at, operand) in stated.iter().enumerate() {
-            if let Constraint::Reuse(input) = operand.constraint() {
+            if let Constraint::Tied(input) = operand.constraint {
+                let input = usize::from(input);
                 limits[at] &= limits[input];
                 limits[input] = limits[at];
             }
         }
         // These two aren't available in every function.
         let frame = &machine.description.frame;
-        let available =
-            machine.allocatable & machine.set_of([&frame.frame_pointer, &frame.base_pointer]).invert();
+        let available = machine.allocatable - machine.set_of([&frame.frame_pointer, &frame.base_pointer]);
         for (at, operand) in stated.iter().enumerate() {
-            let rivals = || (0..stated.len()).filter(|&other| stated[other].class() == operand.class());
-            let (scarce, available) = (limits[at], mask_of(available, operand.class()));
+            let rivals =
+                || (0..stated.len()).filter(|&other| stated[other].value.bank() == operand.value.bank());
+            let (scarce, available) = (limits[at], available.mask(operand.value.bank()));
             if (scarce & available).count_ones() as usize >= rivals().count() {
                 continue;
             }

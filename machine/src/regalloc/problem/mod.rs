@@ -1,124 +1,98 @@
-//! A function as the allocator sees it. Blocks are numbered by their place in `Flow::order`, and operands come
-//! in the order of the virtual registers among the machine operands.
+//! A function as the allocator sees it: instructions that only read and write values.
+//!
+//! The blocks and edges are those of `Flow::cfg`. The tail of a block counts as one instruction. Operands come in the
+//! order of the virtual registers among the machine operands.
 
 mod instruction;
 mod limits;
+mod operand;
 
-use dag_core::id::ClassId;
-use regalloc2::{Block, InstRange, PRegSet, RegClass};
+use std::ops::Range;
 
 use self::limits::Limits;
-use super::solver::mask_of;
-use crate::flow::Flow;
+pub use self::operand::{Access, Constraint, Operand, SPILL_UNIT, Timing, Value, Width};
+use crate::flow::{BlockNumber, Flow};
 use crate::mir::{Function, Opcode, Run, VReg};
-use crate::target::{BANKS, TargetMachine};
-
-/// The bytes in one of the allocator's spill slots.
-pub const SPILL_UNIT: u32 = 4;
-
-/// How much of a register a value takes, and the class whose instructions move that much.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Width {
-    bytes: u8,
-    bits: u8,
-    pub class: ClassId,
-}
-
-impl Width {
-    /// Of its spill slot.
-    pub fn units(self) -> usize {
-        u32::from(self.bytes).div_ceil(SPILL_UNIT) as usize
-    }
-}
+use crate::register::{BankId, MAX_BANKS, RegSet};
+use crate::target::TargetMachine;
 
 #[derive(Default)]
 pub struct Problem {
-    blocks: Vec<BlockEntry>,
-    insts: Vec<InstEntry>,
-    operands: Vec<regalloc2::Operand>,
+    /// The registers that may be allocated.
+    pub available: RegSet,
+    /// The registers that the function may use without saving them.
+    pub caller_saved: RegSet,
+    /// The registers of which the function and its callees preserve only the low part.
+    pub partly_saved: RegSet,
+    /// For each bank, the bytes in that part.
+    pub saved_bytes: [u8; MAX_BANKS],
+
+    pub blocks: Vec<BlockEntry>,
+    pub insts: Vec<InstEntry>,
+    pub operands: Vec<Operand>,
     pub limits: Limits,
-    /// The registers of which the function and its callees preserve only a part, and its bytes in each bank.
-    partly_saved: (PRegSet, [u32; 3]),
-    /// The first is empty.
-    clobbers: Vec<PRegSet>,
-    /// The same, bank by bank.
-    clobber_masks: Vec<[u64; 3]>,
-
-    successors: Vec<Block>,
-    /// For each of `successors`.
-    arguments: Vec<Run>,
-    predecessors: Vec<Block>,
-    values: Vec<regalloc2::VReg>,
-    /// The allocator's name for each virtual register. Those that are still in use are numbered densely.
-    names: Vec<regalloc2::VReg>,
-
-    /// By name.
-    widths: Vec<Width>,
-    /// The widest of each bank that has values.
-    widest: [Option<Width>; 3],
-}
-
-#[derive(Clone, Copy, Default)]
-struct BlockEntry {
-    insts: Run,
-    params: Run,
-    successors: Run,
-    predecessors: Run,
-    frequency: f32,
-    /// The last block of the loop that it heads, or else itself.
-    loop_end: u32,
+    /// The sets that instructions overwrite.
+    pub clobbers: Vec<RegSet>,
+    /// For each edge, what it passes, in `values`.
+    pub arguments: Vec<Run>,
+    pub values: Vec<Value>,
+    /// For each value.
+    pub widths: Vec<Width>,
+    /// For each bank that has values, the widest of them.
+    widest: [Option<Width>; MAX_BANKS],
+    /// For each virtual register, its value.
+    names: Vec<Value>,
 }
 
 #[derive(Clone, Copy)]
-struct InstEntry {
-    operands: Run,
-    clobbers: u32,
-    calls: bool,
-    branches: bool,
-    returns: bool,
+pub struct BlockEntry {
+    pub insts: Run,
+    /// In `Problem::values`.
+    pub params: Run,
+    pub frequency: f32,
+    /// The last block of the loop that it heads, or else itself.
+    pub loop_end: BlockNumber,
 }
 
+#[derive(Clone, Copy)]
+pub struct InstEntry {
+    pub operands: Run,
+    /// An index into `Problem::clobbers`, or `NO_CLOBBERS`.
+    pub clobbers: u32,
+    pub calls: bool,
+}
+
+pub const NO_CLOBBERS: u32 = u32::MAX;
+
 impl Problem {
-    pub fn state(&mut self, machine: &TargetMachine, function: &Function, flow: &Flow) {
+    /// States the problem for a function that must leave the `reserved` registers alone.
+    pub fn state(&mut self, machine: &TargetMachine, function: &Function, flow: &Flow, reserved: RegSet) {
         self.reset(function);
-        self.partly_saved.0 = machine.partly_saved(function.convention);
-        for preg in self.partly_saved.0 {
+        self.available = machine.allocatable - reserved;
+        self.caller_saved = machine.caller_saved(function.convention) - reserved;
+        self.partly_saved = machine.partly_saved(function.convention);
+        for preg in self.partly_saved.iter() {
             let class = machine.saved_class(function.convention, machine.register(preg));
-            self.partly_saved.1[preg.class() as usize] = machine.class_bytes(class);
+            self.saved_bytes[preg.bank().index()] = machine.class_bytes(class) as u8;
         }
-        let mut predecessors = 0;
         for &block in &flow.order {
             let params = self.add_values(machine, function, function.params_of(block));
-            let (start, first_successor) = (self.insts.len() as u32, self.successors.len() as u32);
-            let (insts, edges) = (function.insts_of(block), function.edges_of(block));
+            let (start, insts) = (self.insts.len() as u32, function.insts_of(block));
             let (body, tail) = insts.split_at(insts.len() - flow[block].tail as usize);
             for inst in body.iter().filter(|inst| inst.opcode != Opcode::Removed) {
                 self.add_inst(machine, function, std::slice::from_ref(inst));
             }
-            let last = self.add_inst(machine, function, tail);
-            (last.branches, last.returns) = (!edges.is_empty(), edges.is_empty());
-            for edge in edges {
-                self.successors.push(Block::new(flow[edge.target].position as usize));
+            self.add_inst(machine, function, tail);
+            for edge in function.edges_of(block) {
                 let arguments = self.add_values(machine, function, &function.values[edge.arguments.range()]);
                 self.arguments.push(arguments);
             }
             self.blocks.push(BlockEntry {
                 insts: Run { start, end: self.insts.len() as u32 },
                 params,
-                successors: Run { start: first_successor, end: self.successors.len() as u32 },
-                predecessors: Run { start: predecessors, end: predecessors },
                 frequency: if flow[block].cold { 0.0 } else { flow[block].frequency },
-                loop_end: flow[block].position + flow[block].loop_size.saturating_sub(1),
+                loop_end: BlockNumber(flow[block].position + flow[block].loop_size.saturating_sub(1)),
             });
-            predecessors += flow[block].predecessors;
-        }
-        crate::refill(&mut self.predecessors, predecessors as usize, Block::invalid());
-        for block in 0..self.blocks.len() {
-            for successor in &self.successors[self.blocks[block].successors.range()] {
-                let run = &mut self.blocks[successor.index()].predecessors;
-                self.predecessors[run.end as usize] = Block::new(block);
-                run.end += 1;
-            }
         }
     }
 
@@ -127,26 +101,28 @@ impl Problem {
         self.widths[value]
     }
 
-    pub fn widest(&self, bank: RegClass) -> Width {
-        self.widest[bank as usize].expect("only a bank that has values is allocated")
-    }
-
-    /// Every register that some instruction overwrites without a result being there.
-    pub fn clobbered(&self) -> PRegSet {
-        self.clobbers.iter().fold(PRegSet::empty(), |all, &set| all | set)
+    pub fn widest(&self, bank: BankId) -> Width {
+        self.widest[bank.index()].expect("only a bank that has values is allocated")
     }
 
     /// The banks that have values.
-    pub fn banks(&self) -> impl Iterator<Item = RegClass> {
-        BANKS.into_iter().filter(|&bank| self.widest[bank as usize].is_some())
+    pub fn banks(&self) -> impl Iterator<Item = BankId> {
+        (0..MAX_BANKS).filter(|&bank| self.widest[bank].is_some()).map(BankId::new)
     }
 
-    pub fn operand(&self, at: usize) -> regalloc2::Operand {
-        self.operands[at]
+    #[inline]
+    pub fn insts_of(&self, block: BlockNumber) -> Range<usize> {
+        self.blocks[block.index()].insts.range()
     }
 
-    pub fn num_operands(&self) -> usize {
-        self.operands.len()
+    #[inline]
+    pub fn params_of(&self, block: BlockNumber) -> &[Value] {
+        &self.values[self.blocks[block.index()].params.range()]
+    }
+
+    #[inline]
+    pub fn arguments_of(&self, edge: usize) -> &[Value] {
+        &self.values[self.arguments[edge].range()]
     }
 
     /// Where an instruction's operands start among all those of the function.
@@ -156,132 +132,53 @@ impl Problem {
     }
 
     #[inline]
-    pub fn clobber_mask(&self, inst: usize, bank: RegClass) -> u64 {
-        self.clobber_masks[self.insts[inst].clobbers as usize][bank as usize]
+    pub fn operands_of(&self, inst: usize) -> &[Operand] {
+        &self.operands[self.insts[inst].operands.range()]
     }
 
+    /// The registers that an instruction overwrites without leaving a result in them.
     #[inline]
-    pub fn calls(&self, inst: usize) -> bool {
-        self.insts[inst].calls
+    pub fn clobbers_of(&self, inst: usize) -> Option<&RegSet> {
+        self.clobbers.get(self.insts[inst].clobbers as usize)
     }
 
-    /// The registers of a bank that keep only a narrow value over a call.
-    pub fn partly_saved(&self, bank: RegClass) -> u64 {
-        mask_of(self.partly_saved.0, bank)
-    }
-
-    /// Whether such a register is too narrow for it.
-    pub fn exceeds_saved_part(&self, bank: RegClass, width: Width) -> bool {
-        u32::from(width.bytes) > self.partly_saved.1[bank as usize]
-    }
-
-    #[inline]
-    pub fn frequency(&self, block: Block) -> f32 {
-        self.blocks[block.index()].frequency
-    }
-
-    pub fn loop_end(&self, header: Block) -> Block {
-        Block(self.blocks[header.index()].loop_end)
+    pub fn loop_end(&self, header: BlockNumber) -> BlockNumber {
+        self.blocks[header.index()].loop_end
     }
 
     fn reset(&mut self, function: &Function) {
         macro_rules! clear {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
-        clear!(blocks insts operands limits clobbers clobber_masks successors arguments values widths);
-        self.clobbers.push(PRegSet::empty());
-        self.clobber_masks.push([0; 3]);
-        self.widest = [None; 3];
-        crate::refill(&mut self.names, function.classes.len(), regalloc2::VReg::invalid());
+        clear!(blocks insts operands limits clobbers arguments values widths);
+        self.widest = [None; MAX_BANKS];
+        crate::refill(&mut self.names, function.classes.len(), Value::NONE);
     }
 
     #[inline]
-    fn name(&mut self, machine: &TargetMachine, function: &Function, vreg: VReg) -> regalloc2::VReg {
-        let name = &mut self.names[vreg.index()];
-        if *name == regalloc2::VReg::invalid() {
+    fn value_of(&mut self, machine: &TargetMachine, function: &Function, vreg: VReg) -> Value {
+        let value = &mut self.names[vreg.index()];
+        if *value == Value::NONE {
             let class = function.classes[vreg.index()];
-            *name = regalloc2::VReg::new(self.widths.len(), machine.bank(class));
+            *value = Value::new(self.widths.len(), machine.bank(class));
             let width = Width {
                 bytes: machine.class_bytes(class) as u8,
                 bits: machine.description[class].bits as u8,
                 class,
             };
             self.widths.push(width);
-            let widest = &mut self.widest[name.class() as usize];
+            let widest = &mut self.widest[value.bank().index()];
             *widest = (*widest).max(Some(width));
         }
-        *name
+        *value
     }
 
-    fn add_values(&mut self, machine: &TargetMachine, function: &Function, values: &[VReg]) -> Run {
+    fn add_values(&mut self, machine: &TargetMachine, function: &Function, vregs: &[VReg]) -> Run {
         let start = self.values.len() as u32;
-        for &value in values {
-            let name = self.name(machine, function, value);
-            self.values.push(name);
+        for &vreg in vregs {
+            let value = self.value_of(machine, function, vreg);
+            self.values.push(value);
         }
         Run { start, end: self.values.len() as u32 }
-    }
-}
-
-impl regalloc2::Function for Problem {
-    fn num_insts(&self) -> usize {
-        self.insts.len()
-    }
-
-    fn num_blocks(&self) -> usize {
-        self.blocks.len()
-    }
-
-    fn entry_block(&self) -> Block {
-        Block::new(0)
-    }
-
-    fn block_insns(&self, block: Block) -> InstRange {
-        let insts = self.blocks[block.index()].insts.range();
-        InstRange::new(regalloc2::Inst::new(insts.start), regalloc2::Inst::new(insts.end))
-    }
-
-    fn block_succs(&self, block: Block) -> &[Block] {
-        &self.successors[self.blocks[block.index()].successors.range()]
-    }
-
-    fn block_preds(&self, block: Block) -> &[Block] {
-        &self.predecessors[self.blocks[block.index()].predecessors.range()]
-    }
-
-    fn block_params(&self, block: Block) -> &[regalloc2::VReg] {
-        &self.values[self.blocks[block.index()].params.range()]
-    }
-
-    fn is_ret(&self, inst: regalloc2::Inst) -> bool {
-        self.insts[inst.index()].returns
-    }
-
-    fn is_branch(&self, inst: regalloc2::Inst) -> bool {
-        self.insts[inst.index()].branches
-    }
-
-    fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, successor: usize) -> &[regalloc2::VReg] {
-        &self.values[self.arguments[self.blocks[block.index()].successors.start as usize + successor].range()]
-    }
-
-    fn inst_operands(&self, inst: regalloc2::Inst) -> &[regalloc2::Operand] {
-        &self.operands[self.insts[inst.index()].operands.range()]
-    }
-
-    fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
-        self.clobbers[self.insts[inst.index()].clobbers as usize]
-    }
-
-    fn num_vregs(&self) -> usize {
-        self.widths.len()
-    }
-
-    fn spillslot_size(&self, bank: RegClass) -> usize {
-        self.widest[bank as usize].map_or(1, Width::units)
-    }
-
-    fn is_block_cold(&self, block: Block) -> bool {
-        self.frequency(block) == 0.0
     }
 }

@@ -1,14 +1,13 @@
 //! Decides what the registers hold on entry to a block, and makes each edge into it agree.
 
-use regalloc2::{Block, Function};
-
-use super::edits::Point;
 use super::liveness::DEAD;
 use super::moves::Location;
 use super::walk::Walk;
 use super::{Bank, NO_REG, Reg, bit, first, members};
+use crate::flow::BlockNumber;
 use crate::mir::Run;
 use crate::refill;
+use crate::regalloc::solution::Point;
 
 #[derive(Default)]
 pub struct Edges {
@@ -32,7 +31,7 @@ struct Held {
 #[derive(Clone, Copy)]
 struct Vote {
     /// The block that this is about, if the value is live into it.
-    block: Block,
+    block: BlockNumber,
     first_reader: u32,
     /// Of the predecessors that have it in a register: how many, their weight, and the heaviest one's register.
     count: u32,
@@ -44,7 +43,7 @@ struct Vote {
 }
 
 impl Vote {
-    fn new(block: Block, first_reader: u32, is_param: bool) -> Vote {
+    fn new(block: BlockNumber, first_reader: u32, is_param: bool) -> Vote {
         Vote {
             block,
             first_reader,
@@ -70,20 +69,20 @@ impl Vote {
 
 impl Edges {
     pub(super) fn reset(&mut self, bank: Bank) {
-        refill(&mut self.entries, bank.problem.num_blocks(), Run::default());
-        refill(&mut self.exits, bank.problem.num_blocks(), Run::default());
-        refill(&mut self.votes, bank.problem.num_vregs(), Vote::new(Block::invalid(), DEAD, false));
+        refill(&mut self.entries, bank.cfg.block_count(), Run::default());
+        refill(&mut self.exits, bank.cfg.block_count(), Run::default());
+        refill(&mut self.votes, bank.problem.widths.len(), Vote::new(BlockNumber(u32::MAX), DEAD, false));
         self.pool.clear();
     }
 }
 
 impl Walk<'_> {
-    pub fn enter(&mut self, block: Block) {
+    pub fn enter(&mut self, block: BlockNumber) {
         self.end_loans(block);
         let (bank, edges) = (self.bank, &mut self.buffers.edges);
         let live_in = &self.liveness.live_in[block.index()];
-        let predecessors = bank.problem.block_preds(block);
-        if let ([only], []) = (predecessors, bank.problem.block_params(block)) {
+        let predecessors = bank.cfg.predecessors(block);
+        if let ([only], []) = (predecessors, bank.problem.params_of(block)) {
             for index in edges.exits[only.index()].range() {
                 let held = self.buffers.edges.pool[index];
                 if let Some(first_reader) = self.liveness.on_entry(block, held.value as usize) {
@@ -118,10 +117,10 @@ impl Walk<'_> {
         }
     }
 
-    pub fn leave(&mut self, block: Block) {
+    pub fn leave(&mut self, block: BlockNumber) {
         let exit = self.snapshot();
         self.buffers.edges.exits[block.index()] = exit;
-        if let [successor] = *self.bank.problem.block_succs(block)
+        if let [successor] = *self.bank.cfg.successors(block)
             && successor <= block
         {
             self.connect(block, successor);
@@ -149,7 +148,7 @@ impl Walk<'_> {
         }
     }
 
-    fn count_votes(&mut self, predecessor: Block, block: Block) {
+    fn count_votes(&mut self, predecessor: BlockNumber, block: BlockNumber) {
         let (bank, edges) = (self.bank, &mut self.buffers.edges);
         let (exit, weight) =
             (&edges.pool[edges.exits[predecessor.index()].range()], bank.weight(predecessor));
@@ -167,9 +166,9 @@ impl Walk<'_> {
     }
 
     /// Fills the registers for the start of a join, given the number and weight of the predecessors seen.
-    fn settle(&mut self, block: Block, (count, weight): (u32, f32)) {
+    fn settle(&mut self, block: BlockNumber, (count, weight): (u32, f32)) {
         let bank = self.bank;
-        let is_header = count as usize != bank.problem.block_preds(block).len();
+        let is_header = count as usize != bank.cfg.predecessors(block).len();
         let body = bank.insts(block).start..bank.insts(bank.problem.loop_end(block)).end;
         let span = (2 * body.start as u32, 2 * body.end as u32);
         let calls = self.homes.calls_in(span) / bank.weight(block);
@@ -219,11 +218,10 @@ impl Walk<'_> {
     }
 
     /// Takes the registers from how a block leaves them to how its successor expects them.
-    fn connect(&mut self, from: Block, to: Block) {
+    fn connect(&mut self, from: BlockNumber, to: BlockNumber) {
         let bank = self.bank;
         self.restore(self.buffers.edges.exits[from.index()]);
-        let is_only_way_out =
-            bank.problem.block_succs(from).len() == 1 && bank.problem.block_preds(to).len() > 1;
+        let is_only_way_out = bank.cfg.successors(from).len() == 1 && bank.cfg.predecessors(to).len() > 1;
         self.point =
             Point::before(if is_only_way_out { bank.insts(from).end - 1 } else { bank.insts(to).start });
         self.weight = bank.weight(if is_only_way_out { from } else { to });
@@ -262,9 +260,8 @@ impl Walk<'_> {
 }
 
 /// The parameters of a block, with what a predecessor passes to them.
-fn passed(bank: Bank<'_>, from: Block, to: Block) -> impl Iterator<Item = (usize, usize)> {
+fn passed(bank: Bank<'_>, from: BlockNumber, to: BlockNumber) -> impl Iterator<Item = (usize, usize)> {
     // A switch may have very many successors to search, but they seldom have parameters.
-    let successors =
-        if bank.problem.block_params(to).is_empty() { &[] } else { bank.problem.block_succs(from) };
+    let successors = if bank.problem.params_of(to).is_empty() { &[] } else { bank.cfg.successors(from) };
     successors.iter().position(|&it| it == to).into_iter().flat_map(move |index| bank.bindings(from, index))
 }

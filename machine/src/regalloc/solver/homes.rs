@@ -4,11 +4,9 @@
 
 use std::cmp::Reverse;
 
-use regalloc2::Function;
-
 use super::occupancy::Occupancy;
 use super::webs::{Web, Webs};
-use super::{Bank, Mask, NO_REG, Reg, bit, first, fixed_reg};
+use super::{Bank, Mask, NO_REG, Reg, bit, first};
 
 /// What it costs to keep a value in a volatile register over a call: a reload, often a store, and more at joins.
 const CALL_COST: f32 = 2.5;
@@ -77,15 +75,15 @@ impl Homes {
     }
 
     fn survey(&mut self, bank: Bank) {
-        self.taken.reset(2 * bank.problem.num_insts());
-        self.demanded.reset(2 * bank.problem.num_insts());
+        self.taken.reset(2 * bank.problem.insts.len());
+        self.demanded.reset(2 * bank.problem.insts.len());
         let mut calls = 0.0;
         for block in bank.blocks() {
             // Bounded, so that the sum keeps the small terms that follow a deep nest of loops.
             let weight = f64::from(bank.weight(block)).min(1e9);
             for inst in bank.insts(block) {
                 self.calls_before.push(calls);
-                let fixed = bank.operands(inst).filter_map(|(_, operand)| fixed_reg(operand));
+                let fixed = bank.operands(inst).filter_map(|(_, operand)| operand.fixed());
                 let demanded = fixed.fold(bank.clobbers(inst), |mask, reg| mask | bit(reg));
                 if bank.clobbers(inst) != 0 && bank.volatile & !demanded == 0 {
                     calls += weight;

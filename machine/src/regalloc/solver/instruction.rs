@@ -1,12 +1,12 @@
 //! Gives the operands of one instruction their registers. Each step gives nothing if there are too few.
 
-use regalloc2::{Allocation, Function, Inst, Operand, OperandConstraint, OperandKind, OperandPos, PReg};
-
-use super::edits::Point;
 use super::liveness::{DEAD, LATER};
 use super::moves::Location;
 use super::walk::Walk;
-use super::{Mask, Reg, bit, fixed_reg, members};
+use super::{Mask, Reg, bit, members};
+use crate::regalloc::problem::{Constraint, Operand};
+use crate::regalloc::solution::{Allocation, Point};
+use crate::register::PReg;
 
 /// The registers that the instruction has a claim on so far.
 #[derive(Default)]
@@ -20,14 +20,6 @@ struct Claims {
     reads_slot: bool,
 }
 
-fn is_use(operand: Operand) -> bool {
-    operand.kind() == OperandKind::Use
-}
-
-fn is_late(operand: Operand) -> bool {
-    operand.pos() == OperandPos::Late
-}
-
 impl Walk<'_> {
     /// Nothing can follow the last instruction of a block.
     #[inline]
@@ -38,27 +30,25 @@ impl Walk<'_> {
             Claims { written: self.bank.clobbers(inst) & self.bank.available, ..Claims::default() };
         let mut has_early_result = false;
         for (at, operand) in operands.clone() {
-            match fixed_reg(operand) {
+            match operand.fixed() {
                 Some(reg) => {
-                    claims.fixed_early |= if is_use(operand) || !is_late(operand) { bit(reg) } else { 0 };
-                    claims.written |= if is_use(operand) { 0 } else { bit(reg) };
+                    claims.fixed_early |= if operand.is_use() || !operand.is_late() { bit(reg) } else { 0 };
+                    claims.written |= if operand.is_use() { 0 } else { bit(reg) };
                     self.assign(at, reg);
                 }
-                None if is_use(operand) => claims.read |= bit(self.buffers.places[operand.vreg().vreg()]),
-                None => {
-                    has_early_result |= !is_late(operand) || operand.constraint() != OperandConstraint::Reg
-                }
+                None if operand.is_use() => claims.read |= bit(self.buffers.places[operand.value.index()]),
+                None => has_early_result |= !operand.is_late() || operand.constraint != Constraint::Register,
             }
         }
         let fixed_results = claims.written;
         if claims.fixed_early | claims.written != 0 {
             self.clear_the_way(inst, &mut claims);
         }
-        let inputs = operands.clone().filter(|&(_, operand)| is_use(operand) && fixed_reg(operand).is_none());
+        let inputs = operands.clone().filter(|&(_, operand)| operand.is_use() && operand.fixed().is_none());
         if !self.bank.problem.limits.is_empty() {
             // An input that has to move has no claim on the register that it is in.
             let place = |(at, operand): (usize, Operand)| {
-                bit(self.buffers.places[operand.vreg().vreg()]) & self.limit(at)
+                bit(self.buffers.places[operand.value.index()]) & self.limit(at)
             };
             claims.read = inputs.clone().map(place).fold(claims.fixed_early, |all, reg| all | reg);
         }
@@ -68,8 +58,8 @@ impl Walk<'_> {
         if has_early_result {
             self.early_results(inst, &mut claims)?;
         }
-        for (at, operand) in operands.clone().filter(|&(_, operand)| is_use(operand)) {
-            let Some(reg) = self.place(operand.vreg().vreg()) else { continue };
+        for (at, operand) in operands.clone().filter(|&(_, operand)| operand.is_use()) {
+            let Some(reg) = self.place(operand.value.index()) else { continue };
             match self.liveness.next_reader[at] {
                 DEAD => self.release(bit(reg)),
                 next => self.held[usize::from(reg)].1 = next,
@@ -79,7 +69,7 @@ impl Walk<'_> {
             members(claims.written & self.occupied).for_each(|reg| self.save(reg));
             self.release(claims.written);
         }
-        if self.bank.partly_saved != 0 && self.bank.problem.calls(inst) {
+        if self.bank.partly_saved != 0 && self.bank.problem.insts[inst].calls {
             self.evict_wide_values();
         }
         self.results(inst, is_last, &mut claims)?;
@@ -91,8 +81,8 @@ impl Walk<'_> {
 
     #[inline]
     fn assign(&mut self, at: usize, reg: Reg) {
-        debug_assert!(self.limit(at) & bit(reg) != 0 || fixed_reg(self.bank.problem.operand(at)).is_some());
-        self.allocations[at] = Allocation::reg(PReg::new(reg.into(), self.bank.class));
+        debug_assert!(self.limit(at) & bit(reg) != 0 || self.bank.problem.operands[at].fixed().is_some());
+        self.allocations[at] = Allocation::register(PReg::new(self.bank.id, reg));
     }
 
     #[inline]
@@ -112,18 +102,18 @@ impl Walk<'_> {
 
     #[inline]
     fn assigned(&self, at: usize) -> Option<Reg> {
-        self.allocations[at].as_reg().map(|preg| preg.hw_enc() as Reg)
+        self.allocations[at].as_register().map(PReg::number)
     }
 
     /// Puts the fixed inputs in place, and what must outlast the instruction out of its way, all at once.
     fn clear_the_way(&mut self, inst: usize, claims: &mut Claims) {
         let (mut in_place, mut dying) = (0, 0);
-        let uses = self.bank.operands(inst).filter(|&(_, operand)| is_use(operand));
+        let uses = self.bank.operands(inst).filter(|&(_, operand)| operand.is_use());
         for (at, operand) in uses.clone() {
-            let value = operand.vreg().vreg();
+            let value = operand.value.index();
             let place = self.buffers.places[value];
             dying |= if self.liveness.next_reader[at] == DEAD { bit(place) } else { 0 };
-            match fixed_reg(operand) {
+            match operand.fixed() {
                 Some(reg) if reg == place => in_place |= bit(reg),
                 Some(reg) => self.add_move(value, Location::register(reg)),
                 None => {}
@@ -149,8 +139,8 @@ impl Walk<'_> {
         self.make_moves(sources | self.occupied | claims.fixed_early);
         claims.read = claims.fixed_early;
         for (at, operand) in uses {
-            let value = operand.vreg().vreg();
-            match fixed_reg(operand) {
+            let value = operand.value.index();
+            match operand.fixed() {
                 Some(reg)
                     if self.place(value).is_none() && (claims.written | self.occupied) & bit(reg) == 0 =>
                 {
@@ -183,8 +173,8 @@ impl Walk<'_> {
 
     #[inline]
     fn input(&mut self, inst: usize, at: usize, operand: Operand, claims: &mut Claims) -> Option<()> {
-        let value = operand.vreg().vreg();
-        if operand.constraint() == OperandConstraint::Any
+        let value = operand.value.index();
+        if operand.constraint == Constraint::RegisterOrSlot
             && !claims.reads_slot
             && self.is_better_left_in_slot(value, at)
         {
@@ -192,7 +182,7 @@ impl Walk<'_> {
             self.edits.read_slot(at, self.point, self.slot(value));
             return Some(());
         }
-        let unfit = !self.limit(at) | if is_late(operand) { claims.written } else { 0 };
+        let unfit = !self.limit(at) | if operand.is_late() { claims.written } else { 0 };
         let reg = match self.place(value) {
             Some(reg) if unfit & bit(reg) == 0 => reg,
             place => {
@@ -214,7 +204,7 @@ impl Walk<'_> {
             }
         };
         claims.read |= bit(reg);
-        claims.read_late |= if is_late(operand) { bit(reg) } else { 0 };
+        claims.read_late |= if operand.is_late() { bit(reg) } else { 0 };
         self.assign(at, reg);
         Some(())
     }
@@ -230,14 +220,13 @@ impl Walk<'_> {
 
     /// Finds registers for the results that overwrite an input, or are written before the inputs are read.
     fn early_results(&mut self, inst: usize, claims: &mut Claims) -> Option<()> {
-        for (at, operand) in
-            self.bank.operands(inst).filter(|&(_, it)| !is_use(it) && fixed_reg(it).is_none())
+        for (at, operand) in self.bank.operands(inst).filter(|&(_, it)| !it.is_use() && it.fixed().is_none())
         {
-            let (value, until) = (operand.vreg().vreg(), self.liveness.next_reader[at]);
+            let (value, until) = (operand.value.index(), self.liveness.next_reader[at]);
             let unclaimed = !claims.read & !claims.written;
-            let reg = match operand.constraint() {
-                OperandConstraint::Reuse(input) => self.tie(inst, input, (value, until), claims)?,
-                _ if is_late(operand) => continue,
+            let reg = match operand.constraint {
+                Constraint::Tied(input) => self.tie(inst, input.into(), value, until, claims)?,
+                _ if operand.is_late() => continue,
                 _ => self.claim(value, unclaimed & self.limit(at), unclaimed, until)?,
             };
             claims.written |= bit(reg);
@@ -251,11 +240,12 @@ impl Walk<'_> {
         &mut self,
         inst: usize,
         input: usize,
-        (result, until): (usize, u32),
+        result: usize,
+        until: u32,
         claims: &mut Claims,
     ) -> Option<Reg> {
         let at = self.bank.problem.first_operand(inst) + input;
-        let value = self.bank.problem.inst_operands(Inst::new(inst))[input].vreg().vreg();
+        let value = self.bank.problem.operands_of(inst)[input].value.index();
         let (reg, next, home) = (self.assigned(at)?, self.liveness.next_reader[at], self.home(result));
         let unclaimed = !claims.read & !claims.written;
         if (claims.written | claims.read_late) & bit(reg) == 0 {
@@ -293,8 +283,8 @@ impl Walk<'_> {
     #[inline]
     fn results(&mut self, inst: usize, is_last: bool, claims: &mut Claims) -> Option<()> {
         let mut unused = 0;
-        for (at, operand) in self.bank.operands(inst).filter(|&(_, operand)| !is_use(operand)) {
-            let (value, next) = (operand.vreg().vreg(), self.liveness.next_reader[at]);
+        for (at, operand) in self.bank.operands(inst).filter(|&(_, operand)| !operand.is_use()) {
+            let (value, next) = (operand.value.index(), self.liveness.next_reader[at]);
             let reg = match self.assigned(at) {
                 Some(reg) => reg,
                 None => {
@@ -324,8 +314,8 @@ impl Walk<'_> {
         self.point = Point::after(inst);
         // A second round serves those whose home another result has just left.
         for _ in 0..2 {
-            for (_, operand) in self.bank.operands(inst).filter(|&(_, operand)| !is_use(operand)) {
-                let value = operand.vreg().vreg();
+            for (_, operand) in self.bank.operands(inst).filter(|&(_, operand)| !operand.is_use()) {
+                let value = operand.value.index();
                 let (home, Some(reg)) = (self.home(value), self.place(value)) else { continue };
                 let lives_on =
                     self.webs.of(value).hull().1 > self.next_reader(reg).saturating_mul(2).saturating_add(2);

@@ -5,19 +5,18 @@
 
 use std::cmp::Reverse;
 
-use regalloc2::{Block, Function};
-
 use super::Bank;
+use crate::flow::BlockNumber;
 
 #[derive(Clone, Copy)]
 pub struct Interval {
     /// It dominates every block that the value is really live in, so those all come after it.
-    defined_in: Block,
-    pub last: Block,
+    defined_in: BlockNumber,
+    pub last: BlockNumber,
 }
 
 impl Interval {
-    pub fn enters(self, block: Block) -> bool {
+    pub fn enters(self, block: BlockNumber) -> bool {
         self.defined_in < block && block <= self.last
     }
 }
@@ -42,7 +41,7 @@ impl Intervals {
     }
 
     /// Values come in increasing order.
-    pub fn add(&mut self, value: usize, defined_in: Block, last_use: Block) {
+    pub fn add(&mut self, value: usize, defined_in: BlockNumber, last_use: BlockNumber) {
         self.by_value.resize(value, None);
         self.by_value.push(Some(Interval { defined_in, last: last_use }));
     }
@@ -52,12 +51,12 @@ impl Intervals {
         let mut intervals: Vec<&mut Interval> = self.by_value.iter_mut().flatten().collect();
         intervals.sort_unstable_by_key(|interval| Reverse(interval.defined_in));
         // Among the blocks passed so far, going backwards, those over whose end no back edge leads to another of them.
-        let mut ends: Vec<Block> = Vec::new();
+        let mut ends: Vec<BlockNumber> = Vec::new();
         let mut blocks = bank.blocks().rev().peekable();
         for interval in intervals {
             while let Some(block) = blocks.next_if(|&block| block > interval.defined_in) {
                 ends.push(block);
-                let latch = bank.problem.block_preds(block).iter().copied().max().unwrap_or(block);
+                let latch = bank.cfg.predecessors(block).iter().copied().max().unwrap_or(block);
                 while ends.pop_if(|end| *end < latch).is_some() {}
             }
             interval.last = ends[ends.partition_point(|&end| end >= interval.last) - 1];

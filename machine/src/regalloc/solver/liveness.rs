@@ -7,12 +7,13 @@
 
 use std::ops::Range;
 
-use regalloc2::{Block, Function, OperandKind, OperandPos};
 use smallvec::{SmallVec, smallvec};
 
 use super::Bank;
 use super::intervals::Intervals;
+use crate::flow::BlockNumber;
 use crate::refill;
+use crate::regalloc::problem::Timing;
 
 /// In place of the next instruction that reads a value: none does.
 pub const DEAD: u32 = u32::MAX;
@@ -46,7 +47,7 @@ pub struct Liveness {
     intervals: Intervals,
     block_of: Vec<u32>,
     visited: Vec<u32>,
-    pending: Vec<Block>,
+    pending: Vec<BlockNumber>,
     /// While a block is scanned backwards: each live value's next reader, and where its range ends.
     open: Vec<(u32, u32)>,
 }
@@ -59,11 +60,11 @@ impl Liveness {
     pub fn analyse(&mut self, bank: Bank) {
         self.find_uses(bank);
         self.find_live_in(bank);
-        let values = bank.problem.num_vregs();
+        let values = bank.problem.widths.len();
         refill(&mut self.open, values, (DEAD, 0));
         refill(&mut self.ranges, values, Ranges::new());
         self.first_reader.resize(values, DEAD);
-        self.next_reader.resize(bank.problem.num_operands(), DEAD);
+        self.next_reader.resize(bank.problem.operands.len(), DEAD);
         bank.blocks().rev().for_each(|block| self.scan(bank, block));
         self.ranges.iter_mut().for_each(|ranges| ranges.reverse());
         if !self.intervals.is_empty() {
@@ -73,7 +74,7 @@ impl Liveness {
 
     /// If the value is live on entry to the block, its first reader there.
     #[inline]
-    pub fn on_entry(&self, block: Block, value: usize) -> Option<u32> {
+    pub fn on_entry(&self, block: BlockNumber, value: usize) -> Option<u32> {
         let live_in = &self.live_in[block.index()];
         match live_in.binary_search_by_key(&(value as u32), |live| live.0) {
             Ok(at) => Some(live_in[at].1),
@@ -88,26 +89,26 @@ impl Liveness {
     }
 
     fn find_uses(&mut self, bank: Bank) {
-        refill(&mut self.weights, bank.problem.num_vregs(), 0.0);
-        refill(&mut self.defined_in, bank.problem.num_vregs(), u32::MAX);
+        refill(&mut self.weights, bank.problem.widths.len(), 0.0);
+        refill(&mut self.defined_in, bank.problem.widths.len(), u32::MAX);
         self.far_uses.clear();
         self.block_of.clear();
         for block in bank.blocks() {
-            let (weight, here, insts) = (bank.weight(block), block.raw_u32(), bank.insts(block));
+            let (weight, here, insts) = (bank.weight(block), block.0, bank.insts(block));
             self.block_of.resize(insts.end, here);
             bank.params(block).for_each(|param| self.defined_in[param] = here);
             for inst in insts.clone() {
                 for (_, operand) in bank.operands(inst) {
-                    let value = operand.vreg().vreg();
+                    let value = operand.value.index();
                     self.weights[value] += weight;
-                    if operand.kind() == OperandKind::Def {
+                    if !operand.is_use() {
                         self.defined_in[value] = here;
                     } else if self.defined_in[value] != here {
                         self.far_uses.push(far_use(value, inst));
                     }
                 }
             }
-            for successor in 0..bank.problem.block_succs(block).len() {
+            for successor in 0..bank.cfg.successors(block).len() {
                 let far = bank
                     .bindings(block, successor)
                     .filter(|&(_, argument)| self.defined_in[argument] != here);
@@ -119,16 +120,16 @@ impl Liveness {
 
     /// Follows each use backwards to the definition.
     fn find_live_in(&mut self, bank: Bank) {
-        let blocks = bank.problem.num_blocks();
+        let blocks = bank.cfg.block_count();
         self.live_in.resize_with(blocks.max(self.live_in.len()), Vec::new);
         self.live_in[..blocks].iter_mut().for_each(Vec::clear);
         refill(&mut self.visited, blocks, u32::MAX);
         self.intervals.clear();
-        let mut fuel = LEAST_ENTRIES + ENTRIES_PER_INSTRUCTION * bank.problem.num_insts();
+        let mut fuel = LEAST_ENTRIES + ENTRIES_PER_INSTRUCTION * bank.problem.insts.len();
         for uses in self.far_uses.chunk_by(|a, b| a >> 32 == b >> 32) {
             let value = (uses[0] >> 32) as u32;
             let (defined_in, mut is_exact) = (self.defined_in[value as usize], true);
-            let block_of = |packed: &u64| Block(self.block_of[*packed as u32 as usize]);
+            let block_of = |packed: &u64| BlockNumber(self.block_of[*packed as u32 as usize]);
             self.visited[defined_in as usize] = value;
             self.pending.extend(uses.iter().map(block_of));
             fuel += ENTRIES_PER_VALUE;
@@ -137,7 +138,7 @@ impl Liveness {
                     continue;
                 }
                 self.live_in[block.index()].push((value, LATER));
-                let predecessors = bank.problem.block_preds(block);
+                let predecessors = bank.cfg.predecessors(block);
                 if let Some(left) = fuel.checked_sub(predecessors.len()) {
                     fuel = left;
                     self.pending.extend(predecessors.iter().filter(|it| self.visited[it.index()] != value));
@@ -146,7 +147,7 @@ impl Liveness {
                 }
             }
             if !is_exact {
-                self.intervals.add(value as usize, Block(defined_in), block_of(&uses[uses.len() - 1]));
+                self.intervals.add(value as usize, BlockNumber(defined_in), block_of(&uses[uses.len() - 1]));
             }
         }
         self.intervals.extend_over_loops(bank);
@@ -166,7 +167,7 @@ impl Liveness {
                 keep_alive(*value as usize, first_reader);
             }
             for (at, operand) in bank.insts(block).flat_map(|inst| bank.operands(inst)) {
-                keep_alive(operand.vreg().vreg(), &mut self.next_reader[at]);
+                keep_alive(operand.value.index(), &mut self.next_reader[at]);
             }
         }
         for (value, ranges) in self.ranges.iter_mut().enumerate() {
@@ -176,28 +177,28 @@ impl Liveness {
         }
     }
 
-    fn scan(&mut self, bank: Bank, block: Block) {
+    fn scan(&mut self, bank: Bank, block: BlockNumber) {
         let insts = bank.insts(block);
         let (start, end) = (2 * insts.start as u32, 2 * insts.end as u32);
-        for (index, successor) in bank.problem.block_succs(block).iter().enumerate() {
+        for (index, successor) in bank.cfg.successors(block).iter().enumerate() {
             self.live_in[successor.index()]
                 .iter()
                 .for_each(|&(value, _)| self.open[value as usize] = (LATER, end));
             bank.bindings(block, index).for_each(|(_, argument)| self.open[argument] = (LATER, end));
         }
         for inst in insts.rev() {
-            let position = |timing: OperandPos| 2 * inst as u32 + u32::from(timing == OperandPos::Late);
+            let position = |timing: Timing| 2 * inst as u32 + u32::from(timing == Timing::Late);
             for (at, operand) in bank.operands(inst) {
-                self.next_reader[at] = self.open[operand.vreg().vreg()].0;
+                self.next_reader[at] = self.open[operand.value.index()].0;
             }
             for (_, operand) in bank.operands(inst) {
-                let value = operand.vreg().vreg();
-                if operand.kind() == OperandKind::Def {
-                    self.close(value, position(operand.pos()));
+                let value = operand.value.index();
+                if !operand.is_use() {
+                    self.close(value, position(operand.timing));
                 } else {
                     let (next, end) = self.open[value];
                     self.open[value] =
-                        (inst as u32, if next == DEAD { position(operand.pos()) + 1 } else { end });
+                        (inst as u32, if next == DEAD { position(operand.timing) + 1 } else { end });
                 }
             }
         }

@@ -5,8 +5,6 @@
 //! 3. `walk` goes through the code in order, giving each operand a register. Homes are only its preferences, so it
 //!    alone has to be right: it may move, spill or reload any value anywhere, and mends the edges afterwards.
 //! 4. `edits` stores each spilled value wherever that is cheaper, and `slots` lays out the spills.
-//!
-//! It takes regalloc2's statement of the problem and gives its form of answer, so that crate's checker can judge it.
 
 mod edges;
 mod edits;
@@ -21,16 +19,15 @@ mod slots;
 mod walk;
 mod webs;
 
-use dag_core::id::ClassId;
-use regalloc2::{Allocation, Block, Function, Inst, Operand, Output, PRegSet, RegAllocError, RegClass};
-
 use self::edits::Edits;
 use self::homes::Homes;
 use self::liveness::Liveness;
 use self::walk::{Buffers, Walk};
 use self::webs::Webs;
-use super::Problem;
-use super::problem::Width;
+use super::problem::{Operand, Problem, Width};
+use super::solution::{Allocation, Solution};
+use crate::flow::{BlockNumber, Cfg};
+use crate::register::{BankId, Mask};
 
 /// A register of the bank, by its number there.
 type Reg = u8;
@@ -39,9 +36,6 @@ const NO_REG: Reg = Reg::MAX;
 /// What an instruction costs just by being there, where running once in each call costs 1.
 const SIZE_WEIGHT: f32 = 0.3;
 
-/// A bit for each register of the bank.
-type Mask = u64;
-
 #[derive(Default)]
 pub struct Solver {
     liveness: Liveness,
@@ -49,21 +43,14 @@ pub struct Solver {
     homes: Homes,
     buffers: Buffers,
     edits: Edits,
-    answer: Answer,
-}
-
-#[derive(Default)]
-pub struct Answer {
-    pub output: Output,
-    /// For each edit, the class whose instructions make it.
-    pub classes: Vec<ClassId>,
 }
 
 /// The problem, as far as one bank is concerned.
 #[derive(Clone, Copy)]
 struct Bank<'a> {
     problem: &'a Problem,
-    class: RegClass,
+    cfg: &'a Cfg,
+    id: BankId,
     available: Mask,
     /// Those that a function may use without saving them.
     volatile: Mask,
@@ -73,26 +60,26 @@ struct Bank<'a> {
 
 impl Solver {
     /// Without `optimize`, values get no homes and are simply kept in registers for as long as there is room.
+    /// Gives nothing if some instruction needs more registers than there are.
     pub fn solve(
         &mut self,
         problem: &Problem,
-        available: PRegSet,
-        volatile: PRegSet,
+        cfg: &Cfg,
         optimize: bool,
-    ) -> Result<&Answer, RegAllocError> {
-        let output = &mut self.answer.output;
-        output.num_spillslots = 0;
-        output.inst_alloc_offsets.clear();
-        output
-            .inst_alloc_offsets
-            .extend((0..problem.num_insts()).map(|inst| problem.first_operand(inst) as u32));
-        crate::refill(&mut output.allocs, problem.num_operands(), Allocation::none());
-        self.edits.start();
-        for class in problem.banks() {
-            let available = mask_of(available, class);
-            let (volatile, partly_saved) =
-                (mask_of(volatile, class) & available, problem.partly_saved(class));
-            let bank = Bank { problem, class, available, volatile, partly_saved };
+        solution: &mut Solution,
+    ) -> Option<()> {
+        solution.spill_units = 0;
+        solution.moves.clear();
+        crate::refill(&mut solution.allocations, problem.operands.len(), Allocation::NONE);
+        for id in problem.banks() {
+            let bank = Bank {
+                problem,
+                cfg,
+                id,
+                available: problem.available.mask(id),
+                volatile: problem.caller_saved.mask(id),
+                partly_saved: problem.partly_saved.mask(id),
+            };
             self.liveness.analyse(bank);
             self.webs.form(bank, &mut self.liveness);
             if optimize {
@@ -100,74 +87,67 @@ impl Solver {
             } else {
                 self.homes.clear();
             }
-            self.edits.start_bank(problem.num_vregs());
-            let answer = (&mut self.edits, &mut output.allocs[..]);
-            Walk::new(bank, &self.liveness, (&mut self.webs, &self.homes), &mut self.buffers, answer)
-                .run()?;
-            self.edits.finish_bank(bank, &self.webs, output);
+            self.edits.start_bank(problem.widths.len());
+            Walk::new(bank, self, &mut solution.allocations).run()?;
+            self.edits.finish_bank(bank, &self.webs, solution);
         }
-        self.edits.finish(&mut self.answer);
-        Ok(&self.answer)
+        solution.moves.sort_by_key(|it| it.point);
+        Some(())
     }
 }
 
 impl<'a> Bank<'a> {
-    fn blocks(self) -> impl DoubleEndedIterator<Item = Block> {
-        (0..self.problem.num_blocks()).map(Block::new)
+    fn blocks(self) -> impl DoubleEndedIterator<Item = BlockNumber> {
+        self.cfg.blocks()
     }
 
     #[inline]
-    fn insts(self, block: Block) -> std::ops::Range<usize> {
-        let insts = self.problem.block_insns(block);
-        insts.first().index()..insts.last().index() + 1
+    fn insts(self, block: BlockNumber) -> std::ops::Range<usize> {
+        self.problem.insts_of(block)
     }
 
     /// The instruction's operands in this bank, each with its place among all those of the function.
     #[inline]
     fn operands(self, inst: usize) -> impl Iterator<Item = (usize, Operand)> + Clone + 'a {
-        let all = self.problem.inst_operands(Inst::new(inst)).iter().copied();
+        let all = self.problem.operands_of(inst).iter().copied();
         (self.problem.first_operand(inst)..)
             .zip(all)
-            .filter(move |(_, operand)| operand.class() == self.class)
+            .filter(move |(_, operand)| operand.value.bank() == self.id)
     }
 
     #[inline]
-    fn params(self, block: Block) -> impl Iterator<Item = usize> + 'a {
-        let params = self.problem.block_params(block).iter();
-        params.filter(move |param| param.class() == self.class).map(|param| param.vreg())
+    fn params(self, block: BlockNumber) -> impl Iterator<Item = usize> + 'a {
+        let params = self.problem.params_of(block).iter();
+        params.filter(move |param| param.bank() == self.id).map(|param| param.index())
     }
 
     /// Each parameter of a block's nth successor, with the argument that it gets.
     #[inline]
-    fn bindings(self, block: Block, successor: usize) -> impl Iterator<Item = (usize, usize)> + 'a {
-        let params = self.problem.block_params(self.problem.block_succs(block)[successor]);
-        let pairs = params.iter().zip(self.problem.branch_blockparams(block, Inst::invalid(), successor));
+    fn bindings(self, block: BlockNumber, successor: usize) -> impl Iterator<Item = (usize, usize)> + 'a {
+        let params = self.problem.params_of(self.cfg.successors(block)[successor]);
+        let pairs = params.iter().zip(self.problem.arguments_of(self.cfg.edges(block).start + successor));
         pairs
-            .filter(move |(param, _)| param.class() == self.class)
-            .map(|(param, argument)| (param.vreg(), argument.vreg()))
+            .filter(move |(param, _)| param.bank() == self.id)
+            .map(|(param, argument)| (param.index(), argument.index()))
     }
 
     #[inline]
     fn clobbers(self, inst: usize) -> Mask {
-        self.problem.clobber_mask(inst, self.class)
+        self.problem.clobbers_of(inst).map_or(0, |clobbers| clobbers.mask(self.id))
     }
 
     /// The saved registers in which a value of this width doesn't outlast a call.
     #[inline]
     fn too_narrow(self, width: Width) -> Mask {
-        let exceeds = self.partly_saved != 0 && self.problem.exceeds_saved_part(self.class, width);
+        let exceeds = self.partly_saved != 0 && width.bytes > self.problem.saved_bytes[self.id.index()];
         if exceeds { self.partly_saved } else { 0 }
     }
 
     /// What an instruction costs there.
     #[inline]
-    fn weight(self, block: Block) -> f32 {
-        self.problem.frequency(block) + SIZE_WEIGHT
+    fn weight(self, block: BlockNumber) -> f32 {
+        self.problem.blocks[block.index()].frequency + SIZE_WEIGHT
     }
-}
-
-pub(super) fn mask_of(set: PRegSet, class: RegClass) -> Mask {
-    set.into_iter().filter(|preg| preg.class() == class).fold(0, |mask, preg| mask | 1 << preg.hw_enc())
 }
 
 #[inline]
@@ -183,13 +163,4 @@ fn first(mask: Mask) -> Option<Reg> {
 #[inline]
 fn members(mut mask: Mask) -> impl Iterator<Item = Reg> {
     std::iter::from_fn(move || first(mask).inspect(|_| mask &= mask - 1))
-}
-
-#[inline]
-fn fixed_reg(operand: Operand) -> Option<Reg> {
-    if let regalloc2::OperandConstraint::FixedReg(preg) = operand.constraint() {
-        Some(preg.hw_enc() as Reg)
-    } else {
-        None
-    }
 }

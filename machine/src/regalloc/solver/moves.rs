@@ -98,7 +98,7 @@ impl Walk<'_> {
                 continue;
             }
             let parked = moves[start].0;
-            self.make_move(parked, parking, self.bank.problem.widest(self.bank.class), busy);
+            self.make_move(parked, parking, self.bank.problem.widest(self.bank.id), busy);
             let mut next = Some(start);
             while let Some(index) = next.filter(|&index| !done[index]) {
                 let (to, from, width) = moves[index];

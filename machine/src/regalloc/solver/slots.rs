@@ -7,10 +7,10 @@ use std::collections::BinaryHeap;
 use rustc_hash::FxHashMap;
 
 use super::Bank;
-use super::edits::Point;
 use super::moves::Location;
 use super::webs::Webs;
 use crate::regalloc::problem::Width;
+use crate::regalloc::solution::Point;
 
 #[derive(Default)]
 pub struct Slots {
@@ -41,7 +41,7 @@ impl Slots {
         for (location, point) in accesses.filter(|(location, _)| location.as_register().is_none()) {
             let index = *self.indices.entry(location).or_insert_with(|| {
                 let web = location.as_web().map(|web| (webs.list[web].hull(), webs.list[web].width));
-                let (span, width) = web.unwrap_or(((0, u32::MAX), bank.problem.widest(bank.class)));
+                let (span, width) = web.unwrap_or(((0, u32::MAX), bank.problem.widest(bank.id)));
                 self.tenants.push(Tenant { span, width, accesses: 0, slot: 0 });
                 self.tenants.len() - 1
             });

@@ -2,16 +2,16 @@
 //!
 //! A live value is in at most one register. If it is in none, its web's slot has it.
 
-use regalloc2::{Allocation, Block, RegAllocError};
-
 use super::edges::Edges;
-use super::edits::{Edits, Point};
+use super::edits::Edits;
 use super::homes::Homes;
 use super::liveness::{LATER, Liveness};
 use super::loops::Loans;
 use super::moves::{Location, ParallelMove};
 use super::webs::Webs;
-use super::{Bank, Mask, NO_REG, Reg, bit, first, members};
+use super::{Bank, Mask, NO_REG, Reg, Solver, bit, first, members};
+use crate::flow::BlockNumber;
+use crate::regalloc::solution::{Allocation, Point};
 
 /// How far ahead, in positions, a value without a home looks for a register that nobody will want.
 const LOOKAHEAD: u32 = 64;
@@ -35,7 +35,7 @@ pub(super) struct Walk<'a> {
     pub allocations: &'a mut [Allocation],
 
     /// For each occupied register, its value and the next instruction in this block that reads it.
-    pub held: [(u32, u32); 64],
+    pub held: [(u32, u32); Mask::BITS as usize],
     pub occupied: Mask,
     /// The registers whose values are in their slots too.
     pub clean: Mask,
@@ -47,17 +47,13 @@ pub(super) struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    pub(super) fn new(
-        bank: Bank<'a>,
-        liveness: &'a Liveness,
-        (webs, homes): (&'a mut Webs, &'a Homes),
-        buffers: &'a mut Buffers,
-        (edits, allocations): (&'a mut Edits, &'a mut [Allocation]),
-    ) -> Self {
+    pub(super) fn new(bank: Bank<'a>, solver: &'a mut Solver, allocations: &'a mut [Allocation]) -> Self {
+        let Solver { liveness, webs, homes, buffers, edits } = solver;
         crate::refill(&mut buffers.places, webs.list.len(), NO_REG);
         buffers.edges.reset(bank);
         buffers.loans.reset();
-        let (held, paid, point) = ([(0, 0); 64], bank.volatile | homes.saved, Point::before(0));
+        let (held, paid, point) =
+            ([(0, 0); Mask::BITS as usize], bank.volatile | homes.saved, Point::before(0));
         Walk {
             bank,
             liveness,
@@ -75,19 +71,19 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<(), RegAllocError> {
+    pub fn run(mut self) -> Option<()> {
         self.bank.blocks().try_for_each(|block| self.block(block))
     }
 
-    fn block(&mut self, block: Block) -> Result<(), RegAllocError> {
+    fn block(&mut self, block: BlockNumber) -> Option<()> {
         self.enter(block);
         self.weight = self.bank.weight(block);
         let insts = self.bank.insts(block);
         for inst in insts.clone() {
-            self.instruction(inst, inst + 1 == insts.end).ok_or(RegAllocError::TooManyLiveRegs)?;
+            self.instruction(inst, inst + 1 == insts.end)?;
         }
         self.leave(block);
-        Ok(())
+        Some(())
     }
 
     #[inline]
@@ -149,7 +145,8 @@ impl<'a> Walk<'a> {
             self.edits.spill(
                 self.point,
                 value,
-                (reg, self.slot(value)),
+                reg,
+                self.slot(value),
                 self.bank.problem.width(value),
                 self.weight,
             );

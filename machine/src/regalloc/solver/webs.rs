@@ -1,11 +1,9 @@
 //! Joins values that are copied into one another, and are never live together, into webs.
 //! A web has one home and one spill slot, so those copies vanish.
 
-use regalloc2::{Function, Inst, OperandConstraint};
-
 use super::liveness::{Liveness, Ranges};
-use super::{Bank, Mask, NO_REG, Reg, fixed_reg};
-use crate::regalloc::problem::Width;
+use super::{Bank, Mask, NO_REG, Reg};
+use crate::regalloc::problem::{Constraint, Width};
 
 #[derive(Default)]
 pub struct Webs {
@@ -32,7 +30,7 @@ pub struct Web {
 impl Webs {
     pub fn form(&mut self, bank: Bank, liveness: &mut Liveness) {
         self.leaders.clear();
-        self.leaders.extend(0..bank.problem.num_vregs() as u32);
+        self.leaders.extend(0..bank.problem.widths.len() as u32);
         self.list.clear();
         let values = liveness.ranges.drain(..).zip(&liveness.weights).enumerate();
         self.list.extend(values.map(|(value, (ranges, &weight))| Web {
@@ -70,19 +68,19 @@ impl Webs {
             let weight = bank.weight(block);
             for inst in bank.insts(block) {
                 for (at, operand) in bank.operands(inst) {
-                    let value = operand.vreg().vreg();
+                    let value = operand.value.index();
                     if !bank.problem.limits.is_empty() {
                         self.list[value].narrow(bank.problem.limits.of(at));
                     }
-                    if let OperandConstraint::Reuse(input) = operand.constraint() {
-                        let input = bank.problem.inst_operands(Inst::new(inst))[input].vreg().vreg();
+                    if let Constraint::Tied(input) = operand.constraint {
+                        let input = bank.problem.operands_of(inst)[usize::from(input)].value.index();
                         self.copies.push((weight, value as u32, input as u32));
-                    } else if let Some(reg) = fixed_reg(operand) {
+                    } else if let Some(reg) = operand.fixed() {
                         self.list[value].suggest((reg, weight));
                     }
                 }
             }
-            for successor in 0..bank.problem.block_succs(block).len() {
+            for successor in 0..bank.cfg.successors(block).len() {
                 for (param, argument) in bank.bindings(block, successor) {
                     // A copy on an edge may cost a jump too.
                     self.copies.push((1.5 * weight, param as u32, argument as u32));
