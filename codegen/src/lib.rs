@@ -23,6 +23,7 @@ mod unit;
 pub use compatibility::matches_triple;
 pub use driver::compile;
 pub use machine::mir;
+pub use machine::pipeline::Pass;
 pub use observe::{Event, Graph, Observer};
 pub use options::{Level, Options};
 pub use requests::{NameKind, Treatment, check_options};

@@ -1,10 +1,13 @@
 //! What the tools can see of a compilation.
 
+use std::fmt::Display;
+
 use dag_core::id::SymbolId;
 use dag_core::{Dag, Mode, Progress};
 
 use crate::Unit;
 use machine::mir::{BlockId, Function, LocalSymbol};
+use machine::pipeline::Pass;
 
 /// It is called on one thread, in the order of the input.
 pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);
@@ -17,6 +20,8 @@ pub enum Event<'a> {
     /// The work since the last pass or stage ended was this pass's.
     PassEnded(&'static str),
     Counted(&'static str, usize),
+    /// The function's machine IR after a pass. It costs nothing unless it is formatted.
+    Machine(Pass, &'a dyn Display),
 }
 
 /// The graph of one block.
@@ -36,13 +41,7 @@ impl Graph<'_> {
     /// Constants in the pool and jump tables have none.
     pub fn symbol_name(&self, symbol: SymbolId) -> Option<&str> {
         match self.function.local_symbol(symbol) {
-            None => Some(
-                self.unit
-                    .module
-                    .globals
-                    .get(symbol.index())
-                    .map_or(self.unit.symbols.name(symbol), |global| &global.name),
-            ),
+            None => Some(self.unit.source_name(symbol)),
             Some(LocalSymbol::External { name, .. }) => Some(name),
             Some(_) => None,
         }
@@ -50,6 +49,11 @@ impl Graph<'_> {
 }
 
 impl Unit<'_> {
+    /// What the IR calls a symbol of the module, or else what the assembler does.
+    pub(crate) fn source_name(&self, symbol: SymbolId) -> &str {
+        self.module.globals.get(symbol.index()).map_or(self.symbols.name(symbol), |global| &global.name)
+    }
+
     #[inline]
     pub(crate) fn tell(&self, event: Event) {
         if let Some(observer) = self.observer {

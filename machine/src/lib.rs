@@ -11,5 +11,7 @@ pub mod regalloc;
 pub mod register;
 mod table;
 pub mod target;
+pub mod text;
+mod verify;
 
 pub use table::refill;

@@ -18,9 +18,60 @@ use crate::passes::sink::Sinker;
 use crate::passes::zero_extensions::ZeroExtensions;
 use crate::regalloc::Allocator;
 use crate::target::TargetMachine;
+use crate::text::Body;
+use crate::verify;
 
-/// Is told how often something happened, by its name.
-pub type Counter<'a> = &'a dyn Fn(&'static str, usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Pass {
+    /// It does nothing, but stands for instruction selection, whose result can so be printed and verified.
+    Select,
+    Normalise,
+    Aliases,
+    ZeroExtensions,
+    DeadCode,
+    SplitEdges,
+    Loops,
+    Sink,
+    Commute,
+    RepeatedState,
+    Allocate,
+    Layout,
+    DelaySlots,
+    LongBranches,
+}
+
+impl Pass {
+    /// Every pass with its name, in the order in which they run.
+    pub const ALL: [(Pass, &str); 14] = [
+        (Pass::Select, "select"),
+        (Pass::Normalise, "normalise"),
+        (Pass::Aliases, "aliases"),
+        (Pass::ZeroExtensions, "zero-extensions"),
+        (Pass::DeadCode, "dead-code"),
+        (Pass::SplitEdges, "split-edges"),
+        (Pass::Loops, "loops"),
+        (Pass::Sink, "sink"),
+        (Pass::Commute, "commute"),
+        (Pass::RepeatedState, "repeated-state"),
+        (Pass::Allocate, "allocate"),
+        (Pass::Layout, "layout"),
+        (Pass::DelaySlots, "delay-slots"),
+        (Pass::LongBranches, "long-branches"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Pass::ALL[self as usize].1
+    }
+
+    pub fn named(name: &str) -> Option<Pass> {
+        Pass::ALL.into_iter().find_map(|(pass, known)| (known == name).then_some(pass))
+    }
+
+    /// This pass, `last`, and those between them.
+    pub fn through(self, last: Pass) -> impl Iterator<Item = Pass> {
+        Pass::ALL[self as usize..=last as usize].iter().map(|&(pass, _)| pass)
+    }
+}
 
 /// Every pass, with the buffers that it keeps from one function to the next.
 #[derive(Default)]
@@ -45,7 +96,7 @@ pub struct Pipeline {
 pub struct Finished<'a> {
     pub flow: &'a Flow,
     pub frame: &'a Frame,
-    pub lines: &'a mut [Line],
+    pub lines: &'a [Line],
 }
 
 impl Pipeline {
@@ -54,70 +105,89 @@ impl Pipeline {
     }
 
     /// What the last pass has left.
-    pub fn finished(&mut self) -> Finished<'_> {
-        Finished { flow: &self.flow, frame: &self.frame, lines: &mut self.sequence.lines }
+    pub fn finished(&self) -> Finished<'_> {
+        Finished { flow: &self.flow, frame: &self.frame, lines: &self.sequence.lines }
     }
 
-    /// Cleans up a function that has just been selected, and finds its loops.
-    pub fn prepare(&mut self, machine: &TargetMachine, function: &mut Function) {
+    /// Takes the lines of a function that is laid out already, in place of running the passes up to `Layout`.
+    pub fn set_lines(&mut self, lines: Vec<Line>) {
+        self.sequence.lines = lines;
+    }
+
+    /// Runs one pass. Those that only improve the code may be left out, and do nothing at `-O0`.
+    pub fn run(
+        &mut self,
+        pass: Pass,
+        machine: &TargetMachine,
+        function: &mut Function,
+    ) -> Result<(), String> {
         let (flow, optimize) = (&mut self.flow, function.mode.optimize);
-        function.reserved = machine.reserved_in(function.mode);
-        self.normaliser.run(machine, function, flow);
-        aliases::drop_lone_params(function, flow);
-        aliases::resolve(function);
-        if optimize && self.zero_extensions.run(machine, function, flow) {
-            aliases::resolve(function);
-        }
-        self.dead_code.run(machine, function, flow);
-        self.edges.run(machine, function, flow);
-        self.loops.run(function, flow);
-        frequency::estimate(function, flow);
-        if optimize {
-            self.sinker.run(machine, function, flow);
-            self.commuter.run(machine, function, flow);
-            self.repeated_state.run(machine, function, flow);
-        }
-    }
-
-    /// Gives each value a register or a slot, and each slot its place in the frame.
-    pub fn allocate(
-        &mut self,
-        machine: &TargetMachine,
-        function: &mut Function,
-        count: Option<Counter>,
-    ) -> Result<(), String> {
-        self.allocator.run(machine, function, &self.flow, &mut self.frame)?;
-        if let Some(count) = count {
-            self.allocator.counts().into_iter().for_each(|(name, number)| count(name, number));
-        }
-        Ok(())
-    }
-
-    /// Puts the blocks in one line, with the prologue and the epilogues.
-    pub fn lay_out(&mut self, machine: &TargetMachine, function: &mut Function) -> Result<(), String> {
-        skip_empty_blocks(machine, function, &mut self.flow);
-        self.layout.run(function, &self.flow);
-        let landing = machine.landing_in(function.mode);
-        self.sequence.run(
-            &Plan { machine, flow: &self.flow, frame: &self.frame, layout: &self.layout, landing },
-            function,
-        )
-    }
-
-    /// Fills delay slots, and lengthens the branches that don't reach.
-    pub fn finish(
-        &mut self,
-        machine: &TargetMachine,
-        function: &mut Function,
-        count: Option<Counter>,
-    ) -> Result<(), String> {
-        let lines = &mut self.sequence.lines;
-        self.delay_slots.run(machine, function, lines, function.mode.optimize);
-        self.long_branches.run(machine, function, lines)?;
-        if let Some(count) = count {
-            count("instructions", lines.iter().filter(|line| matches!(line, Line::Inst(_))).count());
-            self.delay_slots.counts().into_iter().for_each(|(name, number)| count(name, number));
+        match pass {
+            Pass::Select => {}
+            Pass::ZeroExtensions | Pass::Sink | Pass::Commute | Pass::RepeatedState if !optimize => {}
+            Pass::Normalise => {
+                function.reserved = machine.reserved_in(function.mode);
+                self.normaliser.run(machine, function, flow);
+            }
+            Pass::Aliases => {
+                aliases::drop_lone_params(function, flow);
+                aliases::resolve(function);
+            }
+            Pass::ZeroExtensions => {
+                if self.zero_extensions.run(machine, function, flow) {
+                    aliases::resolve(function);
+                }
+            }
+            Pass::DeadCode => self.dead_code.run(machine, function, flow),
+            Pass::SplitEdges => self.edges.run(machine, function, flow),
+            Pass::Loops => {
+                self.loops.run(function, flow);
+                frequency::estimate(function, flow);
+            }
+            Pass::Sink => self.sinker.run(machine, function, flow),
+            Pass::Commute => self.commuter.run(machine, function, flow),
+            Pass::RepeatedState => self.repeated_state.run(machine, function, flow),
+            Pass::Allocate => self.allocator.run(machine, function, flow, &mut self.frame)?,
+            Pass::Layout => {
+                skip_empty_blocks(machine, function, flow);
+                self.layout.run(function, flow);
+                let landing = machine.landing_in(function.mode);
+                let plan = Plan { machine, flow, frame: &self.frame, layout: &self.layout, landing };
+                self.sequence.run(&plan, function)?;
+            }
+            Pass::DelaySlots => self.delay_slots.run(machine, function, &mut self.sequence.lines, optimize),
+            Pass::LongBranches => self.long_branches.run(machine, function, &mut self.sequence.lines)?,
         }
         Ok(())
+    }
+
+    /// Checks that the function is as it should be after a pass.
+    pub fn verify(&self, after: Pass, machine: &TargetMachine, function: &Function) -> Result<(), String> {
+        let lines = &self.sequence.lines;
+        match after {
+            Pass::Select => verify::selected(machine, function),
+            Pass::Allocate => verify::allocated(machine, function, &self.flow),
+            Pass::Layout => verify::laid_out(machine, function, lines),
+            Pass::DelaySlots | Pass::LongBranches => {
+                verify::laid_out(machine, function, lines).and_then(|()| verify::delay_slots(machine, lines))
+            }
+            _ => verify::normalised(machine, function, &self.flow),
+        }
+    }
+
+    /// The code to print after a pass.
+    pub fn body(&self, after: Pass) -> Body<'_> {
+        match after {
+            Pass::Select => Body::AllBlocks,
+            _ if after < Pass::Loops => Body::Blocks(&self.flow.order),
+            _ if after < Pass::Layout => Body::Analysed(&self.flow),
+            _ => Body::Lines(&self.sequence.lines),
+        }
+    }
+
+    /// How often various things happened to the last function, by their names.
+    pub fn counts(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        let insts = self.sequence.lines.iter().filter(|line| matches!(line, Line::Inst(_))).count();
+        self.allocator.counts().into_iter().chain([("instructions", insts)]).chain(self.delay_slots.counts())
     }
 }

@@ -1,11 +1,12 @@
-//! `--time-passes` and `--stats`
+//! `--time-passes`, `--stats` and `--print-after`
 
 use std::io::Write;
 use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use codegen::Event;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use codegen::{Event, Pass};
 use dag_core::{Progress, Stage};
 use isel::{Options, Target};
 use serde_json::{Map, Value, json};
@@ -36,6 +37,14 @@ pub struct Measures {
     /// Print counts of nodes, rules, spills and the like to standard error; compiles on one thread
     #[arg(long)]
     stats: bool,
+    /// Print each function's machine IR after this pass to standard error; compiles on one thread
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_parser())]
+    print_after: Vec<Pass>,
+}
+
+fn pass_parser() -> impl TypedValueParser<Value = Pass> {
+    PossibleValuesParser::new(Pass::ALL.map(|(_, name)| name))
+        .map(|name| Pass::named(&name).expect("only the names of passes are accepted"))
 }
 
 /// Sums by name, in the order in which the names first came.
@@ -58,13 +67,21 @@ impl Measures {
         options: &Options,
         reporter: &Reporter,
     ) -> Outcome<isel::Compiled> {
-        if !self.time_passes && !self.stats {
+        if !self.time_passes && !self.stats && self.print_after.is_empty() {
             return Ok(isel::compile_with_warnings(&input.text, target, options)?);
         }
         let mut times: Totals<Duration> = Totals(Vec::new());
         let mut counts: Totals<usize> = Totals(COUNTERS.map(|name| (name, 0)).to_vec());
         let mut last = Instant::now();
+        let mut function = String::new();
         let assembly = observe::compile(input, target, options, |event| {
+            match event {
+                Event::Function(name) => function = name.escape_debug().to_string(),
+                Event::Machine(pass, code) if self.print_after.contains(&pass) => {
+                    report(&listing_text(&function, pass, &code.to_string(), reporter));
+                }
+                _ => {}
+            }
             if self.stats {
                 count(&mut counts, event);
             }
@@ -81,9 +98,20 @@ impl Measures {
         if self.stats {
             text += &counts_text(&counts, reporter);
         }
-        // There is nowhere left to say that standard error is closed.
-        let _ = std::io::stderr().write_all(text.as_bytes());
+        report(&text);
         Ok(assembly)
+    }
+}
+
+fn report(text: &str) {
+    // There is nowhere left to say that standard error is closed.
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+fn listing_text(function: &str, pass: Pass, code: &str, reporter: &Reporter) -> String {
+    match reporter.is_json() {
+        true => format!("{}\n", json!({ "function": function, "after": pass.name(), "code": code })),
+        false => format!("; {function}, after {}\n{code}\n", pass.name()),
     }
 }
 

@@ -54,7 +54,7 @@ pub fn has_debug_info(module: &Module, global: GlobalId) -> bool {
 }
 
 impl<'a> Describer<'a> {
-    /// Just before allocation. If variables move, instructions carry numbers for their locations until `finish`.
+    /// Just before allocation.
     pub fn start(
         (unit, machine): (&'a Unit<'a>, &TargetMachine),
         (global, body): (GlobalId, &'a Body<'a>),
@@ -89,14 +89,13 @@ impl<'a> Describer<'a> {
         mut self,
         (machine, frame, flow): (&TargetMachine, &Frame, &Flow),
         function: &Function,
-        lines: &mut [Line],
+        lines: &[Line],
         text: &mut Text,
     ) -> Marks {
         let (code, bindings) = (Allocated { unit: self.unit, machine, function, frame }, &self.bindings);
         let mut lists = Vec::new().into_iter();
         if let Some(numbering) = &self.numbering {
             lists = Tracker::run(&code, numbering, bindings, flow, lines).into_iter();
-            numbering.restore(lines);
         }
         let mut marks = Marks::new(machine, self.body, lines, self.head, &mut self.scopes);
         let scopes = self.scopes.all;

@@ -5,17 +5,24 @@ use llvm_reader::Body;
 use super::bindings::{Bindings, Bound};
 use super::places::Virtual;
 use machine::flow::Flow;
-use machine::mir::Line;
 use machine::mir::{BlockId, Function, Inst};
 
-/// The allocated instructions. From here on, an instruction's location is its number among them, plus one.
+/// An instruction's *position* is its index among the function's instructions just after allocation.
 pub struct Numbering {
     pub before: Virtual,
-    /// For each: its block, and what it was before allocation.
-    origins: Vec<(BlockId, Option<Inst>)>,
-    /// An instruction, and a binding that holds from just before it. In order.
+    /// By stable id.
+    origins: Vec<Origin>,
+    /// A position, and a binding that holds from just before it. In order.
     pub changes: Vec<(u32, Bound)>,
     pub blocks: usize,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    /// Its block and its position, unless allocation dropped it.
+    place: Option<(BlockId, u32)>,
+    /// What it was before allocation, unless allocation added it.
+    original: Option<Inst>,
 }
 
 impl Numbering {
@@ -26,11 +33,12 @@ impl Numbering {
         function: &mut Function,
         flow: &Flow,
     ) -> Self {
-        let mut origins = vec![(BlockId(0), None); function.insts.len()];
+        let mut origins = vec![Origin::default(); function.assign_ids()];
+        let index = |inst: &Inst| inst.id.expect("every instruction has been given an id").index();
+        before.insts.iter().for_each(|inst| origins[index(inst)].original = Some(*inst));
         for &block in &flow.order {
             for at in function[block].insts.range() {
-                let number = std::mem::replace(&mut function.insts[at].location, at as u32 + 1);
-                origins[at] = (block, number.checked_sub(1).map(|number| before.insts[number as usize]));
+                origins[index(&function.insts[at])].place = Some((block, at as u32));
             }
         }
         let mut numbering = Numbering { before, origins, changes: Vec::new(), blocks: function.blocks.len() };
@@ -40,7 +48,7 @@ impl Numbering {
 
     /// Code is scheduled in source order, so a change goes before the first instruction that comes from later on.
     fn place_changes(&mut self, body: &Body, bindings: &Bindings, function: &Function, flow: &Flow) {
-        let source = |at: usize| self.origins[at].1.map_or(0, |inst: Inst| inst.location);
+        let source = |at: usize| function.insts[at].location;
         // For each block: where the search goes on, and where a change would go.
         let mut cursors: Vec<_> = function.blocks.iter().map(|it| (it.insts.start, it.insts.start)).collect();
         for &(before, binding) in &bindings.changes {
@@ -64,20 +72,16 @@ impl Numbering {
         self.changes.sort_by_key(|&(at, _)| at);
     }
 
-    /// Gives the instructions their places in the source again.
-    pub fn restore(&self, lines: &mut [Line]) {
-        for line in lines {
-            if let Line::Inst(inst) = line {
-                inst.location = self.original(inst).map_or(0, |original| original.location);
-            }
-        }
+    /// What was added after allocation, such as a prologue, has none.
+    pub fn block(&self, inst: &Inst) -> Option<BlockId> {
+        Some(self.origins[inst.id?.index()].place?.0)
     }
 
-    pub fn block(&self, inst: &Inst) -> Option<BlockId> {
-        Some(self.origins[inst.location.checked_sub(1)? as usize].0)
+    pub fn position(&self, inst: &Inst) -> Option<u32> {
+        Some(self.origins[inst.id?.index()].place?.1)
     }
 
     pub fn original(&self, inst: &Inst) -> Option<&Inst> {
-        self.origins[inst.location.checked_sub(1)? as usize].1.as_ref()
+        self.origins[inst.id?.index()].original.as_ref()
     }
 }

@@ -50,7 +50,7 @@ impl Places {
     }
 }
 
-/// The function as it was before allocation. From then on, an instruction's location is its number here, plus one.
+/// The function as it was before allocation. Its instructions are recognised later by their ids.
 pub struct Virtual {
     pub insts: Vec<Inst>,
     operands: Vec<Operand>,
@@ -78,8 +78,8 @@ impl Virtual {
                 .iter()
                 .for_each(|it| followed[names[it.index()].index()] = true);
         }
+        function.assign_ids();
         let insts = function.insts.clone();
-        (1..).zip(&mut function.insts).for_each(|(number, inst)| inst.location = number);
         Virtual { insts, operands: function.operands.clone(), names, followed }
     }
 

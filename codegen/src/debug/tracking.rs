@@ -158,7 +158,8 @@ impl<'a> Tracker<'a> {
             .machine
             .info(jump)
             .is_some_and(|info| matches!(info.control, Control::Branch | Control::Jump));
-        let is_first = |block: BlockId| self.code.function[block].insts.start + 1 == filler.location;
+        let is_first =
+            |block: BlockId| self.numbering.position(filler) == Some(self.code.function[block].insts.start);
         leaves && self.numbering.block(filler).is_some_and(is_first)
     }
 
@@ -187,7 +188,7 @@ impl<'a> Tracker<'a> {
                 self.enter(block);
                 for inst in code.function.insts_of(block) {
                     self.work_left = self.work_left.checked_sub(self.state.places.0.len())?;
-                    self.reach(inst.location);
+                    self.reach(numbering.position(inst)?);
                     self.learn(inst);
                     self.execute(inst);
                 }
@@ -226,9 +227,9 @@ impl<'a> Tracker<'a> {
         self.block = Some(block);
     }
 
-    /// Makes the changes up to the instruction with this location.
-    fn reach(&mut self, location: u32) {
-        while let Some(&(_, new)) = self.numbering.changes.get(self.next_change).filter(|it| it.0 < location)
+    /// Makes the changes up to the instruction at this position.
+    fn reach(&mut self, position: u32) {
+        while let Some(&(_, new)) = self.numbering.changes.get(self.next_change).filter(|it| it.0 <= position)
         {
             self.next_change += 1;
             if self.next_change.is_multiple_of(SMALL_STATE) && self.state.bound.len() > SMALL_STATE {
@@ -251,7 +252,7 @@ impl<'a> Tracker<'a> {
         let places = &mut self.state.places;
         match self.numbering.original(inst) {
             Some(original) => self.code.execute(&self.numbering.before, places, inst, original),
-            None if inst.location == 0 => self.code.overwrite(places, inst),
+            None if inst.id.is_none() => self.code.overwrite(places, inst),
             None => self.code.transfer(places, inst),
         }
     }
@@ -261,7 +262,7 @@ impl<'a> Tracker<'a> {
         let (mut goals, mut goal) = (vec![None; lines.len()], None);
         for (at, line) in lines.iter().enumerate().rev() {
             match line {
-                Line::Inst(inst) if inst.location != 0 => goal = Some(inst),
+                Line::Inst(inst) if inst.id.is_some() => goal = Some(inst),
                 Line::Inst(inst) if self.code.machine.info(inst).is_some_and(|it| it.terminates) => {
                     goal = None
                 }
@@ -277,7 +278,7 @@ impl<'a> Tracker<'a> {
     fn run_lines(&mut self, lines: &[Line], count: &mut Position) -> Option<()> {
         let (numbering, goals) = (self.numbering, self.goals(lines));
         self.enter(BlockId(0));
-        self.reach(1);
+        self.reach(0);
         let mut rest = lines.iter().enumerate();
         while let Some((at, line)) = rest.next() {
             let inst = match line {
@@ -301,7 +302,7 @@ impl<'a> Tracker<'a> {
                         self.code.overwrite(&mut self.state.places, late);
                     }
                 }
-                self.reach(goal.location);
+                self.reach(numbering.position(goal)?);
             }
             self.learn(inst);
             self.record(2 * *count);
@@ -316,7 +317,7 @@ impl<'a> Tracker<'a> {
                     && goals.get(slot + 1).is_some_and(Option::is_some)
                 {
                     self.enter(block);
-                    self.reach(filler.location);
+                    self.reach(numbering.position(filler)?);
                 }
                 self.execute(filler);
             }

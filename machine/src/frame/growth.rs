@@ -75,6 +75,6 @@ impl Code<'_, Line> {
 
     fn emit_with(&mut self, id: InstId, operands: [Operand; 2]) {
         let operands = Run::append(self.operands, operands);
-        self.out.push(Inst { opcode: Opcode::Target(id), operands, location: 0 }.into());
+        self.out.push(Inst::new(Opcode::Target(id), operands).into());
     }
 }

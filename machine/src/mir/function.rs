@@ -1,5 +1,6 @@
 //! A function's blocks, registers and pools, and the way to fill them.
 
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 use dag_core::id::{BlockId, ClassId, EntryValueId, SlotId, SymbolId, VReg};
@@ -7,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     FrameRequest, InlineAsm, Inst, JumpTable, LandingPad, LocalSymbol, Opcode, Operand, Probes, Run, Slot,
-    SourceMap,
+    SourceMap, StableId,
 };
 use crate::register::RegSet;
 
@@ -78,6 +79,7 @@ pub struct Function {
     local_ids: FxHashMap<LocalSymbol, SymbolId>,
     type_ids: FxHashMap<Option<SymbolId>, u32>,
     current: usize,
+    ids_given: u32,
 }
 
 impl Function {
@@ -91,6 +93,7 @@ impl Function {
         clear!(blocks insts operands edges values classes aliases slots tables inline_asm);
         clear!(landing_pads type_infos entry_values local_symbols local_ids type_ids);
         (self.convention, self.outgoing_size, self.incoming_size, self.current) = (0, 0, 0, 0);
+        self.ids_given = 0;
         (self.guard_slot, self.probes, self.saves_all, self.aligns_outgoing) = (None, None, false, false);
     }
 
@@ -112,6 +115,22 @@ impl Function {
     #[inline]
     pub fn alias(&mut self, vreg: VReg, original: VReg) {
         self.aliases[vreg.index()] = original;
+    }
+
+    /// For each virtual register, the one at the end of its chain of aliases.
+    pub fn originals(&self) -> Vec<VReg> {
+        let mut aliases = self.aliases.clone();
+        (0..aliases.len()).map(|vreg| original(&mut aliases, VReg::new(vreg))).collect()
+    }
+
+    /// Gives an id to each instruction that has none, and says how many ids there are now. Only those who need to
+    /// follow instructions through the passes call this, so that others don't pay for it.
+    pub fn assign_ids(&mut self) -> usize {
+        for inst in self.insts.iter_mut().filter(|inst| inst.id.is_none()) {
+            self.ids_given += 1;
+            inst.id = NonZeroU32::new(self.ids_given).map(StableId);
+        }
+        self.ids_given as usize
     }
 
     pub fn new_block(&mut self) -> BlockId {
@@ -145,7 +164,7 @@ impl Function {
     #[inline]
     pub fn push_from(&mut self, opcode: Opcode, start: usize) {
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
-        self.insts.push(Inst { opcode, operands, location: self.location });
+        self.insts.push(Inst { opcode, operands, location: self.location, id: None });
         self.blocks[self.current].insts.end = self.insts.len() as u32;
     }
 
@@ -224,6 +243,19 @@ impl Function {
     #[inline]
     pub fn params_of(&self, block: BlockId) -> &[VReg] {
         &self.values[self[block].params.range()]
+    }
+}
+
+/// Follows a chain of aliases to its end, and shortens it on the way.
+#[inline]
+pub(crate) fn original(aliases: &mut [VReg], mut vreg: VReg) -> VReg {
+    loop {
+        let next = aliases[vreg.index()];
+        if next == vreg {
+            return vreg;
+        }
+        aliases[vreg.index()] = aliases[next.index()];
+        vreg = next;
     }
 }
 

@@ -1,5 +1,6 @@
 //! Instructions and their flattened operands.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use dag_core::description::Description;
@@ -43,6 +44,28 @@ pub struct Inst {
     pub operands: Run,
     /// Where its IR instruction starts in the source.
     pub location: u32,
+    /// It has one once `Function::assign_ids` has seen it.
+    pub id: Option<StableId>,
+}
+
+impl Inst {
+    /// An instruction that stands for nothing in the source.
+    #[inline]
+    pub fn new(opcode: Opcode, operands: Run) -> Inst {
+        Inst { opcode, operands, location: 0, id: None }
+    }
+}
+
+/// Names an instruction of one function. It stays with the instruction as passes move it or change its opcode and
+/// operands, and the copies that layout and delay slots make of an instruction share it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StableId(pub(super) NonZeroU32);
+
+impl StableId {
+    /// These are dense, from 0.
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

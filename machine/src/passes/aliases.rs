@@ -1,7 +1,7 @@
 //! Replaces each virtual register by the one that it is another name for.
 
 use crate::flow::Flow;
-use crate::mir::{Function, Operand, Run, VReg};
+use crate::mir::{Function, Operand, Run, original};
 
 /// The parameters of a block with one predecessor are only other names for the arguments.
 pub fn drop_lone_params(function: &mut Function, flow: &Flow) {
@@ -28,17 +28,5 @@ pub fn resolve(function: &mut Function) {
     }
     for value in values {
         *value = original(aliases, *value);
-    }
-}
-
-#[inline]
-fn original(aliases: &mut [VReg], mut vreg: VReg) -> VReg {
-    loop {
-        let next = aliases[vreg.index()];
-        if next == vreg {
-            return vreg;
-        }
-        aliases[vreg.index()] = aliases[next.index()];
-        vreg = next;
     }
 }

@@ -45,7 +45,7 @@ impl Normaliser {
                 }
             }
             if pass.tail.is_none() {
-                pass.add(Inst { opcode: Opcode::Unreachable, operands: Run::default(), location: 0 });
+                pass.add(Inst::new(Opcode::Unreachable, Run::default()));
             }
             let end = pass.function.insts.len();
             pass.function[block].insts = Run { start: start as u32, end: end as u32 };

@@ -274,7 +274,7 @@ impl<'a> TargetMachine<'a> {
         pool.extend(
             inst.temps.iter().map(|temp| temp.fixed.or(frame.scratch).map_or(fill.result, Operand::Reg)),
         );
-        Inst { opcode: Opcode::Target(id), operands: Run { start, end: pool.len() as u32 }, location: 0 }
+        Inst::new(Opcode::Target(id), Run { start, end: pool.len() as u32 })
     }
 
     pub fn jump(&self, pool: &mut Vec<Operand>, target: BlockId) -> Inst {
