@@ -11,7 +11,7 @@ const RARELY: f32 = 1.0 / 256.0;
 const BOUND: f32 = 1e30;
 
 pub fn estimate(function: &Function, flow: &mut Flow) {
-    mark_doomed(function, flow);
+    mark_cold(function, flow);
     flow[BlockId(0)].frequency = 1.0;
     // Until a block's turn, its frequency is the sum of its warm edges so far.
     for position in 0..flow.order.len() {
@@ -37,7 +37,7 @@ pub fn estimate(function: &Function, flow: &mut Flow) {
 }
 
 /// Marks the blocks from which every path is cold or never ends.
-fn mark_doomed(function: &Function, flow: &mut Flow) {
+fn mark_cold(function: &Function, flow: &mut Flow) {
     for position in (0..flow.order.len()).rev() {
         let block = flow.order[position];
         let edges = function.edges_of(block);
@@ -45,7 +45,7 @@ fn mark_doomed(function: &Function, flow: &mut Flow) {
             || function.insts_of(block).last().is_some_and(|last| last.opcode == Opcode::Unreachable)
             || !edges.is_empty() && edges.iter().all(|edge| flow[edge.target].cold);
     }
-    // Where even the entry is doomed, as in a program that ends by calling `exit`, that says nothing.
+    // Where that makes even the entry cold, as in a program that ends by calling `exit`, that says nothing.
     if flow[BlockId(0)].cold {
         for position in 0..flow.order.len() {
             let block = flow.order[position];

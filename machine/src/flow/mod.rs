@@ -34,9 +34,11 @@ pub struct BlockFlow {
     pub position: u32,
     /// The header of its innermost loop, which may be the block itself.
     pub header: Option<BlockId>,
-    /// Of a header: how many blocks its loop has. Otherwise 0.
+    /// If it is a header, how many blocks its loop has, and otherwise 0.
     pub loop_size: u32,
+    /// How often it is estimated to run in one call of the function.
     pub frequency: f32,
+    /// It seldom runs, and has no frequency.
     pub cold: bool,
     /// It was found to be empty, and control goes straight here.
     pub forward: Option<BlockId>,

@@ -17,7 +17,7 @@ const LOOK_AHEAD: u32 = 32;
 #[derive(Default)]
 pub struct DelaySlots {
     /// Each line, with what fills its slot.
-    lines: Vec<(Line, Slot)>,
+    lines: Vec<(Line, Filler)>,
     /// For each block, the line of its label.
     places: Vec<usize>,
     /// For each block, the label after its first instruction.
@@ -25,11 +25,13 @@ pub struct DelaySlots {
 }
 
 #[derive(Clone, Copy)]
-enum Slot {
+enum Filler {
     /// It has no delay slot.
     None,
+    /// Nothing useful was found, so it gets a `nop`.
     Empty,
-    Filled(Inst),
+    /// An instruction from before the jump, or from its target.
+    Moved(Inst),
     /// The instruction that follows anyway.
     Next,
 }
@@ -69,8 +71,8 @@ impl DelaySlots {
                 Line::Inst(jump) if context.described(&jump).is_some_and(|jump| jump.delay_slot) => optimize
                     .then(|| self.take_earlier(&context, &jump))
                     .flatten()
-                    .map_or(Slot::Empty, Slot::Filled),
-                _ => Slot::None,
+                    .map_or(Filler::Empty, Filler::Moved),
+                _ => Filler::None,
             };
             self.lines.push((line, slot));
         }
@@ -84,19 +86,19 @@ impl DelaySlots {
             lines.push(line);
             match (line, slot) {
                 (Line::Label(block), _) => second = self.seconds[block.index()],
-                (_, Slot::Empty) => lines.push(nop.into()),
-                (_, Slot::Filled(filler)) => lines.push(filler.into()),
+                (_, Filler::Empty) => lines.push(nop.into()),
+                (_, Filler::Moved(filler)) => lines.push(filler.into()),
                 _ => lines.extend(second.take().map(Line::Label)),
             }
         }
     }
 
-    /// Of the last function.
+    /// How many slots of the last function were filled, and how many were not.
     pub fn counts(&self) -> [(&'static str, usize); 2] {
-        let count = |wanted: fn(&Slot) -> bool| self.lines.iter().filter(|(_, slot)| wanted(slot)).count();
+        let count = |wanted: fn(&Filler) -> bool| self.lines.iter().filter(|(_, slot)| wanted(slot)).count();
         [
-            ("filled delay slots", count(|slot| matches!(slot, Slot::Filled(_)))),
-            ("unfilled delay slots", count(|slot| matches!(slot, Slot::Empty))),
+            ("filled delay slots", count(|slot| matches!(slot, Filler::Moved(_)))),
+            ("unfilled delay slots", count(|slot| matches!(slot, Filler::Empty))),
         ]
     }
 
@@ -115,7 +117,7 @@ impl DelaySlots {
         let described = leaves && matches!(self.lines.last(), Some((Line::Cfi(Cfi::Depth(_)), _)));
         let end = self.lines.len() - usize::from(described);
         for at in (end.saturating_sub(if described { 1 } else { LOOK_BACK })..end).rev() {
-            let (Line::Inst(inst), Slot::None) = self.lines[at] else { return None };
+            let (Line::Inst(inst), Filler::None) = self.lines[at] else { return None };
             let own = context.footprint(&inst, true)?;
             let independent = own.writes & (crossed.reads | crossed.writes) == 0
                 && own.reads & crossed.writes == 0
@@ -150,7 +152,7 @@ impl DelaySlots {
             }
         }
         for at in 0..self.lines.len() {
-            let (Line::Inst(jump), Slot::Empty) = self.lines[at] else { continue };
+            let (Line::Inst(jump), Filler::Empty) = self.lines[at] else { continue };
             let Some(target) = label_of(&context.function.operands, &jump) else { continue };
             let always = context.described(&jump).is_some_and(|jump| jump.control == Control::Jump);
             let place = self.places[target.index()];
@@ -163,16 +165,16 @@ impl DelaySlots {
                     *self.seconds[target.index()].get_or_insert_with(|| context.function.new_block());
                 self.places.resize(context.function.blocks.len(), place + 2);
                 let jump = retargeted(&mut context.function.operands, jump, second);
-                self.lines[at] = (Line::Inst(jump), Slot::Filled(first));
+                self.lines[at] = (Line::Inst(jump), Filler::Moved(first));
             } else if from_next {
-                self.lines[at].1 = Slot::Next;
+                self.lines[at].1 = Filler::Next;
             }
         }
     }
 
     /// The instruction on line `at`, if it fits a slot and may also run on the way to line `other`.
     fn harmless(&self, context: &Context, at: usize, other: Option<usize>) -> Option<Inst> {
-        let &(Line::Inst(inst), Slot::None) = self.lines.get(at)? else { return None };
+        let &(Line::Inst(inst), Filler::None) = self.lines.get(at)? else { return None };
         let (own, info) = (context.footprint(&inst, true)?, context.machine.info(&inst)?);
         let stateless = info.speculable && own.writes_states == 0 && own.writes >> 127 == 0;
         let safe = |other| stateless && self.is_dead(context, own.writes, other, &mut { LOOK_AHEAD });
@@ -190,7 +192,7 @@ impl DelaySlots {
                 return false;
             };
             let filler = match (slot, self.lines.get(at)) {
-                (Slot::Filled(filler), _) | (Slot::Next, Some(&(Line::Inst(filler), _))) => {
+                (Filler::Moved(filler), _) | (Filler::Next, Some(&(Line::Inst(filler), _))) => {
                     context.footprint(&filler, true).unwrap_or_default()
                 }
                 _ => Footprint::default(),

@@ -16,7 +16,7 @@ struct Facts {
     /// The header of the innermost loop that defines it.
     defined_in: Option<BlockId>,
     is_param: bool,
-    /// Counted in the order of allocation.
+    /// The last instruction that reads it, in the order of allocation.
     last_use: u32,
 }
 
@@ -31,13 +31,13 @@ impl Commuter {
             else {
                 continue;
             };
-            // Of two that die, a parameter is the likelier to get the result back round its loop.
-            let appeal = |vreg: VReg| {
+            // If both die here, a parameter is preferred, since the result is likely to be passed back to it round a loop.
+            let preference = |vreg: VReg| {
                 let facts = self.facts[vreg.index()];
                 let dies = facts.last_use == at && facts.defined_in == flow[block].header;
                 (dies, dies && facts.is_param)
             };
-            if appeal(other) > appeal(tied) {
+            if preference(other) > preference(tied) {
                 operands.swap(swap.tied, swap.other);
                 if let Some(Operand::Condition(condition)) = swap.condition.map(|at| &mut operands[at]) {
                     *condition = machine.description[*condition].inverse;

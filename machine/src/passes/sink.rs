@@ -31,11 +31,11 @@ impl Sinker {
         }
         self.survey(machine, function, flow);
         self.moves.clear();
-        for &(at, result, home) in &self.candidates {
+        for &(at, result, defined_in) in &self.candidates {
             let Users::In(user) = self.users[result.index()] else { continue };
             let is_empty = function[user].insts.len() == 1;
-            let limit = flow[home].frequency * if is_empty { RARE_EDGE } else { 1.0 };
-            if user != home && (flow[user].cold || flow[user].frequency < limit) {
+            let limit = flow[defined_in].frequency * if is_empty { RARE_EDGE } else { 1.0 };
+            if user != defined_in && (flow[user].cold || flow[user].frequency < limit) {
                 self.moves.push((user, take(&mut function.insts[at])));
             }
         }

@@ -14,7 +14,7 @@ pub fn check(machine: &TargetMachine, function: &Function, flow: &Flow) -> Resul
         let check_use = |definitions: &Definitions, vreg: VReg| {
             let vreg = originals[vreg.index()];
             match definitions.0[vreg.index()] {
-                Some(home) if dominators.dominates(home, number) => Ok(()),
+                Some(defined_in) if dominators.dominates(defined_in, number) => Ok(()),
                 _ => Err(format!("%{} is used where it may not have been defined", vreg.0)),
             }
         };

@@ -9,6 +9,17 @@ use crate::mir::Run;
 use crate::refill;
 use crate::regalloc::solution::Point;
 
+/// A value stays in a caller-saved register at a loop's header if the loop makes at most this many calls in each trip.
+/// With a call in every trip it would be reloaded on the back edge, only to be lost again.
+const MAX_CALLS_PER_TRIP: f32 = 0.9;
+
+/// A value is in its assigned register at a join if this share of the incoming weight has it in a register.
+const SHARE_TO_KEEP: f32 = 0.6;
+/// The same for a value that is in its slot too. Dropping that costs at most one reload, however many edges there are.
+const SHARE_TO_KEEP_CLEAN: f32 = 0.85;
+/// The same for an unassigned value that the join reads.
+const SHARE_TO_KEEP_UNASSIGNED: f32 = 0.5;
+
 #[derive(Default)]
 pub struct Edges {
     /// The contents of the registers at the start of each join, and at the end of each block.
@@ -78,7 +89,7 @@ impl Edges {
 
 impl Walk<'_> {
     pub fn enter(&mut self, block: BlockNumber) {
-        self.end_loans(block);
+        self.end_splits(block);
         let (bank, edges) = (self.bank, &mut self.buffers.edges);
         let live_in = &self.liveness.live_in[block.index()];
         let predecessors = bank.cfg.predecessors(block);
@@ -101,16 +112,16 @@ impl Walk<'_> {
         }
         let earlier = predecessors.iter().copied().filter(|&predecessor| predecessor < block);
         earlier.clone().for_each(|predecessor| self.count_votes(predecessor, block));
-        let total =
+        let (count, weight) =
             earlier.clone().fold((0, 0.0), |(count, weight), it| (count + 1, weight + bank.weight(it)));
-        self.settle(block, total);
+        self.settle(block, count, weight);
         let entry = self.snapshot();
         self.buffers.edges.entries[block.index()] = entry;
         earlier.for_each(|predecessor| self.connect(predecessor, block));
         self.restore(entry);
         for reg in members(self.occupied) {
             let (value, vote) = (self.holder(reg), self.buffers.edges.votes[self.holder(reg)]);
-            self.held[usize::from(reg)].1 = vote.first_reader;
+            self.held[usize::from(reg)].next_reader = vote.first_reader;
             if vote.is_param && predecessors.len() > 1 {
                 self.edits.defined(value, Point::start_of(bank.insts(block).start), reg, bank.weight(block));
             }
@@ -131,7 +142,7 @@ impl Walk<'_> {
     /// Notes what the registers hold, and empties them.
     fn snapshot(&mut self) -> Run {
         let held = members(self.occupied).map(|reg| Held {
-            value: self.held[usize::from(reg)].0,
+            value: self.held[usize::from(reg)].value,
             reg,
             clean: self.clean & bit(reg) != 0,
         });
@@ -166,43 +177,47 @@ impl Walk<'_> {
     }
 
     /// Fills the registers for the start of a join, given the number and weight of the predecessors seen.
-    fn settle(&mut self, block: BlockNumber, (count, weight): (u32, f32)) {
+    fn settle(&mut self, block: BlockNumber, count: u32, weight: f32) {
         let bank = self.bank;
         let is_header = count as usize != bank.cfg.predecessors(block).len();
         let body = bank.insts(block).start..bank.insts(bank.problem.loop_end(block)).end;
         let span = (2 * body.start as u32, 2 * body.end as u32);
-        let calls = self.homes.calls_in(span) / bank.weight(block);
+        let calls = self.assignment.calls_in(span) / bank.weight(block);
         let candidates = std::mem::take(&mut self.buffers.edges.candidates);
         if is_header {
-            self.make_loans(block, &candidates);
+            self.split_around_loop(block, &candidates);
         }
-        // Values that are needed in their homes choose first, then the rest.
+        // Values that are needed in their assigned registers choose first, then the rest.
         for is_first_round in [true, false] {
             for &value in &candidates {
-                let (vote, home) = (self.buffers.edges.votes[value], self.home(value));
+                let (vote, assigned) = (self.buffers.edges.votes[value], self.assigned(value));
                 let is_everywhere = vote.count == count;
                 let is_read_here = (vote.first_reader as usize) < body.end;
                 let choice = if is_header {
                     let is_needed = || vote.is_param || self.liveness.is_read_in(value, body.clone());
-                    let survives = |limit: f32| bank.volatile & bit(home) == 0 || calls <= limit;
+                    let survives = |limit: f32| bank.caller_saved & bit(assigned) == 0 || calls <= limit;
                     let stays = if is_first_round {
-                        is_needed() && survives(0.9)
+                        is_needed() && survives(MAX_CALLS_PER_TRIP)
                     } else {
                         is_everywhere && survives(0.0)
                     };
-                    if stays { bit(home) } else { 0 }
+                    if stays { bit(assigned) } else { 0 }
                 } else if is_everywhere && vote.agreed {
-                    if is_first_round == (vote.best.0 == home) { bit(vote.best.0) | bit(home) } else { 0 }
-                } else if home != NO_REG {
-                    // Dropping a value that is in its slot costs at most one reload, however many edges there are.
-                    let needed = if vote.clean { 0.85 } else { 0.6 };
+                    if is_first_round == (vote.best.0 == assigned) {
+                        bit(vote.best.0) | bit(assigned)
+                    } else {
+                        0
+                    }
+                } else if assigned != NO_REG {
+                    let needed = if vote.clean { SHARE_TO_KEEP_CLEAN } else { SHARE_TO_KEEP };
                     let is_likely =
                         vote.weight > needed * weight || vote.is_param || is_read_here && vote.count > 0;
-                    if is_first_round && is_likely { bit(home) } else { 0 }
+                    if is_first_round && is_likely { bit(assigned) } else { 0 }
                 } else if !is_first_round
-                    && (is_everywhere && !vote.clean || is_read_here && vote.weight > 0.5 * weight)
+                    && (is_everywhere && !vote.clean
+                        || is_read_here && vote.weight > SHARE_TO_KEEP_UNASSIGNED * weight)
                 {
-                    bit(vote.best.0) | if vote.is_param { self.paid } else { 0 }
+                    bit(vote.best.0) | if vote.is_param { self.cost_free } else { 0 }
                 } else {
                     0
                 };
@@ -228,18 +243,18 @@ impl Walk<'_> {
         let entry = self.buffers.edges.entries[to.index()];
         let liveness = self.liveness;
         let is_live = |value: usize| liveness.on_entry(to, value).is_some();
-        let (mut targets, mut unsaved) = (0, 0);
+        let (mut targets, mut dirty) = (0, 0);
         for index in entry.range() {
             let held = self.buffers.edges.pool[index];
             targets |= bit(held.reg);
             if is_live(held.value as usize) {
                 self.add_move(held.value as usize, Location::register(held.reg));
-                unsaved |= if held.clean { 0 } else { bit(self.buffers.places[held.value as usize]) };
+                dirty |= if held.clean { 0 } else { bit(self.buffers.places[held.value as usize]) };
             }
         }
-        for reg in members(self.occupied & !self.clean & !unsaved) {
+        for reg in members(self.occupied & !self.clean & !dirty) {
             if is_live(self.holder(reg)) {
-                self.save(reg);
+                self.spill(reg);
             }
         }
         for (param, argument) in passed(bank, from, to) {
@@ -250,7 +265,7 @@ impl Walk<'_> {
                 Some(held) => self.add_move(argument, Location::register(held.reg)),
                 None if self.liveness.first_reader[param] == DEAD => {}
                 None if slot == self.slot(argument) => {
-                    self.place(argument).into_iter().for_each(|reg| self.save(reg))
+                    self.place(argument).into_iter().for_each(|reg| self.spill(reg))
                 }
                 None => self.add_move(argument, slot),
             }

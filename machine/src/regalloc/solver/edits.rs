@@ -25,8 +25,9 @@ struct Edit {
 struct Definition {
     point: Point,
     reg: Reg,
-    /// Of a store here, and of those at the evictions.
+    /// The cost of one store here.
     cost: f32,
+    /// The cost of all the stores where the value is evicted.
     eviction_cost: f32,
 }
 
@@ -94,6 +95,7 @@ impl Edits {
         }));
     }
 
+    /// Replaces the spills of a value by one store at its definition, where that costs no more.
     fn hoist_stores(&mut self) {
         const HOISTED: f32 = -1.0;
         self.moves.retain_mut(|store| {

@@ -8,12 +8,15 @@ use crate::regalloc::problem::{Constraint, Operand};
 use crate::regalloc::solution::{Allocation, Point};
 use crate::register::PReg;
 
+/// How far ahead, in positions, a register must be unassigned for a value to be copied there over a call.
+const SPLIT_LOOKAHEAD: u32 = 16;
+
 /// The registers that the instruction has a claim on so far.
 #[derive(Default)]
 struct Claims {
-    /// They must hold a certain input, or are written before the inputs are read.
+    /// The registers that must hold a certain input, or that are written before the inputs are read.
     fixed_early: Mask,
-    /// They don't keep their value past it.
+    /// The registers that don't keep their values past the instruction.
     written: Mask,
     read: Mask,
     read_late: Mask,
@@ -21,7 +24,7 @@ struct Claims {
 }
 
 impl Walk<'_> {
-    /// Nothing can follow the last instruction of a block.
+    /// Allocates one instruction. If it is the last of its block, no move may be put after it.
     #[inline]
     pub fn instruction(&mut self, inst: usize, is_last: bool) -> Option<()> {
         let operands = self.bank.operands(inst);
@@ -34,7 +37,7 @@ impl Walk<'_> {
                 Some(reg) => {
                     claims.fixed_early |= if operand.is_use() || !operand.is_late() { bit(reg) } else { 0 };
                     claims.written |= if operand.is_use() { 0 } else { bit(reg) };
-                    self.assign(at, reg);
+                    self.allocate(at, reg);
                 }
                 None if operand.is_use() => claims.read |= bit(self.buffers.places[operand.value.index()]),
                 None => has_early_result |= !operand.is_late() || operand.constraint != Constraint::Register,
@@ -42,7 +45,7 @@ impl Walk<'_> {
         }
         let fixed_results = claims.written;
         if claims.fixed_early | claims.written != 0 {
-            self.clear_the_way(inst, &mut claims);
+            self.place_fixed_inputs(inst, &mut claims);
         }
         let inputs = operands.clone().filter(|&(_, operand)| operand.is_use() && operand.fixed().is_none());
         if !self.bank.problem.limits.is_empty() {
@@ -62,11 +65,11 @@ impl Walk<'_> {
             let Some(reg) = self.place(operand.value.index()) else { continue };
             match self.liveness.next_reader[at] {
                 DEAD => self.release(bit(reg)),
-                next => self.held[usize::from(reg)].1 = next,
+                next => self.held[usize::from(reg)].next_reader = next,
             }
         }
         if claims.written & self.occupied != 0 {
-            members(claims.written & self.occupied).for_each(|reg| self.save(reg));
+            members(claims.written & self.occupied).for_each(|reg| self.spill(reg));
             self.release(claims.written);
         }
         if self.bank.partly_saved != 0 && self.bank.problem.insts[inst].calls {
@@ -74,13 +77,13 @@ impl Walk<'_> {
         }
         self.results(inst, is_last, &mut claims)?;
         if fixed_results != 0 && !is_last {
-            self.send_results_home(inst);
+            self.move_results_to_assigned(inst);
         }
         Some(())
     }
 
     #[inline]
-    fn assign(&mut self, at: usize, reg: Reg) {
+    fn allocate(&mut self, at: usize, reg: Reg) {
         debug_assert!(self.limit(at) & bit(reg) != 0 || self.bank.problem.operands[at].fixed().is_some());
         self.allocations[at] = Allocation::register(PReg::new(self.bank.id, reg));
     }
@@ -90,23 +93,23 @@ impl Walk<'_> {
         self.bank.problem.limits.of(at)
     }
 
-    /// Before a call, which preserves too little of their registers.
+    /// Before a call, spills the values that are wider than the part of their registers that it preserves.
     fn evict_wide_values(&mut self) {
         for reg in members(self.occupied & self.bank.partly_saved) {
             if self.bank.too_narrow(self.bank.problem.width(self.holder(reg))) != 0 {
-                self.save(reg);
+                self.spill(reg);
                 self.release(bit(reg));
             }
         }
     }
 
     #[inline]
-    fn assigned(&self, at: usize) -> Option<Reg> {
+    fn register_of(&self, at: usize) -> Option<Reg> {
         self.allocations[at].as_register().map(PReg::number)
     }
 
     /// Puts the fixed inputs in place, and what must outlast the instruction out of its way, all at once.
-    fn clear_the_way(&mut self, inst: usize, claims: &mut Claims) {
+    fn place_fixed_inputs(&mut self, inst: usize, claims: &mut Claims) {
         let (mut in_place, mut dying) = (0, 0);
         let uses = self.bank.operands(inst).filter(|&(_, operand)| operand.is_use());
         for (at, operand) in uses.clone() {
@@ -124,18 +127,19 @@ impl Walk<'_> {
         for reg in members(self.occupied & (overwritten | claims.written & !dying)) {
             let (value, is_dying) = (self.holder(reg), dying & bit(reg) != 0);
             if !is_dying || claims.read & bit(reg) != 0 {
-                let allowed = !claims.fixed_early & self.paid & if is_dying { !0 } else { !claims.written };
-                if let Some(refuge) = self.refuge(reg, allowed) {
-                    self.add_move(value, Location::register(refuge));
-                    self.transfer(reg, refuge);
+                let allowed =
+                    !claims.fixed_early & self.cost_free & if is_dying { !0 } else { !claims.written };
+                if let Some(other) = self.split_register(reg, allowed) {
+                    self.add_move(value, Location::register(other));
+                    self.transfer(reg, other);
                     continue;
                 }
-                self.save(reg);
+                self.spill(reg);
             }
             debug_assert_eq!(self.place(value), Some(reg));
             self.release(bit(reg) & overwritten);
         }
-        self.paid |= claims.fixed_early | claims.written;
+        self.cost_free |= claims.fixed_early | claims.written;
         self.make_moves(sources | self.occupied | claims.fixed_early);
         claims.read = claims.fixed_early;
         for (at, operand) in uses {
@@ -152,23 +156,23 @@ impl Walk<'_> {
         }
     }
 
-    /// Where a register's value can wait, if a copy is better than its slot.
-    fn refuge(&self, reg: Reg, allowed: Mask) -> Option<Reg> {
+    /// Another register to move this one's value to, if splitting its live range so is better than spilling it.
+    fn split_register(&self, reg: Reg, allowed: Mask) -> Option<Reg> {
         let (value, next) = (self.holder(reg), self.next_reader(reg));
-        let crosses_call = allowed & self.bank.volatile == 0;
+        let crosses_call = allowed & self.bank.caller_saved == 0;
         let unsafe_there =
             if crosses_call { self.bank.too_narrow(self.bank.problem.width(value)) } else { 0 };
         let found = self.free_for(value, allowed & !unsafe_there, next)?;
         let is_cheap_to_lose =
-            self.clean & bit(reg) != 0 && (crosses_call || next == LATER && self.is_guest(reg));
+            self.clean & bit(reg) != 0 && (crosses_call || next == LATER && self.is_unassigned(reg));
         let is_wanted = || {
             let now = 2 * self.point.inst();
-            self.homes
-                .taken
-                .free_in((now, next.min(LATER / 2).saturating_mul(2).clamp(now + 2, now + 16)), bit(found))
-                == 0
+            self.assignment.taken.free_in(
+                (now, next.min(LATER / 2).saturating_mul(2).clamp(now + 2, now + SPLIT_LOOKAHEAD)),
+                bit(found),
+            ) == 0
         };
-        (found == self.home(value) || !(is_cheap_to_lose || crosses_call && is_wanted())).then_some(found)
+        (found == self.assigned(value) || !(is_cheap_to_lose || crosses_call && is_wanted())).then_some(found)
     }
 
     #[inline]
@@ -205,7 +209,7 @@ impl Walk<'_> {
         };
         claims.read |= bit(reg);
         claims.read_late |= if operand.is_late() { bit(reg) } else { 0 };
-        self.assign(at, reg);
+        self.allocate(at, reg);
         Some(())
     }
 
@@ -213,8 +217,8 @@ impl Walk<'_> {
         self.place(value).is_none()
             && match self.liveness.next_reader[at] {
                 DEAD => true,
-                LATER => self.free() & bit(self.home(value)) == 0,
-                _ => self.free() & self.paid == 0,
+                LATER => self.free() & bit(self.assigned(value)) == 0,
+                _ => self.free() & self.cost_free == 0,
             }
     }
 
@@ -230,7 +234,7 @@ impl Walk<'_> {
                 _ => self.claim(value, unclaimed & self.limit(at), unclaimed, until)?,
             };
             claims.written |= bit(reg);
-            self.assign(at, reg);
+            self.allocate(at, reg);
         }
         Some(())
     }
@@ -246,21 +250,24 @@ impl Walk<'_> {
     ) -> Option<Reg> {
         let at = self.bank.problem.first_operand(inst) + input;
         let value = self.bank.problem.operands_of(inst)[input].value.index();
-        let (reg, next, home) = (self.assigned(at)?, self.liveness.next_reader[at], self.home(result));
+        let (reg, next, assigned) =
+            (self.register_of(at)?, self.liveness.next_reader[at], self.assigned(result));
         let unclaimed = !claims.read & !claims.written;
         if (claims.written | claims.read_late) & bit(reg) == 0 {
             let is_expendable = next == DEAD
                 || next == LATER
                     && self.clean & bit(reg) != 0
-                    && self.is_guest(reg)
-                    && self.free() & self.paid & unclaimed == 0;
-            let should_go_home = until == LATER && self.free() & unclaimed & bit(home) != 0;
-            if is_expendable && !should_go_home {
+                    && self.is_unassigned(reg)
+                    && self.free() & self.cost_free & unclaimed == 0;
+            let should_move = until == LATER && self.free() & unclaimed & bit(assigned) != 0;
+            if is_expendable && !should_move {
                 return Some(reg);
             }
-            if next != DEAD && (home == reg || self.free() & unclaimed == 0) && self.place(value) == Some(reg)
+            if next != DEAD
+                && (assigned == reg || self.free() & unclaimed == 0)
+                && self.place(value) == Some(reg)
             {
-                // The input leaves instead; failing a register, it is saved when this one is released.
+                // The input leaves instead; failing a register, it is spilled when this one is released.
                 if let Some(other) = self.free_for(value, unclaimed, next) {
                     self.relocate(reg, other);
                 }
@@ -276,7 +283,7 @@ impl Walk<'_> {
             Location::register(copy),
             self.bank.problem.width(value),
         );
-        self.assign(at, copy);
+        self.allocate(at, copy);
         Some(copy)
     }
 
@@ -285,7 +292,7 @@ impl Walk<'_> {
         let mut unused = 0;
         for (at, operand) in self.bank.operands(inst).filter(|&(_, operand)| !operand.is_use()) {
             let (value, next) = (operand.value.index(), self.liveness.next_reader[at]);
-            let reg = match self.assigned(at) {
+            let reg = match self.register_of(at) {
                 Some(reg) => reg,
                 None => {
                     let until = if next == DEAD { inst as u32 } else { next };
@@ -298,7 +305,7 @@ impl Walk<'_> {
                 }
             };
             claims.written |= bit(reg);
-            self.assign(at, reg);
+            self.allocate(at, reg);
             self.occupy(reg, value, next, false);
             unused |= if next == DEAD { bit(reg) } else { 0 };
             if !is_last {
@@ -310,17 +317,17 @@ impl Walk<'_> {
     }
 
     /// A result in a fixed register moves at once, rather than on each path that it later takes.
-    fn send_results_home(&mut self, inst: usize) {
+    fn move_results_to_assigned(&mut self, inst: usize) {
         self.point = Point::after(inst);
-        // A second round serves those whose home another result has just left.
+        // A second round serves those whose assigned register another result has just left.
         for _ in 0..2 {
             for (_, operand) in self.bank.operands(inst).filter(|&(_, operand)| !operand.is_use()) {
                 let value = operand.value.index();
-                let (home, Some(reg)) = (self.home(value), self.place(value)) else { continue };
+                let (assigned, Some(reg)) = (self.assigned(value), self.place(value)) else { continue };
                 let lives_on =
                     self.webs.of(value).hull().1 > self.next_reader(reg).saturating_mul(2).saturating_add(2);
-                if self.free() & bit(home) != 0 && (lives_on || self.next_reader(reg) == LATER) {
-                    self.relocate(reg, home);
+                if self.free() & bit(assigned) != 0 && (lives_on || self.next_reader(reg) == LATER) {
+                    self.relocate(reg, assigned);
                 }
             }
         }

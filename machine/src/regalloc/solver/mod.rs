@@ -1,26 +1,28 @@
 //! The register allocator. It solves one bank at a time, in time near-linear in the size of the function.
 //!
 //! 1. `liveness` finds where each value is live, and when it is next read.
-//! 2. `webs` joins the values that ought to share a register, and `homes` picks one for each web that earns it.
-//! 3. `walk` goes through the code in order, giving each operand a register. Homes are only its preferences, so it
-//!    alone has to be right: it may move, spill or reload any value anywhere, and mends the edges afterwards.
-//! 4. `edits` stores each spilled value wherever that is cheaper, and `slots` lays out the spills.
+//! 2. `webs` coalesces the values that ought to share a register. `assignment` then goes through the webs by priority,
+//!    and assigns a register to each that is worth one for its whole live range.
+//! 3. `walk` goes through the code in order, giving each operand a register. It follows the assignment where it can, but
+//!    may move, spill or reload any value anywhere, so it alone has to be right. `instruction` has its work at one
+//!    instruction, `edges` at the boundaries of blocks, and `loop_splitting` at the start of a loop.
+//! 4. `edits` puts each spill wherever it is cheapest, and `slots` lays out the spill slots.
 
+mod assignment;
 mod edges;
 mod edits;
-mod homes;
 mod instruction;
 mod intervals;
 mod liveness;
-mod loops;
+mod loop_splitting;
 mod moves;
 mod occupancy;
 mod slots;
 mod walk;
 mod webs;
 
+use self::assignment::Assignment;
 use self::edits::Edits;
-use self::homes::Homes;
 use self::liveness::Liveness;
 use self::walk::{Buffers, Walk};
 use self::webs::Webs;
@@ -33,14 +35,14 @@ use crate::register::{BankId, Mask};
 type Reg = u8;
 const NO_REG: Reg = Reg::MAX;
 
-/// What an instruction costs just by being there, where running once in each call costs 1.
+/// The cost of an instruction's size, on a scale where running once in each call of the function costs 1.
 const SIZE_WEIGHT: f32 = 0.3;
 
 #[derive(Default)]
 pub struct Solver {
     liveness: Liveness,
     webs: Webs,
-    homes: Homes,
+    assignment: Assignment,
     buffers: Buffers,
     edits: Edits,
 }
@@ -52,14 +54,14 @@ struct Bank<'a> {
     cfg: &'a Cfg,
     id: BankId,
     available: Mask,
-    /// Those that a function may use without saving them.
-    volatile: Mask,
-    /// Those that keep only a narrow value over a call.
+    /// The registers that the function may use without saving them.
+    caller_saved: Mask,
+    /// The callee-saved registers that keep only a narrow value over a call.
     partly_saved: Mask,
 }
 
 impl Solver {
-    /// Without `optimize`, values get no homes and are simply kept in registers for as long as there is room.
+    /// Without `optimize`, no web is assigned a register, and values are simply kept in registers for as long as there is room.
     /// Gives nothing if some instruction needs more registers than there are.
     pub fn solve(
         &mut self,
@@ -77,15 +79,15 @@ impl Solver {
                 cfg,
                 id,
                 available: problem.available.mask(id),
-                volatile: problem.caller_saved.mask(id),
+                caller_saved: problem.caller_saved.mask(id),
                 partly_saved: problem.partly_saved.mask(id),
             };
             self.liveness.analyse(bank);
             self.webs.form(bank, &mut self.liveness);
             if optimize {
-                self.homes.choose(bank, &mut self.webs);
+                self.assignment.choose(bank, &mut self.webs);
             } else {
-                self.homes.clear();
+                self.assignment.clear();
             }
             self.edits.start_bank(problem.widths.len());
             Walk::new(bank, self, &mut solution.allocations).run()?;
@@ -136,14 +138,14 @@ impl<'a> Bank<'a> {
         self.problem.clobbers_of(inst).map_or(0, |clobbers| clobbers.mask(self.id))
     }
 
-    /// The saved registers in which a value of this width doesn't outlast a call.
+    /// The callee-saved registers in which a value of this width doesn't outlast a call.
     #[inline]
     fn too_narrow(self, width: Width) -> Mask {
         let exceeds = self.partly_saved != 0 && width.bytes > self.problem.saved_bytes[self.id.index()];
         if exceeds { self.partly_saved } else { 0 }
     }
 
-    /// What an instruction costs there.
+    /// What it costs to add an instruction to this block.
     #[inline]
     fn weight(self, block: BlockNumber) -> f32 {
         self.problem.blocks[block.index()].frequency + SIZE_WEIGHT

@@ -90,7 +90,7 @@ impl Walk<'_> {
             }
         }
         // What is left is cycles.
-        let spare = first(self.paid & self.bank.available & !busy);
+        let spare = first(self.cost_free & self.bank.available & !busy);
         busy |= spare.map_or(0, super::bit);
         let parking = spare.map_or(Location::CYCLE, Location::register);
         for start in 0..moves.len() {
@@ -115,7 +115,7 @@ impl Walk<'_> {
         if from.as_register().or(to.as_register()).is_some() {
             return self.edits.copy(self.point, from, to, width);
         }
-        let spare = first(self.paid & self.bank.available & !busy);
+        let spare = first(self.cost_free & self.bank.available & !busy);
         let via = Location::register(spare.or(first(self.bank.available)).unwrap_or_default());
         let steps = [(via, Location::BORROWED), (from, via), (via, to), (Location::BORROWED, via)];
         for &(from, to) in if spare.is_some() { &steps[1..3] } else { &steps[..] } {

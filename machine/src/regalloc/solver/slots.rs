@@ -12,15 +12,24 @@ use super::webs::Webs;
 use crate::regalloc::problem::Width;
 use crate::regalloc::solution::Point;
 
+/// Accesses for each unit of a slot are compared in fixed point, with this many steps to one.
+const DENSITY_SCALE: usize = 16;
+
 #[derive(Default)]
 pub struct Slots {
     indices: FxHashMap<Location, usize>,
-    tenants: Vec<Tenant>,
-    /// For each slot, its size and how often it is named; and in the end its offset in place of that.
-    slots: Vec<(usize, usize)>,
+    ranges: Vec<SpillRange>,
+    slots: Vec<Slot>,
 }
 
-struct Tenant {
+struct Slot {
+    units: usize,
+    accesses: usize,
+    offset: usize,
+}
+
+/// The stretch of the function in which one web, or one temporary of a parallel move, needs a slot.
+struct SpillRange {
     span: (u32, u32),
     width: Width,
     accesses: usize,
@@ -28,7 +37,7 @@ struct Tenant {
 }
 
 impl Slots {
-    /// Adds to the `used` units of the frame.
+    /// Gives a slot to each location that is accessed, and adds them to the `used` units of the spill area.
     pub(super) fn pack(
         &mut self,
         bank: Bank,
@@ -37,16 +46,16 @@ impl Slots {
         used: &mut usize,
     ) {
         self.indices = FxHashMap::default();
-        self.tenants.clear();
+        self.ranges.clear();
         for (location, point) in accesses.filter(|(location, _)| location.as_register().is_none()) {
             let index = *self.indices.entry(location).or_insert_with(|| {
                 let web = location.as_web().map(|web| (webs.list[web].hull(), webs.list[web].width));
                 let (span, width) = web.unwrap_or(((0, u32::MAX), bank.problem.widest(bank.id)));
-                self.tenants.push(Tenant { span, width, accesses: 0, slot: 0 });
-                self.tenants.len() - 1
+                self.ranges.push(SpillRange { span, width, accesses: 0, slot: 0 });
+                self.ranges.len() - 1
             });
             // An edge may fill a slot before or after all of its web's own ranges.
-            let Tenant { span, accesses, .. } = &mut self.tenants[index];
+            let SpillRange { span, accesses, .. } = &mut self.ranges[index];
             *span = (span.0.min(2 * point.inst()), span.1.max(2 * point.inst() + 2));
             *accesses += 1;
         }
@@ -54,38 +63,38 @@ impl Slots {
         self.order(used);
     }
 
-    /// In units, with the width of what it holds.
+    /// The offset of a location's slot, in units, and the width of what it holds.
     pub fn place(&self, location: Location) -> (usize, Width) {
-        let tenant = &self.tenants[self.indices[&location]];
-        (self.slots[tenant.slot].1, tenant.width)
+        let range = &self.ranges[self.indices[&location]];
+        (self.slots[range.slot].offset, range.width)
     }
 
     fn share(&mut self) {
         self.slots.clear();
-        let mut waiting: Vec<&mut Tenant> = self.tenants.iter_mut().collect();
-        waiting.sort_by_key(|tenant| (tenant.width.units(), tenant.span));
+        let mut waiting: Vec<&mut SpillRange> = self.ranges.iter_mut().collect();
+        waiting.sort_by_key(|range| (range.width.units(), range.span));
         for alike in waiting.chunk_by_mut(|a, b| a.width.units() == b.width.units()) {
             let mut ends: BinaryHeap<Reverse<(u32, usize)>> = BinaryHeap::new();
-            for tenant in alike {
-                tenant.slot = self.slots.len();
+            for range in alike {
+                range.slot = self.slots.len();
                 match ends.peek() {
-                    Some(&Reverse((end, slot))) if end <= tenant.span.0 => {
-                        (tenant.slot, _) = (slot, ends.pop())
+                    Some(&Reverse((end, slot))) if end <= range.span.0 => {
+                        (range.slot, _) = (slot, ends.pop())
                     }
-                    _ => self.slots.push((tenant.width.units(), 0)),
+                    _ => self.slots.push(Slot { units: range.width.units(), accesses: 0, offset: 0 }),
                 }
-                self.slots[tenant.slot].1 += tenant.accesses;
-                ends.push(Reverse((tenant.span.1, tenant.slot)));
+                self.slots[range.slot].accesses += range.accesses;
+                ends.push(Reverse((range.span.1, range.slot)));
             }
         }
     }
 
     fn order(&mut self, used: &mut usize) {
-        let mut waiting: Vec<&mut (usize, usize)> = self.slots.iter_mut().collect();
-        waiting.sort_by_key(|(units, accesses)| Reverse(16 * accesses / units));
+        let mut waiting: Vec<&mut Slot> = self.slots.iter_mut().collect();
+        waiting.sort_by_key(|slot| Reverse(DENSITY_SCALE * slot.accesses / slot.units));
         // What aligning a slot skips is kept for a smaller one.
         let mut gaps: Vec<usize> = Vec::new();
-        for (units, offset) in waiting {
+        for Slot { units, offset, .. } in waiting {
             *offset = gaps.pop_if(|_| *units == 1).unwrap_or_else(|| {
                 let start = used.next_multiple_of(*units);
                 gaps.extend(*used..start);

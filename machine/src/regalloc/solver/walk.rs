@@ -2,19 +2,34 @@
 //!
 //! A live value is in at most one register. If it is in none, its web's slot has it.
 
+use super::assignment::Assignment;
 use super::edges::Edges;
 use super::edits::Edits;
-use super::homes::Homes;
 use super::liveness::{LATER, Liveness};
-use super::loops::Loans;
+use super::loop_splitting::LoopSplits;
 use super::moves::{Location, ParallelMove};
 use super::webs::Webs;
 use super::{Bank, Mask, NO_REG, Reg, Solver, bit, first, members};
 use crate::flow::BlockNumber;
 use crate::regalloc::solution::{Allocation, Point};
 
-/// How far ahead, in positions, a value without a home looks for a register that nobody will want.
+/// How far ahead, in positions, an unassigned value looks for a register that no web is assigned.
 const LOOKAHEAD: u32 = 64;
+
+/// An argument is made in the register that passes it only if the call is at most this many instructions away.
+const NEAR_CALL: u32 = 16;
+
+/// The loss from evicting a value that the very next instruction reads. It falls off with the distance to the reader, and
+/// is large enough that a near reader outweighs a store and any difference in weight.
+const NEAR_READER_LOSS: f32 = 16.0;
+
+/// What an occupied register holds.
+#[derive(Clone, Copy, Default)]
+pub struct Contents {
+    pub value: u32,
+    /// The next instruction in this block that reads the value, or else `LATER`.
+    pub next_reader: u32,
+}
 
 #[derive(Default)]
 pub struct Buffers {
@@ -22,50 +37,53 @@ pub struct Buffers {
     pub places: Vec<Reg>,
     pub moves: ParallelMove,
     pub edges: Edges,
-    pub loans: Loans,
+    pub splits: LoopSplits,
 }
 
 pub(super) struct Walk<'a> {
     pub bank: Bank<'a>,
     pub liveness: &'a Liveness,
     pub webs: &'a mut Webs,
-    pub homes: &'a Homes,
+    pub assignment: &'a Assignment,
     pub buffers: &'a mut Buffers,
     pub edits: &'a mut Edits,
     pub allocations: &'a mut [Allocation],
 
-    /// For each occupied register, its value and the next instruction in this block that reads it.
-    pub held: [(u32, u32); Mask::BITS as usize],
+    pub held: [Contents; Mask::BITS as usize],
     pub occupied: Mask,
     /// The registers whose values are in their slots too.
     pub clean: Mask,
-    /// Those that cost nothing more to use: the volatile ones, and the saved ones already in use.
-    pub paid: Mask,
-    /// Where edits go, and what each costs.
+    /// The registers that cost nothing more to use: the caller-saved ones, and the callee-saved ones already in use.
+    pub cost_free: Mask,
+    /// Where the next move goes.
     pub point: Point,
+    /// What a move costs there.
     pub weight: f32,
 }
 
 impl<'a> Walk<'a> {
     pub(super) fn new(bank: Bank<'a>, solver: &'a mut Solver, allocations: &'a mut [Allocation]) -> Self {
-        let Solver { liveness, webs, homes, buffers, edits } = solver;
+        let Solver { liveness, webs, assignment, buffers, edits } = solver;
         crate::refill(&mut buffers.places, webs.list.len(), NO_REG);
         buffers.edges.reset(bank);
-        buffers.loans.reset();
-        let (held, paid, point) =
-            ([(0, 0); Mask::BITS as usize], bank.volatile | homes.saved, Point::before(0));
+        buffers.splits.reset();
+        let (held, cost_free, point) = (
+            [Contents::default(); Mask::BITS as usize],
+            bank.caller_saved | assignment.callee_saved,
+            Point::before(0),
+        );
         Walk {
             bank,
             liveness,
             webs,
-            homes,
+            assignment,
             buffers,
             edits,
             allocations,
             held,
             occupied: 0,
             clean: 0,
-            paid,
+            cost_free,
             point,
             weight: 0.0,
         }
@@ -97,18 +115,18 @@ impl<'a> Walk<'a> {
     }
 
     #[inline]
-    pub fn home(&self, value: usize) -> Reg {
-        self.webs.of(value).home
+    pub fn assigned(&self, value: usize) -> Reg {
+        self.webs.of(value).assigned
     }
 
     #[inline]
     pub fn holder(&self, reg: Reg) -> usize {
-        self.held[usize::from(reg)].0 as usize
+        self.held[usize::from(reg)].value as usize
     }
 
     #[inline]
     pub fn next_reader(&self, reg: Reg) -> u32 {
-        self.held[usize::from(reg)].1
+        self.held[usize::from(reg)].next_reader
     }
 
     pub fn slot(&self, value: usize) -> Location {
@@ -123,23 +141,23 @@ impl<'a> Walk<'a> {
     #[inline]
     pub fn occupy(&mut self, reg: Reg, value: usize, next_reader: u32, clean: bool) {
         debug_assert!(self.occupied & bit(reg) == 0 && self.place(value).is_none());
-        self.held[usize::from(reg)] = (value as u32, next_reader);
+        self.held[usize::from(reg)] = Contents { value: value as u32, next_reader };
         self.buffers.places[value] = reg;
         self.occupied |= bit(reg);
-        self.paid |= bit(reg);
+        self.cost_free |= bit(reg);
         self.clean = self.clean & !bit(reg) | Mask::from(clean) << reg;
     }
 
     #[inline]
     pub fn release(&mut self, registers: Mask) {
         for reg in members(registers & self.occupied) {
-            self.buffers.places[self.held[usize::from(reg)].0 as usize] = NO_REG;
+            self.buffers.places[self.held[usize::from(reg)].value as usize] = NO_REG;
         }
         self.occupied &= !registers;
     }
 
     /// Makes sure that the register's value is in its slot too.
-    pub fn save(&mut self, reg: Reg) {
+    pub fn spill(&mut self, reg: Reg) {
         if self.clean & bit(reg) == 0 {
             let value = self.holder(reg);
             self.edits.spill(
@@ -172,7 +190,7 @@ impl<'a> Walk<'a> {
         );
     }
 
-    /// The same, as one of the moves that `make_moves` makes at once.
+    /// Copies a value from wherever it is, as one of the moves that `make_moves` makes at once.
     pub fn add_move(&mut self, value: usize, to: Location) {
         let from = self.location(value);
         self.buffers.moves.add(from, to, self.bank.problem.width(value));
@@ -186,23 +204,26 @@ impl<'a> Walk<'a> {
     /// A free register among `allowed` for a value that is needed until instruction `until`.
     pub fn free_for(&self, value: usize, allowed: Mask, until: u32) -> Option<Reg> {
         let (web, free) = (self.webs.of(value), self.free() & allowed);
-        if free & bit(web.home) != 0 {
-            return Some(web.home);
+        if free & bit(web.assigned) != 0 {
+            return Some(web.assigned);
         }
         let now = 2 * self.point.inst();
         let end = until.saturating_mul(2).clamp(now + 2, now + LOOKAHEAD);
-        let unwanted = self.homes.taken.free_in((now, end), free & self.paid);
-        first(unwanted & bit(web.hint.0)).or(first(unwanted)).or(first(free & self.paid)).or(first(free))
+        let unwanted = self.assignment.taken.free_in((now, end), free & self.cost_free);
+        first(unwanted & bit(web.hint.reg))
+            .or(first(unwanted))
+            .or(first(free & self.cost_free))
+            .or(first(free))
     }
 
     /// A register among `allowed`, emptied if need be. What is moved out of the way goes to one of `spare`.
     #[inline]
     pub fn claim(&mut self, value: usize, allowed: Mask, spare: Mask, until: u32) -> Option<Reg> {
-        let (home, hint) = (self.home(value), self.webs.of(value).hint.0);
-        if hint != home && allowed & bit(hint) != 0 && self.takes_early(value, hint, until) {
+        let (assigned, hint) = (self.assigned(value), self.webs.of(value).hint.reg);
+        if hint != assigned && allowed & bit(hint) != 0 && self.takes_early(value, hint, until) {
             Some(hint)
-        } else if self.free() & allowed & bit(home) != 0 {
-            Some(home)
+        } else if self.free() & allowed & bit(assigned) != 0 {
+            Some(assigned)
         } else {
             self.claim_slowly(value, allowed, spare, until)
         }
@@ -210,13 +231,13 @@ impl<'a> Walk<'a> {
 
     /// An argument is made in its own register if what is there would have to leave for the call anyway.
     fn takes_early(&mut self, value: usize, reg: Reg, call: u32) -> bool {
-        let is_soon = call < LATER && call - self.point.inst() < LOOKAHEAD / 4;
+        let is_soon = call < LATER && call - self.point.inst() < NEAR_CALL;
         if !is_soon || self.webs.of(value).hull().1 != 2 * call + 1 || self.bank.clobbers(call as usize) == 0
         {
             return false;
         }
         if self.occupied & bit(reg) != 0 {
-            if self.next_reader(reg) <= call || self.home(self.holder(reg)) != reg {
+            if self.next_reader(reg) <= call || self.assigned(self.holder(reg)) != reg {
                 return false;
             }
             self.vacate(reg, 0);
@@ -225,31 +246,30 @@ impl<'a> Walk<'a> {
     }
 
     fn claim_slowly(&mut self, value: usize, allowed: Mask, spare: Mask, until: u32) -> Option<Reg> {
-        let home = self.home(value);
-        if allowed & bit(home) != 0 && self.home(self.holder(home)) != home {
-            let is_idle = self.clean & bit(home) != 0 && self.next_reader(home) == LATER;
-            // A short life is spent as well in any register.
+        let assigned = self.assigned(value);
+        if allowed & bit(assigned) != 0 && self.assigned(self.holder(assigned)) != assigned {
+            let is_idle = self.clean & bit(assigned) != 0 && self.next_reader(assigned) == LATER;
+            // A value that dies at its next reader does as well in any register, so nothing is evicted for it.
             if is_idle
                 || self.webs.of(value).hull().1 > until.saturating_mul(2).saturating_add(1)
                 || until == LATER
             {
-                self.vacate(home, if is_idle { 0 } else { spare & self.paid });
-                return Some(home);
+                self.vacate(assigned, if is_idle { 0 } else { spare & self.cost_free });
+                return Some(assigned);
             }
         }
         let idle = || {
             members(self.occupied & allowed & self.clean)
-                .find(|&reg| self.is_guest(reg) && self.next_reader(reg) == LATER)
+                .find(|&reg| self.is_unassigned(reg) && self.next_reader(reg) == LATER)
         };
         let reg = match self.free_for(value, allowed, until) {
-            Some(reg) if self.paid & bit(reg) != 0 => return Some(reg),
-            Some(unpaid) => idle().unwrap_or(unpaid),
-            None => {
-                members(self.occupied & allowed).min_by(|&a, &b| self.worth(a).total_cmp(&self.worth(b)))?
-            }
+            Some(reg) if self.cost_free & bit(reg) != 0 => return Some(reg),
+            Some(costly) => idle().unwrap_or(costly),
+            None => members(self.occupied & allowed)
+                .min_by(|&a, &b| self.eviction_cost(a).total_cmp(&self.eviction_cost(b)))?,
         };
         if self.occupied & bit(reg) != 0 {
-            self.vacate(reg, spare & self.paid);
+            self.vacate(reg, spare & self.cost_free);
         }
         Some(reg)
     }
@@ -259,24 +279,28 @@ impl<'a> Walk<'a> {
         match self.free_for(self.holder(reg), spare, self.next_reader(reg)) {
             Some(other) => self.relocate(reg, other),
             None => {
-                self.save(reg);
+                self.spill(reg);
                 self.release(bit(reg));
             }
         }
     }
 
-    /// Whether its value has no home.
-    pub fn is_guest(&self, reg: Reg) -> bool {
-        self.home(self.holder(reg)) == NO_REG
+    /// Whether the register's value belongs to a web that is assigned none.
+    pub fn is_unassigned(&self, reg: Reg) -> bool {
+        self.assigned(self.holder(reg)) == NO_REG
     }
 
-    /// How much is lost by evicting a register's value. One that is read sooner is worth more.
-    fn worth(&self, reg: Reg) -> f32 {
+    /// How much is lost by evicting a register's value. An unassigned value that only later blocks read scores below 1,
+    /// and so goes before any other. Within each kind, it counts against eviction that a store is needed, that the web
+    /// is heavy, and that the next reader is near.
+    fn eviction_cost(&self, reg: Reg) -> f32 {
         let (weight, store) = (self.webs.of(self.holder(reg)).weight, f32::from(self.clean & bit(reg) == 0));
         match self.next_reader(reg) {
-            LATER if self.is_guest(reg) => 0.25 * store + 0.25 * weight / (weight + self.weight),
+            LATER if self.is_unassigned(reg) => 0.25 * store + 0.25 * weight / (weight + self.weight),
             LATER => 1.0 + 0.5 * store + 0.5 * weight / (weight + self.weight),
-            next => 1.0 + 0.5 * store + 16.0 / (next.saturating_sub(self.point.inst()) as f32 + 1.0),
+            next => {
+                1.0 + 0.5 * store + NEAR_READER_LOSS / (next.saturating_sub(self.point.inst()) as f32 + 1.0)
+            }
         }
     }
 }

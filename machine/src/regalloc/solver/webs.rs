@@ -1,17 +1,22 @@
 //! Joins values that are copied into one another, and are never live together, into webs.
-//! A web has one home and one spill slot, so those copies vanish.
+//! A web is assigned one register and has one spill slot, so those copies vanish.
 
 use super::liveness::{Liveness, Ranges};
 use super::{Bank, Mask, NO_REG, Reg};
 use crate::regalloc::problem::{Constraint, Width};
 
+/// A copy on an edge may need a block of its own, and so a jump, which makes it dearer than another.
+const EDGE_COPY_COST: f32 = 1.5;
+/// What each edge adds to the weight of a parameter, as a share of an operand's. Most such copies are coalesced.
+const PARAM_WEIGHT: f32 = 0.25;
+
 #[derive(Default)]
 pub struct Webs {
     /// For each value, the one that stands for its web.
     leaders: Vec<u32>,
-    /// By leader. Other entries have no ranges.
+    /// Each web is at its leader's index. The other entries have no ranges.
     pub list: Vec<Web>,
-    /// A weight, and two values.
+    /// The cost of each copy that coalescing would save, with its two values.
     copies: Vec<(f32, u32, u32)>,
 }
 
@@ -20,11 +25,18 @@ pub struct Web {
     pub weight: f32,
     /// The widest of its values.
     pub width: Width,
-    pub home: Reg,
+    /// The register in which it is best kept, or `NO_REG`.
+    pub assigned: Reg,
     /// The registers that suit all of its operands, as far as any do.
     pub suitable: Mask,
-    /// The register that instructions insist on most, and their weight.
-    pub hint: (Reg, f32),
+    pub hint: Hint,
+}
+
+/// The register that a web's fixed operands ask for most, and the weight of those operands.
+#[derive(Clone, Copy)]
+pub struct Hint {
+    pub reg: Reg,
+    pub weight: f32,
 }
 
 impl Webs {
@@ -37,9 +49,9 @@ impl Webs {
             ranges,
             weight,
             width: bank.problem.width(value),
-            home: NO_REG,
+            assigned: NO_REG,
             suitable: !0,
-            hint: (NO_REG, 0.0),
+            hint: Hint { reg: NO_REG, weight: 0.0 },
         }));
         self.find_copies(bank);
         self.copies.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -76,15 +88,15 @@ impl Webs {
                         let input = bank.problem.operands_of(inst)[usize::from(input)].value.index();
                         self.copies.push((weight, value as u32, input as u32));
                     } else if let Some(reg) = operand.fixed() {
-                        self.list[value].suggest((reg, weight));
+                        self.list[value].suggest(Hint { reg, weight });
                     }
                 }
             }
             for successor in 0..bank.cfg.successors(block).len() {
                 for (param, argument) in bank.bindings(block, successor) {
                     // A copy on an edge may cost a jump too.
-                    self.copies.push((1.5 * weight, param as u32, argument as u32));
-                    self.list[param].weight += 0.25 * weight;
+                    self.copies.push((EDGE_COPY_COST * weight, param as u32, argument as u32));
+                    self.list[param].weight += PARAM_WEIGHT * weight;
                 }
             }
         }
@@ -137,11 +149,11 @@ impl Web {
         }
     }
 
-    fn suggest(&mut self, (reg, weight): (Reg, f32)) {
-        if reg == self.hint.0 {
-            self.hint.1 += weight;
-        } else if weight > self.hint.1 {
-            self.hint = (reg, weight);
+    fn suggest(&mut self, Hint { reg, weight }: Hint) {
+        if reg == self.hint.reg {
+            self.hint.weight += weight;
+        } else if weight > self.hint.weight {
+            self.hint = Hint { reg, weight };
         }
     }
 

@@ -1,6 +1,7 @@
-//! Gives each web that earns one a home: a register that no other web has while this one is live.
+//! Assigns registers to webs, in order of priority. No two webs that are live together get the same one, and a web that
+//! finds none free, or isn't worth one, stays unassigned.
 //!
-//! A web that crosses calls may still live in a volatile register, if saving it around them is cheap.
+//! A web that crosses calls may still get a caller-saved register, if spilling it around them is cheap.
 
 use std::cmp::Reverse;
 
@@ -8,40 +9,48 @@ use super::occupancy::Occupancy;
 use super::webs::{Web, Webs};
 use super::{Bank, Mask, NO_REG, Reg, bit, first};
 
-/// What it costs to keep a value in a volatile register over a call: a reload, often a store, and more at joins.
+/// What it costs to keep a value in a caller-saved register over a call: a reload, often a store, and more at joins.
 const CALL_COST: f32 = 2.5;
-/// What the first use of a saved register costs.
+/// What the first use of a callee-saved register costs, in the prologue and the epilogue.
 const SAVE_COST: f32 = 0.8;
 
-/// Other webs keep out of the register that a web would like, if it lives for at most this many positions.
-const MAX_COURTESY: u32 = 128;
+/// Other webs avoid the hinted register of a web that lives for at most this many positions. Holding a register back for
+/// longer would cost more than the one copy that the hint saves.
+const MAX_HINTED_LENGTH: u32 = 128;
+
+/// Added to the length of every web for its priority, so that very short webs don't outrank much heavier ones.
+const LENGTH_BIAS: f32 = 16.0;
+
+/// Bounds the weight of a call, so that a sum of them keeps the small terms that follow a deep nest of loops.
+const MAX_CALL_WEIGHT: f64 = 1e9;
 
 #[derive(Default)]
-pub struct Homes {
+pub struct Assignment {
+    /// Where each register is assigned to some web.
     pub taken: Occupancy,
-    /// Where instructions other than calls insist on a register or overwrite it, or a web would like it.
+    /// Where instructions other than calls insist on a register or overwrite it, or it is a web's hint.
     demanded: Occupancy,
     /// For each instruction, the weight of the calls before it.
     calls_before: Vec<f64>,
-    /// The saved registers that are some web's home.
-    pub saved: Mask,
+    /// The callee-saved registers that are assigned to some web.
+    pub callee_saved: Mask,
     order: Vec<(Reverse<u32>, u32)>,
 }
 
-impl Homes {
+impl Assignment {
     pub fn clear(&mut self) {
         self.taken.reset(0);
         self.calls_before.clear();
-        self.saved = 0;
+        self.callee_saved = 0;
     }
 
     pub fn choose(&mut self, bank: Bank, webs: &mut Webs) {
         self.clear();
         self.survey(bank);
-        for web in webs.list.iter().filter(|web| web.hint.0 != NO_REG) {
+        for web in webs.list.iter().filter(|web| web.hint.reg != NO_REG) {
             let (start, end) = web.hull();
-            if end - start <= MAX_COURTESY && self.calls_in((start, end)) == 0.0 {
-                self.demanded.take((start, end), bit(web.hint.0));
+            if end - start <= MAX_HINTED_LENGTH && self.calls_in((start, end)) == 0.0 {
+                self.demanded.take((start, end), bit(web.hint.reg));
             }
         }
         self.order.clear();
@@ -51,15 +60,15 @@ impl Homes {
         self.order.sort_unstable();
         for index in 0..self.order.len() {
             let web = &mut webs.list[self.order[index].1 as usize];
-            web.home = self.best(bank, web).unwrap_or(NO_REG);
-            if web.home != NO_REG {
-                web.ranges.iter().for_each(|&range| self.taken.take(range, bit(web.home)));
-                self.saved |= bit(web.home) & !bank.volatile;
+            web.assigned = self.best(bank, web).unwrap_or(NO_REG);
+            if web.assigned != NO_REG {
+                web.ranges.iter().for_each(|&range| self.taken.take(range, bit(web.assigned)));
+                self.callee_saved |= bit(web.assigned) & !bank.caller_saved;
             }
         }
     }
 
-    pub fn were_chosen(&self) -> bool {
+    pub fn was_made(&self) -> bool {
         !self.calls_before.is_empty()
     }
 
@@ -67,25 +76,25 @@ impl Homes {
     #[inline]
     pub fn calls_in(&self, (start, end): (u32, u32)) -> f32 {
         let (from, to) = (start.div_ceil(2) as usize, end as usize / 2);
-        if from < to && self.were_chosen() {
+        if from < to && self.was_made() {
             (self.calls_before[to] - self.calls_before[from]) as f32
         } else {
             0.0
         }
     }
 
+    /// Finds the calls, and the registers that other instructions demand.
     fn survey(&mut self, bank: Bank) {
         self.taken.reset(2 * bank.problem.insts.len());
         self.demanded.reset(2 * bank.problem.insts.len());
         let mut calls = 0.0;
         for block in bank.blocks() {
-            // Bounded, so that the sum keeps the small terms that follow a deep nest of loops.
-            let weight = f64::from(bank.weight(block)).min(1e9);
+            let weight = f64::from(bank.weight(block)).min(MAX_CALL_WEIGHT);
             for inst in bank.insts(block) {
                 self.calls_before.push(calls);
                 let fixed = bank.operands(inst).filter_map(|(_, operand)| operand.fixed());
                 let demanded = fixed.fold(bank.clobbers(inst), |mask, reg| mask | bit(reg));
-                if bank.clobbers(inst) != 0 && bank.volatile & !demanded == 0 {
+                if bank.clobbers(inst) != 0 && bank.caller_saved & !demanded == 0 {
                     calls += weight;
                 } else if demanded != 0 && inst > 0 {
                     self.demanded.take((2 * inst as u32, 2 * inst as u32 + 1), demanded);
@@ -103,17 +112,17 @@ impl Homes {
         let free = if calls == 0.0 { free } else { free & !bank.too_narrow(web.width) };
         let undemanded = || web.ranges.iter().fold(free, |free, &range| self.demanded.free_in(range, free));
         let among = |mask: Mask| {
-            if free & mask & bit(web.hint.0) != 0 {
-                return Some(web.hint.0);
+            if free & mask & bit(web.hint.reg) != 0 {
+                return Some(web.hint.reg);
             }
             first(undemanded() & mask).or(first(free & mask))
         };
-        let fresh = || among(!bank.volatile).filter(|_| web.weight > SAVE_COST);
-        let volatile = || among(bank.volatile).filter(|_| CALL_COST * calls < web.weight);
+        let fresh = || among(!bank.caller_saved).filter(|_| web.weight > SAVE_COST);
+        let caller_saved = || among(bank.caller_saved).filter(|_| CALL_COST * calls < web.weight);
         if calls == 0.0 {
-            volatile().or_else(|| among(self.saved)).or_else(fresh)
+            caller_saved().or_else(|| among(self.callee_saved)).or_else(fresh)
         } else {
-            among(self.saved).or_else(fresh).or_else(volatile)
+            among(self.callee_saved).or_else(fresh).or_else(caller_saved)
         }
     }
 }
@@ -121,5 +130,5 @@ impl Homes {
 /// Heavy webs go first, and of two as heavy the shorter, which leaves more room for others.
 fn priority(web: &Web) -> f32 {
     let length: u32 = web.ranges.iter().map(|range| range.1 - range.0).sum();
-    (web.weight + web.hint.1) / (length as f32 + 16.0).sqrt()
+    (web.weight + web.hint.weight) / (length as f32 + LENGTH_BIAS).sqrt()
 }
