@@ -9,13 +9,13 @@ use crate::linear::delay_slots::DelaySlots;
 use crate::linear::long_branches::LongBranches;
 use crate::linear::sequence::{Plan, Sequence};
 use crate::mir::{Function, Line};
-use crate::passes::aliases;
 use crate::passes::commute::Commuter;
 use crate::passes::dead_code::DeadCode;
 use crate::passes::normalise::Normaliser;
 use crate::passes::repeated_state::RepeatedState;
 use crate::passes::sink::Sinker;
 use crate::passes::zero_extensions::ZeroExtensions;
+use crate::passes::{aliases, compact};
 use crate::regalloc::Allocator;
 use crate::target::TargetMachine;
 use crate::text::Body;
@@ -142,6 +142,11 @@ impl Pipeline {
             Pass::SplitEdges => self.edges.run(machine, function, flow),
             Pass::Loops => {
                 self.loops.run(function, flow);
+                if function.is_huge() {
+                    (self.normaliser, self.dead_code, self.zero_extensions, self.edges, self.loops) =
+                        Default::default();
+                    compact::run(function, flow);
+                }
                 frequency::estimate(function, flow);
             }
             Pass::Sink => self.sinker.run(machine, function, flow),
