@@ -254,14 +254,35 @@ fn every_machine_gets_valid_dwarf_and_the_same_code() {
     }
 }
 
-#[test]
-fn a_scope_inside_itself_is_refused() {
+/// Compiles a module whose compile unit keeps the type `!1`, and gives the exit status and the messages.
+fn compile_types(nodes: &str) -> (i32, String) {
     let folder = tempfile::tempdir().unwrap();
     let [ir, assembly] = ["in.ll", "out.s"].map(|name| folder.path().join(name));
-    let text = "!llvm.dbg.cu = !{!0}\n\
-        !0 = distinct !DICompileUnit(language: DW_LANG_C11, emissionKind: FullDebug, retainedTypes: !{!1})\n\
-        !1 = distinct !DICompositeType(tag: DW_TAG_structure_type, scope: !1)\n";
-    std::fs::write(&ir, text).unwrap();
+    let unit = "!llvm.dbg.cu = !{!0}\n\
+        !0 = distinct !DICompileUnit(language: DW_LANG_C11, emissionKind: FullDebug, retainedTypes: !{!1})";
+    std::fs::write(&ir, format!("{unit}\n{nodes}")).unwrap();
     let finished = X86.isel(ISEL, &ir, &assembly).finish().unwrap();
-    assert!(finished.status == 1 && finished.stderr.contains("lies inside itself"), "{}", finished.stderr);
+    (finished.status, finished.stderr)
+}
+
+#[test]
+fn a_scope_inside_itself_is_refused() {
+    let (status, messages) =
+        compile_types("!1 = distinct !DICompositeType(tag: DW_TAG_structure_type, scope: !1)");
+    assert!(status == 1 && messages.contains("lies inside itself"), "{messages}");
+}
+
+#[test]
+fn a_malformed_type_is_refused() {
+    let (status, messages) = compile_types("!1 = !DIDerivedType(tag: DW_TAG_typedef, baseType: !9)");
+    assert!(status == 1 && messages.contains("`!9` is not defined"), "{messages}");
+}
+
+#[test]
+fn deeply_nested_namespaces_need_no_deep_stack() {
+    let depth = 30_000;
+    let nested: String =
+        (1..depth).map(|nth| format!("!{nth} = !DINamespace(scope: !{})\n", nth + 1)).collect();
+    let (status, messages) = compile_types(&format!("{nested}!{depth} = !DINamespace(scope: null)"));
+    assert_eq!(status, 0, "{messages}");
 }

@@ -8,10 +8,11 @@ use std::sync::mpsc;
 
 use dag_core::Target;
 use llvm_reader::{Error, GlobalId, Linkage, Module, Span};
+use output::gnu::{Syntax, Text};
 
-use crate::debug::Collector;
+use crate::debug::{Described, write_dwarf};
 use crate::function::FunctionCompiler;
-use crate::print::{Printer, Text};
+use crate::globals::ModuleWriter;
 use crate::{Observer, Options, Unit};
 use machine::target::TargetMachine;
 
@@ -31,41 +32,48 @@ pub fn compile(
 ) -> Result<Vec<Error>, Vec<Error>> {
     let unit = Unit::new(module, target, options, observer)?;
     let machine = TargetMachine::new(target, unit.requests.subtarget.mode);
-    let printer = Printer::new(&unit, &machine);
+    let (writer, syntax) = (ModuleWriter::new(&unit, &machine), Syntax::new(target));
 
     unit.pass_ended("prepare the module");
 
     let mut errors = Vec::new();
-    let mut write = |batch: Output| {
-        errors.extend(batch.errors);
+    let mut write = |part: Part| {
+        errors.extend(part.errors);
         if errors.is_empty()
-            && let Err(error) = out.write_all(&batch.text.bytes)
+            && let Err(error) = out.write_all(part.text.as_bytes())
         {
             let message = format!("the assembly can't be written: {error}");
             errors.push(Error { span: Span::default(), message, help: None });
         }
     };
-    let (mut start, mut end) = (Output::default(), Output::default());
-    printer.file_start(&mut start.text);
+    let (mut start, mut end) = (Part::new(&syntax), Part::new(&syntax));
+    writer.file_start(&mut start.text);
     write(start);
-    let mut collector = Collector::new(&unit);
-    compile_batches(&printer, &batches(module), &mut |mut batch: Output| {
-        if let Some(collector) = &mut collector {
-            collector.take(&mut batch.text);
-        }
-        write(batch);
+    let mut described = Vec::new();
+    compile_batches(&writer, &syntax, &mut |mut part: Part| {
+        described.append(&mut part.described);
+        write(part);
     });
-    end.errors.extend(collector.and_then(|collector| collector.finish(&mut end.text).err()));
-    printer.file_end(&mut end.text);
+    if let Some(files) = &writer.source_files {
+        end.errors.extend(write_dwarf(&unit, files, described, &mut end.text).err());
+    }
+    writer.file_end(&mut end.text);
     write(end);
     unit.pass_ended("print");
     if errors.is_empty() { Ok(unit.take_warnings()) } else { Err(errors) }
 }
 
-#[derive(Default)]
-struct Output {
-    text: Text,
+/// One part of the output: the start of the file, a batch, or the end.
+struct Part<'a> {
+    text: Text<'a>,
+    described: Vec<Described>,
     errors: Vec<Error>,
+}
+
+impl<'a> Part<'a> {
+    fn new(syntax: &'a Syntax<'a>) -> Self {
+        Part { text: Text::new(syntax), described: Vec::new(), errors: Vec::new() }
+    }
 }
 
 fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
@@ -78,9 +86,11 @@ fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
     module.source_order.split_inclusive(ends_batch).collect()
 }
 
-fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write: &mut impl FnMut(Output)) {
-    let threads = match printer.unit.options.threads {
-        _ if printer.unit.observer.is_some() => 1,
+/// Calls `write` with each batch, in order.
+fn compile_batches<'a>(writer: &'a ModuleWriter<'a>, syntax: &'a Syntax<'a>, write: &mut impl FnMut(Part)) {
+    let batches = &batches(writer.unit.module);
+    let threads = match writer.unit.options.threads {
+        _ if writer.unit.observer.is_some() => 1,
         0 => std::thread::available_parallelism().map_or(1, usize::from),
         threads => threads,
     };
@@ -89,7 +99,7 @@ fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write:
         .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK).build());
     let Some(Ok(pool)) = pool else {
         let mut compiler = FunctionCompiler::default();
-        return batches.iter().for_each(|batch| write(compile_batch(&mut compiler, printer, batch)));
+        return batches.iter().for_each(|batch| write(compile_batch(&mut compiler, writer, syntax, batch)));
     };
     let next = &AtomicUsize::new(0);
     let (sender, receiver) = mpsc::sync_channel(threads * 4);
@@ -100,17 +110,17 @@ fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write:
                 loop {
                     let index = next.fetch_add(1, Ordering::Relaxed);
                     let Some(batch) = batches.get(index) else { break };
-                    if sender.send((index, compile_batch(&mut compiler, printer, batch))).is_err() {
+                    if sender.send((index, compile_batch(&mut compiler, writer, syntax, batch))).is_err() {
                         break;
                     }
                 }
             });
         }
         let (mut early, mut written) = (BTreeMap::new(), 0);
-        for (index, output) in receiver {
-            early.insert(index, output);
-            while let Some(output) = early.remove(&written) {
-                write(output);
+        for (index, part) in receiver {
+            early.insert(index, part);
+            while let Some(part) = early.remove(&written) {
+                write(part);
                 written += 1;
             }
         }
@@ -119,20 +129,21 @@ fn compile_batches<'a>(printer: &'a Printer<'a>, batches: &[&[GlobalId]], write:
 
 fn compile_batch<'a>(
     compiler: &mut FunctionCompiler<'a>,
-    printer: &'a Printer<'a>,
+    writer: &'a ModuleWriter<'a>,
+    syntax: &'a Syntax<'a>,
     batch: &[GlobalId],
-) -> Output {
-    let mut output = Output::default();
+) -> Part<'a> {
+    let mut part = Part::new(syntax);
     for &id in batch {
-        let global = &printer.unit.module[id];
+        let global = &writer.unit.module[id];
         let is_defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
         let outcome = match global.function() {
-            Some(_) if is_defined => compiler.compile(printer, id, &mut output.text),
-            _ => {
-                printer.global(&mut output.text, id).map_err(|message| printer.unit.error_in(id, 0, message))
+            Some(_) if is_defined => {
+                compiler.compile(writer, id, &mut part.text).map(|described| part.described.extend(described))
             }
+            _ => writer.global(&mut part.text, id).map_err(|message| writer.unit.error_in(id, 0, message)),
         };
-        output.errors.extend(outcome.err());
+        part.errors.extend(outcome.err());
     }
-    output
+    part
 }

@@ -1,6 +1,6 @@
 //! An error that is yet to be put in words about its global.
 
-/// Why a function or variable can't be printed.
+/// Why a function or variable can't be written.
 pub struct Failure {
     pub message: String,
     /// Where in the source, or 0 for the global as a whole.

@@ -4,10 +4,12 @@ use llvm_reader::{Body, Error, GlobalId};
 use machine::mir;
 use machine::pipeline::{Finished, Pass, Pipeline};
 use machine::target::TargetMachine;
+use output::Sink;
 
-use crate::debug::{Describer, has_debug_info};
+use crate::code::{self, Listing};
+use crate::debug::{Described, Describer, has_debug_info};
 use crate::failure::Failure;
-use crate::print::{FunctionPrinter, Listing, Printer, Text};
+use crate::globals::ModuleWriter;
 use crate::requests::Subtargets;
 use crate::translate::Translation;
 use crate::{Event, Unit};
@@ -20,12 +22,18 @@ pub struct FunctionCompiler<'a> {
     translation: Translation,
     function: mir::Function,
     pipeline: Pipeline,
-    printer: FunctionPrinter,
+    output: code::Buffers,
 }
 
 impl<'a> FunctionCompiler<'a> {
-    pub fn compile(&mut self, printer: &'a Printer<'a>, id: GlobalId, text: &mut Text) -> Result<(), Error> {
-        let unit = printer.unit;
+    /// Gives the function's debug information, if it has any.
+    pub fn compile(
+        &mut self,
+        writer: &'a ModuleWriter<'a>,
+        id: GlobalId,
+        sink: &mut impl Sink,
+    ) -> Result<Option<Described>, Error> {
+        let unit = writer.unit;
         unit.pass_ended("print");
         unit.tell(Event::Function(&unit.module[id].name));
         unit.module.read_body(id, &mut self.body)?;
@@ -34,21 +42,29 @@ impl<'a> FunctionCompiler<'a> {
         self.function.clear();
         self.translation.run(unit, id, &self.body, subtarget, &mut self.function)?;
         unit.pass_ended("build");
-        self.finish(printer, id, text)
+        self.finish(writer, id, sink)
             .map_err(|Failure { message, location }| unit.error_in(id, location, message))
     }
 
-    /// Runs the passes over machine IR, and prints the result.
-    fn finish(&mut self, printer: &Printer, global: GlobalId, text: &mut Text) -> Result<(), Failure> {
+    /// Runs the passes over machine IR, and writes the result.
+    fn finish(
+        &mut self,
+        writer: &ModuleWriter,
+        global: GlobalId,
+        sink: &mut impl Sink,
+    ) -> Result<Option<Described>, Failure> {
         let FunctionCompiler { body, function, pipeline, .. } = self;
-        let (unit, machine) = (printer.unit, printer.machine);
+        let (unit, machine) = (writer.unit, writer.machine);
         run_passes(Pass::Select.through(Pass::RepeatedState), pipeline, unit, machine, function)?;
         unit.pass_ended("improve machine code");
-        let mut describer = has_debug_info(unit.module, global)
-            .then(|| Describer::start((unit, machine), (global, body), function, pipeline.flow()));
+        let files = writer.source_files.as_ref().filter(|_| has_debug_info(unit.module, global));
+        let mut describer = files.map(|files| Describer::new(unit, machine, files, global, body));
+        if let Some(describer) = &mut describer {
+            describer.before_allocation(function, pipeline.flow());
+        }
         run_passes([Pass::Allocate], pipeline, unit, machine, function)?;
         if let Some(describer) = &mut describer {
-            describer.allocated(function, pipeline.flow());
+            describer.after_allocation(function, pipeline.flow());
         }
         unit.pass_ended("allocate registers");
         run_passes([Pass::Layout], pipeline, unit, machine, function)?;
@@ -59,10 +75,11 @@ impl<'a> FunctionCompiler<'a> {
         }
         unit.pass_ended("delay slots and long branches");
         let Finished { flow, frame, lines } = pipeline.finished();
-        let marks = describer.map(|it| it.finish((machine, frame, flow), function, lines, text));
+        let (marks, described) = describer.map(|it| it.finish(function, frame, flow, lines)).unzip();
         let source = unit.module[global].function().expect("only functions have bodies");
         let listing = Listing { global, source, body, function, flow, frame, lines, marks: marks.as_ref() };
-        self.printer.print(printer, &listing, text)
+        listing.write(writer, &mut self.output, sink)?;
+        Ok(described)
     }
 }
 

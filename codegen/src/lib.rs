@@ -3,15 +3,16 @@
 mod abi;
 mod blocks;
 mod calls;
+mod code;
 mod compatibility;
 mod debug;
 mod driver;
 mod failure;
 mod function;
+mod globals;
 mod legalise;
 mod observe;
 mod options;
-mod print;
 mod requests;
 mod select;
 mod selector;

@@ -3,10 +3,13 @@
 //! No convention places anything: `Entry` and a call define a register for each part that they receive, and a call
 //! and a return use one for each part that they pass.
 
+use std::cell::OnceCell;
+
 use dag_core::Target;
 use llvm_reader::{Body, Error, GlobalId, GlobalKind, Module, Op, ValueKind};
+use output::gnu::{Syntax, Text};
 
-use crate::print::{Text, constants};
+use crate::globals::Data;
 use crate::requests::Subtargets;
 use crate::translate::Translation;
 use crate::{Event, Observer, Options, Unit, mir};
@@ -16,6 +19,7 @@ pub struct Selector<'a> {
     body: Body<'a>,
     subtargets: Subtargets<'a>,
     translation: Translation,
+    syntax: OnceCell<Syntax<'a>>,
 }
 
 impl<'a> Selector<'a> {
@@ -25,8 +29,14 @@ impl<'a> Selector<'a> {
         options: &'a Options,
         observer: Option<Observer<'a>>,
     ) -> Result<Self, Vec<Error>> {
-        let (body, subtargets, translation) = Default::default();
-        Ok(Selector { unit: Unit::new(module, target, options, observer)?, body, subtargets, translation })
+        let (body, subtargets, translation, syntax) = Default::default();
+        Ok(Selector {
+            unit: Unit::new(module, target, options, observer)?,
+            body,
+            subtargets,
+            translation,
+            syntax,
+        })
     }
 
     /// The machine IR of a function that the module defines.
@@ -79,10 +89,12 @@ impl<'a> Selector<'a> {
         let GlobalKind::Variable { initializer: Some(value), .. } = self.unit.module[id].kind else {
             return Err("it has no definition".into());
         };
-        let mut text = Text::default();
-        if constants::print(&self.unit, &mut text, value)?.relocated {
+        let data = Data::of(&self.unit, value)?;
+        if data.holds_address() {
             return Err("it holds an address".into());
         }
-        Ok(String::from_utf8_lossy(&text.bytes).into())
+        let mut text = Text::new(self.syntax.get_or_init(|| Syntax::new(self.unit.target)));
+        data.write(&self.unit, &mut text);
+        Ok(String::from_utf8_lossy(text.as_bytes()).into())
     }
 }

@@ -1,8 +1,7 @@
-//! The names that assembly text refers to, and what is known of each.
+//! The names that the output refers to, and what is known of each.
 //!
 //! Globals come first, numbered as in the module, then block addresses. A function adds its own on top.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use dag_core::attrs::{SymbolFacts, TlsModel};
@@ -11,9 +10,10 @@ use dag_core::id::SymbolId;
 use llvm_reader::{
     BlockAddressId, Error, FunctionFlags, Global, GlobalId, GlobalKind, Linkage, Module, Visibility,
 };
+use output::gnu::{ReservedNames, is_plain, misleads_operands};
+use output::{Name, Symbol};
 use rustc_hash::FxHashMap;
 
-use crate::print::names::{Reserved, is_plain, misleads_operands, spell_symbol};
 use crate::requests::ModuleFlags;
 use machine::mir::{Function, LocalSymbol};
 
@@ -24,12 +24,12 @@ pub struct Symbols<'a> {
     description: &'a Description,
     pic: bool,
     flags: ModuleFlags,
-    /// As an operand spells them.
-    names: Vec<Cow<'a, str>>,
-    /// The quoted names of the globals that operands reach through a label.
-    behind_labels: BTreeMap<GlobalId, String>,
+    /// The names by which instructions and data refer to the symbols.
+    names: Vec<Name<'a>>,
+    /// The real names of the globals that are reached through a label, because those names would mislead the assembler.
+    behind_labels: BTreeMap<GlobalId, Name<'a>>,
     /// The names of the exported globals that operands reach through a private alias.
-    behind_aliases: BTreeMap<GlobalId, Cow<'a, str>>,
+    behind_aliases: BTreeMap<GlobalId, Name<'a>>,
     facts: Vec<SymbolFacts>,
     /// The globals that the linker sees.
     by_name: FxHashMap<&'a str, SymbolId>,
@@ -57,18 +57,20 @@ impl<'a> Symbols<'a> {
             by_name,
             first_block_address,
         };
-        let reserved = Reserved::new(module, description);
+        let defined = module.globals.iter().filter(|global| !global.is_declaration());
+        let reserved =
+            ReservedNames::new(description, defined.filter_map(|global| global.section.as_deref()));
         let mut errors = Vec::new();
         for (index, global) in module.globals.iter().enumerate() {
             let name = global.name.strip_prefix(VERBATIM).unwrap_or(&global.name);
             let private = is_private(global);
             // The number keeps these apart from each other and from other labels.
-            let label = |hint: &str| Cow::from(format!("{prefix}g{index}{hint}"));
-            let spelled = match reserved.check(name) {
+            let label = |hint: &str| Name::private(format!("{prefix}g{index}{hint}"));
+            let chosen = match reserved.check(name) {
                 _ if global.linkage == Linkage::Private || global.unnamed && private => {
                     Ok(label(&hint(name)))
                 }
-                _ if global.unnamed => Ok(format!("__unnamed_{name}").into()),
+                _ if global.unnamed => Ok(Name::new(format!("__unnamed_{name}"))),
                 Err(_) if private => Ok(label("")),
                 Err(why) => Err(why),
                 Ok(()) if symbols.by_name.insert(name, SymbolId::new(index)).is_some() => {
@@ -79,31 +81,29 @@ impl<'a> Symbols<'a> {
                         || !misleads_operands(name)
                         || !description.capabilities.uses_assembler =>
                 {
-                    Ok(spell_symbol(name))
+                    Ok(Name::new(name))
                 }
                 Ok(()) => {
-                    symbols.behind_labels.insert(GlobalId::new(index), spell_symbol(name).into());
+                    symbols.behind_labels.insert(GlobalId::new(index), Name::new(name));
                     Ok(label(""))
                 }
             };
-            symbols.names.push(spelled.unwrap_or_else(|why| {
+            symbols.names.push(chosen.unwrap_or_else(|why| {
                 let message = format!("the name {name:?} can't be used: {why}");
                 errors.push(Error { span: global.span, message, help: Some("rename the global".into()) });
-                Cow::default()
+                Name::default()
             }));
             let mut facts = symbols.facts_of(module, global);
             if symbols.needs_private_alias(global) {
                 let exported = std::mem::replace(&mut symbols.names[index], label(&hint(name)));
                 let id = GlobalId::new(index);
-                symbols
-                    .behind_aliases
-                    .insert(id, symbols.behind_labels.remove(&id).map_or(exported, Cow::from));
+                symbols.behind_aliases.insert(id, symbols.behind_labels.remove(&id).unwrap_or(exported));
                 facts.private = true;
             }
             symbols.facts.push(facts);
         }
         for index in 0..module.block_addresses.len() {
-            symbols.names.push(format!("{prefix}address{index}").into());
+            symbols.names.push(Name::private(format!("{prefix}address{index}")));
             symbols.facts.push(SymbolFacts { local: true, private: true, ..SymbolFacts::default() });
         }
         if errors.is_empty() { Ok(symbols) } else { Err(errors) }
@@ -132,7 +132,7 @@ impl<'a> Symbols<'a> {
         let renamed = self.description.runtime_names.iter().find(|(usual, _)| usual == name);
         let name = renamed.map_or(name.trim_start_matches(VERBATIM), |(_, symbol)| symbol);
         self.by_name.get(name).copied().unwrap_or_else(|| {
-            function.intern(LocalSymbol::External { name: spell_symbol(name).into(), function: is_function })
+            function.intern(LocalSymbol::External { name: name.into(), function: is_function })
         })
     }
 
@@ -155,13 +155,23 @@ impl<'a> Symbols<'a> {
     /// The assembler's name for a global or a block address.
     #[inline]
     pub fn name(&self, symbol: SymbolId) -> &str {
-        &self.names[symbol.index()]
+        self.names[symbol.index()].spelling()
+    }
+
+    /// What instructions and data use to refer to a global or a block address.
+    #[inline]
+    pub(crate) fn reference(&self, symbol: SymbolId) -> Symbol<'_> {
+        self.names[symbol.index()].symbol()
     }
 
     /// The name that defines a global, which may not be the one that refers to it.
-    pub fn defining_name(&self, global: GlobalId) -> &str {
-        let other = self.behind_labels.get(&global).map(|it| &**it);
-        other.or(self.behind_aliases.get(&global).map(|it| &**it)).unwrap_or(self.name(self.global(global)))
+    pub(crate) fn defining_name(&self, global: GlobalId) -> &Name<'a> {
+        let hidden = self.behind_labels.get(&global).or_else(|| self.behind_aliases.get(&global));
+        hidden.unwrap_or(&self.names[global.index()])
+    }
+
+    pub(crate) fn definition(&self, global: GlobalId) -> Symbol<'_> {
+        self.defining_name(global).symbol()
     }
 
     pub fn facts_of_global(&self, global: GlobalId) -> SymbolFacts {

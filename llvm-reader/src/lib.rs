@@ -7,9 +7,9 @@
 //! phis match their predecessors. Intrinsics are ordinary functions here, so whoever gives one a
 //! meaning has to check its signature.
 
+mod cursor;
 mod error;
 mod ir;
-mod layout;
 pub mod limits;
 mod metadata;
 mod parse;
@@ -17,6 +17,9 @@ mod verify;
 
 pub use error::{Error, Span};
 pub use ir::{attributes::*, body::*, instruction::*, module::*, pool::*, type_table::*, types::*, value::*};
-pub use layout::{Align, DataLayout};
-pub use metadata::{direct::*, store::*};
+pub use ir::{
+    item::Item,
+    layout::{Align, DataLayout},
+};
+pub use metadata::{Location, ModuleFlag, PcSection};
 pub use parse::not_text;

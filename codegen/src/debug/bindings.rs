@@ -3,7 +3,7 @@
 use llvm_reader::{Body, DebugRecord, DebugRecordKind, InstId, MetadataRef, Op};
 use rustc_hash::FxHashMap;
 
-use super::expression::{Compiler, Expression, Recipes};
+use super::expression::{Compiler, DiExpression, Recipes};
 use super::fields::{self, Fields};
 use super::recipe::{Piece, Recipe};
 use super::scopes::Scopes;
@@ -107,7 +107,7 @@ impl Reader<'_, '_> {
     fn record(&mut self, record: &DebugRecord) -> Option<()> {
         let variable = self.variable(record)?;
         let whole = self.found.variables[variable as usize].whole;
-        let expression = Expression::read(self.unit, Some(record.expression), whole)?;
+        let expression = DiExpression::read(self.unit, Some(record.expression), whole)?;
         let (piece, values) = (expression.piece, &self.body[record.values]);
         let at_home = |recipe| Binding { variable, piece, recipe, is_home: true };
         match record.kind {
@@ -120,7 +120,7 @@ impl Reader<'_, '_> {
             // Memory has the value if the store still exists, though one that was moved on comes too late.
             DebugRecordKind::Assign { id, address, address_expression } => {
                 let recipe = address.and_then(|address| {
-                    let expression = Expression::read(self.unit, Some(address_expression), whole)?;
+                    let expression = DiExpression::read(self.unit, Some(address_expression), whole)?;
                     self.compiler.memory(&[self.body[address]], &expression)
                 });
                 if let (Some(&store), Some(_)) = (self.assignments.get(&id), &recipe) {

@@ -1,10 +1,11 @@
 //! Describes one function. The pipeline calls it on either side of register allocation, and when the code is final.
 
+use gimli::write::Expression;
 use llvm_reader::{Body, GlobalId, MetadataRef, Module};
 
 use super::bindings::Bindings;
-use super::bytes::Bytes;
 use super::fields::{self, Fields};
+use super::files::SourceFiles;
 use super::lines::Marks;
 use super::numbering::Numbering;
 use super::places::{Allocated, Virtual};
@@ -12,31 +13,41 @@ use super::recipe::compose;
 use super::scopes::{Row, Scope, Scopes};
 use super::tracking::{List, Tracker};
 use crate::Unit;
-use crate::print::Text;
 use machine::flow::Flow;
 use machine::frame::Frame;
 use machine::mir::Function;
 use machine::mir::Line;
 use machine::target::TargetMachine;
 
+/// An entry of a location list has at most 65,535 bytes, and no operation that we write has more than 18.
+const MAX_LISTED_OPERATIONS: usize = u16::MAX as usize / 18;
+
+/// What the DWARF has to say about one function.
 pub struct Described {
     pub global: GlobalId,
     pub scopes: Vec<Scope>,
-    /// Each with its scope.
-    pub variables: Vec<(MetadataRef, usize, Location)>,
+    pub variables: Vec<LocatedVariable>,
+}
+
+pub struct LocatedVariable {
+    pub node: MetadataRef,
+    /// An index into the function's scopes.
+    pub scope: usize,
+    pub location: Location,
 }
 
 pub enum Location {
     Lost,
-    Fixed(Bytes),
+    Fixed(Expression),
     Listed(List),
 }
 
 pub struct Describer<'a> {
     unit: &'a Unit<'a>,
+    machine: &'a TargetMachine<'a>,
     global: GlobalId,
     body: &'a Body<'a>,
-    head: Row,
+    marks: Marks<'a>,
     scopes: Scopes<'a>,
     bindings: Bindings,
     before: Option<Virtual>,
@@ -54,50 +65,55 @@ pub fn has_debug_info(module: &Module, global: GlobalId) -> bool {
 }
 
 impl<'a> Describer<'a> {
-    /// Just before allocation.
-    pub fn start(
-        (unit, machine): (&'a Unit<'a>, &TargetMachine),
-        (global, body): (GlobalId, &'a Body<'a>),
-        function: &mut Function,
-        flow: &Flow,
+    pub fn new(
+        unit: &'a Unit<'a>,
+        machine: &'a TargetMachine<'a>,
+        files: &'a SourceFiles<'a>,
+        global: GlobalId,
+        body: &'a Body<'a>,
     ) -> Self {
         let node = unit.module[global].dbg[0];
         let fields = Fields::read(unit.module, node);
         let line = fields.number("scopeLine").or(fields.number("line")).unwrap_or(0);
-        let head = Row { file: fields.node("file"), line, column: 0 };
-        let mut scopes = Scopes::new(unit.module, node);
-        let mut bindings = Bindings::read(unit, body, function, &mut scopes);
-        let before = (!bindings.changes.is_empty()).then(|| {
-            let mut before = Virtual::note(machine, function, flow);
-            for recipe in bindings.all.iter_mut().filter_map(|binding| binding.recipe.as_mut()) {
+        let marks = Marks::new(files, global, Row { file: fields.node("file"), line, column: 0 });
+        let (scopes, bindings) = (Scopes::new(unit.module, node), Bindings::default());
+        Describer { unit, machine, global, body, marks, scopes, bindings, before: None, numbering: None }
+    }
+
+    /// If any variable moves, instructions carry numbers in place of their source locations until `finish`.
+    pub fn before_allocation(&mut self, function: &mut Function, flow: &Flow) {
+        self.bindings = Bindings::read(self.unit, self.body, function, &mut self.scopes);
+        self.before = (!self.bindings.changes.is_empty()).then(|| {
+            let mut before = Virtual::note(self.machine, function, flow);
+            for recipe in self.bindings.all.iter_mut().filter_map(|binding| binding.recipe.as_mut()) {
                 recipe.rename(|vreg| before.follow(function, vreg));
             }
             before
         });
-        Describer { unit, global, body, head, scopes, bindings, before, numbering: None }
     }
 
-    pub fn allocated(&mut self, function: &mut Function, flow: &Flow) {
+    pub fn after_allocation(&mut self, function: &mut Function, flow: &Flow) {
         self.numbering = self
             .before
             .take()
             .map(|before| Numbering::new(before, self.body, &self.bindings, function, flow));
     }
 
-    /// Leaves the description with `text`, and gives what has to be printed among the lines.
+    /// Gives what has to be written among the lines, and the description of the function.
     pub fn finish(
         mut self,
-        (machine, frame, flow): (&TargetMachine, &Frame, &Flow),
         function: &Function,
+        frame: &Frame,
+        flow: &Flow,
         lines: &[Line],
-        text: &mut Text,
-    ) -> Marks {
-        let (code, bindings) = (Allocated { unit: self.unit, machine, function, frame }, &self.bindings);
+    ) -> (Marks<'a>, Described) {
+        let (machine, mut marks) = (self.machine, self.marks);
+        let (code, bindings) = (Allocated { machine, function, frame }, &self.bindings);
         let mut lists = Vec::new().into_iter();
         if let Some(numbering) = &self.numbering {
             lists = Tracker::run(&code, numbering, bindings, flow, lines).into_iter();
         }
-        let mut marks = Marks::new(machine, self.body, lines, self.head, &mut self.scopes);
+        marks.locate(machine, self.body, lines, &mut self.scopes);
         let scopes = self.scopes.all;
         let mut variables = Vec::new();
         for variable in &bindings.variables {
@@ -112,10 +128,9 @@ impl<'a> Describer<'a> {
                 }
                 None => clip(list, ranges, &mut marks),
             };
-            variables.push((variable.node, variable.scope, location));
+            variables.push(LocatedVariable { node: variable.node, scope: variable.scope, location });
         }
-        text.debug.functions.push(Described { global: self.global, scopes, variables });
-        marks
+        (marks, Described { global: self.global, scopes, variables })
     }
 }
 
@@ -123,7 +138,7 @@ impl<'a> Describer<'a> {
 fn clip(mut list: List, ranges: &[(u32, u32)], marks: &mut Marks) -> Location {
     list.retain(|(start, end, location)| {
         let next = ranges.get(ranges.partition_point(|range| range.1 <= *start));
-        next.is_some_and(|range| range.0 < *end) && location.len() <= u16::MAX.into()
+        next.is_some_and(|range| range.0 < *end) && location.next_index() <= MAX_LISTED_OPERATIONS
     });
     match &mut list[..] {
         [] => Location::Lost,
@@ -132,7 +147,8 @@ fn clip(mut list: List, ranges: &[(u32, u32)], marks: &mut Marks) -> Location {
         }
         _ => {
             list.iter().for_each(|&(start, end, _)| marks.label((start, end)));
-            Location::Listed(list)
+            // Lists are kept until the module ends, and a copy has none of the spare capacity that growing left.
+            Location::Listed(list.clone())
         }
     }
 }

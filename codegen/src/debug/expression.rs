@@ -10,7 +10,6 @@ use llvm_reader::{
 };
 use smallvec::{SmallVec, smallvec};
 
-use super::bytes;
 use super::fields::Fields;
 use super::recipe::{Piece, Recipe, Term};
 use crate::Unit;
@@ -21,7 +20,8 @@ use machine::mir::ValueLocation;
 const MAX_DEPTH: u32 = 4;
 const MAX_TERMS: usize = 256;
 
-pub struct Expression<'a> {
+/// A `DIExpression`, with its closing operations taken off and put in fields.
+pub struct DiExpression<'a> {
     items: SmallVec<[Item<'a>; 8]>,
     pub piece: Piece,
     /// It computes the variable's value, rather than its address.
@@ -38,7 +38,7 @@ struct BitField {
     is_signed: bool,
 }
 
-impl<'a> Expression<'a> {
+impl<'a> DiExpression<'a> {
     /// Nothing if it names a fragment outside `whole`.
     pub fn read(unit: &Unit<'a>, node: Option<MetadataRef>, whole: Piece) -> Option<Self> {
         let fields = Fields::of(unit.module, node);
@@ -60,7 +60,7 @@ impl<'a> Expression<'a> {
             field = Some(BitField { offset, bits, is_signed: extension == "sext" });
             items.truncate(items.len() - 3);
         }
-        (whole.contains(piece) && piece.bits() > 0).then_some(Expression { items, piece, is_value, field })
+        (whole.contains(piece) && piece.bits() > 0).then_some(DiExpression { items, piece, is_value, field })
     }
 }
 
@@ -88,7 +88,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// A variable that lies in memory, at the result of the expression.
-    pub fn memory(&mut self, values: &[Value], expression: &Expression) -> Option<Recipe> {
+    pub fn memory(&mut self, values: &[Value], expression: &DiExpression) -> Option<Recipe> {
         self.evaluate(values, &expression.items)?;
         if expression.is_value || self.widths[..] != [self.word] {
             return None;
@@ -105,7 +105,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// A variable that equals the result of the expression. The pieces that are left out are lost.
-    pub fn value(&mut self, values: &[Value], expression: &Expression) -> Recipes {
+    pub fn value(&mut self, values: &[Value], expression: &DiExpression) -> Recipes {
         let (piece, items) = (expression.piece, &expression.items[..]);
         let items = items
             .strip_prefix(&[Item::Word("DW_OP_LLVM_arg"), Item::Unsigned(0)])
@@ -164,12 +164,12 @@ impl<'a> Compiler<'a> {
         let bits = lane.checked_mul(value.ty.lanes().unwrap_or(1))?;
         let big_endian = self.unit.description.big_endian;
         let constant = |number: u128, piece: Piece| {
-            let mut bytes = number.to_le_bytes().get(..piece.bits().div_ceil(8) as usize)?.to_vec();
+            let (mut bytes, size) = (number.to_le_bytes(), piece.bits().div_ceil(8));
+            let used = bytes.get_mut(..size as usize)?;
             if big_endian {
-                bytes.reverse();
+                used.reverse();
             }
-            let head = [gimli::DW_OP_implicit_value.0, bytes.len() as u8];
-            Some((piece, Recipe::Terms(head.into_iter().chain(bytes).map(Term::Byte).collect())))
+            Some((piece, Recipe::Terms(vec![Term::Implicit { bytes, size: size as u8 }])))
         };
         let number = match value.kind {
             ValueKind::Int(number) if bits == 1 => number as u128 & 1,
@@ -319,7 +319,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn op(&mut self, op: DwOp) {
-        self.terms.push(Term::Byte(op.0));
+        self.terms.push(Term::Op(op));
     }
 
     fn term(&mut self, term: Term) {
@@ -328,11 +328,7 @@ impl<'a> Compiler<'a> {
     }
 
     fn number(&mut self, number: i64) {
-        if (0..32).contains(&number) {
-            return self.op(DwOp(gimli::DW_OP_lit0.0 + number as u8));
-        }
-        self.op(gimli::DW_OP_consts);
-        bytes::signed(number, |byte| self.terms.push(Term::Byte(byte)));
+        self.terms.push(Term::Number(number));
     }
 
     fn literal(&mut self, number: i64) {
@@ -350,7 +346,7 @@ impl<'a> Compiler<'a> {
 
     fn load(&mut self, size: u32) -> Option<()> {
         *self.widths.last_mut().filter(|_| (1..=self.word / 8).contains(&size))? = self.word;
-        self.terms.extend([gimli::DW_OP_deref_size.0, size as u8].map(Term::Byte));
+        self.terms.push(Term::Load(size as u8));
         Some(())
     }
 
@@ -392,7 +388,7 @@ impl<'a> Compiler<'a> {
             let narrow_operands = if bits < self.word { 2 } else { 0 };
             for _ in 0..narrow_operands {
                 self.extend_from(bits, signed);
-                self.terms.push(Term::Byte(gimli::DW_OP_swap.0));
+                self.op(gimli::DW_OP_swap);
             }
         }
         self.op(op);

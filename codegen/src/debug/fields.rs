@@ -1,26 +1,33 @@
 //! One metadata node, read straight from the source so that any thread can do it. What is malformed reads as empty.
 
-use llvm_reader::{Item, MetadataRef, Module, Pool};
-use smallvec::SmallVec;
+use llvm_reader::{Error, Item, MetadataRef, Module, Pool};
+
+/// Few nodes have more fields than this.
+const USUAL_FIELDS: usize = 8;
 
 #[derive(Default)]
 pub struct Fields<'a> {
     pub kind: &'a str,
-    pub items: SmallVec<[(&'a str, Item<'a>); 8]>,
+    pub items: Vec<(&'a str, Item<'a>)>,
 }
 
 impl<'a> Fields<'a> {
     pub fn read(module: &Module<'a>, node: MetadataRef) -> Self {
-        let mut items = SmallVec::new();
-        let head = module.read_node(node, &mut Pool::default(), |name, item| items.push((name, item)));
-        head.map_or_else(|_| Fields::default(), |head| Fields { kind: head.kind, items })
+        Fields::try_read(module, node, &mut Pool::default()).unwrap_or_default()
+    }
+
+    /// The parts of any constants go into `pool`.
+    pub fn try_read(module: &Module<'a>, node: MetadataRef, pool: &mut Pool) -> Result<Self, Error> {
+        let mut items = Vec::with_capacity(USUAL_FIELDS);
+        let kind = module.read_node(node, pool, |name, item| items.push((name, item)))?;
+        Ok(Fields { kind, items })
     }
 
     pub fn of(module: &Module<'a>, node: Option<MetadataRef>) -> Self {
         node.map_or_else(Fields::default, |node| Fields::read(module, node))
     }
 
-    fn get(&self, name: &str) -> Option<&Item<'a>> {
+    pub fn get(&self, name: &str) -> Option<&Item<'a>> {
         self.items.iter().find(|(field, _)| *field == name).map(|(_, item)| item)
     }
 

@@ -1,35 +1,43 @@
-//! Gives each instruction its source line and its scope, and prints the labels and `.loc` directives.
+//! Gives each instruction its source line and its scope, and gives the sink the labels and the rows of the line table.
 
-use llvm_reader::Body;
+use llvm_reader::{Body, GlobalId};
+use output::{Sink, SourceLine};
 
-use super::bytes::Position;
+use super::address::{Position, code_label};
+use super::files::SourceFiles;
 use super::scopes::{Row, Scopes};
-use crate::print::Text;
-use crate::print::text::put;
 use machine::mir::Line;
 use machine::target::TargetMachine;
 
 /// What goes between the instructions of a function.
-pub struct Marks {
+pub struct Marks<'a> {
+    files: &'a SourceFiles<'a>,
+    function: GlobalId,
     /// The line of the function's head.
     first: Row,
-    /// For each instruction that starts a row.
+    /// For each instruction, the row that it starts, if any.
     rows: Vec<Option<Row>>,
     prologue_end: Option<usize>,
-    /// For each position.
+    /// For each position, whether the DWARF refers to it.
     labelled: Vec<bool>,
 }
 
-impl Marks {
+impl<'a> Marks<'a> {
+    pub(super) fn new(files: &'a SourceFiles<'a>, function: GlobalId, first: Row) -> Self {
+        Marks { files, function, first, rows: Vec::new(), prologue_end: None, labelled: Vec::new() }
+    }
+
+    /// Finds the row of each instruction, and the ranges of each scope.
+    ///
     /// What the allocator and the frame added goes with the next instruction that has a location, within a block.
     /// A delay slot goes with its jump, because a debugger looks there for the line of a call.
-    pub(super) fn new(
+    pub(super) fn locate(
+        &mut self,
         machine: &TargetMachine,
         body: &Body,
         lines: &[Line],
-        first: Row,
         scopes: &mut Scopes,
-    ) -> Marks {
+    ) {
         let (mut rows, mut prologue_end, mut last) = (Vec::new(), None, None);
         let (mut waiting, mut in_slot) = (None, false);
         for line in lines {
@@ -61,45 +69,43 @@ impl Marks {
             prologue_end.get_or_insert(at);
         }
         scopes.finish(2 * rows.len() as Position);
-        let mut marks = Marks { first, labelled: vec![false; 2 * rows.len() + 1], rows, prologue_end };
-        scopes.all.iter().flat_map(|scope| &scope.ranges).for_each(|&range| marks.label(range));
-        marks
+        self.labelled = vec![false; 2 * rows.len() + 1];
+        (self.rows, self.prologue_end) = (rows, prologue_end);
+        scopes.all.iter().flat_map(|scope| &scope.ranges).for_each(|&range| self.label(range));
     }
 
     pub(super) fn label(&mut self, (start, end): (Position, Position)) {
         (self.labelled[start as usize], self.labelled[end as usize]) = (true, true);
     }
 
-    pub fn print_start(&self, text: &mut Text, prefix: &str) {
-        self.print_label(text, prefix, 0);
-        print_row(text, self.first, false);
+    pub fn write_start(&self, sink: &mut impl Sink) {
+        self.write_label(sink, 0);
+        self.write_row(sink, self.first, false);
     }
 
-    pub fn print_before(&self, text: &mut Text, prefix: &str, inst: usize) {
+    pub fn write_before(&self, sink: &mut impl Sink, inst: usize) {
         if inst > 0 {
-            self.print_label(text, prefix, 2 * inst);
+            self.write_label(sink, 2 * inst);
         }
         if let Some(row) = self.rows[inst] {
-            print_row(text, row, self.prologue_end == Some(inst));
+            self.write_row(sink, row, self.prologue_end == Some(inst));
         }
     }
 
-    pub fn print_after(&self, text: &mut Text, prefix: &str, inst: usize) {
-        self.print_label(text, prefix, 2 * inst + 1);
+    pub fn write_after(&self, sink: &mut impl Sink, inst: usize) {
+        self.write_label(sink, 2 * inst + 1);
         if inst + 1 == self.rows.len() {
-            self.print_label(text, prefix, 2 * inst + 2);
+            self.write_label(sink, 2 * inst + 2);
         }
     }
 
-    fn print_label(&self, text: &mut Text, prefix: &str, position: usize) {
+    fn write_label(&self, sink: &mut impl Sink, position: usize) {
         if self.labelled[position] {
-            put!(text, prefix, "at", position, ":\n");
+            sink.label(code_label(self.function, position as Position).into());
         }
     }
-}
 
-fn print_row(text: &mut Text, row: Row, ends_prologue: bool) {
-    put!(text, "\t.loc ");
-    text.debug.files.push((text.bytes.len(), row.file));
-    put!(text, " ", row.line, " ", row.column, if ends_prologue { " prologue_end\n" } else { "\n" });
+    fn write_row(&self, sink: &mut impl Sink, Row { file, line, column }: Row, ends_prologue: bool) {
+        sink.source_line(SourceLine { file: self.files.number(file), line, column, ends_prologue });
+    }
 }

@@ -2,12 +2,12 @@
 
 use dag_core::description::Control;
 use dag_core::id::{RegId, VReg};
+use gimli::Register;
+use gimli::write::Expression;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::bytes::Bytes;
 use super::recipe::{Recipe, Term, end_piece};
-use crate::Unit;
 use machine::flow::Flow;
 use machine::frame::Frame;
 use machine::mir::{Edge, Function, Inst, Opcode, Operand, skip_operand};
@@ -102,7 +102,6 @@ impl Virtual {
 }
 
 pub struct Allocated<'a> {
-    pub unit: &'a Unit<'a>,
     pub machine: &'a TargetMachine<'a>,
     pub function: &'a Function,
     pub frame: &'a Frame,
@@ -265,9 +264,9 @@ impl Allocated<'_> {
     }
 
     /// Writes the location of `bits` bits, given a place for each of the recipe's registers. See `compose`.
-    pub fn write(&self, recipe: &Recipe, places: &[Place], mut bits: u32, out: &mut Bytes) -> u32 {
+    pub fn write(&self, recipe: &Recipe, places: &[Place], mut bits: u32, out: &mut Expression) -> u32 {
         let (machine, description) = (self.machine, self.machine.description);
-        let spill = |offset: i32, bytes: u32, wanted: u32, out: &mut Bytes| {
+        let spill = |offset: i32, bytes: u32, wanted: u32, out: &mut Expression| {
             let skipped = if description.big_endian { bytes.saturating_sub(wanted) } else { 0 };
             self.write_address((self.spill_base(), i64::from(offset) + i64::from(skipped)), out);
         };
@@ -282,7 +281,7 @@ impl Allocated<'_> {
                         end_piece(out, each);
                         bits -= each;
                     }
-                    write_numbered(gimli::DW_OP_reg0, gimli::DW_OP_regx, number, out);
+                    out.op_reg(Register(number));
                 }
                 return bits;
             }
@@ -299,39 +298,27 @@ impl Allocated<'_> {
                 (_, Some(&Place::Spill { offset, bytes })) => {
                     let size = bytes.min(description.pointer.bytes());
                     spill(offset, bytes, size, out);
-                    out.op(gimli::DW_OP_deref_size);
-                    out.push(size as u8);
+                    out.op_deref_size(size as u8);
                 }
                 (Term::Slot(slot, offset), _) => {
                     let (base, start) = self.frame.locate(machine, self.function, slot);
                     self.write_address((base, start.wrapping_add(offset)), out);
                 }
-                _ => term.write_static(self.unit, out),
+                _ => term.write_static(out),
             }
         }
         bits
     }
 
-    fn write_address(&self, address: (RegId, i64), out: &mut Bytes) {
+    fn write_address(&self, address: (RegId, i64), out: &mut Expression) {
         let Some(offset) = self.frame.above_frame_address(self.machine, address) else {
             return self.write_sum(address.0, address.1, out);
         };
-        out.op(gimli::DW_OP_fbreg);
-        out.signed(offset);
+        out.op_fbreg(offset);
     }
 
-    fn write_sum(&self, register: RegId, offset: i64, out: &mut Bytes) {
+    fn write_sum(&self, register: RegId, offset: i64, out: &mut Expression) {
         let number = self.machine.description[register].dwarf.first().copied().unwrap_or(u16::MAX);
-        write_numbered(gimli::DW_OP_breg0, gimli::DW_OP_bregx, number, out);
-        out.signed(offset);
+        out.op_breg(Register(number), offset);
     }
-}
-
-/// The first 32 registers have operators of their own.
-fn write_numbered(first: gimli::DwOp, general: gimli::DwOp, number: u16, out: &mut Bytes) {
-    if number < 32 {
-        return out.push(first.0 + number as u8);
-    }
-    out.op(general);
-    out.unsigned(number.into());
 }

@@ -1,15 +1,26 @@
 //! A DWARF location in terms of virtual registers, and the pieces that a variable is made of.
 
 use dag_core::id::{SlotId, VReg};
+use gimli::DwOp;
+use gimli::write::Expression;
 use llvm_reader::GlobalId;
 
-use super::bytes::{Bytes, Hole};
-use crate::Unit;
+use super::address::global_address;
 
+/// One operation of a DWARF expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Term {
-    Byte(u8),
-    /// Each of these pushes a word.
+    /// An operation without operands.
+    Op(DwOp),
+    /// Replaces an address by this many bytes of memory.
+    Load(u8),
+    /// The variable has no place, but is the first `size` of these bytes.
+    Implicit {
+        bytes: [u8; 16],
+        size: u8,
+    },
+    /// This and each of the terms below pushes a word.
+    Number(i64),
     Register(VReg),
     Slot(SlotId, i64),
     Symbol(GlobalId, i64),
@@ -17,7 +28,7 @@ pub enum Term {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Recipe {
-    /// It is wherever this is.
+    /// The variable is wherever the register is.
     Register(VReg),
     Terms(Vec<Term>),
 }
@@ -75,13 +86,14 @@ impl Recipe {
 
 impl Term {
     /// Writes a term that means the same outside a function.
-    pub fn write_static(self, unit: &Unit, out: &mut Bytes) {
+    pub fn write_static(self, out: &mut Expression) {
         match self {
-            Term::Byte(byte) => out.push(byte),
-            Term::Symbol(global, offset) => {
-                out.op(gimli::DW_OP_addr);
-                out.hole(unit.description.pointer.bytes(), Hole::Symbol(global, offset));
-            }
+            Term::Op(op) => out.op(op),
+            Term::Load(size) => out.op_deref_size(size),
+            Term::Implicit { bytes, size } => out.op_implicit_value(bytes[..size.into()].into()),
+            Term::Number(number @ 0..) => out.op_constu(number as u64),
+            Term::Number(number) => out.op_consts(number),
+            Term::Symbol(global, offset) => out.op_addr(global_address(global, offset)),
             Term::Register(_) | Term::Slot(..) => unreachable!("only a function has registers and slots"),
         }
     }
@@ -92,9 +104,9 @@ impl Term {
 pub fn compose<T>(
     whole: Piece,
     pieces: impl IntoIterator<Item = (Piece, T)>,
-    mut write: impl FnMut(T, u32, &mut Bytes) -> u32,
-) -> Bytes {
-    let (mut out, mut done) = (Bytes::default(), 0);
+    mut write: impl FnMut(T, u32, &mut Expression) -> u32,
+) -> Expression {
+    let (mut out, mut done) = (Expression::default(), 0);
     for (piece, location) in pieces {
         end_piece(&mut out, piece.start - done);
         let left = write(location, piece.bits(), &mut out);
@@ -109,13 +121,10 @@ pub fn compose<T>(
     out
 }
 
-pub fn end_piece(out: &mut Bytes, bits: u32) {
+pub fn end_piece(out: &mut Expression, bits: u32) {
     if !bits.is_multiple_of(8) {
-        out.op(gimli::DW_OP_bit_piece);
-        out.unsigned(bits.into());
-        out.unsigned(0);
+        out.op_bit_piece(bits.into(), 0);
     } else if bits > 0 {
-        out.op(gimli::DW_OP_piece);
-        out.unsigned((bits / 8).into());
+        out.op_piece((bits / 8).into());
     }
 }

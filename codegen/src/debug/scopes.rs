@@ -3,11 +3,11 @@
 use llvm_reader::{Location, MetadataRef, Module};
 use rustc_hash::FxHashMap;
 
-use super::bytes::Position;
+use super::address::Position;
 use super::fields::Fields;
 
 /// Scopes that nest deeper than this, or in a cycle, count as the function itself.
-const MAX_DEPTH: usize = 4096;
+const MAX_DEPTH: usize = 1000;
 
 /// A line of the line table.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,11 +19,11 @@ pub struct Row {
 
 pub struct Scope {
     pub node: MetadataRef,
-    /// It comes earlier. The function is the first scope, and its own parent.
+    /// The index of the scope around it, which comes earlier. The function is the first scope, and its own parent.
     pub parent: usize,
-    /// The function or inlined call that it is, or is a block of.
+    /// The index of the function or inlined call that it is, or is a block of.
     pub frame: usize,
-    /// Of an inlined call.
+    /// Where the call is, if the scope is an inlined call.
     pub call: Option<Row>,
     pub ranges: Vec<(Position, Position)>,
     depth: usize,
@@ -35,7 +35,7 @@ type Key = (MetadataRef, Option<MetadataRef>);
 pub struct Scopes<'a> {
     module: &'a Module<'a>,
     pub all: Vec<Scope>,
-    /// A scope with its file.
+    /// For each key, the index of its scope and the file that it is in.
     known: FxHashMap<Key, (usize, Option<MetadataRef>)>,
     locations: FxHashMap<MetadataRef, Option<(usize, Row)>>,
     current: usize,

@@ -4,10 +4,11 @@
 //! through once, in the order in which they are printed, so prologues, copied blocks and delay slots count too.
 
 use dag_core::description::Control;
+use gimli::write::Expression;
 use smallvec::SmallVec;
 
+use super::address::Position;
 use super::bindings::{Bindings, Bound};
-use super::bytes::{Bytes, Position};
 use super::numbering::Numbering;
 use super::places::{Allocated, Place, Places};
 use super::recipe::{Piece, compose};
@@ -28,7 +29,7 @@ const SMALL_STATE: usize = 64;
 /// How many lines an instruction may be moved down, into a delay slot.
 const DELAY_REACH: usize = 12;
 
-pub type List = Vec<(Position, Position, Bytes)>;
+pub type List = Vec<(Position, Position, Expression)>;
 
 #[derive(Clone, Default)]
 struct State {
@@ -367,8 +368,7 @@ impl<'a> Tracker<'a> {
                     let left =
                         binding.recipe.as_ref().map_or(bits, |recipe| code.write(recipe, places, bits, out));
                     if bound.piece.start > binding.piece.start {
-                        out.op(gimli::DW_OP_plus_uconst);
-                        out.unsigned(u64::from(bound.piece.start - binding.piece.start) / 8);
+                        out.op_plus_uconst(u64::from(bound.piece.start - binding.piece.start) / 8);
                     }
                     left
                 });

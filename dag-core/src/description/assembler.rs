@@ -26,6 +26,8 @@ pub struct Assembler {
     pub comment: String,
     pub private_prefix: String,
     pub type_prefix: String,
+    /// The length of the longest name of a register that the assembler knows, which the description may not list.
+    pub longest_register_name: u32,
     pub file_start: Template,
     pub function_start: Template,
     pub function_entry: Template,

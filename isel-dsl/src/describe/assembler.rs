@@ -21,6 +21,7 @@ impl<'a> Describer<'_, 'a> {
             comment: record.text_or("comment", "#")?,
             private_prefix: record.text_or("private_prefix", ".L")?,
             type_prefix: record.text_or("type_prefix", "@")?,
+            longest_register_name: record.count("longest_register_name")?.unwrap_or(8),
             file_start: self.optional_template(record, "file_start", &[])?,
             function_start: self.optional_template(record, "function_start", &["name"])?,
             function_entry: self.optional_template(record, "function_entry", &["name"])?,

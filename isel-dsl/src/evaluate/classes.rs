@@ -80,7 +80,7 @@ classes! {
     Assembler {
         comment private_prefix type_prefix file_start function_start function_entry function_end
         inline_start inline_end intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
-        plt_entry large_prefix large_flag
+        plt_entry large_prefix large_flag longest_register_name
     }
     Directives { file_start function_start }
     UnwindTable { saves pad frame_pointer none }

@@ -22,7 +22,7 @@ pub struct Body<'src> {
     /// The instructions that have a `!DIAssignID`, in order, each after that node.
     pub assignments: Vec<(MetadataRef, InstId)>,
     pub pool: Pool,
-    pub(crate) scratch: crate::parse::Scratch<'src>,
+    pub(crate) scratch: super::scratch::Scratch<'src>,
 }
 
 index_by_id!(Body<'_>, blocks, Block);

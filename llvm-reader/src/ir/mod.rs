@@ -2,9 +2,14 @@
 
 pub mod attributes;
 pub mod body;
+pub mod dominators;
 pub mod instruction;
+pub mod item;
+pub mod layout;
 pub mod module;
+pub mod names;
 pub mod pool;
+pub mod scratch;
 pub mod type_table;
 pub mod types;
 pub mod value;

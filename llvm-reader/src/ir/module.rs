@@ -26,7 +26,7 @@ pub struct Module<'src> {
     pub asm: String,
     /// Holds the parts of initialisers and other constants outside bodies.
     pub pool: Pool,
-    pub(crate) symbols: crate::parse::Symbols<'src>,
+    pub(crate) symbols: super::names::Symbols<'src>,
 }
 
 impl<'src> std::ops::Index<GlobalId> for Module<'src> {

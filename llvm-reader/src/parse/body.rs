@@ -1,26 +1,15 @@
 //! A function body as a whole: its blocks, and what all instructions have in common.
 
-use super::cursor::Name;
-use super::locals::Slot;
-use super::symbols::NameTable;
 use super::{Parser, Sealed};
 use crate::error::Fallible;
-use crate::verify::{self, Notes};
+use crate::ir::names::Name;
+use crate::ir::scratch::Scratch;
+use crate::verify;
 use crate::{
     Block, BlockId, Body, DebugRecord, Error, Flags, Function, GlobalId, Inst, InstId, List, Local,
     MetadataRef, Module, Op, Type,
 };
 use std::ops::{Deref, DerefMut};
-
-/// Buffers that only reading needs, kept from one body to the next.
-#[derive(Debug, Default)]
-pub(crate) struct Scratch<'src> {
-    pub(super) names: NameTable<'src, Slot>,
-    /// For each local, where it was first used if it isn't defined yet.
-    pub(super) undefined: Vec<Option<u32>>,
-    pub notes: Notes,
-    pub verifier: verify::Scratch,
-}
 
 pub(super) struct BodyParser<'m, 'src> {
     pub parser: Parser<'m, 'src, Sealed<'m, 'src>>,

@@ -1,9 +1,9 @@
 //! Constants and constant expressions.
 
 use super::Parser;
-use super::cursor::unescape;
 use super::keywords::{self, Opcode};
 use super::symbols::Scope;
+use crate::cursor::unescape;
 use crate::error::Fallible;
 use crate::ir::pool::{append, push};
 use crate::{Aggregate, Flags, GlobalId, List, Op, Type, TypeKind, Value, ValueKind};

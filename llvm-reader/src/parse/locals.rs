@@ -2,17 +2,11 @@
 
 use super::Cursor;
 use super::body::BodyParser;
-use super::cursor::Name;
 use crate::error::Fallible;
+use crate::ir::names::Name;
 use crate::ir::pool::push;
-use crate::verify::{Label, Use};
+use crate::ir::scratch::{Label, Slot, Use};
 use crate::{BlockId, GlobalId, Id, InstId, Local, LocalId, Type, Value, ValueKind};
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Slot {
-    Local(LocalId),
-    Label(Id<Label>),
-}
 
 impl<'src> BodyParser<'_, 'src> {
     #[inline]

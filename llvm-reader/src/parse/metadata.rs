@@ -1,9 +1,9 @@
 //! Metadata syntax: references, and the text of one node at a time.
 
-use super::cursor::Name;
 use super::{Cursor, Parser, Sealed, Symbols};
 use crate::error::Fallible;
-use crate::{Item, MetadataRef, NodeHead};
+use crate::ir::names::Name;
+use crate::{Item, MetadataRef};
 
 impl<'src> Cursor<'src> {
     pub(super) fn at_numbered_metadata(&self) -> bool {
@@ -17,7 +17,7 @@ impl<'src> Cursor<'src> {
         if self.at_numbered_metadata() {
             return self.name();
         }
-        while super::cursor::is_word_byte(self.byte(end)) || self.byte(end) == b'\\' {
+        while crate::cursor::is_word_byte(self.byte(end)) || self.byte(end) == b'\\' {
             end += 1;
         }
         if end == start {
@@ -65,9 +65,9 @@ impl<'m, 'src> Parser<'m, 'src, Sealed<'m, 'src>> {
         self.cursor.metadata_ref(&self.scope.0.symbols)
     }
 
-    /// Reads the node here, but none of the nodes in it.
-    pub(crate) fn node(&mut self, mut visit: impl FnMut(&'src str, Item<'src>)) -> Fallible<NodeHead<'src>> {
-        let distinct = self.eat_word("distinct");
+    /// Reads the node here, but none of the nodes in it, and gives its kind.
+    pub(crate) fn node(&mut self, mut visit: impl FnMut(&'src str, Item<'src>)) -> Fallible<&'src str> {
+        self.eat_word("distinct");
         // The operands of a generic node are a list with no `!`.
         if self.peek() != b'{' && !self.eat(b'!') {
             return Err(self.expected("a metadata node"));
@@ -88,7 +88,7 @@ impl<'m, 'src> Parser<'m, 'src, Sealed<'m, 'src>> {
             }
             visit(field, self.item()?);
         }
-        Ok(NodeHead { kind, distinct })
+        Ok(kind)
     }
 
     fn text_of_word(&self) -> &'src str {

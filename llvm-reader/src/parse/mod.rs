@@ -8,7 +8,6 @@ mod attributes;
 mod body;
 mod call;
 mod constant;
-mod cursor;
 mod debug_record;
 mod global;
 mod input;
@@ -25,12 +24,12 @@ mod terminator;
 mod top_level;
 mod types;
 
-pub(crate) use body::Scratch;
-pub(crate) use cursor::Cursor;
 pub use input::not_text;
-pub(crate) use symbols::{Sealed, Symbols};
+pub(crate) use symbols::Sealed;
 
+use crate::cursor::Cursor;
 use crate::error::Fallible;
+use crate::ir::names::Symbols;
 use crate::limits::MAX_NESTING;
 use crate::{Mention, MentionKind, Pool, Span, Type, Types, Value};
 use std::ops::{Deref, DerefMut};

@@ -1,9 +1,10 @@
 //! Passing over function bodies and metadata without reading them.
 
 use super::Cursor;
-use super::cursor::{Name, is_word_byte};
 use super::top_level::TopParser;
+use crate::cursor::is_word_byte;
 use crate::error::Fallible;
+use crate::ir::names::Name;
 use crate::{Span, Type};
 use memchr::memmem;
 

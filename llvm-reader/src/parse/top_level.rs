@@ -1,12 +1,12 @@
 //! The one pass over the top level of a module, and the forward references that it leaves.
 
 use super::attributes::Groups;
-use super::cursor::Name;
 use super::input::HOW_TO_GET_IR;
 use super::skim::Landmarks;
 use super::symbols::Scope;
 use super::{Cursor, Parser, Symbols, keywords};
 use crate::error::Fallible;
+use crate::ir::names::Name;
 use crate::ir::pool::push;
 use crate::{
     Aggregate, BlockAddress, BlockAddressId, Comdat, ComdatId, ComdatSelection, DataLayout, Error, Function,

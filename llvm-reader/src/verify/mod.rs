@@ -4,69 +4,17 @@
 //! source order and fills in edges, reachability and the use of locals.
 
 mod control_flow;
-mod dominators;
 
+use crate::cursor::Cursor;
 use crate::error::Fallible;
-use crate::parse::Cursor;
-use crate::{
-    BlockId, Body, CastOp, Error, Flags, Incoming, Inst, InstId, List, LocalId, Module, Op, Span, ValueKind,
-};
-use dominators::Dominators;
-
-/// What the parser leaves for the verifier.
-#[derive(Debug, Default)]
-pub(crate) struct Notes {
-    /// In order of first mention.
-    pub labels: Vec<Label>,
-    /// The uses, other than by phis, that don't follow the definition in its own block.
-    pub uses: Vec<Use>,
-    /// The text of each value in the pool's `incoming`.
-    pub incoming: Vec<Span>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Label {
-    UsedAt(u32),
-    Defined(BlockId),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Use {
-    pub local: LocalId,
-    pub block: BlockId,
-    pub user: InstId,
-    pub offset: u32,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    per_block: Vec<u32>,
-    entries: Vec<(Incoming, Span)>,
-    dominators: Dominators,
-}
-
-impl Notes {
-    pub fn clear(&mut self) {
-        self.labels.clear();
-        self.uses.clear();
-        self.incoming.clear();
-    }
-}
-
-impl Label {
-    pub fn block(self) -> Option<BlockId> {
-        match self {
-            Label::Defined(block) => Some(block),
-            Label::UsedAt(_) => None,
-        }
-    }
-}
+use crate::ir::scratch::{Notes, Use, VerifierScratch};
+use crate::{BlockId, Body, CastOp, Error, Flags, Incoming, Inst, InstId, List, Module, Op, Span, ValueKind};
 
 struct Verifier<'a, 'src> {
     module: &'a Module<'src>,
     body: &'a mut Body<'src>,
     notes: &'a Notes,
-    scratch: &'a mut Scratch,
+    scratch: &'a mut VerifierScratch,
 }
 
 pub(crate) fn verify<'src>(module: &Module<'src>, body: &mut Body<'src>) -> Fallible<()> {

@@ -5,7 +5,6 @@ mod constants;
 mod errors;
 mod metadata;
 mod properties;
-mod store;
 mod top_level;
 
 use llvm_reader::{Body, Error, Global, GlobalId, Module};

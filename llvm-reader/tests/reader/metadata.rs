@@ -1,20 +1,14 @@
-//! Reading metadata from text, directly and into the store.
+//! Reading metadata from text.
 
 use crate::bodies::inst;
 use crate::{TOUR, body_of, global, parse};
 use llvm_reader::*;
 
-fn node(operand: Operand<'_>) -> NodeId {
-    let Operand::Node(id) = operand else { panic!("{operand:?} is not a node") };
-    id
-}
-
-/// The store with `!all` loaded, and the nodes that it lists.
-fn load_all(source: &str) -> (MetadataStore<'_>, Vec<NodeId>) {
-    let (module, mut store) = (parse(source), MetadataStore::default());
-    let all = node(store.load(&module, module.named_metadata("all").unwrap()).unwrap());
-    let nodes = store[all].operands().iter().copied().map(node).collect();
-    (store, nodes)
+/// The kind of a node, and its operands with their names.
+fn read<'src>(module: &Module<'src>, node: MetadataRef) -> (&'src str, Vec<(&'src str, Item<'src>)>) {
+    let mut items = Vec::new();
+    let kind = module.read_node(node, &mut Pool::default(), |name, item| items.push((name, item))).unwrap();
+    (kind, items)
 }
 
 #[test]
@@ -56,59 +50,34 @@ fn an_intrinsic_can_be_given_a_string() {
 
 #[test]
 fn specialised_nodes_have_named_fields() {
-    let (module, mut store) = (parse(TOUR), MetadataStore::default());
+    let module = parse(TOUR);
     let record = body_of(&module, "compute").debug_records[0];
-    let variable = node(store.load(&module, record.variable).unwrap());
-    let function = &store[node(store[variable].field("scope"))];
-    assert_eq!((function.name(), function.storage()), ("DISubprogram", Storage::Distinct));
-    assert_eq!(function.field("flags"), Operand::Word("DIFlagPrototyped | DIFlagArtificial"));
-    assert_eq!(function.field("linkageName"), Operand::Null);
-    assert_eq!(store[node(function.field("retainedNodes"))].operands(), [Operand::Node(variable)]);
-    assert_eq!(store[variable].field("name"), store.string("sum"));
-    let expression = node(store.load(&module, record.expression).unwrap());
-    assert_eq!(store[expression].operands(), [Operand::Word("DW_OP_plus_uconst"), Operand::Unsigned(4)]);
+    let (scope, (kind, variable)) = (global(&module, "compute").dbg[0], read(&module, record.variable));
+    assert_eq!(kind, "DILocalVariable");
+    assert!(variable.contains(&("name", Item::String("sum".into()))));
+    assert!(variable.contains(&("scope", Item::Node(scope))));
+    assert!(read(&module, scope).1.contains(&("flags", Item::Word("DIFlagPrototyped | DIFlagArtificial"))));
+    let operations = vec![("", Item::Word("DW_OP_plus_uconst")), ("", Item::Unsigned(4))];
+    assert_eq!(read(&module, record.expression), ("DIExpression", operations));
 }
 
 #[test]
-fn equal_text_loads_as_one_node() {
-    let (_, nodes) = load_all(
-        "!all = !{!0, !1, !2, !DIFile(directory: \"d\", filename: \"f\"), !4}
-        !0 = !{!3} !1 = !{!4} !2 = distinct !{!3}
-        !3 = !DIFile(filename: \"f\", directory: \"d\") !4 = !DIFile(filename: \"\\66\", directory: \"d\")",
+fn files_are_found_wherever_they_are_written() {
+    let module = parse(
+        "@text = constant [8 x i8] c\"!DIFile(\" ; !DIFile(filename: \"comment
+        !0 = !DIFile(filename: \"numbered\")
+        !1 = !DISubprogram(file: !DIFile(filename: \"in place\"))",
     );
-    assert!(nodes[0] == nodes[1] && nodes[0] != nodes[2] && nodes[3] == nodes[4]);
+    let names: Vec<_> = module.file_nodes().map(|node| read(&module, node).1.remove(0).1).collect();
+    assert_eq!(names, ["numbered", "in place"].map(|name| Item::String(name.into())));
 }
 
 #[test]
-fn cycles_load_resolved() {
-    let (store, nodes) = load_all("!all = !{!0, !1, !2} !0 = !{!1} !1 = !{!0, null} !2 = !{!2}");
-    assert!(nodes.iter().all(|&id| store[id].is_resolved()));
-    assert_eq!(store[nodes[1]].operands(), [Operand::Node(nodes[0]), Operand::Null]);
-    assert_eq!((store[nodes[0]].storage(), store[nodes[2]].storage()), (Storage::Uniqued, Storage::Distinct));
-}
-
-#[test]
-fn generic_nodes_load_by_tag_header_and_operands() {
-    let (store, nodes) = load_all(
-        "!all = !{!0, !1, !2} !0 = !GenericDINode(tag: 3, header: \"\", operands: {!2, null})
-        !1 = !GenericDINode(operands: {!2, null}, tag: 3) !2 = !GenericDINode(tag: 3, header: \"h\")",
-    );
-    assert_eq!(nodes[0], nodes[1]);
-    assert_eq!(store[nodes[0]].operands(), [Operand::Null, Operand::Node(nodes[2]), Operand::Null]);
-}
-
-#[test]
-fn long_chains_merge_without_a_deep_stack() {
-    let length = 40_000;
-    let links: String = (0..length).map(|i| format!("!{i} = !{{!{}}}\n", i + 2)).collect();
-    let source = format!("!all = !{{!0, !1}}\n{links}!{length} = !{{}}\n!{} = !{{}}", length + 1);
-    let (store, nodes) = load_all(&source);
-    assert!(nodes[0] == nodes[1] && store[nodes[0]].is_resolved());
-}
-
-#[test]
-fn a_bad_node_is_reported_when_it_is_loaded() {
+fn a_bad_node_is_reported_when_it_is_read() {
     let module = parse("!all = !{!0}\n!0 = !{!9}");
-    let error = MetadataStore::default().load(&module, module.named_metadata("all").unwrap()).unwrap_err();
+    let [(_, Item::Node(bad))] = read(&module, module.named_metadata("all").unwrap()).1[..] else {
+        panic!("`!all` lists one node")
+    };
+    let error = module.read_node(bad, &mut Pool::default(), |_, _| {}).unwrap_err();
     assert_eq!((&*error.message, error.span.start), ("`!9` is not defined", 20));
 }

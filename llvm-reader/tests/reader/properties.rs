@@ -2,7 +2,7 @@
 
 use crate::constants::check;
 use crate::{TOUR, read_all};
-use llvm_reader::{MetadataStore, Module, NodeId, NodeKind, Operand, Storage};
+use llvm_reader::{Module, Pool};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -25,8 +25,8 @@ fn assert_no_panic(source: &str) {
     }
     if let Ok(module) = Module::parse(source, "") {
         _ = module.module_flag("PIC Level");
-        for &node in module.globals.iter().flat_map(|global| &global.dbg) {
-            _ = MetadataStore::default().load(&module, node);
+        for node in module.globals.iter().flat_map(|global| &global.dbg).copied().chain(module.file_nodes()) {
+            _ = module.read_node(node, &mut Pool::default(), |_, _| {});
         }
     }
 }
@@ -84,27 +84,5 @@ proptest! {
         let value = f32::from_bits(bits);
         prop_assume!(!value.is_nan());
         check(&format!("float 0x{:016X}", f64::from(value).to_bits()), &format!("{bits:#x}"));
-    }
-
-    #[test]
-    fn the_store_stays_uniqued_in_any_order(shapes in vec(vec(any::<Index>(), 0..3), 1..10), late: Index) {
-        let mut store = MetadataStore::default();
-        let placeholders: Vec<NodeId> = shapes.iter().map(|_| store.temporary()).collect();
-        for step in 0..shapes.len() {
-            let index = (step + late.index(shapes.len())) % shapes.len();
-            let operands: Vec<_> = shapes[index].iter().map(|other| Operand::Node(*other.get(&placeholders))).collect();
-            let node = store.node(Storage::Uniqued, NodeKind::Tuple, &operands, &[]);
-            store.replace_temporary(placeholders[index], node);
-        }
-        let nodes: Vec<_> = placeholders.iter().map(|&id| store.current(id)).collect();
-        nodes.iter().for_each(|&id| store.resolve_cycles(id));
-        for (&id, shape) in nodes.iter().zip(&shapes) {
-            let operands: Vec<_> = shape.iter().map(|other| Operand::Node(*other.get(&nodes))).collect();
-            prop_assert!(store[id].is_resolved());
-            prop_assert_eq!(store[id].operands(), &operands[..]);
-            if store[id].storage() == Storage::Uniqued {
-                prop_assert_eq!(store.node(Storage::Uniqued, NodeKind::Tuple, &operands, &[]), id);
-            }
-        }
     }
 }

@@ -20,7 +20,7 @@ pub enum Slot {
 /// A symbol that one function brings with it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum LocalSymbol {
-    /// A library routine or variable that the module doesn't declare, as the assembler spells it.
+    /// A library routine or variable that the module doesn't declare.
     External { name: Box<str>, function: bool },
     /// The low `bytes` bytes of `bits`, stored as an integer and aligned to the next power of two.
     Constant { bits: u128, bytes: u8 },
