@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use testkit::{Job, MACHINES, Machine, X86};
 
-const ISEL: &str = env!("CARGO_BIN_EXE_isel");
+const ISEL: testkit::Isel = testkit::isel!();
 
 struct Program {
     folder: TempDir,

@@ -2,6 +2,7 @@
 
 use dag_core::description::Description;
 use llvm_reader::{Error, Module, Span};
+use wildmatch::WildMatch;
 
 pub fn check_module(module: &Module, description: &Description) -> Result<(), Error> {
     let name = &description.name;
@@ -45,13 +46,5 @@ pub fn takes_triple(description: &Description, triple: &str) -> bool {
 pub fn matches_triple(pattern: &str, triple: &str) -> bool {
     const WITHOUT_ELF: [&str; 9] =
         ["-apple", "-darwin", "-macho", "-windows", "-win32", "-mingw", "-cygwin", "-uefi", "-aix"];
-    if WITHOUT_ELF.iter().any(|system| triple.contains(system)) {
-        return false;
-    }
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == triple };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inner = triple.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    inner
-        .and_then(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1)))
-        .is_some()
+    !WITHOUT_ELF.iter().any(|system| triple.contains(system)) && WildMatch::new(pattern).matches(triple)
 }

@@ -11,6 +11,7 @@ use llvm_reader::{Error, GlobalId, Linkage, Module, Span};
 use output::gnu::{Syntax, Text};
 
 use crate::debug::{Described, write_dwarf};
+use crate::failure::error_in;
 use crate::function::FunctionCompiler;
 use crate::globals::ModuleWriter;
 use crate::{Observer, Options, Unit};
@@ -141,7 +142,9 @@ fn compile_batch<'a>(
             Some(_) if is_defined => {
                 compiler.compile(writer, id, &mut part.text).map(|described| part.described.extend(described))
             }
-            _ => writer.global(&mut part.text, id).map_err(|message| writer.unit.error_in(id, 0, message)),
+            _ => writer
+                .global(&mut part.text, id)
+                .map_err(|message| error_in(writer.unit.module, id, 0, message)),
         };
         part.errors.extend(outcome.err());
     }

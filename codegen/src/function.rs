@@ -8,7 +8,7 @@ use output::Sink;
 
 use crate::code::{self, Listing};
 use crate::debug::{Described, Describer, has_debug_info};
-use crate::failure::Failure;
+use crate::failure::{Failure, error_in};
 use crate::globals::ModuleWriter;
 use crate::requests::Subtargets;
 use crate::translate::Translation;
@@ -38,12 +38,12 @@ impl<'a> FunctionCompiler<'a> {
         unit.tell(Event::Function(&unit.module[id].name));
         unit.module.read_body(id, &mut self.body)?;
         unit.pass_ended("read");
-        let subtarget = self.subtargets.of(unit, id, &self.body)?;
+        let subtarget = self.subtargets.of(&unit.requests, unit.module, id, &self.body)?;
         self.function.clear();
         self.translation.run(unit, id, &self.body, subtarget, &mut self.function)?;
         unit.pass_ended("build");
         self.finish(writer, id, sink)
-            .map_err(|Failure { message, location }| unit.error_in(id, location, message))
+            .map_err(|Failure { message, location }| error_in(unit.module, id, location, message))
     }
 
     /// Runs the passes over machine IR, and writes the result.
@@ -94,7 +94,7 @@ fn run_passes(
     for pass in passes {
         pipeline.run(pass, machine, function)?;
         if let Some(observer) = unit.observer {
-            let global_name = &|symbol| unit.source_name(symbol).to_owned();
+            let global_name = &|symbol| unit.symbols.source_name(symbol).to_owned();
             let listing =
                 machine::text::Listing { machine, function, body: pipeline.body(pass), global_name };
             observer(Event::Machine(pass, &listing));

@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
+use dag_core::description::Description;
 use dag_core::id::SymbolId;
 use dag_core::{Dag, Mode, Progress};
 
-use crate::Unit;
+use crate::symbols::Symbols;
 use machine::mir::{BlockId, Function, LocalSymbol};
 use machine::pipeline::Pass;
 
@@ -29,7 +30,8 @@ pub enum Event<'a> {
 pub struct Graph<'a> {
     pub dag: &'a Dag,
     pub mode: Mode,
-    pub unit: &'a Unit<'a>,
+    pub description: &'a Description,
+    pub(crate) symbols: &'a Symbols<'a>,
     pub(crate) function: &'a Function,
 }
 
@@ -41,28 +43,9 @@ impl Graph<'_> {
     /// Constants in the pool and jump tables have none.
     pub fn symbol_name(&self, symbol: SymbolId) -> Option<&str> {
         match self.function.local_symbol(symbol) {
-            None => Some(self.unit.source_name(symbol)),
+            None => Some(self.symbols.source_name(symbol)),
             Some(LocalSymbol::External { name, .. }) => Some(name),
             Some(_) => None,
         }
-    }
-}
-
-impl Unit<'_> {
-    /// What the IR calls a symbol of the module, or else what the assembler does.
-    pub(crate) fn source_name(&self, symbol: SymbolId) -> &str {
-        self.module.globals.get(symbol.index()).map_or(self.symbols.name(symbol), |global| &global.name)
-    }
-
-    #[inline]
-    pub(crate) fn tell(&self, event: Event) {
-        if let Some(observer) = self.observer {
-            observer(event);
-        }
-    }
-
-    #[inline]
-    pub(crate) fn pass_ended(&self, name: &'static str) {
-        self.tell(Event::PassEnded(name));
     }
 }

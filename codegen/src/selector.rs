@@ -9,6 +9,7 @@ use dag_core::Target;
 use llvm_reader::{Body, Error, GlobalId, GlobalKind, Module, Op, ValueKind};
 use output::gnu::{Syntax, Text};
 
+use crate::failure::error_in;
 use crate::globals::Data;
 use crate::requests::Subtargets;
 use crate::translate::Translation;
@@ -48,9 +49,9 @@ impl<'a> Selector<'a> {
         module.read_body(id, &mut self.body)?;
         self.unit.pass_ended("read");
         let mut selected = mir::Function::default();
-        let refuse = |offset: u32, reason: String| self.unit.error_in(id, offset, reason);
+        let refuse = |offset: u32, reason: String| error_in(self.unit.module, id, offset, reason);
         let start = module[id].span.start;
-        let subtarget = self.subtargets.of(&self.unit, id, &self.body)?;
+        let subtarget = self.subtargets.of(&self.unit.requests, module, id, &self.body)?;
         if let Some((offset, what)) =
             self.needs_frame().or(source.variadic.then_some((start, "a variadic function")))
         {

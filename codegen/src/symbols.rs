@@ -8,7 +8,7 @@ use dag_core::attrs::{SymbolFacts, TlsModel};
 use dag_core::description::Description;
 use dag_core::id::SymbolId;
 use llvm_reader::{
-    BlockAddressId, Error, FunctionFlags, Global, GlobalId, GlobalKind, Linkage, Module, Visibility,
+    BlockAddressId, Error, FunctionFlags, Global, GlobalId, GlobalKind, Linkage, Module, VERBATIM, Visibility,
 };
 use output::gnu::{ReservedNames, is_plain, misleads_operands};
 use output::{Name, Symbol};
@@ -17,10 +17,8 @@ use rustc_hash::FxHashMap;
 use crate::requests::ModuleFlags;
 use machine::mir::{Function, LocalSymbol};
 
-/// Before a name, this means that it is to be used as it stands.
-pub(crate) const VERBATIM: char = '\x01';
-
 pub struct Symbols<'a> {
+    module: &'a Module<'a>,
     description: &'a Description,
     pic: bool,
     flags: ModuleFlags,
@@ -47,6 +45,7 @@ impl<'a> Symbols<'a> {
         let first_block_address = module.globals.len();
         let (names, behind_labels, behind_aliases, facts, by_name) = Default::default();
         let mut symbols = Symbols {
+            module,
             description,
             pic,
             flags,
@@ -156,6 +155,11 @@ impl<'a> Symbols<'a> {
     #[inline]
     pub fn name(&self, symbol: SymbolId) -> &str {
         self.names[symbol.index()].spelling()
+    }
+
+    /// What the IR calls a symbol of the module, or else what the assembler does.
+    pub(crate) fn source_name(&self, symbol: SymbolId) -> &str {
+        self.module.globals.get(symbol.index()).map_or(self.name(symbol), |global| &global.name)
     }
 
     /// What instructions and data use to refer to a global or a block address.

@@ -1,7 +1,5 @@
 //! What every function of a module shares.
 
-use std::fmt::Display;
-
 use dag_core::Target;
 use dag_core::description::Description;
 use dag_core::id::InstId;
@@ -10,7 +8,7 @@ use llvm_reader::{Error, GlobalId, Linkage, Module};
 use crate::compatibility::check_module;
 use crate::requests::Requests;
 use crate::symbols::Symbols;
-use crate::{Observer, Options};
+use crate::{Event, Observer, Options};
 
 pub struct Unit<'a> {
     pub module: &'a Module<'a>,
@@ -49,17 +47,20 @@ impl<'a> Unit<'a> {
             || self.module.is_address_taken(function)
     }
 
-    /// Those that have arisen so far.
+    /// Removes and gives the warnings that have arisen so far.
     pub fn take_warnings(&self) -> Vec<Error> {
         self.requests.warnings.take()
     }
 
-    /// `location` is a place in the source, or 0 for the global as a whole.
-    #[cold]
-    pub(crate) fn error_in(&self, id: GlobalId, location: u32, message: impl Display) -> Error {
-        let global = &self.module[id];
-        let span = if location == 0 { global.span } else { self.module.span_at(location) };
-        let kind = if global.function().is_some() { "function" } else { "global" };
-        Error { span, message: format!("in {kind} `{}`: {message}", global.name.escape_debug()), help: None }
+    #[inline]
+    pub(crate) fn tell(&self, event: Event) {
+        if let Some(observer) = self.observer {
+            observer(event);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn pass_ended(&self, name: &'static str) {
+        self.tell(Event::PassEnded(name));
     }
 }

@@ -5,24 +5,12 @@
 
 use smallvec::SmallVec;
 
-use super::listing::{Alu, Place, Register};
+use crate::isa::{SWIZZLES, TRANS};
+use crate::listing::{Alu, Place, Register};
 
-pub const TRANS: usize = 4;
+/// The literals, and the half-lines of constant buffers, that the hardware can read for one group.
 pub const LITERALS: usize = 4;
 pub const HALF_LINES: usize = 2;
-
-/// The cycle in which each source is read.
-type Cycles = [u8; 3];
-
-/// Each swizzle: how a listing names it, its cycles in a vector slot, and those in the transcendental slot.
-pub const SWIZZLES: [(&str, Cycles, Option<Cycles>); 6] = [
-    ("", [0, 1, 2], Some([2, 1, 0])),
-    ("BS:VEC_021/SCL_122", [0, 2, 1], Some([1, 2, 2])),
-    ("BS:VEC_120/SCL_212", [1, 2, 0], Some([2, 1, 2])),
-    ("BS:VEC_102/SCL_221", [1, 0, 2], Some([2, 2, 1])),
-    ("BS:VEC_201", [2, 0, 1], None),
-    ("BS:VEC_210", [2, 1, 0], None),
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Read {

@@ -1,10 +1,59 @@
 //! The description's instructions, as the finisher and the simulator look them up.
 
-use dag_core::description::{Description, Form, ParamKind, Piece, Template};
+use dag_core::description::{Description, Form, Inst, ParamKind, Piece, Template};
 use dag_core::expr::Expr;
 use dag_core::id::InstId;
-use dag_core::rule::Term;
+use dag_core::op::Op;
+use dag_core::rule::{Node, Term};
 use rustc_hash::FxHashMap;
+
+/// The slot of a group that has the transcendental unit.
+pub const TRANS: usize = 4;
+
+/// The cycle in which each source is read.
+type Cycles = [u8; 3];
+
+/// Each swizzle: how a listing names it, its cycles in a vector slot, and those in the transcendental slot.
+pub const SWIZZLES: [(&str, Cycles, Option<Cycles>); 6] = [
+    ("", [0, 1, 2], Some([2, 1, 0])),
+    ("BS:VEC_021/SCL_122", [0, 2, 1], Some([1, 2, 2])),
+    ("BS:VEC_120/SCL_212", [1, 2, 0], Some([2, 1, 2])),
+    ("BS:VEC_102/SCL_221", [1, 0, 2], Some([2, 2, 1])),
+    ("BS:VEC_201", [2, 0, 1], None),
+    ("BS:VEC_210", [2, 1, 0], None),
+];
+
+/// What Mesa binds for fetches: global memory, the `.text` section, and then the constant buffers.
+pub const GLOBAL_RESOURCE: u32 = 1;
+pub const TEXT_RESOURCE: u32 = 2;
+pub const FIRST_CONSTANT_RESOURCE: u32 = 3;
+/// The address space of the first constant buffer. The others follow it.
+const FIRST_CONSTANT_SPACE: u8 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WriteKind {
+    Words(u8),
+    /// The value is in channel X, and the mask in W.
+    Masked,
+    Atomic,
+}
+
+impl WriteKind {
+    pub fn channels(self) -> &'static [u8] {
+        match self {
+            WriteKind::Words(count) => &[0, 1, 2, 3][..usize::from(count)],
+            WriteKind::Masked => &[0, 3],
+            WriteKind::Atomic => &[0],
+        }
+    }
+}
+
+/// What a fetch reads.
+#[derive(Clone, Copy, Debug)]
+pub struct FetchKind {
+    pub bytes: u32,
+    pub resource: u32,
+}
 
 /// What executes an instruction: its `unit` in the description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +76,7 @@ pub enum Unit {
 
 #[derive(Clone, Debug)]
 pub struct Opcode {
+    /// How a listing spells it.
     pub mnemonic: String,
     pub unit: Unit,
     /// Over all of its slots.
@@ -34,6 +84,8 @@ pub struct Opcode {
     pub has_result: bool,
     /// It decides which work items go on.
     pub is_predicate: bool,
+    pub fetch: Option<FetchKind>,
+    pub write: Option<WriteKind>,
 }
 
 pub struct Isa<'a> {
@@ -78,7 +130,7 @@ impl std::ops::Index<InstId> for Isa<'_> {
     }
 }
 
-fn opcode(inst: &dag_core::description::Inst) -> Opcode {
+fn opcode(inst: &Inst) -> Opcode {
     let unit = match inst.unit.as_str() {
         "alu" => Unit::AnySlot,
         "vector" => Unit::Vector,
@@ -104,6 +156,30 @@ fn opcode(inst: &dag_core::description::Inst) -> Opcode {
         sources: inst.ins.len() - labels,
         has_result: !inst.outs.is_empty(),
         is_predicate: labels > 0 && unit != Unit::None,
+        fetch: operation(inst).filter(|_| unit == Unit::Fetch).map(fetch_kind),
+        write: operation(inst).filter(|_| unit == Unit::Write).map(write_kind),
+    }
+}
+
+/// The outermost operation of an instruction's meaning.
+fn operation(inst: &Inst) -> Option<&Node> {
+    let body = &inst.sem.body;
+    let mut terms = body.results.iter().chain(body.steps.iter().rev().map(|step| &step.term));
+    terms.find_map(|term| if let Term::Node(node) = term { Some(&**node) } else { None })
+}
+
+fn fetch_kind(load: &Node) -> FetchKind {
+    let buffer = load.access.space.checked_sub(FIRST_CONSTANT_SPACE);
+    let resource = buffer.map_or(GLOBAL_RESOURCE, |buffer| FIRST_CONSTANT_RESOURCE + u32::from(buffer));
+    FetchKind { bytes: load.subject.bytes(), resource }
+}
+
+fn write_kind(access: &Node) -> WriteKind {
+    match access.op {
+        Op::Store => WriteKind::Words(1),
+        // No generic operation stores under a mask.
+        Op::Custom(_) => WriteKind::Masked,
+        _ => WriteKind::Atomic,
     }
 }
 

@@ -67,20 +67,18 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
         Phase::Schedule => Stage::Schedule,
     };
     let mut blocks: Vec<String> = Vec::new();
-    let outcome =
-        arguments.focus.watch((&input, &target, &options), |title, graph, progress| match progress {
-            Progress::Ended(stage, schedule) if stage == wanted => {
-                let listing =
-                    Listing { graph, nodes: in_order(graph.dag, schedule), chains: chains(graph.dag) };
-                let number = blocks.len();
-                blocks.push(if arguments.format == Format::Dot {
-                    listing.dot(title, number)
-                } else {
-                    listing.text(title)
-                });
-            }
-            _ => {}
-        });
+    let outcome = arguments.focus.watch(&input, &target, &options, |title, graph, progress| match progress {
+        Progress::Ended(stage, schedule) if stage == wanted => {
+            let listing = Listing { graph, nodes: in_order(graph.dag, schedule), chains: chains(graph.dag) };
+            let number = blocks.len();
+            blocks.push(if arguments.format == Format::Dot {
+                listing.dot(title, number)
+            } else {
+                listing.text(title)
+            });
+        }
+        _ => {}
+    });
     // The graph of a block that can't be compiled is the one most worth seeing.
     if !blocks.is_empty() {
         let text = match arguments.format {

@@ -41,7 +41,9 @@ impl Focus {
     /// Compiles the module, and shows `observer` the blocks in focus, each with its title.
     pub fn watch(
         &self,
-        (input, target, options): (&Input, &Target, &Options),
+        input: &Input,
+        target: &Target,
+        options: &Options,
         mut observer: impl FnMut(&str, Graph, dag_core::Progress) + Send,
     ) -> Outcome {
         let (mut function, mut is_wanted, mut was_seen) = (String::new(), false, false);
@@ -70,7 +72,7 @@ impl Focus {
 
 /// A node's operation and payload, such as `symbol @puts`.
 pub fn head(graph: Graph, id: NodeId) -> String {
-    let (node, description) = (&graph.dag[id], graph.unit.description);
+    let (node, description) = (&graph.dag[id], graph.description);
     let text = graph.dag.head(id, Some(description)).to_string();
     let is_symbol = matches!(node.op(), Op::Symbol | Op::TlsSymbol);
     match is_symbol.then(|| graph.symbol_name(node.symbol())).flatten() {
@@ -83,9 +85,7 @@ pub fn head(graph: Graph, id: NodeId) -> String {
 pub fn results(graph: Graph, id: NodeId) -> String {
     let types = graph.dag.result_types(id).filter(|&ty| ty != dag_core::ty::Ty::VOID);
     let names: Vec<String> = types
-        .map(|ty| {
-            ty.as_state().map_or_else(|| ty.to_string(), |state| graph.unit.description[state].name.clone())
-        })
+        .map(|ty| ty.as_state().map_or_else(|| ty.to_string(), |state| graph.description[state].name.clone()))
         .collect();
     format!("{:?}{}{}", id.value(), if names.is_empty() { "" } else { ": " }, names.join(", "))
 }

@@ -1,5 +1,6 @@
 //! Questions about a graph.
 
+use dag_core::graph::Divergence;
 use dag_core::op::Op;
 
 use super::{Graph, Node, Value};
@@ -72,21 +73,19 @@ impl Graph {
     /// otherwise and has such an operand. The order of effects and inputs from other blocks don't carry divergence.
     pub fn is_divergent(&self, value: Value) -> bool {
         let description = self.description();
-        let (mut seen, mut work) = (vec![false; self.dag.len()], vec![value.node()]);
-        while let Some(node) = work.pop() {
-            let declared = match self.dag[node.0].op() {
-                _ if std::mem::replace(&mut seen[node.0.index()], true) => continue,
+        let declared = |node: dag_core::NodeId| {
+            let is_source = match self.dag[node].op() {
                 Op::Custom(id) => description[id].divergent,
                 Op::EntryValue(id) => Some(description[id].divergent),
                 _ => None,
             };
-            match declared {
-                Some(true) => return true,
-                Some(false) => {}
-                None => work.extend(self.operands(node).into_iter().map(Value::node)),
+            match is_source {
+                Some(true) => Divergence::Source,
+                Some(false) => Divergence::Uniform,
+                None => Divergence::Inherited,
             }
-        }
-        false
+        };
+        self.dag.divergent(declared)[value.node().0.index()]
     }
 
     /// The bits of an integer that are known to be 0 in every lane.

@@ -47,7 +47,7 @@ fn check(machine: &Machine, seed: u64) -> Result<()> {
         ir = optimised;
     }
     let level = if seed % 4 == 3 { "-O0" } else { "-O2" };
-    machine.isel(env!("CARGO_BIN_EXE_isel"), &ir, &assembly).arg(level).run()?;
+    machine.isel(testkit::isel!(), &ir, &assembly).arg(level).run()?;
     machine.link(&[&assembly], &executable).run()?;
     let output = machine.execute(&executable).run()?.stdout;
     ensure!(output.len() == program.output_size(), "{} wrote {} bytes", executable.display(), output.len());

@@ -1,6 +1,6 @@
 //! The flags that build files give to llc.
 
-use testkit::{Finished, Job};
+use testkit::Finished;
 
 use crate::ISEL;
 
@@ -8,7 +8,7 @@ fn compile(flags: &str) -> Finished {
     let folder = tempfile::tempdir().unwrap();
     let ir = "@count = global i32 1\ndefine void @step() { ret void }\ndefine void @odd() novel { ret void }";
     std::fs::write(folder.path().join("in.ll"), ir).unwrap();
-    Job::new(ISEL).args(["compile", "in.ll"]).args(flags.split(' ')).folder(folder.path()).finish().unwrap()
+    ISEL.command(&format!("compile in.ll {flags}")).folder(folder.path()).finish().unwrap()
 }
 
 #[test]

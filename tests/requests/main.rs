@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use isel::{Options, Target};
 
-const ISEL: &str = env!("CARGO_BIN_EXE_isel");
+const ISEL: testkit::Isel = testkit::isel!();
 
 /// A built-in target, or one of the examples, which is checked only once.
 fn target(name: &str) -> Target {

@@ -132,3 +132,16 @@ fn each_unknown_name_gets_one_warning_on_any_number_of_threads() {
         assert!(alone.contains(name), "{alone}");
     }
 }
+
+#[test]
+fn a_scalable_vector_stays_inside_the_module_where_the_processor_has_its_own_length() {
+    let function = |linkage| {
+        format!(
+            "define {linkage} <vscale x 2 x i32> @f(<vscale x 2 x i32> %v) {{ ret <vscale x 2 x i32> %v }}"
+        )
+    };
+    for name in ["aarch64", "riscv"] {
+        refused(name, &function(""), "passing a scalable vector to or from another module");
+        gives(name, &function("internal"), &["f:"]);
+    }
+}

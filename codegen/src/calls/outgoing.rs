@@ -94,7 +94,8 @@ impl<'a> CallLowering<'_, 'a> {
             return self.pass_parts(call);
         }
         let results = self.place_results(
-            (call.site.convention, call.named.is_some()),
+            call.site.convention,
+            call.named.is_some(),
             call.result,
             &call.result_attributes,
         );

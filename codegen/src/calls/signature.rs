@@ -139,7 +139,8 @@ impl<'a> CallLowering<'_, 'a> {
     /// Gives nothing if the results go through memory.
     pub(crate) fn place_results(
         &self,
-        (convention, variadic): (u8, bool),
+        convention: u8,
+        variadic: bool,
         ty: ir::Type,
         attributes: &ParamAttributes,
     ) -> Option<Leaves<'a>> {
@@ -206,7 +207,7 @@ impl<'a> CallLowering<'_, 'a> {
     }
 
     /// Refuses places where other compilers wouldn't look, unless `function` is this module's alone.
-    pub(crate) fn check_places(&mut self, leaves: &[Leaf], function: Option<ir::GlobalId>) {
+    pub(crate) fn check_places(&mut self, leaves: &[Leaf<'a>], function: Option<ir::GlobalId>) {
         if self.legaliser.restrictions.forbids_any()
             && let Some(ty) = leaves
                 .iter()
@@ -215,7 +216,12 @@ impl<'a> CallLowering<'_, 'a> {
         {
             self.legaliser.fail(forbidden(ty));
         }
-        if let Some(what) = leaves.iter().find_map(|leaf| leaf.location.unsupported)
+        let has_own_length = self.unit.requests.architecture.has_scalable_vectors;
+        let unsupported = |leaf: &Leaf<'a>| match leaf.location.unsupported {
+            None if has_own_length && leaf.ty.is_scalable_vector() => Some("a scalable vector"),
+            what => what,
+        };
+        if let Some(what) = leaves.iter().find_map(unsupported)
             && function.is_none_or(|function| self.unit.is_exposed(function))
         {
             self.legaliser.unsupported(format_args!("passing {what} to or from another module"));

@@ -80,7 +80,7 @@ impl<'a> Describer<'a> {
         Describer { unit, machine, global, body, marks, scopes, bindings, before: None, numbering: None }
     }
 
-    /// If any variable moves, instructions carry numbers in place of their source locations until `finish`.
+    /// If any variable moves, this notes which virtual registers each instruction has, so that they can be followed.
     pub fn before_allocation(&mut self, function: &mut Function, flow: &Flow) {
         self.bindings = Bindings::read(self.unit, self.body, function, &mut self.scopes);
         self.before = (!self.bindings.changes.is_empty()).then(|| {

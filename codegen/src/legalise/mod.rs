@@ -20,6 +20,8 @@ mod pieces;
 mod restrictions;
 mod runtime;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod value;
 mod vector;
 

@@ -3,12 +3,11 @@
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use dag_core::{Key, runtime};
-use llvm_reader::{self as ir, FloatKind, TypeKind};
+use llvm_reader::{self as ir, FloatKind, TypeKind, VERBATIM};
 
 use super::float::is_double_double;
 use super::value::{Part, Upper, Val};
 use super::{Host, Legaliser};
-use crate::symbols::VERBATIM;
 
 impl<'a, H: Host<'a>> Legaliser<'a, H> {
     /// The type by which the runtime knows a scalar. Void, after refusing it, if it has no such type.

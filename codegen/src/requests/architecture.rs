@@ -31,6 +31,8 @@ pub struct Architecture {
     triples: Vec<Entry>,
     status_registers: Patterns<()>,
     lacking_routines: Vec<&'static str>,
+    /// Other compilers give a scalable vector the length of the processor's registers, which we don't know.
+    pub has_scalable_vectors: bool,
 }
 
 impl Architecture {
@@ -61,6 +63,7 @@ impl Architecture {
             ("processors", key) => self.processors.push(entry.with_key(key)),
             ("triples", key) => self.triples.push(entry.with_key(key)),
             ("status", _) => entry.words().for_each(|name| self.status_registers.insert(name, ())),
+            ("scalable", _) => self.has_scalable_vectors = true,
             ("libgcc", _) => self.lacking_routines.extend(entry.words()),
             (key, _) => unreachable!("`{key}` is no kind of entry"),
         }

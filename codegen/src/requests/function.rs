@@ -1,10 +1,10 @@
 //! What one function asks for, in its attributes and in those of its calls.
 
-use llvm_reader::{Body, Error, FunctionAttributes, FunctionFlags, GlobalId, Op, ValueKind};
+use llvm_reader::{Body, Error, FunctionAttributes, FunctionFlags, GlobalId, Module, Op, ValueKind};
 
 use super::names::Treatment;
-use super::{Change, NameKind, Subtarget, is_known};
-use crate::Unit;
+use super::{Change, NameKind, Requests, Subtarget, is_known};
+use crate::failure::error_in;
 
 /// Remembers the last answer, since the functions of a module nearly always agree.
 #[derive(Default)]
@@ -21,24 +21,29 @@ struct Asked<'a> {
 
 impl<'a> Subtargets<'a> {
     /// Refuses a function whose demands can't all be met.
-    pub fn of(&mut self, unit: &Unit<'a>, id: GlobalId, body: &Body) -> Result<Subtarget, Error> {
-        let requests = &unit.requests;
-        if requests.check_mentions(unit.module, body.pool.mentions())? || requests.concerns_calls {
-            check_calls(unit, id, body)?;
+    pub fn of(
+        &mut self,
+        requests: &Requests<'a>,
+        module: &'a Module<'a>,
+        id: GlobalId,
+        body: &Body,
+    ) -> Result<Subtarget, Error> {
+        if requests.check_mentions(module, body.pool.mentions())? || requests.concerns_calls {
+            check_calls(requests, module, id, body)?;
         }
-        let attributes = &unit.module[id].function().expect("only functions have bodies").attributes;
+        let attributes = &module[id].function().expect("only functions have bodies").attributes;
         let asked = Asked {
             processor: attributes
                 .string("target-cpu")
                 .filter(|it| !it.is_empty())
-                .or(unit.options.cpu.as_deref()),
+                .or(requests.default_processor),
             features: attributes.string("target-features").unwrap_or_default(),
-            by_attributes: attribute_changes(unit, attributes),
+            by_attributes: attribute_changes(requests, attributes),
         };
         let mut subtarget = match self.last.take().filter(|(last, _)| *last == asked) {
             Some(last) => self.last.insert(last).1,
             None => {
-                let subtarget = asked.resolve(unit, id)?;
+                let subtarget = asked.resolve(requests, module, id)?;
                 self.last.insert((asked, subtarget)).1
             }
         };
@@ -50,9 +55,8 @@ impl<'a> Subtargets<'a> {
 }
 
 impl Asked<'_> {
-    fn resolve(&self, unit: &Unit, id: GlobalId) -> Result<Subtarget, Error> {
-        let requests = &unit.requests;
-        let warn = |noun, name| requests.warnings.add_unknown(unit.module[id].span, noun, name);
+    fn resolve(&self, requests: &Requests, module: &Module, id: GlobalId) -> Result<Subtarget, Error> {
+        let warn = |noun, name| requests.warnings.add_unknown(module[id].span, noun, name);
         let mut changes = Vec::new();
         if let Some(name) = self.processor {
             requests
@@ -60,31 +64,31 @@ impl Asked<'_> {
                 .map_or_else(|| warn("processor", name), |implied| changes = implied);
         }
         for change in Change::list(self.features) {
-            if change.is_on && !is_known(unit.description, &requests.architecture, &change.name) {
-                requests.warnings.add_unknown(unit.module[id].span, "feature", &change.name);
+            if change.is_on && !is_known(requests.description, &requests.architecture, &change.name) {
+                requests.warnings.add_unknown(module[id].span, "feature", &change.name);
             }
             changes.push(change);
         }
         changes.extend_from_slice(&self.by_attributes);
-        requests.resolve(changes).map_err(|reason| unit.error_in(id, 0, reason))
+        requests.resolve(changes).map_err(|reason| error_in(module, id, 0, reason))
     }
 }
 
-fn attribute_changes(unit: &Unit, attributes: &FunctionAttributes) -> Vec<Change> {
+fn attribute_changes(requests: &Requests, attributes: &FunctionAttributes) -> Vec<Change> {
     let change = |(name, value): (&str, &str)| match name {
         "use-soft-float" => (value == "true").then(|| Change::parse(name)),
         "target-abi" if !value.is_empty() => Some(Change::parse(&format!("{name}={value}"))),
-        _ => unit.requests.change_for(NameKind::Attribute, name, value),
+        _ => requests.change_for(NameKind::Attribute, name, value),
     };
     attributes.all().filter_map(change).collect()
 }
 
 /// Looks at the calls that can be reached.
-fn check_calls(unit: &Unit, id: GlobalId, body: &Body) -> Result<(), Error> {
+fn check_calls(requests: &Requests, module: &Module, id: GlobalId, body: &Body) -> Result<(), Error> {
     for inst in body.reverse_postorder.iter().flat_map(|&block| &body[body[block].insts]) {
         let (Op::Call(call) | Op::Invoke { call, .. }) = inst.op else { continue };
         let callee = match body[call].callee.kind {
-            ValueKind::Global(callee, 0) => Some(&unit.module[callee]),
+            ValueKind::Global(callee, 0) => Some(&module[callee]),
             _ => None,
         };
         let text = |bytes| str::from_utf8(&body[bytes]).unwrap_or_default();
@@ -97,11 +101,11 @@ fn check_calls(unit: &Unit, id: GlobalId, body: &Body) -> Result<(), Error> {
                 format!("`{callee}` is not to be called: {}", value.replace(char::is_control, " "))
             };
             match name {
-                "dontcall-error" => return Err(unit.error_in(id, inst.offset, remark())),
-                "dontcall-warn" => unit.requests.warnings.add(unit.module.span_at(inst.offset), remark()),
+                "dontcall-error" => return Err(error_in(module, id, inst.offset, remark())),
+                "dontcall-warn" => requests.warnings.add(module.span_at(inst.offset), remark()),
                 _ if NameKind::Attribute.treatment(name) == Some(Treatment::RefusedInCalls) => {
                     let message = format_args!("a call with the attribute `{name}` is not supported");
-                    return Err(unit.error_in(id, inst.offset, message));
+                    return Err(error_in(module, id, inst.offset, message));
                 }
                 _ => {}
             }

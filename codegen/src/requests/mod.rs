@@ -35,6 +35,8 @@ pub struct Requests<'a> {
     pub subtarget: Subtarget,
     pub warnings: Warnings,
     base: Mode,
+    /// For a function that names none.
+    default_processor: Option<&'a str>,
     /// Those that come before a function's own, and those that come after.
     first_changes: Vec<Change>,
     last_changes: Vec<Change>,
@@ -43,7 +45,7 @@ pub struct Requests<'a> {
 }
 
 impl<'a> Requests<'a> {
-    pub fn new(module: &Module, description: &'a Description, options: &Options) -> Result<Self, Error> {
+    pub fn new(module: &Module, description: &'a Description, options: &'a Options) -> Result<Self, Error> {
         let stated = module.header.triple.as_ref().filter(|(triple, _)| !triple.is_empty());
         let triple = options.triple.as_deref().or(stated.map(|(triple, _)| &**triple));
         let architecture = Architecture::of(description, triple);
@@ -54,6 +56,7 @@ impl<'a> Requests<'a> {
             subtarget: Subtarget::default(),
             warnings: Warnings::default(),
             base: Mode::new(description, options.pic, options.level == Level::O2),
+            default_processor: options.cpu.as_deref(),
             first_changes: Vec::new(),
             last_changes: Change::list(&options.features).chain(option_changes(options)).collect(),
             concerns_calls: false,

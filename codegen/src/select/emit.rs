@@ -9,6 +9,7 @@ use machine::mir::{Function, Opcode, Operand};
 use smallvec::SmallVec;
 
 use super::inline_asm::{Source, asm_operands};
+use super::transfer::SelectedTransfer;
 use super::transfer::Transfers;
 
 pub(super) struct Emitter<'a> {
@@ -84,8 +85,10 @@ impl Emitter<'_> {
             return self.mir.push_from(Opcode::Target(inst), start);
         }
         let (results, arguments) = (self.more_results(id, info.outs.len()), self.registers(arguments));
-        let call = (inst, self.graph[id].tag());
-        self.transfers.emit(description, self.mir, call, &operands, &arguments, &results);
+        let tag = self.graph[id].tag();
+        let selected =
+            SelectedTransfer { inst, tag, own: &operands, arguments: &arguments, results: &results };
+        self.transfers.emit(description, self.mir, selected);
     }
 
     fn pseudo(&mut self, id: NodeId) {

@@ -13,6 +13,7 @@ use machine::mir::{Function, Opcode};
 
 use self::emit::{Emitter, STATE};
 pub(crate) use self::inline_asm::Source;
+use self::transfer::PureCall;
 use self::transfer::Transfers;
 pub(crate) use self::transfer::{Site, Sites};
 use crate::failure::Failure;
@@ -104,22 +105,16 @@ impl Host for Additions<'_> {
     fn runtime_call(&mut self, dag: &mut Dag, name: &str, arguments: &[Value], result: Ty) -> Option<Value> {
         let symbol = self.unit.symbols.routine(self.mir, name);
         let callee = dag.symbol(symbol, self.unit.symbols.facts(self.mir, symbol));
-        self.transfers.call_routine(
-            (self.unit.description, self.mode),
-            dag,
-            (name, callee),
-            arguments,
-            result,
-        )
+        let call = PureCall { name, callee, arguments, result };
+        self.transfers.call_routine(self.unit.description, self.mode, dag, call)
     }
 
     #[inline]
     fn observe(&mut self, dag: &Dag, progress: Progress) {
         if let Some(observer) = self.unit.observer {
-            observer(Event::Graph(
-                Graph { dag, mode: self.mode, unit: self.unit, function: self.mir },
-                progress,
-            ));
+            let (description, symbols) = (self.unit.description, &self.unit.symbols);
+            let graph = Graph { dag, mode: self.mode, description, symbols, function: self.mir };
+            observer(Event::Graph(graph, progress));
         }
     }
 }

@@ -47,7 +47,26 @@ struct Transfer {
     site: CallSite,
 }
 
-/// Those of one function, numbered by the tags of their nodes.
+/// An instruction that calls or returns, as selection left it.
+pub(crate) struct SelectedTransfer<'a> {
+    pub inst: InstId,
+    /// The tag of its node, which says where its arguments and results go.
+    pub tag: u32,
+    /// The operands that the instruction itself declares.
+    pub own: &'a [Operand],
+    pub arguments: &'a [VReg],
+    pub results: &'a [VReg],
+}
+
+/// A call of a C routine without side effects, which a rule asks for.
+pub(crate) struct PureCall<'a> {
+    pub name: &'a str,
+    pub callee: Value,
+    pub arguments: &'a [Value],
+    pub result: Ty,
+}
+
+/// The calls and returns of one function, numbered by the tags of their nodes.
 #[derive(Default)]
 pub(crate) struct Transfers {
     sites: Vec<Site>,
@@ -81,16 +100,9 @@ impl Transfers {
         self.list.len() as u32 - 1
     }
 
-    /// Adds `inst`, which calls or returns, with its `own` operands and then those that the convention places.
-    pub(crate) fn emit(
-        &self,
-        description: &Description,
-        mir: &mut Function,
-        (inst, tag): (InstId, u32),
-        own: &[Operand],
-        arguments: &[VReg],
-        results: &[VReg],
-    ) {
+    /// Adds a call or a return, with its own operands and then those that the convention places.
+    pub(crate) fn emit(&self, description: &Description, mir: &mut Function, selected: SelectedTransfer) {
+        let SelectedTransfer { inst, tag, own, arguments, results } = selected;
         if !description.capabilities.has_conventions {
             let (uses, defs) =
                 (arguments.iter().copied().map(Operand::Use), results.iter().copied().map(Operand::Def));
@@ -134,12 +146,12 @@ impl Transfers {
     /// Calls a pure C routine with values of the graph, unless one of them would have to go through memory.
     pub(crate) fn call_routine(
         &mut self,
-        (description, mode): (&Description, Mode),
+        description: &Description,
+        mode: Mode,
         dag: &mut Dag,
-        (name, callee): (&str, Value),
-        arguments: &[Value],
-        result: Ty,
+        call: PureCall,
     ) -> Option<Value> {
+        let PureCall { name, callee, arguments, result } = call;
         let site =
             CallSite { convention: abi::convention_of_routine(description, name), ..CallSite::default() };
         let Some(convention) = description.conventions.get(usize::from(site.convention)) else {

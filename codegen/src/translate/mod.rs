@@ -38,7 +38,7 @@ use machine::mir::{self, ValueLocation};
 use crate::Unit;
 use crate::blocks::{BlockBuffers, BlockBuilder};
 use crate::calls::CallLowering;
-use crate::failure::Failure;
+use crate::failure::{Failure, error_in};
 use crate::legalise::{Legaliser, Part};
 use crate::requests::Subtarget;
 
@@ -136,7 +136,7 @@ impl Translation {
             *self = Translation::default();
         }
         match error {
-            Some(Failure { message, location }) => Err(unit.error_in(global, location, message)),
+            Some(Failure { message, location }) => Err(error_in(unit.module, global, location, message)),
             None => Ok(()),
         }
     }

@@ -10,6 +10,9 @@ pub type GlobalId = Id<Global<'static>>;
 pub type ComdatId = Id<Comdat<'static>>;
 pub type BlockAddressId = Id<BlockAddress>;
 
+/// Before the name of a global, this means that the name is to be used as it stands.
+pub const VERBATIM: char = '\x01';
+
 /// Made by [`Module::parse`]. `module[global]` is a [`Global`].
 #[derive(Debug)]
 pub struct Module<'src> {

@@ -3,7 +3,8 @@
 use dag_core::id::InstId;
 use smallvec::{SmallVec, smallvec};
 
-use crate::listing::{REGISTERS, Source, WriteKind};
+use crate::isa::WriteKind;
+use crate::listing::{REGISTERS, Source};
 
 pub type Var = usize;
 pub type BlockId = usize;

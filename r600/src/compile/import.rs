@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 use super::code::{Action, BlockId, Code, Edge, Home, ID_REGISTERS, Input, Op, Refusal, Var};
 use super::library::{Callee, Library};
 use super::machine::Machine;
-use crate::isa::{Unit, text};
-use crate::listing::{REGISTERS, WriteKind, parse_register};
+use crate::isa::{FetchKind, Unit, WriteKind};
+use crate::listing::{REGISTERS, parse_register};
 
 const MAX_CALL_DEPTH: usize = 64;
 /// Inlining can make a program grow exponentially.
@@ -257,23 +257,17 @@ impl Importer<'_, '_> {
         results: Vec<Var>,
     ) -> Result<Op, Failure> {
         let (isa, mut sources) = (&self.machine.isa, self.sources(frame, operands)?);
-        let (opcode, template) = (&isa[id], text(&isa.description[id].asm));
+        let opcode = &isa[id];
         let mut offset = || {
             if let Some(Input::Bits(bits)) = sources.pop().map(|last| last.place) { Some(bits) } else { None }
         };
-        let number_after = |text: &str, separator| text.rsplit(separator).next()?.parse::<u32>().ok();
         let action = match opcode.unit {
-            Unit::Fetch => {
-                (number_after(&opcode.mnemonic, '_').zip(number_after(&template, '#')).zip(offset()))
-                    .map(|((bits, resource), offset)| Action::Fetch { bytes: bits / 8, offset, resource })
-            }
-            Unit::Write => match opcode.mnemonic.as_str() {
-                "STORE_RAW" => {
-                    offset().map(|offset| Action::Write { opcode: id, kind: WriteKind::Words(1), offset })
-                }
-                "MSKOR" => Some(Action::Write { opcode: id, kind: WriteKind::Masked, offset: 0 }),
-                _ => Some(Action::Write { opcode: id, kind: WriteKind::Atomic, offset: 0 }),
-            },
+            Unit::Fetch => (opcode.fetch.zip(offset()))
+                .map(|(FetchKind { bytes, resource }, offset)| Action::Fetch { bytes, offset, resource }),
+            Unit::Write => opcode.write.and_then(|kind| {
+                let offset = if kind == WriteKind::Words(1) { offset()? } else { 0 };
+                Some(Action::Write { opcode: id, kind, offset })
+            }),
             Unit::None => None,
             _ => Some(Action::Alu(id)),
         };

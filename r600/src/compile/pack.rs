@@ -6,8 +6,8 @@ use smallvec::SmallVec;
 
 use super::code::{Home, Input, Var};
 use super::machine::Machine;
-use crate::group_limits::{HALF_LINES, LITERALS, TRANS, find_swizzles, reads};
-use crate::isa::Unit;
+use crate::group_limits::{HALF_LINES, LITERALS, find_swizzles, reads};
+use crate::isa::{TRANS, Unit};
 use crate::listing::{Alu, Destination, Group, Literal, Place, Register, Source, WINDOW_LINES, Window};
 
 /// What goes in one slot.

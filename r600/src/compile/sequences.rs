@@ -7,8 +7,7 @@ use smallvec::SmallVec;
 
 use super::code::{Action, Code, Home, Input, Op, Var};
 use super::machine::Machine;
-use crate::isa::Unit;
-use crate::listing::WriteKind;
+use crate::isa::{Unit, WriteKind};
 
 /// The words that one access can move, most first.
 const WIDTHS: [usize; 3] = [4, 2, 1];

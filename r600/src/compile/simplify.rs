@@ -75,7 +75,7 @@ fn constant_result(machine: &Machine, op: &Op) -> Option<u32> {
     let constant =
         |source: &Source<Input>| if let Input::Bits(bits) = source.place { Some(bits) } else { None };
     let sources: SmallVec<[u32; 3]> = op.sources.iter().map(constant).collect::<Option<_>>()?;
-    evaluate(description, opcode, &sources, (&mut Memory::default(), Space::Global)).ok()
+    evaluate(description, opcode, &sources, &mut Memory::default(), Space::Global).ok()
 }
 
 /// Whether its constants are within the limits of a group.

@@ -156,7 +156,7 @@ impl Builder<'_> {
             out.push(Node::Code(block));
             return successors
                 .first()
-                .map_or(Ok(Targets::new()), |&target| self.edge((block, block), target, out));
+                .map_or(Ok(Targets::new()), |&target| self.edge(block, block, target, out));
         };
         let (mut arms, mut last) = ([Vec::new(), Vec::new()], block);
         // The block can note only one target. The other is noted on its edge.
@@ -166,8 +166,8 @@ impl Builder<'_> {
             self.code.blocks[block].edges[0].target = last;
             arms[0].push(Node::Code(last));
         }
-        let mut bound = self.edge((block, last), taken, &mut arms[0])?;
-        bound.extend(self.edge((block, block), other, &mut arms[1])?);
+        let mut bound = self.edge(block, last, taken, &mut arms[0])?;
+        bound.extend(self.edge(block, block, other, &mut arms[1])?);
         out.push(Node::If(block, arms));
         Ok(bound)
     }
@@ -179,7 +179,8 @@ impl Builder<'_> {
     /// `last` is `from`, or a block that has been put on the edge.
     fn edge(
         &mut self,
-        (from, last): (BlockId, BlockId),
+        from: BlockId,
+        last: BlockId,
         target: BlockId,
         out: &mut Vec<Node>,
     ) -> Result<Targets, Refusal> {

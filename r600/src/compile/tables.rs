@@ -12,8 +12,8 @@ use smallvec::smallvec;
 
 use super::code::{Action, Block, BlockId, Code, Edge, Input, Op, Var};
 use super::machine::Machine;
-use crate::isa::Unit;
-use crate::listing::{ADDRESS_BITS, GLOBAL_RESOURCE, Source, TEXT_RESOURCE};
+use crate::isa::{GLOBAL_RESOURCE, TEXT_RESOURCE, Unit};
+use crate::listing::{ADDRESS_BITS, Source};
 
 /// No address has this bit. Adding it a second time removes it.
 const TAG: u32 = 1 << ADDRESS_BITS;

@@ -5,8 +5,7 @@ use std::fmt::{self, Display};
 use smallvec::SmallVec;
 
 use super::{Alu, CHANNELS, Destination, Literal, Place, Register, Source, quoted};
-use crate::group_limits::{SWIZZLES, TRANS};
-use crate::isa::{Isa, Unit};
+use crate::isa::{Isa, SWIZZLES, TRANS, Unit};
 
 const FIXED_DESTINATIONS: [(&str, Destination); 4] = [
     ("ExecMask,PredicateBit (MASKED)", Destination::ExecMask),

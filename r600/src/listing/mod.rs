@@ -12,6 +12,7 @@ pub use self::alu_text::parse_register;
 pub use self::data::unquoted;
 pub use self::parse::parse;
 pub use self::print::print;
+use crate::isa::WriteKind;
 
 /// The hardware has 128, of which Mesa sets the last four aside as temporaries of a clause.
 pub const REGISTERS: u32 = 124;
@@ -22,10 +23,6 @@ pub const CLAUSE_SLOTS: usize = 128;
 pub const CLAUSE_FETCHES: usize = 16;
 pub const WINDOW_LINES: u32 = 32;
 
-/// What Mesa binds for fetches: global memory, the `.text` section, and then the constant buffers.
-pub const GLOBAL_RESOURCE: u32 = 1;
-pub const TEXT_RESOURCE: u32 = 2;
-pub const FIRST_CONSTANT_RESOURCE: u32 = 3;
 /// Neither global memory nor `.text` is larger than 2 GiB.
 pub const ADDRESS_BITS: u32 = 31;
 
@@ -215,24 +212,6 @@ pub struct Write {
     /// The register whose channel X says where.
     pub index: u32,
     pub ends_program: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum WriteKind {
-    Words(u8),
-    /// The value is in channel X, and the mask in W.
-    Masked,
-    Atomic,
-}
-
-impl WriteKind {
-    pub fn channels(self) -> &'static [u8] {
-        match self {
-            WriteKind::Words(count) => &[0, 1, 2, 3][..usize::from(count)],
-            WriteKind::Masked => &[0, 3],
-            WriteKind::Atomic => &[0],
-        }
-    }
 }
 
 impl Group {

@@ -207,10 +207,10 @@ fn write(isa: &Isa, words: &[&str]) -> Option<Write> {
     let [mnemonic, data, index, ref rest @ ..] = *words else { return None };
     let opcode = isa.find(mnemonic).filter(|&id| isa[id].unit == Unit::Write)?;
     let (data, channels) = data.strip_prefix('T').map(|data| data.split_once('.').unwrap_or((data, "")))?;
-    let kind = match (mnemonic, channels) {
-        ("STORE_RAW", "X" | "XY" | "XYZW") => WriteKind::Words(channels.len() as u8),
-        ("MSKOR", "XW") => WriteKind::Masked,
-        (_, "") if isa[opcode].has_result => WriteKind::Atomic,
+    let kind = match (isa[opcode].write?, channels) {
+        (WriteKind::Words(_), "X" | "XY" | "XYZW") => WriteKind::Words(channels.len() as u8),
+        (WriteKind::Masked, "XW") => WriteKind::Masked,
+        (WriteKind::Atomic, "") => WriteKind::Atomic,
         _ => return None,
     };
     let index = parse_register(index).filter(|index| index.channel == 0)?.number;

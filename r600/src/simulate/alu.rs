@@ -31,7 +31,7 @@ impl Wavefront {
             {
                 let result = match (isa[inst.opcode].unit, results.first()) {
                     (Unit::Reduction, Some(&(_, _, sum))) => Ok(sum),
-                    _ => compute(device, (clause, group), inst, item),
+                    _ => compute(device, clause, group, inst, item),
                 };
                 results.push((slot, inst, result.map_err(|fault| Problem::new(inst.line, fault))?));
             }
@@ -68,7 +68,8 @@ impl Wavefront {
 
 fn compute(
     device: &mut Device,
-    (clause, group): (&Clause, &Group),
+    clause: &Clause,
+    group: &Group,
     inst: &Alu,
     item: &mut Item,
 ) -> Result<u32, String> {
@@ -80,15 +81,16 @@ fn compute(
     };
     let mut values = SmallVec::<[u32; 8]>::new();
     for Source { place, neg, abs } in sources {
-        let bits = read(device, (clause, group), place, item)?;
+        let bits = read(device, clause, group, place, item)?;
         values.push(bits & if abs { !SIGN } else { !0 } ^ if neg { SIGN } else { 0 });
     }
-    evaluate(device.isa.description, inst.opcode, &values, (&mut device.memory, Space::Local))
+    evaluate(device.isa.description, inst.opcode, &values, &mut device.memory, Space::Local)
 }
 
 fn read(
     device: &mut Device,
-    (clause, group): (&Clause, &Group),
+    clause: &Clause,
+    group: &Group,
     place: Place,
     item: &mut Item,
 ) -> Result<u32, String> {

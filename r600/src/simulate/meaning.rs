@@ -16,7 +16,8 @@ pub fn evaluate(
     description: &Description,
     opcode: InstId,
     sources: &[u32],
-    (memory, space): (&mut Memory, Space),
+    memory: &mut Memory,
+    space: Space,
 ) -> Result<u32, String> {
     let input = |(index, param): (usize, &dag_core::description::Param)| match sources.get(index) {
         Some(&bits) => Value::constant(Concrete, param.ty, bits.into()),

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::group_limits::{HALF_LINES, LITERALS, Ports, TRANS, reads};
-use crate::isa::{Isa, Unit};
+use crate::group_limits::{HALF_LINES, LITERALS, Ports, reads};
+use crate::isa::{Isa, TRANS, Unit};
 use crate::listing::*;
 
 pub fn kernel(isa: &Isa, kernel: &Kernel) -> Result<(), Problem> {

@@ -6,10 +6,8 @@ use super::Device;
 use super::meaning::evaluate;
 use super::memory::{Space, UNSET};
 use crate::group_limits::stack_entries;
-use crate::listing::{
-    Clause, Control, FIRST_CONSTANT_RESOURCE, Fetch, GLOBAL_RESOURCE, Kernel, Problem, Register,
-    TEXT_RESOURCE, Write, WriteKind,
-};
+use crate::isa::{FIRST_CONSTANT_RESOURCE, GLOBAL_RESOURCE, TEXT_RESOURCE, WriteKind};
+use crate::listing::{Clause, Control, Fetch, Kernel, Problem, Register, Write};
 
 pub const LANES: usize = 64;
 
@@ -244,8 +242,7 @@ fn run_write(device: &mut Device, write: &Write, item: &Item) -> Result<(), Stri
             memory.write(Space::Global, address(0) + byte, 1, old & !mask | value)
         }),
         WriteKind::Atomic => {
-            evaluate(device.isa.description, write.opcode, &[data[0], index], (memory, Space::Global))
-                .map(drop)
+            evaluate(device.isa.description, write.opcode, &[data[0], index], memory, Space::Global).map(drop)
         }
     }
 }

@@ -54,7 +54,7 @@ fn explain_module(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let asked =
         arguments.why_not.as_deref().map(|name| rules_named(&tables(&target).tables, name)).transpose()?;
     let mut transcript = Transcript::new(tables(&target), &input, asked);
-    let outcome = arguments.focus.watch((&input, &target, &options), |title, graph, progress| {
+    let outcome = arguments.focus.watch(&input, &target, &options, |title, graph, progress| {
         transcript.observe(title, graph, progress)
     });
     let text = transcript.finish();

@@ -12,7 +12,7 @@ use crate::observe;
 
 /// `passes_in` says whether the step that failed would pass in another mode.
 pub fn reason(graph: Graph, miss: Miss, passes_in: impl FnMut(Mode) -> bool) -> String {
-    let (dag, description, [value, other]) = (graph.dag, graph.unit.description, miss.values);
+    let (dag, description, [value, other]) = (graph.dag, graph.description, miss.values);
     let (node, head) = (&dag[value], observe::head(graph, value.node()));
     let this = format!("{value:?} (`{head}`)");
     match miss.test {
@@ -64,7 +64,7 @@ pub fn reason(graph: Graph, miss: Miss, passes_in: impl FnMut(Mode) -> bool) -> 
 
 fn false_guard(graph: Graph, mut passes_in: impl FnMut(Mode) -> bool) -> String {
     let mode = graph.mode;
-    for (index, feature) in graph.unit.description.features.iter().enumerate() {
+    for (index, feature) in graph.description.features.iter().enumerate() {
         if passes_in(Mode { features: mode.features ^ (1 << index), ..mode }) {
             let state = if mode.has(FeatureId::new(index)) { "off" } else { "on" };
             return format!("it needs the feature `{}` to be {state}", feature.name);

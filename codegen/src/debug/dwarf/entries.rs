@@ -1,6 +1,7 @@
 //! An entry for each metadata node that is needed: types, declarations, and what all copies of a function share.
 
 use gimli::constants::*;
+use gimli::leb128::write::Leb128;
 use gimli::write::{AttributeValue, Expression};
 use llvm_reader::{Item, MetadataRef, Pool, Value, ValueKind};
 use rustc_hash::FxHashMap;
@@ -203,8 +204,9 @@ impl<'a> Entries<'a> {
             self.tree[entry].flag(DW_AT_external);
         }
         if self.nodes.has(node, "DISPFlagVirtual") || self.nodes.has(node, "DISPFlagPureVirtual") {
-            let mut index = Expression::new();
-            index.op_constu(self.nodes.number(node, "virtualIndex").unwrap_or(0));
+            // gdb takes this for an index only if it is a `DW_OP_constu`, which gimli would shorten.
+            let number = Leb128::unsigned(self.nodes.number(node, "virtualIndex").unwrap_or(0));
+            let index = Expression::raw([&[DW_OP_constu.0], number.bytes()].concat());
             self.tree[entry].expression(DW_AT_vtable_elem_location, index);
         }
         if let Some(signature) = self.nodes.node(node, "type") {

@@ -14,7 +14,8 @@ impl<'a> Translator<'a> {
     pub(super) fn own_results(&mut self) -> Option<Leaves<'a>> {
         let (function, convention) = (self.function, self.legaliser.host.mir.convention);
         self.calls().place_results(
-            (convention, function.variadic),
+            convention,
+            function.variadic,
             function.return_type,
             &function.return_attributes,
         )
@@ -44,7 +45,7 @@ impl<'a> Translator<'a> {
             let pointer = Val::single(self.legaliser.pointer_type(), pointer, Upper::Any);
             for leaf in self
                 .calls()
-                .place_results((convention, variadic), pointer.ty, &ParamAttributes::default())
+                .place_results(convention, variadic, pointer.ty, &ParamAttributes::default())
                 .iter()
                 .flatten()
             {

@@ -48,7 +48,8 @@ impl<'a> Translator<'a> {
         check(required || !disabled && !twice, "the frame has to stay")?;
 
         let results = self.calls().place_results(
-            (outgoing.site.convention, call.variadic),
+            outgoing.site.convention,
+            call.variadic,
             inst.ty,
             &call.return_attributes,
         );

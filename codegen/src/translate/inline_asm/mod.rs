@@ -142,7 +142,7 @@ impl Translator<'_> {
             }
         }
         for piece in 0..MAX_PIECES {
-            self.add_pieces(&mut statement, (&demands, &choices), labels, piece)?;
+            self.add_pieces(&mut statement, &demands, &choices, labels, piece)?;
         }
         check_registers(&statement.sources).map_err(|register| {
             format!("this inline assembly needs `{}` for two operands", self.description[register].name)
@@ -158,7 +158,8 @@ impl Translator<'_> {
     fn add_pieces(
         &mut self,
         statement: &mut Statement,
-        (demands, choices): (&[Demand], &[Choice]),
+        demands: &[Demand],
+        choices: &[Choice],
         labels: &[BlockId],
         piece: usize,
     ) -> Result<(), String> {

@@ -58,7 +58,13 @@ impl Translator<'_> {
         if overlapping.iter().any(cannot_be_saved) {
             return Err(format!("this inline assembly overwrites `{spelled}`, which the target can't save"));
         }
-        Ok(overlapping)
+        // A register that only groups allocated ones is left out, since listing it would clobber all of them.
+        let adds_nothing = |&other: &RegId| {
+            description
+                .overlapping(other)
+                .all(|it| description[it].bank.is_none() || overlapping.contains(&it))
+        };
+        Ok(overlapping.iter().copied().filter(adds_nothing).collect())
     }
 
     /// Whether the register is never allocated here, and a word can be copied to and from it.

@@ -82,6 +82,8 @@ impl<'a> History<'a> {
         let (mut reads, mut moves) = (Vec::new(), solution.moves.iter().peekable());
         for block in cfg.blocks() {
             let start = history.now;
+            // Nothing happens at the very start, so that a claim about it differs from one about the first move.
+            history.now += 1;
             for (param, value) in problem.params_of(block).iter().enumerate() {
                 history.definitions[value.index()] =
                     Some(Definition { block, time: start, param: Some(param) });
@@ -121,8 +123,6 @@ impl<'a> History<'a> {
                     }));
                 }
             }
-            // Every block takes some time, so that its start and its end differ.
-            history.now += 1;
             history.spans.push(start..history.now);
             history.edges.extend(cfg.successors(block).iter().map(|&to| (block, to)).zip(cfg.edges(block)));
         }
