@@ -51,10 +51,15 @@ pub fn evaluate(
     ExprEvaluator { functions, environment, locals, frame: 0, depth: 0, steps: 0 }.value(expr)
 }
 
-/// The value of a constant expression, and how many calls and quantified values it took.
-pub fn evaluate_counting(expr: &Expr, functions: &[Function]) -> (Option<i128>, u32) {
-    let locals = SmallVec::new();
-    let mut evaluator = ExprEvaluator { functions, environment: &(), locals, frame: 0, depth: 0, steps: 0 };
+/// The same, and how many calls and quantified values it took.
+pub fn evaluate_counting(
+    expr: &Expr,
+    functions: &[Function],
+    locals: &[i128],
+    environment: &impl Environment,
+) -> (Option<i128>, u32) {
+    let locals = SmallVec::from_slice(locals);
+    let mut evaluator = ExprEvaluator { functions, environment, locals, frame: 0, depth: 0, steps: 0 };
     (evaluator.value(expr), evaluator.steps)
 }
 

@@ -35,6 +35,21 @@ pub enum Expr {
     Argument(ArgumentFact),
 }
 
+impl Expr {
+    /// Visits the expression and its parts, but not the functions that it calls.
+    pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
+        visit(self);
+        let parts = match self {
+            Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => &parts[..],
+            Expr::If(parts) | Expr::Any(parts) => &parts[..],
+            Expr::Let(parts) => &parts[..],
+            Expr::Query(_, _, argument) => std::slice::from_ref(&**argument),
+            _ => &[],
+        };
+        parts.iter().for_each(|part| part.walk(visit));
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Builtin {
     Add,

@@ -12,7 +12,7 @@ pub struct Program {
     pub origin: Origin,
     /// The target's and the prelude's. The instances of one generic rule are adjacent and share an `Origin`.
     pub rules: Vec<Rule>,
-    /// Instances of the `combine` rules over `int` at small and odd widths, for the checker alone.
+    /// Instances of the `combine` rules over `int` at widths that have no registers, for the checker alone.
     pub probes: Vec<Rule>,
     /// Where each of the description's hooks is declared.
     pub hook_spans: Vec<Span>,

@@ -62,6 +62,18 @@ impl Child {
         status
     }
 
+    /// Ends it, with its process group if it has one. The status is its own if it had already ended.
+    pub fn end(&mut self) -> io::Result<ExitStatus> {
+        #[cfg(unix)]
+        if let Some(Entry(Running::Group(id))) = self.entry
+            && let Some(leader) = rustix::process::Pid::from_raw(id.cast_signed())
+        {
+            let _ = rustix::process::kill_process_group(leader, rustix::process::Signal::KILL);
+        }
+        let _ = self.process.kill();
+        self.wait()
+    }
+
     pub fn wait_with_output(self) -> io::Result<Output> {
         self.process.wait_with_output()
     }

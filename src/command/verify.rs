@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use isel_verify::prove::{self, Solver, SolverError, Verified};
+use isel_verify::prove::{self, Options, Solver, SolverError, Verified};
 use serde_json::json;
 
 use crate::report::{Failure, Outcome, Reporter};
@@ -18,6 +18,9 @@ pub struct Arguments {
     /// The solver's time for one attempt at a rule, counted in its own steps so that load doesn't matter
     #[arg(long, value_name = "SECONDS", default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..=86_400))]
     time_limit: u32,
+    /// Only the rules and records whose names contain this; it may be given several times
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
     /// The z3 to run
     #[arg(long, value_name = "PROGRAM", default_value = "z3")]
     solver: PathBuf,
@@ -32,10 +35,12 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     interrupt::watch();
     let solver = Solver::new(&arguments.solver, arguments.time_limit).map_err(unusable)?;
     let (mut proved, mut tested, mut trusted, mut refuted) = (0, 0, 0, 0);
+    let options = Options { only: &arguments.only, threads: arguments.jobs.map(usize::from) };
+    let mut names = Vec::new();
     for program in &programs {
         let target = &program.description.name;
         let progress = progress::bar(target, 0);
-        let results = prove::verify(program, &solver, arguments.jobs.map(usize::from), |total| {
+        let results = prove::verify(program, &solver, options, |total| {
             progress.set_length(total as u64);
             progress.inc(1);
         });
@@ -53,6 +58,7 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
             };
             *count += 1;
             let Verified { name, file, line, .. } = &result;
+            names.push(name.clone());
             if reporter.is_json() {
                 let mut object = json!(result);
                 object["target"] = json!(target);
@@ -62,6 +68,9 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
             }
         }
         output::print(text)?;
+    }
+    if let Some(part) = arguments.only.iter().find(|&part| !names.iter().any(|name| name.contains(part))) {
+        return Err(Failure::input(format!("no rule has `{part}` in its name")));
     }
     output::print(match reporter.is_json() {
         true => format!(

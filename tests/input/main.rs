@@ -7,6 +7,7 @@ mod output;
 mod overwriting;
 mod signals;
 mod size;
+mod solver;
 mod standard_input;
 mod versions;
 

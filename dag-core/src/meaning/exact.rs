@@ -161,8 +161,9 @@ impl<D: Domain> Exact<D> {
         if width <= 128 {
             return Self::signed(result);
         }
-        let same_sign = if primitive == Primitive::Add { !(a ^ b) } else { a ^ b };
-        Self::signed(result).undefined_if((same_sign & (a ^ result)).is_negative())
+        let [x, y, z] = [a, b, result].map(Bits::is_negative);
+        let same_sign = if primitive == Primitive::Add { !(x ^ y) } else { x ^ y };
+        Self::signed(result).undefined_if(same_sign & (x ^ z))
     }
 
     fn product(self, other: Self) -> Self {
@@ -180,7 +181,7 @@ impl<D: Domain> Exact<D> {
         let width = (self.width() + 1).max(other.width()).min(128);
         let (a, b) = (self.wrapped(width), other.wrapped(width));
         let (quotient, remainder) = (a.binary(Primitive::SDiv, b), a.binary(Primitive::SRem, b));
-        let rounded_up = !remainder.is(0) & (remainder ^ b).is_negative();
+        let rounded_up = !remainder.is(0) & (remainder.is_negative() ^ b.is_negative());
         let overflows = a.equals(a.sign_mask()) & b.is(u128::MAX);
         (
             Self::signed(quotient - rounded_up.resize(width)).undefined_if(b.is(0) | overflows),

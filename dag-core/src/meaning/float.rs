@@ -4,9 +4,9 @@ use super::{Bits, Domain, FloatPrimitive, Format, Lane, Primitive, Rounding};
 use crate::attrs::Flags;
 use crate::op::Op;
 
-/// The numbers of the choices that one operation may make about the same bits.
-const WHICH_NAN: u8 = 1;
-const WHICH_ZERO: u8 = 2;
+/// The numbers of the choices that one operation may make about the same bits. Lower ones are those of lanes.
+pub const WHICH_NAN: u8 = 128;
+const WHICH_ZERO: u8 = 129;
 
 impl<D: Domain> Bits<D> {
     fn magnitude(self) -> Self {
@@ -26,10 +26,34 @@ impl<D: Domain> Bits<D> {
         self.is_negative().select(!self.magnitude(), self)
     }
 
-    /// These bits, or any NaN in place of a NaN.
-    fn or_any_nan(self) -> Self {
-        let choice = self.choice(WHICH_NAN, self.width);
-        (self.is_nan() & choice.is_nan()).select(choice, self)
+    /// A NaN's sign and the leading bits of its payload, in the format of `width` bits.
+    pub fn nan_of_width(self, width: u32) -> Self {
+        if width == self.width {
+            return self;
+        }
+        let payload_bits = |format: Format| format.fraction_bits() - format.integer_bit().count_ones();
+        let (from, to) = (payload_bits(Format(self.width)), payload_bits(Format(width)));
+        let kept = from.min(to);
+        let payload = self.extract(from - kept, kept).resize(width);
+        let sign = self.is_negative().select(payload.sign_mask(), payload.like(0));
+        sign | payload.like(Format(width).infinity()) | payload << payload.like((to - kept).into())
+    }
+
+    /// These bits, or in place of a NaN one that LLVM allows. That has either sign, and is quiet with no payload, or
+    /// has the payload of a NaN among `operands`, which may have been quieted.
+    fn or_another_nan(self, operands: &[Self]) -> Self {
+        let is_nan = self.is_nan();
+        if is_nan.known() == Some(0) {
+            return self;
+        }
+        let (choice, quiet) = (self.choice(WHICH_NAN, self.width), self.like(Format(self.width).quiet_nan()));
+        let chosen = choice.magnitude();
+        let is_inherited = operands.iter().fold(self.domain.truth(false), |found, operand| {
+            let own = operand.magnitude().nan_of_width(self.width);
+            found | operand.is_nan() & (chosen.equals(own) | chosen.equals(own | quiet))
+        });
+        let magnitude = (is_inherited & choice.is_nan()).select(chosen, quiet);
+        is_nan.select(magnitude | choice & self.sign_mask(), self)
     }
 
     fn or_any_zero(self) -> Self {
@@ -137,7 +161,7 @@ fn compute<D: Domain>(op: Op, operands: &[Bits<D>], width: u32) -> Option<Bits<D
         Op::FLog2 => Log2,
         _ => return None,
     };
-    Some(Bits::apply(Primitive::Float(primitive), width, operands).or_any_nan())
+    Some(Bits::apply(Primitive::Float(primitive), width, operands).or_another_nan(operands))
 }
 
 fn extreme<D: Domain>(op: Op, a: Bits<D>, b: Bits<D>) -> Bits<D> {
@@ -150,7 +174,7 @@ fn extreme<D: Domain>(op: Op, a: Bits<D>, b: Bits<D>) -> Bits<D> {
         let either = (both_zero(a, b) & !a.equals(b)).select(ordered.or_any_zero(), ordered);
         a.is_nan().select(b, b.is_nan().select(a, either))
     };
-    bits.or_any_nan()
+    bits.or_another_nan(&[a, b])
 }
 
 fn to_integer<D: Domain>(signed: bool, a: Bits<D>, width: u32) -> Lane<D> {

@@ -3,7 +3,7 @@
 use super::{Bits, Domain, Exact, Value};
 use crate::attrs::{Access, Ordering};
 use crate::expr::Query;
-use crate::id::{EntryValueId, FeatureId, HookId, ImmId, RegId};
+use crate::id::{CustomId, EntryValueId, FeatureId, HookId, ImmId, RegId};
 use crate::op::Op;
 use crate::ty::Ty;
 
@@ -35,12 +35,30 @@ pub struct Place<D: Domain> {
     pub atomicity: Atomicity,
 }
 
+/// One `(unknown)` in the `sem` of a `Node`.
+#[derive(Clone, Debug)]
+pub struct NodeUnknown<D: Domain> {
+    pub node: CustomId,
+    /// How many the `sem` has had before it.
+    pub number: u32,
+    pub inputs: Vec<Value<D>>,
+    pub ty: Ty,
+}
+
 /// Memory, control and the other surroundings of a meaning. Calls come in the order of evaluation.
 pub trait Machine<D: Domain> {
     fn ambient(&mut self, what: Ambient, width: u32) -> Bits<D>;
 
     /// Any value, unrelated to earlier ones.
     fn unknown(&mut self, width: u32) -> Bits<D>;
+
+    /// The value of an `(unknown)` that stands for a function of its node's inputs. Otherwise it is any value.
+    fn opaque_value(&mut self, _unknown: NodeUnknown<D>) -> Option<Value<D>> {
+        None
+    }
+
+    /// A `Node` is about to be evaluated. It may have an effect that its `sem` doesn't describe.
+    fn enter_node(&mut self, _node: CustomId, _inputs: &[Value<D>]) {}
 
     /// Values are in memory order; see `Value::in_memory_order`.
     fn read(&mut self, place: Place<D>) -> Value<D>;

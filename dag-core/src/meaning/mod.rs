@@ -13,6 +13,7 @@ mod integer;
 mod machine;
 mod operation;
 mod primitive;
+mod routine;
 mod softfloat;
 mod term;
 #[cfg(test)]
@@ -22,8 +23,9 @@ mod vector;
 
 pub use self::bits::{Bits, Concrete, Domain};
 pub use self::exact::Exact;
+pub use self::float::WHICH_NAN;
 pub use self::fold::fold;
-pub use self::machine::{Ambient, Atomicity, Machine, Place};
+pub use self::machine::{Ambient, Atomicity, Machine, NodeUnknown, Place};
 pub use self::operation::{Operation, Outcome};
 pub use self::primitive::Primitive;
 pub use self::softfloat::{FloatPrimitive, Format, Rounding};

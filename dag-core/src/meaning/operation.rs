@@ -31,10 +31,7 @@ impl Operation<'_> {
         let (first, ty) = (operands.first()?, *self.results.first()?);
         let results = match self.op {
             Op::Select => smallvec![self.select(first.lanes[0], &operands[1], &operands[2])],
-            Op::Freeze => smallvec![Value::from_fn(ty, |index| {
-                let Lane { bits, poison } = first.lanes[index as usize];
-                Lane::defined(poison.select(bits.choice(index as u8, bits.width), bits))
-            })],
+            Op::Freeze => smallvec![first.frozen()],
             Op::SextInReg => {
                 let extend = |bits: Bits<D>| bits.resize(self.subject.bits()).resize_signed(ty.bits());
                 smallvec![Value::scalar(ty, first.lanes[0].map(extend))]

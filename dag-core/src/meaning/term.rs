@@ -4,10 +4,10 @@ use std::fmt;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Ambient, Bits, Domain, Exact, Lane, Machine, Operation, Value};
+use super::{Ambient, Bits, Domain, Exact, Lane, Machine, NodeUnknown, Operation, Value};
 use crate::description::{Description, Param, ParamKind};
 use crate::expr::Expr;
-use crate::id::{ConditionId, ImmId, InstId, VarId};
+use crate::id::{ConditionId, CustomId, ImmId, InstId, VarId};
 use crate::op::Op;
 use crate::rule::{Body, Meaning, Node, Term, Var};
 use crate::ty::Ty;
@@ -22,7 +22,10 @@ pub(super) type Values<D> = SmallVec<[Value<D>; 2]>;
 /// Why a term has no meaning here.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unmodelled {
+    /// It calls a routine that isn't known, or with types that aren't its own.
     Runtime(String),
+    /// The `sem` of this record is `(unknown)`, so nothing can be shown to be the same.
+    Undescribed(String),
     TooLarge,
     /// It uses a name before binding it, or an operation that has no meaning.
     Malformed,
@@ -31,7 +34,10 @@ pub enum Unmodelled {
 impl fmt::Display for Unmodelled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Unmodelled::Runtime(name) => write!(f, "it calls the library routine `{name}`"),
+            Unmodelled::Runtime(name) => {
+                write!(f, "the routine `{name}` has no known meaning for these types")
+            }
+            Unmodelled::Undescribed(name) => write!(f, "the `sem` of `{name}` doesn't say what it gives"),
             Unmodelled::TooLarge => f.write_str("it is too large once its functions and nodes are unfolded"),
             Unmodelled::Malformed => f.write_str("it uses a value or an operation that has no meaning there"),
         }
@@ -42,12 +48,16 @@ impl fmt::Display for Unmodelled {
 pub struct Scope<'a, D: Domain> {
     pub vars: &'a [Var],
     pub values: Vec<Option<Value<D>>>,
+    /// The `Node` whose `sem` this is, and how many times that has said `(unknown)`.
+    node: Option<CustomId>,
+    unknowns: u32,
 }
 
 impl<'a, D: Domain> Scope<'a, D> {
     /// The first variables have the values of `inputs`.
     pub fn new(vars: &'a [Var], inputs: &[Value<D>]) -> Self {
-        Scope { vars, values: (0..vars.len()).map(|index| inputs.get(index).cloned()).collect() }
+        let values = (0..vars.len()).map(|index| inputs.get(index).cloned()).collect();
+        Scope { vars, values, node: None, unknowns: 0 }
     }
 
     pub fn get(&self, var: VarId) -> Result<&Value<D>, Unmodelled> {
@@ -91,7 +101,8 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
     pub fn instruction(&mut self, id: InstId, inputs: &[Value<D>]) -> Result<Values<D>, Unmodelled> {
         let inst = &self.description[id];
         self.check_immediates(Op::Machine(id), &inst.ins, inputs)?;
-        let mut yielded = self.meaning(&inst.sem, inputs)?.into_iter().peekable();
+        let inputs: Values<D> = inputs.iter().map(Value::frozen).collect();
+        let mut yielded = self.meaning(&inst.sem, &inputs)?.into_iter().peekable();
         let mut results = Values::new();
         for out in &inst.outs {
             let value = yielded.next_if(|value| value.ty.as_state() == out.ty.as_state());
@@ -105,11 +116,15 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
     }
 
     pub fn meaning(&mut self, meaning: &Meaning, inputs: &[Value<D>]) -> Result<Values<D>, Unmodelled> {
+        self.nested(&meaning.body, Scope::new(&meaning.vars, inputs))
+    }
+
+    fn nested(&mut self, body: &Body, mut scope: Scope<D>) -> Result<Values<D>, Unmodelled> {
         if self.nesting == MAX_NESTING {
             return Err(Unmodelled::TooLarge);
         }
         self.nesting += 1;
-        let results = self.body(&meaning.body, &mut Scope::new(&meaning.vars, inputs));
+        let results = self.body(body, &mut scope);
         self.nesting -= 1;
         results
     }
@@ -130,7 +145,10 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
         let Term::Node(node) = term else { return Ok(smallvec![self.term(term, scope)?]) };
         self.spend()?;
         let operands = self.terms(&node.operands, scope)?;
-        let results = self.node(node, &operands)?;
+        let results = match node.op {
+            Op::Unknown => smallvec![self.unknown_in(scope, node.results[0])],
+            _ => self.node(node, &operands)?,
+        };
         if let Some(name) = node.name {
             scope.values[name.index()] = results.get(usize::from(node.taken)).cloned();
         }
@@ -163,6 +181,15 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
             ty,
             lanes: fields.map(|(_, field)| Lane::defined(self.machine.unknown(field.bits()))).collect(),
         }
+    }
+
+    fn unknown_in(&mut self, scope: &mut Scope<D>, ty: Ty) -> Value<D> {
+        let opaque = scope.node.and_then(|node| {
+            let inputs = scope.values[..self.description[node].ins.len()].iter().flatten().cloned().collect();
+            self.machine.opaque_value(NodeUnknown { node, number: scope.unknowns, inputs, ty })
+        });
+        scope.unknowns += 1;
+        opaque.unwrap_or_else(|| self.unknown(ty))
     }
 
     pub(super) fn spend(&mut self) -> Result<(), Unmodelled> {
@@ -205,7 +232,10 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
                 let holds = self.holds(ConditionId(condition as u16), &operands[1])?;
                 Value::scalar(*ty, holds.map(|bit| bit.resize(ty.bits())))
             }
-            Term::Runtime(_, name, _) => return Err(Unmodelled::Runtime(name.clone())),
+            Term::Runtime(ty, name, arguments) => {
+                let arguments = self.terms(arguments, scope)?;
+                self.call_routine(name, *ty, &arguments)?
+            }
         })
     }
 
@@ -238,7 +268,9 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
                 for (&(_, imm), value) in description[custom].ins.iter().zip(operands) {
                     imm.map(|imm| self.check_immediate(node.op, imm, value)).transpose()?;
                 }
-                self.meaning(&description[custom].sem, operands)
+                self.machine.enter_node(custom, operands);
+                let sem = &description[custom].sem;
+                self.nested(&sem.body, Scope { node: Some(custom), ..Scope::new(&sem.vars, operands) })
             }
             Op::Relocation(relocation) => self.meaning(&description[relocation].sem, operands),
             Op::State(state) => {
@@ -248,7 +280,6 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
             }
             Op::EntryValue(value) => Ok(smallvec![self.ambient(Ambient::EntryValue(value), node.results[0])]),
             Op::ThreadPointer => Ok(smallvec![self.ambient(Ambient::ThreadPointer, node.results[0])]),
-            Op::Unknown => Ok(smallvec![self.unknown(node.results[0])]),
             op => {
                 if let Some(results) = self.effect(node, operands) {
                     return Ok(results);

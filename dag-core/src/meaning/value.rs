@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Bits, Domain};
+use super::{Bits, Domain, Primitive};
 use crate::ty::Ty;
 
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +70,18 @@ impl<D: Domain> Value<D> {
     /// All lanes as one, lane 0 lowest; poison if any of them is.
     pub fn whole(&self) -> Lane<D> {
         join(&self.lanes)
+    }
+
+    /// Any bits in place of poison, but the same ones each time.
+    pub fn frozen(&self) -> Self {
+        let freeze = |(index, &Lane { bits, poison }): (usize, &Lane<D>)| match poison.known() {
+            Some(0) => Lane { bits, poison },
+            _ => {
+                let any = Bits::apply(Primitive::Choice(index as u8), bits.width, &[bits, poison]);
+                Lane::defined(poison.select(any, bits))
+            }
+        };
+        Value { ty: self.ty, lanes: self.lanes.iter().enumerate().map(freeze).collect() }
     }
 
     /// The value as it lies in memory, read as little-endian; and the reverse.

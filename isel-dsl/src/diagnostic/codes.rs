@@ -82,6 +82,8 @@ codes! {
     E0311 WrongInverse
     E0312 WrongTwin
     E0313 WrongService
+    E0314 EffectOrder
+    W0300 Undecided
 }
 
 impl Code {

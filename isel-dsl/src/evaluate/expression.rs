@@ -77,7 +77,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn compute(&mut self, expr: &Expr, span: Span) -> Outcome<Option<i128>> {
-        let (value, steps) = evaluate_counting(expr, &self.definitions.functions);
+        let (value, steps) = evaluate_counting(expr, &self.definitions.functions, &[], &());
         self.spend(steps as usize, span).map(|()| value)
     }
 

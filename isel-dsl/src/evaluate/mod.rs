@@ -110,6 +110,16 @@ impl<'a> Evaluator<'a> {
         Err(Failure::Reported)
     }
 
+    /// Does some work within the limit on steps, and then gives back those that it took.
+    pub fn for_free<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.steps;
+        let result = work(self);
+        if self.steps <= limits::STEPS {
+            self.steps = before;
+        }
+        result
+    }
+
     /// Ends the stage after an error that every further step would repeat.
     pub fn abandon(&mut self) {
         self.steps = limits::STEPS + 1;

@@ -15,15 +15,15 @@ use crate::sources::Sources;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prelude {
     Trust,
-    /// Also instantiates its combines at the probe widths, and reports an instance whose types are ambiguous instead
-    /// of dropping it.
+    /// Also probes its combines, and reports an instance whose types are ambiguous instead of dropping it. The target's
+    /// own combines are probed at more widths than a build has time for.
     Check,
 }
 
 #[derive(Default)]
 pub struct Rules {
     pub rules: Vec<Rule>,
-    /// Instances of the `combine` rules over `int` at small and odd widths, for the checker alone.
+    /// Instances of the `combine` rules over `int` at widths that have no registers, for the checker alone.
     pub probes: Vec<Rule>,
 }
 

@@ -20,8 +20,12 @@ use crate::sources::{ItemSpans, Span};
 use crate::syntax::ast::{self, Phase};
 use crate::typing::{self, TypedRule};
 
-/// Small enough to try every value, and odd enough to expose a rule that holds only at powers of two.
-const PROBE_TYPES: &[Ty] = &[Ty::int(1), Ty::int(5), Ty::int(8), Ty::int(12)];
+/// The widths at which a build probes a combine over `int`. They are small enough to try every value, and odd enough to
+/// expose a rule that holds only at powers of two.
+const BUILD_WIDTHS: [u32; 4] = [1, 5, 8, 12];
+/// Where there is time, the prelude's combines and those with several such types are probed up to this width, and all
+/// others at every width.
+const NARROW_WIDTHS: u32 = 12;
 
 type Suits = fn(Ty) -> bool;
 
@@ -161,10 +165,20 @@ impl<'a> Generic<'a> {
                 None => return first_error.unwrap_or_else(|| self.has_no_instance(span)).into(),
             }
         }
-        let over_integers = self.syntax.generics.iter().any(is_over_integers);
-        if is_checked && self.syntax.phase == Phase::Combine && over_integers {
-            for types in self.instances(evaluator, catalog, Some(PROBE_TYPES))? {
-                let probe = self.instance(evaluator, catalog, types, false).ok();
+        let over_integers = self.syntax.generics.iter().filter(|generic| is_over_integers(generic)).count();
+        if is_checked && self.syntax.phase == Phase::Combine && over_integers > 0 {
+            let widths = match (prelude, over_integers) {
+                (Prelude::Check, 1) if !in_prelude => (1..=Ty::MAX_BITS).collect(),
+                (Prelude::Check, 1 | 2) => (1..=NARROW_WIDTHS).collect(),
+                _ => BUILD_WIDTHS.to_vec(),
+            };
+            let integers: Vec<Ty> = widths.into_iter().map(Ty::int).collect();
+            for types in self.instances(evaluator, catalog, Some(&integers))? {
+                let probe =
+                    |evaluator: &mut Evaluator<'a>| self.instance(evaluator, catalog, types, false).ok();
+                // The further widths must not take a target that builds over the limit.
+                let probe =
+                    if prelude == Prelude::Check { evaluator.for_free(probe) } else { probe(evaluator) };
                 let is_new =
                     |probe: &Rule| !rules.rules[before..].iter().any(|rule| rule.instance == probe.instance);
                 rules.probes.extend(probe.filter(|probe| probe.guard != Some(Expr::Int(0)) && is_new(probe)));

@@ -95,11 +95,14 @@ impl Default for Circuit {
     fn default() -> Self {
         let truth =
             |value| Gate { kind: GateKind::Constant(value), width: 1, arity: 0, operands: [FALSE; 3] };
-        Circuit(RefCell::new(Store {
-            gates: vec![truth(0), truth(1)],
-            newest: [FALSE; BUCKETS],
-            older: vec![FALSE; 2],
-        }))
+        Circuit::from(vec![truth(0), truth(1)])
+    }
+}
+
+/// Goes on from the gates of another circuit, which keep their ids. New gates aren't merged with them.
+impl From<Vec<Gate>> for Circuit {
+    fn from(gates: Vec<Gate>) -> Self {
+        Circuit(RefCell::new(Store { newest: [FALSE; BUCKETS], older: vec![FALSE; gates.len()], gates }))
     }
 }
 

@@ -1,12 +1,56 @@
 //! What a rule or a record claims, as a circuit with one bit that is set where the claim is false.
 
 use dag_core::attrs::Ordering;
-use dag_core::id::{HookId, ImmId};
+use dag_core::description::Description;
+use dag_core::id::{CustomId, HookId, ImmId};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 
 use super::circuit::{Gate, GateId};
-use super::machine::Symbolic;
+use super::trace::Symbolic;
+
+/// How to take what a description leaves unsaid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    /// Assumes nothing, so a claim that holds shows the rule to be right.
+    Strict,
+    /// Makes every `Assumption` but that about hooks, so a counterexample shows the rule to be wrong.
+    Lenient,
+}
+
+/// Something that may make a rule right although its strict claim fails, and that no check can confirm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    /// The hook answers as the rule needs.
+    Hook(HookId),
+    /// What the node's `sem` leaves out is what the rule needs.
+    Opaque(CustomId),
+    /// Every `seq_cst` store holds back the reads after it.
+    FencedWrites,
+}
+
+impl Assumption {
+    /// Why the rule can't be checked.
+    pub fn reason(self, description: &Description) -> String {
+        match self {
+            Assumption::Hook(hook) => format!("it relies on the hook `{}`", description[hook].name),
+            Assumption::Opaque(node) => {
+                format!("it relies on what `{}` does, which its `sem` doesn't say", description[node].name)
+            }
+            Assumption::FencedWrites => {
+                "it has no fence before its read, and relies on each `seq_cst` store to end in one".into()
+            }
+        }
+    }
+}
+
+/// The answer is an input of the circuit.
+#[derive(Clone, Debug)]
+pub struct HookCall {
+    pub hook: HookId,
+    pub arguments: Vec<GateId>,
+    pub answer: GateId,
+}
 
 pub struct Claim {
     pub gates: Vec<Gate>,
@@ -20,8 +64,9 @@ pub struct Claim {
     /// Each way in which the right side can be wrong, with the bit that says that it is. The most informative come
     /// first.
     pub faults: Vec<(Fault, GateId)>,
-    /// A hook that the rule calls. Its result is assumed to be any value.
-    pub hook: Option<HookId>,
+    pub hooks: Vec<HookCall>,
+    /// Where there is one, a counterexample doesn't show that the rule is wrong.
+    pub assumption: Option<Assumption>,
 }
 
 /// A value to print: the bits and the poison of each lane.
@@ -59,6 +104,20 @@ pub enum Fault {
     },
     NotAtomic(Ordering),
     NoFence(Ordering),
+    MissingEffect(Op),
+    ExtraEffect(Op),
+    /// A conditional branch comes before a write or an effect.
+    SkippedEffect,
+    /// One more access to the place of an atomic one.
+    ExtraAccess {
+        address: GateId,
+        writes: bool,
+    },
+    /// A plain access on the other side of an effect.
+    MovedAccess {
+        address: GateId,
+        writes: bool,
+    },
     /// Whether each side transfers control, how and where to.
     Control {
         left: [GateId; 3],

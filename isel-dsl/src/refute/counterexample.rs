@@ -23,6 +23,9 @@ pub struct Counterexample {
     pub right: String,
     /// The right side's value depends on one that nothing defines.
     pub reads_unknown: bool,
+    /// The rule calls hooks, and no answers were found that make it right.
+    #[serde(skip)]
+    pub despite_hooks: bool,
 }
 
 struct Explainer<'a> {
@@ -56,7 +59,21 @@ impl Counterexample {
             left,
             right,
             reads_unknown: reader.reads_unknown(fault),
+            despite_hooks: !claim.hooks.is_empty(),
         })
+    }
+
+    /// For a fault that no input is needed to show.
+    pub fn without_inputs(code: Code, fault: &str, right: String) -> Counterexample {
+        Counterexample {
+            code,
+            fault: fault.into(),
+            inputs: Vec::new(),
+            left: None,
+            right,
+            reads_unknown: false,
+            despite_hooks: false,
+        }
     }
 
     /// On one line.
@@ -82,12 +99,8 @@ impl Explainer<'_> {
                 (Code::NewUndefined, "can trap", Some("is defined".into()), right.into())
             }
             &Fault::NewBytes { address, bytes, writes } => {
+                let right = format!("{} {bytes} bytes at {}", verb(writes), self.address(address));
                 let verb = if writes { "write" } else { "touch" };
-                let right = format!(
-                    "{} {bytes} bytes at {}",
-                    if writes { "writes" } else { "reads" },
-                    self.address(address)
-                );
                 (
                     Code::NewBytes,
                     "touches memory that it may not",
@@ -116,6 +129,41 @@ impl Explainer<'_> {
             &Fault::NoFence(ordering) => {
                 let left = format!("is a fence with {} ordering", ordering_name(ordering));
                 (Code::WeakerOrdering, "weakens a fence", Some(left), "has no fence that is as strong".into())
+            }
+            &Fault::MissingEffect(op) => {
+                let left = format!("does `{}`", self.description.op_name(op));
+                (
+                    Code::EffectOrder,
+                    "leaves out an effect",
+                    Some(left),
+                    "doesn't do the same at that point".into(),
+                )
+            }
+            &Fault::ExtraEffect(op) => {
+                let right = format!("does one `{}` too many", self.description.op_name(op));
+                (Code::EffectOrder, "adds an effect", None, right)
+            }
+            Fault::SkippedEffect => {
+                let left = Some("has all its effects before it branches".into());
+                (Code::EffectOrder, "can skip an effect", left, "branches before one of them".into())
+            }
+            &Fault::ExtraAccess { address, writes } => {
+                let right = format!(
+                    "also {} {}, and another thread can come in between",
+                    verb(writes),
+                    self.address(address)
+                );
+                (
+                    Code::EffectOrder,
+                    "repeats an atomic access",
+                    Some("is one indivisible access".into()),
+                    right,
+                )
+            }
+            &Fault::MovedAccess { address, writes } => {
+                let right =
+                    format!("{} {} on the other side of an effect", verb(writes), self.address(address));
+                (Code::EffectOrder, "moves an access past an effect", None, right)
             }
             &Fault::Control { left, right } => (
                 Code::WrongEffect,
@@ -200,6 +248,10 @@ impl Explainer<'_> {
         let lanes: Vec<_> = value.lanes.iter().map(|bits| lane(value.ty.lane(), bits)).collect();
         if value.ty.is_vector() { format!("[{}]", lanes.join(", ")) } else { lanes.concat() }
     }
+}
+
+fn verb(writes: bool) -> &'static str {
+    if writes { "writes" } else { "reads" }
 }
 
 fn ordering_name(ordering: Ordering) -> &'static str {

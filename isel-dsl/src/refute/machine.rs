@@ -1,97 +1,56 @@
-//! The machine on which both sides of a rule run: one symbolic memory, and a trace of what each side does.
+//! The machine on which both sides of a rule run, first the left and then the right.
 
 use dag_core::attrs::Ordering;
+use dag_core::description::Description;
 use dag_core::expr::{Builtin, Query};
-use dag_core::id::{HookId, ImmId};
-use dag_core::meaning::{Ambient, Domain, Exact, Lane, Machine, Place, Value};
+use dag_core::id::{CustomId, HookId, ImmId};
+use dag_core::meaning::{Ambient, Atomicity, Domain, Exact, Lane, Machine, NodeUnknown, Place, Value};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 
 use super::circuit::{Circuit, Shape, Wire};
-
-pub type Symbolic<'c> = Value<&'c Circuit>;
+use super::claim::{HookCall, Model};
+use super::memory::Memory;
+use super::opaque::{self, OpaqueValues};
+use super::trace::{Action, Atomic, Cell, Effect, Event, Exit, Immediate, Symbolic, Trace};
 
 /// The first choice number that stands for a fact about a value.
 const FACTS: u8 = 200;
 const TARGET_BITS: u32 = 64;
 
-#[derive(Clone)]
-pub struct Cell<'c> {
-    pub place: Place<&'c Circuit>,
-    pub value: Symbolic<'c>,
-}
-
-pub enum Event<'c> {
-    Read(Place<&'c Circuit>),
-    Write(Cell<'c>),
-    Fence(Ordering),
-}
-
-impl<'c> Event<'c> {
-    pub fn place(&self) -> Option<Place<&'c Circuit>> {
-        match self {
-            Event::Read(place) | Event::Write(Cell { place, .. }) => Some(*place),
-            Event::Fence(_) => None,
-        }
-    }
-
-    pub fn writes(&self) -> bool {
-        matches!(self, Event::Write(_))
-    }
-}
-
-/// The first transfer of control that happens.
-#[derive(Clone, Copy)]
-pub struct Exit<'c> {
-    pub taken: Wire<'c>,
-    /// The operation's position in `Op::GENERIC`.
-    pub kind: Wire<'c>,
-    pub target: Wire<'c>,
-}
-
-pub struct Immediate<'c> {
-    pub user: Op,
-    pub imm: ImmId,
-    pub value: Wire<'c>,
-    pub accepted: Wire<'c>,
-}
-
-/// What one side does besides giving results.
-pub struct Trace<'c> {
-    pub undefined: Wire<'c>,
-    pub events: Vec<Event<'c>>,
-    pub exit: Option<Exit<'c>>,
-    pub immediates: Vec<Immediate<'c>>,
-}
-
-impl<'c> Trace<'c> {
-    pub fn new(circuit: &'c Circuit) -> Self {
-        Trace { undefined: circuit.truth(false), events: Vec::new(), exit: None, immediates: Vec::new() }
-    }
-}
-
 pub struct SymbolicMachine<'c> {
+    description: &'c Description,
     circuit: &'c Circuit,
-    /// Registers and memory hold no poison.
+    pub model: Model,
+    /// The right side is made of instructions.
     pub is_machine: bool,
-    /// The address spaces that nothing writes, and so that hold no poison either.
-    pub read_only: &'c [u8],
-    /// What has been read of the memory that both sides start with.
-    pub memory: Vec<Cell<'c>>,
+    /// Whether an input, or memory that can be written, may hold poison.
+    pub has_poison: bool,
+    pub memory: Memory<'c>,
     ambient: Vec<(Ambient, Wire<'c>)>,
-    pub hook: Option<HookId>,
+    pub hooks: Vec<HookCall>,
+    opaque_values: OpaqueValues<'c>,
+    /// The first node whose value or effect has been taken as opaque.
+    pub opaque_node: Option<CustomId>,
+    /// What the left side did, once the right is running.
+    pub left: Option<Trace<'c>>,
     pub trace: Trace<'c>,
 }
 
 impl<'c> SymbolicMachine<'c> {
-    pub fn new(circuit: &'c Circuit, is_machine: bool, read_only: &'c [u8]) -> Self {
+    pub fn new(description: &'c Description, circuit: &'c Circuit, model: Model, is_machine: bool) -> Self {
         SymbolicMachine {
+            description,
             circuit,
+            model,
             is_machine,
-            read_only,
-            memory: Vec::new(),
+            has_poison: !is_machine,
+            memory: Memory::default(),
             ambient: Vec::new(),
-            hook: None,
+            hooks: Vec::new(),
+            opaque_values: OpaqueValues::default(),
+            opaque_node: None,
+            left: None,
             trace: Trace::new(circuit),
         }
     }
@@ -107,71 +66,77 @@ impl<'c> SymbolicMachine<'c> {
     }
 
     pub fn fresh(&self, ty: Ty) -> Symbolic<'c> {
-        Value::from_fn(ty, |_| {
-            let bits = self.fresh_bits(ty);
-            if self.is_machine {
-                Lane::defined(bits)
-            } else {
-                Lane { bits, poison: self.circuit.input(1, Shape::Poison) }
-            }
+        Value::from_fn(ty, |_| match (self.fresh_bits(ty), self.has_poison) {
+            (bits, true) => Lane { bits, poison: self.circuit.input(1, Shape::Poison) },
+            (bits, false) => Lane::defined(bits),
         })
     }
 
-    /// What `place` holds after `events`.
-    pub fn contents(&mut self, place: Place<&'c Circuit>, events: &[Event<'c>]) -> Symbolic<'c> {
-        let holds_all = |cell: &&Cell<'c>| contains(cell.place, place).known() == Some(1);
+    /// Whether nothing writes the address space, which therefore holds no poison either.
+    pub fn is_read_only(&self, place: Place<&Circuit>) -> bool {
+        self.description.capabilities.read_only_spaces.contains(&place.access.space)
+    }
+
+    /// What `place` holds after the writes of one epoch among `events`.
+    pub fn contents(
+        &mut self,
+        place: Place<&'c Circuit>,
+        epoch: usize,
+        events: &[Event<'c>],
+    ) -> Symbolic<'c> {
         let mut fresh = self.fresh(place.ty);
-        if self.read_only.contains(&place.access.space) {
+        if self.is_read_only(place) {
             fresh.lanes.iter_mut().for_each(|lane| *lane = Lane::defined(lane.bits));
         }
-        let initial = match self.memory.iter().find(holds_all) {
-            Some(cell) => overlay(fresh, place, cell),
-            None => {
-                let value = self.memory.iter().fold(fresh, |value, cell| overlay(value, place, cell));
-                self.memory.push(Cell { place, value: value.clone() });
-                value
-            }
-        };
-        let current = events.iter().fold(initial, |value, event| match event {
-            Event::Write(cell) => overlay(value, place, cell),
-            _ => value,
-        });
-        current.reinterpret(place.ty)
+        self.memory.contents(place, epoch, events, fresh)
     }
-}
 
-/// Whether every byte of `inner` is one of `outer`.
-pub fn contains<'c>(outer: Place<&'c Circuit>, inner: Place<&'c Circuit>) -> Wire<'c> {
-    match outer.ty.bytes().checked_sub(inner.ty.bytes()) {
-        Some(room) if outer.access.space == inner.access.space => {
-            (inner.address - outer.address).is_below(room + 1)
+    /// The effect that the right side has to make next.
+    fn expected(&self) -> Option<&Effect<'c>> {
+        self.left.as_ref()?.effects().nth(self.trace.epoch).map(|(_, effect)| effect)
+    }
+
+    /// Records an effect, which on the right side ends an epoch only if it can stand for the one that is expected.
+    fn perform(&mut self, effect: Effect<'c>) {
+        let is_next = match (&effect, self.expected()) {
+            (Effect::Fence(given), Some(Effect::Fence(wanted))) => given.includes(*wanted),
+            (Effect::Call(_), Some(Effect::Call(_))) | (Effect::DebugTrap, Some(Effect::DebugTrap)) => true,
+            (Effect::Opaque(given, _), Some(Effect::Opaque(wanted, _))) => given == wanted,
+            _ => self.left.is_none(),
+        };
+        self.trace.record(if is_next { Action::Effect(effect) } else { Action::Extra(effect) });
+    }
+
+    /// The atomic access that is expected next, if one at `place` can be meant for it.
+    fn expected_at(&self, place: Place<&'c Circuit>) -> Option<&Atomic<'c>> {
+        let (Some(left), Some(Effect::Atomic(wanted))) = (&self.left, self.expected()) else { return None };
+        let is_same_size =
+            place.ty.bytes() == wanted.place.ty.bytes() && place.access.space == wanted.place.access.space;
+        // One aligned access by one instruction is indivisible, but it may be meant for a plain one of the left side.
+        let is_meant = place.address.raw == wanted.place.address.raw
+            || left.events.iter().all(|event| event.plain().is_none());
+        (is_same_size && (is_atomic(place) || self.is_machine && is_meant)).then_some(wanted)
+    }
+
+    /// What a read finds, if it is an effect.
+    fn read_atomically(&self, place: Place<&'c Circuit>) -> Option<Symbolic<'c>> {
+        if self.left.is_none() {
+            return is_atomic(place).then(|| self.fresh(place.ty));
         }
-        _ => outer.address.domain.truth(false),
+        // An update can stand for a store, but only an update can stand for an update.
+        let is_update = place.atomicity == Atomicity::Update;
+        let wanted = self.expected_at(place).filter(|wanted| wanted.stored.is_some() == is_update)?;
+        Some(wanted.found.as_ref().map_or_else(|| self.fresh(place.ty), |found| found.reinterpret(place.ty)))
     }
 }
 
-/// `value`, which is at `place`, with the bytes that it shares with `cell` taken from there. It may come
-/// back cut into bytes, so that the poison of one can be overwritten without a trace.
-fn overlay<'c>(value: Symbolic<'c>, place: Place<&'c Circuit>, cell: &Cell<'c>) -> Symbolic<'c> {
-    let offset = place.address - cell.place.address;
-    if place.access.space != cell.place.access.space {
-        return value;
-    }
-    if offset.known() == Some(0) && place.ty.bytes() <= cell.place.ty.bytes() {
-        return cell.value.reinterpret(place.ty);
-    }
-    let bytes = |value: &Symbolic<'c>| value.reinterpret(Ty::I8.with_lanes(value.ty.bytes()));
-    let (mut ours, theirs) = (bytes(&value), bytes(&cell.value));
-    for (index, byte) in ours.lanes.iter_mut().enumerate() {
-        let position = offset + offset.like(index as u128);
-        let inside = position.is_below(cell.place.ty.bytes());
-        let shared = match position.known() {
-            Some(position) => *theirs.lanes.get(position as usize).unwrap_or(byte),
-            None => theirs.whole().map(|all| (all >> (position.resize(all.width) << all.like(3))).resize(8)),
-        };
-        *byte = Lane::select(inside, shared, *byte);
-    }
-    ours
+fn is_atomic(place: Place<&Circuit>) -> bool {
+    place.atomicity != Atomicity::Plain || place.access.ordering != Ordering::Relaxed
+}
+
+/// The bits of one of a hook's Rust types, and whether it is signed.
+fn rust_type(name: &str) -> (u32, bool) {
+    (name[1..].parse().unwrap_or(1), name.starts_with('i'))
 }
 
 impl<'c> Machine<&'c Circuit> for SymbolicMachine<'c> {
@@ -190,37 +155,88 @@ impl<'c> Machine<&'c Circuit> for SymbolicMachine<'c> {
         self.circuit.unknown(width)
     }
 
+    fn opaque_value(&mut self, unknown: NodeUnknown<&'c Circuit>) -> Option<Symbolic<'c>> {
+        let is_opaque = self.model == Model::Strict
+            && unknown.ty.as_state().is_none()
+            && opaque::has_opaque_values(self.description, unknown.node);
+        if !is_opaque {
+            return None;
+        }
+        self.opaque_node.get_or_insert(unknown.node);
+        let fresh = Value::from_fn(unknown.ty, |_| Lane::defined(self.fresh_bits(unknown.ty)));
+        Some(self.opaque_values.apply(unknown, self.left.is_none(), fresh))
+    }
+
+    fn enter_node(&mut self, node: CustomId, inputs: &[Symbolic<'c>]) {
+        if self.model == Model::Strict && opaque::has_opaque_effect(self.description, node) {
+            self.opaque_node.get_or_insert(node);
+            self.perform(Effect::Opaque(node, inputs.to_vec()));
+        }
+    }
+
     fn read(&mut self, place: Place<&'c Circuit>) -> Symbolic<'c> {
-        let mut events = std::mem::take(&mut self.trace.events);
-        let value = self.contents(place, &events);
-        events.push(Event::Read(place));
+        if let Some(found) = self.read_atomically(place) {
+            let atomic = Atomic { place, found: Some(found.clone()), stored: None };
+            self.trace.record(Action::Effect(Effect::Atomic(atomic)));
+            return found;
+        }
+        let events = std::mem::take(&mut self.trace.events);
+        let value = self.contents(place, self.trace.epoch, &events);
         self.trace.events = events;
+        self.trace.record(Action::Read(place));
         value
     }
 
     fn write(&mut self, place: Place<&'c Circuit>, value: Symbolic<'c>) {
-        self.trace.events.push(Event::Write(Cell { place, value }));
-    }
-
-    fn fence(&mut self, ordering: Ordering) {
-        self.trace.events.push(Event::Fence(ordering));
-    }
-
-    fn transfer(&mut self, op: Op, taken: Wire<'c>, target: Option<Wire<'c>>) {
-        let kind = self.circuit.bits(8, op.generic_index().unwrap_or(0) as u128);
-        let target = target.map_or(self.circuit.bits(TARGET_BITS, 0), |target| target.resize(TARGET_BITS));
-        self.trace.exit = Some(match self.trace.exit {
-            Some(first) => Exit {
-                taken: first.taken | taken,
-                kind: first.taken.select(first.kind, kind),
-                target: first.taken.select(first.target, target),
-            },
-            None => Exit { taken, kind, target },
+        let is_update = |place: Place<&Circuit>| place.atomicity == Atomicity::Update;
+        if let Some(Event { action: Action::Effect(Effect::Atomic(last)), .. }) = self.trace.events.last_mut()
+            && is_update(last.place)
+            && last.stored.is_none()
+        {
+            return last.stored = Some(value);
+        }
+        let is_effect = match self.left {
+            None => is_atomic(place),
+            Some(_) => {
+                !is_update(place) && self.expected_at(place).is_some_and(|wanted| wanted.found.is_none())
+            }
+        };
+        self.trace.record(match is_effect {
+            true => Action::Effect(Effect::Atomic(Atomic { place, found: None, stored: Some(value) })),
+            false => Action::Write(Cell { place, value }),
         });
     }
 
+    fn fence(&mut self, ordering: Ordering) {
+        self.perform(Effect::Fence(ordering));
+    }
+
+    fn transfer(&mut self, op: Op, taken: Wire<'c>, target: Option<Wire<'c>>) {
+        let target = target.map_or(self.circuit.bits(TARGET_BITS, 0), |target| target.resize(TARGET_BITS));
+        match op {
+            Op::Call => return self.perform(Effect::Call(target)),
+            Op::DebugTrap => return self.perform(Effect::DebugTrap),
+            Op::Trap if matches!(self.expected(), Some(Effect::DebugTrap)) => self.perform(Effect::DebugTrap),
+            _ => {
+                let kind = self.circuit.bits(8, op.generic_index().unwrap_or(0) as u128);
+                let taken = taken & !self.trace.has_left;
+                self.trace.exit = Some(match self.trace.exit {
+                    Some(first) => Exit {
+                        taken: first.taken | taken,
+                        kind: first.taken.select(first.kind, kind),
+                        target: first.taken.select(first.target, target),
+                    },
+                    None => Exit { taken, kind, target },
+                });
+            }
+        }
+        self.trace.has_left = self.trace.has_left | taken;
+    }
+
     fn undefined_if(&mut self, condition: Wire<'c>) {
-        self.trace.undefined = self.trace.undefined | condition;
+        // The scheduler may compute a value of the right side before a branch that the rule puts first.
+        let is_reached = if self.left.is_some() { self.circuit.truth(true) } else { !self.trace.has_left };
+        self.trace.undefined = self.trace.undefined | condition & is_reached;
     }
 
     fn immediate(&mut self, user: Op, imm: ImmId, value: Wire<'c>, accepted: Wire<'c>) {
@@ -260,8 +276,26 @@ impl<'c> Machine<&'c Circuit> for SymbolicMachine<'c> {
         }
     }
 
-    fn hook(&mut self, hook: HookId, _: &[Exact<&'c Circuit>]) -> Exact<&'c Circuit> {
-        self.hook = Some(hook);
-        Exact::signed(self.circuit.input(128, Shape::Integer))
+    /// Any value of the hook's type, and the same one whenever it is asked the same thing.
+    fn hook(&mut self, hook: HookId, arguments: &[Exact<&'c Circuit>]) -> Exact<&'c Circuit> {
+        let (declared, circuit) = (&self.description[hook], self.circuit);
+        let (width, is_signed) = rust_type(&declared.result);
+        let given: Vec<_> = arguments.iter().map(|argument| argument.wrapped(128).raw).collect();
+        let earlier = self.hooks.iter().find(|call| call.hook == hook && call.arguments == given);
+        let answer = earlier.map(|call| circuit.wire(call.answer)).unwrap_or_else(|| {
+            let answer = circuit.input(width, Shape::Integer);
+            self.hooks.push(HookCall { hook, arguments: given, answer: answer.raw });
+            answer
+        });
+        let answer = if is_signed { Exact::signed(answer) } else { Exact::unsigned(answer) };
+        // It has no value for an argument that its parameter can't hold.
+        let integers = declared.parameters.iter().zip(arguments).filter(|(ty, _)| *ty != "bool");
+        integers.fold(answer, |answer, (ty, &argument)| {
+            let (width, is_signed) = rust_type(ty);
+            let test = if is_signed { Builtin::FitsSigned } else { Builtin::FitsUnsigned };
+            answer.undefined_if(
+                !Exact::apply(test, &[argument, Exact::constant(circuit, width.into())]).holds(),
+            )
+        })
     }
 }

@@ -6,9 +6,14 @@
 
 pub mod circuit;
 pub mod claim;
+mod constants;
 mod counterexample;
+mod effects;
+mod hooks;
 mod machine;
+mod memory;
 pub mod obligation;
+mod opaque;
 mod refinement;
 mod report;
 pub mod rule;
@@ -16,14 +21,17 @@ pub mod sampler;
 pub mod search;
 mod simplify;
 mod steer;
+mod trace;
 mod witness;
 
 use dag_core::description::Description;
+use dag_core::meaning::Unmodelled;
 use dag_core::rule::Rule;
 
 use self::circuit::{FALSE, TRUE};
-use self::claim::Claim;
+use self::claim::{Claim, Model};
 pub use self::counterexample::{Counterexample, lane_text};
+use self::obligation::Property;
 pub use self::report::rule_name;
 use self::search::{Finding, Search};
 use crate::parallel::map_in_parallel;
@@ -34,11 +42,17 @@ const WORK: usize = 100_000;
 const SAMPLES: usize = 160;
 /// How many times as long the search goes on before it calls a guard unsatisfiable.
 const PERSISTENCE: usize = 50;
+/// For how many choices of its constants a build checks a rule that is too large to unfold for them all.
+const CONSTANT_SAMPLES: usize = 24;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Refuted(Counterexample),
-    NeverApplies { is_certain: bool },
+    NeverApplies {
+        is_certain: bool,
+    },
+    /// No check can tell whether it is right, for this reason.
+    Undecided(String),
     NotRefuted,
 }
 
@@ -49,11 +63,15 @@ pub fn check(program: &Program) -> Vec<Diagnostic> {
     for obligation in obligation::obligations(description) {
         if let Some(flaw) = obligation.property.flaw(description) {
             diagnostics.push(report::flawed_obligation(sources, &obligation, &flaw));
-        } else if let Ok(claim) = obligation.property.claim(description)
-            && let Verdict::Refuted(example) = test(description, &claim, 1)
-        {
-            diagnostics.push(report::failed_obligation(sources, &obligation, &example));
+            continue;
         }
+        diagnostics.extend(match test_obligation(description, obligation.property, 1) {
+            Verdict::Refuted(example) => Some(report::failed_obligation(sources, &obligation, &example)),
+            Verdict::Undecided(reason) if !obligation.property.is_trusted(description) => {
+                Some(report::undecided_obligation(sources, &obligation, &reason))
+            }
+            _ => None,
+        });
     }
     diagnostics
 }
@@ -68,7 +86,64 @@ pub fn refute(description: &Description, rule: &Rule) -> Verdict {
     if rule.from_sem || rule.trusted.is_some() {
         return Verdict::NotRefuted;
     }
-    rule::claim(description, rule).map_or(Verdict::NotRefuted, |claim| test(description, &claim, 1))
+    test_rule(description, rule, 1)
+}
+
+/// Searches for a counterexample, `effort` times as long as a build does.
+pub fn test_rule(description: &Description, rule: &Rule, effort: usize) -> Verdict {
+    match judge(description, |model| rule::claim(description, rule, model, &[]), effort) {
+        Err(Unmodelled::TooLarge) => test_sampled_constants(description, rule, effort),
+        verdict => verdict.unwrap_or_else(undecided),
+    }
+}
+
+pub fn test_obligation(description: &Description, property: Property, effort: usize) -> Verdict {
+    judge(description, |model| property.claim(description, model), effort).unwrap_or_else(undecided)
+}
+
+fn undecided(reason: Unmodelled) -> Verdict {
+    Verdict::Undecided(reason.to_string())
+}
+
+/// Tests the strict claim. If that fails and an assumption could explain why, only the lenient one can refute it.
+fn judge(
+    description: &Description,
+    state: impl Fn(Model) -> Result<Claim, Unmodelled>,
+    effort: usize,
+) -> Result<Verdict, Unmodelled> {
+    let strict = state(Model::Strict)?;
+    let verdict = test(description, &strict, effort);
+    let (Verdict::Refuted(_), Some(assumption)) = (&verdict, strict.assumption) else { return Ok(verdict) };
+    let lenient = state(Model::Lenient)?;
+    let example = match test(description, &lenient, effort) {
+        Verdict::Refuted(example) if lenient.hooks.is_empty() => Some(example),
+        Verdict::Refuted(_) => hooks::refute(description, &lenient),
+        _ => None,
+    };
+    Ok(example.map_or_else(|| Verdict::Undecided(assumption.reason(description)), Verdict::Refuted))
+}
+
+fn test_sampled_constants(description: &Description, rule: &Rule, effort: usize) -> Verdict {
+    let mut verdict = undecided(Unmodelled::TooLarge);
+    let mut doubt = None;
+    for constants in constants::accepted(description, rule, CONSTANT_SAMPLES * effort, effort) {
+        let state = |model| rule::claim(description, rule, model, &constants);
+        match judge(description, state, 1) {
+            // The hook may turn these constants down, and be right about others.
+            Ok(Verdict::Refuted(example)) if example.despite_hooks => {
+                doubt = state(Model::Lenient)
+                    .ok()
+                    .and_then(|claim| claim.assumption)
+                    .map(|it| it.reason(description));
+            }
+            Ok(refuted @ Verdict::Refuted(_)) => return refuted,
+            Ok(Verdict::Undecided(reason)) => doubt = Some(reason),
+            Ok(Verdict::NeverApplies { .. }) => {}
+            Ok(Verdict::NotRefuted) => verdict = Verdict::NotRefuted,
+            Err(reason) => return undecided(reason),
+        }
+    }
+    doubt.map_or(verdict, Verdict::Undecided)
 }
 
 /// At most one diagnostic for each rule as it is written, however many instances it has.
@@ -85,31 +160,35 @@ fn check_rules(program: &Program, wanted: impl Fn(&Rule) -> bool) -> Vec<Diagnos
         if !flags.is_empty() && first.trusted.is_none() {
             return Some(report::added_flags(sources, first, flags));
         }
-        let (mut applies, mut all_certain) = (false, true);
+        let (mut applies, mut all_certain, mut warning) = (false, true, None);
         for &(rule, is_probe) in *group {
             match refute(description, rule) {
                 Verdict::Refuted(example) => {
                     return Some(report::wrong_rule(sources, rule, is_probe, &example));
                 }
                 Verdict::NeverApplies { is_certain } => all_certain &= is_certain,
-                Verdict::NotRefuted => applies = true,
+                Verdict::Undecided(reason) if !is_probe => {
+                    warning.get_or_insert_with(|| report::undecided_rule(sources, rule, &reason));
+                }
+                Verdict::Undecided(_) | Verdict::NotRefuted => applies = true,
             }
         }
-        (!applies && !first.from_prelude).then(|| report::unsatisfiable(sources, first, all_certain))
+        warning.or_else(|| {
+            (!applies && !first.from_prelude).then(|| report::unsatisfiable(sources, first, all_certain))
+        })
     });
     diagnostics.into_iter().flatten().collect()
 }
 
-/// Searches for a counterexample, `effort` times as long as a build does.
-pub fn test(description: &Description, claim: &Claim, effort: usize) -> Verdict {
+/// Searches for inputs that make one claim false, whatever it assumes.
+fn test(description: &Description, claim: &Claim, effort: usize) -> Verdict {
     let (work, samples) = (WORK * effort, SAMPLES * effort);
     let refuted = |finding| match finding {
         Finding::Found(values) => Counterexample::new(description, claim, &values).map(Verdict::Refuted),
         _ => None,
     };
     let mut search = None;
-    // What a hook returns isn't known here, so a sample that depends on one shows nothing.
-    if claim.wrong != FALSE && claim.hook.is_none() {
+    if claim.wrong != FALSE {
         let search = search.insert(Search::new(&claim.gates, claim.applies, claim.wrong));
         if let Some(verdict) = refuted(search.run(work, samples)) {
             return verdict;

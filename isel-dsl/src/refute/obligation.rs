@@ -10,9 +10,10 @@ use dag_core::rule::{Origin, Var, VarKind};
 use dag_core::ty::Ty;
 
 use super::circuit::{Circuit, Wire};
-use super::claim::Claim;
-use super::machine::Symbolic;
+use super::claim::{Claim, Model};
+use super::opaque::has_unknown_result;
 use super::refinement::Refinement;
+use super::trace::Symbolic;
 use crate::Code;
 
 /// A proof obligation: one thing that a description promises outside its rules.
@@ -136,11 +137,21 @@ pub fn obligations(description: &Description) -> Vec<Obligation<'_>> {
 }
 
 impl Property {
+    /// Whether the record that must have it says why its `sem` has to be taken on trust.
+    pub fn is_trusted(self, description: &Description) -> bool {
+        match self {
+            Property::Inverts(_, id) | Property::Replaces(_, id) | Property::Performs(id, ..) => {
+                description[id].trusted.is_some()
+            }
+            Property::Negates(..) | Property::Offsets(_) => false,
+        }
+    }
+
     /// What is wrong with the record, whatever its operands are.
     pub fn flaw(self, description: &Description) -> Option<String> {
         let overwrites = |states: u32| {
             let state = description.states.get(states.trailing_zeros() as usize)?;
-            Some(format!("this overwrites `{}`, which may be in use there", state.name))
+            Some(format!("overwrites `{}`, which may be in use there", state.name))
         };
         match self {
             Property::Replaces(tied, twin) => {
@@ -152,7 +163,7 @@ impl Property {
                 let narrowest =
                     narrowest.map(|(var, _)| var.ty).chain(registers(&inst.outs).map(|out| out.ty));
                 match narrowest.map(|ty| ty.bits()).min() {
-                    Some(moved) if moved < bits => Some(format!("this handles {moved} bits of the {bits}")),
+                    Some(moved) if moved < bits => Some(format!("handles {moved} bits of the {bits}")),
                     _ if matches!(service, Service::Adjust | Service::Realign) => None,
                     _ => overwrites(inst.writes_states),
                 }
@@ -161,9 +172,9 @@ impl Property {
         }
     }
 
-    pub fn claim(self, description: &Description) -> Result<Claim, Unmodelled> {
+    pub fn claim(self, description: &Description, model: Model) -> Result<Claim, Unmodelled> {
         let circuit = Circuit::default();
-        let mut refinement = Refinement::new(description, &circuit, true);
+        let mut refinement = Refinement::new(description, &circuit, model, true);
         let (left, right) = match self {
             Property::Negates(condition, inverse) => {
                 let ty = Ty::state(description[condition].state);
@@ -175,12 +186,17 @@ impl Property {
                 (truth(opposite), truth(refinement.evaluator.holds(inverse, &state)?))
             }
             Property::Inverts(first, second) | Property::Replaces(first, second) => {
+                if has_unknown_result(&description[first].sem) {
+                    return Err(Unmodelled::Undescribed(description[first].name.clone()));
+                }
                 let inputs = inputs(&mut refinement, &description[first].ins)?;
                 let left = register_results(&mut refinement, first, &inputs)?;
-                refinement.end_left_side();
-                if let (Property::Inverts(..), Some(exit)) = (self, &mut refinement.left.exit) {
+                if let (Property::Inverts(..), Some(exit)) =
+                    (self, &mut refinement.evaluator.machine.trace.exit)
+                {
                     exit.taken = !exit.taken;
                 }
+                refinement.end_left_side();
                 (left, register_results(&mut refinement, second, &inputs)?)
             }
             Property::Offsets(form) => {

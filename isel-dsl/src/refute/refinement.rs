@@ -1,47 +1,42 @@
 //! Runs two sides on the same unknown inputs, and states when the right one fails to refine the left.
 
-use dag_core::attrs::Ordering;
 use dag_core::description::Description;
-use dag_core::meaning::{Atomicity, Domain, Evaluator, Lane, Place, Unmodelled, Value};
-use dag_core::op::Op;
+use dag_core::meaning::{Domain, Evaluator, Lane, Unmodelled, Value};
 use dag_core::rule::{Var, VarKind};
-use dag_core::ty::Ty;
 
 use super::circuit::{Circuit, FALSE, GateId, Shape, Wire};
-use super::claim::{Claim, Fault, ShownValue};
-use super::machine::{Event, Exit, Symbolic, SymbolicMachine, Trace, contains};
+use super::claim::{Assumption, Claim, Fault, Model, ShownValue};
+use super::machine::SymbolicMachine;
+use super::memory::misaligned;
+use super::trace::{Action, Cell, Event, Symbolic, Trace};
 use super::witness::WitnessSearch;
 
 /// Builds the claim that the right side refines the left. Make the inputs, evaluate the left side, call
 /// `end_left_side`, evaluate the right side, and call `finish`.
 pub struct Refinement<'c> {
     pub evaluator: Evaluator<'c, &'c Circuit, SymbolicMachine<'c>>,
-    pub left: Trace<'c>,
     circuit: &'c Circuit,
     inputs: Vec<(String, Symbolic<'c>)>,
     /// The first gate made after the left side.
     left_end: GateId,
-    faults: Vec<(Fault, Wire<'c>)>,
+    pub(super) faults: Vec<(Fault, Wire<'c>)>,
     /// The lanes that are compared, left and right.
-    compared: Vec<[GateId; 2]>,
+    pub(super) compared: Vec<[GateId; 2]>,
+    pub(super) assumption: Option<Assumption>,
 }
 
 impl<'c> Refinement<'c> {
     /// `is_machine` says that the right side is made of instructions.
-    pub fn new(description: &'c Description, circuit: &'c Circuit, is_machine: bool) -> Self {
-        let read_only = &description.capabilities.read_only_spaces[..];
+    pub fn new(description: &'c Description, circuit: &'c Circuit, model: Model, is_machine: bool) -> Self {
+        let machine = SymbolicMachine::new(description, circuit, model, is_machine);
         Refinement {
-            evaluator: Evaluator::new(
-                description,
-                circuit,
-                SymbolicMachine::new(circuit, is_machine, read_only),
-            ),
-            left: Trace::new(circuit),
+            evaluator: Evaluator::new(description, circuit, machine),
             circuit,
             inputs: Vec::new(),
             left_end: FALSE,
             faults: Vec::new(),
             compared: Vec::new(),
+            assumption: None,
         }
     }
 
@@ -69,6 +64,16 @@ impl<'c> Refinement<'c> {
                 Value::from_fn(ty, |_| lane)
             }
         };
+        self.bind(var, value)
+    }
+
+    /// A variable that stands for a constant with these bits, which for a `const` are those of one lane.
+    pub fn constant(&mut self, var: &Var, bits: u128) -> Result<Symbolic<'c>, Unmodelled> {
+        let bits = if var.kind == VarKind::ConstBits { bits } else { var.ty.repeat(bits) };
+        self.bind(var, Value::constant(self.circuit, var.ty, bits))
+    }
+
+    fn bind(&mut self, var: &Var, value: Symbolic<'c>) -> Result<Symbolic<'c>, Unmodelled> {
         if let VarKind::Const(Some(imm)) = var.kind {
             let accepted = self.evaluator.accepts(imm, value.lanes[0].bits)?;
             self.assume(accepted);
@@ -79,16 +84,15 @@ impl<'c> Refinement<'c> {
 
     /// Keeps what the left side did, and assumes that its immediates were accepted.
     pub fn end_left_side(&mut self) {
-        self.left = self.take_trace();
+        let left = self.take_trace();
         self.left_end = self.circuit.end();
-        for immediate in std::mem::take(&mut self.left.immediates) {
-            self.assume(immediate.accepted);
-        }
+        left.immediates.iter().for_each(|immediate| self.assume(immediate.accepted));
+        self.evaluator.machine.left = Some(left);
     }
 
     pub fn finish(mut self, left: &[Symbolic<'c>], right: &[Symbolic<'c>]) -> Result<Claim, Unmodelled> {
-        let (before, after) =
-            (std::mem::replace(&mut self.left, Trace::new(self.circuit)), self.take_trace());
+        let before = self.evaluator.machine.left.take().filter(|left| left.skips.raw == FALSE);
+        let (before, after) = (before.ok_or(Unmodelled::Malformed)?, self.take_trace());
         for immediate in &after.immediates {
             let fault =
                 Fault::Misfit { user: immediate.user, imm: immediate.imm, value: immediate.value.raw };
@@ -96,10 +100,7 @@ impl<'c> Refinement<'c> {
         }
         let misfits = self.faults.len();
         self.faults.push((Fault::Undefined, after.undefined));
-        self.compare_accesses(&before, &after);
-        self.compare_ordering(&before, &after);
-        self.compare_control(before.exit, after.exit);
-        self.compare_memory(&before, &after)?;
+        self.compare_traces(&before, &after)?;
         if left.len() > right.len() {
             return Err(Unmodelled::Malformed);
         }
@@ -123,10 +124,14 @@ impl<'c> Refinement<'c> {
         if self.circuit.is_full() {
             return Err(Unmodelled::TooLarge);
         }
-        let machine = &self.evaluator.machine;
+        let machine = self.evaluator.machine;
         let big_endian = self.evaluator.description.big_endian;
-        let loaded = before.events.iter().filter(|event| matches!(event, Event::Read(_))).count();
-        let memory = machine.memory.iter().take(loaded);
+        let loaded = before.events.iter().filter(|event| matches!(event.action, Action::Read(_))).count();
+        let atomics = before.events.iter().filter_map(Event::atomic);
+        let found =
+            atomics.filter_map(|atomic| Some(Cell { place: atomic.place, value: atomic.found.clone()? }));
+        let memory = machine.memory.cells.into_iter().take(loaded).map(|(_, cell)| cell).chain(found);
+        let hook = machine.hooks.first().map(|call| Assumption::Hook(call.hook));
         Ok(Claim {
             applies: applies.raw,
             wrong: wrong.raw,
@@ -140,7 +145,8 @@ impl<'c> Refinement<'c> {
                 })
                 .collect(),
             faults: self.faults.into_iter().map(|(fault, when)| (fault, when.raw)).collect(),
-            hook: machine.hook,
+            assumption: machine.opaque_node.map(Assumption::Opaque).or(self.assumption).or(hook),
+            hooks: machine.hooks,
             gates: self.circuit.gates(),
         })
     }
@@ -162,7 +168,11 @@ impl<'c> Refinement<'c> {
     }
 
     /// Whether `given` is not among the values that `expected` allows.
-    fn differs(&mut self, expected: &Symbolic<'c>, given: &Symbolic<'c>) -> Result<Wire<'c>, Unmodelled> {
+    pub(super) fn differs(
+        &mut self,
+        expected: &Symbolic<'c>,
+        given: &Symbolic<'c>,
+    ) -> Result<Wire<'c>, Unmodelled> {
         let recut;
         let given = match expected.ty == given.ty {
             true => given,
@@ -179,120 +189,4 @@ impl<'c> Refinement<'c> {
         }
         Ok(differs)
     }
-
-    /// The right side may read what the left reads or writes, and write what it writes.
-    fn compare_accesses(&mut self, left: &Trace<'c>, right: &Trace<'c>) {
-        let never = self.circuit.truth(false);
-        for event in &right.events {
-            let Some(place) = event.place() else { continue };
-            let allowed = left.events.iter().filter(|theirs| theirs.writes() || !event.writes());
-            let allowed: Vec<_> = allowed.filter_map(Event::place).collect();
-            let within = |part| allowed.iter().fold(never, |within, &whole| within | contains(whole, part));
-            let mut outside = !within(place);
-            if allowed.len() > 1 && outside.raw != FALSE {
-                let byte = |offset: u32| Place {
-                    address: place.address + place.address.like(offset.into()),
-                    ty: Ty::I8,
-                    ..place
-                };
-                outside =
-                    (0..place.ty.bytes()).fold(never, |outside, offset| outside | !within(byte(offset)));
-            }
-            if !event.writes() && self.is_harmless_to_widen_to(place) {
-                outside = allowed.iter().fold(outside, |outside, &part| outside & !contains(place, part));
-            }
-            let (address, bytes) = (place.address.raw, place.ty.bytes());
-            self.faults.push((Fault::NewBytes { address, bytes, writes: event.writes() }, outside));
-            self.faults.push((
-                Fault::Misaligned { address, alignment: bytes.next_power_of_two() },
-                misaligned(place),
-            ));
-        }
-    }
-
-    /// An aligned word can't fault unless each of its bytes does, and where nothing writes there is no race.
-    fn is_harmless_to_widen_to(&self, place: Place<&Circuit>) -> bool {
-        self.evaluator.machine.read_only.contains(&place.access.space)
-            && !place.access.unaligned
-            && place.ty.bits() <= self.evaluator.description.pointer.bits()
-    }
-
-    fn compare_ordering(&mut self, left: &Trace<'c>, right: &Trace<'c>) {
-        for event in &left.events {
-            match (event, event.place()) {
-                (&Event::Fence(ordering), _) if !has_fence(&right.events, ordering) => {
-                    self.faults.push((Fault::NoFence(ordering), self.circuit.truth(true)));
-                }
-                (_, Some(place))
-                    if place.atomicity != Atomicity::Plain || place.access.ordering != Ordering::Relaxed =>
-                {
-                    let kept = (0..right.events.len())
-                        .filter_map(|index| self.stands_for(&right.events, index, event))
-                        .fold(self.circuit.truth(false), |kept, same_address| kept | same_address);
-                    self.faults.push((Fault::NotAtomic(place.access.ordering), !kept));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// If `events[index]` is as indivisible and as ordered as `wanted`, whether it has the same address.
-    fn stands_for(&self, events: &[Event<'c>], index: usize, wanted: &Event<'c>) -> Option<Wire<'c>> {
-        let (given, place) = (events[index].place()?, wanted.place()?);
-        // One aligned access by one instruction is indivisible.
-        let least = if self.evaluator.machine.is_machine { Atomicity::Atomic } else { Atomicity::Plain };
-        let (ordering, own) = (place.access.ordering, given.access.ordering);
-        let (before, after) = (&events[..index], &events[index + 1..]);
-        let (acquires, releases) =
-            (ordering.acquires() && !wanted.writes(), ordering.releases() && wanted.writes());
-        let ordered = own.includes(ordering)
-            || (!acquires || own.acquires() || has_fence(after, Ordering::Acquire))
-                && (!releases || own.releases() || has_fence(before, Ordering::Release))
-                && (ordering != Ordering::SeqCst
-                    || has_fence(if wanted.writes() { after } else { events }, ordering));
-        let same = events[index].writes() == wanted.writes() && given.ty.bytes() == place.ty.bytes();
-        (same && ordered && given.atomicity.max(least) >= place.atomicity)
-            .then(|| given.address.equals(place.address))
-    }
-
-    fn compare_control(&mut self, left: Option<Exit<'c>>, right: Option<Exit<'c>>) {
-        let Some(either) = left.or(right) else { return };
-        let stays = Exit { taken: self.circuit.truth(false), ..either };
-        let (left, right) = (left.unwrap_or(stays), right.unwrap_or(stays));
-        let is = |exit: Exit<'c>, op: Op| exit.kind.is(op.generic_index().unwrap_or(0) as u128);
-        let same_kind = left.kind.equals(right.kind) | is(left, Op::DebugTrap) & is(right, Op::Trap);
-        let differs =
-            !left.taken.equals(right.taken) | left.taken & !(same_kind & left.target.equals(right.target));
-        self.compared.extend([[left.taken.raw, right.taken.raw], [left.target.raw, right.target.raw]]);
-        let [left, right] = [left, right].map(|exit| [exit.taken.raw, exit.kind.raw, exit.target.raw]);
-        self.faults.push((Fault::Control { left, right }, differs));
-    }
-
-    fn compare_memory(&mut self, left: &Trace<'c>, right: &Trace<'c>) -> Result<(), Unmodelled> {
-        let big_endian = self.evaluator.description.big_endian;
-        for place in left.events.iter().filter(|event| event.writes()).filter_map(Event::place) {
-            let [expected, given] = [left, right]
-                .map(|side| self.evaluator.machine.contents(place, &side.events).in_memory_order(big_endian));
-            let differs = self.differs(&expected, &given)?;
-            let fault = Fault::Stored {
-                address: place.address.raw,
-                left: ShownValue::of(&expected),
-                right: ShownValue::of(&given),
-            };
-            self.faults.push((fault, differs));
-        }
-        Ok(())
-    }
-}
-
-fn has_fence(events: &[Event], ordering: Ordering) -> bool {
-    events.iter().any(|event| matches!(event, Event::Fence(given) if given.includes(ordering)))
-}
-
-fn misaligned(place: Place<&Circuit>) -> Wire<'_> {
-    let low_bits = place.ty.bytes().next_power_of_two().trailing_zeros();
-    if place.access.unaligned || low_bits == 0 {
-        return place.address.domain.truth(false);
-    }
-    !place.address.extract(0, low_bits).is(0)
 }

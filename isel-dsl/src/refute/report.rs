@@ -25,6 +25,10 @@ pub fn wrong_rule(sources: &Sources, rule: &Rule, is_probe: bool, example: &Coun
         diagnostic = diagnostic.also(spans.pattern, format!("this {left}"));
     }
     diagnostic = with_inputs(diagnostic, example);
+    if example.despite_hooks {
+        diagnostic =
+            diagnostic.note("it is wrong whatever its hooks answer, for all the constants that were tried");
+    }
     if is_probe {
         diagnostic =
             diagnostic.note("a `combine` over `int` must hold at every width; a list of types narrows it");
@@ -36,8 +40,24 @@ pub fn wrong_rule(sources: &Sources, rule: &Rule, is_probe: bool, example: &Coun
         Code::NewBytes => "use an access of the pattern's size, at its address",
         Code::Misaligned => "use an access that is `[unaligned]`, or match only aligned ones",
         Code::WeakerOrdering => "use an instruction whose `sem` has that ordering, add fences, or match a weaker ordering",
+        Code::EffectOrder => "make each effect of the pattern once, in its order; a loop has to be one instruction",
         _ => "correct the result, or add a guard that rules these inputs out",
     })
+}
+
+pub fn undecided_rule(sources: &Sources, rule: &Rule, reason: &str) -> Diagnostic {
+    Diagnostic::warning(Code::Undecided, format!("rule `{}` can't be checked", rule_name(rule)))
+        .at(sources.spans(&rule.origin).name, reason)
+        .help("if you know that it is right, say why: `[trusted(\"reason\")]`")
+}
+
+pub fn undecided_obligation(sources: &Sources, obligation: &Obligation, reason: &str) -> Diagnostic {
+    Diagnostic::warning(
+        Code::Undecided,
+        format!("`{}` can't be checked as {}", obligation.name, obligation.role),
+    )
+    .at(sources.span(obligation.origin), reason)
+    .help("if you know that an instruction is right, say why: `trusted = \"reason\";`")
 }
 
 pub fn unsatisfiable(sources: &Sources, rule: &Rule, is_certain: bool) -> Diagnostic {
@@ -67,8 +87,7 @@ pub fn added_flags(sources: &Sources, rule: &Rule, flags: Flags) -> Diagnostic {
 }
 
 pub fn failed_obligation(sources: &Sources, obligation: &Obligation, example: &Counterexample) -> Diagnostic {
-    let mut diagnostic =
-        with_inputs(flawed_obligation(sources, obligation, &format!("this {}", example.right)), example);
+    let mut diagnostic = with_inputs(flawed_obligation(sources, obligation, &example.right), example);
     if let Some(left) = &example.left {
         diagnostic = diagnostic.note(format!("a correct one {left}"));
     }
@@ -83,7 +102,7 @@ pub fn flawed_obligation(sources: &Sources, obligation: &Obligation, flaw: &str)
         _ => "name another record there, or correct this one's `sem`",
     };
     Diagnostic::error(obligation.code, format!("`{}` can't be {}", obligation.name, obligation.role))
-        .at(sources.span(obligation.origin), flaw)
+        .at(sources.span(obligation.origin), format!("this {flaw}"))
         .help(help)
 }
 

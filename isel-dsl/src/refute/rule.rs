@@ -2,20 +2,29 @@
 
 use dag_core::attrs::Flags;
 use dag_core::description::Description;
+use dag_core::expr::{Expr, Query};
 use dag_core::meaning::{Scope, Unmodelled};
 use dag_core::rule::{Phase, Rule, Term};
 
 use super::circuit::Circuit;
-use super::claim::Claim;
+use super::claim::{Claim, Model};
 use super::refinement::Refinement;
 
 /// The fast-math flags that permit later rewrites, and that don't change what the operation itself computes.
 const FAST_MATH_FLAGS: Flags = Flags::REASSOC.union(Flags::ARCP).union(Flags::AFN).union(Flags::CONTRACT);
 
-pub fn claim(description: &Description, rule: &Rule) -> Result<Claim, Unmodelled> {
+/// `constants` has the bits of those variables, if any, for which the claim is about one value.
+pub fn claim(
+    description: &Description,
+    rule: &Rule,
+    model: Model,
+    constants: &[Option<u128>],
+) -> Result<Claim, Unmodelled> {
     let circuit = Circuit::default();
-    let mut refinement =
-        Refinement::new(description, &circuit, matches!(rule.phase, Phase::Select | Phase::Match(_)));
+    let is_machine = matches!(rule.phase, Phase::Select | Phase::Match(_));
+    let mut refinement = Refinement::new(description, &circuit, model, is_machine);
+    // To an instruction, poison is like any other bits, except that it need not have the bits that are known of it.
+    refinement.evaluator.machine.has_poison |= asks_for_known_bits(rule);
     let mut scope = Scope::new(&rule.vars, &[]);
     let (mut leaves, mut named) = (Vec::new(), Vec::new());
     rule.pattern.walk(&mut |term| match term {
@@ -25,7 +34,10 @@ pub fn claim(description: &Description, rule: &Rule) -> Result<Claim, Unmodelled
     });
     for var in leaves {
         if scope.values[var.index()].is_none() && !named.contains(&var) {
-            scope.values[var.index()] = Some(refinement.input(&rule.vars[var.index()])?);
+            scope.values[var.index()] = Some(match constants.get(var.index()) {
+                Some(&Some(bits)) => refinement.constant(&rule.vars[var.index()], bits)?,
+                _ => refinement.input(&rule.vars[var.index()])?,
+            });
         }
     }
     let left = refinement.evaluator.results(&rule.pattern, &mut scope)?;
@@ -36,6 +48,20 @@ pub fn claim(description: &Description, rule: &Rule) -> Result<Claim, Unmodelled
     }
     let right = refinement.evaluator.body(&rule.result, &mut scope)?;
     refinement.finish(&left, &right)
+}
+
+fn asks_for_known_bits(rule: &Rule) -> bool {
+    let mut asks = false;
+    let mut note = |part: &Expr| {
+        asks |= matches!(part, Expr::Query(Query::KnownZero | Query::KnownOne | Query::SignBits, ..));
+    };
+    rule.guard.iter().for_each(|guard| guard.walk(&mut note));
+    rule.result.walk(&mut |term| {
+        if let Term::Const(_, expr) | Term::ConstBits(_, expr) = term {
+            expr.walk(&mut note);
+        }
+    });
+    asks
 }
 
 /// The fast-math flags that the result states although no node of the pattern has them.

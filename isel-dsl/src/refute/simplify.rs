@@ -94,6 +94,10 @@ fn with_constant<'c>(primitive: Primitive, a: Wire<'c>, b: Wire<'c>, constant: u
         (And | Mul, 0) => Some(b),
         (Ult, 0) => Some(a.domain.truth(false)),
         (And, _) if ones => Some(a),
+        (And, _) => {
+            let [inner, flipped] = parts(a, Xor)?;
+            (flipped.known()? & constant == 0).then(|| inner & b)
+        }
         (Or, _) if ones => Some(b),
         (Xor, _) if ones => Some(!a),
         (Shl | Srl, _) if constant >= a.width.into() => Some(a.like(0)),

@@ -1,8 +1,10 @@
 //! Where the left side may choose (a NaN, the new bits of `anyext`, `unknown`), the right side is right if some
 //! choice matches it. Trying a few likely choices avoids a quantifier, and never accepts a wrong rule.
 
-use super::circuit::{Circuit, FALSE, Gate, GateId, Wire, cone};
-use super::machine::Symbolic;
+use dag_core::meaning::{Primitive, WHICH_NAN};
+
+use super::circuit::{Circuit, FALSE, Gate, GateId, GateKind, Wire, cone};
+use super::trace::Symbolic;
 
 pub struct WitnessSearch<'t, 'c> {
     pub circuit: &'c Circuit,
@@ -42,7 +44,7 @@ impl<'c> WitnessSearch<'_, 'c> {
         let mut all = fails;
         let mut attempt = |witness: &dyn Fn(usize, &OpenChoice<'c>) -> Option<Wire<'c>>| {
             let chosen = open.iter().enumerate().filter_map(|(index, open)| {
-                Some((open.choice.raw, witness(index, open)?.resize(open.choice.width).raw))
+                Some((open.choice.raw, fitted(witness(index, open)?, open.choice).raw))
             });
             let chosen: Vec<_> = chosen.collect();
             if all.raw != FALSE && !chosen.is_empty() {
@@ -93,5 +95,14 @@ impl<'c> WitnessSearch<'_, 'c> {
             }
         })
         .collect()
+    }
+}
+
+/// A value at the width of a choice. A NaN keeps its payload, as it would through a conversion.
+fn fitted<'c>(value: Wire<'c>, choice: Wire<'c>) -> Wire<'c> {
+    let is_nan = choice.domain.gate(choice.raw).kind == GateKind::Apply(Primitive::Choice(WHICH_NAN));
+    match value.width {
+        16 | 32 | 64 | 80 | 128 if is_nan => value.nan_of_width(choice.width),
+        _ => value.resize(choice.width),
     }
 }

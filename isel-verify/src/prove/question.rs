@@ -16,8 +16,7 @@ pub struct Question<'a> {
     pub gates: &'a [Gate],
     pub goal: GateId,
     pub inputs: Inputs<'a>,
-    /// Treats products and quotients as uninterpreted functions. An answer of "no" still holds, but "yes" proves
-    /// nothing.
+    /// Treats products, quotients and arithmetic on floats as uninterpreted functions. An answer of "no" still holds.
     pub is_abstract: bool,
 }
 
@@ -42,6 +41,8 @@ pub struct Script {
     pub checks: usize,
     /// The gates whose values follow a verdict of `sat`, in order.
     pub unknowns: Vec<GateId>,
+    /// It says all that the circuit does, so those values must set the goal.
+    pub is_exact: bool,
 }
 
 impl<'a> Question<'a> {
@@ -63,6 +64,7 @@ impl<'a> Question<'a> {
             (false, Inputs::Any) if functions.is_empty() => ("", "qfbv"),
             _ => ("", PLAIN_TACTIC),
         };
+        let is_exact = functions.is_empty();
         let mut text = preamble.to_owned() + &String::from_iter(functions);
         text.extend(unknowns.iter().map(|&id| format!("(declare-const {})\n", typed(id))));
 
@@ -94,7 +96,7 @@ impl<'a> Question<'a> {
             1 => text.extend(checks),
             _ => text.extend(checks.map(|check| format!("(push)\n{check}(pop)\n"))),
         }
-        Script { text, checks: assertions.len(), unknowns }
+        Script { text, checks: assertions.len(), unknowns, is_exact }
     }
 }
 

@@ -50,7 +50,7 @@ impl Formula {
     }
 
     fn unknown_function(&mut self, name: impl Debug, width: u32, operands: &[&str]) -> String {
-        let (name, sort) = (format!("{name:?}{width}"), format!("(_ BitVec {width})"));
+        let (name, sort) = (format!("|{name:?} {width}|"), format!("(_ BitVec {width})"));
         self.functions.insert(format!("(declare-fun {name} ({}) {sort})\n", sort.repeat(operands.len())));
         format!("({name} {})", operands.join(" "))
     }
@@ -117,9 +117,38 @@ impl Formula {
             SignExtend => format!("((_ sign_extend {}) {a})", width - from),
             Concat => format!("(concat {} {a})", operands[1]),
             If => format!("(ite (= {a} #b1) {} {})", operands[1], operands[2]),
+            Float(float) if self.is_abstract && is_arithmetic(float) => {
+                self.abstract_float(float, width, operands)
+            }
             Float(float) => self.apply_float(float, width, from, operands),
             Choice(_) => unreachable!("a choice is an unknown"),
         }
+    }
+
+    /// All that is kept of the operation is that a NaN gives a NaN, and the sign of a product or a quotient.
+    fn abstract_float(&mut self, primitive: FloatPrimitive, width: u32, operands: &[&str]) -> String {
+        let constant = |value| number(value, width);
+        let (sign, nan) = (1 << (width - 1), constant(Format(width).quiet_nan()));
+        let magnitude = |term: &str| format!("(bvand {term} {})", constant(sign - 1));
+        let is_nan =
+            |term: &str| format!("(bvugt {} {})", magnitude(term), constant(Format(width).infinity()));
+        let result = match (primitive, operands) {
+            (FloatPrimitive::Mul | FloatPrimitive::Div, &[a, b]) => {
+                let [x, y] = [a, b].map(magnitude);
+                // A product commutes, so its function takes the lesser magnitude first.
+                let [first, second] = match primitive {
+                    FloatPrimitive::Mul => {
+                        [[&x, &y], [&y, &x]].map(|[p, q]| format!("(ite (bvult {x} {y}) {p} {q})"))
+                    }
+                    _ => [x, y],
+                };
+                let function = self.unknown_function(Primitive::Float(primitive), width, &[&first, &second]);
+                format!("(bvor {} (bvand (bvxor {a} {b}) {}))", magnitude(&function), constant(sign))
+            }
+            _ => self.unknown_function(Primitive::Float(primitive), width, operands),
+        };
+        let any_is_nan: String = operands.iter().map(|operand| is_nan(operand)).collect();
+        format!("(let ((r {result})) (ite (or {} {any_is_nan}) {nan} r))", is_nan("r"))
     }
 
     fn apply_float(&mut self, primitive: FloatPrimitive, width: u32, from: u32, operands: &[&str]) -> String {
@@ -153,6 +182,12 @@ impl Formula {
         };
         bits_of_float(&float, width)
     }
+}
+
+/// Whether it takes floats to a float of the same type, and is costly to turn into bits.
+pub fn is_arithmetic(primitive: FloatPrimitive) -> bool {
+    use FloatPrimitive::*;
+    matches!(primitive, Add | Sub | Mul | Div | MulAdd | Sqrt)
 }
 
 pub fn number(value: u128, width: u32) -> String {

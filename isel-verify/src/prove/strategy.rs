@@ -1,11 +1,15 @@
 //! The ways of putting one claim to the solver, cheapest first.
 
+use std::ops::RangeInclusive;
+
 use dag_core::meaning::Primitive;
 use dag_core::ty::low_mask;
 use isel_dsl::refute::circuit::{GateId, GateKind, Shape, cone};
 use isel_dsl::refute::claim::Claim;
 
+use super::integers::{Arithmetic, Case, Theory};
 use super::question::{InputValues, Inputs, Question};
+use super::smt::is_arithmetic;
 use super::solver::{Answer, Solver, SolverError};
 
 /// A quick attempt gets this fraction of the limit.
@@ -19,10 +23,17 @@ const LEAST_SPLIT_WIDTH: u32 = 8;
 /// Whether any inputs make the claim false.
 pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverError> {
     let (whole, quick) = (Question::new(&claim.gates, claim.wrong), solver.steps() / QUICK);
-    if multiplies_or_divides(claim)
-        && let Answer::Impossible = solver.ask(Question { is_abstract: true, ..whole }, quick)?
+    let multiplies = uses(claim, multiplies_or_divides);
+    if (multiplies
+        || uses(claim, |primitive| matches!(primitive, Primitive::Float(float) if is_arithmetic(float))))
+        && let answer @ (Answer::Impossible | Answer::Model(_)) =
+            solver.ask(Question { is_abstract: true, ..whole }, quick)?
     {
-        return Ok(Answer::Impossible);
+        return Ok(answer);
+    }
+    if multiplies && let answer @ (Answer::Impossible | Answer::Model(_)) = in_integers(solver, claim, quick)?
+    {
+        return Ok(answer);
     }
     if guarded_inputs(claim).is_empty() {
         return solver.ask(whole, solver.steps());
@@ -40,15 +51,53 @@ pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverEr
     }
 }
 
-fn multiplies_or_divides(claim: &Claim) -> bool {
-    use Primitive::*;
-    claim.gates.iter().zip(cone(&claim.gates, &[claim.wrong])).any(|(gate, matters)| {
-        matters
-            && matches!(
-                gate.kind,
-                GateKind::Apply(Mul | MulHighUnsigned | MulHighSigned | UDiv | URem | SDiv | SRem)
-            )
+/// One short attempt, for a claim that needs no proof.
+pub(super) fn glance(solver: &Solver, claim: &Claim) -> Result<Answer, SolverError> {
+    solver.ask(Question::new(&claim.gates, claim.wrong), solver.steps() / QUICK)
+}
+
+fn uses(claim: &Claim, wanted: impl Fn(Primitive) -> bool) -> bool {
+    let mut gates = claim.gates.iter().zip(cone(&claim.gates, &[claim.wrong]));
+    gates.any(|(gate, matters)| {
+        matters && matches!(gate.kind, GateKind::Apply(primitive) if wanted(primitive))
     })
+}
+
+fn multiplies_or_divides(primitive: Primitive) -> bool {
+    use Primitive::*;
+    matches!(primitive, Mul | MulHighUnsigned | MulHighSigned | UDiv | URem | SDiv | SRem)
+}
+
+/// Asks in arithmetic. Where the rule takes the logarithm of its one constant, each magnitude of that is a case.
+fn in_integers(solver: &Solver, claim: &Claim, steps: u64) -> Result<Answer, SolverError> {
+    let cases = match guarded_inputs(claim)[..] {
+        [(input, width)] if uses(claim, |primitive| primitive == Primitive::LeadingZeros) => {
+            magnitudes(width).map(|values| Some((input, values))).collect()
+        }
+        _ => vec![None::<Case>],
+    };
+    'cases: for case in cases {
+        let arithmetic = Arithmetic::new(&claim.gates, claim.wrong, case.as_ref());
+        if arithmetic.is_impossible() {
+            continue;
+        }
+        for theory in [Theory::Linear, Theory::Real] {
+            let script = arithmetic.script(theory);
+            match solver.solve(&script, &claim.gates, claim.wrong, steps)? {
+                Answer::Impossible => continue 'cases,
+                model @ Answer::Model(_) => return Ok(model),
+                Answer::Spurious | Answer::GaveUp => {}
+            }
+        }
+        return Ok(Answer::GaveUp);
+    }
+    Ok(Answer::Impossible)
+}
+
+/// Every value of `width` bits: 0, each power of two, and what lies between one power and the next.
+fn magnitudes(width: u32) -> impl Iterator<Item = RangeInclusive<u128>> {
+    let from_powers = (0..width).flat_map(|bit| [1 << bit..=1 << bit, (1 << bit) + 1..=low_mask(bit + 1)]);
+    from_powers.chain([0..=0]).filter(|values| !values.is_empty())
 }
 
 /// The integers that the guard looks at, with their widths.
@@ -104,8 +153,8 @@ mod tests {
         let circuit = &Circuit::default();
         let [applies, fails] = state(circuit.input(16, Shape::Integer), circuit.input(16, Shape::Integer));
         let (applies, wrong) = (applies.raw, (applies & fails).raw);
-        let (inputs, memory, faults) = Default::default();
-        Claim { gates: circuit.gates(), applies, wrong, inputs, memory, faults, hook: None }
+        let (inputs, memory, faults, hooks) = Default::default();
+        Claim { gates: circuit.gates(), applies, wrong, inputs, memory, faults, hooks, assumption: None }
     }
 
     #[test]
