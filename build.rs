@@ -30,7 +30,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         if is_feature(&name) {
             write!(list, "#[cfg(feature = {name:?})] ")?;
         }
-        writeln!(list, "({name:?}, || isel_macros::include_target!({:?})),", format!("targets/{name}.isel"))?;
+        writeln!(list, "({name:?}, || crate::include_target!({:?})),", format!("targets/{name}.isel"))?;
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo sets OUT_DIR")?);
     Ok(fs::write(out.join("targets.rs"), format!("[\n{list}]"))?)

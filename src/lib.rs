@@ -13,18 +13,15 @@
 
 #![warn(missing_docs)]
 
-// Lets the macros' `isel::` paths work in this crate too.
-extern crate self as isel;
-
 mod compile;
 pub mod dag;
 mod diagnostics;
+mod macros;
 mod options;
 mod target;
 
 pub use compile::{Compiled, compile, compile_with_warnings};
 pub use diagnostics::Diagnostics;
-pub use isel_macros::{include_target, target};
 pub use options::{CodeModel, FloatAbi, FramePointer, Level, Options, RelocationModel};
 pub use target::Target;
 
@@ -32,6 +29,7 @@ pub use target::Target;
 #[doc(hidden)]
 pub mod __private {
     pub use dag_core::expr::HookFn;
+    pub use isel_macros::{include_target, target_in_place};
 
     pub use crate::compile::{check_options, codegen_options, compile_observed, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};

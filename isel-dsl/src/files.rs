@@ -28,6 +28,8 @@ static PRELUDE: LazyLock<(Vec<Item>, Vec<Diagnostic>)> = LazyLock::new(|| {
 pub struct Input {
     /// What messages call it.
     name: PathBuf,
+    /// The folder that messages leave out of the names of files.
+    root: PathBuf,
     /// Where the files that it includes are found, and what messages call that place.
     folder: PathBuf,
     folder_name: PathBuf,
@@ -49,7 +51,8 @@ impl Input {
     /// Messages leave `root` out.
     pub fn file_in(root: impl AsRef<Path>, path: impl AsRef<Path>) -> Input {
         let (name, whole) = (path.as_ref().to_owned(), root.as_ref().join(path));
-        Input { folder: parent(&whole), folder_name: parent(&name), name, content: InputContent::File(whole) }
+        let (root, folder, folder_name) = (root.as_ref().to_owned(), parent(&whole), parent(&name));
+        Input { name, root, folder, folder_name, content: InputContent::File(whole) }
     }
 
     /// It includes files from the current folder.
@@ -60,7 +63,22 @@ impl Input {
     /// Text that starts at `first_line` of what messages call `name`, and includes files from `folder`.
     pub fn text(name: &str, first_line: u32, text: impl Into<String>, folder: impl Into<PathBuf>) -> Input {
         let content = InputContent::Text { text: text.into(), first_line };
-        Input { name: name.into(), folder: folder.into(), folder_name: PathBuf::new(), content }
+        let folder = folder.into();
+        Input { name: name.into(), root: folder.clone(), folder, folder_name: PathBuf::new(), content }
+    }
+
+    fn open(&self, path: &Path, name: &str) -> io::Result<SourceFile> {
+        let mut file = SourceFile::new(name, read_text(fs::File::open(path).map_err(plain)?)?);
+        file.path = fs::canonicalize(path).ok();
+        file.is_linked = path.ancestors().take_while(|&step| step != self.root).any(Path::is_symlink);
+        Ok(file)
+    }
+
+    /// The error for a file that can't be read. It gives the whole path where `name` leaves some of that out.
+    fn unreadable(&self, path: &Path, name: &str, error: io::Error) -> Diagnostic {
+        let error = Diagnostic::error(Code::Include, format!("can't read `{name}`: {error}"));
+        let whole = display(path);
+        if whole == name { error } else { error.note(format!("it was looked for at `{whole}`")) }
     }
 }
 
@@ -114,15 +132,14 @@ impl FileReader<'_> {
                 file.first_line = *first_line;
                 Ok(file)
             }
-            InputContent::File(path) => open(path, &name),
+            InputContent::File(path) => self.input.open(path, &name),
             InputContent::StandardInput => read_text(io::stdin()).map(|text| SourceFile::new(&name, text)),
         };
         let mut file = match file {
             Ok(file) => file,
             Err(error) => {
-                return self
-                    .errors
-                    .push(Diagnostic::error(Code::Include, format!("can't read `{name}`: {error}")));
+                let path = self.input.root.join(&self.input.name);
+                return self.errors.push(self.input.unreadable(&path, &name, error));
             }
         };
         file.relative_name = display(Path::new(self.input.name.file_name().unwrap_or_default()));
@@ -169,7 +186,8 @@ impl FileReader<'_> {
             let siblings = siblings.into_iter().flatten().flatten().take(limits::FILES);
             let siblings: Vec<String> =
                 siblings.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-            Diagnostic::error(Code::Include, format!("can't read `{name}`: {error}"))
+            self.input
+                .unreadable(&path, &name, error)
                 .at(written.span, "the path is relative to this file")
                 .did_you_mean(
                     written.text.rsplit('/').next().unwrap_or(""),
@@ -189,17 +207,11 @@ impl FileReader<'_> {
                 format!("a target has at most {} files, nested {} deep", limits::FILES, limits::NESTING);
             return Err(Diagnostic::error(Code::Limit, message).at(written.span, ""));
         }
-        let mut file = open(&path, &name).map_err(unreadable)?;
+        let mut file = self.input.open(&path, &name).map_err(unreadable)?;
         file.relative_name = display(&relative);
         self.add(file, &parent(&relative));
         Ok(())
     }
-}
-
-fn open(path: &Path, name: &str) -> io::Result<SourceFile> {
-    let mut file = SourceFile::new(name, read_text(fs::File::open(path).map_err(plain)?)?);
-    file.path = fs::canonicalize(path).ok();
-    Ok(file)
 }
 
 fn read_text(source: impl Read) -> io::Result<String> {

@@ -43,6 +43,8 @@ pub struct SourceFile {
     pub relative_name: String,
     /// Absent for text that isn't a file of its own, such as the prelude.
     pub path: Option<PathBuf>,
+    /// The path by which it was found leads through a symbolic link.
+    pub is_linked: bool,
     pub text: String,
     /// The number of the text's first line.
     pub first_line: u32,
@@ -56,6 +58,7 @@ impl SourceFile {
             relative_name: name.clone(),
             name,
             path: None,
+            is_linked: false,
             text: text.into(),
             first_line: 1,
             line_starts: OnceLock::new(),

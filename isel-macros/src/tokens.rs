@@ -1,9 +1,11 @@
 //! The Rust expression that a macro expands to.
 
+use std::path::PathBuf;
+
 use dag_core::Target;
 use dag_core::expr::Hook;
 use isel_dsl::{Diagnostic, Loaded, Sources};
-use proc_macro2::{Ident, Literal, Span, TokenStream};
+use proc_macro2::{Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 /// `name = function`, as the macro was given it.
@@ -12,36 +14,47 @@ pub struct Binding {
     pub function: TokenStream,
 }
 
-/// An `isel::Target` with its warnings, or the errors. rustc reports both at `span`.
-pub fn expression(loaded: &Loaded, bindings: &[Binding], span: Span) -> TokenStream {
-    // Cargo rebuilds the crate when a file that it includes changes.
-    let paths = loaded.sources.files().iter().filter_map(|file| file.path.as_ref()?.to_str());
-    let value = match &loaded.target {
-        Some(target) => {
-            let mut value = warnings(&loaded.diagnostics, &loaded.sources, span);
-            value.extend(construction(target, bindings));
-            value
-        }
-        None => errors(&loaded.diagnostics, &loaded.sources, span),
-    };
-    quote!({
-        #(const _: &[u8] = ::core::include_bytes!(#paths);)*
-        #value
-    })
+/// One use of a macro.
+pub struct Call {
+    /// The path of the `isel` crate.
+    pub isel: TokenTree,
+    pub bindings: Vec<Binding>,
+    /// Where rustc reports errors and warnings.
+    pub span: Span,
 }
 
-fn construction(target: &Target, bindings: &[Binding]) -> TokenStream {
-    let hooks = &target.description.hooks;
-    let declares = |binding: &&Binding| hooks.iter().any(|hook| binding.name == hook.name);
-    if let Some(Binding { name, .. }) = bindings.iter().find(|binding| !declares(binding)) {
-        let message = format!("`{}` declares no hook named `{name}`", target.description.name);
-        return quote_spanned!(name.span()=> ::core::compile_error!(#message));
+impl Call {
+    /// An `isel::Target` with its warnings, or the errors.
+    pub fn expression(&self, loaded: &Loaded, dependencies: &[PathBuf]) -> TokenStream {
+        // Cargo rebuilds the crate when a file that it includes changes.
+        let paths = dependencies.iter().filter_map(|path| path.to_str());
+        let value = match &loaded.target {
+            Some(target) => {
+                let mut value = warnings(&loaded.diagnostics, &loaded.sources, self.span);
+                value.extend(self.construction(target));
+                value
+            }
+            None => errors(&loaded.diagnostics, &loaded.sources, self.span),
+        };
+        quote!({
+            #(const _: &[u8] = ::core::include_bytes!(#paths);)*
+            #value
+        })
     }
-    let bytes = Literal::byte_string(&target.to_bytes());
-    let adapters = hooks
-        .iter()
-        .filter_map(|hook| Some(adapter(hook, bindings.iter().find(|binding| binding.name == hook.name)?)));
-    quote!(::isel::__private::target(#bytes, &[#(#adapters),*]))
+
+    fn construction(&self, target: &Target) -> TokenStream {
+        let (Call { isel, bindings, .. }, hooks) = (self, &target.description.hooks);
+        let declares = |binding: &&Binding| hooks.iter().any(|hook| binding.name == hook.name);
+        if let Some(Binding { name, .. }) = bindings.iter().find(|binding| !declares(binding)) {
+            let message = format!("`{}` declares no hook named `{name}`", target.description.name);
+            return quote_spanned!(name.span()=> ::core::compile_error!(#message));
+        }
+        let bytes = Literal::byte_string(&target.to_bytes());
+        let adapters = hooks.iter().filter_map(|hook| {
+            Some(adapter(hook, bindings.iter().find(|binding| binding.name == hook.name)?))
+        });
+        quote!(#isel::__private::target(#bytes, &[#(#adapters),*]))
+    }
 }
 
 /// Calls the function through a pointer of the declared type, so that any other signature fails the build.

@@ -107,29 +107,41 @@ fn install_and_compile(source: &Source, folder: &Path, target: &Path) -> Result<
     Ok(())
 }
 
-/// The RISC-V example, as a crate that knows nothing of the checkout. It must follow edits to an included file.
+/// The RISC-V example, as a crate that knows nothing of the checkout and has its own name for `isel`. It must follow
+/// edits to an included file, and a link to that file which is repointed.
 fn build_outside_crate(source: &Source, folder: &Path, target: &Path) -> Result<()> {
     fs::create_dir_all(folder.join("src"))?;
     let example = |name: &str| fs::read_to_string(root().join("examples/riscv").join(name));
     let manifest =
         example("Cargo.toml")?.replace("path = \"../..\", default-features = false", &source.dependency);
-    fs::write(folder.join("Cargo.toml"), manifest)?;
+    fs::write(folder.join("Cargo.toml"), manifest.replace("isel = {", "backend = { package = \"isel\","))?;
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    fs::write(folder.join("src/main.rs"), example("src/main.rs")?)?;
+    fs::write(folder.join("src/main.rs"), example("src/main.rs")?.replace("isel::", "backend::"))?;
     fs::write(folder.join("riscv64.isel"), example("riscv64.isel")? + "include \"extra.isel\";")?;
     fs::write(folder.join("in.ll"), IR)?;
 
-    let build_with = |extra: &str| -> Result<Job> {
-        fs::write(folder.join("extra.isel"), extra)?;
-        Ok(cargo("build", source, target).folder(folder))
-    };
-    for (extra, uses_max) in [("", false), (NEW_INSTRUCTION, true)] {
-        build_with(extra)?.run()?;
+    let (extra, build) = (folder.join("extra.isel"), cargo("build", source, target).folder(folder));
+    let expect = |uses_max: bool| -> Result<()> {
+        build.run()?;
         let compile = Job::new("sh").args(["-c", "\"$0\" < in.ll"]).arg(target.join("debug/riscv-backend"));
         let assembly = compile.folder(folder).run()?.text();
         ensure!(assembly.contains("ret") && assembly.contains("max a0") == uses_max, "it wrote:\n{assembly}");
+        Ok(())
+    };
+    // These are older than every build, so only the link shows a change.
+    let linked = [("without.isel", ""), ("with.isel", NEW_INSTRUCTION)];
+    linked.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+    for (name, text) in linked {
+        Job::new("ln").args(["-sf", name]).arg(&extra).folder(folder).run()?;
+        expect(!text.is_empty())?;
     }
-    let refused = build_with(&format!("{NEW_INSTRUCTION}{WRONG_RULE}"))?.finish()?;
+    fs::remove_file(&extra)?;
+    for text in ["", NEW_INSTRUCTION] {
+        fs::write(&extra, text)?;
+        expect(!text.is_empty())?;
+    }
+    fs::write(&extra, format!("{NEW_INSTRUCTION}{WRONG_RULE}"))?;
+    let refused = build.finish()?;
     let is_located = refused.stderr.contains("E0301") && refused.stderr.contains("extra.isel:3:");
     ensure!(refused.status != 0 && is_located, "a wrong rule gave:\n{}", refused.stderr);
     Ok(())
