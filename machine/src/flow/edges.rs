@@ -43,8 +43,8 @@ impl EdgeSplitter {
                     }
                 }
             }
-            if machine.info(&function.insts[tail.end - 1]).is_some_and(|i| i.control == Control::IndirectJump)
-            {
+            let is_indirect = |inst| machine.info(inst).is_some_and(|it| it.control == Control::IndirectJump);
+            if function.insts[tail].iter().any(is_indirect) {
                 self.redirect_indirect(function, flow, block);
             }
         }

@@ -112,9 +112,14 @@ impl Sequence {
     ) -> Result<(), String> {
         let machine = plan.machine;
         let control = |inst: &Inst| machine.info(inst).map_or(Control::Continues, |info| info.control);
-        let Some((&last, body)) = function.insts_of(block).split_last() else { return Ok(()) };
+        let (insts, first) = (function.insts_of(block), function[block].insts.start as usize);
+        // A rule may put more after a return, such as a trap that stops speculation.
+        let is_exit = |inst: &Inst| matches!(control(inst), Control::Return | Control::TailCall);
+        let exit = if function[block].edges.is_empty() { insts.iter().position(is_exit) } else { None };
+        let (insts, after_exit) = insts.split_at(exit.map_or(insts.len(), |at| at + 1));
+        let after_exit = first + insts.len()..first + insts.len() + after_exit.len();
+        let Some((&last, body)) = insts.split_last() else { return Ok(()) };
         let branch = body.last().copied().filter(|inst| control(inst) == Control::Branch);
-        let first = function[block].insts.start as usize;
         for at in first..first + body.len() - usize::from(branch.is_some()) {
             let inst = function.insts[at];
             self.push(machine, function, inst);
@@ -141,19 +146,21 @@ impl Sequence {
             }
             self.push(machine, function, branch);
         }
-        match (jump, control(&last)) {
-            (Some(target), _) => return self.go_to(plan, function, target, next),
-            (_, Control::Return | Control::TailCall) if plan.frame.epilogue_length() > 0 => {
-                self.lines.push(Line::Cfi(Cfi::Remember));
-                let eh_return = machine.description.frame.eh_return.map(Opcode::Target) == Some(last.opcode);
-                plan.frame.epilogue(
-                    &mut Code { machine, operands: &mut function.operands, out: &mut self.lines },
-                    eh_return,
-                )?;
-                self.lines.extend([Line::Inst(last), Line::Cfi(Cfi::Restore)]);
-            }
-            _ => self.push(machine, function, last),
+        if let Some(target) = jump {
+            return self.go_to(plan, function, target, next);
         }
+        let has_epilogue = exit.is_some() && plan.frame.epilogue_length() > 0;
+        if has_epilogue {
+            self.lines.push(Line::Cfi(Cfi::Remember));
+            let eh_return = machine.description.frame.eh_return.map(Opcode::Target) == Some(last.opcode);
+            plan.frame.epilogue(
+                &mut Code { machine, operands: &mut function.operands, out: &mut self.lines },
+                eh_return,
+            )?;
+        }
+        self.push(machine, function, last);
+        after_exit.for_each(|at| self.push(machine, function, function.insts[at]));
+        self.lines.extend(has_epilogue.then_some(Line::Cfi(Cfi::Restore)));
         Ok(())
     }
 
