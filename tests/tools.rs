@@ -121,7 +121,35 @@ fn the_reference_has_exactly_the_fields_of_each_built_in_class() {
         let first_column = rows.filter_map(|row| row.strip_prefix("| ")?.split(" | ").next());
         let quoted = first_column.flat_map(|cell| cell.split('`').skip(1).step_by(2));
         let documented: BTreeSet<&str> = quoted.filter_map(|field| field.split('(').next()).collect();
-        assert_eq!(documented, fields.split_whitespace().collect(), "{name}");
+        let fields = fields.split_whitespace().map(|field| field.trim_end_matches('!'));
+        assert_eq!(documented, fields.collect(), "{name}");
+    }
+}
+
+#[test]
+fn no_shipped_description_has_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    ISEL.command("new tiny").folder(folder.path()).run().unwrap();
+    let shipped = ["targets", "examples", "examples/riscv"].map(|name| testkit::root().join(name));
+    for folder in shipped.iter().map(|it| it.as_path()).chain([folder.path()]) {
+        let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+        let files: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "isel")).collect();
+        assert!(!files.is_empty(), "{} has no description", folder.display());
+        for file in files {
+            let checked = ISEL.command("check --deny-warnings").arg(file).finish().unwrap();
+            assert_eq!((checked.status, checked.stderr.as_str()), (0, ""));
+        }
+    }
+}
+
+#[test]
+fn a_warning_fails_only_when_it_is_denied() {
+    let toy = include_str!("ui/toy.isel");
+    let text = format!("{toy}pat late: (sub $x, simm16:$c) => (SUB $x, $c);");
+    for (words, status) in [("check -", 0), ("check - --deny-warnings", 1)] {
+        let checked = ISEL.command(words).stdin(text.clone()).finish().unwrap();
+        assert_eq!(checked.status, status, "{}", checked.stderr);
+        assert_line(&checked.stderr, &["[W0201]", "`late`"]);
     }
 }
 

@@ -36,17 +36,20 @@ pub enum Expr {
 }
 
 impl Expr {
-    /// Visits the expression and its parts, but not the functions that it calls.
-    pub fn walk(&self, visit: &mut impl FnMut(&Expr)) {
-        visit(self);
-        let parts = match self {
-            Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => &parts[..],
+    pub fn parts(&self) -> &[Expr] {
+        match self {
+            Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => parts,
             Expr::If(parts) | Expr::Any(parts) => &parts[..],
             Expr::Let(parts) => &parts[..],
-            Expr::Query(_, _, argument) => std::slice::from_ref(&**argument),
+            Expr::Query(_, _, argument) => std::slice::from_ref(argument),
             _ => &[],
-        };
-        parts.iter().for_each(|part| part.walk(visit));
+        }
+    }
+
+    /// Visits the expression, then its parts. It doesn't look into the functions that are called.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        visit(self);
+        self.parts().iter().for_each(|part| part.walk(visit));
     }
 }
 

@@ -148,6 +148,14 @@ impl Term {
         }
     }
 
+    /// Whether it is a literal, a computed constant, or a variable that matches only constants.
+    pub fn is_constant(&self, vars: &[Var]) -> bool {
+        match self {
+            Term::Var(var) => matches!(vars[var.index()].kind, VarKind::Const(_) | VarKind::ConstBits),
+            _ => matches!(self, Term::Const(..) | Term::ConstBits(..)),
+        }
+    }
+
     pub fn operands(&self) -> &[Term] {
         match self {
             Term::Node(node) => &node.operands,

@@ -116,6 +116,50 @@ pub fn routine(key: Key) -> Option<&'static str> {
     }
 }
 
+/// The C library's functions of one `double` that an intrinsic of the same name calls, and that no operation performs.
+pub const UNARY_MATH: [&str; 13] = [
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "exp",
+    "exp10",
+    "log",
+    "log10",
+    "nearbyint",
+    "roundeven",
+];
+
+/// The usual name of each routine and variable that the compiler may refer to by itself. `__nesf2` and its kin are
+/// here too: libgcc gives them the code of `__eqsf2`, so whoever renames one renames the other.
+pub fn usual_names() -> Vec<String> {
+    const TYPES: [Ty; 8] = [Ty::I32, Ty::I64, Ty::I128, Ty::F16, Ty::F32, Ty::F64, Ty::F80, Ty::F128];
+    const OTHERS: &str = "memcpy memmove memset __clear_cache __sync_synchronize _Unwind_Resume __stack_chk_fail \
+        __stack_chk_guard __morestack_allocate_stack_space __gcc_qadd __gcc_qsub __gcc_qmul __gcc_qdiv";
+    const ATOMICS: &str =
+        "load store exchange compare_exchange fetch_add fetch_sub fetch_and fetch_nand fetch_or fetch_xor";
+
+    let mut names: Vec<String> = OTHERS.split(' ').map(String::from).collect();
+    for stem in ATOMICS.split(' ') {
+        names.extend(["", "_1", "_2", "_4", "_8", "_16"].map(|size| format!("__atomic_{stem}{size}")));
+    }
+    for ty in TYPES {
+        let stems = UNARY_MATH.into_iter().chain(["pow", "atan2", "ldexp"]);
+        names.extend(stems.filter_map(|stem| math_routine(stem, ty)));
+        names.extend(integer_power(ty).into_iter().chain(by_float!(ty, "__ne", "2")).map(String::from));
+        for &op in Op::GENERIC {
+            names.extend(TYPES.iter().filter_map(|&from| routine(Key::pair(op, ty, from))).map(String::from));
+            names.extend(comparison(op, ty).map(|((name, _), _)| name.into()));
+        }
+    }
+    names.sort();
+    names.dedup();
+    names
+}
+
 /// The C library's function on `ty` that is called `stem` for a `double`.
 pub fn math_routine(stem: &str, ty: Ty) -> Option<String> {
     libm!(ty, "").map(|suffix| format!("{stem}{suffix}"))

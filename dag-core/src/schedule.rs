@@ -45,6 +45,8 @@ pub(crate) struct Scheduler {
     /// Nodes that are wanted, and whether their operands have been asked for.
     stack: Vec<(NodeId, bool)>,
     last_call: u32,
+    /// An instruction that may leave the block is listed, so nothing more may be rematerialised.
+    has_branched: bool,
 }
 
 type Group = SmallVec<[NodeId; 8]>;
@@ -56,22 +58,42 @@ impl Scheduler {
 
     pub fn run(&mut self, dag: &Dag, description: &Description) {
         self.list.clear();
-        self.last_call = 0;
+        (self.last_call, self.has_branched) = (0, false);
         self.plan(dag);
         let turns = std::mem::take(&mut self.turns);
-        let mut has_branched = false;
         for (index, &(_, id)) in turns.iter().enumerate() {
-            if !has_branched && dag[id].role() == Role::Effect && leaves_block(control(dag, description, id))
-            {
-                has_branched = true;
-                for &(_, output) in turns[index..].iter().filter(|&&(_, later)| dag[later].op() == Op::Output)
-                {
-                    self.demand(dag, description, output);
+            let branches_first = !self.has_branched
+                && dag[id].role() == Role::Effect
+                && control(dag, description, id).may_leave_block();
+            if branches_first {
+                for &(_, later) in &turns[index + 1..] {
+                    match dag[later].op() {
+                        Op::Output => self.demand(dag, description, later),
+                        _ => self.hoist_registers(dag, description, later),
+                    }
                 }
             }
             self.demand(dag, description, id);
+            self.has_branched |= branches_first;
         }
         self.turns = turns;
+    }
+
+    /// Lists what computes the register operands of a node that follows the block's first branch. The allocator takes
+    /// everything from that branch on as one instruction, so no value may be both made and used there.
+    fn hoist_registers(&mut self, dag: &Dag, description: &Description, id: NodeId) {
+        for &operand in dag.operands(id) {
+            match self.status[operand.node().index()].placement {
+                Placement::Never => {}
+                _ if carries_state(dag, operand) => {
+                    self.hoist_registers(dag, description, operand.node());
+                }
+                Placement::Form => self.hoist_registers(dag, description, operand.node()),
+                Placement::Floating | Placement::Once | Placement::Glued => {
+                    self.demand(dag, description, operand.node());
+                }
+            }
+        }
     }
 
     fn plan(&mut self, dag: &Dag) {
@@ -164,7 +186,8 @@ impl Scheduler {
             match self.status[operand.index()] {
                 Status { placement: Placement::Form, .. } => self.make_floating_operands(dag, operand),
                 Status { placement: Placement::Floating, listed }
-                    if listed <= self.last_call || self.list.len() - listed as usize > MAX_DISTANCE =>
+                    if (listed <= self.last_call || self.list.len() - listed as usize > MAX_DISTANCE)
+                        && (listed == 0 || !self.has_branched) =>
                 {
                     self.make_floating_operands(dag, operand);
                     self.add(operand);
@@ -190,10 +213,6 @@ fn control(dag: &Dag, description: &Description, id: NodeId) -> Control {
 fn calls(dag: &Dag, description: &Description, id: NodeId) -> bool {
     let Op::Machine(inst) = dag[id].op() else { return false };
     description[inst].calls || description[inst].control == Control::Call
-}
-
-fn leaves_block(control: Control) -> bool {
-    !matches!(control, Control::Continues | Control::Call | Control::Trap)
 }
 
 #[inline]
@@ -266,17 +285,15 @@ fn glued_with(dag: &Dag, id: NodeId) -> Group {
     }
 }
 
-/// Effects keep their order, so one between two members is a member.
+/// Effects and loads keep their order, so an effect is a member if it lies between a member and one of those.
 fn add_effects_between(dag: &Dag, group: &mut Group) {
-    let effects = group.iter().copied().filter(|&member| dag[member].role() == Role::Effect);
     // A rule starts its epochs in order, and leaves its root in the last.
-    let epoch = |effect: &NodeId| dag[*effect].position().epoch;
-    let (Some(first), Some(last)) = (effects.clone().min_by_key(epoch), effects.max_by_key(epoch)) else {
+    let epoch = |member: &NodeId| dag[*member].position().epoch;
+    let ordered = group.iter().filter(|&&member| matches!(dag[member].role(), Role::Effect | Role::Reads));
+    let (Some(first), Some(last)) = (group.iter().map(epoch).min(), ordered.map(epoch).max()) else {
         return;
     };
-    for effect in
-        dag.epochs_from(epoch(&first)).filter_map(|(_, effect)| effect).take_while(|&effect| effect != last)
-    {
+    for effect in dag.epochs_from(first).take_while(|&(at, _)| at != last).filter_map(|(_, effect)| effect) {
         if !group.contains(&effect) {
             group.push(effect);
         }

@@ -127,6 +127,10 @@ pub enum Test {
     /// A load that the root can perform.
     Foldable,
     OneUse,
+    /// Neither it nor any node between it and the root has another use, so the rule replaces it for everyone.
+    Exclusive,
+    /// Any access but a volatile one.
+    NotVolatile,
     /// An `or` that is also an `add`.
     Disjoint,
     Same(u16),
@@ -142,6 +146,8 @@ pub enum Test {
     },
     Guard(u32),
     Operand(OperandId),
+    /// The same, but it folds no load of memory that can change: the rule makes this operand after an effect.
+    LateOperand(OperandId),
     /// Keeps the expression's value as the number that `slot` names.
     Compute(u32),
     /// A position in `outcomes`.

@@ -47,6 +47,15 @@ impl Mode {
             description[feature].implies.iter().for_each(|&implied| self.enable(description, implied));
         }
     }
+
+    /// Turns off a feature and those that imply it.
+    pub fn disable(&mut self, description: &Description, feature: FeatureId) {
+        for other in (0..description.features.len()).map(FeatureId::new) {
+            let mut implied = Mode::default();
+            implied.enable(description, other);
+            self.features &= !(u128::from(implied.has(feature)) << other.0);
+        }
+    }
 }
 
 impl Environment for Mode {

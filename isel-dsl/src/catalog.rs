@@ -1,7 +1,8 @@
 //! The records that terms refer to, as far as they have been described.
 
 use dag_core::description::*;
-use dag_core::id::{ClassId, CustomId, StateId};
+use dag_core::id::{ClassId, StateId};
+use dag_core::op::Op;
 use dag_core::ty::Ty;
 
 use crate::failure::{Failure, Outcome};
@@ -37,6 +38,9 @@ impl<T> Table<T> {
 pub struct NodeSignature {
     pub results: Vec<Ty>,
     pub ins: Vec<Param>,
+    /// These two are settled once the meanings of all nodes are known.
+    pub effect: Effect,
+    pub reads_memory: bool,
 }
 
 pub struct Catalog {
@@ -66,8 +70,19 @@ impl Catalog {
         self.bank_of(ty).is_some()
     }
 
-    pub fn is_effect(&self, node: CustomId) -> bool {
-        self.nodes.get(node.index()).is_ok_and(|node| node.results.is_empty())
+    pub fn effect_of(&self, op: Op) -> Effect {
+        match op {
+            Op::Custom(id) => self.nodes.get(id.index()).map_or(Effect::No, |node| node.effect),
+            _ if op.is_effect() => Effect::Yes,
+            _ => Effect::No,
+        }
+    }
+
+    pub fn reads_memory(&self, op: Op) -> bool {
+        match (op, op.signature()) {
+            (Op::Custom(id), _) => self.nodes.get(id.index()).is_ok_and(|node| node.reads_memory),
+            (_, signature) => op.sees_effects() && signature.is_some_and(|it| !it.results.is_empty()),
+        }
     }
 
     /// How a message refers to a type.

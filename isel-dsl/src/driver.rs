@@ -13,7 +13,7 @@ use crate::files::{self, Input};
 use crate::instantiate::{Prelude, Rules, instantiate};
 use crate::program::Program;
 use crate::sources::Sources;
-use crate::{check, coverage, limits, refute, tables};
+use crate::{check, coverage, effects, limits, refute, tables};
 
 /// Enough for every recursion to reach its limit in an unoptimised build, whatever thread the caller is on.
 const STACK_BYTES: usize = 64 << 20;
@@ -65,11 +65,22 @@ fn read_program(input: &Input, prelude: Prelude, sources: &mut Sources) -> Resul
     let mut errors = Errors::default();
     let syntax = files::read(input, sources)?;
     let expanded = errors.gather(expand(&syntax, sources))?;
-    let Described { catalog, description, origin } = errors.gather(describe(&expanded, sources))?;
-    let Rules { rules, probes } = errors.gather(instantiate(&expanded, &catalog, prelude, sources))?;
-    let description = description.filter(|_| errors.is_empty()).ok_or_else(|| errors.sorted())?;
+    let Described { catalog, description, origin, routines } = errors.gather(describe(&expanded, sources))?;
+    let Rules { rules, probes, without_pattern } =
+        errors.gather(instantiate(&expanded, &catalog, prelude, sources))?;
+    let mut description = description.filter(|_| errors.is_empty()).ok_or_else(|| errors.sorted())?;
+    effects::inherit(&mut description, &rules);
     let hook_spans = expanded.definitions.hook_spans;
-    Ok(Program { description, origin, rules, probes, hook_spans, sources: std::mem::take(sources) })
+    Ok(Program {
+        description,
+        origin,
+        rules,
+        probes,
+        hook_spans,
+        without_pattern,
+        routines,
+        sources: std::mem::take(sources),
+    })
 }
 
 /// The second half: coverage, checks, tables. The target is absent only if the rules don't fit in the tables.
@@ -79,6 +90,9 @@ pub fn build_target(program: &Program) -> (Option<Target>, Vec<Diagnostic>) {
     let tables = tables::build(&rule_set).map_err(|too_large| diagnostics.push(too_large)).ok();
     let target = tables.map(|tables| Target::new(program.description.clone(), tables));
     diagnostics.extend(target.iter().flat_map(|target| check::constants(program, target)));
+    if let Some(target) = target.as_ref().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
+        diagnostics.extend(check::warnings(program, &rule_set, target));
+    }
     (target, diagnostics)
 }
 

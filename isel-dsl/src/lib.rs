@@ -6,6 +6,7 @@ mod coverage;
 mod describe;
 pub mod diagnostic;
 mod driver;
+mod effects;
 mod evaluate;
 mod expand;
 mod failure;

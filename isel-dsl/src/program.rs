@@ -1,6 +1,7 @@
 //! A target after expansion and typing: what the checks and the table compiler read.
 
 use dag_core::description::Description;
+use dag_core::op::Op;
 use dag_core::rule::{Origin, Rule};
 
 use crate::sources::{Sources, Span};
@@ -16,5 +17,9 @@ pub struct Program {
     pub probes: Vec<Rule>,
     /// Where each of the description's hooks is declared.
     pub hook_spans: Vec<Span>,
+    /// The instructions and forms that don't set `pattern` and whose `sem` can't be one, each with the reason.
+    pub without_pattern: Vec<(Op, &'static str)>,
+    /// The library routines that records name, and where.
+    pub routines: Vec<(String, Span)>,
     pub sources: Sources,
 }

@@ -2,6 +2,7 @@
 
 mod generic;
 mod mips;
+mod own_rules;
 mod stack_slots;
 mod x86;
 

@@ -60,6 +60,18 @@ pub struct Custom {
     pub intrinsic: Option<String>,
     /// Whether its results differ between threads that run in step. Unless stated, they do if an operand's do.
     pub divergent: Option<bool>,
+    pub effect: Effect,
+    /// It reads memory that can change.
+    pub reads_memory: bool,
+}
+
+/// Whether a `Node` keeps its place among the effects, and so is never shared, dropped or repeated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Effect {
+    No,
+    /// It is an intrinsic whose `sem` leaves something unknown. Only a call that says so has no effect.
+    Presumed,
+    Yes,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,6 +114,13 @@ pub enum Control {
     TailCall,
     Return,
     Trap,
+}
+
+impl Control {
+    #[inline]
+    pub fn may_leave_block(self) -> bool {
+        !matches!(self, Control::Continues | Control::Call | Control::Trap)
+    }
 }
 
 /// One line of an instruction's template.

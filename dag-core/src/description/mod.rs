@@ -1,6 +1,7 @@
 //! What a `.isel` file says about a processor, apart from its rules. `docs/language.md` explains each field.
 
 mod assembler;
+mod bit_nodes;
 mod capabilities;
 mod convention;
 mod finisher;
@@ -19,6 +20,7 @@ use crate::expr::{Function, Hook};
 use crate::id::*;
 use crate::key::Key;
 use crate::op::Op;
+use crate::rule::{Node, Term};
 use crate::ty::Ty;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -121,17 +123,13 @@ impl Description {
 
     /// The registers that share bits with this one, itself included.
     pub fn overlapping(&self, register: RegId) -> impl Iterator<Item = RegId> {
-        let own = self.units(register);
         let all = (0..self.registers.len()).map(RegId::new);
-        all.filter(move |&other| self.units(other).iter().any(|unit| own.contains(unit)))
+        all.filter(move |&other| overlap(&self.registers, register, other))
     }
 
     /// The smallest registers that lie inside this one; itself, if it has no parts.
     pub fn units(&self, register: RegId) -> smallvec::SmallVec<[RegId; 4]> {
-        match &self[register].parts[..] {
-            [] => smallvec::smallvec![register],
-            parts => parts.iter().flat_map(|&part| self.units(part)).collect(),
-        }
+        register::units(&self.registers, register)
     }
 
     pub fn is_legal(&self, ty: Ty) -> bool {
@@ -148,6 +146,19 @@ impl Description {
             Op::Relocation(id) => &self[id].name,
             generic => generic.signature().map_or("", |signature| signature.name),
         }
+    }
+
+    /// Visits a term's node, if it is one, and every node of its meaning, with the `Node`s in that expanded too.
+    pub fn walk_meaning<'a>(&'a self, term: &'a Term, visit: &mut impl FnMut(&'a Node)) {
+        let Term::Node(node) = term else { return };
+        visit(node);
+        let sem = match node.op {
+            Op::Machine(id) => &self[id].sem,
+            Op::Form(id) => &self[id].sem,
+            Op::Custom(id) => &self[id].sem,
+            _ => return,
+        };
+        sem.body.walk(&mut |inner| self.walk_meaning(inner, visit));
     }
 
     /// Why the target declares that it can't do this.

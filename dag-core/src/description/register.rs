@@ -84,3 +84,16 @@ pub struct EntryValue {
     /// It differs between threads that run in step.
     pub divergent: bool,
 }
+
+pub(super) fn units(registers: &[Register], register: RegId) -> smallvec::SmallVec<[RegId; 4]> {
+    match &registers[register.index()].parts[..] {
+        [] => smallvec::smallvec![register],
+        parts => parts.iter().flat_map(|&part| units(registers, part)).collect(),
+    }
+}
+
+/// Whether two of `registers` share a unit.
+pub fn overlap(registers: &[Register], a: RegId, b: RegId) -> bool {
+    let own = units(registers, a);
+    units(registers, b).iter().any(|unit| own.contains(unit))
+}

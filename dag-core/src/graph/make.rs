@@ -262,11 +262,13 @@ impl Dag {
         }
     }
 
-    /// Whether this is volatile or atomic, so that each access that replaces it must be an effect.
+    /// Whether this is volatile, atomic or an effect of the target's own, so that each access that replaces it must
+    /// be an effect.
     pub(crate) fn is_ordered(&self, id: NodeId) -> bool {
         let node = &self[id];
         let is_atomic = || node.op().signature().is_some_and(|signature| signature.second == Second::Holds);
-        node.role == Role::Effect && (self.is_volatile(id) || is_atomic())
+        node.role == Role::Effect
+            && (self.is_volatile(id) || is_atomic() || matches!(node.op(), Op::Custom(_)))
     }
 
     /// An atomic operation, a fence, a trap, a prefetch or a branch.
@@ -320,10 +322,20 @@ impl Dag {
         self.add(Draft::pure(Key::new(Op::Merge, Ty::VOID), &types, values)).value()
     }
 
-    /// An operation of the target's own. One without results is an effect.
+    /// An operation of the target's own, in the role that its description gives it.
     pub fn custom(&mut self, description: &Description, id: CustomId, operands: &[Value]) -> NodeId {
-        let results = &description[id].results;
-        let role = if results.is_empty() { Role::Effect } else { Role::Pure };
-        self.add(Draft { role, ..Draft::pure(Key::new(Op::Custom(id), Ty::VOID), results, operands) })
+        self.custom_as(Role::of(&description[id]), description, id, operands)
+    }
+
+    /// The same in another role, for whoever knows more than the description does.
+    pub fn custom_as(
+        &mut self,
+        role: Role,
+        description: &Description,
+        id: CustomId,
+        operands: &[Value],
+    ) -> NodeId {
+        let key = Key::new(Op::Custom(id), Ty::VOID);
+        self.add(Draft { role, ..Draft::pure(key, &description[id].results, operands) })
     }
 }

@@ -76,7 +76,7 @@ pub struct Dag {
     /// New nodes are a replacement: they share one order, and their effects go before the next one.
     rewriting: bool,
     /// Folding may not bring in other operations, which might undo a lowering.
-    pub(crate) keeps_operations: bool,
+    keeps_operations: bool,
     /// Every node comes after its operands.
     sorted: bool,
     /// Known bits that were cached under another number are out of date.
@@ -136,6 +136,11 @@ impl Dag {
     /// The phases give up on a graph that grows beyond this many nodes, deleted ones included.
     pub fn set_max_len(&mut self, max_len: usize) {
         self.max_len = max_len;
+    }
+
+    /// Folds from now on as it does once lowering has begun.
+    pub fn keep_operations(&mut self) {
+        self.keeps_operations = true;
     }
 
     #[inline]

@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::known::Cached;
 use crate::attrs::Flags;
+use crate::description::{Custom, Effect};
 use crate::id::{BlockId, ConditionId, RegId, SlotId, SymbolId, VReg};
 use crate::key::Key;
 use crate::op::Op;
@@ -71,6 +72,17 @@ pub enum Role {
     /// Stays even if unused, without ending an epoch.
     Kept,
     Deleted,
+}
+
+impl Role {
+    /// The role of a target's own operation, when nothing is known of the call that it stands for.
+    pub fn of(node: &Custom) -> Role {
+        match node {
+            Custom { effect: Effect::Presumed | Effect::Yes, .. } => Role::Effect,
+            Custom { reads_memory: true, .. } => Role::Reads,
+            _ => Role::Pure,
+        }
+    }
 }
 
 /// Where a node came from, and so where it will be scheduled.

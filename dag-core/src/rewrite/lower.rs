@@ -15,7 +15,7 @@ impl<H: Host> Phases<'_, H> {
     /// Lowers users before their operands. A node that nothing lowers is left as it is, since a larger pattern may
     /// still take it.
     pub(super) fn lower(&mut self) -> Result<(), Error> {
-        self.dag.keeps_operations = true;
+        self.dag.keep_operations();
         self.scratch.worklist.reset(self.dag.len());
         self.queue_uncovered(0);
         let mut fuel = self.fuel(FUEL_PER_NODE);

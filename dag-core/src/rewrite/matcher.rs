@@ -143,6 +143,8 @@ impl Matcher<'_> {
                 Test::Access(access) => access.includes(dag[value].key.access),
                 Test::Foldable => self.can_fold(at),
                 Test::OneUse => dag[value].use_count() == 1,
+                Test::Exclusive => self.frames.slots[at].exclusive && dag[value].use_count() == 1,
+                Test::NotVolatile => !dag.is_volatile(value.node()),
                 Test::Disjoint => {
                     dag[value].flags().contains(Flags::DISJOINT)
                         || dag.are_disjoint(dag.operand(value, 0), dag.operand(value, 1))
@@ -162,7 +164,10 @@ impl Matcher<'_> {
                 Test::Compute(expr) => {
                     self.evaluate(expr, frame).map(|number| self.frames.numbers[at] = number).is_some()
                 }
-                Test::Operand(operand) => self.match_operand(operand, at).is_some(),
+                Test::Operand(operand) => {
+                    self.match_operand(operand, at, self.frames.slots[at].exclusive).is_some()
+                }
+                Test::LateOperand(operand) => self.match_operand(operand, at, false).is_some(),
             };
             next = if passes { next + 1 } else { step.otherwise };
             if self.frames.claims.get_mut().len() > inherited {
@@ -198,6 +203,7 @@ impl Matcher<'_> {
         let dies = exclusive && load.use_count() == 1;
         match load.role() {
             _ if value.node() == self.root => true,
+            Role::Pure if matches!(load.op(), Op::Custom(_)) => true,
             // Reading a pooled constant again costs less than a register to keep it in.
             Role::Pure => dies || self.dag.op(self.dag.operand(value, 0)) == Op::Symbol,
             Role::Reads if dies && load.position().epoch == self.dag[self.root].position().epoch => {
@@ -208,8 +214,8 @@ impl Matcher<'_> {
         }
     }
 
-    fn match_operand(&mut self, operand: OperandId, at: usize) -> Option<()> {
-        let (FrameSlot { value, exclusive, .. }, tables) = (self.frames.slots[at], &self.target.tables);
+    fn match_operand(&mut self, operand: OperandId, at: usize, exclusive: bool) -> Option<()> {
+        let (value, tables) = (self.frames.slots[at].value, &self.target.tables);
         let start = tables.operands[operand.index()].start(self.dag.op(value));
         if start == FAIL || self.nesting == MAX_NESTING {
             return None;

@@ -60,6 +60,15 @@ pub struct Phases<'a, H> {
 impl<H: Host> Phases<'_, H> {
     /// Every phase in turn. [`Scratch::order`] then has the result.
     pub fn compile_block(&mut self) -> Result<(), Error> {
+        self.rewrite_block()?;
+        self.scratch.scheduler.run(self.dag, &self.target.description);
+        self.host.observe(self.dag, Progress::Ended(Stage::Schedule, self.scratch.order()));
+        Ok(())
+    }
+
+    /// Every phase that applies rules.
+    #[inline]
+    pub fn rewrite_block(&mut self) -> Result<(), Error> {
         self.dag.delete_dead();
         self.end(Stage::Build);
         if self.mode.optimize {
@@ -74,8 +83,6 @@ impl<H: Host> Phases<'_, H> {
         self.end(Stage::CombineLate);
         self.select()?;
         self.end(Stage::Select);
-        self.scratch.scheduler.run(self.dag, &self.target.description);
-        self.host.observe(self.dag, Progress::Ended(Stage::Schedule, self.scratch.order()));
         Ok(())
     }
 

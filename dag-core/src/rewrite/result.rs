@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Phases;
 use super::matcher::{Match, constant};
 use crate::attrs::Flags;
-use crate::description::Control;
+use crate::description::{Control, Custom, Effect};
 use crate::graph::{Draft, Memory, NodeId, Role, Value};
 use crate::host::{Host, Progress};
 use crate::id::{ClassId, InstId, RegId};
@@ -145,7 +145,18 @@ impl<H: Host> Phases<'_, H> {
         let (dag, description) = (&mut *self.dag, &self.target.description);
         let operands = &mut self.scratch.stack[from..];
         let id = match (key.op, key.op.behaviour()) {
-            (Op::Custom(custom), _) => dag.custom(description, custom, operands),
+            (Op::Custom(custom), _) => {
+                let Custom { effect, reads_memory, .. } = description[custom];
+                let role = match effect {
+                    Effect::Presumed | Effect::Yes if dag[root].role() == Role::Effect => Role::Effect,
+                    Effect::Yes => Role::Kept,
+                    _ if reads_memory && dag.is_ordered(root) => Role::Effect,
+                    Effect::Presumed if self.scratch.frames.reads_memory => Role::Reads,
+                    _ if reads_memory && self.scratch.frames.reads_memory => Role::Reads,
+                    _ => Role::Pure,
+                };
+                dag.custom_as(role, description, custom, operands)
+            }
             (Op::Merge, _) | (_, None) => {
                 if matches!(key.op, Op::Form(form) if description.frame.forms.contains(&form))
                     && dag.op(operands[0]) == Op::StackSlot

@@ -18,7 +18,7 @@ use crate::ty::Ty;
 
 impl<H: Host> Phases<'_, H> {
     pub fn select(&mut self) -> Result<(), Error> {
-        self.dag.keeps_operations = true;
+        self.dag.keep_operations();
         self.scratch.worklist.reset(0);
         self.scratch.leaves.clear();
         self.scratch.walk.sort(self.dag).map_err(|cyclic| self.error(cyclic, true))?;

@@ -15,6 +15,8 @@ use crate::{Code, Diagnostic, Program};
 enum Cause<'a> {
     /// The first variant takes all that the second would.
     Shadowed(&'a Variant, &'a Variant),
+    /// The same, since the second variant's guard implies this one's.
+    Implied(&'a Variant),
     Covered(Key),
     Needs(Key),
     /// No graph can hold what the rule matches or makes, so it has no variant.
@@ -45,12 +47,18 @@ pub(super) fn check(
             _ if causes[variant.rule].is_none() => None,
             (_, Some(key)) if phase == Phase::Lower && is_covered(key) => Some(Cause::Covered(key)),
             (Availability::Never(key), _) => Some(Cause::Needs(*key)),
-            _ => [(phase, root), (phase, None)]
-                .iter()
-                .find_map(|group| earlier.get(group)?.first_over(set, variant))
-                .map(|other| Cause::Shadowed(other, variant)),
+            _ => {
+                let groups =
+                    || [(phase, root), (phase, None)].into_iter().filter_map(|group| earlier.get(&group));
+                let plain = groups().find_map(|group| group.first_over(set, variant));
+                let implied =
+                    || groups().find_map(|group| group.first_implied(set, variant)).map(Cause::Implied);
+                plain.map(|other| Cause::Shadowed(other, variant)).or_else(implied)
+            }
         };
-        if cause.is_none() || matches!(causes[variant.rule], Some(Cause::NoGraph)) {
+        if matches!(cause, None | Some(Cause::Implied(_)))
+            || matches!(causes[variant.rule], Some(Cause::NoGraph))
+        {
             causes[variant.rule] = cause;
         }
         if availability == Availability::Always {
@@ -61,9 +69,9 @@ pub(super) fn check(
 
     let instances: Vec<_> = rules.iter().zip(causes).collect();
     for instances in instances.chunk_by(|a, b| a.0.origin == b.0.origin && a.0.name == b.0.name) {
-        let (rule, cause) = instances
-            .iter()
-            .find(|(_, cause)| !matches!(cause, Some(Cause::NoGraph)))
+        let implied = instances.iter().find(|(_, cause)| matches!(cause, Some(Cause::Implied(_))));
+        let (rule, cause) = implied
+            .or_else(|| instances.iter().find(|(_, cause)| !matches!(cause, Some(Cause::NoGraph))))
             .unwrap_or(&instances[0]);
         if let Some(cause) =
             cause.filter(|_| !rule.from_prelude && instances.iter().all(|(_, cause)| cause.is_some()))
@@ -105,6 +113,13 @@ fn report(program: &Program, rule: &Rule, cause: Cause<'_>) -> Option<Diagnostic
                     .also(span, format!("`{}` matches too, with the same priority, size and cost", other.name))
                     .help(format!("{remove}, or tell them apart by a `priority`, a `cost` or a guard")),
             }
+        }
+        Cause::Implied(winner) => {
+            let other = &program.rules[winner.rule];
+            Diagnostic::warning(Code::NeverFires, format!("`{}` never fires", rule.name))
+                .at(spans.pattern, "whatever this matches where its guard holds")
+                .also(program.sources.spans(&other.origin).pattern, format!("`{}` matches too, and comes first", other.name))
+                .help(format!("{remove}, or give it a higher `priority`"))
         }
         Cause::Covered(key) => dead
             .at(spans.pattern, format!("a pattern takes every `{}` as it is", key.display(description)))

@@ -1,22 +1,48 @@
 //! Checks of the rules as a whole: none is missing, none is dead, and rewriting ends.
 
-mod clobber;
+mod canonical;
 mod constants;
 mod dead;
+mod example;
+mod features;
+mod frozen;
+mod gaps;
+mod implication;
 mod loops;
 mod missing;
+mod routines;
+mod schedule;
 mod shadows;
+mod trial;
+mod unmade;
+mod unselected;
+
+use dag_core::Target;
 
 pub use self::constants::check as constants;
 use crate::coverage::RuleSet;
 use crate::{Diagnostic, Program};
 
-/// Finds rules that clobber a state, loop, are missing or can never apply.
+/// Finds rules that can't be scheduled, misuse a `freeze`, loop, are missing or can never apply.
 pub fn rules(program: &Program, set: &RuleSet<'_>) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
-    clobber::check(program, &mut diagnostics);
+    schedule::check(program, &mut diagnostics);
+    frozen::check(program, &mut diagnostics);
     let looping = loops::check(program, set, &mut diagnostics);
     missing::check(program, set, &looping, &mut diagnostics);
     dead::check(program, set, &looping, &mut diagnostics);
     diagnostics
+}
+
+/// For a target that has no errors, finds what is never used and what only some programs would miss.
+pub fn warnings(program: &Program, set: &RuleSet<'_>, target: &Target) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    features::check(program, set, &mut warnings);
+    constants::check_edges(program, target, &mut warnings);
+    gaps::check(program, set, target, &mut warnings);
+    canonical::check(program, set, &mut warnings);
+    unselected::check(program, set, &mut warnings);
+    unmade::check(program, &mut warnings);
+    routines::check(program, &mut warnings);
+    warnings
 }

@@ -2,7 +2,6 @@
 
 use dag_core::Mode;
 use dag_core::attrs::TlsModel;
-use dag_core::description::Description;
 use dag_core::evaluate::Environment;
 use dag_core::expr::Query;
 use dag_core::id::{FeatureId, VarId};
@@ -20,13 +19,13 @@ pub struct GuardCase {
 }
 
 impl GuardCase {
-    pub fn all(description: &Description, op: Op) -> impl Iterator<Item = GuardCase> {
+    pub fn all(features: u128, op: Op) -> impl Iterator<Item = GuardCase> {
         let count = match op {
             Op::Symbol => 64,
             Op::TlsSymbol => 64 * (TlsModel::LocalExec as u32 + 1),
             _ => 1,
         };
-        let modes = [false, true].map(|pic| Mode::new(description, pic, true));
+        let modes = [false, true].map(|pic| Mode { features, pic, optimize: true });
         let is_possible = move |bits: &u32| {
             let [local, private, _, function, nonlazy, large] =
                 [1, 2, 4, 8, 16, 32].map(|flag| bits & flag != 0);

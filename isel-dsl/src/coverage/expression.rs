@@ -1,9 +1,11 @@
 //! What the table compiler needs to know of a guard or a computed constant.
 
+use dag_core::description::Description;
 use dag_core::expr::{Builtin, Expr};
 use dag_core::id::VarId;
 use dag_core::rule::{Rule, VarKind};
 use dag_core::tables::slot_variable;
+use rustc_hash::FxHashSet;
 
 pub const EVERYTHING: (i128, i128) = (i128::MIN, i128::MAX);
 
@@ -15,20 +17,25 @@ pub fn interval(expr: &Expr) -> Option<(i128, i128)> {
             let (a, b) = (interval(&parts[0])?, interval(&parts[1])?);
             Some((a.0.max(b.0), a.1.min(b.1)))
         }
-        Expr::Apply(builtin, arguments) => match (builtin, &arguments[..]) {
-            (Builtin::Ne, [test, Expr::Int(0)]) => interval(test),
-            (Builtin::FitsSigned, &[Expr::Local(0), Expr::Int(n @ 1..=64)]) => {
-                Some((-1 << (n - 1), (1 << (n - 1)) - 1))
-            }
-            (Builtin::FitsUnsigned, &[Expr::Local(0), Expr::Int(n @ 0..=64)]) => Some((0, (1 << n) - 1)),
-            (Builtin::Ge, &[Expr::Local(0), Expr::Int(n)]) => Some((n, i128::MAX)),
-            (Builtin::Gt, &[Expr::Local(0), Expr::Int(n)]) => Some((n.checked_add(1)?, i128::MAX)),
-            (Builtin::Le, &[Expr::Local(0), Expr::Int(n)]) => Some((i128::MIN, n)),
-            (Builtin::Lt, &[Expr::Local(0), Expr::Int(n)]) => Some((i128::MIN, n.checked_sub(1)?)),
-            _ => None,
-        },
-        _ => None,
+        Expr::Apply(Builtin::Ne, arguments) if arguments[1] == Expr::Int(0) => interval(&arguments[0]),
+        _ => bounds(expr).filter(|(subject, _)| **subject == Expr::Local(0)).map(|(_, range)| range),
     }
+}
+
+/// For a comparison with a number: what is compared, and the range of its values for which the comparison holds.
+pub fn bounds(expr: &Expr) -> Option<(&Expr, (i128, i128))> {
+    let Expr::Apply(builtin, arguments) = expr else { return None };
+    let [subject, Expr::Int(n)] = &arguments[..] else { return None };
+    let range = match (builtin, *n) {
+        (Builtin::FitsSigned, 1..=64) => (-1 << (n - 1), (1 << (n - 1)) - 1),
+        (Builtin::FitsUnsigned, 0..=64) => (0, (1 << n) - 1),
+        (Builtin::Ge, n) => (n, i128::MAX),
+        (Builtin::Gt, n) => (n.checked_add(1)?, i128::MAX),
+        (Builtin::Le, n) => (i128::MIN, n),
+        (Builtin::Lt, n) => (i128::MIN, n.checked_sub(1)?),
+        _ => return None,
+    };
+    Some((subject, range))
 }
 
 /// The expression with slots in place of the rule's variables.
@@ -56,13 +63,31 @@ pub fn over_slots(expr: &Expr, rule: &Rule, slots: &[Option<u16>]) -> Expr {
 }
 
 pub fn names_variable(expr: &Expr) -> bool {
-    match expr {
-        Expr::Signed(_) | Expr::Unsigned(_) | Expr::Query(..) => true,
-        Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => {
-            parts.iter().any(names_variable)
+    matches!(expr, Expr::Signed(_) | Expr::Unsigned(_) | Expr::Query(..))
+        || expr.parts().iter().any(names_variable)
+}
+
+/// Visits each part of the expression, and of every function that it may call.
+pub fn walk_with_functions(description: &Description, expr: &Expr, visit: &mut impl FnMut(&Expr)) {
+    let (mut pending, mut seen) = (vec![expr], FxHashSet::default());
+    while let Some(expr) = pending.pop() {
+        visit(expr);
+        pending.extend(expr.parts());
+        if let Expr::Call(function, _) = *expr
+            && seen.insert(function)
+        {
+            pending.push(&description[function].body);
         }
-        Expr::If(parts) | Expr::Any(parts) => parts.iter().any(names_variable),
-        Expr::Let(parts) => parts.iter().any(names_variable),
-        Expr::Int(_) | Expr::Local(_) | Expr::Feature(_) | Expr::Pic | Expr::Argument(_) => false,
     }
+}
+
+/// A bit for each feature that the expression may ask about.
+pub fn features_of(description: &Description, expr: &Expr) -> u128 {
+    let mut features = 0;
+    walk_with_functions(description, expr, &mut |part| {
+        if let Expr::Feature(feature) = part {
+            features |= 1 << feature.0;
+        }
+    });
+    features
 }

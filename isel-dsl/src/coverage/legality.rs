@@ -43,6 +43,8 @@ pub struct Lowering {
 
 #[derive(Default)]
 pub struct Legality {
+    /// The features that are on, as in a `Mode`.
+    pub features: u128,
     /// The variants of patterns of one node and of lowerings, by their root without its access.
     by_root: FxHashMap<Key, Vec<usize>>,
     /// Whether each `Operand` has a rule for any value.
@@ -65,6 +67,7 @@ struct RuleView<'a> {
     rules: &'a [Rule],
     variants: &'a [Variant],
     exprs: &'a [Expr],
+    features: u128,
 }
 
 impl<'a> From<&'a RuleSet<'a>> for RuleView<'a> {
@@ -74,6 +77,7 @@ impl<'a> From<&'a RuleSet<'a>> for RuleView<'a> {
             rules: set.rules,
             variants: &set.variants,
             exprs: set.exprs(),
+            features: set.legality.features,
         }
     }
 }
@@ -113,9 +117,16 @@ fn total_operands(all: RuleView<'_>) -> Vec<bool> {
 }
 
 impl Legality {
-    pub fn new(description: &Description, rules: &[Rule], variants: &[Variant], exprs: &[Expr]) -> Legality {
-        let all = RuleView { description, rules, variants, exprs };
+    pub fn new(
+        description: &Description,
+        rules: &[Rule],
+        variants: &[Variant],
+        exprs: &[Expr],
+        features: u128,
+    ) -> Legality {
+        let all = RuleView { description, rules, variants, exprs, features };
         let mut legality = Legality {
+            features,
             takes_any_value: total_operands(all),
             result_nodes: vec![Vec::new(); rules.len()],
             keys: required_keys(description),
@@ -211,7 +222,7 @@ impl Legality {
         };
         guards.contains(&None)
             || (!guards.is_empty()
-                && GuardCase::all(all.description, key.op)
+                && GuardCase::all(all.features, key.op)
                     .all(|case| guards.iter().flatten().any(|guard| holds(guard, &case))))
     }
 
@@ -265,8 +276,11 @@ impl Legality {
 
     fn may_take(&self, all: RuleView<'_>, variant: &Variant, made: &ResultNode) -> bool {
         let Some(&(_, Test::Node { operands: first, .. })) = variant.checks.first() else { return false };
-        let operands =
-            Operands { first, given: &made.operands, mode: Mode::new(all.description, true, true) };
+        let operands = Operands {
+            first,
+            given: &made.operands,
+            mode: Mode { features: all.features, pic: true, optimize: true },
+        };
         let value =
             |expr: &Expr, locals: &[i128]| evaluate(expr, &all.description.functions, locals, &operands);
         variant.checks[1..].iter().all(|&(slot, test)| {
@@ -377,6 +391,29 @@ impl Legality {
     /// The same as `total_guard`, for a guard over features and `pic` alone.
     fn condition<'a>(&self, all: RuleView<'a>, variant: &Variant) -> Option<Option<&'a Expr>> {
         self.total_guard(all, variant).filter(|guard| !guard.is_some_and(names_variable))
+    }
+
+    /// Whether some nodes may have no other rule than this variant: it is one of those that cover their key, or the key
+    /// isn't covered.
+    pub fn may_be_needed(&self, set: &RuleSet<'_>, variant: &Variant) -> bool {
+        self.condition(set.into(), variant).is_some()
+            || variant.root.is_some_and(|key| !self.reachable.contains(&key))
+    }
+
+    /// The patterns and lowerings that take every node of a key where their guard holds, each with that guard. Keys
+    /// that an unguarded pattern covers are left out.
+    pub fn guarded_variants<'a>(&self, set: &'a RuleSet<'a>) -> Vec<(&'a Variant, Key, &'a Expr)> {
+        let all = RuleView::from(set);
+        let guarded = set.variants.iter().filter_map(|variant| {
+            let covers =
+                variant.is_one_node && matches!(set.rules[variant.rule].phase, Phase::Select | Phase::Lower);
+            Some((variant, variant.root.filter(|_| covers)?, self.total_guard(all, variant)??))
+        });
+        let is_always_covered = |key| {
+            self.candidates(all, key, Phase::Select)
+                .any(|(_, other)| self.total_guard(all, other) == Some(None))
+        };
+        guarded.filter(|&(_, key, _)| !is_always_covered(key)).collect()
     }
 
     /// Lists each key that can be compiled, with whether a pattern selects it as it is, and under what condition.

@@ -2,7 +2,8 @@
 //!
 //! The checks and the table builder both read the result, so they agree on which rule applies where.
 
-mod environments;
+mod accesses;
+pub mod environments;
 pub mod expression;
 pub mod legality;
 pub mod pool;
@@ -10,6 +11,7 @@ pub mod required;
 pub mod result_nodes;
 pub mod variant;
 
+use dag_core::Mode;
 use dag_core::description::Description;
 use dag_core::expr::Expr;
 use dag_core::rule::Rule;
@@ -31,12 +33,25 @@ pub struct RuleSet<'a> {
 pub fn analyse<'a>(description: &'a Description, rules: &'a [Rule]) -> RuleSet<'a> {
     let mut pools = Pools::default();
     let variants = variant::all(description, rules, &mut pools);
-    let legality = Legality::new(description, rules, &variants, &pools.exprs.items);
+    let features = Mode::new(description, true, true).features;
+    let legality = Legality::new(description, rules, &variants, &pools.exprs.items, features);
     RuleSet { description, rules, variants, legality, pools }
 }
 
 impl RuleSet<'_> {
-    fn exprs(&self) -> &[Expr] {
+    /// For each rule, whether a graph can hold what it matches and makes.
+    pub fn rules_with_variants(&self) -> Vec<bool> {
+        let mut found = vec![false; self.rules.len()];
+        self.variants.iter().for_each(|variant| found[variant.rule] = true);
+        found
+    }
+
+    /// What the rules would cover if these were the default features.
+    pub fn legality_with(&self, features: u128) -> Legality {
+        Legality::new(self.description, self.rules, &self.variants, self.exprs(), features)
+    }
+
+    pub fn exprs(&self) -> &[Expr] {
         &self.pools.exprs.items
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use dag_core::Key;
-use dag_core::description::Description;
+use dag_core::description::{Description, Effect};
 use dag_core::expr::Expr;
 use dag_core::id::VarId;
 use dag_core::op::{Behaviour, Op};
@@ -11,6 +11,7 @@ use dag_core::rule::{Node, Phase, Rule, Term, VarKind};
 use dag_core::tables::Test;
 use dag_core::ty::{Ty, sign_extend};
 
+use super::accesses::alters_access;
 use super::expression::{EVERYTHING, interval, over_slots};
 use super::pool::Pools;
 use super::result_nodes::{fits_graph, key_of};
@@ -38,6 +39,8 @@ pub struct Variant {
     /// Absent if the pattern is a lone value or operand.
     pub root: Option<Key>,
     pub is_one_node: bool,
+    /// It splits, widens, repeats or drops the load or store at its root, which therefore shouldn't be volatile.
+    pub alters_access: bool,
     pub checks: Vec<Check>,
     /// The slot of each variable of the pattern.
     pub slots: Vec<Option<u16>>,
@@ -99,6 +102,16 @@ fn rank(description: &Description, rule: &Rule) -> Rank {
     }
 }
 
+/// Whether the operation is `freeze`, or a `Node` whose meaning has one.
+pub fn freezes(description: &Description, op: Op) -> bool {
+    let mut found = op == Op::Freeze;
+    if let Op::Custom(id) = op {
+        let body = &description[id].sem.body;
+        body.walk(&mut |term| description.walk_meaning(term, &mut |node| found |= node.op == Op::Freeze));
+    }
+    found
+}
+
 struct Flattener<'a> {
     description: &'a Description,
     rule: &'a Rule,
@@ -142,7 +155,16 @@ impl<'a> Flattener<'a> {
         self.checks.extend(self.operands);
         let rank = Rank { swapped: self.choices.contains(&true), ..rank };
         let is_one_node = self.root.is_some() && self.nodes <= 1;
-        Variant { rule, rank, root: self.root, is_one_node, checks: self.checks, slots: self.slots }
+        let alters_access = alters_access(self.description, self.rule);
+        Variant {
+            rule,
+            rank,
+            root: self.root,
+            is_one_node,
+            alters_access,
+            checks: self.checks,
+            slots: self.slots,
+        }
     }
 
     fn choose(&mut self) -> bool {
@@ -232,20 +254,11 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    fn is_constant(&self, term: &Term) -> bool {
-        match term {
-            Term::Var(var) => {
-                matches!(self.rule.vars[var.index()].kind, VarKind::Const(_) | VarKind::ConstBits)
-            }
-            _ => matches!(term, Term::Const(..) | Term::ConstBits(..)),
-        }
-    }
-
     fn node(&mut self, node: &'a Node, slot: u16) {
         self.nodes += 1;
         let mut key = key_of(self.description, node, &self.rule.vars);
         // A graph has its constants on the right.
-        let mirror = key.op.mirrored().filter(|_| !self.is_constant(&node.operands[1]));
+        let mirror = key.op.mirrored().filter(|_| !node.operands[1].is_constant(&self.rule.vars));
         let swapped = mirror.is_some() && self.choose();
         let is_operand = matches!(self.rule.phase, Phase::Match(_));
         let as_or = key.op == Op::Add && is_operand && self.choose();
@@ -254,10 +267,15 @@ impl<'a> Flattener<'a> {
         if let Some(name) = node.name {
             self.bind(name, slot);
         }
+        let is_inner = slot != 0 || is_operand;
+        let is_ordered_node = matches!(key.op, Op::Custom(id)
+            if self.description[id].effect != Effect::No || self.description[id].reads_memory);
         let tests = [
             key.op.sees_effects().then_some(Test::Access(key.access)),
-            (slot != 0 && key.op.sees_effects()).then_some(Test::Foldable),
-            (node.one_use && (slot != 0 || is_operand || !node.results.is_empty())).then_some(Test::OneUse),
+            (slot != 0 && key.op.sees_effects() || is_inner && is_ordered_node).then_some(Test::Foldable),
+            // A rule may choose the value of a frozen poison, which no other user would know of.
+            (is_inner && freezes(self.description, key.op)).then_some(Test::Exclusive),
+            (node.one_use && (is_inner || !node.results.is_empty())).then_some(Test::OneUse),
             as_or.then_some(Test::Disjoint),
             (!node.flags.is_empty() && !as_or).then_some(Test::Flags(node.flags)),
         ];

@@ -47,6 +47,12 @@ fn is_subset(record: &Record) -> bool {
 }
 
 fn class<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>, has_finisher: bool) -> Outcome<RegClass> {
+    let mut missing =
+        if has_finisher { vec!["types"] } else { vec!["types", "order", "copy", "spill", "reload"] };
+    missing.retain(|field| record.field(field).is_none());
+    if !missing.is_empty() {
+        return record.lacks_all(&missing).into();
+    }
     let types = record.list("types", |ty| evaluator.ty(ty))?;
     let order: Vec<RegId> = evaluator.indices(record, "order")?;
     for (field, is_empty) in [("types", types.is_empty()), ("order", order.is_empty() && !has_finisher)] {

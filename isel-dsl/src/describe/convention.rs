@@ -1,6 +1,6 @@
 //! Calling conventions.
 
-use dag_core::description::{Convention, Cursor, ParamKind, Place, SaveArea, VaBase, VaField};
+use dag_core::description::{Convention, Cursor, ParamKind, Place, SaveArea, VaBase, VaField, overlap};
 use dag_core::expr::Expr;
 use dag_core::id::{ClassId, CursorId, InstId, RegId};
 use dag_core::ty::Ty;
@@ -37,7 +37,9 @@ impl<'a> Describer<'_, 'a> {
                     return duplicate("convention", &text, name.span, first).into();
                 }
             }
-            this.convention(record, &places, &va_fields)
+            let convention = this.convention(record, &places, &va_fields)?;
+            this.check_results_are_unsaved(record, &convention, cursors)?;
+            Ok(convention)
         });
         let mut conventions = conventions.complete()?;
         let Some(c) = conventions
@@ -103,6 +105,35 @@ impl<'a> Describer<'_, 'a> {
                 va_fields.get(self.evaluator.record(field, Class::VaField)?).cloned()
             })?,
         })
+    }
+
+    fn check_results_are_unsaved(
+        &self,
+        record: &Record<'a>,
+        convention: &Convention,
+        cursors: &Table<Cursor>,
+    ) -> Outcome<()> {
+        let registers = &self.catalog.registers;
+        for cursor in convention.results.iter().filter_map(|place| place.cursor) {
+            let cursor = cursors.get(cursor.index())?;
+            for &result in &cursor.registers {
+                let Some(saved) = convention.saved.iter().find(|&&saved| overlap(registers, saved, result))
+                else {
+                    continue;
+                };
+                let [saved, result] = [*saved, result].map(|id| &registers[id.index()].name);
+                let relation =
+                    if saved == result { String::new() } else { format!("overlaps `{result}`, which ") };
+                return invalid(
+                    format!("`saved` lists `{saved}`, which {relation}holds a result"),
+                    record.span_of("saved"),
+                )
+                .also(record.span_of("results"), format!("`{}` hands out `{result}`", cursor.name))
+                .note("the epilogue would restore it over the result")
+                .into();
+            }
+        }
+        Ok(())
     }
 
     fn place(&mut self, record: &Record<'a>, cursors: &Table<Cursor>) -> Outcome<Place> {

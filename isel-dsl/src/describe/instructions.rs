@@ -1,8 +1,8 @@
 //! Instructions, with what their meanings show about them.
 
-use dag_core::description::{Control, Inst, Param, ParamKind};
+use dag_core::description::{Control, Effect, Inst, Param, ParamKind};
 use dag_core::id::{RegId, StateId};
-use dag_core::op::{Behaviour, Op};
+use dag_core::op::Op;
 
 use super::Describer;
 use super::operands::operations;
@@ -23,13 +23,6 @@ pub fn control_of(op: Op) -> Option<Control> {
         Op::Return => Control::Return,
         Op::Trap => Control::Trap,
         _ => return None,
-    })
-}
-
-fn reads_memory(op: Op) -> bool {
-    op.signature().is_some_and(|signature| match signature.behaviour {
-        Behaviour::Reads => true,
-        behaviour => behaviour == Behaviour::Effect && !signature.results.is_empty(),
     })
 }
 
@@ -56,10 +49,7 @@ impl<'a> Describer<'_, 'a> {
         if controls.next().is_some() {
             return invalid("an instruction transfers control at most once", record.span_of("sem")).into();
         }
-        let is_effect = |&op: &Op| match op {
-            Op::Custom(id) => self.catalog.is_effect(id),
-            _ => op.is_effect(),
-        };
+        let is_effect = |&op: &Op| self.catalog.effect_of(op) != Effect::No;
         let implements = record.optional("implements", Value::string)?;
         let has_effect = outs.is_empty() || implements.is_some() || ops.iter().any(is_effect);
         let (clobbers, clobbered_states) = self.clobbers(record)?;
@@ -82,7 +72,7 @@ impl<'a> Describer<'_, 'a> {
             clobbers,
             calls: record.flag("calls")?,
             writes_states,
-            reads_memory: ops.iter().copied().any(reads_memory),
+            reads_memory: ops.iter().any(|&op| self.catalog.reads_memory(op)),
             has_effect,
             control,
             cost: record.count("cost")?.unwrap_or(lines),

@@ -8,6 +8,7 @@ mod finisher;
 mod frame;
 mod inline_asm;
 mod instructions;
+mod nodes;
 mod operands;
 mod params;
 mod registers;
@@ -36,6 +37,8 @@ pub struct Described {
     pub description: Option<Description>,
     /// Where the `target` record is.
     pub origin: Origin,
+    /// The library routines that records name, and where.
+    pub routines: Vec<(String, Span)>,
 }
 
 struct Describer<'d, 'a> {
@@ -66,7 +69,9 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
     this.catalog.imms = this.table(Class::Imm, Describer::imm);
     this.catalog.operands = this.table(Class::Operand, Describer::operand);
     this.catalog.nodes = this.table(Class::Node, Describer::node_signature);
-    let customs = this.table(Class::Node, Describer::custom);
+    let mut customs = this.table(Class::Node, Describer::custom);
+    let stated_effects = this.table(Class::Node, |_, record| record.optional("effect", Value::bool));
+    this.settle_effects(&mut customs, &stated_effects);
     let conditions = this.table(Class::Condition, Describer::condition);
     this.catalog.relocations = this.table(Class::Relocation, Describer::relocation);
     this.catalog.forms = this.table(Class::Form, Describer::form);
@@ -74,6 +79,8 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
     let cursors = this.table(Class::Cursor, Describer::cursor);
 
     this.check(|this| this.check_nodes_are_well_founded(&customs));
+    this.table(Class::Node, |this, record| this.check_stated_effect(record));
+    this.table(Class::Node, |this, record| this.check_intrinsic(record, &customs));
     this.table(Class::Operand, Describer::check_has_forms);
     this.table(Class::Condition, |this, record| this.check_inverse_condition(record, &conditions));
     this.table(Class::Inst, Describer::check_partners);
@@ -89,6 +96,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
     };
     let assembler = this.check(Describer::assembler);
     let runtime_names = this.table(Class::Runtime, |_, record| assembler::runtime_name(record));
+    let routines = this.named_routines();
     let address_spaces = this.table(Class::AddressSpace, |_, record| address_spaces(record));
     let unsupported = this.unsupported();
 
@@ -137,7 +145,12 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
         })
     };
     let description = assemble();
-    Ok(Described { catalog, description: evaluator.keep(description), origin: evaluator.origin(&target) })
+    Ok(Described {
+        catalog,
+        description: evaluator.keep(description),
+        origin: evaluator.origin(&target),
+        routines,
+    })
 }
 
 impl<'a> Describer<'_, 'a> {
@@ -163,6 +176,16 @@ impl<'a> Describer<'_, 'a> {
         self.evaluator
             .single(class)?
             .ok_or_else(|| missing_record(self.evaluator, &self.target, &class.with_article()))
+    }
+
+    /// A value that is no string has been reported already.
+    fn named_routines(&self) -> Vec<(String, Span)> {
+        let values = self.expanded.definitions.records.iter().filter_map(|record| match record.class? {
+            Class::Runtime => record.value("name").ok()?,
+            Class::Convention => record.value("routines").ok()?,
+            _ => None,
+        });
+        values.flat_map(Value::elements).filter_map(|name| Some((name.string().ok()?, name.span))).collect()
     }
 
     fn unsupported(&mut self) -> Vec<Unsupported> {

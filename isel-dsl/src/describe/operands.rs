@@ -1,21 +1,18 @@
-//! Immediates, relocations, operands with their forms, and the target's own nodes.
+//! Immediates, relocations, and operands with their forms.
 
-use dag_core::description::{Custom, Form, Imm, Operand, Param, ParamKind, Relocation};
+use dag_core::description::{Effect, Finisher, Form, Imm, Operand, Param, ParamKind, Relocation};
 use dag_core::id::{FormId, OperandId};
 use dag_core::op::Op;
 use dag_core::rule::{Meaning, Node, Term};
-use dag_core::ty::Ty;
 use smallvec::SmallVec;
 
 use super::Describer;
-use super::instructions::control_of;
 use super::params::without_spans;
 use super::template::check_all_printed;
-use crate::catalog::{Catalog, NodeSignature, Table};
+use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{Record, Site, Value};
-use crate::failure::{Failure, Outcome, over_limit};
-use crate::limits;
+use crate::failure::{Failure, Outcome};
 use crate::sources::Span;
 use crate::typing;
 
@@ -28,6 +25,11 @@ pub fn operations(meaning: &Meaning) -> SmallVec<[Op; 8]> {
         }
     });
     ops
+}
+
+/// Whether it loads from an address space that nothing writes.
+pub fn loads_a_constant(finisher: Option<&Finisher>, node: &Node) -> bool {
+    node.op == Op::Load && finisher.is_some_and(|finisher| finisher.read_only.contains(&node.access.space))
 }
 
 fn argument<'r, 'a>(record: &'r Record<'a>) -> Outcome<&'r Value<'a>> {
@@ -109,30 +111,6 @@ impl<'a> Describer<'_, 'a> {
         Ok(form)
     }
 
-    pub(super) fn node_signature(&mut self, record: &Record<'a>) -> Outcome<NodeSignature> {
-        let [outs, ins] = self.typed_params(record, ["outs", "ins"])?;
-        Ok(NodeSignature { results: outs.iter().map(|(out, _)| out.ty).collect(), ins: without_spans(ins) })
-    }
-
-    pub(super) fn custom(&mut self, record: &Record<'a>) -> Outcome<Custom> {
-        let [mut outs, mut ins] = self.typed_params(record, ["outs", "ins"])?;
-        let sem = match outs[..] {
-            [] => self.meaning(record, &mut ins, &mut outs, |_, node| control_of(node.op).is_none())?,
-            _ => self.pure_meaning(record, &mut ins, &mut outs)?,
-        };
-        let input =
-            |param: &Param| (param.ty, if let ParamKind::Imm(imm) = param.kind { Some(imm) } else { None });
-        Ok(Custom {
-            name: record.owned_name(),
-            origin: self.evaluator.origin(record),
-            results: outs.iter().map(|(out, _)| out.ty).collect::<Vec<Ty>>(),
-            ins: ins.iter().map(|(param, _)| input(param)).collect(),
-            sem,
-            intrinsic: record.optional("intrinsic", Value::string)?,
-            divergent: record.optional("divergent", Value::bool)?,
-        })
-    }
-
     pub(super) fn meaning(
         &mut self,
         record: &Record<'a>,
@@ -148,9 +126,10 @@ impl<'a> Describer<'_, 'a> {
             _ => {}
         });
         let Some(op) = refused else { return Ok(meaning) };
-        let name = op
-            .signature()
-            .map_or("a node without results".to_owned(), |signature| format!("`{}`", signature.name));
+        let name =
+            op.signature().map_or("a node that has an effect or reads memory".to_owned(), |signature| {
+                format!("`{}`", signature.name)
+            });
         let error =
             Diagnostic::error(Code::NotAllowed, format!("the `sem` of `{}` can't use {name}", record.name));
         error.at(sem.span, "").note("this is left to instructions").into()
@@ -162,61 +141,10 @@ impl<'a> Describer<'_, 'a> {
         ins: &mut [(Param, Span)],
         outs: &mut [(Param, Span)],
     ) -> Outcome<Meaning> {
-        let read_only = self.finisher.as_ref().map_or(Vec::new(), |finisher| finisher.read_only.clone());
-        self.meaning(record, ins, outs, |catalog, node| match node.op {
-            Op::Load if read_only.contains(&node.access.space) => true,
-            Op::Custom(id) => !catalog.is_effect(id),
-            op => !op.sees_effects(),
+        let finisher = self.finisher.clone();
+        self.meaning(record, ins, outs, |catalog, node| {
+            loads_a_constant(finisher.as_ref(), node)
+                || catalog.effect_of(node.op) != Effect::Yes && !catalog.reads_memory(node.op)
         })
-    }
-
-    /// Checks that no `Node` is defined in terms of itself, and that none is too large once the nodes in its `sem`
-    /// are expanded. Evaluating a meaning expands them.
-    pub(super) fn check_nodes_are_well_founded(&mut self, customs: &Table<Custom>) -> Outcome<()> {
-        let uses = |custom: &Custom| -> Vec<usize> {
-            operations(&custom.sem)
-                .iter()
-                .filter_map(|op| if let Op::Custom(id) = op { Some(id.index()) } else { None })
-                .collect()
-        };
-        let uses: Vec<Vec<usize>> =
-            customs.0.iter().map(|custom| custom.as_ref().map_or(Vec::new(), uses)).collect();
-        let own_size = |index| customs.get(index).map_or(0, |custom| operations(&custom.sem).len());
-        let mut sizes: Vec<Option<usize>> = vec![None; uses.len()];
-        for _ in 0..limits::NESTING {
-            let size = |index: usize| {
-                uses[index]
-                    .iter()
-                    .try_fold(own_size(index), |sum, &used| Some(sum.saturating_add(sizes[used]?)))
-            };
-            sizes = (0..uses.len()).map(|index| sizes[index].or_else(|| size(index))).collect();
-        }
-        let Some(start) = sizes.iter().position(|size| size.is_none_or(|size| size > limits::TERMS)) else {
-            return Ok(());
-        };
-        let mut path = vec![start];
-        while let Some(&next) = uses[path[path.len() - 1]]
-            .iter()
-            .find(|&&used| sizes[used].is_none())
-            .filter(|_| path.len() <= limits::NESTING)
-        {
-            let seen = path.iter().position(|&earlier| earlier == next);
-            path.push(next);
-            let Some(first) = seen else { continue };
-            let names = path[first..]
-                .iter()
-                .map(|&index| Ok(&*customs.get(index)?.name))
-                .collect::<Outcome<Vec<_>>>()?;
-            return Diagnostic::error(Code::Cycle, format!("`{}` is defined in terms of itself", names[0]))
-                .at(self.evaluator.sources.spans(&customs.get(next)?.origin).pattern, "")
-                .note(format!("the cycle is {}", names.join(" -> ")))
-                .into();
-        }
-        let span = self.evaluator.sources.span(&customs.get(start)?.origin);
-        match sizes[start] {
-            Some(_) => over_limit("terms in this node, with the nodes that it uses", limits::TERMS, span),
-            None => over_limit("nodes that use one another in a row", limits::NESTING, span),
-        }
-        .into()
     }
 }

@@ -67,6 +67,12 @@ codes! {
     E0203 LoweringLoop
     E0204 EndlessConstant
     E0205 ClobberedState
+    E0206 FrozenPoison
+    E0207 LateValue
+    W0200 Gap
+    W0201 NeverFires
+    W0202 Unselected
+    W0203 UnknownRoutine
 
     // Meaning: E0300 to E0399.
     E0301 WrongResult

@@ -1,7 +1,7 @@
-//! The built-in classes, and the fields that a record of each may set.
+//! The built-in classes, and the fields that a record of each may set. It must set those that are marked with `!`.
 
 macro_rules! classes {
-    ($($class:ident $(<$argument:literal>)? { $($field:ident)* })*) => {
+    ($($class:ident $(<$argument:literal>)? { $($field:tt)* })*) => {
         #[expect(clippy::enum_variant_names, reason = "the variants are the names in the language")]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Class {
@@ -33,7 +33,8 @@ macro_rules! classes {
                 }
             }
 
-            pub fn fields(self) -> &'static [&'static str] {
+            /// The fields, with a `"!"` after each that is required.
+            fn marked_fields(self) -> &'static [&'static str] {
                 match self {
                     $(Class::$class => &[$(stringify!($field),)*],)*
                 }
@@ -45,52 +46,60 @@ macro_rules! classes {
 classes! {
     Target {
         triples assumes
-        endian pointer misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
+        endian! pointer! misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
-    Register { asm aliases parts dwarf constant }
+    Register { asm! aliases parts dwarf constant }
     RegClass { types bits order copy spill reload zeroes_upper subset_of constants }
-    State { fields }
-    Condition { state asm sem inverse }
-    EntryValue { register type asm divergent }
-    Feature { name implies cpus default }
-    Imm<"i32"> { accepts print }
-    Relocation { type asm sem }
+    State { fields! }
+    Condition { state! asm! sem! inverse! }
+    EntryValue { register! type! asm divergent }
+    Feature { name! implies cpus default }
+    Imm<"i32"> { accepts! print }
+    Relocation { type! asm! sem! }
     Operand<"ptr"> {}
-    Form<"Addr"> { parts asm sem pattern cost }
-    Node { outs ins sem intrinsic divergent }
+    Form<"Addr"> { parts asm! sem! pattern cost }
+    Node { outs ins sem! intrinsic divergent effect }
     Inst {
-        outs ins temps asm sem pattern clobbers calls cost size delay_slot inverse range untied trusted
+        outs ins temps asm! sem! pattern clobbers calls cost size delay_slot inverse range untied trusted
         implements unit
     }
     Convention {
-        names routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
+        names! routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
         extend_results_to count count_in variadic_save save_area va_list
     }
-    Finisher { name kernel argument_space argument_offset stack_space read_only jump }
-    Cursor { registers }
+    Finisher { name! kernel! argument_space! argument_offset stack_space read_only jump! }
+    Cursor { registers! }
     Place { cursor aligned max_align straddles exhausts together packs shadows indirect put take unsupported }
-    VaField { type base offset cursor }
+    VaField { type! base offset cursor }
     Frame {
-        stack_pointer frame_pointer base_pointer align return_address return_address_pushed return_address_offset
+        stack_pointer! frame_pointer! base_pointer! align! return_address! return_address_pushed return_address_offset
         put_return_address take_return_address frame_record frame_record_offset back_chain
-        form address add scratch adjust realign push pop exception_registers eh_return eh_saved
+        form! address! add! scratch adjust realign! push pop exception_registers eh_return eh_saved
         probe probe_call split_entry limit_offset guard_offset red_zone_types
     }
-    Branches { jump far_jump nop landing table_jump table_entry table_type table_base }
+    Branches { jump! far_jump nop landing table_jump table_entry! table_type! table_base! }
     Assembler {
         comment private_prefix type_prefix file_start function_start function_entry function_end
         inline_start inline_end intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
         plt_entry large_prefix large_flag longest_register_name
     }
     Directives { file_start function_start }
-    UnwindTable { saves pad frame_pointer none }
-    AddressSpace { numbers space }
-    Constraint { letter class register imm operand before after discard }
-    Modifier { letter bits part print }
-    Runtime { name symbol }
+    UnwindTable { saves! pad! frame_pointer! none }
+    AddressSpace { numbers! space! }
+    Constraint { letter! class register imm operand before after discard }
+    Modifier { letter! bits part print }
+    Runtime { name! symbol! }
 }
 
 impl Class {
+    pub fn fields(self) -> impl Iterator<Item = &'static str> {
+        self.marked_fields().iter().copied().filter(|&word| word != "!")
+    }
+
+    pub fn required_fields(self) -> impl Iterator<Item = &'static str> {
+        self.marked_fields().windows(2).filter(|pair| pair[1] == "!").map(|pair| pair[0])
+    }
+
     pub fn takes_guard(self) -> bool {
         matches!(self, Class::Inst | Class::Place | Class::Register | Class::Directives)
     }

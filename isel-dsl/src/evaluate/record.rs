@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Class, Entity, Evaluator, ScopeId, Scoped, Space, Value, ValueKind, unknown};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, either_quoted};
 use crate::failure::{Failure, Outcome, over_limit};
 use crate::limits;
 use crate::sources::Span;
@@ -131,10 +131,24 @@ impl<'a> Evaluator<'a> {
 }
 
 impl Record<'_> {
+    /// The error for a field that isn't set. It also names every other that the class requires and the record lacks.
     pub fn lacks(&self, field: &str) -> Diagnostic {
+        let required = self.class.into_iter().flat_map(Class::required_fields);
+        let mut missing: Vec<&str> = required.filter(|field| self.field(field).is_none()).collect();
+        if !missing.iter().any(|other| field.split('(').next() == Some(other)) {
+            missing.push(field);
+        }
+        self.lacks_all(if missing.len() == 1 { std::slice::from_ref(&field) } else { &missing })
+    }
+
+    pub fn lacks_all(&self, fields: &[&str]) -> Diagnostic {
         let class = self.class.map_or(String::new(), Class::with_article);
-        Diagnostic::error(Code::MissingField, format!("`{}` doesn't set `{field}`", self.name))
-            .at(self.span, format!("{class} must set `{field}`"))
+        let wanted = if let [field] = fields { format!("`{field}`") } else { "each of them".to_owned() };
+        Diagnostic::error(
+            Code::MissingField,
+            format!("`{}` doesn't set {}", self.name, either_quoted(fields)),
+        )
+        .at(self.span, format!("{class} must set {wanted}"))
     }
 
     /// The error for using the record at `span`, where something else is expected.

@@ -201,11 +201,11 @@ impl<'a> Expander<'_, 'a> {
 
     fn content(&mut self, field: &'a ast::Field, class: Class, scope: ScopeId) -> Outcome<Content<'a>> {
         let name = &*field.name.text;
-        if !class.fields().contains(&name) {
+        if class.fields().all(|field| field != name) {
             let message = format!("{} has no field `{name}`", class.with_article());
             let error = Diagnostic::error(Code::UnknownField, message)
                 .at(self.evaluator.place(field.name.span, scope), "");
-            return match class.fields() {
+            return match &class.fields().collect::<Vec<_>>()[..] {
                 [] => error.note("it has no fields"),
                 known => error
                     .help(format!("set {}", either_quoted(known)))

@@ -1,6 +1,6 @@
 //! Makes a rule of the `sem` of an instruction or a form, where a graph could hold it.
 
-use dag_core::description::{Param, ParamKind};
+use dag_core::description::{Effect, Param, ParamKind};
 use dag_core::expr::Expr;
 use dag_core::id::{FormId, InstId, VarId};
 use dag_core::op::{Op, Slot};
@@ -27,9 +27,16 @@ struct Selected<'m> {
 /// Why a meaning can't be a pattern.
 type Reason = &'static str;
 
-/// The rule that selects a `Form` or an `Inst`. There is none if the record says `pattern = false`, or if it doesn't
-/// set `pattern` and its `sem` can't be one.
-pub fn rule(record: &Record, catalog: &Catalog) -> Outcome<Option<Rule>> {
+pub enum FromSem {
+    Rule(Box<Rule>),
+    /// The record says `pattern = false`.
+    Declined,
+    /// The record doesn't set `pattern`, and the `sem` of this instruction or form can't be one.
+    Impossible(Op, Reason),
+}
+
+/// The rule that selects a `Form` or an `Inst`.
+pub fn rule(record: &Record, catalog: &Catalog) -> Outcome<FromSem> {
     let selected = if record.class == Some(Class::Form) {
         let form = catalog.forms.get(record.index)?;
         Selected {
@@ -55,10 +62,11 @@ pub fn rule(record: &Record, catalog: &Catalog) -> Outcome<Option<Rule>> {
             guard: inst.guard.as_ref(),
         }
     };
+    let rule = || rule_for(&selected, catalog).map(|rule| FromSem::Rule(Box::new(rule)));
     match record.optional("pattern", Value::bool)? {
-        Some(false) => Ok(None),
-        None => Ok(rule_for(&selected, catalog).ok()),
-        Some(true) => rule_for(&selected, catalog).map(Some).map_err(|reason| {
+        Some(false) => Ok(FromSem::Declined),
+        None => Ok(rule().unwrap_or_else(|reason| FromSem::Impossible(selected.op, reason))),
+        Some(true) => rule().map_err(|reason| {
             let message = format!("the `sem` of `{}` can't be a pattern", record.name);
             let error = Diagnostic::error(Code::InvalidField, message).at(record.span_of("sem"), reason);
             error.help("write a rule that selects it").into()
@@ -93,7 +101,8 @@ fn rule_for(selected: &Selected, catalog: &Catalog) -> Result<Rule, Reason> {
     if tree.used_inputs.contains(&false) {
         return Err("it doesn't use every input as an operand");
     }
-    if sem.body.steps.iter().zip(&tree.used_steps).any(|(step, used)| !used && !is_pure(&step.term)) {
+    if sem.body.steps.iter().zip(&tree.used_steps).any(|(step, used)| !used && !is_pure(&step.term, catalog))
+    {
         return Err("it has an effect beside its result");
     }
 
@@ -136,11 +145,13 @@ fn rule_for(selected: &Selected, catalog: &Catalog) -> Result<Rule, Reason> {
     })
 }
 
-fn is_pure(term: &Term) -> bool {
+fn is_pure(term: &Term, catalog: &Catalog) -> bool {
     let mut pure = true;
     term.walk(&mut |term| {
         if let Term::Node(node) = term {
-            pure &= !node.results.is_empty() && !node.op.sees_effects();
+            pure &= !node.results.is_empty()
+                && catalog.effect_of(node.op) == Effect::No
+                && !catalog.reads_memory(node.op);
         }
     });
     pure
@@ -203,7 +214,9 @@ impl<'m> Tree<'m> {
         match term {
             Term::Var(var) => self.used_inputs[var.index()] = true,
             Term::Const(..) | Term::ConstBits(..) => {}
-            Term::Node(node) if node.op.is_effect() => return Err("it has an effect inside"),
+            Term::Node(node) if self.catalog.effect_of(node.op) == Effect::Yes => {
+                return Err("it has an effect inside");
+            }
             Term::Node(node) => return self.node(node, depth + 1),
             _ => return Err("it reads a state or a register"),
         }

@@ -3,8 +3,10 @@
 mod from_sem;
 mod written;
 
+use dag_core::op::Op;
 use dag_core::rule::Rule;
 
+use self::from_sem::FromSem;
 use crate::catalog::Catalog;
 use crate::evaluate::{Class, Evaluator};
 use crate::expand::Expanded;
@@ -25,6 +27,8 @@ pub struct Rules {
     pub rules: Vec<Rule>,
     /// Instances of the `combine` rules over `int` at widths that have no registers, for the checker alone.
     pub probes: Vec<Rule>,
+    /// The instructions and forms that don't set `pattern` and whose `sem` can't be one, each with the reason.
+    pub without_pattern: Vec<(Op, &'static str)>,
 }
 
 pub fn instantiate(
@@ -38,7 +42,11 @@ pub fn instantiate(
         let mut rules = Rules::default();
         for class in [Class::Form, Class::Inst] {
             for record in expanded.definitions.records.iter().filter(|record| record.class == Some(class)) {
-                rules.rules.extend(evaluator.keep(from_sem::rule(record, catalog)).flatten());
+                match evaluator.keep(from_sem::rule(record, catalog)) {
+                    Some(FromSem::Rule(rule)) => rules.rules.push(*rule),
+                    Some(FromSem::Impossible(op, reason)) => rules.without_pattern.push((op, reason)),
+                    Some(FromSem::Declined) | None => {}
+                }
             }
         }
         written::add_rules(&expanded.items, evaluator, catalog, prelude, &mut rules);

@@ -35,11 +35,26 @@ pub(super) fn finish(
     rule.result.steps.iter().for_each(|step| writer.step(step));
     rule.result.results.iter().for_each(|term| writer.value(term));
     let ActionWriter { numbers, actions, .. } = writer;
+    keep_loads_before_effects(description, &actions, checks);
     pools.most_numbers = pools.most_numbers.max(numbers.len());
     checks.extend(numbers.into_iter().enumerate().map(|(number, expr)| (number as u16, Test::Compute(expr))));
     let takes_any_value =
         matches!(rule.pattern, Term::Var(var) if rule.vars[var.index()].kind == VarKind::Value);
     checks.push((0, Test::Accept(pools.outcome(rule, actions, takes_any_value))));
+}
+
+/// A load that an `Operand` has folded happens where the result uses that operand. After one of the result's own
+/// effects, that is too late.
+fn keep_loads_before_effects(description: &Description, actions: &[Action], checks: &mut [Check]) {
+    let is_effect = |action: &Action| matches!(action, Action::Node { key: Key { op: Op::Machine(inst), .. }, .. } if description[*inst].has_effect);
+    let late = &actions[actions.iter().position(is_effect).unwrap_or(actions.len())..];
+    for (slot, test) in checks {
+        if let Test::Operand(operand) = *test
+            && late.contains(&Action::Operand(*slot))
+        {
+            *test = Test::LateOperand(operand);
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -21,11 +21,23 @@ use crate::diagnostic::Diagnostic;
 pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
     let mut writer = TableWriter { set, pools: set.pools.clone(), steps: Vec::new() };
     let (mut early, mut late, mut only_late, mut lower) = (vec![], vec![], vec![], vec![]);
-    let (mut accept, mut select) = (vec![], vec![]);
+    let (mut accept, mut select, mut last_resorts) = (vec![], vec![], vec![]);
     let mut operands = vec![Vec::new(); set.description.operands.len()];
     for (index, variant) in set.variants.iter().enumerate() {
-        let mut add = |list: &mut Vec<_>, availability| list.extend(writer.path(variant, availability));
-        match set.rules[variant.rule].phase {
+        let phase = set.rules[variant.rule].phase;
+        // A volatile access is altered only where the target has no other way: by a lowering that covers its key, or by
+        // such a pattern once every other has failed.
+        let takes_volatile = variant.alters_access
+            && matches!(phase, Phase::Lower | Phase::Select)
+            && set.legality.may_be_needed(set, variant);
+        if takes_volatile && phase == Phase::Select {
+            last_resorts.extend(writer.path(variant, Availability::Always, false));
+        }
+        let refuses_volatile = variant.alters_access && !(takes_volatile && phase == Phase::Lower);
+        let mut add = |list: &mut Vec<_>, availability| {
+            list.extend(writer.path(variant, availability, refuses_volatile))
+        };
+        match phase {
             Phase::Combine { early: is_early, late: is_late } => {
                 let after = set.legality.availability(set, variant.rule, true);
                 if is_early {
@@ -43,11 +55,12 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
             Phase::Select => {
                 add(&mut select, Availability::Always);
                 if variant.is_one_node {
-                    accept.extend(select.last().cloned());
+                    accept.extend(if takes_volatile { &last_resorts } else { &select }.last().cloned());
                 }
             }
         }
     }
+    select.extend(last_resorts);
     let [early, late, only_late, accept, lower, select] =
         [early, late, only_late, accept, lower, select].map(|paths| writer.entries(&paths));
     let operands = operands.iter().map(|paths| writer.entries(paths)).collect();
@@ -72,8 +85,14 @@ struct TableWriter<'a> {
 }
 
 impl TableWriter<'_> {
-    fn path(&mut self, variant: &Variant, availability: Availability) -> Option<Path> {
+    fn path(
+        &mut self,
+        variant: &Variant,
+        availability: Availability,
+        refuses_volatile: bool,
+    ) -> Option<Path> {
         let mut checks = variant.checks.clone();
+        checks.extend(refuses_volatile.then_some((0, Test::NotVolatile)));
         match availability {
             Availability::Never(_) => return None,
             Availability::When(condition) => checks.push((0, Test::Guard(self.pools.exprs.add(condition)))),

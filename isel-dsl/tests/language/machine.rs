@@ -70,6 +70,29 @@ fn the_frame_and_the_convention_agree() {
 }
 
 #[test]
+fn no_result_is_in_a_saved_register() {
+    assert_says(changed("saved = [r5..r7]", "saved = [r1, r5..r7]", ""), "`r1`, which holds a result");
+    let pair = "def pair : Register { asm = \"p\"; parts = [r3, r4]; }";
+    assert_says(changed("saved = [r5..r7]", "saved = [pair, r5..r7]", pair), "overlaps `r3`");
+}
+
+#[test]
+fn an_intrinsic_is_one_that_a_call_can_become() {
+    let node = |name: &str, intrinsic: &str| {
+        format!("def {name} : Node {{ intrinsic = \"{intrinsic}\"; outs = (i32:$d); sem = (unknown); }}")
+    };
+    assert_says(refused(&node("A", "ticket"), &[Code::InvalidField]), "starts with `llvm.`");
+    let twice = node("A", "llvm.toy.a") + &node("B", "llvm.toy.a");
+    assert_says(refused(&twice, &[Code::InvalidField]), "this takes them all");
+}
+
+#[test]
+fn a_node_may_not_deny_an_effect_that_it_has() {
+    let text = "def Clear : Node { ins = (i32:$p); outs = (i32:$d); effect = false; sem = { (store $p, $p); yield $p; }; }";
+    assert_says(refused(text, &[Code::InvalidField]), "its `sem` has one");
+}
+
+#[test]
 fn only_float_registers_are_packed() {
     let text = "def A : Cursor { registers = [r0]; } def P : Place { cursor = A; packs = true; }";
     assert_says(refused(text, &[Code::InvalidField]), "64-bit registers that hold `f32` and `f64`");

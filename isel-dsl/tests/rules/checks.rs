@@ -2,9 +2,9 @@ use isel_dsl::Code;
 
 use crate::toy;
 
-/// There is exactly one error, and it mentions each of `words`.
+/// There is exactly one diagnostic, and it mentions each of `words`.
 #[track_caller]
-fn refused(removed: &[&str], added: &str, code: Code, words: &[&str]) {
+pub fn reported(removed: &[&str], added: &str, code: Code, words: &[&str]) {
     let errors = toy(removed, added).1;
     let text = errors.iter().map(|(_, drawn)| format!("{drawn}\n")).collect::<String>();
     assert!(errors.iter().map(|(error, _)| error.code).eq([Some(code)]), "{text}");
@@ -12,7 +12,7 @@ fn refused(removed: &[&str], added: &str, code: Code, words: &[&str]) {
 }
 
 #[track_caller]
-fn accepted(removed: &[&str], added: &str) {
+pub fn accepted(removed: &[&str], added: &str) {
     let text = toy(removed, added).1.into_iter().map(|(_, drawn)| drawn + "\n").collect::<String>();
     assert!(text.is_empty(), "{text}");
 }
@@ -24,14 +24,14 @@ fn a_complete_target_is_accepted() {
 
 #[test]
 fn a_missing_operation_is_reported_once_with_a_skeleton() {
-    refused(&["def XOR"], "", Code::MissingRule, &["`xor<i32>`", "pat select_xor: (xor<i32> $a, $b) =>"]);
-    refused(&["def SLT"], "", Code::MissingRule, &["`slt<i32>`"]);
-    refused(&["def ADD "], "", Code::MissingRule, &["`add<i32>`", "takes only some of them"]);
+    reported(&["def XOR"], "", Code::MissingRule, &["`xor<i32>`", "pat select_xor: (xor<i32> $a, $b) =>"]);
+    reported(&["def SLT"], "", Code::MissingRule, &["`slt<i32>`"]);
+    reported(&["def ADD "], "", Code::MissingRule, &["`add<i32>`", "takes only some of them"]);
 }
 
 #[test]
 fn what_needs_a_feature_is_missing_without_it() {
-    refused(
+    reported(
         &["def TRAP"],
         r#"def TRAP : Inst { if fast; asm = "trap"; sem = (trap); }"#,
         Code::MissingRule,
@@ -44,21 +44,21 @@ fn what_needs_a_feature_is_missing_without_it() {
 fn guards_may_share_out_the_symbols_but_must_leave_none() {
     let load = r#"def LA : Inst { outs = (R:$d); ins = (Symbol:$s); asm = "la $d, $s"; sem = $s; pattern = false; }
         pat near: (symbol $s) => (LA $s) if is_local($s);"#;
-    refused(&["def LA"], load, Code::MissingRule, &["`symbol`", "`near` takes only some"]);
+    reported(&["def LA"], load, Code::MissingRule, &["`symbol`", "`near` takes only some"]);
     accepted(&["def LA"], &format!("{load} pat far: (symbol $s) => (MOV (LA $s)) if !is_local($s);"));
 }
 
 #[test]
 fn an_operand_must_take_a_bare_register() {
-    refused(&["match any_address"], "", Code::MissingRule, &["`Addr`", "match any_value: $x => (At $x"]);
+    reported(&["match any_address"], "", Code::MissingRule, &["`Addr`", "match any_value: $x => (At $x"]);
 }
 
 #[test]
 fn every_constant_needs_a_rule_that_ends() {
-    refused(&["pat any_constant"], "", Code::MissingRule, &["`i32` constant"]);
+    reported(&["pat any_constant"], "", Code::MissingRule, &["`i32` constant"]);
     for result in ["(OR #($c & ~0xffff), #($c & 0xffff))", "(ADDI #($c - 1), 1)"] {
         let rule = format!("pat halves: i32:(const $c) => {result};");
-        refused(&["pat any_constant"], &rule, Code::EndlessConstant, &["`halves`"]);
+        reported(&["pat any_constant"], &rule, Code::EndlessConstant, &["`halves`"]);
     }
 }
 
@@ -66,7 +66,7 @@ fn every_constant_needs_a_rule_that_ends() {
 fn a_loop_of_lowerings_is_named() {
     let rules = "lower or_by_xor: (or<i32> $a, $b) => (xor (xor $a, $b), (and $a, $b));
         lower xor_by_or: (xor<i32> $a, $b) => (sub (or $a, $b), (and $a, $b));";
-    refused(
+    reported(
         &["def OR", "def XOR"],
         rules,
         Code::LoweringLoop,
@@ -78,30 +78,30 @@ fn a_loop_of_lowerings_is_named() {
 #[test]
 fn a_loop_through_the_prelude_counts() {
     let rule = "lower turn: (rotr<i32> $x, $n) => (rotl $x, (sub 0, $n));";
-    refused(&[], rule, Code::LoweringLoop, &["turn", "rotate_left"]);
+    reported(&[], rule, Code::LoweringLoop, &["turn", "rotate_left"]);
 }
 
 #[test]
 fn a_rule_that_always_loses_is_dead() {
-    refused(
+    reported(
         &[],
         "pat slow: (sub<i32> $a, $b) => (MOV (SUB $a, $b));",
         Code::DeadRule,
         &["`slow`", "`SUB`", "costs less"],
     );
-    refused(
+    reported(
         &[],
         "pat one [priority(-1)]: (sub<i32> 1, $b) => (SUB 1, $b);",
         Code::DeadRule,
         &["higher priority"],
     );
-    refused(
+    reported(
         &[],
         "pat mirror: (sgt<i32> $a, $b) => (MOV (SLT $b, $a));",
         Code::DeadRule,
         &["`mirror`", "`SLT`"],
     );
-    refused(
+    reported(
         &[],
         "lower never: (or<i32> $a, $b) => (or $b, $a);",
         Code::DeadRule,
@@ -111,7 +111,7 @@ fn a_rule_that_always_loses_is_dead() {
 
 #[test]
 fn a_tie_names_both_rules() {
-    refused(&[], r#"def XOR2 : Binary<"eor", xor>;"#, Code::AmbiguousRules, &["`XOR`", "`XOR2`"]);
+    reported(&[], r#"def XOR2 : Binary<"eor", xor>;"#, Code::AmbiguousRules, &["`XOR`", "`XOR2`"]);
 }
 
 #[test]
@@ -121,9 +121,17 @@ fn a_state_may_not_be_overwritten_on_its_way() {
             "pat wide: (add_parts<i32> $a, $b, $c, $d) => {{ let $low, $f = (ADDC $a, $c); yield $low, (ADDX {high}, $d, $f); }};"
         )
     };
-    refused(&[], &rule("(AND $low, $b)"), Code::ClobberedState, &["`AND` overwrites `CARRY` before `ADDX`"]);
+    reported(&[], &rule("(AND $low, $b)"), Code::ClobberedState, &["`AND` overwrites `CARRY` before `ADDX`"]);
     accepted(&[], &rule("(AND $b, $b)"));
     accepted(&[], &rule("(OR $low, $b)"));
+}
+
+#[test]
+fn selection_may_not_trust_the_known_bits_under_a_freeze() {
+    let rule =
+        |head, result| format!("{head}: (and<i32> (freeze $x), 0xff) => {result} if known_zero($x, ~0xff);");
+    reported(&[], &rule("pat mask", "(view<i32> $x)"), Code::FrozenPoison, &["`mask`", "`$x`"]);
+    accepted(&[], &rule("combine mask", "(and (freeze (or $x, 0x100)), 0xff)"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod checks;
 mod selection;
+mod warnings;
 
 use dag_core::Target;
 use isel_dsl::{Diagnostic, Input, Prelude};

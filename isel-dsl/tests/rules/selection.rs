@@ -170,6 +170,67 @@ fn effects_keep_their_order_around_a_state() {
 }
 
 #[test]
+fn a_volatile_access_is_neither_split_nor_repeated() {
+    let target = target(
+        "pat halves [priority(1)]: (store<i32> 0, $p) => { (STi16 0, (At $p, 0)); (STi16 0, (At $p, 2)); };
+        pat twice [priority(1)]: (load<i32> $p) => (OR (LD (At $p, 0)), (MOV (ADDM 0, (At $p, 0)))) if pic;",
+    );
+    for (memory, stored, loaded) in [(PLAIN, "STi16 STi16", "LD ADDM MOV OR"), (VOLATILE, "ST", "LD")] {
+        check(&target, stored, |dag, [a, ..]| {
+            let zero = dag.int(Ty::I32, 0);
+            dag.store(Ty::I32, zero, a, memory);
+            Vec::new()
+        });
+        check(&target, loaded, |dag, [a, ..]| vec![dag.load(Ty::I32, a, memory)]);
+    }
+}
+
+#[test]
+fn a_volatile_access_is_split_where_there_is_no_other_way() {
+    let halves = "pat halves: (truncstore<i16> i32:$x, $p) => { (STi8 $x, (At $p, 0)); (STi8 (SRL $x, 8), (At $p, 1)); };
+        foreach N in [i8, i16] { def LD{N} : Load<R, (zextload<N> $at)>; }
+        def STi8 : Store<R, (truncstore<i8> $s, $at)>;";
+    check(&toy(&["foreach N"], halves).0, "STi8 LI SRL STi8", |dag, [a, b, _]| {
+        dag.store(Ty::I16, a, b, VOLATILE);
+        Vec::new()
+    });
+}
+
+#[test]
+fn a_load_is_not_folded_past_the_store_of_the_rule_that_takes_it() {
+    let rules = |first: &str| {
+        format!(
+            r#"def Source : Operand<i32>;
+            def Plain : Form<Source> {{ parts = (R:$r); asm = "$r"; sem = $r; }}
+            match loaded: (load<i32> Addr:$at) => (Plain (ADDM 0, $at)) if pic;
+            match any_source: $x => (Plain $x);
+            def STS : Inst {{ ins = (Source:$s, Addr:$at); asm = "st $s, $at"; sem = (store $s, $at); pattern = false; }}
+            pat store [priority(1)]: (store<i32> (xor Source:$s, 1), Addr:$at) => {{ {first} (STS $s, $at); }};"#
+        )
+    };
+    let build = |dag: &mut Dag, [a, ..]: [Value; 3]| {
+        let loaded = dag.load(Ty::I32, a, PLAIN);
+        let flipped = dag.binary_int(Xor, loaded, 1);
+        dag.store(Ty::I32, flipped, a, PLAIN);
+        Vec::new()
+    };
+    check(&target(&rules("")), "ADDM STS", build);
+    check(&target(&rules("(ST 0, $at);")), "LD ST STS", build);
+}
+
+#[test]
+fn a_rule_chooses_the_value_of_a_freeze_only_for_all_of_its_users() {
+    let target = target("combine small: (ult<i32> (freeze $x), 256) => 1 if known_zero($x, ~255);");
+    for (is_shared, expected) in [(false, "LI"), (true, "ANDI LI ULT")] {
+        check(&target, expected, |dag, [a, ..]| {
+            let byte = dag.binary_int(And, a, 255);
+            let frozen = dag.unary(Freeze, byte);
+            [dag.binary_int(Ult, frozen, 256)].into_iter().chain(is_shared.then_some(frozen)).collect()
+        });
+    }
+}
+
+#[test]
 fn a_constant_is_made_again_after_a_call_and_outputs_precede_branches() {
     check(&target(""), "LI XOR CALL LI XOR SUB JNZ", |dag, [a, b, _]| {
         let before = dag.binary_int(Xor, a, 9);

@@ -58,6 +58,11 @@ bitflags! {
         const NOIMPLICITFLOAT = 1 << 10;
         const NONLAZYBIND = 1 << 11;
         const NOCF_CHECK = 1 << 12;
+        const WILLRETURN = 1 << 13;
+        /// Also `memory(none)`.
+        const READNONE = 1 << 14;
+        /// Also a `memory(...)` that reads and never writes.
+        const READONLY = 1 << 15;
     }
 }
 

@@ -4,8 +4,8 @@ use super::symbols::Scope;
 use super::{Parser, keywords};
 use crate::error::Fallible;
 use crate::{
-    CallingConvention, FunctionAttributes, IntRange, MentionKind, ParamAttributes, ParamFlags, Type, Value,
-    ValueKind,
+    CallingConvention, FunctionAttributes, FunctionFlags, IntRange, MentionKind, ParamAttributes, ParamFlags,
+    Type, Value, ValueKind,
 };
 use smallvec::SmallVec;
 
@@ -221,10 +221,26 @@ impl<'src, S> Parser<'_, 'src, S> {
                 attributes.vscale_range = Some((least, most));
                 self.expect(b')')?;
             }
+            b"memory" if self.peek() == b'(' => attributes.flags |= self.memory_effects()?,
             _ if self.peek() == b'(' => self.skip_brackets()?,
             _ if self.eat(b'=') => self.skip_token()?,
             _ => {}
         }
         Ok(())
+    }
+
+    /// The arguments of `memory`, as the most that the function does to any kind of memory.
+    fn memory_effects(&mut self) -> Fallible<FunctionFlags> {
+        let (mut ahead, mut flags) = (self.cursor, FunctionFlags::READNONE);
+        self.skip_brackets()?;
+        while ahead.at < self.at {
+            match ahead.word() {
+                b"write" | b"readwrite" => return Ok(FunctionFlags::empty()),
+                b"read" => flags = FunctionFlags::READONLY,
+                _ => {}
+            }
+            ahead.skip_token()?;
+        }
+        Ok(flags)
     }
 }

@@ -127,7 +127,8 @@ keywords! { function_flag -> FunctionFlags:
     b"nounwind" => NOUNWIND, b"cold" => COLD, b"returns_twice" => RETURNS_TWICE, b"naked" => NAKED,
     b"uwtable" => UWTABLE, b"ssp" => SSP, b"sspstrong" => SSPSTRONG, b"sspreq" => SSPREQ,
     b"optnone" => OPTNONE, b"noredzone" => NOREDZONE, b"noimplicitfloat" => NOIMPLICITFLOAT,
-    b"nonlazybind" => NONLAZYBIND, b"nocf_check" => NOCF_CHECK,
+    b"nonlazybind" => NONLAZYBIND, b"nocf_check" => NOCF_CHECK, b"willreturn" => WILLRETURN,
+    b"readnone" => READNONE, b"readonly" => READONLY,
 }
 
 pub(crate) fn starts_type(word: &[u8]) -> bool {

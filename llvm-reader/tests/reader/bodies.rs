@@ -78,7 +78,7 @@ fn a_call_gains_the_attributes_of_its_callee() {
         (call.fixed_arguments, call.variadic, call.return_attributes.flags),
         (2, true, ParamFlags::SIGNEXT)
     );
-    assert_eq!(call.flags, FunctionFlags::COLD | FunctionFlags::NOUNWIND);
+    assert_eq!(call.flags, FunctionFlags::COLD | FunctionFlags::NOUNWIND | FunctionFlags::READONLY);
     let flags: Vec<_> = body[call.arguments].iter().map(|argument| argument.attributes.flags).collect();
     assert_eq!(flags, [ParamFlags::ZEROEXT, ParamFlags::BYVAL, ParamFlags::INREG]);
     assert_eq!(&body[body[call.bundles][0].tag], b"tag");

@@ -54,8 +54,22 @@ fn functions_gain_the_attributes_of_their_groups() {
         [Some("all"), Some(""), None]
     );
     let callee = global(&module, "callee").function().unwrap();
-    assert_eq!(callee.attributes.flags, FunctionFlags::NOUNWIND);
+    assert_eq!(callee.attributes.flags, FunctionFlags::NOUNWIND | FunctionFlags::READONLY);
     assert_eq!(callee.params[1].attributes.pointee, variable_type(&module, "later"));
+}
+
+#[test]
+fn memory_effects_are_summed_up_over_all_locations() {
+    for (effects, flags) in [
+        ("none", FunctionFlags::READNONE),
+        ("none, argmem: read", FunctionFlags::READONLY),
+        ("read, errnomem: write", FunctionFlags::empty()),
+        ("argmem: readwrite", FunctionFlags::empty()),
+    ] {
+        let text = format!("declare void @f() memory({effects}) cold");
+        let found = global(&parse(&text), "f").function().unwrap().attributes.flags;
+        assert_eq!(found, flags | FunctionFlags::COLD, "{effects}");
+    }
 }
 
 #[test]

@@ -49,6 +49,8 @@ pub fn reason(graph: Graph, miss: Miss, passes_in: impl FnMut(Mode) -> bool) -> 
         Test::Foldable if node.use_count() > 1 => format!("{this} has other uses, so it can't be folded"),
         Test::Foldable => format!("{this} can't be folded: an effect or a node with other uses lies between"),
         Test::OneUse => format!("{this} has {} uses", node.use_count()),
+        Test::Exclusive => format!("{this} has other users, which must see the value that this rule sees"),
+        Test::NotVolatile => format!("{this} is volatile, and this rule would split, widen or repeat it"),
         Test::Disjoint => format!("the operands of {this} may share bits, so it is no `add`"),
         Test::Same(_) => format!("{this} is not the same value as {other:?}"),
         Test::Uniform => format!("the lanes of {this} differ"),
@@ -57,6 +59,12 @@ pub fn reason(graph: Graph, miss: Miss, passes_in: impl FnMut(Mode) -> bool) -> 
         Test::Imm(imm) => format!("`{}` doesn't accept {this}", description[imm].name),
         Test::Equals { .. } => format!("{this} is not the constant that the pattern computes"),
         Test::Operand(operand) => format!("{this} matches no form of `{}`", description[operand].name),
+        Test::LateOperand(operand) => {
+            format!(
+                "{this} matches no form of `{}` without a load, which would follow the rule's effect",
+                description[operand].name
+            )
+        }
         Test::Compute(_) | Test::Accept(_) => "a constant in its result has no value".into(),
         Test::Guard(_) => false_guard(graph, passes_in),
     }

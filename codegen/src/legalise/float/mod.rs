@@ -1,6 +1,5 @@
 //! Scalar floats: in registers where the target has them, else by the runtime's routines.
 
-mod bit_nodes;
 mod double_double;
 mod format;
 mod functions;
@@ -115,7 +114,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let parts = match self.bit_move(float, true) {
             Some(Op::Bitcast) => smallvec![self.node(Op::Bitcast, float.as_int(), &[value.part()])],
             Some(_) => Parts::from_slice(&self.graph.split(self.word, value.part())),
-            None => match bit_nodes::to_bits(self.description, float, self.int_shape(float.bits()).part) {
+            None => match self.description.float_bits_move(float, self.int_shape(float.bits()).part) {
                 Some(node) => smallvec![self.graph.custom(self.description, node, &[value.part()]).value()],
                 None => return self.through_memory(value, ty),
             },
@@ -127,7 +126,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let Some(float) = self.float_type(ty) else { return Val { ty, ..bits.clone() } };
         let part = match self.bit_move(float, false) {
             Some(op) => self.node(op, float, &bits.parts),
-            None => match bit_nodes::from_bits(self.description, self.ty(bits.parts[0]), float) {
+            None => match self.description.float_bits_move(self.ty(bits.parts[0]), float) {
                 Some(node) => self.graph.custom(self.description, node, &bits.parts).value(),
                 None => return self.through_memory(bits, ty),
             },

@@ -8,11 +8,13 @@ mod names;
 mod rearrange;
 mod signature;
 
+use dag_core::description::Effect;
+use dag_core::graph::Role;
 use dag_core::id::CustomId;
 use dag_core::key::Key;
 use dag_core::op::Op;
 use dag_core::ty::{Ty, sign_extend};
-use llvm_reader::{self as ir, ValueKind};
+use llvm_reader::{self as ir, FunctionFlags, ValueKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -29,6 +31,7 @@ pub(super) struct KnownIntrinsics(FxHashMap<ir::Value, Option<Entry>>);
 struct Call<'a> {
     ty: ir::Type,
     flags: ir::Flags,
+    promises: FunctionFlags,
     arguments: &'a [ir::Argument],
 }
 
@@ -48,6 +51,16 @@ impl Call<'_> {
     fn align(&self, index: usize) -> ir::Align {
         self.arguments[index].attributes.align.unwrap_or(ir::Align::ONE)
     }
+
+    /// How it is ordered, going by its attributes alone.
+    fn role(&self) -> Role {
+        match self.promises {
+            promises if !promises.contains(FunctionFlags::WILLRETURN) => Role::Effect,
+            promises if promises.contains(FunctionFlags::READNONE) => Role::Pure,
+            promises if promises.contains(FunctionFlags::READONLY) => Role::Reads,
+            _ => Role::Effect,
+        }
+    }
 }
 
 impl Translator<'_> {
@@ -56,7 +69,8 @@ impl Translator<'_> {
         let known = self.tables.intrinsics.0.entry(call.callee);
         let entry = *known.or_insert_with(|| names::look_up(name, description));
         let mut attributes = body[call.attributes].iter();
-        let call = Call { ty: inst.ty, flags: inst.flags, arguments: &body[call.arguments] };
+        let call =
+            Call { ty: inst.ty, flags: inst.flags, promises: call.flags, arguments: &body[call.arguments] };
         let result = match entry {
             _ if let Some(id) = self.implementation(name) => {
                 let arguments = self.arguments_of(call);
@@ -201,7 +215,12 @@ impl Translator<'_> {
         if !inputs_fit || self.legaliser.part_types(call.ty)[..] != node.results {
             return self.refuse_types(node.intrinsic.as_deref().unwrap_or_default());
         }
-        let made = self.legaliser.graph.custom(description, id, &parts);
+        let role = match (node.effect, call.role()) {
+            (Effect::Presumed, Role::Pure) if node.reads_memory => Role::Reads,
+            (Effect::Presumed, promised) => promised,
+            _ => Role::of(node),
+        };
+        let made = self.legaliser.graph.custom_as(role, description, id, &parts);
         Some(Val::new(call.ty, (0..node.results.len()).map(|index| made.result(index)).collect(), Upper::Any))
     }
 }

@@ -3,6 +3,7 @@
 use dag_core::description::Description;
 use dag_core::id::CustomId;
 use dag_core::op::Op;
+use dag_core::runtime::UNARY_MATH;
 use llvm_reader::{BinaryOp, CastOp, FloatPredicate, IntPredicate};
 
 use super::frame::FrameQuery;
@@ -144,21 +145,6 @@ fn instruction(name: &str) -> Option<(Lanewise, &'static str)> {
 /// Functions of scalars, which apply to each lane of vectors.
 fn function(name: &str) -> Option<(Lanewise, &'static str)> {
     use Lanewise::*;
-    const UNARY_ROUTINES: [&str; 13] = [
-        "tan",
-        "asin",
-        "acos",
-        "atan",
-        "sinh",
-        "cosh",
-        "tanh",
-        "exp",
-        "exp10",
-        "log",
-        "log10",
-        "nearbyint",
-        "roundeven",
-    ];
     Some(match name {
         "smin" => (Integer(Op::SMin), "I:II"),
         "smax" => (Integer(Op::SMax), "I:II"),
@@ -228,7 +214,7 @@ fn function(name: &str) -> Option<(Lanewise, &'static str)> {
         "lround" | "llround" => (RoundToInt(Op::FRound), "J:F"),
         "fptosi.sat" => (ToIntSat { signed: true }, "J:F"),
         "fptoui.sat" => (ToIntSat { signed: false }, "J:F"),
-        _ => (Routine(UNARY_ROUTINES.into_iter().find(|&routine| routine == name)?), "F:F"),
+        _ => (Routine(UNARY_MATH.into_iter().find(|&routine| routine == name)?), "F:F"),
     })
 }
 

@@ -1,4 +1,5 @@
-//! A state that is overwritten between the instruction that makes it and one that reads it.
+//! Results that can't be scheduled: a state is overwritten between the instruction that makes it and one that reads
+//! it, or a register is both set and read after a branch.
 //!
 //! The scheduler moves out of the way whatever it can. What is left are the instructions that a state ties
 //! together, and those that need one of them and are needed by another; they run in the order written.
@@ -23,6 +24,9 @@ struct Operation<'a> {
     operands: Vec<Edge>,
     writes: u32,
     has_effect: bool,
+    /// It has an effect or reads memory, so it keeps its place after earlier effects.
+    is_ordered: bool,
+    may_leave_block: bool,
 }
 
 struct Sequence<'a> {
@@ -52,6 +56,22 @@ pub(super) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
                     format!("`{writer}` has to run after `{maker}`, which makes it"),
                 )
                 .help(format!("use an instruction that leaves `{state}` alone, or make it again")),
+            );
+        }
+        if reported != Some(&rule.origin)
+            && let Some(positions) = find_late_value(&items)
+        {
+            let [branch, maker, reader] = positions.map(|index| items[index].name);
+            reported = Some(&rule.origin);
+            diagnostics.push(
+                Diagnostic::error(
+                    Code::LateValue,
+                    format!("`{maker}` sets a register for `{reader}` after `{branch}`"),
+                )
+                .at(program.sources.spans(&rule.origin).result, format!("`{branch}` may leave the block"))
+                .help(format!(
+                    "put `{maker}` before `{branch}`, or make them one instruction of several lines"
+                )),
             );
         }
     }
@@ -97,7 +117,13 @@ impl<'a> Sequence<'a> {
             ),
             _ => return None,
         };
-        self.items.push(Operation { name, operands, writes, has_effect });
+        let inst = match term {
+            Term::Node(node) if let Op::Machine(inst) = node.op => Some(&description[inst]),
+            _ => None,
+        };
+        let is_ordered = has_effect || inst.is_some_and(|inst| inst.reads_memory);
+        let may_leave_block = inst.is_some_and(|inst| inst.control.may_leave_block());
+        self.items.push(Operation { name, operands, writes, has_effect, is_ordered, may_leave_block });
         Some(Edge { from: self.items.len() - 1, states })
     }
 }
@@ -121,6 +147,17 @@ fn find(items: &[Operation<'_>]) -> Option<([usize; 3], u32)> {
     })
 }
 
+/// Finds a branch, a later operation that can't be moved before it, and one that reads that operation's register.
+fn find_late_value(items: &[Operation<'_>]) -> Option<[usize; 3]> {
+    let branch = items.iter().position(|item| item.may_leave_block)?;
+    let edges = || (branch..items.len()).flat_map(|at| items[at].operands.iter().map(move |edge| (at, edge)));
+    let is_tied_down =
+        |at: usize| items[at].has_effect || edges().any(|(_, edge)| edge.from == at && edge.states != 0);
+    let mut late =
+        edges().filter(|(_, edge)| edge.states == 0 && edge.from >= branch && is_tied_down(edge.from));
+    late.next().map(|(reader, edge)| [branch, edge.from, reader])
+}
+
 /// Marks the operations that the scheduler must keep together with the one at `start`.
 fn group(items: &[Operation<'_>], start: usize) -> Vec<bool> {
     let mut group = vec![false; items.len()];
@@ -137,12 +174,12 @@ fn group(items: &[Operation<'_>], start: usize) -> Vec<bool> {
                 }
             }
             needs[index] |= item.has_effect && effect_before;
-            effect_before |= item.has_effect && needs[index];
+            effect_before |= before[index] || item.has_effect && needs[index];
         }
         let mut effect_after = false;
         for (index, item) in items.iter().enumerate().rev() {
             is_needed[index] |= item.has_effect && effect_after;
-            effect_after |= item.has_effect && is_needed[index];
+            effect_after |= item.has_effect && is_needed[index] || item.is_ordered && before[index];
             item.operands.iter().for_each(|edge| is_needed[edge.from] |= is_needed[index]);
             group[index] |= needs[index] && is_needed[index];
         }
