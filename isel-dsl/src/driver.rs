@@ -65,7 +65,8 @@ fn read_program(input: &Input, prelude: Prelude, sources: &mut Sources) -> Resul
     let mut errors = Errors::default();
     let syntax = files::read(input, sources)?;
     let expanded = errors.gather(expand(&syntax, sources))?;
-    let Described { catalog, description, origin, routines } = errors.gather(describe(&expanded, sources))?;
+    let Described { catalog, description, origin, routines, sites } =
+        errors.gather(describe(&expanded, sources))?;
     let Rules { rules, probes, without_pattern } =
         errors.gather(instantiate(&expanded, &catalog, prelude, sources))?;
     let mut description = description.filter(|_| errors.is_empty()).ok_or_else(|| errors.sorted())?;
@@ -79,6 +80,7 @@ fn read_program(input: &Input, prelude: Prelude, sources: &mut Sources) -> Resul
         hook_spans,
         without_pattern,
         routines,
+        sites,
         sources: std::mem::take(sources),
     })
 }

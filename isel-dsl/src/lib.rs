@@ -28,5 +28,5 @@ pub use diagnostic::{Code, Diagnostic, Severity};
 pub use driver::{Loaded, build_target, compile, load, program};
 pub use files::{Input, with_plain_lines};
 pub use instantiate::Prelude;
-pub use program::Program;
+pub use program::{Program, Site};
 pub use sources::{SourceFile, Sources, Span};

@@ -21,5 +21,23 @@ pub struct Program {
     pub without_pattern: Vec<(Op, &'static str)>,
     /// The library routines that records name, and where.
     pub routines: Vec<(String, Span)>,
+    pub sites: Sites,
     pub sources: Sources,
+}
+
+/// A record's name, and where it is defined.
+#[derive(Clone, Debug, Default)]
+pub struct Site {
+    pub name: String,
+    pub origin: Origin,
+}
+
+/// The records whose origin the description doesn't keep. Each list is in the order of the description's own.
+#[derive(Debug, Default)]
+pub struct Sites {
+    pub registers: Vec<Site>,
+    pub runtime_names: Vec<Site>,
+    pub conventions: Vec<Site>,
+    pub frame: Site,
+    pub branches: Site,
 }

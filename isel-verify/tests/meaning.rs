@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use isel_dsl::{Code, Diagnostic, Input, Prelude, Program, refute};
-use isel_verify::exercise::{self, Toolchain};
 use isel_verify::prove::{Options, Outcome, Solver, verify};
 
 fn root() -> &'static Path {
@@ -378,55 +377,4 @@ fn a_word_may_be_read_for_its_byte_only_where_nothing_writes() {
 fn a_missing_solver_is_named() {
     let error = Solver::new(root().join("no-such-solver"), 1).unwrap_err().to_string();
     assert!(error.contains("no-such-solver") && error.contains("isn't installed"), "{error}");
-}
-
-/// The names of the instructions that fail on the machine.
-fn failures(program: &Program, compiler: &str, runner: &str) -> Vec<String> {
-    let words = |command: &str| command.split_whitespace().map(String::from).collect();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(compiler);
-    std::fs::create_dir_all(&folder).unwrap();
-    let toolchain = Toolchain { compiler: words(compiler), runner: words(runner), folder };
-    let results = exercise::exercise(&program.description, &toolchain, 4).unwrap();
-    let passed = results.iter().filter(|result| matches!(result.outcome, exercise::Outcome::Passed { .. }));
-    assert!(passed.count() > results.len() * 3 / 4);
-    let failed =
-        results.into_iter().filter(|result| matches!(result.outcome, exercise::Outcome::Failed { .. }));
-    failed.inspect(|result| println!("{result:?}")).map(|result| result.name).collect()
-}
-
-#[test]
-fn only_the_wrong_descriptions_fail_on_x86() {
-    let program = program(
-        "targets/x86.isel",
-        "def HidesFlags : Update<32> { asm = \"negl $d\"; sem = (sub 0, $a); clobbers = []; }
-        def HidesRegister : Update<64> { asm = [\"notq $d\", \"notq %rbx\"]; sem = (xor $a, -1); }
-        def NotEarly : Inst {
-          outs = (GR64:$d); ins = (GR64:$a, GR64:$b); asm = [\"movq $a, $d\", \"leaq ($d,$b), $d\"]; sem = (add $a, $b);
-        }
-        def WideStore : Inst { ins = (GR32:$s, Mem:$at); asm = \"movl $s, $at\"; sem = (truncstore<i16> $s, $at); }",
-    );
-    assert_eq!(
-        failures(&program, "x86_64-linux-gnu-gcc", ""),
-        ["HidesFlags", "HidesRegister", "NotEarly", "WideStore"]
-    );
-}
-
-#[test]
-fn only_the_wrong_descriptions_fail_on_mips() {
-    let program = program(
-        "targets/mips.isel",
-        "def WrongSign : Load<\"lb\", GPR, (zextload<i8> $at)>;
-        def WrongBranch : CompareWithZero<\"bgtz\", sge, BLTZ>;
-        def Misspelt : Binary<\"adddu\", (add $s, $t)>;
-        def Crashes : Unary<\"teq $$zero, $$zero #\", $s>;",
-    );
-    let failed = failures(&program, "mipsel-linux-gnu-gcc", "qemu-mipsel -L /usr/mipsel-linux-gnu");
-    assert_eq!(failed, ["WrongSign", "WrongBranch", "Misspelt", "Crashes"]);
-}
-
-#[test]
-fn nothing_fails_on_riscv_whose_singles_are_boxed() {
-    let program = program("examples/riscv/riscv64.isel", "");
-    let failed = failures(&program, "riscv64-linux-gnu-gcc", "qemu-riscv64 -L /usr/riscv64-linux-gnu");
-    assert_eq!(failed, [""; 0]);
 }

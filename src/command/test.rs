@@ -2,9 +2,12 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use clap::Args;
-use isel_verify::exercise::{self, Exercised, Toolchain};
+use isel::{Level, RelocationModel, Target};
+use isel_dsl::{Diagnostic, Program};
+use isel_verify::exercise::{self, Exercised, Settings, Toolchain};
 use serde_json::json;
 
 use crate::report::{Failure, Outcome, Reporter};
@@ -21,9 +24,15 @@ pub struct Arguments {
     /// What runs the target's programs, such as "qemu-mipsel -L /usr/mipsel-linux-gnu"
     #[arg(long, value_name = "COMMAND")]
     run: Option<String>,
+    /// Clang for the target, such as "clang --target=mipsel-linux-gnu"; with it, the passing of structures is tested too
+    #[arg(long, value_name = "COMMAND")]
+    clang: Option<String>,
     /// Sets of operands for each choice of registers and immediates
     #[arg(long, value_name = "N", default_value = "32")]
     samples: NonZeroUsize,
+    /// Test only the records whose names contain this; it may be given several times
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
 }
 
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
@@ -40,11 +49,18 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     }
     let folder = interrupt::scratch_folder()
         .map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))?;
-    let toolchain = Toolchain { compiler, runner, folder: folder.path().into() };
+    let clang = words(arguments.clang.as_deref().unwrap_or(""));
+    let toolchain = Toolchain { compiler, clang, runner, folder: folder.path().into() };
     let progress = progress::clock(&program.description.name);
-    let results = exercise::exercise(&program.description, &toolchain, arguments.samples.get())
-        .map_err(Failure::input)?;
+    let target = LazyLock::new(|| checked_target(&program));
+    let compiler = |ir: &str, options| compile(ir, target.as_ref().map_err(|&why| why)?, options);
+    let settings = Settings { samples: arguments.samples.get(), only: arguments.only.clone() };
+    let results = exercise::exercise(&program, &toolchain, &compiler, &settings).map_err(Failure::input)?;
     progress.finish_and_clear();
+    if results.is_empty() {
+        let help = "name an instruction, a register class, the target, or its convention, frame or branches";
+        return Err(Failure::usage("`--only` names no record that has a test", help));
+    }
 
     let (mut passed, mut skipped, mut failed, mut text) = (0, 0, 0, String::new());
     for result in &results {
@@ -54,11 +70,12 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
             exercise::Outcome::Failed { reason } => (&mut failed, Some(("failed", reason))),
         };
         *count += 1;
-        let Exercised { name, file, line, .. } = result;
+        let Exercised { name, file, line, aspect, .. } = result;
         if reporter.is_json() {
             text += &format!("{}\n", json!(result));
         } else if let Some((verdict, reason)) = remark {
-            text += &format!("{verdict}: `{name}` ({file}:{line}): {reason}\n");
+            let aspect = aspect.map_or(String::new(), |aspect| format!(", {aspect}"));
+            text += &format!("{verdict}: `{name}` ({file}:{line}){aspect}: {reason}\n");
         }
     }
     text += &match reporter.is_json() {
@@ -67,4 +84,26 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     };
     output::print(text)?;
     if failed == 0 { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// The target, if it passes the checks of a build. Its instructions can be tested even if it doesn't.
+fn checked_target(program: &Program) -> Result<Target, &'static str> {
+    if !program.description.hooks.is_empty() {
+        return Err("the description has hooks, which only a Rust crate can bind");
+    }
+    let (target, mut diagnostics) = isel_dsl::build_target(program);
+    diagnostics.extend(isel_dsl::refute::check(program));
+    let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
+    let target = target.filter(|_| is_sound).ok_or("the description has errors, which `isel check` shows")?;
+    Ok(isel::__private::target(&target.to_bytes(), &[]))
+}
+
+fn compile(ir: &str, target: &Target, wanted: exercise::Options) -> Result<String, String> {
+    let mut options = isel::Options::default();
+    options.threads = 1;
+    options.level = if wanted.optimize { Level::O2 } else { Level::O0 };
+    options.relocation_model = if wanted.pic { RelocationModel::Pic } else { RelocationModel::Static };
+    isel::compile(ir, target, &options).map_err(|errors| {
+        errors.to_string().lines().next().unwrap_or_default().trim_start_matches("error: ").into()
+    })
 }

@@ -85,6 +85,11 @@ impl Machine {
         self.description.is_none()
     }
 
+    /// The main file of its description, from the top of the checkout.
+    pub fn source(&self) -> String {
+        self.description.map_or_else(|| format!("targets/{}.isel", self.name), String::from)
+    }
+
     /// What to give as `--target`.
     pub fn target(&self) -> OsString {
         self.description.map_or(self.name.into(), |path| root().join(path).into())
@@ -104,6 +109,15 @@ impl Machine {
             .arg(ir)
             .arg("-o")
             .arg(assembly)
+    }
+
+    /// `isel test` of a description for this machine, with its whole toolchain.
+    pub fn exercise(&self, isel: impl AsRef<Path>, description: &Path) -> Job {
+        let triple = self.triple;
+        let clang = format!("clang-22 --target={triple} {}", self.clang_flags.join(" "));
+        let run = self.emulator.map(|emulator| format!("--run={emulator} -L /usr/{triple}"));
+        let job = Job::new(isel.as_ref()).arg("test").arg(description);
+        job.args(["--cc", &format!("{triple}-gcc"), "--clang", &clang]).args(run)
     }
 
     /// LLVM IR to assembly that GNU as reads, by the peer.

@@ -275,7 +275,9 @@ impl Allocated<'_> {
             (_, &[Place::Register(register)]) => {
                 let numbers = &description[register].dwarf;
                 let each = machine.class_bytes(machine.whole_class(register)) * 8 / numbers.len() as u32;
-                let needed = &numbers[..numbers.len().min(bits.div_ceil(each) as usize)];
+                let count = numbers.len().min(bits.div_ceil(each) as usize);
+                let needed =
+                    &numbers[if description.big_endian { numbers.len() - count } else { 0 }..][..count];
                 for (nth, &number) in needed.iter().enumerate() {
                     if nth > 0 {
                         end_piece(out, each);

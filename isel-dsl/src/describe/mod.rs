@@ -13,6 +13,7 @@ mod operands;
 mod params;
 mod registers;
 mod roles;
+mod sites;
 mod statements;
 mod template;
 
@@ -25,6 +26,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{Class, Evaluator, Record, Value, invalid, unknown};
 use crate::expand::{Expanded, UnsupportedItem};
 use crate::failure::{Failure, Outcome, StageOutput, wrong_arity};
+use crate::program::Sites;
 use crate::sources::{Sources, Span};
 
 const DEFAULT_INSTRUCTION_SIZE: u32 = 4;
@@ -39,6 +41,7 @@ pub struct Described {
     pub origin: Origin,
     /// The library routines that records name, and where.
     pub routines: Vec<(String, Span)>,
+    pub sites: Sites,
 }
 
 struct Describer<'d, 'a> {
@@ -150,6 +153,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
         description: evaluator.keep(description),
         origin: evaluator.origin(&target),
         routines,
+        sites: sites::sites(evaluator),
     })
 }
 

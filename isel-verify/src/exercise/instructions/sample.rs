@@ -1,23 +1,28 @@
 //! Fills the buffer of a case with boundary and random operands, and compares what comes back.
 
+use std::ops::Range;
+
 use dag_core::description::Description;
 use dag_core::id::{InstId, RegId};
-use dag_core::meaning::Place;
 use dag_core::ty::{Ty, low_mask};
 use isel_dsl::refute::sampler::Sampler;
 
-use super::assembly::AssemblyWriter;
-use super::case::{Case, CaseStep, DATA_BYTES, SLOT_BYTES, whole_bytes, whole_class};
+use super::case::{
+    Argument, Case, CaseStep, DATA_BYTES, Memory, Placement, SLOT_BYTES, whole_bytes, whole_class,
+};
 use super::model::{Image, Model};
-use super::partial::{Partial, Ternary};
+use super::partial::Ternary;
+use super::text::one_line;
 
 pub struct Sample {
     pub before: Image,
     pub expected: Image,
     pub is_informative: bool,
+    /// The bytes of the data that the `sem` accesses.
+    pub accessed: Option<Range<usize>>,
 }
 
-fn value(sampler: &mut Sampler, ty: Ty, other: u128) -> u128 {
+pub fn value(sampler: &mut Sampler, ty: Ty, other: u128) -> u128 {
     let starts = (0..ty.lanes()).map(|lane| lane * ty.lane_bits());
     starts.fold(0, |bits, start| bits | sampler.lane(ty, other >> start) << start)
 }
@@ -28,7 +33,7 @@ fn upper_bits(description: &Description, ty: Ty, register: RegId, sampler: &mut 
     if ty.is_float() && !widest.iter().any(|ty| ty.is_vector()) { u128::MAX } else { sampler.uniform() }
 }
 
-fn known(value: u128) -> Ternary {
+pub fn known(value: u128) -> Ternary {
     Ternary { value, unknown: 0 }
 }
 
@@ -37,9 +42,15 @@ impl Sample {
     pub fn draw(
         description: &Description,
         case: &Case,
-        address: u128,
+        memory: &Memory,
+        placement: Placement,
         sampler: &mut Sampler,
     ) -> Option<Sample> {
+        // A comparison with an immediate shows most for operands next to it.
+        let immediates = case.tested().leaves(description).into_iter().filter_map(|(_, argument)| {
+            if let Argument::Immediate(value) = *argument { Some(value as u128) } else { None }
+        });
+        sampler.constants = immediates.collect();
         let noise = (0..case.bytes() / size_of::<u128>()).flat_map(|_| sampler.uniform().to_le_bytes());
         let mut image = Image::known(noise.collect());
         let mut operands = vec![0];
@@ -52,6 +63,7 @@ impl Sample {
                 } else {
                     value(sampler, param.ty, other)
                 };
+                let bits = if case.landing_in == Some(register) { memory.landing } else { bits };
                 operands.push(bits);
                 let whole = upper_bits(description, param.ty, register, sampler) & !low_mask(param.ty.bits())
                     | bits & low_mask(param.ty.bits());
@@ -63,7 +75,8 @@ impl Sample {
                 );
             }
         }
-        let mut model = Model::run(description, case, address, image.clone()).ok()?;
+        let run = |image: &Image| Model::run(description, case, memory, placement, image.clone()).ok();
+        let (mut model, mut accessed) = (run(&image)?, None);
         if let Some(place) = model.first_access {
             let other = operands[sampler.below(operands.len() as u32) as usize];
             let contents = if sampler.one_in(3) && !place.ty.is_float() {
@@ -72,14 +85,24 @@ impl Sample {
                 value(sampler, place.ty, other)
             };
             let step = if place.access.unaligned { 1 } else { place.ty.bytes().next_power_of_two() };
-            let offset = case.data + DATA_BYTES / 4 + (sampler.below(16) / step * step) as usize;
-            image.put(offset, place.ty.bytes() as usize, description.big_endian, known(contents));
-            (image, model) = aim(description, case, address, &image, place, address + offset as u128)?;
+            let below = usize::try_from(-model.extent.start).ok()?;
+            let above = usize::try_from(model.extent.end).ok()?;
+            let offset = match placement {
+                Placement::Middle => DATA_BYTES / 4 + (sampler.below(16) / step * step) as usize,
+                Placement::Start => below,
+                Placement::End => DATA_BYTES.checked_sub(above)?,
+            };
+            accessed =
+                Some(offset.checked_sub(below)?..offset.checked_add(above).filter(|&end| end <= DATA_BYTES)?);
+            image.put(case.data + offset, place.ty.bytes() as usize, description.big_endian, known(contents));
+            let shortfall = (memory.data(placement) + offset as u128).wrapping_sub(place.address.known()?);
+            (image, model) = aim(description, case.tested(), &image, shortfall, run)?;
         }
         (!model.is_unsafe).then_some(Sample {
             before: image,
             expected: model.image,
             is_informative: model.is_informative,
+            accessed,
         })
     }
 
@@ -88,7 +111,6 @@ impl Sample {
     pub fn mismatch(
         &self,
         description: &Description,
-        writer: &AssemblyWriter,
         case: &Case,
         after: Vec<u8>,
     ) -> Option<(InstId, String)> {
@@ -96,8 +118,10 @@ impl Sample {
         let at = (0..case.bytes()).find(|&at| differs(at))?;
         let after = Image::known(after);
         let slot = at / SLOT_BYTES * SLOT_BYTES;
-        let owns =
-            |step: &CaseStep| step.marker == Some(slot) || step.slots.iter().any(|owned| owned.1 == slot);
+        let owns = |step: &CaseStep| {
+            [step.marker, step.next_marker].contains(&Some(slot))
+                || step.slots.iter().any(|owned| owned.1 == slot)
+        };
         let position = case.steps.iter().position(owns).unwrap_or(case.tested);
         let step = &case.steps[position];
         let show = |image: &Image, at, size| hexadecimal(image.get(at, size, description.big_endian), size);
@@ -118,6 +142,12 @@ impl Sample {
                     if taken { "taken, but shouldn't be" } else { "not taken, but should be" }
                 )
             }
+            None if step.next_marker == Some(slot) && description[step.inst].delay_slot => {
+                "it has a `delay_slot`, but the next instruction doesn't run".into()
+            }
+            None if step.next_marker == Some(slot) => {
+                "it lacks `delay_slot = true`: though it jumps, the next instruction runs".into()
+            }
             None => format!(
                 "a byte of memory becomes {}, not {}",
                 show(&after, at, 1),
@@ -129,7 +159,11 @@ impl Sample {
                 let value = show(&self.before, step.slot(register)?, whole_bytes(description, register));
                 Some(format!(", {} = {value}", description[register].name))
             });
-            format!("`{}`{}", writer.text(step), inputs.collect::<String>().replacen(',', " with", 1))
+            format!(
+                "`{}`{}",
+                one_line(description, step),
+                inputs.collect::<String>().replacen(',', " with", 1)
+            )
         };
         let reads_state = |step: &&CaseStep| {
             position > case.tested
@@ -145,28 +179,26 @@ impl Sample {
     }
 }
 
-/// Moves one register of the instruction under test so that `place` lands on `target`.
+/// Adds `shortfall` to one register of the step, so that its accesses land in the data.
 fn aim(
     description: &Description,
-    case: &Case,
-    address: u128,
+    step: &CaseStep,
     image: &Image,
-    place: Place<Partial>,
-    target: u128,
+    shortfall: u128,
+    run: impl Fn(&Image) -> Option<Model>,
 ) -> Option<(Image, Model)> {
-    let (step, shortfall) = (&case.steps[case.tested], target.wrapping_sub(place.address.known()?));
     step.input_registers(description).into_iter().rev().find_map(|(_, register)| {
         let (slot, size, mut image) =
             (step.slot(register)?, whole_bytes(description, register), image.clone());
         let moved = image.get(slot, size, description.big_endian).value.wrapping_add(shortfall);
         image.put(slot, size, description.big_endian, known(moved));
-        let model = Model::run(description, case, address, image.clone()).ok()?;
+        let model = run(&image)?;
         (!model.is_unsafe).then_some((image, model))
     })
 }
 
 /// With `?` for a digit that is not wholly known.
-fn hexadecimal(bits: Ternary, bytes: usize) -> String {
+pub fn hexadecimal(bits: Ternary, bytes: usize) -> String {
     let digit = |index: usize| match bits.unknown >> (4 * index) & 15 {
         0 => format!("{:x}", bits.value >> (4 * index) & 15),
         _ => "?".into(),

@@ -1,6 +1,6 @@
 //! Bit-vectors of which some bits are unknown, for results that a `sem` leaves open.
 
-use dag_core::meaning::{Bits, Domain, Primitive};
+use dag_core::meaning::{Bits, Domain, FloatPrimitive, Format, Primitive};
 use dag_core::ty::low_mask;
 
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +31,10 @@ impl Domain for Partial {
         let [a, b, c] =
             [0, 1, 2].map(|index| operands.get(index).map_or(Ternary::default(), |bits| bits.raw));
         let on = |a, b, c| primitive.evaluate(width, operands[0].width, a, b, c);
+        let value = on(a.value, b.value, c.value);
         let unknown = match primitive {
+            // Processors differ in the NaN that they make, and even in which NaNs they take to be quiet.
+            Float(float) if is_nan(float, value, width) => low_mask(width),
             Choice(_) => low_mask(width),
             And => (a.unknown | b.unknown) & (a.value | a.unknown) & (b.value | b.unknown),
             Or => (a.unknown | b.unknown) & !(a.value | b.value),
@@ -43,10 +46,15 @@ impl Domain for Partial {
             _ if a.unknown | b.unknown | c.unknown == 0 => 0,
             _ => low_mask(width),
         };
-        Ternary { value: on(a.value, b.value, c.value) & !unknown, unknown }
+        Ternary { value: value & !unknown, unknown }
     }
 
     fn known(self, raw: Ternary) -> Option<u128> {
         (raw.unknown == 0).then_some(raw.value)
     }
+}
+
+fn is_nan(primitive: FloatPrimitive, result: u128, width: u32) -> bool {
+    let gives_float = !matches!(primitive, FloatPrimitive::ToSigned | FloatPrimitive::ToUnsigned);
+    gives_float && result & low_mask(width - 1) > Format(width).infinity()
 }

@@ -1,14 +1,16 @@
 //! What the descriptions say that a case does to its buffer.
 
+use std::ops::Range;
+
 use dag_core::attrs::Ordering;
 use dag_core::description::{Description, Param, ParamKind};
 use dag_core::expr::Query;
 use dag_core::id::{HookId, ImmId, RegId, StateId};
 use dag_core::meaning::{Ambient, Bits, Domain, Evaluator, Exact, Lane, Machine, Place, Unmodelled, Value};
 use dag_core::op::Op;
-use dag_core::ty::{Ty, low_mask};
+use dag_core::ty::{Ty, low_mask, sign_extend};
 
-use super::case::{Argument, Case, CaseStep, DATA_BYTES, whole_bytes};
+use super::case::{Argument, Case, CaseStep, DATA_BYTES, Memory, Placement, whole_bytes};
 use super::partial::{Partial, Ternary};
 
 /// The bytes of a buffer, and which of their bits are unknown.
@@ -43,13 +45,16 @@ impl Image {
 
 pub struct Model {
     pub image: Image,
-    /// The address of the buffer, and the offset of its data.
-    address: u128,
+    slots_address: u128,
+    data_address: u128,
+    /// The offset of the data in the image.
     data: usize,
     taken: Bits<Partial>,
     /// The behaviour is undefined, or an access lies outside the data, so the sample must not be run.
     pub is_unsafe: bool,
     pub first_access: Option<Place<Partial>>,
+    /// The bytes that are accessed, counted from the address of the first access.
+    pub extent: Range<i128>,
     /// The `sem` predicts at least some bits of what the instruction under test gives.
     pub is_informative: bool,
 }
@@ -58,17 +63,20 @@ impl Model {
     pub fn run(
         description: &Description,
         case: &Case,
-        address: u128,
+        memory: &Memory,
+        placement: Placement,
         image: Image,
     ) -> Result<Model, Unmodelled> {
         let taken = Partial.truth(false);
         let model = Model {
             image,
-            address,
+            slots_address: memory.slots,
+            data_address: memory.data(placement),
             data: case.data,
             taken,
             is_unsafe: false,
             first_access: None,
+            extent: 0..0,
             is_informative: false,
         };
         let mut evaluator = Evaluator::new(description, Partial, model);
@@ -87,9 +95,13 @@ impl Model {
     }
 
     fn offset(&mut self, place: Place<Partial>) -> Option<usize> {
-        self.first_access.get_or_insert(place);
+        let first = self.first_access.get_or_insert(place).address;
         let size = u128::from(place.ty.bytes());
-        let offset = place.address.known().map(|at| at.wrapping_sub(self.address + self.data as u128));
+        if let Some((at, first)) = place.address.known().zip(first.known()) {
+            let start = sign_extend(at.wrapping_sub(first), place.address.width);
+            self.extent = self.extent.start.min(start)..self.extent.end.max(start + size as i128);
+        }
+        let offset = place.address.known().map(|at| at.wrapping_sub(self.data_address));
         let is_aligned =
             |offset: &u128| place.access.unaligned || offset.is_multiple_of(size.next_power_of_two());
         let offset = offset.filter(|&offset| offset <= DATA_BYTES as u128 - size).filter(is_aligned);
@@ -140,19 +152,30 @@ impl Run<'_> {
                 _ => {}
             }
         }
+        for &(register, _) in &step.slots {
+            if let Some(value) = description[register].constant {
+                self.set(step, register, Partial.bits(128, value as u128));
+            }
+        }
+        let taken = self.evaluator.machine.taken;
         if let Some(marker) = step.marker {
-            let model = &mut self.evaluator.machine;
-            let size = description.pointer.bytes() as usize;
-            let before = Bits {
-                domain: Partial,
-                width: 128,
-                raw: model.image.get(marker, size, description.big_endian),
-            };
-            let after = model.taken.select(before, before.like(model.address));
-            model.image.put(marker, size, description.big_endian, after.raw);
-            is_informative = model.taken.known().is_some();
+            self.mark(marker, taken);
+            is_informative = taken.known().is_some();
+        }
+        if let Some(marker) = step.next_marker {
+            self.mark(marker, taken & Partial.truth(!inst.delay_slot));
         }
         Ok(is_informative)
+    }
+
+    /// Models the store of the slots' address that shows where control went.
+    fn mark(&mut self, marker: usize, is_skipped: Bits<Partial>) {
+        let (description, model) = (self.evaluator.description, &mut self.evaluator.machine);
+        let size = description.pointer.bytes() as usize;
+        let raw = model.image.get(marker, size, description.big_endian);
+        let before = Bits { domain: Partial, width: 128, raw };
+        let after = is_skipped.select(before, before.like(model.slots_address));
+        model.image.put(marker, size, description.big_endian, after.raw);
     }
 
     fn set(&mut self, step: &CaseStep, register: RegId, bits: Bits<Partial>) {
@@ -176,6 +199,9 @@ impl Run<'_> {
         let description = self.evaluator.description;
         let value = |(param, argument): (&Param, &Argument)| {
             Ok(match (argument, param.kind) {
+                (&Argument::Register(register), _) if let Some(value) = description[register].constant => {
+                    Value::from_bits(param.ty, Partial.bits(128, value as u128).resize(param.ty.bits()))
+                }
                 (&Argument::Register(register), _) => {
                     let (image, size) = (&self.evaluator.machine.image, whole_bytes(description, register));
                     let raw = step.slot(register).map_or(Partial.unknown(128).raw, |slot| {

@@ -1,0 +1,145 @@
+//! Tests what every other routine relies on: that each class's moves keep a value, and that constant registers hold
+//! their constants. These tests ignore the `sem`s, so they cover `trusted` instructions too.
+
+use dag_core::description::{Description, RegClass};
+use dag_core::id::{ClassId, RegId};
+use dag_core::ty::{Ty, low_mask};
+use isel_dsl::Program;
+use isel_dsl::refute::sampler::Sampler;
+
+use super::assembly::AssemblyWriter;
+use super::case::{DATA_BYTES, Placement, SLOT_BYTES, takes_constant};
+use super::model::Image;
+use super::process::{Driver, Process};
+use super::sample::{hexadecimal, known, value};
+use crate::exercise::report::{Exercised, Outcome};
+
+/// The offsets of the slots: two inputs, then two outputs.
+const VALUE: usize = 0;
+const OTHER_VALUE: usize = SLOT_BYTES;
+const RELOADED: usize = 2 * SLOT_BYTES;
+const COPIED: usize = 3 * SLOT_BYTES;
+const SLOTS: usize = 4 * SLOT_BYTES;
+
+const SAMPLES: usize = 16;
+
+/// A routine that reloads a value of a class and spills it, then passes it, or a constant, through some copies.
+struct Relay {
+    routine: usize,
+    class: ClassId,
+    constant: Option<RegId>,
+}
+
+pub fn test(program: &Program, driver: &Driver) -> Result<Vec<Exercised>, String> {
+    let description = &program.description;
+    let mut writer = AssemblyWriter::new(description)?;
+    let classes =
+        || (0..description.classes.len()).map(ClassId::new).filter(|&id| !description[id].is_partial);
+    let mut relays = Vec::new();
+    for class in classes() {
+        let RegClass { name, origin, .. } = &description[class];
+        let relay = Relay::write(description, &mut writer, class, None);
+        relays.push((
+            name,
+            origin,
+            "copies and spills",
+            relay.ok_or("a callee must save all of its registers"),
+        ));
+    }
+    for (index, site) in program.sites.registers.iter().enumerate() {
+        let register = RegId::new(index);
+        if description[register].constant.is_some() {
+            let copiers =
+                classes().filter(|&class| takes_constant(description, description[class].copy, register));
+            let widest = copiers.max_by_key(|&class| description[class].bits);
+            let relay =
+                widest.and_then(|class| Relay::write(description, &mut writer, class, Some(register)));
+            let relay = relay.ok_or("no `copy` can read it, so it is tested only as an operand");
+            relays.push((&site.name, &site.origin, "constant", relay));
+        }
+    }
+    let executable = driver.link("registers", &writer.finish())?;
+    let (mut results, mut process) = (Vec::new(), Process::start(driver.toolchain, &executable)?);
+    for (name, origin, aspect, relay) in relays {
+        let outcome = relay.map_or_else(Outcome::skipped, |relay| relay.run(description, &mut process));
+        if outcome.is_failure() {
+            process = Process::start(driver.toolchain, &executable)?;
+        }
+        results.push(Exercised::new(name, origin, Some(aspect), outcome));
+    }
+    Ok(results)
+}
+
+impl Relay {
+    fn write(
+        description: &Description,
+        writer: &mut AssemblyWriter,
+        class: ClassId,
+        constant: Option<RegId>,
+    ) -> Option<Relay> {
+        let (base, RegClass { order, copy, spill, reload, .. }) = (writer.argument, &description[class]);
+        let is_free =
+            |register: &RegId| *register != base && !description.conventions[0].saved.contains(register);
+        let free: Vec<_> = order.iter().copied().filter(is_free).collect();
+        let first = *free.first()?;
+        let routine = writer.routine(*copy, |writer, _| {
+            writer.access(*reload, base, first, VALUE);
+            writer.access(*spill, base, first, RELOADED);
+            let mut source = constant.unwrap_or(first);
+            for &register in &free[usize::from(constant.is_none())..] {
+                writer.access(*reload, base, register, OTHER_VALUE);
+                writer.copy(class, register, source);
+                source = register;
+            }
+            writer.access(*spill, base, source, COPIED);
+        });
+        Some(Relay { routine, class, constant })
+    }
+
+    fn run(&self, description: &Description, process: &mut Process) -> Outcome {
+        let mut sampler = Sampler::new(1);
+        let failure = (0..SAMPLES).find_map(|_| self.run_once(description, process, &mut sampler));
+        failure.map_or(Outcome::Passed { runs: SAMPLES }, |reason| Outcome::Failed { reason })
+    }
+
+    fn run_once(
+        &self,
+        description: &Description,
+        process: &mut Process,
+        sampler: &mut Sampler,
+    ) -> Option<String> {
+        let (class, big_endian) = (&description[self.class], description.big_endian);
+        let ty = class.types.iter().copied().max_by_key(|ty| ty.bits()).unwrap_or(Ty::VOID);
+        let size = ty.bytes() as usize;
+        let mut image = Image::known((0..SLOTS + DATA_BYTES).map(|_| sampler.uniform() as u8).collect());
+        let sent = value(sampler, ty, 0);
+        image.put(VALUE, size, big_endian, known(sent));
+        image.put(OTHER_VALUE, size, big_endian, known(value(sampler, ty, 0)));
+        let after = match process.run(self.routine, &image.bytes, Placement::Middle) {
+            Ok(after) => Image::known(after),
+            Err(end) => {
+                return Some(format!(
+                    "a function that only moves values of `{}` and returns ends the program ({end}); its moves, the \
+                     return, or the convention's first argument or `saved` registers are wrong",
+                    class.name
+                ));
+            }
+        };
+        let show = |value| hexadecimal(known(value), size);
+        let [reloaded, copied] = [RELOADED, COPIED].map(|slot| after.get(slot, size, big_endian).value);
+        let [copy, spill, reload] = [class.copy, class.spill, class.reload].map(|id| &description[id].name);
+        if let Some(constant) = self.constant.and_then(|register| description[register].constant) {
+            let is_wrong = reloaded == sent && copied != constant as u128 & low_mask(ty.bits());
+            return is_wrong
+                .then(|| format!("`{copy}` reads {} from it, not its `constant` {constant}", show(copied)));
+        }
+        if reloaded != sent {
+            return Some(format!(
+                "`{reload}` and then `{spill}` turn {} into {}",
+                show(sent),
+                show(reloaded)
+            ));
+        }
+        (copied != sent).then(|| format!("`{copy}` turns {} into {}", show(sent), show(copied)))
+    }
+}
