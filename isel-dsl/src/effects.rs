@@ -22,11 +22,11 @@ pub fn inherit(description: &mut Description, rules: &[Rule]) {
     }
 }
 
-/// The effect of the node that the rule replaces, if that is a `Node` with results.
+/// The effect of the node that the rule replaces, if that is a `Node`.
 fn root_effect(description: &Description, rule: &Rule) -> Option<Effect> {
     let Term::Node(root) = &rule.pattern else { return None };
     let Op::Custom(id) = root.op else { return None };
-    (!root.results.is_empty()).then_some(description[id].effect)
+    Some(description[id].effect)
 }
 
 fn mark(description: &mut Description, term: &Term) {

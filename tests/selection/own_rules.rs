@@ -89,6 +89,29 @@ fn what_a_rule_makes_of_an_intrinsic_keeps_its_order() {
 }
 
 #[test]
+fn an_undescribed_instruction_stays_when_its_node_has_no_result() {
+    let items = r#"
+        def Skip : Node { intrinsic = "llvm.toy.skip"; ins = (i32:$a); sem = {}; }
+        def TICKET : Unary<"ticket", (unknown)>;
+        pat skip [trusted("it drops one")]: (Skip $a) => { let $unused = (TICKET $a); };"#;
+    let ir = "declare void @llvm.toy.skip(i32)
+        define void @f(i32 %x) { call void @llvm.toy.skip(i32 %x); call void @llvm.toy.skip(i32 %x); ret void }";
+    assert_eq!(mnemonics(items, ir, &["ticket"]), "ticket ticket");
+}
+
+#[test]
+fn a_narrow_argument_of_an_intrinsic_is_extended() {
+    for (attribute, expected) in [("", "andi ticket"), ("zeroext", "andi ticket"), ("signext", "sra ticket")]
+    {
+        let ir = format!(
+            "declare i32 @llvm.toy.ticket(i8 {attribute})
+            define i32 @f(i8 %x) {{ %r = call i32 @llvm.toy.ticket(i8 %x); ret i32 %r }}"
+        );
+        assert_eq!(mnemonics(&TICKET.replace("FIELDS", ""), &ir, &["andi", "sra", "ticket"]), expected);
+    }
+}
+
+#[test]
 fn the_epilogue_comes_before_a_return_or_a_tail_call_that_is_not_last() {
     let rules = r#"
         def TAILR : Inst { ins = (GPR:$to); asm = "tail $to"; sem = (tail_call $to); pattern = false; }

@@ -73,7 +73,7 @@ impl Translator<'_> {
             Call { ty: inst.ty, flags: inst.flags, promises: call.flags, arguments: &body[call.arguments] };
         let result = match entry {
             _ if let Some(id) = self.implementation(name) => {
-                let arguments = self.arguments_of(call);
+                let arguments = self.whole_arguments_of(call);
                 Some(self.call_instruction(id, &arguments, call.ty))
             }
             Some(Entry { intrinsic: Intrinsic::Effect(Op::Trap | Op::DebugTrap), .. })
@@ -126,6 +126,21 @@ impl Translator<'_> {
                 .map(|argument| argument.value)
                 .filter(|value| value.ty != ir::Type::METADATA),
         )
+    }
+
+    /// The arguments as one of the target's own operations takes them. It reads whole registers, so a narrow integer
+    /// is extended: by its sign if the call says so, and otherwise with zeros.
+    fn whole_arguments_of(&mut self, call: Call) -> SmallVec<[Val; 3]> {
+        let mut values = self.arguments_of(call);
+        let arguments = call.arguments.iter().filter(|argument| argument.value.ty != ir::Type::METADATA);
+        for (value, argument) in values.iter_mut().zip(arguments).filter(|(value, _)| value.ty.is_int()) {
+            // An `Imm` reads its constant as signed.
+            let flags = argument.attributes.flags;
+            let is_signed = flags.contains(ir::ParamFlags::SIGNEXT)
+                || flags.contains(ir::ParamFlags::IMMARG) && value.upper == Upper::Sign;
+            *value = self.legaliser.extended(value, if is_signed { Upper::Sign } else { Upper::Zero });
+        }
+        values
     }
 
     fn expand(&mut self, intrinsic: Intrinsic, call: Call) -> Option<Val> {
@@ -201,7 +216,8 @@ impl Translator<'_> {
     fn target_intrinsic(&mut self, id: CustomId, call: Call) -> Option<Val> {
         let description = self.description;
         let node = &description[id];
-        let parts: Parts = self.arguments_of(call).iter().flat_map(|operand| operand.parts.clone()).collect();
+        let parts: Parts =
+            self.whole_arguments_of(call).iter().flat_map(|operand| operand.parts.clone()).collect();
         let inputs_fit = parts.len() == node.ins.len()
             && parts.iter().zip(&node.ins).all(|(&part, &(ty, imm))| {
                 let value = self.legaliser.constant_of(part).map(|bits| sign_extend(bits, ty.lane_bits()));
