@@ -12,6 +12,7 @@ use crate::coverage::RuleSet;
 use crate::coverage::environments::GuardCase;
 use crate::coverage::expression::features_of;
 use crate::coverage::required::required_keys;
+use crate::coverage::result_nodes::ResultNode;
 use crate::diagnostic::counted;
 use crate::{Code, Diagnostic, Program};
 
@@ -20,47 +21,88 @@ const MAX_PAIRED: usize = 12;
 /// How many settings get the whole analysis of coverage, which takes a tenth of a second in an unoptimised macro.
 const MAX_ANALYSES: usize = 12;
 
+/// A pattern or a lowering that takes every node of a key where its guard holds, which depends on features.
+struct Guarded<'a> {
+    rule: usize,
+    key: Key,
+    guard: &'a Expr,
+    /// A bit for each feature that the guard asks about.
+    asked: u128,
+    /// Whether the guard holds with the default features, in each `GuardCase`.
+    usually: Vec<bool>,
+}
+
 pub(super) fn check(program: &Program, set: &RuleSet<'_>, warnings: &mut Vec<Diagnostic>) {
     let (description, usual) = (&program.description, set.legality.features);
-    let holds = |features: u128, key: Key, guard: &Expr| -> Vec<bool> {
-        let value = |case| evaluate(guard, &description.functions, &[], &case);
-        GuardCase::all(features, key.op).map(|case| value(case).is_some_and(|value| value != 0)).collect()
-    };
-    let mut guarded = set.legality.guarded_variants(set);
-    guarded.retain(|&(_, _, guard)| features_of(description, guard) != 0);
-    let asked: Vec<u128> = guarded.iter().map(|&(_, _, guard)| features_of(description, guard)).collect();
-    let usually: Vec<Vec<bool>> = guarded.iter().map(|&(_, key, guard)| holds(usual, key, guard)).collect();
+    let guarded = set.legality.guarded_variants(set).into_iter().filter_map(|(variant, key, guard)| {
+        let asked = features_of(description, guard);
+        (asked != 0).then(|| Guarded {
+            rule: variant.rule,
+            key,
+            guard,
+            asked,
+            usually: holds(description, usual, key, guard),
+        })
+    });
+    let guarded: Vec<Guarded> = guarded.collect();
 
     let (mut analysed, mut reported) = (FxHashSet::default(), FxHashSet::default());
-    for features in settings(description, asked.iter().fold(0, |all, some| all | some)) {
-        // A key is at risk where a guard that held no longer does, and no other that now holds makes up for it.
-        let now: Vec<Vec<bool>> = (guarded.iter().enumerate())
-            .map(|(at, &(_, key, guard))| match asked[at] & (features ^ usual) {
-                0 => usually[at].clone(),
-                _ => holds(features, key, guard),
-            })
-            .collect();
-        let is_lost = |&at: &usize| {
-            let key = guarded[at].1;
-            let is_pattern = |other: usize| set.rules[guarded[other].0.rule].phase == Phase::Select;
-            let makes_up =
-                |case: usize, other: usize| guarded[other].1 == key && is_pattern(other) && now[other][case];
-            let is_open =
-                |case: usize| !now[at][case] && !(0..guarded.len()).any(|other| makes_up(case, other));
-            (0..now[at].len()).any(|case| usually[at][case] && is_open(case))
-        };
-        let lost: Vec<usize> = (0..guarded.len()).filter(is_lost).collect();
-        if lost.is_empty() || analysed.len() == MAX_ANALYSES || !analysed.insert(lost.clone()) {
+    for features in settings(description, guarded.iter().fold(0, |all, it| all | it.asked)) {
+        let suspects = suspects(set, &guarded, features);
+        if suspects.is_empty() || analysed.len() == MAX_ANALYSES || !analysed.insert(suspects.clone()) {
             continue;
         }
         let mut missing = missing_with(set, features);
         missing.retain(|&key| reported.insert(key));
         let Some(&first) = missing.first() else { continue };
-        let cause = lost.iter().map(|&at| guarded[at]).find(|(_, key, _)| missing.contains(key));
-        let (key, rule) =
-            cause.map_or((first, guarded[lost[0]].0.rule), |(variant, key, _)| (key, variant.rule));
-        warnings.push(report(program, features, &program.rules[rule], key, missing.len() - 1));
+        let cause = suspects.iter().find(|(at, _)| missing.contains(&guarded[*at].key));
+        let (key, (at, risk)) = cause.map_or((first, suspects[0]), |&cause| (guarded[cause.0].key, cause));
+        warnings.push(report(
+            program,
+            features,
+            &program.rules[guarded[at].rule],
+            risk,
+            key,
+            missing.len() - 1,
+        ));
     }
+}
+
+fn holds(description: &Description, features: u128, key: Key, guard: &Expr) -> Vec<bool> {
+    let value = |case| evaluate(guard, &description.functions, &[], &case);
+    GuardCase::all(features, key.op).map(|case| value(case).is_some_and(|value| value != 0)).collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Risk {
+    /// The guard no longer holds, and no pattern makes up for that.
+    Lost,
+    /// The guard of a lowering now holds, and its result has to be lowered in its turn.
+    MayLoop,
+}
+
+/// The rules, by their positions in `guarded`, that may leave a gap with these features.
+fn suspects(set: &RuleSet<'_>, guarded: &[Guarded], features: u128) -> Vec<(usize, Risk)> {
+    let holds_now = |it: &Guarded| match it.asked & (features ^ set.legality.features) {
+        0 => it.usually.clone(),
+        _ => holds(set.description, features, it.key, it.guard),
+    };
+    let now: Vec<Vec<bool>> = guarded.iter().map(holds_now).collect();
+    let is_pattern = |it: &Guarded| set.rules[it.rule].phase == Phase::Select;
+    let is_selected = |key: Key, case: usize| {
+        guarded.iter().zip(&now).any(|(other, now)| other.key == key && is_pattern(other) && now[case])
+    };
+    let risk = |at: usize, it: &Guarded| {
+        let case = (0..now[at].len())
+            .find(|&case| it.usually[case] != now[at][case] && !is_selected(it.key, case))?;
+        let is_settled = |made: &ResultNode| set.legality.covered.contains(&made.key);
+        match it.usually[case] {
+            true => Some(Risk::Lost),
+            false if set.legality.result_nodes[it.rule].iter().all(is_settled) => None,
+            false => Some(Risk::MayLoop),
+        }
+    };
+    guarded.iter().enumerate().filter_map(|(at, it)| Some((at, risk(at, it)?))).collect()
 }
 
 /// The required keys that can't be compiled with these features.
@@ -76,19 +118,24 @@ fn missing_with(set: &RuleSet<'_>, features: u128) -> Vec<Key> {
     missing
 }
 
-fn report(program: &Program, features: u128, rule: &Rule, key: Key, others: usize) -> Diagnostic {
+fn report(program: &Program, features: u128, rule: &Rule, risk: Risk, key: Key, others: usize) -> Diagnostic {
     let description = &program.description;
     let setting = spelled(description, features);
-    let message =
-        format!("with {setting}, `{}` has no rule for `{}`", description.name, key.display(description));
-    let mut warning = Diagnostic::warning(Code::Gap, message)
-        .at(program.sources.spans(&rule.origin).guard, format!("`{}` doesn't apply then", rule.name));
+    let (key, name) = (key.display(description), &rule.name);
+    let (problem, label, remedy) = match risk {
+        Risk::Lost => (
+            format!("`{}` has no rule for `{key}`", description.name),
+            "doesn't apply",
+            "add a rule for that case",
+        ),
+        Risk::MayLoop => (format!("lowering `{key}` never ends"), "applies", "lower it to other operations"),
+    };
+    let mut warning = Diagnostic::warning(Code::Gap, format!("with {setting}, {problem}"))
+        .at(program.sources.spans(&rule.origin).guard, format!("`{name}` {label} then"));
     if others > 0 {
         warning = warning.note(format!("it then lacks {} too", counted(others, "other operation")));
     }
-    warning.help(
-        "add a rule for that case, or list the state that the feature must have in the target's `assumes`",
-    )
+    warning.help(format!("{remedy}, or list the state that the feature must have in the target's `assumes`"))
 }
 
 /// The settings other than the default in which one, two or all of the features in `asked` are switched, the smallest

@@ -5,7 +5,6 @@ mod constants;
 mod dead;
 mod example;
 mod features;
-mod frozen;
 mod gaps;
 mod implication;
 mod loops;
@@ -23,11 +22,10 @@ pub use self::constants::check as constants;
 use crate::coverage::RuleSet;
 use crate::{Diagnostic, Program};
 
-/// Finds rules that can't be scheduled, misuse a `freeze`, loop, are missing or can never apply.
+/// Finds rules that can't be scheduled, loop, are missing or can never apply.
 pub fn rules(program: &Program, set: &RuleSet<'_>) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     schedule::check(program, &mut diagnostics);
-    frozen::check(program, &mut diagnostics);
     let looping = loops::check(program, set, &mut diagnostics);
     missing::check(program, set, &looping, &mut diagnostics);
     dead::check(program, set, &looping, &mut diagnostics);

@@ -101,7 +101,8 @@ pub(super) fn conditions<'a>(description: &'a Description, rule: &'a Rule) -> Ve
     conditions
 }
 
-/// The numbers that the expressions mention, and those next to them, the smallest first.
+/// The numbers that the expressions mention or at which their comparisons change, and those next to them, the smallest
+/// first.
 pub(super) fn edges<'a>(description: &Description, exprs: impl Iterator<Item = &'a Expr>) -> Vec<i128> {
     let mut numbers = Vec::new();
     for expr in exprs {
@@ -110,7 +111,16 @@ pub(super) fn edges<'a>(description: &Description, exprs: impl Iterator<Item = &
             Expr::Apply(Builtin::FitsSigned | Builtin::FitsUnsigned, arguments)
                 if let Expr::Int(bits @ 1..=64) = arguments[1] =>
             {
-                numbers.extend([1 << bits, 1 << (bits - 1), -1 << (bits - 1)]);
+                let limits = [1 << bits, 1 << (bits - 1), -1 << (bits - 1)];
+                numbers.extend(limits.into_iter().filter_map(|limit| solved(&arguments[0], limit)));
+            }
+            Expr::Apply(
+                Builtin::Eq | Builtin::Ne | Builtin::Lt | Builtin::Le | Builtin::Gt | Builtin::Ge,
+                sides,
+            ) if let [subject, Expr::Int(number)] | [Expr::Int(number), subject] = &sides[..] => {
+                numbers.extend(
+                    [*number, number.wrapping_add(1)].into_iter().filter_map(|it| solved(subject, it)),
+                );
             }
             _ => {}
         });
@@ -121,6 +131,24 @@ pub(super) fn edges<'a>(description: &Description, exprs: impl Iterator<Item = &
     edges.dedup();
     edges.truncate(MAX_EDGES);
     edges
+}
+
+/// A likely value of the variable in `expr` for which that is `wanted`, found by undoing one step after another.
+fn solved(expr: &Expr, wanted: i128) -> Option<i128> {
+    let Expr::Apply(builtin, arguments) = expr else { return Some(wanted) };
+    let undone = |inverse: Builtin, number: i128| inverse.apply([wanted, number, 0]);
+    let before = match (builtin, &arguments[1..]) {
+        (Builtin::Add, &[Expr::Int(n)]) => undone(Builtin::Sub, n),
+        (Builtin::Sub, &[Expr::Int(n)]) => undone(Builtin::Add, n),
+        (Builtin::Mul, &[Expr::Int(n)]) => undone(Builtin::Div, n),
+        (Builtin::Div, &[Expr::Int(n)]) => undone(Builtin::Mul, n),
+        (Builtin::Shl, &[Expr::Int(n)]) => undone(Builtin::Shr, n),
+        (Builtin::Shr | Builtin::Bits, &[.., Expr::Int(n)]) => undone(Builtin::Shl, n),
+        (Builtin::Xor, &[Expr::Int(n)]) => undone(Builtin::Xor, n),
+        (Builtin::Neg | Builtin::Complement, _) => undone(*builtin, 0),
+        _ => Some(wanted),
+    };
+    solved(&arguments[0], before?)
 }
 
 /// A constant as a message writes it.

@@ -103,7 +103,7 @@ fn rank(description: &Description, rule: &Rule) -> Rank {
 }
 
 /// Whether the operation is `freeze`, or a `Node` whose meaning has one.
-pub fn freezes(description: &Description, op: Op) -> bool {
+fn freezes(description: &Description, op: Op) -> bool {
     let mut found = op == Op::Freeze;
     if let Op::Custom(id) = op {
         let body = &description[id].sem.body;

@@ -67,8 +67,7 @@ codes! {
     E0203 LoweringLoop
     E0204 EndlessConstant
     E0205 ClobberedState
-    E0206 FrozenPoison
-    E0207 LateValue
+    E0206 LateValue
     W0200 Gap
     W0201 NeverFires
     W0202 Unselected

@@ -127,14 +127,6 @@ fn a_state_may_not_be_overwritten_on_its_way() {
 }
 
 #[test]
-fn selection_may_not_trust_the_known_bits_under_a_freeze() {
-    let rule =
-        |head, result| format!("{head}: (and<i32> (freeze $x), 0xff) => {result} if known_zero($x, ~0xff);");
-    reported(&[], &rule("pat mask", "(view<i32> $x)"), Code::FrozenPoison, &["`mask`", "`$x`"]);
-    accepted(&[], &rule("combine mask", "(and (freeze (or $x, 0x100)), 0xff)"));
-}
-
-#[test]
 fn a_flood_of_errors_is_cut_short() {
     let twins = "foreach n in 1..150 { pat twin{n}: (add $a, $b) => (ADD $a, $b); }";
     let input = isel_dsl::Input::text("toy.isel", 1, format!("{}{twins}", include_str!("toy.isel")), "");

@@ -76,6 +76,27 @@ fn a_feature_may_not_take_away_the_only_rule() {
 }
 
 #[test]
+fn a_feature_may_not_bring_in_a_lowering_that_loops() {
+    let rule = |result| format!("lower turn: (mul<i32> $a, $b) => {result} if fast;");
+    reported(
+        &[],
+        &rule("(sub 0, (mul (sub 0, $a), $b))"),
+        Code::Gap,
+        &["`+fast`", "`mul<i32>` never ends", "`turn`"],
+    );
+    accepted(&[], &rule(r#"(runtime<i32> "__mulsi3", $b, $a)"#));
+}
+
+#[test]
+fn no_constant_may_fall_between_the_guards() {
+    for (guard, constant) in [("$c >> 12 != 0x5a5a", "0x5a5a000"), ("bits($c, 23, 16) != 0x5a", "0x5a0000")] {
+        let rule =
+            format!("pat most: i32:(const $c) => (LW #bits($c, 31, 16), #bits($c, 15, 0)) if {guard};");
+        reported(&["pat any_constant"], &rule, Code::Gap, &[constant]);
+    }
+}
+
+#[test]
 fn a_node_must_be_selected_with_every_constant_that_it_is_made_with() {
     let rules = |constant| {
         format!(
