@@ -76,6 +76,11 @@ fn the_build_and_the_solver_agree() {
         ("combine it: (fadd<f32> $x, 0.0) => $x;", Some(Code::WrongResult)),
         ("combine it: (fadd<f32>[nsz] $x, 0.0) => $x;", None),
         ("combine it: (fneg<f32> $x) => (fsub -0.0, $x);", Some(Code::WrongResult)),
+        (
+            "lower it: (fma<f32> $a, $b, $c)
+               => (fptrunc<f32> (fadd (fmul (fpext<f64> $a), (fpext<f64> $b)), (fpext<f64> $c)));",
+            Some(Code::WrongResult),
+        ),
         // A NaN that arithmetic gives is quiet, or is an operand's.
         ("combine it: (fadd<f32> $x, (bitcast<f32> 0x7fc00000)) => (bitcast<f32> 0x7fc00000);", None),
         (
@@ -270,7 +275,29 @@ fn an_undescribed_node_is_equal_only_to_itself() {
             ("pat it: (add $a, $b) => (CRC $a, $b);", Judged::Wrong(Code::WrongResult)),
             ("pat it: (Flush $a) => (FLUSH $a);", Judged::Right),
             ("pat it: (Flush $a) => {};", Judged::Undecided),
+            (
+                "def PUSH : Inst { ins = (GPR:$a); asm = \"push $a\"; sem = {}; trusted = \"it moves sp\"; }
+                 pat it: (add $a, $b) => { (PUSH $a); yield (ADD $a, $b); };",
+                Judged::Undecided,
+            ),
             ("pat it: (Flush $a) => { (FLUSH $a); (FLUSH $a); };", Judged::Undecided),
+        ],
+    );
+}
+
+#[test]
+fn two_address_spaces_may_share_bytes() {
+    let shared = "def Both : Node {
+          ins = (i32:$p, i32:$q); sem = { (store<i32>[space(1)] 1, $p); (store<i32>[space(2)] 2, $q); };
+        }
+        fragment first($p) = (store<i32>[space(1)] 1, $p);
+        fragment second($q) = (store<i32>[space(2)] 2, $q);";
+    assert_judged(
+        shared,
+        &[
+            ("lower it: (Both $p, $q) => { (first $p); (second $q); };", Judged::Right),
+            ("lower it: (Both $p, $q) => { (second $q); (first $p); };", Judged::Undecided),
+            ("lower it: (Both $p, $q) => { (first $q); (second $p); };", Judged::Wrong(Code::NewBytes)),
         ],
     );
 }

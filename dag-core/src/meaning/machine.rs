@@ -57,8 +57,8 @@ pub trait Machine<D: Domain> {
         None
     }
 
-    /// A `Node` is about to be evaluated. It may have an effect that its `sem` doesn't describe.
-    fn enter_node(&mut self, _node: CustomId, _inputs: &[Value<D>]) {}
+    /// A `Node` or an instruction is about to be evaluated. It may have an effect that its `sem` doesn't describe.
+    fn enter(&mut self, _op: Op, _inputs: &[Value<D>]) {}
 
     /// Values are in memory order; see `Value::in_memory_order`.
     fn read(&mut self, place: Place<D>) -> Value<D>;

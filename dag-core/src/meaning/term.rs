@@ -102,6 +102,7 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
         let inst = &self.description[id];
         self.check_immediates(Op::Machine(id), &inst.ins, inputs)?;
         let inputs: Values<D> = inputs.iter().map(Value::frozen).collect();
+        self.machine.enter(Op::Machine(id), &inputs);
         let mut yielded = self.meaning(&inst.sem, &inputs)?.into_iter().peekable();
         let mut results = Values::new();
         for out in &inst.outs {
@@ -268,7 +269,7 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
                 for (&(_, imm), value) in description[custom].ins.iter().zip(operands) {
                     imm.map(|imm| self.check_immediate(node.op, imm, value)).transpose()?;
                 }
-                self.machine.enter_node(custom, operands);
+                self.machine.enter(node.op, operands);
                 let sem = &description[custom].sem;
                 self.nested(&sem.body, Scope { node: Some(custom), ..Scope::new(&sem.vars, operands) })
             }

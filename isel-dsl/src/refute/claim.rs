@@ -2,7 +2,7 @@
 
 use dag_core::attrs::Ordering;
 use dag_core::description::Description;
-use dag_core::id::{CustomId, HookId, ImmId};
+use dag_core::id::{HookId, ImmId};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 
@@ -23,8 +23,10 @@ pub enum Model {
 pub enum Assumption {
     /// The hook answers as the rule needs.
     Hook(HookId),
-    /// What the node's `sem` leaves out is what the rule needs.
-    Opaque(CustomId),
+    /// What the `sem` of a node or an instruction leaves out is what the rule needs.
+    Opaque(Op),
+    /// No byte can be reached through two address spaces.
+    SeparateSpaces,
     /// Every `seq_cst` store holds back the reads after it.
     FencedWrites,
 }
@@ -34,9 +36,10 @@ impl Assumption {
     pub fn reason(self, description: &Description) -> String {
         match self {
             Assumption::Hook(hook) => format!("it relies on the hook `{}`", description[hook].name),
-            Assumption::Opaque(node) => {
-                format!("it relies on what `{}` does, which its `sem` doesn't say", description[node].name)
+            Assumption::Opaque(op) => {
+                format!("it relies on what `{}` does, which its `sem` doesn't say", description.op_name(op))
             }
+            Assumption::SeparateSpaces => "it relies on two address spaces to have no bytes in common".into(),
             Assumption::FencedWrites => {
                 "it has no fence before its read, and relies on each `seq_cst` store to end in one".into()
             }
@@ -118,6 +121,8 @@ pub enum Fault {
         address: GateId,
         writes: bool,
     },
+    /// Accesses to different address spaces come in another order.
+    ReorderedSpaces,
     /// Whether each side transfers control, how and where to.
     Control {
         left: [GateId; 3],

@@ -165,6 +165,12 @@ impl Explainer<'_> {
                     format!("{} {} on the other side of an effect", verb(writes), self.address(address));
                 (Code::EffectOrder, "moves an access past an effect", None, right)
             }
+            Fault::ReorderedSpaces => (
+                Code::EffectOrder,
+                "reorders accesses",
+                None,
+                "takes the address spaces in another order".into(),
+            ),
             &Fault::Control { left, right } => (
                 Code::WrongEffect,
                 "goes somewhere else",

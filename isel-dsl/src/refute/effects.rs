@@ -18,6 +18,7 @@ impl<'c> Refinement<'c> {
     pub(super) fn compare_traces(&mut self, left: &Trace<'c>, right: &Trace<'c>) -> Result<(), Unmodelled> {
         self.count_effects(left, right);
         self.compare_accesses(left, right);
+        self.compare_spaces(left, right);
         for ((_, wanted), (position, given)) in left.effects().zip(right.effects()) {
             self.compare_effect(wanted, given, right, position)?;
         }
@@ -76,6 +77,30 @@ impl<'c> Refinement<'c> {
         }
     }
 
+    /// The memory of each address space is modelled apart, but two may well be views of the same bytes. Where that
+    /// could matter, both sides must go through the spaces in the same order.
+    fn compare_spaces(&mut self, left: &Trace<'c>, right: &Trace<'c>) {
+        let machine = &self.evaluator.machine;
+        let [wanted, given] = [left, right].map(|side| {
+            let accesses = side.events.iter().filter_map(|event| {
+                let place = event.plain().filter(|&place| !machine.is_read_only(place))?;
+                Some((event.epoch, place.access.space, event.is_plain_write()))
+            });
+            let mut accesses = Vec::from_iter(accesses);
+            accesses.dedup();
+            accesses
+        });
+        let may_matter = |accesses: &[(usize, _, bool)]| {
+            accesses.iter().enumerate().any(|(position, &(epoch, space, writes))| {
+                writes && accesses[position..].iter().any(|later| later.0 == epoch && later.1 != space)
+            })
+        };
+        if machine.model == Model::Strict && wanted != given && (may_matter(&wanted) || may_matter(&given)) {
+            self.assumption = Some(Assumption::SeparateSpaces);
+            self.faults.push((Fault::ReorderedSpaces, self.evaluator.domain.truth(true)));
+        }
+    }
+
     fn is_outside(
         &self,
         place: Place<&'c Circuit>,
@@ -131,10 +156,10 @@ impl<'c> Refinement<'c> {
                 let call = |target| Some(Exit { taken: circuit.truth(true), kind, target });
                 self.compare_exits(call(wanted), call(given));
             }
-            (Effect::Opaque(node, wanted), Effect::Opaque(_, given)) => {
+            (Effect::Opaque(op, wanted), Effect::Opaque(_, given)) => {
                 for (wanted, given) in wanted.iter().zip(given) {
                     let differs = self.differs(wanted, given)?;
-                    self.faults.push((Fault::MissingEffect(Op::Custom(*node)), differs));
+                    self.faults.push((Fault::MissingEffect(*op), differs));
                 }
             }
             _ => {}
@@ -209,7 +234,7 @@ fn operation(effect: &Effect) -> Op {
         Effect::Fence(_) => Op::Fence,
         Effect::Call(_) => Op::Call,
         Effect::DebugTrap => Op::DebugTrap,
-        Effect::Opaque(node, _) => Op::Custom(*node),
+        Effect::Opaque(op, _) => *op,
     }
 }
 

@@ -3,7 +3,7 @@
 use dag_core::attrs::Ordering;
 use dag_core::description::Description;
 use dag_core::expr::{Builtin, Query};
-use dag_core::id::{CustomId, HookId, ImmId};
+use dag_core::id::{HookId, ImmId};
 use dag_core::meaning::{Ambient, Atomicity, Domain, Exact, Lane, Machine, NodeUnknown, Place, Value};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
@@ -30,8 +30,8 @@ pub struct SymbolicMachine<'c> {
     ambient: Vec<(Ambient, Wire<'c>)>,
     pub hooks: Vec<HookCall>,
     opaque_values: OpaqueValues<'c>,
-    /// The first node whose value or effect has been taken as opaque.
-    pub opaque_node: Option<CustomId>,
+    /// The first node or instruction whose value or effect has been taken as opaque.
+    pub opaque: Option<Op>,
     /// What the left side did, once the right is running.
     pub left: Option<Trace<'c>>,
     pub trace: Trace<'c>,
@@ -49,7 +49,7 @@ impl<'c> SymbolicMachine<'c> {
             ambient: Vec::new(),
             hooks: Vec::new(),
             opaque_values: OpaqueValues::default(),
-            opaque_node: None,
+            opaque: None,
             left: None,
             trace: Trace::new(circuit),
         }
@@ -162,15 +162,15 @@ impl<'c> Machine<&'c Circuit> for SymbolicMachine<'c> {
         if !is_opaque {
             return None;
         }
-        self.opaque_node.get_or_insert(unknown.node);
+        self.opaque.get_or_insert(Op::Custom(unknown.node));
         let fresh = Value::from_fn(unknown.ty, |_| Lane::defined(self.fresh_bits(unknown.ty)));
         Some(self.opaque_values.apply(unknown, self.left.is_none(), fresh))
     }
 
-    fn enter_node(&mut self, node: CustomId, inputs: &[Symbolic<'c>]) {
-        if self.model == Model::Strict && opaque::has_opaque_effect(self.description, node) {
-            self.opaque_node.get_or_insert(node);
-            self.perform(Effect::Opaque(node, inputs.to_vec()));
+    fn enter(&mut self, op: Op, inputs: &[Symbolic<'c>]) {
+        if self.model == Model::Strict && opaque::has_opaque_effect(self.description, op) {
+            self.opaque.get_or_insert(op);
+            self.perform(Effect::Opaque(op, inputs.to_vec()));
         }
     }
 

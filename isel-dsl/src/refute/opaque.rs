@@ -35,16 +35,27 @@ pub fn has_unknown_result(sem: &Meaning) -> bool {
     })
 }
 
-/// Whether the node is an effect although its `sem` names none.
-pub fn has_opaque_effect(description: &Description, node: CustomId) -> bool {
-    let custom = &description[node];
-    let mut names_one = false;
-    if custom.results.is_empty() {
-        custom.sem.body.walk(&mut |term| {
-            names_one |= matches!(term, Term::Node(node) if node.op.is_effect() || node.results.is_empty());
-        });
+/// Whether the node or the instruction is an effect although its `sem` names none.
+pub fn has_opaque_effect(description: &Description, op: Op) -> bool {
+    match op {
+        Op::Custom(node) => description[node].results.is_empty() && !names_an_effect(&description[node].sem),
+        // With no sign that it is more, one whose `sem` is empty is a `nop`.
+        Op::Machine(id) => {
+            let inst = &description[id];
+            (inst.trusted.is_some() || inst.implements.is_some())
+                && (inst.outs.is_empty() || has_unknown_result(&inst.sem))
+                && !names_an_effect(&inst.sem)
+        }
+        _ => false,
     }
-    custom.results.is_empty() && !names_one
+}
+
+fn names_an_effect(sem: &Meaning) -> bool {
+    let mut found = false;
+    sem.body.walk(&mut |term| {
+        found |= matches!(term, Term::Node(node) if node.op.is_effect() || node.results.is_empty());
+    });
+    found
 }
 
 /// The nodes, and those in terms of which they are defined.

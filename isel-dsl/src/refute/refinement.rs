@@ -145,7 +145,7 @@ impl<'c> Refinement<'c> {
                 })
                 .collect(),
             faults: self.faults.into_iter().map(|(fault, when)| (fault, when.raw)).collect(),
-            assumption: machine.opaque_node.map(Assumption::Opaque).or(self.assumption).or(hook),
+            assumption: machine.opaque.map(Assumption::Opaque).or(self.assumption).or(hook),
             hooks: machine.hooks,
             gates: self.circuit.gates(),
         })

@@ -57,11 +57,31 @@ impl Sampler {
     /// Mostly one of the type's limits. Some faults need several inputs at their limits at once, which `value` gives
     /// too rarely.
     pub fn extreme(&mut self, shape: Shape, width: u32, other: u128) -> u128 {
-        if shape != Shape::Integer {
-            return self.value(shape, width, other);
-        }
         let least = 1 << (width - 1);
-        [0, 1, u128::MAX, least, least, least - 1, other, other][self.below(8) as usize] & low_mask(width)
+        let value = match shape {
+            Shape::Integer => {
+                [0, 1, u128::MAX, least, least, least - 1, other, other][self.below(8) as usize]
+            }
+            Shape::Float => self.near_a_tie(width),
+            _ => self.value(shape, width, other),
+        };
+        value & low_mask(width)
+    }
+
+    /// A float whose sum or product with others like it is often halfway between two floats, or only just beside
+    /// that. It is there that a rule shows which rounds twice, or the wrong way.
+    fn near_a_tie(&mut self, width: u32) -> u128 {
+        let format = Format(width);
+        let fraction_bits = format.fraction_bits() - format.integer_bit().count_ones();
+        let (one, sign) = (format.power_of_two(0), (self.one_in(2) as u128) << (width - 1));
+        sign | match self.below(8) {
+            0 | 1 => one | 1 << (fraction_bits - 1),
+            2 | 3 => one | self.uniform() & low_mask(fraction_bits - 2) | 1,
+            4 | 5 => 1,
+            // Half of the last place of 1, or the next float.
+            6 => format.power_of_two(-(fraction_bits as i32) - 1) | self.below(2) as u128,
+            _ => format.power_of_two(-1 - self.below(2) as i32) | low_mask(fraction_bits),
+        }
     }
 
     fn integer(&mut self, width: u32, other: u128) -> u128 {

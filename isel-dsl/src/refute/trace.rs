@@ -4,7 +4,7 @@
 //! ends an epoch. Of the plain accesses within an epoch, only the bytes that they touch and leave can be seen.
 
 use dag_core::attrs::Ordering;
-use dag_core::id::{CustomId, ImmId};
+use dag_core::id::ImmId;
 use dag_core::meaning::{Domain, Place, Value};
 use dag_core::op::Op;
 
@@ -32,8 +32,8 @@ pub enum Effect<'c> {
     Fence(Ordering),
     Call(Wire<'c>),
     DebugTrap,
-    /// A `Node` whose effect no `sem` describes, with its inputs.
-    Opaque(CustomId, Vec<Symbolic<'c>>),
+    /// A `Node` or an instruction whose effect no `sem` describes, with its inputs.
+    Opaque(Op, Vec<Symbolic<'c>>),
 }
 
 pub enum Action<'c> {

@@ -62,6 +62,12 @@ pub(super) enum Answer {
     GaveUp,
 }
 
+impl Answer {
+    pub(super) fn is_final(&self) -> bool {
+        matches!(self, Answer::Impossible | Answer::Model(_))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Reply {
     Unsatisfiable,

@@ -14,6 +14,8 @@ use super::solver::{Answer, Solver, SolverError};
 
 /// A quick attempt gets this fraction of the limit.
 const QUICK: u64 = 20;
+/// Where a quick attempt with unknown functions ran out, it gets this fraction of the limit later.
+const SECOND_TRY: u64 = 2;
 /// Cases get equal shares of this many times the limit, since some are harder than others.
 const ALLOWANCE_FOR_CASES: u64 = 4;
 const MAX_CASES: usize = 5000;
@@ -23,32 +25,59 @@ const LEAST_SPLIT_WIDTH: u32 = 8;
 /// Whether any inputs make the claim false.
 pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverError> {
     let (whole, quick) = (Question::new(&claim.gates, claim.wrong), solver.steps() / QUICK);
+    let abstracted = Question { is_abstract: true, ..whole };
     let multiplies = uses(claim, multiplies_or_divides);
-    if (multiplies
-        || uses(claim, |primitive| matches!(primitive, Primitive::Float(float) if is_arithmetic(float))))
-        && let answer @ (Answer::Impossible | Answer::Model(_)) =
-            solver.ask(Question { is_abstract: true, ..whole }, quick)?
+    let rounds =
+        uses(claim, |primitive| matches!(primitive, Primitive::Float(float) if is_arithmetic(float)));
+
+    let mut may_hold_abstractly = false;
+    if multiplies || rounds {
+        match solver.ask(abstracted, quick)? {
+            Answer::GaveUp => may_hold_abstractly = true,
+            Answer::Spurious => {}
+            answer => return Ok(answer),
+        }
+    }
+    if multiplies
+        && let answer = in_integers(solver, claim, magnitude_cases(claim), quick)?
+        && answer.is_final()
     {
         return Ok(answer);
     }
-    if multiplies && let answer @ (Answer::Impossible | Answer::Model(_)) = in_integers(solver, claim, quick)?
+    if !guarded_inputs(claim).is_empty() {
+        let answer = match solver.ask(whole, quick)? {
+            Answer::GaveUp => by_cases(solver, claim, quick)?,
+            answer => answer,
+        };
+        if !matches!(answer, Answer::GaveUp) {
+            return Ok(answer);
+        }
+    }
+    if may_hold_abstractly
+        && let answer = solver.ask(abstracted, solver.steps() / SECOND_TRY)?
+        && answer.is_final()
     {
         return Ok(answer);
     }
-    if guarded_inputs(claim).is_empty() {
-        return solver.ask(whole, solver.steps());
-    }
-    let mut answer = solver.ask(whole, quick)?;
-    if let Answer::GaveUp = answer
-        && let cases @ [_, ..] = &cases(solver, claim, quick)?[..]
+    solver.ask(whole, solver.steps())
+}
+
+/// Tries each of the few values that the guard leaves its constants, if it does.
+fn by_cases(solver: &Solver, claim: &Claim, quick: u64) -> Result<Answer, SolverError> {
+    let cases = cases(solver, claim, quick)?;
+    if let [InputValues { input, values }] = &cases[..]
+        && uses(claim, multiplies_or_divides)
+        && let each = values.iter().map(|&value| Some((*input, value..=value)))
+        && let answer = in_integers(solver, claim, each.collect(), quick)?
+        && answer.is_final()
     {
-        answer = solver
-            .ask(Question { inputs: Inputs::Among(cases), ..whole }, ALLOWANCE_FOR_CASES * solver.steps())?;
+        return Ok(answer);
     }
-    match answer {
-        Answer::GaveUp => solver.ask(whole, solver.steps()),
-        answer => Ok(answer),
+    if cases.is_empty() {
+        return Ok(Answer::GaveUp);
     }
+    let question = Question { inputs: Inputs::Among(&cases), ..Question::new(&claim.gates, claim.wrong) };
+    solver.ask(question, ALLOWANCE_FOR_CASES * solver.steps())
 }
 
 /// One short attempt, for a claim that needs no proof.
@@ -68,14 +97,23 @@ fn multiplies_or_divides(primitive: Primitive) -> bool {
     matches!(primitive, Mul | MulHighUnsigned | MulHighSigned | UDiv | URem | SDiv | SRem)
 }
 
-/// Asks in arithmetic. Where the rule takes the logarithm of its one constant, each magnitude of that is a case.
-fn in_integers(solver: &Solver, claim: &Claim, steps: u64) -> Result<Answer, SolverError> {
-    let cases = match guarded_inputs(claim)[..] {
+/// Where the rule takes the logarithm of its one constant, each magnitude of that is a case. Otherwise there is one.
+fn magnitude_cases(claim: &Claim) -> Vec<Option<Case>> {
+    match guarded_inputs(claim)[..] {
         [(input, width)] if uses(claim, |primitive| primitive == Primitive::LeadingZeros) => {
             magnitudes(width).map(|values| Some((input, values))).collect()
         }
-        _ => vec![None::<Case>],
-    };
+        _ => vec![None],
+    }
+}
+
+/// Asks in arithmetic. Between them, the cases must have all the inputs to which the claim applies.
+fn in_integers(
+    solver: &Solver,
+    claim: &Claim,
+    cases: Vec<Option<Case>>,
+    steps: u64,
+) -> Result<Answer, SolverError> {
     'cases: for case in cases {
         let arithmetic = Arithmetic::new(&claim.gates, claim.wrong, case.as_ref());
         if arithmetic.is_impossible() {
