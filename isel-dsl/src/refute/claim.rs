@@ -61,6 +61,8 @@ pub struct Claim {
     pub applies: GateId,
     /// Set when the rule applies and the right side does something that the left can't.
     pub wrong: GateId,
+    /// The same, with only the likeliest of the left side's choices. It is set wherever `wrong` is, and is far smaller.
+    pub suspect: GateId,
     pub inputs: Vec<(String, ShownValue)>,
     /// Addresses, and what they hold at the start.
     pub memory: Vec<(GateId, ShownValue)>,

@@ -119,7 +119,7 @@ impl<'c> Refinement<'c> {
         self.faults[misfits..].iter_mut().for_each(|(_, when)| *when = *when & !excused);
         let fails = self.faults.iter().fold(self.circuit.truth(false), |fails, &(_, when)| fails | when);
         let applies = self.evaluator.applies;
-        let wrong = applies & self.witness_search(&after).fails_for_every_witness(fails);
+        let [wrong, suspect] = self.witness_search(&after).failures(fails).map(|fails| applies & fails);
 
         if self.circuit.is_full() {
             return Err(Unmodelled::TooLarge);
@@ -135,6 +135,7 @@ impl<'c> Refinement<'c> {
         Ok(Claim {
             applies: applies.raw,
             wrong: wrong.raw,
+            suspect: suspect.raw,
             inputs: self.inputs.into_iter().map(|(name, value)| (name, ShownValue::of(&value))).collect(),
             memory: memory
                 .map(|cell| {

@@ -25,13 +25,14 @@ struct OpenChoice<'c> {
 }
 
 impl<'c> WitnessSearch<'_, 'c> {
-    pub fn fails_for_every_witness(mut self, fails: Wire<'c>) -> Wire<'c> {
+    /// When the right side fails for every witness, and when it does for the likeliest.
+    pub fn failures(mut self, fails: Wire<'c>) -> [Wire<'c>; 2] {
         if fails.raw == FALSE {
-            return fails;
+            return [fails; 2];
         }
         let gates = self.circuit.gates();
         if !gates[..self.left_end as usize].iter().any(Gate::is_choice) {
-            return fails;
+            return [fails; 2];
         }
         self.fixed.extend(self.compared.iter().map(|&[_, right]| right));
         let fixed = cone(&gates, &self.fixed);
@@ -41,14 +42,16 @@ impl<'c> WitnessSearch<'_, 'c> {
             .map(|id| self.circuit.wire(id))
             .collect();
 
-        let mut all = fails;
+        let (mut all, mut likeliest) = (fails, None);
         let mut attempt = |witness: &dyn Fn(usize, &OpenChoice<'c>) -> Option<Wire<'c>>| {
             let chosen = open.iter().enumerate().filter_map(|(index, open)| {
                 Some((open.choice.raw, fitted(witness(index, open)?, open.choice).raw))
             });
             let chosen: Vec<_> = chosen.collect();
             if all.raw != FALSE && !chosen.is_empty() {
-                all = all & self.circuit.substitute(fails.raw, &chosen);
+                let fails = self.circuit.substitute(fails.raw, &chosen);
+                likeliest.get_or_insert(fails);
+                all = all & fails;
             }
         };
         attempt(&|_, open| Some(open.wanted));
@@ -70,7 +73,7 @@ impl<'c> WitnessSearch<'_, 'c> {
                 (lane.bits.width == open.choice.width).then_some(lane.bits)
             });
         }
-        all
+        [all, likeliest.unwrap_or(all)]
     }
 
     fn open_choices(&self, gates: &[Gate], fixed: &[bool], fails: GateId) -> Vec<OpenChoice<'c>> {

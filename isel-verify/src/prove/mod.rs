@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod agreement;
 mod integers;
+mod parts;
 mod question;
 mod session;
 mod smt;

@@ -4,10 +4,11 @@ use std::ops::RangeInclusive;
 
 use dag_core::meaning::Primitive;
 use dag_core::ty::low_mask;
-use isel_dsl::refute::circuit::{GateId, GateKind, Shape, cone};
+use isel_dsl::refute::circuit::{Circuit, FALSE, Gate, GateId, GateKind, Shape, cone};
 use isel_dsl::refute::claim::Claim;
 
 use super::integers::{Arithmetic, Case, Theory};
+use super::parts::alternatives;
 use super::question::{InputValues, Inputs, Question};
 use super::smt::is_arithmetic;
 use super::solver::{Answer, Solver, SolverError};
@@ -18,17 +19,66 @@ const QUICK: u64 = 20;
 const SECOND_TRY: u64 = 2;
 /// Cases get equal shares of this many times the limit, since some are harder than others.
 const ALLOWANCE_FOR_CASES: u64 = 4;
+/// A goal with fewer parts is asked whole.
+const LEAST_PARTS: usize = 2;
 const MAX_CASES: usize = 5000;
 /// The solver needs no help with an input of fewer bits.
 const LEAST_SPLIT_WIDTH: u32 = 8;
 
+/// A bit of a circuit that can be set only where `applies` is.
+#[derive(Clone, Copy)]
+struct Problem<'g> {
+    gates: &'g [Gate],
+    applies: GateId,
+    goal: GateId,
+}
+
+impl Problem<'_> {
+    fn question(&self) -> Question<'_> {
+        Question::new(self.gates, self.goal)
+    }
+}
+
 /// Whether any inputs make the claim false.
 pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverError> {
-    let (whole, quick) = (Question::new(&claim.gates, claim.wrong), solver.steps() / QUICK);
+    let whole = Problem { gates: &claim.gates, applies: claim.applies, goal: claim.wrong };
+    if claim.wrong == claim.suspect || claim.wrong == FALSE {
+        return by_parts(solver, whole);
+    }
+    match by_parts(solver, Problem { goal: claim.suspect, ..whole })? {
+        Answer::Model(values) if values[claim.wrong as usize] == 0 => by_parts(solver, whole),
+        Answer::GaveUp => glance(solver, claim),
+        answer => Ok(answer),
+    }
+}
+
+/// Asks about each lane or other way to fail alone. Lanes that are alike make the same script, which runs once.
+fn by_parts(solver: &Solver, problem: Problem) -> Result<Answer, SolverError> {
+    let circuit = &Circuit::from(problem.gates.to_vec());
+    let parts = alternatives(circuit.wire(problem.goal));
+    if parts.len() < LEAST_PARTS || circuit.is_full() {
+        return solve(solver, problem);
+    }
+    let answer = solver.ask(problem.question(), solver.steps() / QUICK)?;
+    if answer.is_final() {
+        return Ok(answer);
+    }
+    let gates = &circuit.gates();
+    for part in parts {
+        match solve(solver, Problem { gates, goal: part.raw, ..problem })? {
+            Answer::Impossible => {}
+            answer => return Ok(answer),
+        }
+    }
+    Ok(Answer::Impossible)
+}
+
+fn solve(solver: &Solver, problem: Problem) -> Result<Answer, SolverError> {
+    let (whole, quick) = (problem.question(), solver.steps() / QUICK);
     let abstracted = Question { is_abstract: true, ..whole };
-    let multiplies = uses(claim, multiplies_or_divides);
+    let multiplies = uses(problem, multiplies_or_divides);
     let rounds =
-        uses(claim, |primitive| matches!(primitive, Primitive::Float(float) if is_arithmetic(float)));
+        uses(problem, |primitive| matches!(primitive, Primitive::Float(float) if is_arithmetic(float)));
 
     let mut may_hold_abstractly = false;
     if multiplies || rounds {
@@ -39,14 +89,14 @@ pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverEr
         }
     }
     if multiplies
-        && let answer = in_integers(solver, claim, magnitude_cases(claim), quick)?
+        && let answer = in_integers(solver, problem, magnitude_cases(problem), quick)?
         && answer.is_final()
     {
         return Ok(answer);
     }
-    if !guarded_inputs(claim).is_empty() {
+    if !guarded_inputs(problem).is_empty() {
         let answer = match solver.ask(whole, quick)? {
-            Answer::GaveUp => by_cases(solver, claim, quick)?,
+            Answer::GaveUp => by_cases(solver, problem, quick)?,
             answer => answer,
         };
         if !matches!(answer, Answer::GaveUp) {
@@ -63,12 +113,12 @@ pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverEr
 }
 
 /// Tries each of the few values that the guard leaves its constants, if it does.
-fn by_cases(solver: &Solver, claim: &Claim, quick: u64) -> Result<Answer, SolverError> {
-    let cases = cases(solver, claim, quick)?;
+fn by_cases(solver: &Solver, problem: Problem, quick: u64) -> Result<Answer, SolverError> {
+    let cases = cases(solver, problem, quick)?;
     if let [InputValues { input, values }] = &cases[..]
-        && uses(claim, multiplies_or_divides)
+        && uses(problem, multiplies_or_divides)
         && let each = values.iter().map(|&value| Some((*input, value..=value)))
-        && let answer = in_integers(solver, claim, each.collect(), quick)?
+        && let answer = in_integers(solver, problem, each.collect(), quick)?
         && answer.is_final()
     {
         return Ok(answer);
@@ -76,7 +126,7 @@ fn by_cases(solver: &Solver, claim: &Claim, quick: u64) -> Result<Answer, Solver
     if cases.is_empty() {
         return Ok(Answer::GaveUp);
     }
-    let question = Question { inputs: Inputs::Among(&cases), ..Question::new(&claim.gates, claim.wrong) };
+    let question = Question { inputs: Inputs::Among(&cases), ..problem.question() };
     solver.ask(question, ALLOWANCE_FOR_CASES * solver.steps())
 }
 
@@ -85,8 +135,8 @@ pub(super) fn glance(solver: &Solver, claim: &Claim) -> Result<Answer, SolverErr
     solver.ask(Question::new(&claim.gates, claim.wrong), solver.steps() / QUICK)
 }
 
-fn uses(claim: &Claim, wanted: impl Fn(Primitive) -> bool) -> bool {
-    let mut gates = claim.gates.iter().zip(cone(&claim.gates, &[claim.wrong]));
+fn uses(problem: Problem, wanted: impl Fn(Primitive) -> bool) -> bool {
+    let mut gates = problem.gates.iter().zip(cone(problem.gates, &[problem.goal]));
     gates.any(|(gate, matters)| {
         matters && matches!(gate.kind, GateKind::Apply(primitive) if wanted(primitive))
     })
@@ -98,9 +148,9 @@ fn multiplies_or_divides(primitive: Primitive) -> bool {
 }
 
 /// Where the rule takes the logarithm of its one constant, each magnitude of that is a case. Otherwise there is one.
-fn magnitude_cases(claim: &Claim) -> Vec<Option<Case>> {
-    match guarded_inputs(claim)[..] {
-        [(input, width)] if uses(claim, |primitive| primitive == Primitive::LeadingZeros) => {
+fn magnitude_cases(problem: Problem) -> Vec<Option<Case>> {
+    match guarded_inputs(problem)[..] {
+        [(input, width)] if uses(problem, |primitive| primitive == Primitive::LeadingZeros) => {
             magnitudes(width).map(|values| Some((input, values))).collect()
         }
         _ => vec![None],
@@ -110,18 +160,18 @@ fn magnitude_cases(claim: &Claim) -> Vec<Option<Case>> {
 /// Asks in arithmetic. Between them, the cases must have all the inputs to which the claim applies.
 fn in_integers(
     solver: &Solver,
-    claim: &Claim,
+    problem: Problem,
     cases: Vec<Option<Case>>,
     steps: u64,
 ) -> Result<Answer, SolverError> {
     'cases: for case in cases {
-        let arithmetic = Arithmetic::new(&claim.gates, claim.wrong, case.as_ref());
+        let arithmetic = Arithmetic::new(problem.gates, problem.goal, case.as_ref());
         if arithmetic.is_impossible() {
             continue;
         }
         for theory in [Theory::Linear, Theory::Real] {
             let script = arithmetic.script(theory);
-            match solver.solve(&script, &claim.gates, claim.wrong, steps)? {
+            match solver.solve(&script, problem.gates, problem.goal, steps)? {
                 Answer::Impossible => continue 'cases,
                 model @ Answer::Model(_) => return Ok(model),
                 Answer::Spurious | Answer::GaveUp => {}
@@ -139,9 +189,9 @@ fn magnitudes(width: u32) -> impl Iterator<Item = RangeInclusive<u128>> {
 }
 
 /// The integers that the guard looks at, with their widths.
-fn guarded_inputs(claim: &Claim) -> Vec<(GateId, u32)> {
-    let [guarded, matters] = [claim.applies, claim.wrong].map(|root| cone(&claim.gates, &[root]));
-    let gates = claim.gates.iter().enumerate().filter(|&(id, gate)| {
+fn guarded_inputs(problem: Problem) -> Vec<(GateId, u32)> {
+    let [guarded, matters] = [problem.applies, problem.goal].map(|root| cone(problem.gates, &[root]));
+    let gates = problem.gates.iter().enumerate().filter(|&(id, gate)| {
         guarded[id]
             && matters[id]
             && gate.kind == GateKind::Input(Shape::Integer)
@@ -152,10 +202,10 @@ fn guarded_inputs(claim: &Claim) -> Vec<(GateId, u32)> {
 
 /// The inputs that the guard leaves few values. Each list is a guess, kept only if the solver shows that the claim
 /// applies to no other value.
-fn cases(solver: &Solver, claim: &Claim, steps: u64) -> Result<Vec<InputValues>, SolverError> {
-    let guard = Question { is_abstract: true, ..Question::new(&claim.gates, claim.applies) };
+fn cases(solver: &Solver, problem: Problem, steps: u64) -> Result<Vec<InputValues>, SolverError> {
+    let guard = Question { is_abstract: true, ..Question::new(problem.gates, problem.applies) };
     let (mut cases, mut count) = (Vec::new(), 1);
-    for (input, width) in guarded_inputs(claim) {
+    for (input, width) in guarded_inputs(problem) {
         for values in likely_values(width).into_iter().filter(|values| count * values.len() <= MAX_CASES) {
             let values = InputValues { input, values };
             if let Answer::Impossible =
@@ -184,35 +234,41 @@ mod tests {
     use dag_core::meaning::Domain;
 
     use super::*;
-    use isel_dsl::refute::circuit::{Circuit, Wire};
+    use isel_dsl::refute::circuit::Wire;
 
-    /// Over two inputs, with the guard and then the fault that `state` gives.
-    fn claim(state: impl for<'c> Fn(Wire<'c>, Wire<'c>) -> [Wire<'c>; 2]) -> Claim {
+    /// Gives `test` a problem over two inputs, with the guard and then the fault that `state` gives.
+    fn with_problem(
+        state: impl for<'c> Fn(Wire<'c>, Wire<'c>) -> [Wire<'c>; 2],
+        test: impl Fn(&Solver, Problem),
+    ) {
         let circuit = &Circuit::default();
         let [applies, fails] = state(circuit.input(16, Shape::Integer), circuit.input(16, Shape::Integer));
-        let (applies, wrong) = (applies.raw, (applies & fails).raw);
-        let (inputs, memory, faults, hooks) = Default::default();
-        Claim { gates: circuit.gates(), applies, wrong, inputs, memory, faults, hooks, assumption: None }
+        let (applies, goal) = (applies.raw, (applies & fails).raw);
+        test(&Solver::new("z3", 10).unwrap(), Problem { gates: &circuit.gates(), applies, goal });
     }
 
     #[test]
     fn cases_are_used_only_if_they_are_all_that_the_guard_allows() {
-        let solver = Solver::new("z3", 10).unwrap();
         for (other, lists) in [(7, 2), (1000, 1)] {
-            let claim = claim(|a, b| [(a.is_below(5) | a.is(other)) & b.is_below(5), a.domain.truth(true)]);
-            assert_eq!(cases(&solver, &claim, solver.steps()).unwrap().len(), lists);
+            with_problem(
+                |a, b| [(a.is_below(5) | a.is(other)) & b.is_below(5), a.domain.truth(true)],
+                |solver, problem| assert_eq!(cases(solver, problem, solver.steps()).unwrap().len(), lists),
+            );
         }
     }
 
     #[test]
     fn a_fault_in_one_case_is_found_with_its_inputs() {
-        let solver = Solver::new("z3", 10).unwrap();
-        let claim = claim(|a, b| [a.is_below(16) & b.is_below(16), (a * b).is(13 * 11) & b.ult(a)]);
-        let cases = cases(&solver, &claim, solver.steps()).unwrap();
-        let question = Question { inputs: Inputs::Among(&cases), ..Question::new(&claim.gates, claim.wrong) };
-        let Ok(Answer::Model(values)) = solver.ask(question, solver.steps()) else {
-            panic!("none was found")
-        };
-        assert_eq!(Vec::from_iter(cases.iter().map(|some| values[some.input as usize])), [13, 11]);
+        with_problem(
+            |a, b| [a.is_below(16) & b.is_below(16), (a * b).is(13 * 11) & b.ult(a)],
+            |solver, problem| {
+                let cases = cases(solver, problem, solver.steps()).unwrap();
+                let question = Question { inputs: Inputs::Among(&cases), ..problem.question() };
+                let Ok(Answer::Model(values)) = solver.ask(question, solver.steps()) else {
+                    panic!("none was found")
+                };
+                assert_eq!(Vec::from_iter(cases.iter().map(|some| values[some.input as usize])), [13, 11]);
+            },
+        );
     }
 }
