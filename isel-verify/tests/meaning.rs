@@ -76,11 +76,6 @@ fn the_build_and_the_solver_agree() {
         ("combine it: (fadd<f32> $x, 0.0) => $x;", Some(Code::WrongResult)),
         ("combine it: (fadd<f32>[nsz] $x, 0.0) => $x;", None),
         ("combine it: (fneg<f32> $x) => (fsub -0.0, $x);", Some(Code::WrongResult)),
-        (
-            "lower it: (fma<f32> $a, $b, $c)
-               => (fptrunc<f32> (fadd (fmul (fpext<f64> $a), (fpext<f64> $b)), (fpext<f64> $c)));",
-            Some(Code::WrongResult),
-        ),
         // A NaN that arithmetic gives is quiet, or is an operand's.
         ("combine it: (fadd<f32> $x, (bitcast<f32> 0x7fc00000)) => (bitcast<f32> 0x7fc00000);", None),
         (
@@ -286,6 +281,31 @@ fn an_undescribed_node_is_equal_only_to_itself() {
 }
 
 #[test]
+fn a_node_with_a_result_may_be_an_effect() {
+    let shared =
+        "def Pop : Node { intrinsic = \"llvm.toy.pop\"; outs = (i32:$d); ins = (i32:$a); sem = (unknown); }
+        def Gap : Node { outs = (i32:$d); ins = (i32:$a); sem = (sub (Pop $a), (Pop $a)); }
+        def POP : Unary<\"pop\", (Pop $a)> { pattern = false; }";
+    assert_judged(
+        shared,
+        &[
+            ("pat it: (Pop $a) => (POP $a);", Judged::Right),
+            ("pat it: (Pop $a) => (OR (POP $a), (POP $a));", Judged::Undecided),
+            (
+                "pat it: (Gap $a) => { let $x = (POP $a); let $y = (POP $a); yield (SUB $x, $y); };",
+                Judged::Right,
+            ),
+            (
+                "pat it: (Gap $a) => { let $x = (POP $a); let $y = (POP $a); yield (SUB $y, $x); };",
+                Judged::Wrong(Code::WrongResult),
+            ),
+            ("combine it: (Gap $a) => 0;", Judged::Undecided),
+            ("pat it: (add $a, $b) => { let _ = (POP $a); yield (ADD $a, $b); };", Judged::Undecided),
+        ],
+    );
+}
+
+#[test]
 fn two_address_spaces_may_share_bytes() {
     let shared = "def Both : Node {
           ins = (i32:$p, i32:$q); sem = { (store<i32>[space(1)] 1, $p); (store<i32>[space(2)] 2, $q); };
@@ -366,6 +386,18 @@ fn division_by_a_constant_is_decided_in_arithmetic() {
             ("combine it: (udiv<i32> $x, 1000000007) => (srl (mulhu $x, 0x89705f32), 29);", Judged::Refuted),
         ],
     );
+}
+
+#[test]
+fn a_rule_that_rounds_twice_is_refuted() {
+    let program = program(
+        "targets/mips.isel",
+        "lower in_doubles: (fma<f32> $a, $b, $c)
+           => (fptrunc<f32> (fadd (fmul (fpext<f64> $a), (fpext<f64> $b)), (fpext<f64> $c)));",
+    );
+    let only = Options { only: &["in_doubles".into()], threads: None };
+    let verified = verify(&program, &Solver::new("z3", 1).unwrap(), only, |_| {}).unwrap();
+    assert!(matches!(verified[0].outcome, Outcome::Refuted { .. }), "{verified:?}");
 }
 
 #[test]

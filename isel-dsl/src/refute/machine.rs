@@ -11,7 +11,7 @@ use dag_core::ty::Ty;
 use super::circuit::{Circuit, Shape, Wire};
 use super::claim::{HookCall, Model};
 use super::memory::Memory;
-use super::opaque::{self, OpaqueValues};
+use super::opaque::{self, Circumstances, OpaqueValues};
 use super::trace::{Action, Atomic, Cell, Effect, Event, Exit, Immediate, Symbolic, Trace};
 
 /// The first choice number that stands for a fact about a value.
@@ -164,7 +164,8 @@ impl<'c> Machine<&'c Circuit> for SymbolicMachine<'c> {
         }
         self.opaque.get_or_insert(Op::Custom(unknown.node));
         let fresh = Value::from_fn(unknown.ty, |_| Lane::defined(self.fresh_bits(unknown.ty)));
-        Some(self.opaque_values.apply(unknown, self.left.is_none(), fresh))
+        let circumstances = Circumstances::of(self.description, unknown.node, &self.trace);
+        Some(self.opaque_values.apply(unknown, circumstances, self.left.is_none(), fresh))
     }
 
     fn enter(&mut self, op: Op, inputs: &[Symbolic<'c>]) {

@@ -1,13 +1,13 @@
 //! Nodes that do something definite which their `sem` doesn't spell out. Each is equal only to itself.
 
-use dag_core::description::Description;
+use dag_core::description::{Description, Effect};
 use dag_core::id::CustomId;
 use dag_core::meaning::{Domain, Lane, NodeUnknown};
 use dag_core::op::Op;
 use dag_core::rule::{Meaning, Term};
 
-use super::circuit::Circuit;
-use super::trace::Symbolic;
+use super::circuit::{Circuit, GateId};
+use super::trace::{Action, Symbolic, Trace};
 
 /// Whether an `(unknown)` of the node is a function of its inputs. It is so in what a program can ask for by an
 /// intrinsic, and where it is all that the `sem` says of a result. Elsewhere it marks bits that the rules which make
@@ -38,22 +38,28 @@ pub fn has_unknown_result(sem: &Meaning) -> bool {
 /// Whether the node or the instruction is an effect although its `sem` names none.
 pub fn has_opaque_effect(description: &Description, op: Op) -> bool {
     match op {
-        Op::Custom(node) => description[node].results.is_empty() && !names_an_effect(&description[node].sem),
+        Op::Custom(node) => {
+            description[node].effect != Effect::No && !names_an_effect(description, &description[node].sem)
+        }
         // With no sign that it is more, one whose `sem` is empty is a `nop`.
         Op::Machine(id) => {
             let inst = &description[id];
             (inst.trusted.is_some() || inst.implements.is_some())
                 && (inst.outs.is_empty() || has_unknown_result(&inst.sem))
-                && !names_an_effect(&inst.sem)
+                && !names_an_effect(description, &inst.sem)
         }
         _ => false,
     }
 }
 
-fn names_an_effect(sem: &Meaning) -> bool {
+fn names_an_effect(description: &Description, sem: &Meaning) -> bool {
+    let is_effect = |op| match op {
+        Op::Custom(inner) => description[inner].effect != Effect::No,
+        _ => op.is_effect(),
+    };
     let mut found = false;
     sem.body.walk(&mut |term| {
-        found |= matches!(term, Term::Node(node) if node.op.is_effect() || node.results.is_empty());
+        found |= matches!(term, Term::Node(node) if is_effect(node.op) || node.results.is_empty());
     });
     found
 }
@@ -75,7 +81,33 @@ fn with_inner_nodes(description: &Description, nodes: impl Iterator<Item = Custo
     found
 }
 
+/// What an opaque value depends on besides its node's inputs.
+#[derive(Default, PartialEq, Eq)]
+pub struct Circumstances {
+    epoch: usize,
+    /// The address and the bits of each write so far.
+    written: Vec<GateId>,
+}
+
+impl Circumstances {
+    /// An effect may give another value each time, and a node that reads memory whenever that has changed.
+    pub fn of(description: &Description, node: CustomId, trace: &Trace) -> Circumstances {
+        let custom = &description[node];
+        if custom.effect == Effect::No && !custom.reads_memory {
+            return Circumstances::default();
+        }
+        let mut written = Vec::new();
+        for event in trace.events.iter().filter(|event| custom.reads_memory && event.epoch == trace.epoch) {
+            if let Action::Write(cell) = &event.action {
+                written.extend([cell.place.address.raw, cell.value.whole().bits.raw]);
+            }
+        }
+        Circumstances { epoch: trace.epoch, written }
+    }
+}
+
 struct Application<'c> {
+    circumstances: Circumstances,
     unknown: NodeUnknown<&'c Circuit>,
     is_left: bool,
     value: Symbolic<'c>,
@@ -90,12 +122,14 @@ impl<'c> OpaqueValues<'c> {
     pub fn apply(
         &mut self,
         unknown: NodeUnknown<&'c Circuit>,
+        circumstances: Circumstances,
         is_left: bool,
         fresh: Symbolic<'c>,
     ) -> Symbolic<'c> {
         let mut value = fresh;
         let is_same = |earlier: &&Application| {
             (earlier.unknown.node, earlier.unknown.number) == (unknown.node, unknown.number)
+                && earlier.circumstances == circumstances
         };
         for earlier in self.0.iter().rev().filter(is_same) {
             let pairs = earlier.unknown.inputs.iter().zip(&unknown.inputs);
@@ -109,7 +143,7 @@ impl<'c> OpaqueValues<'c> {
                 *lane = Lane::select(is_equal, theirs, *lane);
             }
         }
-        self.0.push(Application { unknown, is_left, value: value.clone() });
+        self.0.push(Application { circumstances, unknown, is_left, value: value.clone() });
         value
     }
 }

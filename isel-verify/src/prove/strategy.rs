@@ -17,7 +17,7 @@ use super::solver::{Answer, Solver, SolverError};
 const QUICK: u64 = 20;
 /// Where a quick attempt with unknown functions ran out, it gets this fraction of the limit later.
 const SECOND_TRY: u64 = 2;
-/// Cases get equal shares of this many times the limit, since some are harder than others.
+/// Cases and parts get equal shares of this many times the limit, since some are harder than others.
 const ALLOWANCE_FOR_CASES: u64 = 4;
 /// A goal with fewer parts is asked whole.
 const LEAST_PARTS: usize = 2;
@@ -31,6 +31,8 @@ struct Problem<'g> {
     gates: &'g [Gate],
     applies: GateId,
     goal: GateId,
+    /// The work that an attempt may take, unless it is a quick one.
+    steps: u64,
 }
 
 impl Problem<'_> {
@@ -41,7 +43,8 @@ impl Problem<'_> {
 
 /// Whether any inputs make the claim false.
 pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverError> {
-    let whole = Problem { gates: &claim.gates, applies: claim.applies, goal: claim.wrong };
+    let whole =
+        Problem { gates: &claim.gates, applies: claim.applies, goal: claim.wrong, steps: solver.steps() };
     if claim.wrong == claim.suspect || claim.wrong == FALSE {
         return by_parts(solver, whole);
     }
@@ -64,13 +67,22 @@ fn by_parts(solver: &Solver, problem: Problem) -> Result<Answer, SolverError> {
         return Ok(answer);
     }
     let gates = &circuit.gates();
+    let steps = problem.steps.min(ALLOWANCE_FOR_CASES * problem.steps / parts.len() as u64);
+    let mut outcome = Answer::Impossible;
     for part in parts {
-        match solve(solver, Problem { gates, goal: part.raw, ..problem })? {
+        let part = Problem { gates, goal: part.raw, steps, ..problem };
+        // Once one part is beyond the solver there can be no proof, but another may still show a fault.
+        let answer = match outcome {
+            Answer::Impossible => solve(solver, part)?,
+            _ => solver.ask(part.question(), solver.steps() / QUICK)?,
+        };
+        match answer {
             Answer::Impossible => {}
-            answer => return Ok(answer),
+            Answer::Model(_) => return Ok(answer),
+            Answer::Spurious | Answer::GaveUp => outcome = answer,
         }
     }
-    Ok(Answer::Impossible)
+    Ok(outcome)
 }
 
 fn solve(solver: &Solver, problem: Problem) -> Result<Answer, SolverError> {
@@ -104,12 +116,12 @@ fn solve(solver: &Solver, problem: Problem) -> Result<Answer, SolverError> {
         }
     }
     if may_hold_abstractly
-        && let answer = solver.ask(abstracted, solver.steps() / SECOND_TRY)?
+        && let answer = solver.ask(abstracted, problem.steps / SECOND_TRY)?
         && answer.is_final()
     {
         return Ok(answer);
     }
-    solver.ask(whole, solver.steps())
+    solver.ask(whole, problem.steps)
 }
 
 /// Tries each of the few values that the guard leaves its constants, if it does.
@@ -127,7 +139,7 @@ fn by_cases(solver: &Solver, problem: Problem, quick: u64) -> Result<Answer, Sol
         return Ok(Answer::GaveUp);
     }
     let question = Question { inputs: Inputs::Among(&cases), ..problem.question() };
-    solver.ask(question, ALLOWANCE_FOR_CASES * solver.steps())
+    solver.ask(question, ALLOWANCE_FOR_CASES * problem.steps)
 }
 
 /// One short attempt, for a claim that needs no proof.
@@ -244,7 +256,8 @@ mod tests {
         let circuit = &Circuit::default();
         let [applies, fails] = state(circuit.input(16, Shape::Integer), circuit.input(16, Shape::Integer));
         let (applies, goal) = (applies.raw, (applies & fails).raw);
-        test(&Solver::new("z3", 10).unwrap(), Problem { gates: &circuit.gates(), applies, goal });
+        let solver = Solver::new("z3", 1).unwrap();
+        test(&solver, Problem { gates: &circuit.gates(), applies, goal, steps: solver.steps() });
     }
 
     #[test]
@@ -255,6 +268,26 @@ mod tests {
                 |solver, problem| assert_eq!(cases(solver, problem, solver.steps()).unwrap().len(), lists),
             );
         }
+    }
+
+    #[test]
+    fn a_part_that_is_beyond_the_solver_is_not_proved_and_hides_no_fault() {
+        fn hard<'c>(a: Wire<'c>, b: Wire<'c>) -> Wire<'c> {
+            let (a, b) = (a.resize(64) * a.resize(64), b.resize(64) * b.resize(64));
+            !((a & b) * (a | b) + (a & !b) * (!a & b)).equals(a * b)
+        }
+        with_problem(
+            |a, b| [a.domain.truth(true), hard(a, b) | a.ult(b) & b.ult(a)],
+            |solver, problem| {
+                assert!(!by_parts(solver, Problem { steps: 1000, ..problem }).unwrap().is_final());
+            },
+        );
+        with_problem(
+            |a, b| [a.domain.truth(true), hard(a, b) | (a ^ b).is(77)],
+            |solver, problem| {
+                assert!(matches!(by_parts(solver, Problem { steps: 1000, ..problem }), Ok(Answer::Model(_))));
+            },
+        );
     }
 
     #[test]
