@@ -19,8 +19,6 @@ const QUICK: u64 = 20;
 const SECOND_TRY: u64 = 2;
 /// Cases and parts get equal shares of this many times the limit, since some are harder than others.
 const ALLOWANCE_FOR_CASES: u64 = 4;
-/// A goal with fewer parts is asked whole.
-const LEAST_PARTS: usize = 2;
 const MAX_CASES: usize = 5000;
 /// The solver needs no help with an input of fewer bits.
 const LEAST_SPLIT_WIDTH: u32 = 8;
@@ -57,32 +55,34 @@ pub(super) fn attempt(solver: &Solver, claim: &Claim) -> Result<Answer, SolverEr
 
 /// Asks about each lane or other way to fail alone. Lanes that are alike make the same script, which runs once.
 fn by_parts(solver: &Solver, problem: Problem) -> Result<Answer, SolverError> {
-    let circuit = &Circuit::from(problem.gates.to_vec());
-    let parts = alternatives(circuit.wire(problem.goal));
-    if parts.len() < LEAST_PARTS || circuit.is_full() {
-        return solve(solver, problem);
-    }
-    let answer = solver.ask(problem.question(), solver.steps() / QUICK)?;
+    let briefly =
+        |part: Problem| solver.ask(Question { is_abstract: true, ..part.question() }, solver.steps() / QUICK);
+    let answer = briefly(problem)?;
     if answer.is_final() {
         return Ok(answer);
     }
-    let gates = &circuit.gates();
-    let steps = problem.steps.min(ALLOWANCE_FOR_CASES * problem.steps / parts.len() as u64);
-    let mut outcome = Answer::Impossible;
+    let circuit = &Circuit::from(problem.gates.to_vec());
+    let parts = alternatives(circuit.wire(problem.goal));
+    if circuit.is_full() {
+        return solve(solver, problem);
+    }
+    let (gates, mut hard) = (&circuit.gates(), Vec::new());
     for part in parts {
-        let part = Problem { gates, goal: part.raw, steps, ..problem };
-        // Once one part is beyond the solver there can be no proof, but another may still show a fault.
-        let answer = match outcome {
-            Answer::Impossible => solve(solver, part)?,
-            _ => solver.ask(part.question(), solver.steps() / QUICK)?,
-        };
-        match answer {
+        let part = Problem { gates, goal: part.raw, ..problem };
+        match briefly(part)? {
             Answer::Impossible => {}
-            Answer::Model(_) => return Ok(answer),
-            Answer::Spurious | Answer::GaveUp => outcome = answer,
+            model @ Answer::Model(_) => return Ok(model),
+            Answer::Spurious | Answer::GaveUp => hard.push(part),
         }
     }
-    Ok(outcome)
+    let steps = ALLOWANCE_FOR_CASES * problem.steps / ALLOWANCE_FOR_CASES.max(hard.len() as u64);
+    for part in hard {
+        match solve(solver, Problem { steps, ..part })? {
+            Answer::Impossible => {}
+            answer => return Ok(answer),
+        }
+    }
+    Ok(Answer::Impossible)
 }
 
 fn solve(solver: &Solver, problem: Problem) -> Result<Answer, SolverError> {
