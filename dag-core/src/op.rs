@@ -163,8 +163,8 @@ macro_rules! operations {
             /// The operations that don't depend on the target.
             pub const GENERIC: &[Op] = &[$($(Op::$op,)*)*];
 
-            /// The position in `GENERIC`.
-            #[inline]
+            /// The position in `GENERIC`. The match looks too large to inline, but it compiles to one comparison.
+            #[inline(always)]
             pub fn generic_index(self) -> Option<usize> {
                 match self {
                     $($(Op::$op => Some(Position::$op as usize),)*)*

@@ -243,9 +243,15 @@ fn floats(dag: &Dag, status: &[Status], id: NodeId, budget: &mut u32) -> bool {
 fn carries_state(dag: &Dag, value: Value) -> bool {
     match dag.op(value) {
         Op::Machine(_) => dag.ty(value).kind() == Kind::State,
-        Op::Form(_) => dag.operands(value.node()).iter().any(|&part| carries_state(dag, part)),
+        Op::Form(_) => holds_state(dag, value.node()),
         _ => false,
     }
+}
+
+/// The recursion is here so that `carries_state` can be inlined.
+#[inline(never)]
+fn holds_state(dag: &Dag, form: NodeId) -> bool {
+    dag.operands(form).iter().any(|&part| carries_state(dag, part))
 }
 
 /// The nodes that give this one a state, or take one from it.

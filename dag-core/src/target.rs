@@ -134,7 +134,9 @@ impl Target {
     #[inline]
     fn support(&self, key: Key) -> impl Iterator<Item = &Support> {
         let list = op_index(key.op).and_then(|index| self.tables.support.get(index));
-        list.map_or(&[][..], Vec::as_slice).iter().filter(move |support| support.key.includes(key))
+        // The subject alone turns most entries down, and is quick to compare.
+        let entries = list.map_or(&[][..], Vec::as_slice).iter();
+        entries.filter(move |it| it.key.subject == key.subject).filter(move |it| it.key.includes(key))
     }
 
     #[inline]

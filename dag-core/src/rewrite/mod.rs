@@ -168,7 +168,7 @@ impl Scratch {
 }
 
 /// Whether the node is yet to be selected.
-#[inline]
+#[inline(always)]
 fn is_generic(dag: &Dag, id: NodeId) -> bool {
     use crate::op::Op::*;
     match dag[id].op() {
