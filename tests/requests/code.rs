@@ -162,6 +162,11 @@ fn a_sequentially_consistent_load_has_a_fence_before_it() {
 fn the_assembler_takes_the_extensions_of_each_function() {
     let ir = r#"define void @f() "target-features"="+zbb,-c" { ret void }"#;
     gives("riscv", ir, &[".option push; .option norvc; .option arch, +zbb; f:", ".option pop"]);
+    gives(
+        "ppc64le",
+        r#"define void @f() "target-features"="+cpu=power9" { ret void }"#,
+        &[".machine power9; f:"],
+    );
 }
 
 #[test]
