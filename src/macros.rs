@@ -2,7 +2,7 @@
 
 /// Compiles a `.isel` file while the crate builds, and gives its [`Target`](crate::Target).
 ///
-/// The path is relative to the folder of the crate's `Cargo.toml`. A mistake in the file fails the build, and a
+/// The path is relative to the folder of the crate's `Cargo.toml`. An error in the file fails the build, and a
 /// change to it or to a file that it includes rebuilds the crate. Each evaluation decodes the tables, so keep the
 /// result. If a file is reached through a symbolic link, every build checks it again.
 ///

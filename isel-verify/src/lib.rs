@@ -3,4 +3,5 @@
 
 pub mod children;
 pub mod exercise;
+pub mod graph;
 pub mod prove;

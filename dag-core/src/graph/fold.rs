@@ -148,9 +148,8 @@ impl Dag {
             (Op::Shuffle, &[a, b, picks]) => {
                 let (picks, lanes) = (self.as_constant(picks)?, u128::from(ty.lanes()));
                 let pick = |lane: u128| picks >> (lane as u32 * ty.lane_bits()) & low_mask(ty.lane_bits());
-                let all = |holds: &dyn Fn(u128) -> bool| {
-                    (0..lanes).all(|lane| pick(lane) >= 2 * lanes || holds(lane))
-                };
+                // A pick beyond both operands gives any value but poison, so no lane of theirs can stand for it.
+                let all = |holds: &dyn Fn(u128) -> bool| (0..lanes).all(holds);
                 if all(&|lane| pick(lane) == lane)
                     || (self.op(a) == Op::Splat && all(&|lane| pick(lane) < lanes))
                 {

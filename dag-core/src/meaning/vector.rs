@@ -50,8 +50,8 @@ pub(super) fn result<D: Domain>(op: Op, ty: Ty, operands: &[Value<D>]) -> Option
             });
             Value { ty, lanes: lanes.collect::<Option<_>>()? }
         }
-        Op::FpExtLow => resize_floats(ty, &source.lanes[..ty.lanes() as usize])?,
-        Op::FpNarrow => resize_floats(ty, &both())?,
+        Op::FpExtLow if ty.is_float() => resize_floats(ty, &source.lanes[..ty.lanes() as usize])?,
+        Op::FpNarrow if ty.is_float() => resize_floats(ty, &both())?,
         Op::NarrowSat => {
             let clamp = |bits: Bits<D>| {
                 let narrow = bits.resize(ty.lane_bits());

@@ -166,7 +166,9 @@ fn selects_and_comparisons_fold() {
 
 #[test]
 fn a_shuffle_that_moves_nothing_vanishes() {
-    for (picks, expected) in [([0, 1, 2, 3], "a"), ([4, 8, 6, 7], "b")] {
+    // The pick 8 gives any value but poison, which the lane of `b` might be.
+    let free = ([4, 8, 6, 7], "(shuffle a b 0x7000000060000000800000004)");
+    for (picks, expected) in [([0, 1, 2, 3], "a"), ([4, 5, 6, 7], "b"), free] {
         check(V4I32, expected, |dag, [a, b, _]| {
             let picks = dag.constant(V4I32, picks.iter().rev().fold(0, |bits, pick| bits << 32 | pick));
             dag.node(Shuffle, &[a, b, picks], Flags::empty())

@@ -4,7 +4,6 @@ mod edit;
 mod expressions;
 mod fold;
 mod make;
-mod soundness;
 
 use dag_core::graph::Facts;
 use dag_core::id::VReg;

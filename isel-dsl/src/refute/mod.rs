@@ -14,7 +14,7 @@ mod machine;
 mod memory;
 pub mod obligation;
 mod opaque;
-mod refinement;
+pub mod refinement;
 mod report;
 pub mod rule;
 pub mod sampler;
@@ -34,6 +34,7 @@ pub use self::counterexample::{Counterexample, lane_text};
 use self::obligation::Property;
 pub use self::report::rule_name;
 use self::search::{Finding, Search};
+pub use self::trace::Symbolic;
 use crate::parallel::map_in_parallel;
 use crate::{Diagnostic, Program};
 
@@ -181,7 +182,7 @@ fn check_rules(program: &Program, wanted: impl Fn(&Rule) -> bool) -> Vec<Diagnos
 }
 
 /// Searches for inputs that make one claim false, whatever it assumes.
-fn test(description: &Description, claim: &Claim, effort: usize) -> Verdict {
+pub fn test(description: &Description, claim: &Claim, effort: usize) -> Verdict {
     let (work, samples) = (WORK * effort, SAMPLES * effort);
     let refuted = |finding| match finding {
         Finding::Found(values) => Counterexample::new(description, claim, &values).map(Verdict::Refuted),

@@ -109,6 +109,26 @@ pub fn solve(
     Ok(counterexample(description, &claim, attempt(solver, &claim)?))
 }
 
+/// The verdict on a claim without assumptions, of which there are too many to give each the solver's full limit.
+pub(crate) fn decide_briefly(
+    description: &Description,
+    claim: &Claim,
+    solver: &Solver,
+) -> Result<Outcome, SolverError> {
+    let counterexample = match glance(solver, claim)? {
+        Answer::Impossible => return Ok(Outcome::Proved),
+        answer => counterexample(description, claim, answer),
+    };
+    let searched = || match refute::test(description, claim, 1) {
+        Verdict::Refuted(counterexample) => Some(counterexample),
+        _ => None,
+    };
+    Ok(match counterexample.or_else(searched) {
+        Some(counterexample) => Outcome::Refuted { counterexample },
+        None => Outcome::Tested { reason: "the solver reached its limit".into() },
+    })
+}
+
 impl Verified {
     fn new(name: String, origin: &Origin, outcome: Outcome) -> Verified {
         Verified { name, file: origin.file.clone(), line: origin.line, outcome }

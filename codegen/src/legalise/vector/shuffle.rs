@@ -98,8 +98,16 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let ty = self.ty(a);
         let sources = if a == b { ty.lanes() } else { 2 * ty.lanes() };
         let mut picks: Picks = (0..ty.lanes()).map(|lane| Some(pick(lane)? % sources)).collect();
-        if (0..).zip(&picks).all(|(lane, pick)| pick.is_none_or(|index| index == lane)) {
+        // A lane that picks nothing is poison, so it may hold whatever the operand has there.
+        let all = |holds: &dyn Fn(u32, u32) -> bool| {
+            (0..).zip(&picks).all(|(lane, pick)| pick.is_none_or(|index| holds(lane, index)))
+        };
+        let is_splat = self.graph.op(a) == Op::Splat;
+        if all(&|lane, index| index == lane) || is_splat && all(&|_, index| index < ty.lanes()) {
             return Some(a);
+        }
+        if all(&|lane, index| index == lane + ty.lanes()) {
+            return Some(b);
         }
         let mut widest = ty;
         while let Some(pairs) = in_pairs(&picks)
