@@ -369,6 +369,11 @@ fn a_known_routine_means_its_operation() {
             ("lower it: (mul<i32> $a, $b) => (runtime<i32> \"__mulsi3\", $a, $a);", wrong),
             ("lower it: (urem<i32> $a, $b) => (runtime<i32> \"rom_remainder\", $a, $b);", Judged::Right),
             ("lower it: (ctpop<i32> $x) => (runtime<i32> \"__popcountsi2\", $x);", Judged::Right),
+            (
+                "def Mistaken : Runtime { name = \"__divsi3\"; symbol = \"__udivsi3\"; }
+                 lower it: (sdiv<i32> $a, $b) => (runtime<i32> \"__udivsi3\", $a, $b);",
+                wrong,
+            ),
             // It leaves the count for 0 open.
             ("lower it: (ctlz<i32> $x) => (runtime<i32> \"__clzsi2\", $x);", wrong),
             ("lower it: (ctpop<i32> $x) => (runtime<i32> \"__popcountdi2\", $x);", Judged::Undecided),

@@ -23,15 +23,15 @@ impl<D: Domain, M: Machine<D>> Evaluator<'_, D, M> {
         ty: Ty,
         arguments: &[Value<D>],
     ) -> Result<Value<D>, Unmodelled> {
-        let renamed = self.description.runtime_names.iter().find(|(_, symbol)| symbol == name);
-        let usual = renamed.map_or(name, |(usual, _)| usual);
-        let is_scalar = !ty.is_vector() && !arguments.is_empty();
-        let result = is_scalar.then(|| {
+        let renamed = self.description.runtime_names.iter().filter(|(_, symbol)| symbol == name);
+        // A name that the library has means what it does there, whatever is renamed to it.
+        let names = [name].into_iter().chain(renamed.map(|(usual, _)| &usual[..]));
+        let result = names.filter(|_| !ty.is_vector() && !arguments.is_empty()).find_map(|usual| {
             (self.operation_routine(usual, ty, arguments))
                 .or_else(|| self.comparison_routine(usual, ty, arguments))
                 .or_else(|| self.integer_routine(usual, ty, arguments))
         });
-        let Lane { bits, poison } = result.flatten().ok_or_else(|| Unmodelled::Runtime(name.to_owned()))?;
+        let Lane { bits, poison } = result.ok_or_else(|| Unmodelled::Runtime(name.to_owned()))?;
         // The result is in a register, so it is never poison.
         Ok(Value::scalar(ty, Lane::defined(poison.select(self.machine.unknown(bits.width), bits))))
     }
