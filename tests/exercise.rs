@@ -157,8 +157,8 @@ fn sizes_ranges_and_delay_slots_are_measured() {
 
 #[test]
 fn a_constant_register_must_hold_its_constant() {
-    let draft = Draft::of(MIPS).replace("registers", "#(26 + n)>;", "#(26 + n)> { constant = 5; }");
-    draft.fails(&[("k0", "not its `constant` 5")]);
+    let draft = Draft::of(MIPS).replace("registers", "#(26 + n)>;", "#(26 + n)> { constant = 0; }");
+    draft.fails(&[("k0", "not its `constant` 0")]);
 }
 
 #[test]
@@ -173,11 +173,15 @@ fn each_convention_must_agree_with_the_c_compiler() {
     let draft = Draft::of(X86)
         .replace("abi", "[rcx, rdx, r8, r9]", "[rcx, rdx, r9, r8]")
         .replace("abi", "[xmm0..xmm3]", "[xmm0, xmm2]")
-        .replace("abi", "[r10]", "[r11]");
+        .replace("abi", "[r10]", "[r11]")
+        .replace("abi", "xmm6..xmm15", "xmm7..xmm15")
+        .replace("abi", "[r12..r15, rdi", "[r13..r15, rdi");
     draft.fails(&[
         ("Microsoft", "argument 4 arrives in place of argument 3"),
         ("SystemV", "passes `struct { float m[3]; }` first: the result"),
         ("SystemV", "`is_nest`"),
+        ("Microsoft", "uses `xmm6`"),
+        ("PreserveNone", "arrive"),
     ]);
 }
 
@@ -204,6 +208,21 @@ fn exceptions_tables_symbols_and_routines_are_tried_in_programs() {
         ("Jumps", "`table_base`"),
         ("mips", "local exec"),
         ("Renamed", "`__udivdi3`"),
+    ]);
+}
+
+#[test]
+fn instructions_that_no_sem_describes_are_tried_in_programs() {
+    let draft = Draft::of(X86)
+        .replace("builtins", "0x2d", "0x1b")
+        .replace("builtins", "$low in rbx, GR64:$high in rcx", "$low in rcx, GR64:$high in rbx")
+        .replace("builtins", "movl $$1, $d", "movl $$0x2, $d")
+        .replace("abi", "leaq 8(%rsp,$offset)", "leaq 24(%rsp,$offset)");
+    draft.fails(&[
+        ("GetRounding", "rounding mode"),
+        ("CMPXCHG16B", "wrong value"),
+        ("PlainSetJump", "its own frame"),
+        ("ReturnToHandler", "wrong stack pointer"),
     ]);
 }
 

@@ -4,6 +4,7 @@
 //! `instructions` runs each `asm` by itself and compares with its `sem`. `programs` tests what no `sem` states, such
 //! as the convention and the frame, by linking compiled code with the C compiler's.
 
+mod features;
 mod instructions;
 mod platform;
 mod programs;

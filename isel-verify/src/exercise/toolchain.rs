@@ -58,14 +58,16 @@ impl Toolchain {
         Ok(Err(String::from_utf8_lossy(&finished.stderr).trim_end().replace(&folder, "")))
     }
 
-    /// Compiles C text to an object that suits any kind of link.
+    /// Compiles C text to an object that suits any kind of link. Clang may know an extension that the C compiler lacks.
     pub(super) fn compile_c(&self, name: &str, text: &str) -> Result<Built, String> {
         let source = self.write(&format!("{name}.c"), &format!("{PRELUDE}\n{text}"))?;
-        self.build(
-            &[&source],
-            &["-c", "-O2", "-fPIC", "-w", "-pthread", "-funwind-tables"],
-            &format!("{name}.o"),
-        )
+        let (flags, object) =
+            (["-c", "-O2", "-fPIC", "-w", "-pthread", "-funwind-tables"], format!("{name}.o"));
+        let built = self.build(&[&source], &flags, &object)?;
+        if built.is_ok() || self.clang.is_empty() {
+            return Ok(built);
+        }
+        Ok(self.build_with(&self.clang, &[&source], &flags, &object)?.or(built))
     }
 
     /// The LLVM IR for C text, if there is a clang to make it.

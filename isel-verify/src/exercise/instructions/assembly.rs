@@ -1,14 +1,12 @@
 //! Writes routines in the description's own instructions. Each is a C function that takes the address of the slots.
 
-use dag_core::Mode;
-use dag_core::description::{Control, Description, Inst, ParamKind, Template};
-use dag_core::evaluate::evaluate;
-use dag_core::expr::Expr;
-use dag_core::id::{ClassId, FeatureId, InstId, RegId};
+use dag_core::description::{Control, Description, ParamKind, Template};
+use dag_core::id::{ClassId, InstId, RegId};
 use dag_core::ty::Ty;
 
 use super::case::{Argument, Case, CaseStep, whole_bytes, whole_class};
 use super::text;
+use crate::exercise::features::{holds, mode_with, needed};
 
 pub struct AssemblyWriter<'d> {
     description: &'d Description,
@@ -25,26 +23,6 @@ fn routine_name(index: usize) -> String {
     format!("isel_routine_{index}")
 }
 
-fn holds(description: &Description, guard: &Option<Expr>, mode: Mode) -> bool {
-    guard
-        .as_ref()
-        .is_none_or(|guard| evaluate(guard, &description.functions, &[], &mode).is_some_and(|it| it != 0))
-}
-
-/// The default features, and as few more as let the guard of `inst` hold.
-fn mode_for(description: &Description, inst: &Inst) -> Mode {
-    let usual = Mode::new(description, true, true);
-    let with = |mut mode: Mode, feature: usize| {
-        mode.enable(description, FeatureId::new(feature));
-        mode
-    };
-    let features = 0..description.features.len();
-    let one_more = features.clone().map(|feature| with(usual, feature));
-    let two_more = one_more.clone().flat_map(|mode| features.clone().map(move |feature| with(mode, feature)));
-    let mut modes = [usual].into_iter().chain(one_more).chain(two_more);
-    modes.find(|&mode| holds(description, &inst.guard, mode)).unwrap_or(usual)
-}
-
 impl<'d> AssemblyWriter<'d> {
     pub fn new(description: &'d Description) -> Result<Self, String> {
         let untestable = |why| format!("this target can't be tested: {why}");
@@ -55,7 +33,7 @@ impl<'d> AssemblyWriter<'d> {
         let firsts = cursors.filter_map(|cursor| description[cursor].registers.first().copied());
         // Places with guards come before the general one.
         let argument = firsts.rev().find(|register| description[pointers].order.contains(register));
-        let usual = Mode::new(description, true, true);
+        let usual = mode_with(description, &[]);
         let leave = description.insts.iter().position(|inst| {
             inst.control == Control::Return
                 && inst.params().count() == 0
@@ -101,7 +79,8 @@ impl<'d> AssemblyWriter<'d> {
         self.export(&name);
         self.directives(&assembler.function_start, &name);
         if !assembler.directives.is_empty() {
-            let mode = mode_for(description, &description[inst]);
+            let mode =
+                mode_with(description, &needed(description, &description[inst].guard).unwrap_or_default());
             for more in assembler.directives.iter().filter(|more| holds(description, &more.guard, mode)) {
                 self.directives(&more.function_start, &name);
             }

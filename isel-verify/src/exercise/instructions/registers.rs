@@ -31,6 +31,11 @@ struct Relay {
 }
 
 pub fn test(program: &Program, driver: &Driver) -> Result<Vec<Exercised>, String> {
+    // An assembler may refuse to write a constant register, which shows that it is one.
+    test_relays(program, driver, true).or_else(|_| test_relays(program, driver, false))
+}
+
+fn test_relays(program: &Program, driver: &Driver, writes_constants: bool) -> Result<Vec<Exercised>, String> {
     let description = &program.description;
     let mut writer = AssemblyWriter::new(description)?;
     let classes =
@@ -38,7 +43,7 @@ pub fn test(program: &Program, driver: &Driver) -> Result<Vec<Exercised>, String
     let mut relays = Vec::new();
     for class in classes() {
         let RegClass { name, origin, .. } = &description[class];
-        let relay = Relay::write(description, &mut writer, class, None);
+        let relay = Relay::write(description, &mut writer, class, None, false);
         relays.push((
             name,
             origin,
@@ -52,8 +57,9 @@ pub fn test(program: &Program, driver: &Driver) -> Result<Vec<Exercised>, String
             let copiers =
                 classes().filter(|&class| takes_constant(description, description[class].copy, register));
             let widest = copiers.max_by_key(|&class| description[class].bits);
-            let relay =
-                widest.and_then(|class| Relay::write(description, &mut writer, class, Some(register)));
+            let relay = widest.and_then(|class| {
+                Relay::write(description, &mut writer, class, Some(register), writes_constants)
+            });
             let relay = relay.ok_or("no `copy` can read it, so it is tested only as an operand");
             relays.push((&site.name, &site.origin, "constant", relay));
         }
@@ -76,6 +82,7 @@ impl Relay {
         writer: &mut AssemblyWriter,
         class: ClassId,
         constant: Option<RegId>,
+        is_written: bool,
     ) -> Option<Relay> {
         let (base, RegClass { order, copy, spill, reload, .. }) = (writer.argument, &description[class]);
         let is_free =
@@ -85,6 +92,10 @@ impl Relay {
         let routine = writer.routine(*copy, |writer, _| {
             writer.access(*reload, base, first, VALUE);
             writer.access(*spill, base, first, RELOADED);
+            // An ordinary register may hold the constant by chance, but not after it has been given another value.
+            if let Some(constant) = constant.filter(|_| is_written) {
+                writer.copy(class, constant, first);
+            }
             let mut source = constant.unwrap_or(first);
             for &register in &free[usize::from(constant.is_none())..] {
                 writer.access(*reload, base, register, OTHER_VALUE);
@@ -130,8 +141,9 @@ impl Relay {
         let [copy, spill, reload] = [class.copy, class.spill, class.reload].map(|id| &description[id].name);
         if let Some(constant) = self.constant.and_then(|register| description[register].constant) {
             let is_wrong = reloaded == sent && copied != constant as u128 & low_mask(ty.bits());
-            return is_wrong
-                .then(|| format!("`{copy}` reads {} from it, not its `constant` {constant}", show(copied)));
+            return is_wrong.then(|| {
+                format!("`{copy}` can leave {} in it, which is not its `constant` {constant}", show(copied))
+            });
         }
         if reloaded != sent {
             return Some(format!(

@@ -8,7 +8,7 @@ use std::fmt::Write;
 use isel_dsl::refute::sampler::Sampler;
 
 use super::dialect::Dialect;
-use super::harness::{Build, TestProgram, with_list};
+use super::harness::{Build, Harness, TestProgram, with_list};
 use crate::exercise::platform::Platform;
 
 /// More than any convention has registers for. It is also the index of the result's cell.
@@ -17,6 +17,8 @@ const CELL_BYTES: usize = 16;
 const MIXED_SIGNATURES: usize = 14;
 /// The IR type of `struct large` in `calls.c`.
 const LARGE: &str = "[32 x i64]";
+const DECLARATIONS: &str = "@sent = external global i8, align 16\n@received = external global i8, align 16
+declare void @read_unnamed(ptr)\ndeclare void @llvm.va_start.p0(ptr)\ndeclare void @llvm.va_end.p0(ptr)\n";
 
 #[derive(Clone, Copy)]
 struct Scalar {
@@ -72,7 +74,8 @@ struct Signature {
     style: Style,
 }
 
-pub fn fixed(platform: &Platform, dialect: Dialect) -> TestProgram {
+pub fn fixed(harness: &Harness, dialect: Dialect) -> TestProgram {
+    let platform = harness.platform;
     let mut types: Vec<_> = PROMOTED.into_iter().chain(SMALL).collect();
     // Under other conventions, a front end may pass the widest scalars as something else.
     if dialect == Dialect::C {
@@ -96,6 +99,10 @@ pub fn fixed(platform: &Platform, dialect: Dialect) -> TestProgram {
             0 => Signature { arguments, result: LONG, style: Style::HiddenResult },
             _ => Signature { result: arguments[0], arguments, style: Style::Fixed },
         });
+    }
+    if dialect != Dialect::C {
+        signatures.iter_mut().for_each(|signature| signature.keep_supported(dialect, harness));
+        signatures.retain(|signature| !signature.arguments.is_empty());
     }
     program(&signatures, dialect)
 }
@@ -140,10 +147,7 @@ fn draw(sampler: &mut Sampler, types: &[Scalar], count: usize) -> Vec<Scalar> {
 }
 
 fn program(signatures: &[Signature], dialect: Dialect) -> TestProgram {
-    let mut ir = String::from(
-        "@sent = external global i8, align 16\n@received = external global i8, align 16
-declare void @read_unnamed(ptr)\ndeclare void @llvm.va_start.p0(ptr)\ndeclare void @llvm.va_end.p0(ptr)\n",
-    );
+    let mut ir = String::from(DECLARATIONS);
     let (mut definitions, mut list) = (String::new(), Vec::new());
     for (number, signature) in signatures.iter().enumerate() {
         ir += &(signature.our_callee(number, dialect) + &signature.our_caller(number, dialect));
@@ -207,6 +211,23 @@ impl Signature {
         match self.style {
             Style::Variadic(named) | Style::VaArg(named) => &self.arguments[..named],
             Style::Fixed | Style::HiddenResult => &self.arguments,
+        }
+    }
+
+    /// Drops the arguments that the convention declares `unsupported`.
+    fn keep_supported(&mut self, dialect: Dialect, harness: &Harness) {
+        let compiles = |this: &Signature| {
+            let ir = DECLARATIONS.to_owned() + &this.our_callee(0, dialect);
+            harness.compile(&ir, Build::Unoptimised).is_ok()
+        };
+        if compiles(self) {
+            return;
+        }
+        for argument in std::mem::take(&mut self.arguments) {
+            self.arguments.push(argument);
+            if !compiles(self) {
+                self.arguments.pop();
+            }
         }
     }
 

@@ -2,6 +2,7 @@
 //! other is C, which calls it, is called by it, and checks what it sees.
 
 mod aggregates;
+mod builtins;
 mod calls;
 mod dialect;
 mod frames;
@@ -14,7 +15,7 @@ mod tables;
 mod thread_locals;
 mod unwinding;
 
-use dag_core::description::{Convention, Description};
+use dag_core::description::{Convention, Description, Inst};
 use isel_dsl::parallel::map_in_parallel;
 use isel_dsl::{Program, Site};
 
@@ -27,7 +28,7 @@ use super::toolchain::Toolchain;
 
 struct Test<'a> {
     /// The record that it tests, and what it tests about it.
-    site: &'a Site,
+    site: Site,
     aspect: &'static str,
     run: Box<dyn Fn() -> Result<Outcome, String> + Sync + 'a>,
 }
@@ -56,6 +57,7 @@ pub fn test(
     }
     agenda.add_frame(&sites.frame);
     agenda.add(&sites.branches, "jump tables", tables::jumps);
+    agenda.add_builtins();
 
     agenda.tests.retain(|test| settings.selects(&test.site.name));
     let results = map_in_parallel(&agenda.tests, None, |Test { site, aspect, run }| {
@@ -69,25 +71,25 @@ pub fn test(
 }
 
 impl<'a> Agenda<'a> {
-    fn add(&mut self, site: &'a Site, aspect: &'static str, write: impl Fn() -> TestProgram + Sync + 'a) {
+    fn add(&mut self, site: &Site, aspect: &'static str, write: impl Fn() -> TestProgram + Sync + 'a) {
         let harness = self.harness;
-        self.tests.push(Test { site, aspect, run: Box::new(move || harness.run(&write())) });
+        self.tests.push(Test { site: site.clone(), aspect, run: Box::new(move || harness.run(&write())) });
     }
 
-    fn add_symbols(&mut self, target: &'a Site) {
+    fn add_symbols(&mut self, target: &Site) {
         self.add(target, "addresses of variables", symbols::variables);
         self.add(target, "addresses of functions", symbols::functions);
         self.add(target, "thread-local variables", thread_locals::in_any_module);
         self.add(target, "thread-local variables of an executable", thread_locals::in_executable);
     }
 
-    fn add_convention(&mut self, convention: &'a Convention, site: &'a Site) {
+    fn add_convention(&mut self, convention: &'a Convention, site: &Site) {
         let Agenda { description, harness, .. } = *self;
         let Some(dialect) = Dialect::of(convention) else {
             let run = Box::new(|| Ok(Outcome::skipped("C has no attribute that asks for it")));
-            return self.tests.push(Test { site, aspect: "arguments and results", run });
+            return self.tests.push(Test { site: site.clone(), aspect: "arguments and results", run });
         };
-        self.add(site, "arguments and results", move || calls::fixed(harness.platform, dialect));
+        self.add(site, "arguments and results", move || calls::fixed(harness, dialect));
         self.add(site, "saved registers", move || {
             saved::registers(description, convention, dialect, harness)
         });
@@ -99,11 +101,24 @@ impl<'a> Agenda<'a> {
             self.add(site, "static chain", calls::static_chain);
             self.add(site, "calls of library routines", || routines::under_usual_names(description, harness));
             let run = Box::new(|| aggregates::test(description, harness));
-            self.tests.push(Test { site, aspect: "aggregates", run });
+            self.tests.push(Test { site: site.clone(), aspect: "aggregates", run });
         }
     }
 
-    fn add_frame(&mut self, frame: &'a Site) {
+    fn add_builtins(&mut self) {
+        let Agenda { description, harness, .. } = *self;
+        let site = |inst: &Inst| Site { name: inst.name.clone(), origin: inst.origin.clone() };
+        for inst in &description.insts {
+            let Some(program) = builtins::program(description, inst) else { continue };
+            let run = Box::new(move || harness.run(&program));
+            self.tests.push(Test { site: site(inst), aspect: "what it implements", run });
+        }
+        if let Some(inst) = description.frame.eh_return {
+            self.add(&site(&description[inst]), "return to a handler", || builtins::eh_return(description));
+        }
+    }
+
+    fn add_frame(&mut self, frame: &Site) {
         let Agenda { description, harness, .. } = *self;
         self.add(frame, "stack frames", || frames::layouts(description));
         self.add(frame, "probed and protected frames", || frames::guarded(description));

@@ -34,9 +34,25 @@ static __attribute__((noinline)) int survives(overwriter *function) {
   return is_intact && own_to_thread == 7;
 }
 
+/* A compiler may use a saved register for the spills and comparisons above. These functions have less need to. */
+static volatile uintptr_t words_after[COUNT];
+static volatile double floats_after[COUNT];
+
+#define COPY(n) words_after[n] = word##n, floats_after[n] = float##n;
+#define COPIES_ACROSS(count, values, copies) \
+  static __attribute__((noinline)) int copies_##count(overwriter *function) { \
+    values \
+    for (int round = OPAQUE(2); round > 0; round--) { function(noise); copies } \
+    for (int i = 0; i < count; i++) \
+      if (words_after[i] != words[i] || floats_after[i] != floats[i]) return 0; \
+    return 1; \
+  }
+COPIES_ACROSS(8, EIGHT(LOAD, 00), EIGHT(COPY, 00))
+COPIES_ACROSS(16, EIGHT(LOAD, 00) EIGHT(LOAD, 01), EIGHT(COPY, 00) EIGHT(COPY, 01))
+
 static void check_overwritten(const char *name, int is_saved, overwriter *function) {
   testing("a function that uses `%s`, which is %sin `saved`", name, is_saved ? "" : "not ");
-  if (!survives(function)) fail("its caller in C loses a value");
+  if (!survives(function) || !copies_8(function) || !copies_16(function)) fail("its caller in C loses a value");
 }
 
 static void check_kept(const char *name, size_t size, void *(*function)(const void *)) {
