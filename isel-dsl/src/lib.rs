@@ -20,7 +20,7 @@ mod prelude_docs;
 mod program;
 pub mod refute;
 pub mod sources;
-mod syntax;
+pub mod syntax;
 mod tables;
 mod typing;
 

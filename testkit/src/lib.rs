@@ -3,12 +3,15 @@
 mod isel;
 mod machine;
 mod process;
+mod self_checking;
+pub mod signatures;
 
 use std::path::Path;
 
 pub use isel::Isel;
 pub use machine::{MACHINES, MIPS, Machine, PORTS, X86};
 pub use process::{Finished, Job};
+pub use self_checking::SelfChecking;
 
 /// The top folder of the checkout.
 pub fn root() -> &'static Path {

@@ -6,7 +6,6 @@ mod chart;
 mod conformance;
 mod corpus;
 mod install;
-mod mutants;
 mod mutate;
 
 use std::path::{Path, PathBuf};
@@ -23,7 +22,7 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Measure compile time, memory, run time and size beside llc
     Bench(bench::Arguments),
-    /// Break the shipped rules in small ways, and count how many the build refuses
+    /// Break the shipped descriptions in small ways, and count how many of the breaks are caught
     Mutate(mutate::Arguments),
     /// Install from git and from packaged crates, and build an outside crate against each
     Install,

@@ -123,7 +123,7 @@ fn params(description: &Description, op: Op) -> Option<&[Param]> {
 }
 
 /// The operations or instructions that have the signature of `op`.
-fn peers(description: &Description, op: Op) -> Vec<Op> {
+pub fn peers(description: &Description, op: Op) -> Vec<Op> {
     if let Op::Machine(inst) = op {
         let shape = |id: InstId| {
             let kinds =
@@ -147,7 +147,7 @@ fn peers(description: &Description, op: Op) -> Vec<Op> {
 }
 
 /// The items just before and after `own`, which are the most like it.
-fn neighbours<T: Copy + PartialEq>(all: Vec<T>, own: T) -> impl Iterator<Item = T> {
+pub fn neighbours<T: Copy + PartialEq>(all: Vec<T>, own: T) -> impl Iterator<Item = T> {
     let position = all.iter().position(|&item| item == own);
     let steps = 0..all.len().saturating_sub(1).min(2);
     steps.filter_map(move |step| Some(all[(position? + [1, all.len() - 1][step]) % all.len()]))

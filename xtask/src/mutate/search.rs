@@ -11,15 +11,16 @@ use isel_dsl::{Input, Prelude};
 use isel_verify::prove::{Solver, solve};
 use rayon::prelude::*;
 
-use crate::mutants::{Mutant, mutants};
+use super::rules::{Mutant, mutants};
 
 const REQUIRED_PERCENT: f64 = 95.0;
 
 #[derive(Args)]
+#[group(id = "search")]
 pub struct Arguments {
-    /// Descriptions; every one in `targets/` unless given
+    /// The descriptions whose values to mutate; every one in `targets/` unless given
     files: Vec<PathBuf>,
-    /// Try only every Nth mutant
+    /// Of the values, try only every Nth mutant
     #[arg(long, value_name = "N", default_value = "1")]
     every: std::num::NonZeroUsize,
     /// The solver's time for one mutant
