@@ -146,11 +146,13 @@ fn sizes_ranges_and_delay_slots_are_measured() {
         def TooWide : Immediate<"addiu", add, one_more>;
         def TooLong : Unary<"", $s> { asm = ["move $d, $s", "nop"]; size = 4; }
         def TooFar : Branch { ins = (Label:$to); asm = "b $to"; sem = (br $to); range = 0x40000; }
+        def OpenSlot : Unary<"", $s> { asm = ["1: move $d, $s", "bne $d, $s, 1b"]; }
         def NoSlot : Inst { ins = (GPR:$to); asm = "jr $to"; sem = (brind $to); }"#;
     Draft::of(MIPS).add(items).fails(&[
         ("TooWide", "32768"),
         ("TooLong", "takes 8 bytes"),
         ("TooFar", "`range`"),
+        ("OpenSlot", "ends the program"),
         ("NoSlot", "lacks `delay_slot"),
     ]);
 }

@@ -118,6 +118,12 @@ impl<'d> AssemblyWriter<'d> {
             }
             None => self.instruction(step.inst, &step.arguments, &label),
         }
+        // If its last line is a jump of its own, this one lands in that line's delay slot, which faults.
+        let jump = description.branches.jump;
+        if step.marker.is_none() && inst.statements.len() > 1 && description[jump].delay_slot {
+            self.instruction(jump, &[Argument::Label], &label);
+            self.lines.push(format!("{label}:"));
+        }
         if let Some(marker) = step.marker {
             self.access(mark, case.base, case.base, marker);
             if is_far {

@@ -40,7 +40,7 @@ static volatile double floats_after[COUNT];
 
 #define COPY(n) words_after[n] = word##n, floats_after[n] = float##n;
 #define COPIES_ACROSS(count, values, copies) \
-  static __attribute__((noinline)) int copies_##count(overwriter *function) { \
+  static __attribute__((noinline)) CONVENTION int copies_##count(overwriter *function) { \
     values \
     for (int round = OPAQUE(2); round > 0; round--) { function(noise); copies } \
     for (int i = 0; i < count; i++) \

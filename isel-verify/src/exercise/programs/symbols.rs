@@ -78,33 +78,40 @@ pub fn functions() -> TestProgram {
             "@{function}_address = constant ptr @{function}
 define ptr @address_{function}() nounwind {{\n  ret ptr @{function}\n}}
 define i32 @call_{function}(i32 %x) nounwind {{
-  %once = call i32 @{function}(i32 signext %x)
-  %twice = call i32 @{function}(i32 signext %once)
+  %once = call i32 @{function}(i32 signext %x, ptr @zero)
+  %twice = call i32 @{function}(i32 signext %once, ptr @other_zero)
   %sum = add i32 %twice, %x
   ret i32 %sum
 }}
-define i32 @jump_{function}(i32 %x) nounwind {{\n  %y = tail call i32 @{function}(i32 signext %x)\n  ret i32 %y\n}}\n"
+define i32 @jump_{function}(i32 %x) nounwind {{\n  %y = tail call i32 @{function}(i32 signext %x, ptr @zero)\n  ret i32 %y\n}}\n"
         );
         functions.push(format!("{function}, \"{kind}\", {addend}"));
     };
-    // Each function adds a number of its own to its argument.
+    // Each function adds a number of its own to its first argument. The second puts a relocation next to the call's.
+    ir += "@zero = external global i32\n@other_zero = external global i32\n";
+    definitions += "int32_t zero = 0, other_zero = 0;\n";
     for (addend, (kind, keywords, owner)) in (1..).zip(KINDS) {
         let function = format!("function_{addend}");
         _ = match owner {
             Owner::Ours | Owner::Both => {
                 let own = if owner == Owner::Ours { addend } else { 0 };
-                let body = format!("%y = add i32 %x, {own}\n  ret i32 %y");
-                writeln!(ir, "define {keywords} i32 @{function}(i32 %x) nounwind {{\n  {body}\n}}")
+                let body = format!(
+                    "%z = load i32, ptr %p\n  %w = add i32 %x, %z\n  %y = add i32 %w, {own}\n  ret i32 %y"
+                );
+                writeln!(ir, "define {keywords} i32 @{function}(i32 %x, ptr %p) nounwind {{\n  {body}\n}}")
             }
-            _ => writeln!(ir, "declare {keywords} i32 @{function}(i32)"),
+            _ => writeln!(ir, "declare {keywords} i32 @{function}(i32, ptr)"),
         };
         if matches!(owner, Owner::Both | Owner::Theirs) {
-            _ = writeln!(definitions, "int32_t {function}(int32_t x) {{ return x + OPAQUE({addend}); }}");
+            _ = writeln!(
+                definitions,
+                "int32_t {function}(int32_t x, int32_t *p) {{ return x + *p + OPAQUE({addend}); }}"
+            );
         }
         add(&mut ir, kind, &function, addend);
     }
-    // Both leave a small positive number as it is.
-    ir += "declare i32 @abs(i32)\ndeclare i32 @toascii(i32) nonlazybind\n";
+    // Both leave a small positive number as it is, and never look at a second argument.
+    ir += "declare i32 @abs(i32, ptr)\ndeclare i32 @toascii(i32, ptr) nonlazybind\n";
     add(&mut ir, "a library's", "abs", 0);
     add(&mut ir, "a library's `nonlazybind`", "toascii", 0);
     let c = definitions + &with_list("FUNCTIONS", &functions, include_str!("functions.c"));
