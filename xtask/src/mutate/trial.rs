@@ -17,6 +17,7 @@ const FIRST_ERROR_OF_MEANING: &str = "E0300";
 const FIRST_INSTRUCTIONS: usize = 12;
 /// A whole `isel verify` in an unoptimised build takes minutes.
 const SECONDS: u32 = 3600;
+const PANICKED: i32 = 101;
 
 pub enum Verdict {
     /// The build refuses it for its form, or for a missing or a dead rule. That doesn't show it to be wrong.
@@ -140,6 +141,11 @@ impl Subject {
             // The names match nothing, as when an `if` leaves out the rule.
             _ if finished.stderr.contains("`--only`") => Ok(false),
             1 => Ok(true),
+            // The mutant doesn't get past it, but it deserves a diagnostic.
+            PANICKED => {
+                println!("`{job}` panics:\n{}", finished.stderr);
+                Ok(true)
+            }
             status => bail!("`{job}` exited with {status}\n{}", finished.stderr),
         }
     }
