@@ -1,19 +1,15 @@
 //! Registers each `targets/*.isel` as a built-in target.
-//!
-//! One that is named like a feature of this package is built in only when that feature is on.
 
 use std::error::Error;
 use std::fmt::Write as _;
 use std::path::PathBuf;
 use std::{env, fs};
 
+/// These are built in only when the cargo feature of the same name is on. Any other is always built in.
+const OPTIONAL: [&str; 3] = ["mips", "r600", "x86"];
+
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=targets");
-    println!("cargo::rerun-if-changed=Cargo.toml");
-    // Cargo tells a build script which features are on, but not which exist.
-    let manifest: toml::Table = fs::read_to_string("Cargo.toml")?.parse()?;
-    let is_feature =
-        |name: &str| manifest.get("features").is_some_and(|features| features.get(name).is_some());
 
     let mut names = Vec::new();
     for entry in fs::read_dir("targets")? {
@@ -27,7 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let mut list = String::new();
     for name in names {
-        if is_feature(&name) {
+        if OPTIONAL.contains(&name.as_str()) {
             write!(list, "#[cfg(feature = {name:?})] ")?;
         }
         writeln!(list, "({name:?}, || crate::include_target!({:?})),", format!("targets/{name}.isel"))?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
+use std::{iter, thread};
 
 use dag_core::Target;
 use llvm_reader::{Error, GlobalId, Linkage, Module, Span};
@@ -92,30 +93,26 @@ fn compile_batches<'a>(writer: &'a ModuleWriter<'a>, syntax: &'a Syntax<'a>, wri
     let batches = &batches(writer.unit.module);
     let threads = match writer.unit.options.threads {
         _ if writer.unit.observer.is_some() => 1,
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        0 => thread::available_parallelism().map_or(1, usize::from),
         threads => threads,
     };
     let threads = threads.min(batches.len());
-    let pool = (threads > 1)
-        .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(THREAD_STACK).build());
-    let Some(Ok(pool)) = pool else {
-        let mut compiler = FunctionCompiler::default();
-        return batches.iter().for_each(|batch| write(compile_batch(&mut compiler, writer, syntax, batch)));
-    };
     let next = &AtomicUsize::new(0);
+    let claim_batch = move || {
+        let index = next.fetch_add(1, Ordering::Relaxed);
+        Some((index, *batches.get(index)?))
+    };
     let (sender, receiver) = mpsc::sync_channel(threads * 4);
-    pool.in_place_scope(|scope| {
-        for sender in vec![sender; threads] {
-            scope.spawn(move |_| {
+    thread::scope(|scope| {
+        for sender in vec![sender; if threads > 1 { threads } else { 0 }] {
+            let work = move || {
                 let mut compiler = FunctionCompiler::default();
-                loop {
-                    let index = next.fetch_add(1, Ordering::Relaxed);
-                    let Some(batch) = batches.get(index) else { break };
-                    if sender.send((index, compile_batch(&mut compiler, writer, syntax, batch))).is_err() {
-                        break;
-                    }
-                }
-            });
+                iter::from_fn(claim_batch).try_for_each(|(index, batch)| {
+                    sender.send((index, compile_batch(&mut compiler, writer, syntax, batch))).ok()
+                })
+            };
+            // A thread that can't be started leaves its share to the others.
+            let _ = thread::Builder::new().stack_size(THREAD_STACK).spawn_scoped(scope, work);
         }
         let (mut early, mut written) = (BTreeMap::new(), 0);
         for (index, part) in receiver {
@@ -126,6 +123,10 @@ fn compile_batches<'a>(writer: &'a ModuleWriter<'a>, syntax: &'a Syntax<'a>, wri
             }
         }
     });
+    // Where there was no other thread, every batch is left for this one.
+    let mut compiler = FunctionCompiler::default();
+    iter::from_fn(claim_batch)
+        .for_each(|(_, batch)| write(compile_batch(&mut compiler, writer, syntax, batch)));
 }
 
 fn compile_batch<'a>(
