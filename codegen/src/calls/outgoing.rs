@@ -1,5 +1,6 @@
 //! Passes the arguments of a call, and collects its results.
 
+use dag_core::id::RegId;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ParamAttributes, ParamFlags};
@@ -62,6 +63,12 @@ impl Load {
         self.sites.push(site);
     }
 
+    pub fn registers(&self) -> impl Iterator<Item = RegId> + Clone {
+        self.sites
+            .iter()
+            .filter_map(|site| if let Site::Register(register) = *site { Some(register) } else { None })
+    }
+
     pub fn add_pieces(&mut self, pieces: &[Part], location: &Location) {
         self.parts.extend_from_slice(pieces);
         self.sites.extend(Site::of(location, |(put, _)| put).take(pieces.len()));
@@ -118,6 +125,7 @@ impl<'a> CallLowering<'_, 'a> {
             sites.extend(Site::of(location, |(_, take)| take));
         }
         halves::pack(self.legaliser.graph, &mut load.parts, &mut load.sites);
+        self.check_registers_differ(load.registers());
         let (packed, types) = halves::packed(&sites, &types);
         let tag = self.legaliser.host.selection.transfers.add(
             &load.sites,

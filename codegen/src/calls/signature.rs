@@ -1,6 +1,7 @@
 //! Flattens the IR's arguments and results, and asks the convention for their places.
 
 use dag_core::description::Convention;
+use dag_core::id::RegId;
 use llvm_reader::{self as ir, Aggregate, CallingConvention, ParamAttributes, ParamFlags};
 use machine::mir::Slot;
 use smallvec::{SmallVec, smallvec};
@@ -225,6 +226,18 @@ impl<'a> CallLowering<'_, 'a> {
             && function.is_none_or(|function| self.unit.is_exposed(function))
         {
             self.legaliser.unsupported(format_args!("passing {what} to or from another module"));
+        }
+    }
+
+    /// Cursors may list the same register, since guards can keep them apart. This refuses a signature for which they don't.
+    pub(crate) fn check_registers_differ(&mut self, mut registers: impl Iterator<Item = RegId> + Clone) {
+        while let Some(register) = registers.next() {
+            if registers.clone().any(|other| other == register) {
+                let name = &self.description[register].name;
+                return self.legaliser.fail(format_args!(
+                    "the target's convention puts two values in `{name}`, because two of its cursors list that register"
+                ));
+            }
         }
     }
 

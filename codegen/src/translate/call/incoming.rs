@@ -1,7 +1,7 @@
 //! Gives each parameter of the function its value.
 
 use llvm_reader::{self as ir, ParamFlags};
-use machine::mir::Opcode;
+use machine::mir::{Opcode, Operand};
 
 use crate::calls::{Entry, Share};
 use crate::legalise::Val;
@@ -55,6 +55,10 @@ impl Translator<'_> {
         if function.variadic {
             self.receive_unnamed(&mut entry, &assigner);
         }
+        let register = |operand: &Operand| {
+            if let Operand::FixedDef(_, register) = *operand { Some(register) } else { None }
+        };
+        self.calls().check_registers_differ(entry.iter().filter_map(register));
         self.legaliser.host.mir.push(Opcode::Entry, entry);
     }
 }

@@ -84,11 +84,24 @@ impl<'a> Translator<'a> {
             "it needs more stack than the caller got",
         )?;
         check(placed.leaves.iter().all(|leaf| !leaf.location.indirect), "an argument is passed as a copy")?;
+        check(
+            !self.passes_in_saved_register(&placed),
+            "the epilogue would restore the register of an argument",
+        )?;
         check(self.has_room_for_callee(call, &placed), "no register is left for the callee's address")?;
         let has_byval =
             outgoing.arguments.iter().any(|actual| actual.attributes.flags.contains(ParamFlags::BYVAL));
         check(required || !has_byval, "copying twice would cost more than it saves")?;
         Ok(placed)
+    }
+
+    fn passes_in_saved_register(&self, placed: &Placed) -> bool {
+        let convention = placed.assigner.convention();
+        let arguments =
+            placed.leaves.iter().chain(&placed.result_pointer).flat_map(|leaf| leaf.location.registers);
+        let forwarded = self.received.forwarded.iter().map(|(register, _)| register);
+        let count = convention.count.iter().map(|(_, register)| register);
+        arguments.chain(forwarded).chain(count).any(|register| convention.saved.contains(register))
     }
 
     /// The epilogue comes before the jump, so a callee that is not named needs a register that it leaves alone.
@@ -160,6 +173,7 @@ impl<'a> Translator<'a> {
             self.calls().pass_register_count(call, placed, &mut load);
         }
         halves::pack(self.legaliser.graph, &mut load.parts, &mut load.sites);
+        self.calls().check_registers_differ(load.registers());
         let Load { parts, sites, mut blocks } = load;
         for block in &mut blocks {
             let copy = self.legaliser.temporary(block.size, self.legaliser.word.bytes().into());
