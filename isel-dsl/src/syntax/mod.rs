@@ -16,10 +16,11 @@ use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::sources::{FileId, Span};
 
+/// `tests/grammar.rs` makes the parser from `grammar.pest`.
+#[allow(dead_code, reason = "pest also lists the rules, which nothing needs")]
 mod grammar {
-    #[derive(pest_derive::Parser)]
-    #[grammar = "syntax/grammar.pest"]
     pub struct Grammar;
+    include!("grammar.generated");
 }
 
 /// Words that start an item and nothing else, so that parsing can resume at a line that starts with one.
