@@ -60,9 +60,7 @@ fn generate(
         let message = format!("the target `{name}` needs the finisher `{finisher}`, which is not built in");
         return Err(vec![Error { span: Default::default(), message, help: None }]);
     }
-    let mut assembly: Vec<u8> = Vec::new();
-    let warnings = codegen::compile(module, target, options, observer, &mut assembly)?;
-    Ok((String::from_utf8(assembly).expect("bytes outside UTF-8 are escaped"), warnings))
+    codegen::compile_to_text(module, target, options, observer)
 }
 
 /// Refuses a triple, a processor or a feature that isn't the target's.

@@ -17,11 +17,15 @@ mod compile;
 pub mod dag;
 mod diagnostics;
 mod macros;
+#[cfg(feature = "objects")]
+mod object;
 mod options;
 mod target;
 
 pub use compile::{Compiled, compile, compile_with_warnings};
 pub use diagnostics::Diagnostics;
+#[cfg(feature = "objects")]
+pub use object::{Object, assemble, compile_object};
 pub use options::{CodeModel, FloatAbi, FramePointer, Level, Options, RelocationModel};
 pub use target::Target;
 
@@ -33,5 +37,7 @@ pub mod __private {
 
     pub use crate::compile::{check_options, codegen_options, compile_observed, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};
-    pub use crate::target::{from_bytes as target, source_files, tables};
+    #[cfg(feature = "objects")]
+    pub use crate::object::{compile_object_observed, features, instruction_set};
+    pub use crate::target::{from_bytes as target, from_tables, source_files, tables};
 }

@@ -80,9 +80,13 @@ impl fmt::Debug for Target {
 }
 
 /// Loads what a macro emitted.
-pub fn from_bytes(bytes: &[u8], hooks: &[HookFn]) -> Target {
+pub fn from_bytes(bytes: &'static [u8], hooks: &[HookFn]) -> Target {
     let target = dag_core::Target::from_bytes(bytes, hooks);
-    let target = target.expect("the macros are pinned to this version, so their tables can be read");
+    from_tables(target.expect("the macros are pinned to this version, so their tables can be read"))
+}
+
+/// Takes tables that have passed the checks.
+pub fn from_tables(target: dag_core::Target) -> Target {
     Target { tables: Arc::new(target), files: Arc::default(), warnings: None }
 }
 

@@ -1,14 +1,14 @@
 //! Compiles a module. Its globals are cut into batches that depend only on the input, the batches are
-//! compiled on any thread, and their text is written in order: so the output never depends on the threads.
+//! compiled on any thread, and their parts are joined in order: so the output never depends on the threads.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::{iter, thread};
 
 use dag_core::Target;
-use llvm_reader::{Error, GlobalId, Linkage, Module, Span};
+use llvm_reader::{Error, GlobalId, Linkage, Module};
+use output::Sink;
 use output::gnu::{Syntax, Text};
 
 use crate::debug::{Described, write_dwarf};
@@ -23,59 +23,61 @@ const BATCH_WEIGHT: usize = 32 << 10;
 const GLOBAL_WEIGHT: usize = 64;
 const THREAD_STACK: usize = 16 << 20;
 
-/// Writes the module's assembly to `out`, and gives the warnings. After an error, what has been written is of no use.
-/// With an observer, it works on one thread. The target must have all the usual capabilities.
-pub fn compile(
+/// The module's assembly, and the warnings. The target must have all the usual capabilities.
+pub fn compile_to_text(
     module: &Module,
     target: &Target,
     options: &Options,
     observer: Option<Observer>,
-    out: &mut dyn Write,
+) -> Result<(String, Vec<Error>), Vec<Error>> {
+    let (syntax, mut text) = (Syntax::new(target), Vec::new());
+    let join = |part: Text| text.extend_from_slice(part.as_bytes());
+    let warnings = compile(module, target, options, observer, |_| Text::new(&syntax), join)?;
+    Ok((String::from_utf8(text).expect("bytes outside UTF-8 are escaped"), warnings))
+}
+
+/// Gives the parts of the output to `join` in order, and returns the warnings. After an error, those parts are of no
+/// use. `start` makes the first part's sink from the module's features. With an observer, it works on one thread.
+pub fn compile<S: Sink + Send + Sync>(
+    module: &Module,
+    target: &Target,
+    options: &Options,
+    observer: Option<Observer>,
+    start: impl FnOnce(u128) -> S,
+    mut join: impl FnMut(S),
 ) -> Result<Vec<Error>, Vec<Error>> {
     let unit = Unit::new(module, target, options, observer)?;
     let machine = TargetMachine::new(target, unit.requests.subtarget.mode);
-    let (writer, syntax) = (ModuleWriter::new(&unit, &machine), Syntax::new(target));
+    let writer = ModuleWriter::new(&unit, &machine);
 
     unit.pass_ended("prepare the module");
 
-    let mut errors = Vec::new();
-    let mut write = |part: Part| {
+    let mut first = start(machine.mode.features);
+    writer.file_start(&mut first);
+    let mut last = first.fork();
+    join(first);
+    let (mut errors, mut described) = (Vec::new(), Vec::new());
+    compile_batches(&writer, &last, &mut |part| {
+        described.extend(part.described);
         errors.extend(part.errors);
-        if errors.is_empty()
-            && let Err(error) = out.write_all(part.text.as_bytes())
-        {
-            let message = format!("the assembly can't be written: {error}");
-            errors.push(Error { span: Span::default(), message, help: None });
+        if errors.is_empty() {
+            join(part.sink);
         }
-    };
-    let (mut start, mut end) = (Part::new(&syntax), Part::new(&syntax));
-    writer.file_start(&mut start.text);
-    write(start);
-    let mut described = Vec::new();
-    compile_batches(&writer, &syntax, &mut |mut part: Part| {
-        described.append(&mut part.described);
-        write(part);
     });
     if let Some(files) = &writer.source_files {
-        end.errors.extend(write_dwarf(&unit, files, described, &mut end.text).err());
+        errors.extend(write_dwarf(&unit, files, described, &mut last).err());
     }
-    writer.file_end(&mut end.text);
-    write(end);
+    writer.file_end(&mut last);
+    join(last);
     unit.pass_ended("print");
     if errors.is_empty() { Ok(unit.take_warnings()) } else { Err(errors) }
 }
 
-/// One part of the output: the start of the file, a batch, or the end.
-struct Part<'a> {
-    text: Text<'a>,
+/// The output for one batch.
+struct Part<S> {
+    sink: S,
     described: Vec<Described>,
     errors: Vec<Error>,
-}
-
-impl<'a> Part<'a> {
-    fn new(syntax: &'a Syntax<'a>) -> Self {
-        Part { text: Text::new(syntax), described: Vec::new(), errors: Vec::new() }
-    }
 }
 
 fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
@@ -88,8 +90,12 @@ fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
     module.source_order.split_inclusive(ends_batch).collect()
 }
 
-/// Calls `write` with each batch, in order.
-fn compile_batches<'a>(writer: &'a ModuleWriter<'a>, syntax: &'a Syntax<'a>, write: &mut impl FnMut(Part)) {
+/// Calls `write` with each batch, in order. Each gets a fork of `empty`.
+fn compile_batches<'a, S: Sink + Send + Sync>(
+    writer: &'a ModuleWriter<'a>,
+    empty: &S,
+    write: &mut impl FnMut(Part<S>),
+) {
     let batches = &batches(writer.unit.module);
     let threads = match writer.unit.options.threads {
         _ if writer.unit.observer.is_some() => 1,
@@ -102,49 +108,53 @@ fn compile_batches<'a>(writer: &'a ModuleWriter<'a>, syntax: &'a Syntax<'a>, wri
         let index = next.fetch_add(1, Ordering::Relaxed);
         Some((index, *batches.get(index)?))
     };
-    let (sender, receiver) = mpsc::sync_channel(threads * 4);
+    let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
-        for sender in vec![sender; if threads > 1 { threads } else { 0 }] {
+        // This thread is one of them, and joins the parts between its own batches.
+        for sender in vec![sender; threads.saturating_sub(1)] {
             let work = move || {
                 let mut compiler = FunctionCompiler::default();
                 iter::from_fn(claim_batch).try_for_each(|(index, batch)| {
-                    sender.send((index, compile_batch(&mut compiler, writer, syntax, batch))).ok()
+                    sender.send((index, compile_batch(&mut compiler, writer, empty.fork(), batch))).ok()
                 })
             };
             // A thread that can't be started leaves its share to the others.
             let _ = thread::Builder::new().stack_size(THREAD_STACK).spawn_scoped(scope, work);
         }
         let (mut early, mut written) = (BTreeMap::new(), 0);
-        for (index, part) in receiver {
+        let mut arrive = |(index, part)| {
             early.insert(index, part);
             while let Some(part) = early.remove(&written) {
                 write(part);
                 written += 1;
             }
+        };
+        let mut compiler = FunctionCompiler::default();
+        for (index, batch) in iter::from_fn(claim_batch) {
+            arrive((index, compile_batch(&mut compiler, writer, empty.fork(), batch)));
+            receiver.try_iter().for_each(&mut arrive);
         }
+        receiver.into_iter().for_each(arrive);
     });
-    // Where there was no other thread, every batch is left for this one.
-    let mut compiler = FunctionCompiler::default();
-    iter::from_fn(claim_batch)
-        .for_each(|(_, batch)| write(compile_batch(&mut compiler, writer, syntax, batch)));
 }
 
-fn compile_batch<'a>(
+fn compile_batch<'a, S: Sink>(
     compiler: &mut FunctionCompiler<'a>,
     writer: &'a ModuleWriter<'a>,
-    syntax: &'a Syntax<'a>,
+    sink: S,
     batch: &[GlobalId],
-) -> Part<'a> {
-    let mut part = Part::new(syntax);
+) -> Part<S> {
+    let mut part = Part { sink, described: Vec::new(), errors: Vec::new() };
     for &id in batch {
         let global = &writer.unit.module[id];
+        part.sink.origin(global.span.start..global.span.end);
         let is_defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
         let outcome = match global.function() {
             Some(_) if is_defined => {
-                compiler.compile(writer, id, &mut part.text).map(|described| part.described.extend(described))
+                compiler.compile(writer, id, &mut part.sink).map(|described| part.described.extend(described))
             }
             _ => writer
-                .global(&mut part.text, id)
+                .global(&mut part.sink, id)
                 .map_err(|message| error_in(writer.unit.module, id, 0, message)),
         };
         part.errors.extend(outcome.err());

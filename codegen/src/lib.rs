@@ -1,4 +1,4 @@
-//! Turns a module of LLVM IR into assembly. Internal to `isel`: no stable interface.
+//! Turns a module of LLVM IR into what a sink takes. Internal to `isel`: no stable interface.
 
 mod abi;
 mod blocks;
@@ -22,11 +22,11 @@ mod translate;
 mod unit;
 
 pub use compatibility::matches_triple;
-pub use driver::compile;
+pub use driver::{compile, compile_to_text};
 pub use machine::mir;
 pub use machine::pipeline::Pass;
 pub use observe::{Event, Graph, Observer};
 pub use options::{Level, Options};
-pub use requests::{NameKind, Treatment, check_options};
+pub use requests::{NameKind, Treatment, check_options, features};
 pub use selector::Selector;
 pub use unit::Unit;

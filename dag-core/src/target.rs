@@ -1,5 +1,7 @@
 //! Everything that compiling for a processor needs.
 
+use std::borrow::Cow;
+
 use crate::description::Description;
 use crate::evaluate::{Environment, evaluate};
 use crate::expr::{Expr, HookFn};
@@ -13,6 +15,8 @@ pub struct Target {
     pub tables: Tables,
     /// One for each of the description's hooks. A rule that calls one that is missing doesn't apply.
     pub hooks: Vec<HookFn>,
+    /// Its encodings, which stay packed until an object is wanted. It is empty if the description has none.
+    pub instruction_set: Cow<'static, [u8]>,
 }
 
 /// How a function is being compiled.
@@ -86,18 +90,21 @@ impl Environment for Setting<'_> {
 }
 
 impl Target {
-    pub fn new(description: Description, tables: Tables) -> Target {
-        Target { description, tables, hooks: Vec::new() }
+    pub fn new(description: Description, tables: Tables, instruction_set: Cow<'static, [u8]>) -> Target {
+        Target { description, tables, hooks: Vec::new(), instruction_set }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_allocvec(&(&self.description, &self.tables)).expect("every part has a known length")
+        let mut bytes =
+            postcard::to_allocvec(&(&self.description, &self.tables)).expect("every part has a known length");
+        bytes.extend_from_slice(&self.instruction_set);
+        bytes
     }
 
     /// Reads what `to_bytes` of this same version wrote.
-    pub fn from_bytes(bytes: &[u8], hooks: &[HookFn]) -> Option<Target> {
-        let (description, tables) = postcard::from_bytes(bytes).ok()?;
-        Some(Target { hooks: hooks.to_vec(), ..Target::new(description, tables) })
+    pub fn from_bytes(bytes: &'static [u8], hooks: &[HookFn]) -> Option<Target> {
+        let ((description, tables), instruction_set) = postcard::take_from_bytes(bytes).ok()?;
+        Some(Target { hooks: hooks.to_vec(), ..Target::new(description, tables, instruction_set.into()) })
     }
 
     pub fn call_hook(&self, hook: HookId, arguments: &[i128]) -> Option<i128> {

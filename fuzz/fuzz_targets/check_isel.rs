@@ -15,7 +15,7 @@ fuzz_target!(|bytes: &[u8]| {
         assert!(!loaded.diagnostics.is_empty());
         return isel_fuzz::draw(&loaded.diagnostics, &loaded.sources);
     };
-    let target = isel::__private::target(&tables.to_bytes(), &[]);
+    let target = isel::__private::from_tables(tables);
     for module in MODULES {
         _ = isel::compile(module, &target, &isel::Options::default());
     }

@@ -13,7 +13,7 @@ use crate::files::{self, Input};
 use crate::instantiate::{Prelude, Rules, instantiate};
 use crate::program::Program;
 use crate::sources::Sources;
-use crate::{check, coverage, effects, limits, refute, tables};
+use crate::{check, coverage, effects, encodings, limits, refute, tables};
 
 /// Enough for every recursion to reach its limit in an unoptimised build, whatever thread the caller is on.
 const STACK_BYTES: usize = 64 << 20;
@@ -60,17 +60,20 @@ pub fn program(input: &Input, prelude: Prelude) -> Result<Program, Box<Loaded>> 
     })
 }
 
-/// The first half of the pipeline: text, syntax, records, description, typed rules. The program takes `sources`.
+/// The first half of the pipeline: text, syntax, records, description, typed rules, encodings. The program takes `sources`.
 fn read_program(input: &Input, prelude: Prelude, sources: &mut Sources) -> Result<Program, Vec<Diagnostic>> {
     let mut errors = Errors::default();
     let syntax = files::read(input, sources)?;
     let expanded = errors.gather(expand(&syntax, sources))?;
-    let Described { catalog, description, origin, routines, sites } =
+    let Described { catalog, description, origin, routines, sites, mut encodings } =
         errors.gather(describe(&expanded, sources))?;
     let Rules { rules, probes, without_pattern } =
         errors.gather(instantiate(&expanded, &catalog, prelude, sources))?;
     let mut description = description.filter(|_| errors.is_empty()).ok_or_else(|| errors.sorted())?;
     effects::inherit(&mut description, &rules);
+    if let Some(encodings) = &mut encodings {
+        encodings::analyse(&mut description, encodings, &rules, sources);
+    }
     let hook_spans = expanded.definitions.hook_spans;
     Ok(Program {
         description,
@@ -81,6 +84,7 @@ fn read_program(input: &Input, prelude: Prelude, sources: &mut Sources) -> Resul
         without_pattern,
         routines,
         sites,
+        encodings,
         sources: std::mem::take(sources),
     })
 }
@@ -90,7 +94,10 @@ pub fn build_target(program: &Program) -> (Option<Target>, Vec<Diagnostic>) {
     let rule_set = coverage::analyse(&program.description, &program.rules);
     let mut diagnostics = check::rules(program, &rule_set);
     let tables = tables::build(&rule_set).map_err(|too_large| diagnostics.push(too_large)).ok();
-    let target = tables.map(|tables| Target::new(program.description.clone(), tables));
+    let instruction_set = program.encodings.as_ref().map_or(Vec::new(), |it| it.set.to_bytes());
+    let target =
+        tables.map(|tables| Target::new(program.description.clone(), tables, instruction_set.into()));
+    diagnostics.extend(program.encodings.iter().flat_map(|it| it.diagnostics.clone()));
     diagnostics.extend(target.iter().flat_map(|target| check::constants(program, target)));
     if let Some(target) = target.as_ref().filter(|_| !diagnostics.iter().any(Diagnostic::is_error)) {
         diagnostics.extend(check::warnings(program, &rule_set, target));

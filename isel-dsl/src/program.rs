@@ -1,9 +1,11 @@
 //! A target after expansion and typing: what the checks and the table compiler read.
 
+use assembly::set::{InstructionId, InstructionSet};
 use dag_core::description::Description;
 use dag_core::op::Op;
 use dag_core::rule::{Origin, Rule};
 
+use crate::diagnostic::Diagnostic;
 use crate::sources::{Sources, Span};
 
 #[derive(Debug)]
@@ -22,6 +24,8 @@ pub struct Program {
     /// The library routines that records name, and where.
     pub routines: Vec<(String, Span)>,
     pub sites: Sites,
+    /// It is absent for a description that writes only text.
+    pub encodings: Option<Encodings>,
     pub sources: Sources,
 }
 
@@ -40,4 +44,30 @@ pub struct Sites {
     pub conventions: Vec<Site>,
     pub frame: Site,
     pub branches: Site,
+}
+
+/// The instruction set, and where its parts were written.
+#[derive(Debug)]
+pub struct Encodings {
+    pub set: InstructionSet,
+    pub object: Span,
+    /// For each of the set's instructions, its record and that record's `encoding`.
+    pub origins: Vec<Origin>,
+    pub bits: Vec<Span>,
+    pub imms: Vec<Span>,
+    /// For each of the description's instructions.
+    pub insts: Vec<InstFacts>,
+    /// What the analysis of the encodings found wrong.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Each is from a template to the instructions on its lines, and holds if they do what its `sem` says.
+    pub claims: Vec<Rule>,
+}
+
+#[derive(Debug)]
+pub struct InstFacts {
+    /// The instruction that it is, if it has bits of its own.
+    pub own: Option<InstructionId>,
+    pub asm: Span,
+    pub states_size: Option<Span>,
+    pub states_range: Option<Span>,
 }

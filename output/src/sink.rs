@@ -1,5 +1,7 @@
 //! The events of which an output file is made.
 
+use std::ops::Range;
+
 use dag_core::description::Template;
 use dag_core::id::InstId;
 
@@ -8,8 +10,18 @@ use crate::{Argument, Attribute, Fragment, Operands, Section, Symbol};
 /// Takes the contents of a file, in order. Whatever has a place goes at the end of the current section.
 ///
 /// A file may be made in parts, each with a sink of its own, which are then joined in order. So a part enters a
-/// section before it adds anything to one, and it may refer to the symbols and source files of any other part.
+/// section before it adds anything to one, and it may refer to the symbols and source files of any other part,
+/// except for the labels of its blocks.
 pub trait Sink {
+    /// An empty sink for a later part of the same file. It knows whatever this one's assembly has set.
+    fn fork(&self) -> Self;
+
+    /// What follows stems from these bytes of the input, which a sink blames if it can't be encoded.
+    fn origin(&mut self, _bytes: Range<u32>) {}
+
+    /// What follows may use these features. Text says so with the description's `Directives`.
+    fn features(&mut self, _features: u128) {}
+
     fn section(&mut self, section: &Section);
 
     /// Pads the section to a multiple of `1 << log2` bytes.

@@ -1,14 +1,17 @@
 //! The `isel` command.
 
+mod assemble;
 mod check;
 mod compile;
 mod coverage;
+mod disassemble;
 mod explain;
 mod graph;
 mod input;
 mod interrupt;
 #[cfg(feature = "r600")]
 mod kernel_argument;
+mod machine;
 mod measure;
 mod new;
 mod observe;
@@ -42,8 +45,12 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Compile LLVM IR to assembly
+    /// Compile LLVM IR to assembly or to an object
     Compile(compile::Arguments),
+    /// Turn assembly into an ELF object
+    Assemble(assemble::Arguments),
+    /// List the instructions in an object, an executable or plain bytes
+    Disassemble(disassemble::Arguments),
     /// Check descriptions as the build does: for wrong, dead and missing rules
     Check(check::Arguments),
     /// Prove the rules of descriptions, and the prelude's, with z3
@@ -76,6 +83,8 @@ fn main() -> ExitCode {
 fn run(command: Command, reporter: &Reporter) -> Outcome {
     match command {
         Command::Compile(arguments) => compile::run(&arguments, reporter),
+        Command::Assemble(arguments) => assemble::run(&arguments, reporter),
+        Command::Disassemble(arguments) => disassemble::run(&arguments, reporter),
         Command::Check(arguments) => check::run(&arguments, reporter),
         Command::Verify(arguments) => verify::run(&arguments, reporter),
         Command::Test(arguments) => test::run(&arguments, reporter),

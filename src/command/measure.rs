@@ -6,12 +6,10 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use codegen::{Event, Pass};
+use codegen::{Event, Observer, Pass};
 use dag_core::{Progress, Stage};
-use isel::{Options, Target};
 use serde_json::{Map, Value, json};
 
-use crate::input::Input;
 use crate::observe;
 use crate::report::{Outcome, Reporter};
 
@@ -60,21 +58,20 @@ impl<T: AddAssign> Totals<T> {
 }
 
 impl Measures {
-    pub fn compile(
+    /// Runs a compilation, with an observer if there is anything to measure.
+    pub fn watch<T>(
         &self,
-        input: &Input,
-        target: &Target,
-        options: &Options,
         reporter: &Reporter,
-    ) -> Outcome<isel::Compiled> {
+        compile: impl FnOnce(Option<Observer>) -> Outcome<T>,
+    ) -> Outcome<T> {
         if !self.time_passes && !self.stats && self.print_after.is_empty() {
-            return Ok(isel::compile_with_warnings(&input.text, target, options)?);
+            return compile(None);
         }
         let mut times: Totals<Duration> = Totals(Vec::new());
         let mut counts: Totals<usize> = Totals(COUNTERS.map(|name| (name, 0)).to_vec());
         let mut last = Instant::now();
         let mut function = String::new();
-        let assembly = observe::compile(input, target, options, |event| {
+        let observer = |event: Event| {
             match event {
                 Event::Function(name) => function = name.escape_debug().to_string(),
                 Event::Machine(pass, code) if self.print_after.contains(&pass) => {
@@ -89,7 +86,8 @@ impl Measures {
                 let now = Instant::now();
                 times.add(pass, now - std::mem::replace(&mut last, now));
             }
-        })?;
+        };
+        let compiled = observe::shared(observer, |observer| compile(Some(observer)))?;
 
         let mut text = String::new();
         if self.time_passes {
@@ -99,7 +97,7 @@ impl Measures {
             text += &counts_text(&counts, reporter);
         }
         report(&text);
-        Ok(assembly)
+        Ok(compiled)
     }
 }
 

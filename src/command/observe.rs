@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use clap::Args;
-use codegen::{Event, Graph};
+use codegen::{Event, Graph, Observer};
 use dag_core::NodeId;
 use dag_core::id::RuleId;
 use dag_core::op::Op;
@@ -19,12 +19,19 @@ pub fn compile(
     options: &Options,
     observer: impl FnMut(Event) + Send,
 ) -> Outcome<Compiled> {
+    shared(observer, |observer| {
+        Ok(isel::__private::compile_observed(&input.text, target, options, Some(observer))?)
+    })
+}
+
+/// Runs a compilation with an observer in the form that the code generator takes.
+pub fn shared<T>(observer: impl FnMut(Event) + Send, compile: impl FnOnce(Observer) -> T) -> T {
     let observer = Mutex::new(observer);
     let locked = |event: Event| {
         let mut observer = observer.lock().expect("a panic ends the command");
         (*observer)(event);
     };
-    Ok(isel::__private::compile_observed(&input.text, target, options, Some(&locked))?)
+    compile(&locked)
 }
 
 #[derive(Args)]

@@ -1,7 +1,7 @@
 //! Writes a result whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use crate::interrupt;
@@ -31,6 +31,14 @@ pub fn write(path: Option<&Path>, bytes: impl AsRef<[u8]>) -> Outcome {
         false => replace(path, bytes.as_ref()),
     };
     written.map_err(|error| Failure::input(format!("can't write `{}`: {error}", path.display())))
+}
+
+/// Refuses to write an object to a terminal, which would obey some of its bytes.
+pub fn spare_terminal(path: Option<&Path>) -> Outcome {
+    match path.is_none_or(|path| path == "-" || path == "/dev/stdout") && io::stdout().is_terminal() {
+        true => Err(Failure::usage("an object can't be shown on a terminal", "name a file for it with `-o`")),
+        false => Ok(()),
+    }
 }
 
 fn is_stream(path: &Path) -> bool {

@@ -8,7 +8,7 @@ use same_file::Handle;
 
 use crate::report::{Failure, Outcome};
 
-/// For a command that compiles a module.
+/// For a command that reads one input with a target.
 pub fn spare_module_and_target(output: Option<&Path>, module: &Path, target: &Target) -> Outcome {
     let description = isel::__private::source_files(target).iter().map(PathBuf::as_path);
     spare(output.unwrap_or(Path::new("-")), description.chain([module]))

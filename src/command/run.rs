@@ -13,7 +13,8 @@ use crate::report::{Failure, Outcome};
 use crate::{output, overwrite};
 
 /// A listing takes up to 50 times its size once it is read, and has to fit in 4 GB beside the buffers.
-const LISTING: Format = Format { name: "listing", extension: "s", most_bytes: 32 << 20, not_text };
+const LISTING: Format =
+    Format { name: "listing", extension: "s", most_bytes: 32 << 20, may_be_empty: false, not_text };
 
 const ARGUMENT_HELP: &str = "\
 Each ARG is one of:

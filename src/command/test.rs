@@ -95,7 +95,7 @@ fn checked_target(program: &Program) -> Result<Target, &'static str> {
     diagnostics.extend(isel_dsl::refute::check(program));
     let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
     let target = target.filter(|_| is_sound).ok_or("the description has errors, which `isel check` shows")?;
-    Ok(isel::__private::target(&target.to_bytes(), &[]))
+    Ok(isel::__private::from_tables(target))
 }
 
 fn compile(ir: &str, target: &Target, wanted: exercise::Options) -> Result<String, String> {

@@ -93,6 +93,7 @@ impl<S: Sink> FunctionWriter<'_, S> {
         module.declare(self.sink, global, SymbolType::Function);
         self.constants(source.prefix)?;
         self.type_signature()?;
+        self.sink.features(function.mode.features);
         self.sink.template(&assembler.function_start, &[Argument::Symbol(name)]);
         for directives in module.directives(function.mode) {
             self.sink.template(&directives.function_start, &[]);
@@ -203,7 +204,14 @@ impl<S: Sink> FunctionWriter<'_, S> {
                 let (sink, mut operands) = self.sink_and_operands(operands);
                 sink.instruction(id, &mut operands)
             }
-            Opcode::InlineAsm(index) => self.inline_asm(&function.inline_asm[index as usize], operands, line),
+            Opcode::InlineAsm(index) => {
+                let (statement, whole) =
+                    (self.unit.module.span_at(inst.location), self.unit.module[self.listing.global].span);
+                self.sink.origin(statement.start..statement.end);
+                self.inline_asm(&function.inline_asm[index as usize], operands, line)?;
+                self.sink.origin(whole.start..whole.end);
+                Ok(())
+            }
             _ => Ok(()),
         }
     }

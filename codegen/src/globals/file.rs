@@ -33,18 +33,21 @@ impl ModuleWriter<'_> {
     }
 
     fn module_assembly(&self, sink: &mut impl Sink) {
-        let assembler = &self.unit.description.assembler;
+        let (module, assembler) = (self.unit.module, &self.unit.description.assembler);
+        sink.origin(module.asm_span.start..module.asm_span.end);
         sink.section(&Section::text());
         sink.template(&assembler.inline_start, &[]);
         for directives in self.directives(self.machine.mode) {
             sink.template(&directives.function_start, &[]);
         }
-        for line in self.unit.module.asm.split_inclusive('\n') {
-            // To LLVM, which rustc writes for, a bare `.intel_syntax` also means that registers have no prefix.
-            if line.trim() == ".intel_syntax" && !assembler.intel_start.lines.is_empty() {
-                sink.template(&assembler.intel_start, &[]);
+        // To LLVM, which rustc writes for, a bare `.intel_syntax` also means that registers have no prefix.
+        let is_bare = |line: &str| line.trim() == ".intel_syntax" && !assembler.intel_start.lines.is_empty();
+        let lines = Vec::from_iter(module.asm.split_inclusive('\n'));
+        for run in lines.chunk_by(|one, next| !is_bare(one) && !is_bare(next)) {
+            if is_bare(run[0]) {
+                sink.template(&assembler.intel_start, &[])
             } else {
-                sink.module_assembly(line);
+                sink.module_assembly(&run.concat())
             }
         }
         sink.template(&assembler.inline_end, &[]);

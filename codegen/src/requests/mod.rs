@@ -133,6 +133,17 @@ pub fn check_options(description: &Description, options: &Options) -> Result<(),
     }
 }
 
+/// The features that the options turn on, for input that states none of its own.
+pub fn features(description: &Description, options: &Options) -> Result<u128, String> {
+    check_options(description, options)?;
+    let architecture = Architecture::of(description, options.triple.as_deref());
+    let of_processor =
+        options.cpu.iter().filter_map(|cpu| processor_changes(description, &architecture, cpu));
+    let changes = Vec::from_iter(of_processor.flatten().chain(Change::list(&options.features)));
+    let usual = Mode::new(description, options.pic, true);
+    Ok(Subtarget::resolve(description, &architecture, usual, &changes)?.mode.features)
+}
+
 fn is_known(description: &Description, architecture: &Architecture, feature: &str) -> bool {
     architecture.is_demand(feature).is_some()
         || declared(description, feature).is_some()

@@ -32,8 +32,18 @@ pub struct Register {
 impl Register {
     /// The name at the narrowest width that has `bits`, or else the widest.
     pub fn asm_at(&self, bits: u32) -> &str {
-        let fitting = self.asm.iter().find(|(width, _)| *width >= bits);
-        fitting.or(self.asm.last()).map_or(&self.name, |(_, text)| text)
+        self.name_at(bits).map_or(&self.name, |(_, text)| text)
+    }
+
+    /// The width that that name is for.
+    #[inline]
+    pub fn width_at(&self, bits: u32) -> u32 {
+        self.name_at(bits).map_or(0, |&(width, _)| width)
+    }
+
+    #[inline]
+    fn name_at(&self, bits: u32) -> Option<&(u32, String)> {
+        self.asm.iter().find(|(width, _)| *width >= bits).or(self.asm.last())
     }
 }
 

@@ -4,6 +4,7 @@ mod assembler;
 mod branches;
 mod classes;
 mod convention;
+mod encodings;
 mod finisher;
 mod frame;
 mod inline_asm;
@@ -26,7 +27,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{Class, Evaluator, Record, Value, invalid, unknown};
 use crate::expand::{Expanded, UnsupportedItem};
 use crate::failure::{Failure, Outcome, StageOutput, wrong_arity};
-use crate::program::Sites;
+use crate::program::{Encodings, Sites};
 use crate::sources::{Sources, Span};
 
 const DEFAULT_INSTRUCTION_SIZE: u32 = 4;
@@ -42,6 +43,7 @@ pub struct Described {
     /// The library routines that records name, and where.
     pub routines: Vec<(String, Span)>,
     pub sites: Sites,
+    pub encodings: Option<Encodings>,
 }
 
 struct Describer<'d, 'a> {
@@ -148,9 +150,15 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
         })
     };
     let description = assemble();
+    let description = evaluator.keep(description);
+    let encodings = description.as_ref().and_then(|description| {
+        let encodings = encodings::encodings(evaluator, &expanded.definitions.records, description);
+        evaluator.keep(encodings)?
+    });
     Ok(Described {
         catalog,
-        description: evaluator.keep(description),
+        description,
+        encodings,
         origin: evaluator.origin(&target),
         routines,
         sites: sites::sites(evaluator),

@@ -89,6 +89,18 @@ codes! {
     E0313 WrongService
     E0314 EffectOrder
     W0300 Undecided
+
+    // Encodings: E0400 to E0499.
+    E0400 Bits
+    E0401 NoEncoding
+    E0402 SameBits
+    E0403 NoRoundTrip
+    E0404 Lines
+    E0405 Extent
+    E0406 NoFixup
+    E0407 WrongLines
+    W0400 Unassembled
+    W0401 HiddenAlternative
 }
 
 impl Code {

@@ -48,20 +48,20 @@ classes! {
         triples assumes
         endian! pointer! misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
-    Register { asm! aliases parts dwarf constant }
-    RegClass { types bits order copy spill reload zeroes_upper subset_of constants }
+    Register { asm! aliases parts dwarf constant spellings }
+    RegClass { types bits order copy spill reload zeroes_upper subset_of constants numbered }
     State { fields! }
-    Condition { state! asm! sem! inverse! }
+    Condition { state! asm! sem! inverse! number spellings }
     EntryValue { register! type! asm divergent }
     Feature { name! implies cpus default }
-    Imm<"i32"> { accepts! print }
+    Imm<"i32"> { accepts! print parse encode decode }
     Relocation { type! asm! sem! }
     Operand<"ptr"> {}
-    Form<"Addr"> { parts asm! sem! pattern cost }
+    Form<"Addr"> { parts asm! sem! pattern cost encoding fixups aliases intel }
     Node { outs ins sem! intrinsic divergent effect }
     Inst {
         outs ins temps asm! sem! pattern clobbers calls cost size delay_slot inverse range untied trusted
-        implements unit
+        implements unit encoding fixups aliases intel
     }
     Convention {
         names! routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
@@ -89,6 +89,17 @@ classes! {
     Constraint { letter! class register imm operand before after discard }
     Modifier { letter! bits part print }
     Runtime { name! symbol! }
+    Encoding { bits lines fixups alias }
+    AsmInst { operands asm! aliases intel encoding! fixups prefix infix delay_slot }
+    AsmOperand { includes }
+    AsmForm<"Addr"> { operands asm! aliases intel encoding! fixups }
+    AsmDirective { operands asm! aliases intel encoding fixups enables disables saves restores }
+    AsmOption { default }
+    Numbering { registers! bits }
+    Fixup { asm elf name from ahead value size by_linker thread_local paired_with }
+    Object {
+        machine! flags addends padding start words ignored align_in_bytes register_prefix fills_delay_slots large_flag
+    }
 }
 
 impl Class {
@@ -101,7 +112,15 @@ impl Class {
     }
 
     pub fn takes_guard(self) -> bool {
-        matches!(self, Class::Inst | Class::Place | Class::Register | Class::Directives)
+        matches!(
+            self,
+            Class::Inst
+                | Class::Place
+                | Class::Register
+                | Class::Directives
+                | Class::AsmInst
+                | Class::Encoding
+        )
     }
 
     /// "an `Inst`".

@@ -8,7 +8,8 @@ use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
 
 use super::{
-    Class, Entity, Env, Evaluator, Referent, ScopeId, Scoped, Space, Value, ValueKind, Variables, unknown,
+    Class, EncodingNames, Entity, Env, Evaluator, Referent, ScopeId, Scoped, Space, Value, ValueKind,
+    Variables, invalid, unknown,
 };
 use crate::diagnostic::{Code, Diagnostic};
 use crate::failure::{Outcome, duplicate, over_limit};
@@ -27,6 +28,8 @@ pub enum Site {
     /// A `sem` or a template.
     Operands,
     InstGuard,
+    /// The guard or a computed number of an encoding.
+    Encoding,
     Rule,
     Place,
     VaField,
@@ -272,7 +275,10 @@ impl<'l, 'a> ExprCompiler<'l, 'a> {
         if let Some(Entity::Record(_)) =
             self.evaluator.global(Space::Heads, word, self.evaluator.owner(env.scope))
         {
-            self.only_in(&at_compile_time, word, "a guard", span)?;
+            match &self.variables.encoding {
+                Some(names) => return self.name_in_encoding(names, value),
+                None => self.only_in(&at_compile_time, word, "a guard", span)?,
+            }
             return Ok(Expr::Feature(FeatureId::new(self.evaluator.record(value, Class::Feature)?)));
         }
         let error = unknown("value", word, span);
@@ -285,6 +291,21 @@ impl<'l, 'a> ExprCompiler<'l, 'a> {
             .chain(self.evaluator.record_names(|class| class == Class::Feature))
             .chain(facts.chain(TLS_MODELS.iter().map(|model| model.0)).chain(["big_endian", "pic"]));
         error.did_you_mean(word, known).into()
+    }
+
+    /// A register stands for its number, and an option counts as a feature.
+    fn name_in_encoding(&self, names: &EncodingNames, value: &Value<'a>) -> Outcome<Expr> {
+        let index = |class| self.evaluator.record(value, class);
+        match self.evaluator.as_record(value)? {
+            Some((_, Class::Register)) => match names.register_numbers[index(Class::Register)?] {
+                Some(number) => Ok(Expr::Int(number.into())),
+                None => invalid(format!("{} has no number", value.describe()), value.span).into(),
+            },
+            Some((_, Class::AsmOption)) => {
+                Ok(Expr::Feature(FeatureId::new(names.first_option + index(Class::AsmOption)?)))
+            }
+            _ => Ok(Expr::Feature(FeatureId::new(index(Class::Feature)?))),
+        }
     }
 
     pub(super) fn only_in(&self, sites: &[Site], name: &str, place: &str, span: Span) -> Outcome<()> {

@@ -24,7 +24,7 @@ pub use self::fields::{invalid, one_line};
 pub use self::record::{Content, Record, RecordId};
 pub use self::scope::{Entity, Owner, ScopeId, Space};
 pub use self::value::{Value, ValueKind, unknown};
-pub use self::variables::{Env, Referent, Variables};
+pub use self::variables::{EncodingNames, Env, Referent, Variables};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::failure::{Errors, Failure, Outcome, StageOutput, over_limit};
 use crate::limits;

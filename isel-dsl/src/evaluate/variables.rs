@@ -45,9 +45,22 @@ pub struct Variables<'a> {
     shared: Vec<(Rc<str>, VarId)>,
     /// The names that a `let` or a fragment binds, each with the position of the binding that encloses it.
     locals: Vec<(Rc<str>, Referent<'a>, Option<usize>)>,
+    pub encoding: Option<Rc<EncodingNames>>,
+}
+
+/// What the names of records stand for in an encoding.
+#[derive(Default)]
+pub struct EncodingNames {
+    pub register_numbers: Vec<Option<u8>>,
+    /// The bit of the first `AsmOption` in a mode.
+    pub first_option: usize,
 }
 
 impl<'a> Variables<'a> {
+    pub fn for_encoding(names: Rc<EncodingNames>) -> Self {
+        Variables { encoding: Some(names), ..Variables::default() }
+    }
+
     /// Adds a variable. `share` or `bind` then makes it visible under a name.
     pub fn add(&mut self, name: &str, ty: Ty, kind: VarKind, span: Span) -> VarId {
         self.vars.push(Var { name: name.to_owned(), ty, kind });

@@ -182,7 +182,7 @@ impl<'a> Expander<'_, 'a> {
                 Diagnostic::error(Code::Misplaced, format!("{} can't have a guard", class.with_article()));
             return error
                 .at(self.evaluator.place(guard.span, scope), "")
-                .note("only an `Inst`, a `Place`, a `Register` or `Directives` can")
+                .note("only an `Inst`, an `AsmInst`, an `Encoding`, a `Place`, a `Register` or `Directives` can")
                 .into();
         }
         let mut fields = Vec::new();

@@ -36,7 +36,7 @@ pub use self::report::rule_name;
 use self::search::{Finding, Search};
 pub use self::trace::Symbolic;
 use crate::parallel::map_in_parallel;
-use crate::{Diagnostic, Program};
+use crate::{Code, Diagnostic, Program};
 
 /// How many gate evaluations a build spends on one claim, and the least number of samples that it tries.
 const WORK: usize = 100_000;
@@ -74,6 +74,15 @@ pub fn check(program: &Program) -> Vec<Diagnostic> {
             _ => None,
         });
     }
+    let claims = program.encodings.as_ref().map_or(&[][..], |encodings| &encodings.claims);
+    let refuted = map_in_parallel(claims, None, |claim| match test_rule(description, claim, 1) {
+        // A line whose instruction says less than the template does shows nothing about the template.
+        Verdict::Refuted(example) if !example.reads_unknown && example.code == Code::WrongResult => {
+            Some(report::wrong_lines(sources, claim, &example))
+        }
+        _ => None,
+    });
+    diagnostics.extend(refuted.into_iter().flatten());
     diagnostics
 }
 

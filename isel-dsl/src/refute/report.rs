@@ -45,6 +45,20 @@ pub fn wrong_rule(sources: &Sources, rule: &Rule, is_probe: bool, example: &Coun
     })
 }
 
+/// `claim` leads from a template to the instructions on its lines.
+pub fn wrong_lines(sources: &Sources, claim: &Rule, example: &Counterexample) -> Diagnostic {
+    let spans = sources.spans(&claim.origin);
+    let diagnostic = Diagnostic::error(
+        Code::WrongLines,
+        format!("the lines of `{}` don't do what its `sem` says", claim.name),
+    )
+    .at(spans.name, format!("its `asm` {}", example.right));
+    let diagnostic =
+        example.left.iter().fold(diagnostic, |it, left| it.also(spans.pattern, format!("this {left}")));
+    with_inputs(diagnostic, example)
+        .help("correct the `asm` or the `sem`, here or of an instruction on one of the lines")
+}
+
 pub fn undecided_rule(sources: &Sources, rule: &Rule, reason: &str) -> Diagnostic {
     Diagnostic::warning(Code::Undecided, format!("rule `{}` can't be checked", rule_name(rule)))
         .at(sources.spans(&rule.origin).name, reason)

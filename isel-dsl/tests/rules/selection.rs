@@ -64,7 +64,7 @@ fn compile(
 
 /// A target that has been through its bytes.
 fn target(added: &str) -> Target {
-    Target::from_bytes(&toy(&[], added).0.to_bytes(), &[]).expect("they were just written")
+    Target::from_bytes(toy(&[], added).0.to_bytes().leak(), &[]).expect("they were just written")
 }
 
 const OPTIMIZED: Mode = Mode { features: 0, pic: true, optimize: true };

@@ -27,6 +27,8 @@ pub struct Module<'src> {
     pub block_addresses: Vec<BlockAddress>,
     /// The `module asm` lines, each ended by a newline.
     pub asm: String,
+    /// Where the first of them starts.
+    pub asm_span: Span,
     /// Holds the parts of initialisers and other constants outside bodies.
     pub pool: Pool,
     pub(crate) symbols: super::names::Symbols<'src>,

@@ -35,6 +35,7 @@ pub(super) struct TopLevel<'src> {
     comdat_names: FxHashMap<Cow<'src, str>, (ComdatId, Option<usize>)>,
     block_addresses: Vec<BlockAddress>,
     asm: String,
+    asm_span: Option<Span>,
     type_definitions: FxHashMap<Name<'src>, TypeDefinition>,
     /// How far the search for types that are used before their definition has come.
     type_search: usize,
@@ -70,7 +71,8 @@ impl<'src> Module<'src> {
         parser.check_globals()?;
         parser.check_aliases()?;
         parser.resolve_attachments()?;
-        let TopLevel { symbols, globals, source_order, comdats, block_addresses, asm, .. } = parser.scope;
+        let TopLevel { symbols, globals, source_order, comdats, block_addresses, asm, asm_span, .. } =
+            parser.scope;
         Ok(Self {
             source,
             header,
@@ -80,6 +82,7 @@ impl<'src> Module<'src> {
             comdats,
             block_addresses,
             asm,
+            asm_span: asm_span.unwrap_or_default(),
             pool,
             symbols,
         })
@@ -177,6 +180,9 @@ impl<'src> TopParser<'_, 'src> {
             self.attribute_group()
         } else if self.eat_word("module") {
             self.expect_word("asm")?;
+            self.scope
+                .asm_span
+                .get_or_insert(Span { start: start as u32, end: (start + "module".len()) as u32 });
             let line = self.string()?;
             self.scope.asm.extend([&*line, "\n"]);
             Ok(())

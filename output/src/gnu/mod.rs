@@ -66,6 +66,10 @@ impl<'a> Text<'a> {
 }
 
 impl Sink for Text<'_> {
+    fn fork(&self) -> Self {
+        Text::new(self.syntax)
+    }
+
     fn section(&mut self, section: &Section) {
         self.enter_section(section);
     }

@@ -78,8 +78,7 @@ impl Subject {
                 return Ok(Verdict::Caught(check));
             }
         }
-        let effect =
-            self.witnesses.effect_of(&isel::__private::target(&target.to_bytes(), &[]), folder.path());
+        let effect = self.witnesses.effect_of(&isel::__private::from_tables(target), folder.path());
         if let Effect::Failure(_) = effect {
             // No rule depends on a convention.
             let checks: &[Check] =

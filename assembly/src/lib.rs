@@ -1,0 +1,28 @@
+//! Turns one statement of assembly into bits and back, by the encodings of a description. It knows nothing of
+//! sections or files, so the checks of a build can use it as well as the assembler. Internal to `isel`: no stable
+//! interface.
+//!
+//! ```text
+//! text --syntax--> statement --encoder--> bytes, or bytes with a hole for a symbol
+//! bytes --decode--> operands --print--> text
+//! ```
+
+pub mod decode;
+mod encoder;
+mod error;
+mod isa;
+pub mod layout;
+mod misfit;
+pub mod plan;
+mod print;
+pub mod samples;
+pub mod set;
+pub mod syntax;
+mod value;
+
+pub use encoder::{Choice, Emitter, Encoder, Slot};
+pub use error::{Error, Span, excerpt};
+pub use isa::{Isa, VariantId, wrap};
+pub use print::Style;
+pub use set::InstructionSet;
+pub use value::{Bound, SymbolId, Value};

@@ -1,0 +1,208 @@
+//! The words of an instruction set: its mnemonics and the names of its registers.
+
+use std::sync::OnceLock;
+
+use dag_core::description::Description;
+use dag_core::id::RegId;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::token::{self, Token, TokenKind};
+use crate::set::{Definition, Dialect, FormId, InstructionId, InstructionSet, Spelling};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NamedRegister {
+    pub id: RegId,
+    /// The width that the name is for, or 0 if it suits any.
+    pub bits: u16,
+}
+
+/// A spelling, or another piece of text that a statement's tokens are compared with.
+pub struct Pattern {
+    pub text: String,
+    pub tokens: Vec<Token>,
+}
+
+/// The spellings of one definition, each with its pattern once that is needed.
+type Patterns = OnceLock<Box<[OnceLock<Pattern>]>>;
+
+/// The names of registers that start with some word, longest first.
+type Names<'a> = Vec<(&'a str, NamedRegister)>;
+
+pub struct Vocabulary<'a> {
+    description: &'a Description,
+    set: &'a InstructionSet,
+    /// The instructions and the positions of their spellings, in the order in which they are tried.
+    mnemonics: FxHashMap<&'a str, SmallVec<[(InstructionId, u16); 4]>>,
+    registers: FxHashMap<&'a str, Names<'a>>,
+    /// The same, without the prefix that Intel's syntax leaves out.
+    bare_registers: FxHashMap<&'a str, Names<'a>>,
+    instructions: Vec<Patterns>,
+    forms: Vec<Patterns>,
+    pub infixes: Vec<(InstructionId, Pattern)>,
+    /// The text before and after the symbol, for each modifier.
+    pub modifiers: Vec<[Pattern; 2]>,
+}
+
+/// The word that starts an instruction or a directive.
+pub fn mnemonic(text: &str) -> &str {
+    let is_part = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'{' | b'}');
+    &text[..text.bytes().position(|byte| !is_part(byte)).unwrap_or(text.len())]
+}
+
+/// The word that starts `text`, with any one sign before it.
+fn first_word(text: &str) -> &str {
+    let length = text.bytes().skip(1).position(|byte| !token::is_word_byte(byte));
+    &text[..length.map_or(text.len(), |length| text.ceil_char_boundary(length + 1))]
+}
+
+fn by_first_word<'a>(names: impl Iterator<Item = (&'a str, NamedRegister)>) -> FxHashMap<&'a str, Names<'a>> {
+    let mut table: FxHashMap<&str, Names> = FxHashMap::default();
+    for (name, register) in names {
+        let names = table.entry(first_word(name)).or_default();
+        names.insert(names.partition_point(|known| known.0.len() >= name.len()), (name, register));
+    }
+    table
+}
+
+impl<'a> Vocabulary<'a> {
+    pub fn new(description: &'a Description, set: &'a InstructionSet) -> Self {
+        let mut vocabulary = Vocabulary {
+            description,
+            set,
+            mnemonics: FxHashMap::with_capacity_and_hasher(2 * set.instructions.len(), Default::default()),
+            registers: FxHashMap::default(),
+            bare_registers: FxHashMap::default(),
+            instructions: set.instructions.iter().map(|_| OnceLock::new()).collect(),
+            forms: set.forms.iter().map(|_| OnceLock::new()).collect(),
+            infixes: Vec::new(),
+            modifiers: Vec::new(),
+        };
+        vocabulary.registers = by_first_word(vocabulary.register_names());
+        let bare = |(name, register): (&'a str, _)| {
+            Some((name.strip_prefix(&set.object.register_prefix)?, register))
+        };
+        vocabulary.bare_registers = by_first_word(vocabulary.register_names().filter_map(bare));
+        for (index, instruction) in set.instructions.iter().enumerate() {
+            let id = InstructionId::new(index);
+            for (position, spelling) in instruction.definition.spellings.iter().enumerate() {
+                if spelling.is_infix {
+                    vocabulary.infixes.push((id, vocabulary.literal(&spelling.text)));
+                } else {
+                    vocabulary
+                        .mnemonics
+                        .entry(mnemonic(&spelling.text))
+                        .or_default()
+                        .push((id, position as u16));
+                }
+            }
+        }
+        let patterns =
+            set.modifiers.iter().map(|it| [&it.before, &it.after].map(|text| vocabulary.literal(text)));
+        vocabulary.modifiers = patterns.collect();
+        vocabulary
+    }
+
+    fn register_names(&self) -> impl Iterator<Item = (&'a str, NamedRegister)> + use<'a> {
+        let own = self.description.registers.iter().enumerate().flat_map(|(index, register)| {
+            let id = RegId::new(index);
+            register.asm.iter().map(move |(bits, name)| (&**name, NamedRegister { id, bits: *bits as u16 }))
+        });
+        own.chain(
+            self.set
+                .register_spellings
+                .iter()
+                .map(|&(ref name, id)| (&**name, NamedRegister { id, bits: 0 })),
+        )
+    }
+
+    fn literal(&self, text: &'a str) -> Pattern {
+        let mut tokens = Vec::new();
+        token::lex(text, 0, &self.description.assembler.private_prefix, 0, &mut tokens);
+        Pattern { text: text.to_owned(), tokens }
+    }
+
+    pub fn knows(&self, mnemonic: &str) -> bool {
+        !self.candidates(mnemonic).is_empty()
+    }
+
+    pub fn mnemonics(&self) -> impl Iterator<Item = &'a str> {
+        self.mnemonics.keys().copied()
+    }
+
+    /// A mnemonic may be written in capitals.
+    #[inline]
+    pub fn candidates(&self, mnemonic: &str) -> &[(InstructionId, u16)] {
+        let found =
+            self.mnemonics.get(mnemonic).or_else(|| self.mnemonics.get(&*mnemonic.to_ascii_lowercase()));
+        found.map_or(&[], |candidates| candidates)
+    }
+
+    /// The tokens that follow the mnemonic.
+    #[inline]
+    pub fn of_instruction(&self, id: InstructionId, spelling: usize) -> &Pattern {
+        let definition = &self.set[id].definition;
+        self.pattern(&self.instructions[id.index()], definition, spelling, |text| mnemonic(text).len())
+    }
+
+    #[inline]
+    pub fn of_form(&self, id: FormId, spelling: usize) -> &Pattern {
+        self.pattern(&self.forms[id.index()], &self.set[id], spelling, |_| 0)
+    }
+
+    #[inline]
+    fn pattern<'p>(
+        &self,
+        patterns: &'p Patterns,
+        definition: &'a Definition,
+        spelling: usize,
+        start: fn(&str) -> usize,
+    ) -> &'p Pattern {
+        let patterns =
+            patterns.get_or_init(|| definition.spellings.iter().map(|_| OnceLock::new()).collect());
+        patterns[spelling].get_or_init(|| {
+            let Spelling { text, holes, dialect, .. } = &definition.spellings[spelling];
+            let mut tokens = Vec::new();
+            self.lex(text, start(text), *dialect, holes.len(), &mut tokens);
+            Pattern { text: text.clone(), tokens }
+        })
+    }
+
+    /// Gives the tokens of `text` from `start` on, and marks those at which the name of a register starts.
+    pub fn lex(&self, text: &str, start: usize, dialect: Dialect, holes: usize, tokens: &mut Vec<Token>) {
+        token::lex(text, start, &self.description.assembler.private_prefix, holes, tokens);
+        let mut at = 0;
+        while let Some(&Token { kind, span, .. }) = tokens.get(at) {
+            let word = match (kind, tokens.get(at + 1)) {
+                (TokenKind::Word, _) => span,
+                (TokenKind::Punctuation(b',' | b'(' | b'-' | b'+'), _) => Default::default(),
+                (TokenKind::Punctuation(_), Some(next)) if next.span.start == span.end => span.to(next.span),
+                _ => Default::default(),
+            };
+            let rest = &text[span.start as usize..];
+            let named = Some(word.of(text))
+                .filter(|word| !word.is_empty())
+                .and_then(|it| self.register(it, rest, dialect));
+            tokens[at].register = named.and_then(|(length, register)| {
+                let count = tokens[at..]
+                    .iter()
+                    .take(8)
+                    .position(|it| (it.span.end - span.start) as usize == length)?;
+                Some((register, count as u8 + 1))
+            });
+            at += tokens[at].register.map_or(1, |(_, count)| count.into());
+        }
+    }
+
+    /// The register whose name starts `rest`, of which `word` is the first word, and the length of that name.
+    fn register(&self, word: &str, rest: &str, dialect: Dialect) -> Option<(usize, NamedRegister)> {
+        let bare = (dialect == Dialect::Intel).then_some(&self.bare_registers);
+        let find = |word: &str| self.registers.get(word).or_else(|| bare?.get(word));
+        let in_capitals =
+            || word.bytes().any(|it| it.is_ascii_uppercase()).then(|| find(&word.to_ascii_lowercase()))?;
+        let starts =
+            |name: &str| rest.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
+        let (name, register) = find(word).or_else(in_capitals)?.iter().find(|(name, _)| starts(name))?;
+        Some((name.len(), *register))
+    }
+}

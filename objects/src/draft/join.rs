@@ -1,0 +1,138 @@
+//! Joins the parts of a file, which threads have made apart.
+
+use assembly::{Emitter, SymbolId, Value};
+
+use super::{Definition, Draft, GapKind, Place, Section, SectionId, Symbol, User};
+use crate::{Error, MAX_OBJECT_BYTES};
+
+/// What the symbols and the sections of a part are in the whole.
+struct Renaming {
+    symbols: Vec<SymbolId>,
+    /// Each section, and where the part's contents start in it.
+    sections: Vec<(SectionId, Place)>,
+}
+
+impl Renaming {
+    fn symbol(&self, id: SymbolId) -> SymbolId {
+        self.symbols[id.index()]
+    }
+
+    #[inline]
+    fn value(&self, value: &mut Value) {
+        value.plus = value.plus.map(|id| self.symbol(id));
+        value.minus = value.minus.map(|id| self.symbol(id));
+    }
+}
+
+impl Place {
+    #[inline]
+    fn after(self, start: Place) -> Place {
+        Place { bytes: start.bytes + self.bytes, gaps: start.gaps + self.gaps }
+    }
+}
+
+impl<'i> Draft<'i> {
+    /// Adds a part that comes after all that it holds.
+    pub fn append(&mut self, mut part: Draft<'i>) {
+        part.errors.drain(..).for_each(|error| self.report(error));
+        let mut renaming = Renaming { symbols: self.match_symbols(&mut part), sections: Vec::new() };
+        for section in &mut part.sections {
+            let key = &mut section.header.key;
+            key.link = key.link.map(|link| renaming.symbol(link));
+            let id = *self.section_ids.entry(key.clone()).or_insert(SectionId::new(self.sections.len()));
+            if id.index() == self.sections.len() {
+                self.sections.push(Section::new(section.header.clone(), section.site));
+            }
+            let whole = &self.sections[id.index()];
+            renaming.sections.push((id, whole.end()));
+            if (whole.bytes.len() + section.bytes.len()) as u64 > MAX_OBJECT_BYTES {
+                return self.report(Error::new(section.site, crate::finish::over_limit()));
+            }
+            self.site = section.site;
+            self.check(self.sections[id.index()].header.check_agrees(&section.header));
+        }
+        for (symbol, &id) in part.symbols.all.into_iter().zip(&renaming.symbols) {
+            self.merge_symbol(id, symbol, &renaming);
+        }
+        for (section, &(id, _)) in part.sections.into_iter().zip(&renaming.sections) {
+            self.sections[id.index()].append(section, &renaming);
+        }
+        self.source_name = self.source_name.take().or(part.source_name);
+        self.source_files.extend(part.source_files);
+    }
+
+    fn match_symbols(&mut self, part: &mut Draft) -> Vec<SymbolId> {
+        let mut ids = vec![None; part.symbols.all.len()];
+        for (name, id) in part.symbols.by_name.drain() {
+            let Symbol { ref definition, site, .. } = part.symbols.all[id.index()];
+            let mut known = self.symbols.named(&name, site);
+            if let (Definition::Equal(_), Definition::Equal(_)) =
+                (definition, &self.symbols[known].definition)
+            {
+                let attributes = self.symbols[known].take_attributes();
+                known = self.temporary();
+                *self.symbols[known].attributes_mut() = attributes.unwrap_or_default();
+                self.symbols.by_name.insert(name, known);
+            }
+            ids[id.index()] = Some(known);
+        }
+        for (label, id) in part.symbols.by_label.drain() {
+            ids[id.index()] = Some(self.symbols.labelled(label, part.symbols.all[id.index()].site));
+        }
+        ids.into_iter()
+            .zip(&part.symbols.all)
+            .map(|(id, it)| id.unwrap_or_else(|| self.symbols.add(it.site)))
+            .collect()
+    }
+
+    #[inline]
+    fn merge_symbol(&mut self, id: SymbolId, mut symbol: Symbol, renaming: &Renaming) {
+        if let Some(mut attributes) = symbol.take_attributes() {
+            attributes.size.iter_mut().for_each(|size| renaming.value(size));
+            self.symbols[id].attributes_mut().add(attributes);
+        }
+        match &mut symbol.definition {
+            Definition::Absent => return,
+            Definition::At(section, place) => {
+                let (whole, start) = renaming.sections[section.index()];
+                (*section, *place) = (whole, place.after(start));
+            }
+            Definition::Equal(value) => renaming.value(value),
+            Definition::WeakAlias(target) => *target = renaming.symbol(*target),
+            Definition::Common { .. } => {}
+        }
+        self.site = symbol.site;
+        let outcome = self.symbols.define(id, symbol.definition, symbol.site);
+        self.check(outcome);
+    }
+}
+
+impl<'i> Section<'i> {
+    fn append(&mut self, mut part: Section<'i>, renaming: &Renaming) {
+        let (start, first_choice) = (self.end(), self.choices.len() as u32);
+        for gap in &mut part.gaps {
+            gap.offset += start.bytes;
+            renaming.value(&mut gap.value);
+            if let GapKind::Branch(choices) = &mut gap.kind {
+                *choices = choices.start + first_choice..choices.end + first_choice;
+            }
+        }
+        for reference in &mut part.references {
+            reference.place = reference.place.after(start);
+            renaming.value(&mut reference.value);
+            if let User::Directive(_, place, _) = &mut reference.user {
+                *place = renaming.symbol(*place);
+            }
+        }
+        for step in &mut part.frame_steps {
+            (step.place, step.symbol) = (step.place.after(start), step.symbol.map(|id| renaming.symbol(id)));
+        }
+        self.align_log2 = self.align_log2.max(part.align_log2);
+        self.bytes.append(&mut part.bytes);
+        self.gaps.append(&mut part.gaps);
+        self.choices.append(&mut part.choices);
+        self.references.append(&mut part.references);
+        self.rows.extend(part.rows.into_iter().map(|(place, row, site)| (place.after(start), row, site)));
+        self.frame_steps.append(&mut part.frame_steps);
+    }
+}

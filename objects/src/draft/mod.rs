@@ -1,0 +1,114 @@
+//! An object whose addresses aren't known yet.
+
+mod emit;
+mod join;
+mod section;
+mod symbols;
+
+use assembly::set::Dialect;
+use assembly::{Isa, Span, SymbolId, syntax};
+use rustc_hash::FxHashMap;
+
+pub use self::emit::{leb128, too_large};
+pub use self::section::*;
+pub use self::symbols::*;
+use crate::{Error, MAX_ERRORS};
+
+pub struct Draft<'i> {
+    pub(crate) isa: &'i Isa<'i>,
+    pub(crate) sections: Vec<Section<'i>>,
+    section_ids: FxHashMap<SectionKey, SectionId>,
+    pub(crate) symbols: Symbols,
+    current: Option<SectionId>,
+    previous: Option<SectionId>,
+    /// What `.pushsection` has saved of those two.
+    saved_sections: Vec<[Option<SectionId>; 2]>,
+    pub(crate) source_name: Option<String>,
+    /// The files of the line table by number, each with its path and its statement.
+    pub(crate) source_files: Vec<(u32, Vec<u8>, Span)>,
+    pub(crate) dialect: Dialect,
+    /// The bytes that repeated data has added, which the length of the input doesn't bound.
+    filled: u64,
+    /// The place in the input that what comes next stems from.
+    pub(crate) site: Span,
+    pub(crate) errors: Vec<Error>,
+}
+
+impl<'i> Draft<'i> {
+    pub fn new(isa: &'i Isa<'i>) -> Self {
+        Draft {
+            isa,
+            sections: Vec::new(),
+            section_ids: FxHashMap::default(),
+            symbols: Symbols::default(),
+            current: None,
+            previous: None,
+            saved_sections: Vec::new(),
+            source_name: None,
+            source_files: Vec::new(),
+            dialect: Dialect::Usual,
+            filled: 0,
+            site: Span::default(),
+            errors: Vec::new(),
+        }
+    }
+
+    #[cold]
+    pub(crate) fn report(&mut self, error: Error) {
+        if self.errors.len() < MAX_ERRORS {
+            self.errors.push(error);
+        }
+    }
+
+    /// Reports a failure at the current site.
+    #[inline]
+    pub(crate) fn check(&mut self, outcome: Result<(), String>) {
+        if let Err(message) = outcome {
+            self.report(Error::new(self.site, message));
+        }
+    }
+
+    /// Finds a section, or adds it.
+    pub(crate) fn section_id(
+        &mut self,
+        stated: &syntax::Section,
+        link: Option<SymbolId>,
+    ) -> Result<SectionId, String> {
+        let wanted = Header::new(stated, link);
+        let next = SectionId::new(self.sections.len());
+        let id = *self.section_ids.entry(wanted.key.clone()).or_insert(next);
+        match self.sections.get(id.index()) {
+            None => self.sections.push(Section::new(wanted, self.site)),
+            Some(known) => known.header.check_agrees(&wanted)?,
+        }
+        Ok(id)
+    }
+
+    pub(crate) fn enter(&mut self, section: SectionId) {
+        self.previous = self.current.replace(section);
+    }
+
+    /// Code and data that come before any directive for a section go to `.text`.
+    #[inline]
+    fn current_id(&mut self) -> SectionId {
+        self.current.unwrap_or_else(|| self.enter_text())
+    }
+
+    #[cold]
+    fn enter_text(&mut self) -> SectionId {
+        let text = syntax::Section { name: b".text".into(), ..Default::default() };
+        let id = self.section_id(&text, None).expect("it states nothing that could disagree");
+        *self.current.insert(id)
+    }
+
+    #[inline]
+    pub(crate) fn section(&mut self) -> &mut Section<'i> {
+        let id = self.current_id();
+        &mut self.sections[id.index()]
+    }
+
+    /// The current place, if a section has been entered.
+    pub(crate) fn position(&self) -> Option<(SectionId, Place)> {
+        self.current.map(|id| (id, self.sections[id.index()].end()))
+    }
+}

@@ -1,0 +1,178 @@
+//! The contents of a section: fixed bytes, with gaps between them whose sizes depend on addresses.
+
+use std::ops::Range;
+
+use assembly::set::FixupId;
+use assembly::syntax::{self, Frame, SourceLine, elf};
+use assembly::{Choice, Slot, Span, SymbolId, Value, excerpt};
+
+dag_core::id! {
+    SectionId(u32);
+}
+
+/// What a section has unless a directive says otherwise, by how its name starts.
+const USUAL: [(&str, u64, u32); 13] = [
+    (".text", elf::ALLOC | elf::EXECUTE, elf::PROGBITS),
+    (".init", elf::ALLOC | elf::EXECUTE, elf::PROGBITS),
+    (".fini", elf::ALLOC | elf::EXECUTE, elf::PROGBITS),
+    (".data", elf::ALLOC | elf::WRITE, elf::PROGBITS),
+    (".rodata", elf::ALLOC, elf::PROGBITS),
+    (".bss", elf::ALLOC | elf::WRITE, elf::NOBITS),
+    (".tdata", elf::ALLOC | elf::WRITE | elf::THREAD_LOCAL, elf::PROGBITS),
+    (".tbss", elf::ALLOC | elf::WRITE | elf::THREAD_LOCAL, elf::NOBITS),
+    (".init_array", elf::ALLOC | elf::WRITE, elf::INIT_ARRAY),
+    (".fini_array", elf::ALLOC | elf::WRITE, elf::FINI_ARRAY),
+    (".preinit_array", elf::ALLOC | elf::WRITE, elf::PREINIT_ARRAY),
+    (".note.GNU-stack", 0, elf::PROGBITS),
+    (".note", 0, elf::NOTE),
+];
+
+/// What sets a section apart from others.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct SectionKey {
+    pub name: Vec<u8>,
+    /// The name of its group, and whether that is a comdat.
+    pub group: Option<(String, bool)>,
+    pub unique: Option<u64>,
+    /// The symbol whose section it is kept or dropped with.
+    pub link: Option<SymbolId>,
+}
+
+#[derive(Clone)]
+pub struct Header {
+    pub key: SectionKey,
+    pub flags: u64,
+    pub kind: u32,
+    pub entry_size: u64,
+    is_stated: bool,
+}
+
+/// A place in a section, as the numbers of fixed bytes and of gaps before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub bytes: u32,
+    pub gaps: u32,
+}
+
+pub struct Section<'i> {
+    pub header: Header,
+    /// Where it is first mentioned.
+    pub site: Span,
+    pub align_log2: u8,
+    pub bytes: Vec<u8>,
+    pub gaps: Vec<Gap>,
+    /// The encodings of the branches among the gaps.
+    pub choices: Vec<Choice<'i>>,
+    pub references: Vec<Reference<'i>>,
+    pub rows: Vec<(Place, SourceLine, Span)>,
+    pub frame_steps: Vec<FrameStep>,
+}
+
+pub struct Gap {
+    /// The number of fixed bytes before it.
+    pub offset: u32,
+    pub site: Span,
+    pub kind: GapKind,
+    /// The target of a branch, the offset of an origin, a number or a count.
+    pub value: Value,
+}
+
+pub enum GapKind {
+    Align {
+        log2: u8,
+        fill: Option<u8>,
+        most: Option<u32>,
+    },
+    Origin {
+        fill: u8,
+    },
+    Branch(Range<u32>),
+    Leb128 {
+        is_signed: bool,
+    },
+    /// So many of these bytes are repeated.
+    Fill([u8; 8], u8),
+}
+
+/// Some fixed bytes that are still zero, and are to hold a value.
+pub struct Reference<'i> {
+    pub place: Place,
+    pub site: Span,
+    pub value: Value,
+    pub user: User<'i>,
+}
+
+#[derive(Clone, Copy)]
+pub enum User<'i> {
+    Data(u8),
+    /// The instruction that starts at the place.
+    Instruction(Slot<'i>),
+    /// A relocation that a directive asks for, so many bytes past a symbol. It changes no bytes.
+    Directive(FixupId, SymbolId, i32),
+}
+
+pub struct FrameStep {
+    pub place: Place,
+    pub site: Span,
+    pub step: Frame,
+    /// The personality routine or the exception table.
+    pub symbol: Option<SymbolId>,
+}
+
+impl Header {
+    pub fn new(stated: &syntax::Section, link: Option<SymbolId>) -> Header {
+        let is_named =
+            |stem: &str| matches!(stated.name.strip_prefix(stem.as_bytes()), Some([] | [b'.', ..]));
+        let (_, flags, kind) =
+            USUAL.into_iter().find(|usual| is_named(usual.0)).unwrap_or(("", 0, elf::PROGBITS));
+        Header {
+            key: SectionKey {
+                name: stated.name.clone(),
+                group: stated.group.clone(),
+                unique: stated.unique,
+                link,
+            },
+            flags: stated.flags.unwrap_or(flags),
+            kind: stated.kind.unwrap_or(kind),
+            entry_size: stated.entry_size,
+            is_stated: stated.flags.is_some(),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        excerpt(&String::from_utf8_lossy(&self.key.name))
+    }
+
+    pub fn check_agrees(&self, later: &Header) -> Result<(), String> {
+        match !later.is_stated
+            || (self.flags, self.kind, self.entry_size) == (later.flags, later.kind, later.entry_size)
+        {
+            true => Ok(()),
+            false => Err(format!(
+                "the section `{}` had other flags, another type or other entries before",
+                self.name()
+            )),
+        }
+    }
+}
+
+impl Section<'_> {
+    pub fn new(header: Header, site: Span) -> Self {
+        let (bytes, gaps, choices, references, rows, frame_steps) = Default::default();
+        Section { header, site, align_log2: 0, bytes, gaps, choices, references, rows, frame_steps }
+    }
+
+    #[inline]
+    pub fn end(&self) -> Place {
+        Place { bytes: self.bytes.len() as u32, gaps: self.gaps.len() as u32 }
+    }
+
+    #[inline]
+    pub fn add_gap(&mut self, kind: GapKind, value: Value, site: Span) {
+        self.gaps.push(Gap { offset: self.bytes.len() as u32, site, kind, value });
+    }
+
+    pub fn is_stored(&self) -> bool {
+        self.header.kind != elf::NOBITS
+    }
+}

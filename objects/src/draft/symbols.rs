@@ -1,0 +1,158 @@
+//! The symbols of a draft. Most are labels without a name, so the names are kept apart.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use assembly::syntax::{Binding, SymbolType, Visibility};
+use assembly::{Span, SymbolId, Value, excerpt};
+use output::Label;
+use rustc_hash::FxHashMap;
+
+use super::{Place, SectionId};
+
+#[derive(Default)]
+pub struct Symbols {
+    pub all: Vec<Symbol>,
+    pub by_name: FxHashMap<Box<str>, SymbolId>,
+    pub by_label: FxHashMap<Label, SymbolId>,
+    /// The names that are known to stand for numbers, which later parts of the file share.
+    pub constants: Arc<FxHashMap<Box<str>, i64>>,
+}
+
+#[derive(Default)]
+pub struct Symbol {
+    pub definition: Definition,
+    attributes: Option<Box<Attributes>>,
+    /// Where it is defined, or else where it is first mentioned.
+    pub site: Span,
+}
+
+#[derive(Default)]
+pub enum Definition {
+    #[default]
+    Absent,
+    At(SectionId, Place),
+    Equal(Box<Value>),
+    /// The linker makes room for it. Its size is among its attributes.
+    Common {
+        align: u64,
+    },
+    /// Each reference to it is a weak reference to the other.
+    WeakAlias(SymbolId),
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Attributes {
+    pub binding: Option<Binding>,
+    pub visibility: Visibility,
+    pub ty: SymbolType,
+    pub size: Option<Value>,
+}
+
+impl Attributes {
+    /// Adds those that are stated later. A weak symbol stays weak.
+    pub fn add(&mut self, later: Attributes) {
+        if self.binding != Some(Binding::Weak) {
+            self.binding = later.binding.or(self.binding);
+        }
+        self.visibility = self.visibility.max(later.visibility);
+        self.ty = self.ty.max(later.ty);
+        self.size = later.size.or(self.size);
+    }
+}
+
+impl Symbol {
+    #[inline]
+    pub fn attributes(&self) -> Attributes {
+        self.attributes.as_deref().copied().unwrap_or_default()
+    }
+
+    pub fn attributes_mut(&mut self) -> &mut Attributes {
+        self.attributes.get_or_insert_default()
+    }
+
+    pub fn take_attributes(&mut self) -> Option<Attributes> {
+        self.attributes.take().map(|attributes| *attributes)
+    }
+
+    /// Whether nothing outside the file can take its place.
+    #[inline]
+    pub fn is_local(&self) -> bool {
+        self.attributes.as_ref().is_none_or(|it| matches!(it.binding, None | Some(Binding::Local)))
+    }
+}
+
+impl Symbols {
+    #[inline]
+    pub fn add(&mut self, site: Span) -> SymbolId {
+        self.all.push(Symbol { site, ..Symbol::default() });
+        SymbolId::new(self.all.len() - 1)
+    }
+
+    #[inline]
+    pub fn named(&mut self, name: &str, site: Span) -> SymbolId {
+        self.by_name.get(name).copied().unwrap_or_else(|| {
+            let id = self.add(site);
+            self.by_name.insert(name.into(), id);
+            id
+        })
+    }
+
+    pub fn labelled(&mut self, label: Label, site: Span) -> SymbolId {
+        let next = SymbolId::new(self.all.len());
+        let id = *self.by_label.entry(label).or_insert(next);
+        if id == next { self.add(site) } else { id }
+    }
+
+    /// How a message refers to a symbol.
+    #[cold]
+    pub fn describe(&self, id: SymbolId) -> String {
+        let name = self.by_name.iter().find(|&(_, &known)| known == id);
+        name.map_or("a numeric label".to_owned(), |(name, _)| format!("`{}`", excerpt(name)))
+    }
+
+    #[inline]
+    pub fn define(&mut self, id: SymbolId, definition: Definition, site: Span) -> Result<(), String> {
+        if !matches!(self[id].definition, Definition::Absent) {
+            return Err(format!("{} is defined twice", self.describe(id)));
+        }
+        (self[id].definition, self[id].site) = (definition, site);
+        Ok(())
+    }
+
+    /// A name may be given a new value. Whatever has referred to it so far keeps the old one.
+    pub fn equate(&mut self, name: &str, value: Value, site: Span) -> Result<(), String> {
+        let mut id = self.named(name, site);
+        if let Definition::Equal(_) = self[id].definition {
+            let attributes = self[id].attributes.take();
+            id = self.add(site);
+            self[id].attributes = attributes;
+            self.by_name.insert(name.into(), id);
+        }
+        self.define(id, Definition::Equal(Box::new(value)), site)?;
+        match value.constant() {
+            Some(number) => drop(Arc::make_mut(&mut self.constants).insert(name.into(), number)),
+            None if self.constants.contains_key(name) => {
+                drop(Arc::make_mut(&mut self.constants).remove(name))
+            }
+            None => {}
+        }
+        Ok(())
+    }
+}
+
+impl Index<SymbolId> for Symbols {
+    type Output = Symbol;
+
+    #[inline]
+    fn index(&self, id: SymbolId) -> &Symbol {
+        &self.all[id.index()]
+    }
+}
+
+impl IndexMut<SymbolId> for Symbols {
+    #[inline]
+    fn index_mut(&mut self, id: SymbolId) -> &mut Symbol {
+        &mut self.all[id.index()]
+    }
+}

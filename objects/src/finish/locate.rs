@@ -1,0 +1,128 @@
+//! Works out values, given where each section's gaps end.
+
+use assembly::syntax::SymbolType;
+use assembly::{SymbolId, Value};
+
+use super::layout::Layout;
+use crate::draft::{Definition, Draft, SectionId, Symbol};
+
+/// How many symbols may be followed for one value. It ends a chain of definitions that leads back to itself.
+const FUEL: u32 = 256;
+
+/// What an address is counted from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Base {
+    Absolute,
+    Section(SectionId),
+    /// A symbol that the linker places.
+    External(SymbolId),
+}
+
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub base: Base,
+    pub offset: i64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Locator<'l, 'i> {
+    pub draft: &'l Draft<'i>,
+    pub layout: &'l Layout,
+}
+
+impl<'l, 'i> Locator<'l, 'i> {
+    pub fn new(draft: &'l Draft<'i>, layout: &'l Layout) -> Self {
+        Locator { draft, layout }
+    }
+
+    #[inline]
+    pub fn symbol(&self, id: SymbolId) -> Result<Location, String> {
+        self.follow(id, &mut { FUEL })
+    }
+
+    #[inline]
+    fn follow(&self, id: SymbolId, fuel: &mut u32) -> Result<Location, String> {
+        match self.draft.symbols[id].definition {
+            Definition::At(section, place) => Ok(Location {
+                base: Base::Section(section),
+                offset: self.layout.address(section, place) as i64,
+            }),
+            Definition::Absent | Definition::Common { .. } => {
+                Ok(Location { base: Base::External(id), offset: 0 })
+            }
+            Definition::Equal(ref value) => self.follow_value(**value, fuel),
+            Definition::WeakAlias(target) => self.follow_value(Value::address(target, 0), fuel),
+        }
+    }
+
+    fn follow_value(&self, value: Value, fuel: &mut u32) -> Result<Location, String> {
+        *fuel =
+            fuel.checked_sub(1).ok_or("a symbol is defined by itself, or by too long a chain of others")?;
+        match self.terms_with(value, fuel)? {
+            (location, None) => Ok(location),
+            _ => Err("the two symbols of this difference don't lie in the same section".into()),
+        }
+    }
+
+    /// The value without its modifier, and what is still to be subtracted from that.
+    #[inline]
+    pub fn terms(&self, value: Value) -> Result<(Location, Option<Location>), String> {
+        self.terms_with(value, &mut { FUEL })
+    }
+
+    #[inline]
+    fn terms_with(&self, value: Value, fuel: &mut u32) -> Result<(Location, Option<Location>), String> {
+        let mut sum = value
+            .plus
+            .map_or(Ok(Location { base: Base::Absolute, offset: 0 }), |id| self.follow(id, fuel))?;
+        sum.offset = sum.offset.wrapping_add(value.addend);
+        let Some(minus) = value.minus.map(|id| self.follow(id, fuel)).transpose()? else {
+            return Ok((sum, None));
+        };
+        let offset = sum.offset.wrapping_sub(minus.offset);
+        Ok(match minus.base {
+            Base::Absolute => (Location { offset, ..sum }, None),
+            base if base == sum.base => (Location { base: Base::Absolute, offset }, None),
+            _ => (sum, Some(minus)),
+        })
+    }
+
+    pub fn number(&self, value: Value) -> Result<i64, String> {
+        match self.terms(value)? {
+            (Location { base: Base::Absolute, offset }, None) if value.modifier.is_none() => Ok(offset),
+            _ => Err("this must be a number, or the distance between two places in one section".into()),
+        }
+    }
+
+    /// The symbol that a reference to `id` refers to.
+    #[inline]
+    pub fn referent(&self, id: SymbolId) -> SymbolId {
+        if let Definition::WeakAlias(target) = self.draft.symbols[id].definition { target } else { id }
+    }
+
+    /// The symbol, then the one that it is another name for, and so on.
+    pub fn aliased(&self, id: SymbolId) -> impl Iterator<Item = &'l Symbol> {
+        let symbols = &self.draft.symbols;
+        let next = |symbol: &&Symbol| match &symbol.definition {
+            Definition::Equal(value) if value.minus.is_none() => value.plus.map(|id| &symbols[id]),
+            _ => None,
+        };
+        std::iter::successors(Some(&symbols[id]), next).take(FUEL as usize)
+    }
+
+    /// An alias has the type of its target, unless it states one.
+    #[inline]
+    pub fn type_of(&self, id: SymbolId) -> SymbolType {
+        self.aliased(id)
+            .map(|symbol| symbol.attributes().ty)
+            .find(|&ty| ty != SymbolType::None)
+            .unwrap_or_default()
+    }
+
+    /// Whether a reference to the symbol surely leads to its place in this file.
+    #[inline]
+    pub fn is_bound_here(&self, id: SymbolId) -> bool {
+        let id = self.referent(id);
+        self.draft.symbols[id].is_local() && self.type_of(id) != SymbolType::IndirectFunction
+    }
+}

@@ -1,0 +1,240 @@
+//! Puts each value in its place, or leaves a relocation for the linker.
+
+use assembly::set::{Fixup, FixupId};
+use assembly::syntax::elf;
+use assembly::{Span, SymbolId, Value, wrap};
+use rustc_hash::FxHashMap;
+
+use super::locate::{Base, Location, Locator};
+use crate::Error;
+use crate::draft::{Definition, SectionId, User, too_large};
+
+#[derive(Clone, Copy)]
+pub struct Relocation {
+    pub offset: u64,
+    pub fixup: FixupId,
+    pub target: Target,
+    pub addend: i64,
+    /// It is reached only through a weak reference.
+    pub is_weak: bool,
+    pub site: Span,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Target {
+    Nothing,
+    Section(SectionId),
+    Symbol(SymbolId),
+}
+
+/// Finishes the bytes of one section.
+pub struct Patcher<'l, 'i> {
+    locator: Locator<'l, 'i>,
+    section: SectionId,
+    pub bytes: Vec<u8>,
+    relocations: Vec<Relocation>,
+}
+
+impl<'l, 'i> Patcher<'l, 'i> {
+    pub fn new(locator: Locator<'l, 'i>, section: SectionId, bytes: Vec<u8>) -> Self {
+        Patcher { locator, section, bytes, relocations: Vec::new() }
+    }
+
+    /// `address` is where the instruction or the datum starts.
+    pub fn resolve(&mut self, address: u64, user: User, value: Value, site: Span) -> Result<(), String> {
+        let (locator, set) = (self.locator, self.locator.draft.isa.set);
+        let (location, minus) = locator.terms(value)?;
+        let here = Base::Section(self.section);
+        // A datum may subtract a place of its own section, which makes it a distance from itself.
+        let extra = match (minus, user) {
+            (None, _) => 0,
+            (Some(minus), User::Data(_)) if minus.base == here => (address as i64).wrapping_sub(minus.offset),
+            _ => {
+                return Err(self
+                    .undefined(value)
+                    .unwrap_or_else(|| "no relocation can subtract a symbol of another section here".into()));
+            }
+        };
+        // Each has its fixup, the offset that a relocation points at, and the one that a distance is counted from.
+        let (id, offset, origin) = match user {
+            User::Data(size) => (
+                set.data_fixup(size, value.modifier, minus.is_some()),
+                address,
+                minus.map(|_| address as i64),
+            ),
+            User::Instruction(slot) => {
+                let origin = slot.fixup.and_then(|fixup| slot.layout.origin(slot.field(), &set[fixup]));
+                (slot.fixup, address + u64::from(slot.field().unit), origin.map(|it| it + address as i64))
+            }
+            User::Directive(fixup, place, past) => (Some(fixup), self.own_offset(place, past)?, None),
+        };
+        let fixup = id.map(|id| &set[id]);
+        let needs_symbol = fixup.is_some_and(|it| it.by_linker) || matches!(user, User::Directive(..));
+        let has_relocation = fixup.is_some_and(|it| it.elf.is_some());
+        let is_known = match origin {
+            None => location.base == Base::Absolute && (fixup.is_some() || value.modifier.is_none()),
+            Some(_) => {
+                location.base == here
+                    && (!has_relocation || value.plus.is_some_and(|it| locator.is_bound_here(it)))
+            }
+        };
+        if is_known && !needs_symbol {
+            return self.store(
+                address,
+                user,
+                fixup,
+                location.offset.wrapping_sub(origin.unwrap_or(0)),
+                origin.is_some(),
+            );
+        }
+        let (Some(id), true) = (id, has_relocation) else {
+            return Err(self
+                .undefined(value)
+                .unwrap_or_else(|| "the target has no relocation for this value here".into()));
+        };
+        let (target, addend) = self.target(value, location, needs_symbol, user);
+        let addend =
+            addend.wrapping_add(extra).wrapping_sub(origin.map_or(0, |origin| origin - offset as i64));
+        if set.object.addends_in_place {
+            self.store(address, user, fixup, addend, origin.is_some())?;
+        } else if locator.draft.isa.description.pointer.bits() <= 32 && wrap(addend, 32).is_none() {
+            return Err(too_large(addend, 4));
+        }
+        let is_weak = value.plus.is_some_and(|symbol| locator.referent(symbol) != symbol);
+        self.relocations.push(Relocation { offset, fixup: id, target, addend, is_weak, site });
+        Ok(())
+    }
+
+    /// Says so if a value fails for want of a definition.
+    #[cold]
+    fn undefined(&self, value: Value) -> Option<String> {
+        let symbols = &self.locator.draft.symbols;
+        let missing = [value.minus, value.plus]
+            .into_iter()
+            .flatten()
+            .find(|&id| matches!(symbols[id].definition, Definition::Absent))?;
+        Some(format!(
+            "{} must be defined in this file, since no relocation can stand for it here",
+            symbols.describe(missing)
+        ))
+    }
+
+    fn own_offset(&self, place: SymbolId, past: i32) -> Result<u64, String> {
+        let Location { base, offset } = self.locator.symbol(place)?;
+        let offset =
+            u64::try_from(offset.wrapping_add(past.into())).ok().filter(|&it| it <= self.bytes.len() as u64);
+        offset
+            .filter(|_| base == Base::Section(self.section))
+            .ok_or_else(|| "the place must lie in the current section".into())
+    }
+
+    /// A local symbol gives way to its section, unless the linker needs to see it.
+    fn target(&self, value: Value, location: Location, needs_symbol: bool, user: User) -> (Target, i64) {
+        let (locator, section) = match location.base {
+            Base::Absolute => return (Target::Nothing, location.offset),
+            Base::External(symbol) => return (Target::Symbol(symbol), location.offset),
+            Base::Section(section) => (self.locator, section),
+        };
+        let flags = locator.draft.sections[section.index()].header.flags;
+        // The linker finds a merged entry by the offset, so that must be the entry's own.
+        let is_entry = flags & elf::MERGE != 0
+            && (value.addend != 0 || value.minus.is_some() || !matches!(user, User::Data(_)));
+        let is_needed = |&symbol: &SymbolId| {
+            needs_symbol || is_entry || flags & elf::THREAD_LOCAL != 0 || !locator.is_bound_here(symbol)
+        };
+        match value.plus.filter(is_needed).and_then(|symbol| Some((symbol, locator.symbol(symbol).ok()?))) {
+            Some((symbol, own)) => {
+                (Target::Symbol(locator.referent(symbol)), location.offset.wrapping_sub(own.offset))
+            }
+            None => (Target::Section(section), location.offset),
+        }
+    }
+
+    fn store(
+        &mut self,
+        address: u64,
+        user: User,
+        fixup: Option<&Fixup>,
+        value: i64,
+        is_distance: bool,
+    ) -> Result<(), String> {
+        let isa = self.locator.draft.isa;
+        let number = fixup.map_or(Some(value), |fixup| isa.call(&fixup.value, value));
+        let (image, length) = match user {
+            User::Data(size) => {
+                let number = number
+                    .and_then(|it| wrap(it, 8 * u32::from(size)))
+                    .ok_or_else(|| too_large(value, size))?;
+                (number as u128 & ((1 << (8 * size)) - 1), size)
+            }
+            User::Instruction(slot) => {
+                match number.and_then(|it| slot.field().store_resolved(isa, it, is_distance)) {
+                    Some(image) => (image, slot.layout.length),
+                    None => return Err(misfit(slot, value, is_distance)),
+                }
+            }
+            User::Directive(..) if value == 0 => return Ok(()),
+            User::Directive(..) => {
+                return Err("this target keeps addends in the code, so a `.reloc` can't have one".into());
+            }
+        };
+        let bits = isa.in_memory(image, length).to_le_bytes();
+        self.bytes[address as usize..][..length.into()]
+            .iter_mut()
+            .zip(bits)
+            .for_each(|(byte, bits)| *byte |= bits);
+        Ok(())
+    }
+
+    /// The bytes, and the relocations in the order of the table.
+    pub fn finish(mut self) -> Result<(Vec<u8>, Vec<Relocation>), Error> {
+        self.relocations.sort_by_key(|relocation| relocation.offset);
+        let set = self.locator.draft.isa.set;
+        if self.relocations.iter().all(|relocation| set[relocation.fixup].paired_with.is_none()) {
+            return Ok((self.bytes, self.relocations));
+        }
+        let places = self.paired_places()?;
+        let mut order = Vec::from_iter(0..self.relocations.len());
+        order.sort_by_key(|&at| (places[at], places[at] == at));
+        Ok((self.bytes, order.into_iter().map(|at| self.relocations[at]).collect()))
+    }
+
+    /// For each relocation, the position of the one that must follow it, or else its own.
+    fn paired_places(&self) -> Result<Vec<usize>, Error> {
+        let isa = self.locator.draft.isa;
+        let partners = Vec::from_iter(isa.set.fixups.iter().filter_map(|fixup| fixup.paired_with));
+        let mut exact: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        let mut by_target: FxHashMap<_, Vec<usize>> = FxHashMap::default();
+        for (at, low) in self.relocations.iter().enumerate().filter(|(_, it)| partners.contains(&it.fixup)) {
+            exact.entry((low.fixup, low.target, low.addend)).or_default().push(at);
+            by_target.entry((low.fixup, low.target)).or_default().push(at);
+        }
+        let place = |(at, high): (usize, &Relocation)| {
+            let fixup = &isa.set[high.fixup];
+            let Some(partner) = fixup.paired_with else { return Ok(at) };
+            let nearest =
+                |places: &Vec<usize>| places[places.partition_point(|&it| it < at).min(places.len() - 1)];
+            // Failing that, the halves still add up if the other addend has the same high half.
+            let is_close = |&low: &usize| {
+                isa.call(&fixup.value, self.relocations[low].addend) == isa.call(&fixup.value, high.addend)
+            };
+            let close = || by_target.get(&(partner, high.target)).map(nearest).filter(is_close);
+            let found = exact.get(&(partner, high.target, high.addend)).map(nearest).or_else(close);
+            found.or((high.addend == 0).then_some(at)).ok_or_else(|| {
+                Error::new(
+                    high.site,
+                    format!("this needs a `{}` for the same address in its section", isa.set[partner].name),
+                )
+            })
+        };
+        self.relocations.iter().enumerate().map(place).collect()
+    }
+}
+
+#[cold]
+fn misfit(slot: assembly::Slot, value: i64, is_distance: bool) -> String {
+    let (field, what) = (slot.field(), if is_distance { "the distance to the target" } else { "the value" });
+    let ((least, most), step) = (field.bounds(), 1_u64 << field.stored.trailing_zeros());
+    let kind = if step == 1 { "a number".to_owned() } else { format!("a multiple of {step}") };
+    format!("{what} is {value}, but the instruction takes {kind} from {least} to {most}")
+}

@@ -1,0 +1,121 @@
+//! Finds the code in an ELF file, with its symbols and its relocations.
+
+use assembly::Isa;
+use object::read::elf::{ElfFile, FileHeader};
+use object::{
+    Endianness, FileKind, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, RelocationFlags,
+    RelocationTarget, SectionKind, SymbolKind, elf,
+};
+use rustc_hash::FxHashMap;
+
+/// A run of instructions.
+#[derive(Default)]
+pub struct Code<'f> {
+    pub name: Option<&'f [u8]>,
+    pub address: u64,
+    pub bytes: &'f [u8],
+    /// These two are in the order of their addresses.
+    pub symbols: Vec<(u64, &'f [u8])>,
+    pub relocations: Vec<Relocation<'f>>,
+}
+
+pub struct Relocation<'f> {
+    pub address: u64,
+    pub ty: u32,
+    pub target: &'f [u8],
+    pub addend: i64,
+}
+
+pub struct Program<'f> {
+    pub code: Vec<Code<'f>>,
+    /// Its addresses are final, so a branch may lead to another section.
+    pub is_linked: bool,
+}
+
+pub fn read<'f>(isa: &Isa, file: &'f [u8]) -> Result<Program<'f>, String> {
+    match FileKind::parse(file) {
+        Ok(FileKind::Elf32) => read_class::<elf::FileHeader32<Endianness>>(isa, file),
+        Ok(FileKind::Elf64) => read_class::<elf::FileHeader64<Endianness>>(isa, file),
+        _ => Err("its header is not that of an ELF file; `--raw` lists plain bytes".into()),
+    }
+}
+
+fn read_class<'f, H: FileHeader<Endian = Endianness>>(
+    isa: &Isa,
+    bytes: &'f [u8],
+) -> Result<Program<'f>, String> {
+    let file = ElfFile::<H>::parse(bytes)
+        .map_err(|error| format!("its headers or its symbol table are damaged: {error}"))?;
+    let (machine, description) = (file.elf_header().e_machine(file.endian()).0, isa.description);
+    if machine != isa.set.object.machine {
+        return Err(format!(
+            "its header names the machine {machine}, but `{}` is {}",
+            description.name, isa.set.object.machine
+        ));
+    }
+    if file.is_little_endian() == description.big_endian || file.is_64() != (description.pointer.bits() > 32)
+    {
+        return Err(format!(
+            "its header gives another byte order or size of address than `{}` has",
+            description.name
+        ));
+    }
+    let mut symbols: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for symbol in file.symbols().chain(file.dynamic_symbols()) {
+        let name =
+            symbol.name_bytes().map_err(|error| format!("symbol {} is damaged: {error}", symbol.index()))?;
+        // A mapping symbol, such as `$x`, only says where code or data starts.
+        let is_shown = !matches!(name, [] | [b'$', b'a'..=b'z', ..]) && symbol.kind() != SymbolKind::Section;
+        symbols
+            .entry(symbol.section_index())
+            .or_default()
+            .extend(is_shown.then_some((symbol.address(), name)));
+    }
+    let mut code = Vec::new();
+    // A damaged file may have many sections over the same bytes.
+    let mut budget = bytes.len();
+    let mut spend =
+        |count: usize| budget.checked_sub(count).map(|left| budget = left).ok_or("its sections overlap");
+    for section in file.sections().filter(|section| section.kind() == SectionKind::Text) {
+        let damaged = |error| format!("section {} is damaged: {error}", section.index());
+        let mut symbols = symbols.remove(&Some(section.index())).unwrap_or_default();
+        symbols.sort_unstable();
+        symbols.dedup();
+        let mut relocations = Vec::new();
+        for (offset, relocation) in section.relocations() {
+            spend(1)?;
+            let RelocationFlags::Elf { r_type } = relocation.flags() else { continue };
+            let target = target_name(&file, relocation.target()).map_err(damaged)?;
+            let address = if file.kind() == ObjectKind::Relocatable {
+                section.address().wrapping_add(offset)
+            } else {
+                offset
+            };
+            relocations.push(Relocation { address, ty: r_type.0, target, addend: relocation.addend() });
+        }
+        relocations.sort_by_key(|relocation| relocation.address);
+        let (name, bytes) = (Some(section.name_bytes().map_err(damaged)?), section.data().map_err(damaged)?);
+        spend(bytes.len())?;
+        code.push(Code { name, address: section.address(), bytes, symbols, relocations });
+    }
+    if file.sections().next().is_none() {
+        for (index, segment) in file.segments().enumerate().filter(|(_, it)| it.permissions().executable()) {
+            let bytes = segment.data().map_err(|error| format!("segment {index} is damaged: {error}"))?;
+            spend(bytes.len())?;
+            code.push(Code { address: segment.address(), bytes, ..Code::default() });
+        }
+    }
+    Ok(Program { code, is_linked: file.kind() != ObjectKind::Relocatable })
+}
+
+fn target_name<'f, H: FileHeader>(
+    file: &ElfFile<'f, H>,
+    target: RelocationTarget,
+) -> object::Result<&'f [u8]> {
+    let RelocationTarget::Symbol(index) = target else { return Ok(b"0") };
+    let symbol = file.symbol_by_index(index)?;
+    match symbol.section_index().filter(|_| symbol.kind() == SymbolKind::Section) {
+        Some(section) => file.section_by_index(section)?.name_bytes(),
+        None => symbol.name_bytes(),
+    }
+}

@@ -1,0 +1,399 @@
+//! The sink that makes a part of an object.
+
+use assembly::plan::{Plan, Shape};
+use assembly::syntax::{self, Binding, Frame, Visibility, elf};
+use assembly::{Bound, Emitter, Isa, Span, SymbolId, Value};
+use dag_core::description::Template;
+use dag_core::id::InstId;
+use output::gnu::{Syntax, Text};
+use output::{
+    Argument, Attribute, Encoding, Fragment, FrameEvent, Label, Link, Operand, Operands, Section,
+    SectionFlags, SectionKind, Sink, SourceLine, Symbol, SymbolType,
+};
+use smallvec::SmallVec;
+
+use crate::draft::{Definition, Draft};
+use crate::memo::Memo;
+use crate::source::Assembler;
+
+const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
+    (SectionFlags::EXCLUDE, elf::EXCLUDE),
+    (SectionFlags::ALLOC, elf::ALLOC),
+    (SectionFlags::WRITE, elf::WRITE),
+    (SectionFlags::EXECUTE, elf::EXECUTE),
+    (SectionFlags::MERGE, elf::MERGE),
+    (SectionFlags::STRINGS, elf::STRINGS),
+    (SectionFlags::THREAD_LOCAL, elf::THREAD_LOCAL),
+    (SectionFlags::RETAIN, elf::RETAIN),
+];
+
+type Parsed = Result<Plan, assembly::Error>;
+
+/// The target's templates, each parsed when it is first used. All the parts of a file share them, on any thread.
+pub struct Plans<'a> {
+    isa: &'a Isa<'a>,
+    /// For each instruction, the number of its parameters, and a plan for each shape of its operands.
+    insts: Vec<(usize, Memo<Vec<Shape>, Parsed>)>,
+    others: Memo<(Template, Vec<Shape>), Parsed>,
+    /// Inline assembly is text, so its operands are printed.
+    syntax: std::sync::OnceLock<Syntax<'a>>,
+    target: &'a dag_core::Target,
+}
+
+impl<'a> Plans<'a> {
+    pub fn new(target: &'a dag_core::Target, isa: &'a Isa<'a>) -> Self {
+        let insts =
+            target.description.insts.iter().map(|inst| (inst.params().count(), Memo::default())).collect();
+        Plans { isa, insts, others: Memo::default(), syntax: Default::default(), target }
+    }
+}
+
+pub struct ObjectSink<'p, 'i> {
+    plans: &'p Plans<'i>,
+    assembler: Assembler<'i>,
+    /// The function whose blocks were last mentioned, and their symbols by number.
+    blocks: (Option<u32>, Vec<Option<SymbolId>>),
+}
+
+impl<'p, 'i> ObjectSink<'p, 'i> {
+    /// Starts a file, with these features on.
+    pub fn new(plans: &'p Plans<'i>, features: u128) -> Self {
+        ObjectSink { plans, assembler: Assembler::new(plans.isa, features), blocks: Default::default() }
+    }
+
+    pub fn into_draft(self) -> Draft<'i> {
+        self.assembler.into_draft()
+    }
+
+    #[inline]
+    fn id(&mut self, symbol: Symbol) -> SymbolId {
+        let draft = &mut self.assembler.draft;
+        match symbol {
+            Symbol::Named { text, .. } => draft.symbol(text),
+            // Most labels are those of blocks, which no other part refers to.
+            Symbol::Label(Label { function, stem: "", number: Some(number) }) => {
+                let (current, blocks) = &mut self.blocks;
+                if std::mem::replace(current, function) != function {
+                    blocks.clear();
+                }
+                blocks.resize(blocks.len().max(number as usize + 1), None);
+                *blocks[number as usize].get_or_insert_with(|| draft.temporary())
+            }
+            Symbol::Label(label) => draft.symbols.labelled(label, draft.site),
+        }
+    }
+
+    fn here(&mut self) -> SymbolId {
+        let draft = &mut self.assembler.draft;
+        let here = draft.temporary();
+        draft.define(here).expect("it is new");
+        here
+    }
+
+    fn value(&mut self, value: output::Value) -> Value {
+        match value {
+            output::Value::Unsigned(number) => Value::number(number as i64),
+            output::Value::Signed(number) => Value::number(number),
+            output::Value::Address(symbol, addend) => Value::address(self.id(symbol), addend),
+            output::Value::Difference { to, from, addend } => {
+                Value { minus: Some(self.id(from)), ..Value::address(self.id(to), addend) }
+            }
+            output::Value::Relative(symbol) => {
+                Value { minus: Some(self.here()), ..Value::address(self.id(symbol), 0) }
+            }
+        }
+    }
+
+    #[inline]
+    fn run(
+        &mut self,
+        plan: &Parsed,
+        mut operand: impl FnMut(&mut Self, usize) -> Bound,
+    ) -> Result<(), assembly::Error> {
+        let plan = plan.as_ref().map_err(Clone::clone)?;
+        let bound = plan.bind(self.plans.isa, |position| operand(self, position))?;
+        self.assembler.encoder.plan(plan, &bound, &mut self.assembler.draft)
+    }
+
+    /// Makes the names that labels have in text stand for their symbols.
+    fn name_label(&mut self, label: Label, syntax: &Syntax) {
+        let mut name = Text::new(syntax);
+        name.label(label.into());
+        let name = String::from_utf8_lossy(name.as_bytes());
+        let id = self.id(label.into());
+        self.assembler.draft.symbols.by_name.insert(name.trim_end_matches([':', '\n']).into(), id);
+    }
+}
+
+impl Sink for ObjectSink<'_, '_> {
+    fn fork(&self) -> Self {
+        ObjectSink { plans: self.plans, assembler: self.assembler.fork(), blocks: Default::default() }
+    }
+
+    fn origin(&mut self, bytes: std::ops::Range<u32>) {
+        self.assembler.draft.site = Span { start: bytes.start, end: bytes.end };
+    }
+
+    fn features(&mut self, features: u128) {
+        let encoder = &mut self.assembler.encoder;
+        encoder.mode = encoder.mode & encoder.isa.option_bits() | features;
+    }
+
+    fn section(&mut self, section: &Section) {
+        let usual = SECTION_FLAGS.map(|(flag, bit)| (section.flags.contains(flag), bit));
+        let others = [
+            (section.flags.contains(SectionFlags::LARGE), self.plans.isa.set.object.large_section_flag),
+            (section.link.is_some(), elf::LINK_ORDER),
+            (section.group.is_some(), elf::GROUP),
+        ];
+        let stated = syntax::Section {
+            name: section.name.as_bytes().into(),
+            flags: Some(
+                usual.into_iter().chain(others).filter(|it| it.0).fold(0, |flags, (_, bit)| flags | bit),
+            ),
+            kind: Some(match section.kind {
+                SectionKind::Progbits => elf::PROGBITS,
+                SectionKind::Nobits => elf::NOBITS,
+                SectionKind::Note => elf::NOTE,
+                SectionKind::InitArray => elf::INIT_ARRAY,
+                SectionKind::FiniArray => elf::FINI_ARRAY,
+                SectionKind::PreinitArray => elf::PREINIT_ARRAY,
+                SectionKind::DependentLibraries => object::elf::SHT_LLVM_DEPENDENT_LIBRARIES.0,
+            }),
+            entry_size: section.entry_size.unwrap_or(0),
+            group: section.group.map(|group| (group.name.into(), group.is_comdat)),
+            unique: (section.unique > 0).then_some(section.unique as u64),
+        };
+        let link = if let Some(Link::To(symbol)) = section.link { Some(self.id(symbol)) } else { None };
+        let draft = &mut self.assembler.draft;
+        let outcome = draft.section_id(&stated, link).map(|id| draft.enter(id));
+        draft.check(outcome);
+    }
+
+    fn align(&mut self, log2: u8) {
+        self.assembler.draft.align(log2, None, None);
+    }
+
+    #[inline]
+    fn label(&mut self, symbol: Symbol) {
+        let id = self.id(symbol);
+        let outcome = self.assembler.draft.define(id);
+        self.assembler.draft.check(outcome);
+    }
+
+    fn attribute(&mut self, symbol: Symbol, attribute: Attribute) {
+        let id = self.id(symbol);
+        let size = match attribute {
+            Attribute::Size(size) => Some(Value::number(size as i64)),
+            Attribute::EndsHere => Some(Value { minus: Some(id), ..Value::address(self.here(), 0) }),
+            _ => None,
+        };
+        let attribute = match attribute {
+            Attribute::Global => syntax::Attribute::Binding(Binding::Global),
+            Attribute::Weak => syntax::Attribute::Binding(Binding::Weak),
+            Attribute::Hidden => syntax::Attribute::Visibility(Visibility::Hidden),
+            Attribute::Protected => syntax::Attribute::Visibility(Visibility::Protected),
+            Attribute::Type(SymbolType::Function) => syntax::Attribute::Type(syntax::SymbolType::Function),
+            Attribute::Type(SymbolType::Object) => syntax::Attribute::Type(syntax::SymbolType::Object),
+            Attribute::Type(SymbolType::IndirectFunction) => {
+                syntax::Attribute::Type(syntax::SymbolType::IndirectFunction)
+            }
+            Attribute::Size(_) | Attribute::EndsHere => {
+                return self.assembler.draft.symbols[id].attributes_mut().size = size;
+            }
+        };
+        self.assembler.draft.set_attribute(id, attribute);
+    }
+
+    fn equate(&mut self, symbol: Symbol, target: Symbol, addend: i64) {
+        let (id, value) = (self.id(symbol), Value::address(self.id(target), addend));
+        let draft = &mut self.assembler.draft;
+        let outcome = draft.symbols.define(id, Definition::Equal(Box::new(value)), draft.site);
+        draft.check(outcome);
+    }
+
+    fn weak_reference(&mut self, alias: Symbol, target: Symbol) {
+        let (alias, target) = (self.id(alias), self.id(target));
+        let draft = &mut self.assembler.draft;
+        let outcome = draft.symbols.define(alias, Definition::WeakAlias(target), draft.site);
+        draft.check(outcome);
+    }
+
+    fn common(&mut self, symbol: Symbol, size: u64, align: u64) {
+        let id = self.id(symbol);
+        let outcome = self.assembler.draft.common(id, size, Some(align), false);
+        self.assembler.draft.check(outcome);
+    }
+
+    #[inline]
+    fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
+        let Plans { isa, insts, .. } = self.plans;
+        let (mut count, plans) = (insts[id.index()].0, &insts[id.index()].1);
+        let mut shapes: SmallVec<[Shape; 12]> = SmallVec::new();
+        while shapes.len() < count {
+            shapes.push(match operands.get(shapes.len()) {
+                Operand::Form(form) => {
+                    count += isa.description[form].parts.len();
+                    Shape::Form(form)
+                }
+                Operand::Condition(condition) => Shape::Condition(condition),
+                Operand::Symbol { relocation: Some(relocation), .. } => Shape::Relocated(relocation),
+                _ => Shape::Plain,
+            });
+        }
+        let plan =
+            plans.get(|known| known[..] == shapes[..], || (shapes.to_vec(), Plan::of_inst(isa, id, &shapes)));
+        let outcome = self.run(plan, |this, position| match operands.get(position) {
+            Operand::Register(register) => Bound::Register(register),
+            Operand::Immediate(number) => Bound::Value(Value::number(number)),
+            Operand::Symbol { symbol, addend, .. } => {
+                Bound::Value(Value::address(this.id(operands.symbol(symbol)), addend))
+            }
+            Operand::Label(label) => Bound::Value(Value::address(this.id(label.into()), 0)),
+            Operand::Condition(_) | Operand::Form(_) | Operand::Implicit => {
+                unreachable!("a plan has no hole for it")
+            }
+        });
+        outcome.map_err(|error| {
+            let name = &isa.description[id].name;
+            format!("the target's `{name}` doesn't assemble, so write this as text: {}", error.message)
+        })
+    }
+
+    fn template(&mut self, template: &Template, arguments: &[Argument]) {
+        if template.lines.is_empty() {
+            return;
+        }
+        let shape = |argument: &Argument| match *argument {
+            Argument::Register { register, bits } => Shape::Register(register, bits),
+            _ => Shape::Plain,
+        };
+        let (Plans { isa, others, .. }, shapes) =
+            (self.plans, SmallVec::<[Shape; 2]>::from_iter(arguments.iter().map(shape)));
+        let parse = || ((template.clone(), shapes.to_vec()), Plan::of_template(isa, template, &shapes));
+        let plan = others.get(|known| known.1[..] == shapes[..] && known.0 == *template, parse);
+        let outcome = self.run(plan, |this, position| match arguments[position] {
+            Argument::Symbol(symbol) => Bound::Value(Value::address(this.id(symbol), 0)),
+            Argument::Offset(symbol, addend) => Bound::Value(Value::address(this.id(symbol), addend)),
+            Argument::Number(number) => Bound::Value(Value::number(number)),
+            Argument::Register { register, .. } => Bound::Register(register),
+        });
+        outcome.unwrap_or_else(|error| self.assembler.report(error));
+    }
+
+    fn inline_assembly(
+        &mut self,
+        fragments: &[Fragment],
+        operands: &mut impl Operands,
+    ) -> Result<(), String> {
+        let plans = self.plans;
+        let syntax = plans.syntax.get_or_init(|| Syntax::new(plans.target));
+        let mut text = Text::new(syntax);
+        text.inline_assembly(fragments, operands)?;
+        for position in
+            fragments.iter().filter_map(|it| if let Fragment::Operand(at) = *it { Some(at) } else { None })
+        {
+            let parts = if let Operand::Form(form) = operands.get(position) {
+                plans.isa.description[form].parts.len()
+            } else {
+                0
+            };
+            for position in position..=position + parts {
+                match operands.get(position) {
+                    Operand::Label(label) => self.name_label(label, syntax),
+                    Operand::Symbol { symbol, .. } if let Symbol::Label(label) = operands.symbol(symbol) => {
+                        self.name_label(label, syntax)
+                    }
+                    _ => {}
+                }
+            }
+        }
+        self.module_assembly(&String::from_utf8_lossy(text.as_bytes()));
+        Ok(())
+    }
+
+    fn module_assembly(&mut self, lines: &str) {
+        self.assembler.inserted(lines);
+    }
+
+    #[inline]
+    fn data(&mut self, encoding: Encoding, values: &[output::Value]) {
+        for &value in values {
+            let (value, draft) = (self.value(value), &mut self.assembler.draft);
+            match encoding {
+                Encoding::Fixed(size) => {
+                    let outcome = draft.datum(size, value);
+                    draft.check(outcome);
+                }
+                _ => draft.leb128(encoding == Encoding::Sleb128, value),
+            }
+        }
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.assembler.draft.section().bytes.extend_from_slice(bytes);
+    }
+
+    fn string(&mut self, text: &str) {
+        self.bytes(text.as_bytes());
+        self.bytes(&[0]);
+    }
+
+    fn zeros(&mut self, count: u64) {
+        self.assembler.draft.fill(&[0], Value::number(count as i64));
+    }
+
+    fn source_name(&mut self, name: &str) {
+        self.assembler.draft.source_name = Some(name.into());
+    }
+
+    fn source_file(&mut self, number: u32, path: &str) {
+        let draft = &mut self.assembler.draft;
+        draft.source_files.push((number, path.into(), draft.site));
+    }
+
+    fn source_line(&mut self, SourceLine { file, line, column, ends_prologue }: SourceLine) {
+        self.assembler.draft.add_row(syntax::SourceLine {
+            file,
+            line,
+            column,
+            ends_prologue,
+            ..Default::default()
+        });
+    }
+
+    fn frame(&mut self, event: FrameEvent) {
+        let (FrameEvent::Cfa { offset, .. }
+        | FrameEvent::CfaOffset(offset)
+        | FrameEvent::Saved { offset, .. }) = event
+        else {
+            return self.frame_step(event, 0);
+        };
+        match offset.try_into() {
+            Ok(offset) => self.frame_step(event, offset),
+            Err(_) => self.assembler.report("call frame information can't describe a frame of 2 GiB".into()),
+        }
+    }
+}
+
+impl ObjectSink<'_, '_> {
+    /// `offset` is that of the event, if it has one.
+    fn frame_step(&mut self, event: FrameEvent, offset: i32) {
+        let (step, symbol) = match event {
+            FrameEvent::Start => (Frame::Start { is_simple: false }, None),
+            FrameEvent::End => (Frame::End, None),
+            FrameEvent::Personality { encoding, symbol } => {
+                (Frame::Personality(encoding), Some(self.id(symbol)))
+            }
+            FrameEvent::ExceptionTable { encoding, symbol } => {
+                (Frame::ExceptionTable(encoding), Some(self.id(symbol)))
+            }
+            FrameEvent::Cfa { register, .. } => (Frame::Cfa(register, offset), None),
+            FrameEvent::CfaOffset(_) => (Frame::CfaOffset(offset), None),
+            FrameEvent::Saved { register, .. } => (Frame::Saved(register, offset), None),
+            FrameEvent::Remember => (Frame::Remember, None),
+            FrameEvent::Restore => (Frame::Restore, None),
+        };
+        self.assembler.draft.add_frame_step(step, symbol);
+    }
+}

@@ -1,0 +1,90 @@
+//! From the text of a module, or from assembly, to an ELF object.
+
+use assembly::{InstructionSet, Isa};
+use isel_dsl::{Diagnostic, Sources};
+use objects::{Draft, ObjectSink, Plans};
+
+use crate::compile::{check_options, codegen_options, read_module};
+use crate::diagnostics::{diagnostics, ir_errors, ir_warnings};
+use crate::target::tables;
+use crate::{Diagnostics, Options, Target};
+
+const USE_TEXT: &str =
+    "if the description lacks what this needs, write text with `-filetype=asm` for another assembler";
+
+/// A relocatable ELF file, and what was remarked on the way.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Object {
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// As in [`Compiled`](crate::Compiled).
+    pub warnings: Option<Diagnostics>,
+}
+
+/// Compiles a module of LLVM IR text to an object. The target's description must have encodings.
+pub fn compile_object(ir: &str, target: &Target, options: &Options) -> Result<Object, Diagnostics> {
+    compile_object_observed(ir, target, options, None)
+}
+
+/// As [`compile_object`], with what the tools see of it.
+pub fn compile_object_observed(
+    ir: &str,
+    target: &Target,
+    options: &Options,
+    observer: Option<codegen::Observer>,
+) -> Result<Object, Diagnostics> {
+    check_options(target, options)?;
+    let (set, tables, name) = (instruction_set(target)?, tables(target), options.file_name());
+    let module = read_module(ir, target, options)?;
+    let isa = Isa::new(&tables.description, &set, &tables.hooks);
+    let (plans, mut draft) = (Plans::new(tables, &isa), Draft::new(&isa));
+    let start = |features| ObjectSink::new(&plans, features);
+    let warnings = codegen::compile(&module, tables, &codegen_options(options), observer, start, |part| {
+        draft.append(part.into_draft())
+    })
+    .map_err(|errors| ir_errors(name, ir, errors))?;
+    let suggest_text = |error: objects::Error| {
+        let help = error.help.iter().map(|help| format!("{help}; ")).chain([USE_TEXT.into()]).collect();
+        located(objects::Error { help: Some(help), ..error })
+    };
+    let bytes = draft.finish().map_err(|errors| ir_errors(name, ir, errors.into_iter().map(suggest_text)))?;
+    Ok(Object { bytes, warnings: (!warnings.is_empty()).then(|| ir_warnings(name, ir, warnings)) })
+}
+
+/// Assembles text in the syntax of GNU as, with the instructions that the target's description encodes.
+///
+/// Of the options, it reads only `cpu`, `features` and `file_name`.
+pub fn assemble(text: &str, target: &Target, options: &Options) -> Result<Vec<u8>, Diagnostics> {
+    if text.len() as u64 > objects::MAX_OBJECT_BYTES {
+        return Err(unlocated(format!("assembly may have {} bytes at most", objects::MAX_OBJECT_BYTES)));
+    }
+    let (set, tables) = (instruction_set(target)?, tables(target));
+    let isa = Isa::new(&tables.description, &set, &tables.hooks);
+    objects::assemble(&isa, features(target, options)?, text)
+        .map_err(|errors| ir_errors(options.file_name(), text, errors.into_iter().map(located)))
+}
+
+/// The encodings of a target.
+pub fn instruction_set(target: &Target) -> Result<InstructionSet, Diagnostics> {
+    InstructionSet::from_bytes(&tables(target).instruction_set).ok_or_else(|| {
+        let message =
+            format!("the target `{}` has no encodings, so it reads and writes only text", target.name());
+        let help =
+            "compile to assembly for another assembler, or add encodings as `docs/encodings.md` explains";
+        diagnostics(Sources::default(), vec![Diagnostic::new(None, message).help(help)])
+    })
+}
+
+/// The features that the options turn on.
+pub fn features(target: &Target, options: &Options) -> Result<u128, Diagnostics> {
+    codegen::features(&tables(target).description, &codegen_options(options)).map_err(unlocated)
+}
+
+fn unlocated(message: String) -> Diagnostics {
+    diagnostics(Sources::default(), vec![Diagnostic::new(None, message)])
+}
+
+fn located(objects::Error { span, message, help }: objects::Error) -> llvm_reader::Error {
+    llvm_reader::Error { span: llvm_reader::Span { start: span.start, end: span.end }, message, help }
+}
