@@ -18,9 +18,12 @@ pub struct Arguments {
     /// The main file of the description, or - for standard input
     #[arg(value_name = "FILE.isel")]
     file: PathBuf,
-    /// The C compiler for the target, with any flags, separated by spaces
-    #[arg(long, value_name = "COMMAND", default_value = "cc")]
-    cc: String,
+    /// The C compiler for the target, with any flags, separated by spaces [default: cc]
+    #[arg(long, value_name = "COMMAND")]
+    cc: Option<String>,
+    /// The assembler that encodings are compared with; without --cc, nothing else is tested [default: the C compiler's]
+    #[arg(long, value_name = "COMMAND")]
+    assembler: Option<String>,
     /// What runs the target's programs, such as "qemu-mipsel -L /usr/mipsel-linux-gnu"
     #[arg(long, value_name = "COMMAND")]
     run: Option<String>,
@@ -37,8 +40,10 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let words = |command: &str| command.split_whitespace().map(String::from).collect::<Vec<_>>();
-    let (compiler, runner) = (words(&arguments.cc), words(arguments.run.as_deref().unwrap_or("")));
-    if compiler.is_empty() {
+    let [assembler, runner] =
+        [&arguments.assembler, &arguments.run].map(|it| words(it.as_deref().unwrap_or("")));
+    let compiler = words(arguments.cc.as_deref().unwrap_or(if assembler.is_empty() { "cc" } else { "" }));
+    if compiler.is_empty() && assembler.is_empty() {
         return Err(Failure::usage("`--cc` is empty", "name a C compiler for the target"));
     }
     let program = check::read(&arguments.file)?;
@@ -47,10 +52,16 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
             "a target that has a finisher runs no C programs, so it can't be tested this way",
         ));
     }
+    if compiler.is_empty() && program.encodings.is_none() {
+        return Err(Failure::usage(
+            "the description has no encodings to compare",
+            "name a C compiler with `--cc`",
+        ));
+    }
     let folder = interrupt::scratch_folder()
         .map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))?;
     let clang = words(arguments.clang.as_deref().unwrap_or(""));
-    let toolchain = Toolchain { compiler, clang, runner, folder: folder.path().into() };
+    let toolchain = Toolchain { compiler, assembler, clang, runner, folder: folder.path().into() };
     let progress = progress::clock(&program.description.name);
     let target = LazyLock::new(|| checked_target(&program));
     let compiler = |ir: &str, options| compile(ir, target.as_ref().map_err(|&why| why)?, options);

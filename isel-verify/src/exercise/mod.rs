@@ -2,8 +2,10 @@
 //! compiler for the target.
 //!
 //! `instructions` runs each `asm` by itself and compares with its `sem`. `programs` tests what no `sem` states, such
-//! as the convention and the frame, by linking compiled code with the C compiler's.
+//! as the convention and the frame, by linking compiled code with the C compiler's. `encodings` needs only an
+//! assembler.
 
+mod encodings;
 mod features;
 mod instructions;
 mod platform;
@@ -25,9 +27,13 @@ pub fn exercise(
     compiler: Compiler,
     settings: &Settings,
 ) -> Result<Vec<Exercised>, String> {
+    if toolchain.compiler.is_empty() {
+        return encodings::test(program, toolchain, settings);
+    }
     let platform = Platform::survey(toolchain)?;
     platform.check_suits(&program.description)?;
     let mut results = instructions::test(program, toolchain, settings)?;
     results.extend(programs::test(program, toolchain, &platform, compiler, settings)?);
+    results.extend(encodings::test(program, toolchain, settings)?);
     Ok(results)
 }

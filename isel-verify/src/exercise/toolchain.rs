@@ -12,7 +12,10 @@ const PRELUDE: &str = include_str!("prelude.h");
 
 /// How to build and run a program for the target. Each command is a program and its first arguments.
 pub struct Toolchain {
+    /// Without one, only the encodings are tested.
     pub compiler: Vec<String>,
+    /// Without one, the C compiler assembles.
+    pub assembler: Vec<String>,
     /// Turns C for the target into LLVM IR. It may be empty.
     pub clang: Vec<String>,
     /// Empty to run the program directly.
@@ -34,6 +37,13 @@ impl Toolchain {
     /// Makes the file `output`. The outer error means that the compiler couldn't be started.
     pub(super) fn build(&self, inputs: &[&Path], flags: &[&str], output: &str) -> Result<Built, String> {
         self.build_with(&self.compiler, inputs, flags, output)
+    }
+
+    pub(super) fn assemble(&self, source: &Path, output: &str) -> Result<Built, String> {
+        match self.assembler.is_empty() {
+            true => self.build(&[source], &["-c"], output),
+            false => self.build_with(&self.assembler, &[source], &[], output),
+        }
     }
 
     fn build_with(

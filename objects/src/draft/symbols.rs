@@ -131,10 +131,8 @@ impl Symbols {
         }
         self.define(id, Definition::Equal(Box::new(value)), site)?;
         match value.constant() {
-            Some(number) => drop(Arc::make_mut(&mut self.constants).insert(name.into(), number)),
-            None if self.constants.contains_key(name) => {
-                drop(Arc::make_mut(&mut self.constants).remove(name))
-            }
+            Some(number) => _ = Arc::make_mut(&mut self.constants).insert(name.into(), number),
+            None if self.constants.contains_key(name) => _ = Arc::make_mut(&mut self.constants).remove(name),
             None => {}
         }
         Ok(())

@@ -107,14 +107,15 @@ fn check_count(locator: &Locator, id: SectionId, at: usize, gap: &Gap) -> Result
     }
 }
 
-/// Fills a gap in code with as few instructions as it can. Zeros come first where those can't fill all of it.
+/// Fills a gap in code with as few instructions as it can. The longest come last, where they are aligned best, and
+/// zeros take what none of them can.
 fn pad(bytes: &mut Vec<u8>, length: usize, padding: &[Vec<u8>]) {
-    let end = bytes.len() + length;
-    bytes.resize(bytes.len() + padding.first().map_or(length, |shortest| length % shortest.len()), 0);
-    while let Some(longest) = padding.iter().rfind(|it| it.len() <= end - bytes.len()) {
-        bytes.extend_from_slice(longest);
+    let (start, mut left) = (bytes.len(), length);
+    bytes.resize(start + length, 0);
+    while let Some(longest) = padding.iter().rfind(|it| it.len() <= left) {
+        left -= longest.len();
+        bytes[start + left..][..longest.len()].copy_from_slice(longest);
     }
-    bytes.resize(end, 0);
 }
 
 /// A number may have become shorter than the room that it took in an earlier round.

@@ -50,9 +50,9 @@ impl<'l, 'i> Patcher<'l, 'i> {
             (None, _) => 0,
             (Some(minus), User::Data(_)) if minus.base == here => (address as i64).wrapping_sub(minus.offset),
             _ => {
-                return Err(self
-                    .undefined(value)
-                    .unwrap_or_else(|| "no relocation can subtract a symbol of another section here".into()));
+                return Err(self.undefined(value).unwrap_or_else(|| {
+                    "no relocation can subtract a symbol of another section here".into()
+                }));
             }
         };
         // Each has its fixup, the offset that a relocation points at, and the one that a distance is counted from.

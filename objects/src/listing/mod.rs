@@ -9,7 +9,8 @@ use assembly::Isa;
 use assembly::decode::Decoder;
 use assembly::set::Role;
 
-use self::read::{Code, Program, Relocation};
+pub use self::read::Program;
+use self::read::{Code, Relocation};
 
 /// So many bytes fit in the column before an instruction's text.
 const BYTES_IN_COLUMN: usize = 8;
@@ -41,7 +42,7 @@ impl<'l> Listing<'l> {
     /// An error says what is wrong with the file, and in which part of it.
     pub fn read(isa: &'l Isa<'l>, file: &'l [u8], contents: Contents) -> Result<Self, String> {
         let program = match contents {
-            Contents::Elf => read::read(isa, file)?,
+            Contents::Elf => Program::read(isa, file)?,
             Contents::Raw(address) => {
                 Program { code: vec![Code { address, bytes: file, ..Code::default() }], is_linked: true }
             }

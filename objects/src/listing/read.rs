@@ -32,11 +32,14 @@ pub struct Program<'f> {
     pub is_linked: bool,
 }
 
-pub fn read<'f>(isa: &Isa, file: &'f [u8]) -> Result<Program<'f>, String> {
-    match FileKind::parse(file) {
-        Ok(FileKind::Elf32) => read_class::<elf::FileHeader32<Endianness>>(isa, file),
-        Ok(FileKind::Elf64) => read_class::<elf::FileHeader64<Endianness>>(isa, file),
-        _ => Err("its header is not that of an ELF file; `--raw` lists plain bytes".into()),
+impl<'f> Program<'f> {
+    /// An error says what is wrong with the file, and in which part of it.
+    pub fn read(isa: &Isa, file: &'f [u8]) -> Result<Self, String> {
+        match FileKind::parse(file) {
+            Ok(FileKind::Elf32) => read_class::<elf::FileHeader32<Endianness>>(isa, file),
+            Ok(FileKind::Elf64) => read_class::<elf::FileHeader64<Endianness>>(isa, file),
+            _ => Err("its header is not that of an ELF file".into()),
+        }
     }
 }
 

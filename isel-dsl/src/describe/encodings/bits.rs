@@ -190,7 +190,8 @@ impl<'a> SetBuilder<'_, 'a> {
                     self.conditions(operands)?.iter().map(|it| (u8::BITS - it.1.leading_zeros()) as u8).max()
                 }
                 Kind::Operand { .. } => {
-                    return reader.fail(format!("`${reference}` has forms, so only its pieces can be stored"));
+                    return reader
+                        .fail(format!("`${reference}` has forms, so only its pieces can be stored"));
                 }
                 _ => None,
             };
