@@ -299,7 +299,7 @@ impl<'c> Cursor<'c> {
         })
     }
 
-    fn unary(&mut self) -> Result<Expression, Error> {
+    pub fn unary(&mut self) -> Result<Expression, Error> {
         if self.depth == MAX_DEPTH {
             return Err(Error::at(
                 self.span(),

@@ -193,7 +193,11 @@ impl<'m> Matcher<'m> {
                 if let Kind::Operand { .. } = attempt.definition.params[usize::from(hole.param)].kind {
                     return self.forms(attempt, hole, element, progress);
                 }
-                progress = self.operand(attempt, hole, progress)?;
+                // Beside a `*`, as the scale of an index is, a number ends at the next operator.
+                let neighbours = [element.checked_sub(2), Some(element)].map(|at| pattern.get(at?));
+                let is_factor = neighbours.iter().flatten().any(|it| it.kind == TokenKind::Punctuation(b'*'))
+                    && attempt.is_form;
+                progress = self.operand(attempt, hole, is_factor, progress)?;
             } else if let Some((register, length)) = wanted.register {
                 let found = here
                     .register()
@@ -251,7 +255,13 @@ impl<'m> Matcher<'m> {
         None
     }
 
-    fn operand(&mut self, attempt: Attempt, hole: set::Hole, progress: Progress) -> Option<Progress> {
+    fn operand(
+        &mut self,
+        attempt: Attempt,
+        hole: set::Hole,
+        is_factor: bool,
+        progress: Progress,
+    ) -> Option<Progress> {
         let (operand, end) = match attempt.definition.params[usize::from(hole.param)].kind {
             Kind::Register(numbering) => {
                 let found = self.register(numbering, hole.bits.into(), progress.token);
@@ -259,6 +269,11 @@ impl<'m> Matcher<'m> {
             }
             _ if !attempt.is_form && self.after_infix == Some(progress.token) => {
                 return self.or_note(None, progress, || Expected::Address);
+            }
+            _ if is_factor => {
+                let mut cursor = self.cursor.at(progress.token);
+                let factor = cursor.unary().ok().map(|factor| (Operand::Expression(factor), cursor.at));
+                self.or_note(factor, progress, || Expected::Value)?
             }
             kind => self.value(matches!(kind, Kind::Immediate(_)) && !attempt.is_form, progress)?,
         };

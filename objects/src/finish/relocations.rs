@@ -57,11 +57,13 @@ impl<'l, 'i> Patcher<'l, 'i> {
         };
         // Each has its fixup, the offset that a relocation points at, and the one that a distance is counted from.
         let (id, offset, origin) = match user {
-            User::Data(size) => (
-                set.data_fixup(size, value.modifier, minus.is_some()),
-                address,
-                minus.map(|_| address as i64),
-            ),
+            User::Data(size) => {
+                // A modifier may stand for a distance by itself.
+                let implied = || set.data_fixup(size, Some(value.modifier?), true);
+                let fixup = set.data_fixup(size, value.modifier, minus.is_some()).or_else(implied);
+                let is_distance = minus.is_some() || fixup.is_some_and(|it| set[it].origin.is_some());
+                (fixup, address, is_distance.then_some(address as i64))
+            }
             User::Instruction(slot) => {
                 let origin = slot.fixup.and_then(|fixup| slot.layout.origin(slot.field(), &set[fixup]));
                 (slot.fixup, address + u64::from(slot.field().unit), origin.map(|it| it + address as i64))
