@@ -12,7 +12,10 @@ fuzz_target!(|bytes: &[u8]| {
     let mut options = Options::default();
     options.level = if rng.u8(..4) == 0 { Level::O0 } else { Level::O2 };
     options.relocation_model = if rng.bool() { RelocationModel::Pic } else { RelocationModel::Static };
-    if let Err(diagnostics) = isel::compile(text, &targets[rng.usize(..targets.len())], &options) {
+    let target = &targets[rng.usize(..targets.len())];
+    let outcome =
+        isel::compile(text, target, &options).and_then(|_| isel::compile_object(text, target, &options));
+    if let Err(diagnostics) = outcome {
         assert!(!diagnostics.to_string().is_empty());
     }
 });

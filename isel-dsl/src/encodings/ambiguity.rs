@@ -1,6 +1,7 @@
 //! Looks for bytes that decode as two instructions, and for two instructions that are written alike.
 
 use assembly::Isa;
+use assembly::decode::Decoded;
 use assembly::layout::{Layout, Variant};
 use assembly::set::{Alternative, Definition, InstructionId, Kind, MAX_LENGTH, Role, Segment};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,6 +12,8 @@ use crate::parallel::map_in_parallel;
 
 /// How many patterns of the open bits are tried on two layouts that overlap.
 const ATTEMPTS: u128 = 48;
+/// After so many patterns that both read alike, two layouts are taken to agree.
+const AGREEMENTS: usize = 3;
 /// An odd number without a pattern, whose multiples fill the open bits.
 const SCRAMBLER: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
 
@@ -135,27 +138,31 @@ impl<'i> Reading<'i> {
             && self.layout.specificity(self.variant) > other.layout.specificity(other.variant)
     }
 
-    fn text(self, isa: &Isa, bytes: &[u8]) -> Option<String> {
-        let decoded = self.layout.decode(isa, self.variant, isa.image(bytes, self.layout.length)?, 0)?;
-        Some(decoded.print(isa, &|distance| format!(".{distance:+}")))
+    fn decode(self, isa: &Isa, bytes: &[u8]) -> Option<Decoded<'i>> {
+        self.layout.decode(isa, self.variant, isa.image(bytes, self.layout.length)?, 0)
     }
 }
 
 fn clash(subject: &Subject, (earlier, later): (Outline, Outline)) -> Option<Diagnostic> {
     let isa = subject.isa;
     let (firsts, seconds) = (Reading::all_of(isa, earlier), Reading::all_of(isa, later));
-    let mut pairs = firsts.iter().flat_map(|&first| seconds.iter().map(move |&second| (first, second)));
+    let is_itself = (earlier.instruction, earlier.alternative) == (later.instruction, later.alternative);
+    let mut pairs = firsts.iter().enumerate().flat_map(|(at, &first)| {
+        seconds[if is_itself { at + 1 } else { 0 }..].iter().map(move |&second| (first, second))
+    });
     let (bytes, first, second) = pairs.find_map(|(first, second)| {
         let is_apart = (first.constant ^ second.constant) & first.fixed & second.fixed != 0
             || first.layout.needs & second.layout.forbids | first.layout.forbids & second.layout.needs != 0
-            || std::ptr::eq(first.layout, second.layout)
             || first.is_special_case_of(second)
             || second.is_special_case_of(first);
         let length = usize::from(first.layout.length.max(second.layout.length));
-        (0..if is_apart { 0 } else { ATTEMPTS }).find_map(|attempt| {
+        let read_by_both = (0..if is_apart { 0 } else { ATTEMPTS }).filter_map(|attempt| {
             let open = attempt.wrapping_mul(SCRAMBLER).rotate_right(61) & !(first.fixed | second.fixed);
             let bytes: [u8; MAX_LENGTH] = (open | first.constant | second.constant).to_le_bytes();
-            let (one, other) = (first.text(isa, &bytes)?, second.text(isa, &bytes)?);
+            Some((bytes, [first.decode(isa, &bytes)?, second.decode(isa, &bytes)?]))
+        });
+        read_by_both.take(AGREEMENTS).find_map(|(bytes, both)| {
+            let [one, other] = both.map(|it| it.print(isa, &|distance| format!(".{distance:+}")));
             (one != other).then(|| (bytes[..length].to_vec(), one, other))
         })
     })?;

@@ -6,8 +6,8 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use assembly::Isa;
-use assembly::decode::Decoder;
-use assembly::set::Role;
+use assembly::decode::{Decoded, Decoder};
+use assembly::set::{MAX_LENGTH, Role};
 
 pub use self::read::Program;
 use self::read::{Code, Relocation};
@@ -70,7 +70,7 @@ fn shown(name: &[u8]) -> String {
     text.escape_debug().chain(cut.chars()).collect()
 }
 
-impl Lister<'_> {
+impl<'l> Lister<'l> {
     /// `targets` are the symbols that a branch may lead to.
     fn code(&mut self, code: &Code, targets: &[(u64, &[u8])]) -> io::Result<()> {
         if let Some(name) = code.name {
@@ -123,23 +123,40 @@ impl Lister<'_> {
         relocations: &[Relocation],
         targets: &[(u64, &[u8])],
     ) -> Option<(usize, String)> {
-        let (mut length, mut text) = (0, String::new());
-        while length < assembly::set::MAX_LENGTH {
-            let (decoded, start) =
-                (self.decoder.decode(&bytes[length..])?, address.wrapping_add(length as u64));
-            length += usize::from(decoded.layout.length);
-            let is_relocated =
-                relocations.first().is_some_and(|it| it.address < address.saturating_add(length as u64));
-            let label = |distance: i64| {
-                self.place(start.wrapping_add_signed(distance), if is_relocated { &[] } else { targets })
-            };
-            text += &decoded.print(self.isa, &label);
-            if self.isa.set[decoded.variant.id.instruction].role != Role::Prefix {
-                return Some((length, text));
-            }
-            text.push(' ');
+        let (prefixes, last) = self.prefixed(bytes)?;
+        let start: usize = prefixes.iter().map(|prefix| usize::from(prefix.layout.length)).sum();
+        let length = start + usize::from(last.layout.length);
+        let is_relocated =
+            relocations.first().is_some_and(|it| it.address < address.saturating_add(length as u64));
+        let label = |distance: i64| {
+            let place = address.wrapping_add(start as u64).wrapping_add_signed(distance);
+            self.place(place, if is_relocated { &[] } else { targets })
+        };
+        let words = prefixes.iter().chain([&last]).map(|decoded| decoded.print(self.isa, &label));
+        Some((length, Vec::from_iter(words).join(" ")))
+    }
+
+    /// Prefixes may come in any order, so one that belongs to the instruction may stand before others.
+    fn prefixed(&mut self, bytes: &[u8]) -> Option<(Vec<Decoded<'l>>, Decoded<'l>)> {
+        let set = self.isa.set;
+        let is_prefix = |decoded: &Decoded| set[decoded.variant.id.instruction].role == Role::Prefix;
+        let (mut prefixes, mut rest) = (Vec::new(), &bytes[..bytes.len().min(2 * MAX_LENGTH)]);
+        let mut last = self.decoder.decode(rest);
+        while let Some(prefix) = last.filter(is_prefix) {
+            let (own, after) = rest.split_at(prefix.layout.length.into());
+            prefixes.push((prefix, own));
+            (rest, last) = (after, self.decoder.decode(after));
         }
-        None
+        for at in (0..prefixes.len().saturating_sub(1)).rev() {
+            if let Some(joined) =
+                self.decoder.decode(&[prefixes[at].1, rest].concat()).filter(|it| !is_prefix(it))
+            {
+                last = Some(joined);
+                prefixes.remove(at);
+                break;
+            }
+        }
+        Some((prefixes.into_iter().map(|(prefix, _)| prefix).collect(), last?))
     }
 
     fn place(&self, address: u64, symbols: &[(u64, &[u8])]) -> String {
