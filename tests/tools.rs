@@ -107,22 +107,53 @@ fn the_examples_of_each_page_on_the_language_are_right() {
     }
 }
 
-/// Each class has a heading, and under it a table whose first column names the fields.
-#[test]
-fn the_reference_has_exactly_the_fields_of_each_built_in_class() {
+/// The name and the fields of each built-in class.
+fn built_in_classes() -> impl Iterator<Item = (&'static str, BTreeSet<&'static str>)> {
     let source = include_str!("../isel-dsl/src/evaluate/classes.rs");
     let classes = source.split_once("\nclasses! {").unwrap().1.split_once("\n}").unwrap().0;
-    let reference = page("language");
-    for class in classes.split_terminator('}') {
+    classes.split_terminator('}').map(|class| {
         let (head, fields) = class.split_once('{').unwrap();
-        let name = head.split('<').next().unwrap().trim();
-        let (_, rest) = reference.split_once(&format!("\n### {name}\n")).expect(name);
-        let rows = rest.lines().take_while(|line| !line.starts_with('#'));
-        let first_column = rows.filter_map(|row| row.strip_prefix("| ")?.split(" | ").next());
-        let quoted = first_column.flat_map(|cell| cell.split('`').skip(1).step_by(2));
-        let documented: BTreeSet<&str> = quoted.filter_map(|field| field.split('(').next()).collect();
         let fields = fields.split_whitespace().map(|field| field.trim_end_matches('!'));
-        assert_eq!(documented, fields.collect(), "{name}");
+        (head.split('<').next().unwrap().trim(), fields.collect())
+    })
+}
+
+/// The names that a cell of a table quotes, without their parameters.
+fn quoted_names(cell: &str) -> impl Iterator<Item = &str> {
+    cell.split('`').skip(1).step_by(2).filter_map(|name| name.split(['(', '<']).next())
+}
+
+/// The cells of each row of the table under a heading, if the page has that heading.
+fn table<'p>(page: &'p str, heading: &str) -> Option<Vec<Vec<&'p str>>> {
+    let (_, rest) = page.split_once(&format!("\n{heading}\n"))?;
+    let lines = rest.lines().take_while(|line| !line.starts_with('#'));
+    Some(lines.filter_map(|line| Some(line.strip_prefix('|')?.split('|').collect())).collect())
+}
+
+/// One table has all the classes that only objects need. A row that names no class belongs to those above it.
+fn fields_for_encodings<'p>(page: &'p str, class: &str) -> BTreeSet<&'p str> {
+    let (mut fields, mut applies) = (BTreeSet::new(), false);
+    for row in table(page, "## Fields").unwrap() {
+        if !row[0].trim().is_empty() {
+            applies = quoted_names(row[0]).any(|name| name == class);
+        }
+        if applies {
+            fields.extend(quoted_names(row[1]));
+        }
+    }
+    fields
+}
+
+/// A class has a heading over a table whose first column names the fields, unless only objects need it.
+#[test]
+fn the_reference_has_exactly_the_fields_of_each_built_in_class() {
+    let (reference, encodings) = (page("language"), page("encodings"));
+    for (name, fields) in built_in_classes() {
+        let documented = match table(&reference, &format!("### {name}")) {
+            Some(rows) => rows.iter().flat_map(|row| quoted_names(row[0])).collect(),
+            None => fields_for_encodings(&encodings, name),
+        };
+        assert_eq!(documented, fields, "{name}");
     }
 }
 
@@ -279,5 +310,14 @@ fn the_editors_grammar_knows_every_keyword() {
         parser.lines().filter(|line| line.starts_with("kw_")).filter_map(|line| line.split('"').nth(1))
     {
         assert!(grammar.split(['(', '|', ')']).any(|word| word == keyword), "`{keyword}` is missing");
+    }
+}
+
+#[test]
+fn the_editors_grammar_knows_every_built_in_class() {
+    let grammar = include_str!("../editors/isel.tmLanguage.json");
+    // The keyword `target` starts the one record of the class `Target`.
+    for (class, _) in built_in_classes().filter(|&(class, _)| class != "Target") {
+        assert!(grammar.split(['(', '|', ')']).any(|word| word == class), "`{class}` is missing");
     }
 }
