@@ -177,6 +177,16 @@ impl<'i> Encoder<'i> {
         }
     }
 
+    /// The value of an expression that was read from `text`.
+    pub fn value_in(
+        &mut self,
+        expression: &Expression,
+        text: &str,
+        to: &mut impl Emitter<'i>,
+    ) -> Result<Value, Error> {
+        self.value(expression, Source { text, bound: &[] }, to)
+    }
+
     fn name(&mut self, name: Name, source: Source, to: &mut impl Emitter<'i>) -> Result<Value, Error> {
         let symbol = match name {
             Name::Word(span) => to.symbol(span.of(source.text)),
@@ -192,6 +202,7 @@ impl<'i> Encoder<'i> {
                 to.define(here)?;
                 here
             }
+            Name::Deferred(symbol) => symbol,
             Name::Hole(hole) => match source.bound[usize::from(hole)] {
                 Bound::Value(value) => return Ok(value),
                 Bound::Register(_) => return Err("a register stands where a number is expected".into()),

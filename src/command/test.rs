@@ -69,7 +69,12 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let results = exercise::exercise(&program, &toolchain, &compiler, &settings).map_err(Failure::input)?;
     progress.finish_and_clear();
     if results.is_empty() {
-        let help = "name an instruction, a register class, the target, or its convention, frame or branches";
+        let help = match toolchain.compiler.is_empty() {
+            true => "name a record that has an `encoding`, or add `--cc`",
+            false => {
+                "name an instruction, a register class, the target, or its convention, frame or branches"
+            }
+        };
         return Err(Failure::usage("`--only` names no record that has a test", help));
     }
 

@@ -5,7 +5,7 @@ use super::token::{Token, TokenKind};
 use super::vocabulary::{NamedRegister, Pattern};
 use crate::set::{Dialect, ModifierId};
 use crate::value::only;
-use crate::{Error, Span};
+use crate::{Error, Span, SymbolId};
 
 const MAX_DEPTH: usize = 100;
 const TOO_MANY_SYMBOLS: &str = "an expression can add one symbol, and subtract one";
@@ -23,6 +23,15 @@ pub enum Name {
     /// The current place, which is written as a dot.
     Here,
     Hole(u8),
+    /// It stands for an [`Operation`].
+    Deferred(SymbolId),
+}
+
+/// Arithmetic on numbers that aren't known yet, such as the distance to a later label.
+#[derive(Clone, Copy)]
+pub struct Operation<T> {
+    pub operator: &'static str,
+    pub operands: [T; 2],
 }
 
 /// `modifier(plus - minus + addend)`.
@@ -251,37 +260,28 @@ impl<'c> Cursor<'c> {
         Ok(left)
     }
 
-    fn apply(&self, operator: &str, left: Expression, right: Expression) -> Result<Expression, &'static str> {
+    fn apply(
+        &self,
+        operator: &'static str,
+        left: Expression,
+        right: Expression,
+    ) -> Result<Expression, &'static str> {
         let (left, right) = (self.folded(left), self.folded(right));
+        let defer = |why| {
+            let operation = Operation { operator, operands: [left, right] };
+            let is_plain = left.modifier.is_none() && right.modifier.is_none();
+            let symbol = is_plain.then(|| self.context.scope.defer(operation)).flatten();
+            symbol.map(|symbol| Name::Deferred(symbol).into()).ok_or(why)
+        };
         match operator {
-            "+" => return self.sum(left, right),
-            "-" => return self.sum(left, negated(right)?),
+            "+" => return self.sum(left, right).or_else(defer),
+            "-" => return self.sum(left, negated(right)?).or_else(defer),
             _ => {}
         }
         let (Some(x), Some(y)) = (left.constant(), right.constant()) else {
-            return Err("only numbers that are known at this point can be used with this operator");
+            return defer("only numbers that are known at this point can be used with this operator");
         };
-        let count = u32::try_from(y).unwrap_or(u32::MAX);
-        Ok(Expression::number(match operator {
-            "*" => x.wrapping_mul(y),
-            "/" | "%" if y == 0 => return Err("this divides by zero"),
-            "/" => x.wrapping_div(y),
-            "%" => x.wrapping_rem(y),
-            "<<" => x.unbounded_shl(count),
-            ">>" => x.cast_unsigned().unbounded_shr(count).cast_signed(),
-            "|" => x | y,
-            "&" => x & y,
-            "^" => x ^ y,
-            "&&" => (x != 0 && y != 0).into(),
-            "||" => (x != 0 || y != 0).into(),
-            // A comparison that holds has all bits set.
-            "==" => -i64::from(x == y),
-            "<" => -i64::from(x < y),
-            ">" => -i64::from(x > y),
-            "<=" => -i64::from(x <= y),
-            ">=" => -i64::from(x >= y),
-            _ => -i64::from(x != y),
-        }))
+        calculate(operator, x, y).map(Expression::number)
     }
 
     /// A modifier that follows its symbol applies to the whole sum, but one that encloses it doesn't.
@@ -381,6 +381,32 @@ impl<'c> Cursor<'c> {
         self.at += 1;
         Ok(primary)
     }
+}
+
+pub fn calculate(operator: &str, x: i64, y: i64) -> Result<i64, &'static str> {
+    let count = u32::try_from(y).unwrap_or(u32::MAX);
+    Ok(match operator {
+        "+" => x.wrapping_add(y),
+        "-" => x.wrapping_sub(y),
+        "*" => x.wrapping_mul(y),
+        "/" | "%" if y == 0 => return Err("this divides by zero"),
+        "/" => x.wrapping_div(y),
+        "%" => x.wrapping_rem(y),
+        "<<" => x.unbounded_shl(count),
+        ">>" => x.cast_unsigned().unbounded_shr(count).cast_signed(),
+        "|" => x | y,
+        "&" => x & y,
+        "^" => x ^ y,
+        "&&" => (x != 0 && y != 0).into(),
+        "||" => (x != 0 || y != 0).into(),
+        // A comparison that holds has all bits set.
+        "==" => -i64::from(x == y),
+        "<" => -i64::from(x < y),
+        ">" => -i64::from(x > y),
+        "<=" => -i64::from(x <= y),
+        ">=" => -i64::from(x >= y),
+        _ => -i64::from(x != y),
+    })
 }
 
 fn negated(expression: Expression) -> Result<Expression, &'static str> {

@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 
 pub use self::directive::*;
 use self::expression::Cursor;
-pub use self::expression::{Expression, Name};
+pub use self::expression::{Expression, Name, Operation, calculate};
 pub use self::instruction::{Argument, Line, Operand};
 pub use self::split::{is_label, statements};
 pub use self::token::unquoted_name;
@@ -21,7 +21,7 @@ use self::token::{Token, TokenKind};
 pub(crate) use self::vocabulary::Vocabulary;
 pub use self::vocabulary::mnemonic;
 use crate::set::Dialect;
-use crate::{Error, Isa, Span};
+use crate::{Error, Isa, Span, SymbolId};
 
 #[expect(clippy::large_enum_variant, reason = "nearly every statement is an instruction")]
 pub enum Statement {
@@ -47,6 +47,9 @@ pub trait Scope {
 
     /// `to - from`, if nothing whose size is still open lies between them.
     fn distance(&self, text: &str, to: Name, from: Name) -> Option<i64>;
+
+    /// A symbol that will have the operation's result as its value.
+    fn defer(&self, operation: Operation<Expression>) -> Option<SymbolId>;
 }
 
 /// The scope of a template, which can be used anywhere.
@@ -56,6 +59,10 @@ impl Scope for () {
     }
 
     fn distance(&self, _: &str, _: Name, _: Name) -> Option<i64> {
+        None
+    }
+
+    fn defer(&self, _: Operation<Expression>) -> Option<SymbolId> {
         None
     }
 }

@@ -1,9 +1,9 @@
 //! Looks for bytes that decode as two instructions, and for two instructions that are written alike.
 
-use assembly::Isa;
 use assembly::decode::Decoded;
 use assembly::layout::{Layout, Variant};
 use assembly::set::{Alternative, Definition, InstructionId, Kind, MAX_LENGTH, Role, Segment};
+use assembly::{InstructionSet, Isa};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
@@ -42,6 +42,7 @@ pub fn check(subject: &Subject) -> Vec<Diagnostic> {
     }
     let mut pairs = Vec::new();
     overlapping(&outlines, 0, &mut pairs);
+    pairs.retain(|&(one, other)| !differ_only_in_constants(set, one, other));
     // The forms of an operand must differ too. One instruction that stores it shows that.
     let mut seen = FxHashSet::default();
     for &outline in outlines.iter().rev() {
@@ -107,6 +108,22 @@ fn overlapping(outlines: &[Outline], compared: u128, pairs: &mut Vec<(Outline, O
             }
         }
     }
+}
+
+/// Such alternatives are distinct even where those constants follow a piece of any length.
+fn differ_only_in_constants(set: &InstructionSet, one: Outline, other: Outline) -> bool {
+    let [(first, first_kinds), (second, second_kinds)] = [one, other].map(|it| {
+        let definition = &set[it.instruction].definition;
+        (&definition.alternatives[it.alternative].segments, definition.params.iter().map(|param| param.kind))
+    });
+    let is_alike = |pair: (&Segment, &Segment)| match pair {
+        (Segment::Constant { width, .. }, Segment::Constant { width: other, .. }) => width == other,
+        (one, other) => one == other,
+    };
+    first != second
+        && first.len() == second.len()
+        && first.iter().zip(second).all(is_alike)
+        && first_kinds.eq(second_kinds)
 }
 
 /// A layout, with its constant bits in the order of memory.

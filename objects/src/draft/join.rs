@@ -98,6 +98,9 @@ impl<'i> Draft<'i> {
                 (*section, *place) = (whole, place.after(start));
             }
             Definition::Equal(value) => renaming.value(value),
+            Definition::Computed(operation) => {
+                operation.operands.iter_mut().for_each(|it| renaming.value(it))
+            }
             Definition::WeakAlias(target) => *target = renaming.symbol(*target),
             Definition::Common { .. } => {}
         }

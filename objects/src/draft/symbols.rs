@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use assembly::syntax::{Binding, SymbolType, Visibility};
+use assembly::syntax::{Binding, Operation, SymbolType, Visibility};
 use assembly::{Span, SymbolId, Value, excerpt};
 use output::Label;
 use rustc_hash::FxHashMap;
@@ -33,6 +33,7 @@ pub enum Definition {
     Absent,
     At(SectionId, Place),
     Equal(Box<Value>),
+    Computed(Box<Operation<Value>>),
     /// The linker makes room for it. Its size is among its attributes.
     Common {
         align: u64,

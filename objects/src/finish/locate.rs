@@ -1,6 +1,6 @@
 //! Works out values, given where each section's gaps end.
 
-use assembly::syntax::SymbolType;
+use assembly::syntax::{SymbolType, calculate};
 use assembly::{SymbolId, Value};
 
 use super::layout::Layout;
@@ -51,6 +51,18 @@ impl<'l, 'i> Locator<'l, 'i> {
                 Ok(Location { base: Base::External(id), offset: 0 })
             }
             Definition::Equal(ref value) => self.follow_value(**value, fuel),
+            Definition::Computed(ref operation) => {
+                match operation.operands.map(|it| self.follow_value(it, fuel)) {
+                    [Err(why), _] | [_, Err(why)] => Err(why),
+                    [Ok(x), Ok(y)] if x.base == Base::Absolute && y.base == Base::Absolute => {
+                        Ok(Location { offset: calculate(operation.operator, x.offset, y.offset)?, ..x })
+                    }
+                    _ => Err(format!(
+                        "`{}` takes only numbers here, and distances within one section",
+                        operation.operator
+                    )),
+                }
+            }
             Definition::WeakAlias(target) => self.follow_value(Value::address(target, 0), fuel),
         }
     }

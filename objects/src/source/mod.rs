@@ -3,8 +3,12 @@
 mod blocks;
 mod macros;
 
-use assembly::syntax::{Context, Name, Parser, Scope, Statement, is_label, statements, unquoted_name};
-use assembly::{Encoder, Isa, Span, excerpt};
+use std::cell::RefCell;
+
+use assembly::syntax::{
+    Context, Expression, Name, Operation, Parser, Scope, Statement, is_label, statements, unquoted_name,
+};
+use assembly::{Emitter, Encoder, Isa, Span, SymbolId, excerpt};
 
 use self::blocks::Blocks;
 use crate::draft::{Definition, Draft, Place, SectionId};
@@ -19,17 +23,26 @@ pub struct Assembler<'i> {
 }
 
 /// What the statements so far have made known.
-struct Known<'k, 'i>(&'k Encoder<'i>, &'k Draft<'i>);
+struct Known<'k, 'i> {
+    encoder: &'k Encoder<'i>,
+    draft: &'k Draft<'i>,
+    /// Those of the current statement. Each has the next symbol that the draft will make.
+    deferred: RefCell<Vec<Operation<Expression>>>,
+}
 
 impl Known<'_, '_> {
+    fn context(&self) -> Context<'_> {
+        Context { isa: self.encoder.isa, dialect: self.draft.dialect, holes: &[], scope: self }
+    }
+
     fn position(&self, text: &str, name: Name) -> Option<(SectionId, Place)> {
-        let Known(encoder, Draft { symbols, .. }) = self;
+        let Known { encoder, draft: Draft { symbols, .. }, .. } = self;
         let symbol = match name {
-            Name::Here => return self.1.position(),
+            Name::Here => return self.draft.position(),
             Name::Word(span) => *symbols.by_name.get(span.of(text))?,
             Name::Quoted(span) => *symbols.by_name.get(&*unquoted_name(span.of(text)))?,
             Name::Numeric { number, is_ahead: false } => encoder.label_behind(number)?,
-            Name::Numeric { .. } | Name::Hole(_) => return None,
+            Name::Numeric { .. } | Name::Hole(_) | Name::Deferred(_) => return None,
         };
         if let Definition::At(section, place) = symbols[symbol].definition {
             Some((section, place))
@@ -42,12 +55,18 @@ impl Known<'_, '_> {
 impl Scope for Known<'_, '_> {
     #[inline]
     fn constant(&self, name: &str) -> Option<i64> {
-        self.1.symbols.constants.get(name).copied()
+        self.draft.symbols.constants.get(name).copied()
     }
 
     fn distance(&self, text: &str, to: Name, from: Name) -> Option<i64> {
         let ((section, to), (other, from)) = (self.position(text, to)?, self.position(text, from)?);
         (section == other && to.gaps == from.gaps).then(|| i64::from(to.bytes) - i64::from(from.bytes))
+    }
+
+    fn defer(&self, operation: Operation<Expression>) -> Option<SymbolId> {
+        let mut deferred = self.deferred.borrow_mut();
+        deferred.push(operation);
+        Some(SymbolId::new(self.draft.symbols.all.len() + deferred.len() - 1))
     }
 }
 
@@ -131,18 +150,22 @@ impl<'i> Assembler<'i> {
             return Ok(());
         }
         let Assembler { encoder, draft, parser, parsed, .. } = self;
-        let context =
-            Context { isa: encoder.isa, dialect: draft.dialect, holes: &[], scope: &Known(encoder, draft) };
+        let known = Known { encoder, draft, deferred: RefCell::default() };
         parsed.clear();
-        parser.parse(&context, text, parsed)?;
+        parser.parse(&known.context(), text, parsed)?;
+        let deferred = known.deferred.into_inner();
+        let symbols = Vec::from_iter(deferred.iter().map(|_| draft.temporary()));
+        for (symbol, Operation { operator, operands: [left, right] }) in symbols.into_iter().zip(deferred) {
+            let operands = [encoder.value_in(&left, text, draft)?, encoder.value_in(&right, text, draft)?];
+            draft.symbols[symbol].definition =
+                Definition::Computed(Box::new(Operation { operator, operands }));
+        }
         parsed.iter().try_for_each(|statement| encoder.statement(statement, text, draft))
     }
 
     /// The value of the expression that `text` ends with, from `start` on.
     fn constant(&mut self, text: &str, start: usize) -> Result<i64, assembly::Error> {
         let Assembler { encoder, draft, parser, .. } = self;
-        let context =
-            Context { isa: encoder.isa, dialect: draft.dialect, holes: &[], scope: &Known(encoder, draft) };
-        parser.constant(&context, text, start)
+        parser.constant(&Known { encoder, draft, deferred: RefCell::default() }.context(), text, start)
     }
 }

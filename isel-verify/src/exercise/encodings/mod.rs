@@ -4,6 +4,7 @@ mod cases;
 mod file;
 
 use assembly::Isa;
+use assembly::decode::Decoder;
 use assembly::set::{InstructionId, Role};
 use dag_core::Mode;
 use isel_dsl::Program;
@@ -88,7 +89,9 @@ fn judge(isa: &Isa, compared: &[Compared]) -> Outcome {
         match (ours, theirs) {
             (Err(reason), Ok(_)) => return failed(format!("`{text}` doesn't assemble: {reason}")),
             (Ok(ours), Ok(theirs)) => match difference(isa, case.purpose, ours, theirs) {
-                Some(_) if case.purpose == Purpose::Lines => other_lines = Some(text),
+                Some(_) if case.purpose == Purpose::Lines || adds_an_instruction(isa, case, ours, theirs) => {
+                    other_lines = Some(text)
+                }
                 Some(difference) => return failed(format!("`{text}` {difference}")),
                 None => runs += 1,
             },
@@ -111,6 +114,16 @@ fn judge(isa: &Isa, compared: &[Compared]) -> Outcome {
         _ if runs == 0 => Outcome::skipped("no operands were found that both assemblers take"),
         _ => Outcome::Passed { runs },
     }
+}
+
+/// An assembler may put another instruction first, to work around a fault of some processor.
+fn adds_an_instruction(isa: &Isa, case: &Case, ours: &Assembled, theirs: &Assembled) -> bool {
+    theirs.bytes.strip_suffix(&ours.bytes[..]).filter(|added| !added.is_empty()).is_some_and(|added| {
+        Decoder::new(isa, case.mode).decode(added).is_some_and(|it| {
+            usize::from(it.layout.length) == added.len()
+                && isa.set[it.variant.id.instruction].role == Role::Plain
+        })
+    })
 }
 
 fn difference(isa: &Isa, purpose: Purpose, ours: &Assembled, theirs: &Assembled) -> Option<String> {
