@@ -8,13 +8,15 @@ use crate::layout::{Field, Layout, Slots, Values, Variant};
 use crate::misfit::Misfit;
 use crate::plan::Plan;
 use crate::set::{FixupId, Kind, ModeChange, Role};
-use crate::syntax::{Directive, Expression, Line, Name, Operand, Statement, unquoted_name};
+use crate::syntax::{Directive, Expression, Line, Name, Operand, Operation, Statement, unquoted_name};
 use crate::{Bound, Error, Isa, SymbolId, Value};
 
 /// How deep `lines` may lie inside one another.
 const MAX_DEPTH: usize = 16;
 /// How many instructions one may stand for, so that `lines` which branch out can't take for ever.
 const MAX_EXPANDED: usize = 1024;
+/// How deep the operations of an expression may lie whose operands aren't known yet.
+const MAX_DEFERRED: usize = 64;
 
 /// Takes what statements make. Whatever has a place goes at the current one.
 pub trait Emitter<'i> {
@@ -23,7 +25,15 @@ pub trait Emitter<'i> {
     /// A new symbol without a name.
     fn temporary(&mut self) -> SymbolId;
 
+    /// A new symbol whose value is the operation's result.
+    fn compute(&mut self, operation: Operation<Value>) -> SymbolId;
+
     fn define(&mut self, symbol: SymbolId) -> Result<(), String>;
+
+    /// Defines a symbol that was written as a label.
+    fn label(&mut self, symbol: SymbolId) -> Result<(), String> {
+        self.define(symbol)
+    }
 
     /// Gives a name a value, in place of any that it had.
     fn equate(&mut self, name: &str, value: Value) -> Result<(), String>;
@@ -76,6 +86,7 @@ struct NumericLabel {
 struct Source<'s> {
     text: &'s str,
     bound: &'s [Bound],
+    deferred: &'s [Operation<Expression>],
 }
 
 /// The operands whose values aren't known yet, each with its slot.
@@ -114,9 +125,10 @@ impl<'i> Encoder<'i> {
         &mut self,
         statement: &Statement,
         text: &str,
+        deferred: &[Operation<Expression>],
         to: &mut impl Emitter<'i>,
     ) -> Result<(), Error> {
-        self.carry_out(statement, Source { text, bound: &[] }, to)
+        self.carry_out(statement, Source { text, bound: &[], deferred }, to)
     }
 
     /// Carries out the lines of a template. Their numeric labels are their own.
@@ -124,7 +136,8 @@ impl<'i> Encoder<'i> {
     pub fn plan(&mut self, plan: &Plan, bound: &[Bound], to: &mut impl Emitter<'i>) -> Result<(), Error> {
         let outer = plan.has_labels.then(|| std::mem::take(&mut self.numeric_labels));
         let outcome = plan.steps.iter().try_for_each(|step| {
-            let outcome = self.carry_out(&step.statement, Source { text: &step.text, bound }, to);
+            let outcome =
+                self.carry_out(&step.statement, Source { text: &step.text, bound, deferred: &[] }, to);
             outcome.map_err(|error| Error {
                 span: None,
                 message: format!(
@@ -154,11 +167,11 @@ impl<'i> Encoder<'i> {
             &Statement::Label(Name::Numeric { number, .. }) => {
                 let label = self.numeric_labels.entry(number).or_default();
                 let symbol = *label.behind.insert(label.ahead.take().unwrap_or_else(|| to.temporary()));
-                Ok(to.define(symbol)?)
+                Ok(to.label(symbol)?)
             }
             &Statement::Label(name) => {
                 let symbol = self.name(name, source, to)?.plus.ok_or("a label must be a name")?;
-                Ok(to.define(symbol)?)
+                Ok(to.label(symbol)?)
             }
             &Statement::Equate(name, ref expression) => {
                 let name = match name {
@@ -177,16 +190,6 @@ impl<'i> Encoder<'i> {
         }
     }
 
-    /// The value of an expression that was read from `text`.
-    pub fn value_in(
-        &mut self,
-        expression: &Expression,
-        text: &str,
-        to: &mut impl Emitter<'i>,
-    ) -> Result<Value, Error> {
-        self.value(expression, Source { text, bound: &[] }, to)
-    }
-
     fn name(&mut self, name: Name, source: Source, to: &mut impl Emitter<'i>) -> Result<Value, Error> {
         let symbol = match name {
             Name::Word(span) => to.symbol(span.of(source.text)),
@@ -202,7 +205,16 @@ impl<'i> Encoder<'i> {
                 to.define(here)?;
                 here
             }
-            Name::Deferred(symbol) => symbol,
+            Name::Deferred(position) => {
+                if self.depth >= MAX_DEFERRED {
+                    return Err(format!("at most {MAX_DEFERRED} operators may wait for one value").into());
+                }
+                let Operation { operator, operands } = source.deferred[position as usize];
+                self.depth += 1;
+                let [left, right] = operands.map(|operand| self.value(&operand, source, to));
+                self.depth -= 1;
+                to.compute(Operation { operator, operands: [left?, right?] })
+            }
             Name::Hole(hole) => match source.bound[usize::from(hole)] {
                 Bound::Value(value) => return Ok(value),
                 Bound::Register(_) => return Err("a register stands where a number is expected".into()),

@@ -93,6 +93,8 @@ pub struct ObjectFormat {
     pub large_section_flag: u64,
     /// `.align` takes a number of bytes, and not its logarithm.
     pub aligns_in_bytes: bool,
+    /// Directives such as `.long` align their data. They and `.align` take the labels just before them along.
+    pub aligns_data: bool,
 }
 
 /// How an instruction, or one form of an operand, is written and stored.

@@ -15,7 +15,11 @@ pub enum Directive {
         log2: u8,
         fill: Option<u8>,
         most: Option<u32>,
+        /// The labels just before it move to the aligned place, and with a `log2` of zero, it turns `AlignData` off.
+        moves_labels: bool,
     },
+    /// The alignment that a datum asks for by itself. It moves labels too.
+    AlignData(u8),
     /// Pads up to the offset in the section that the expression gives.
     Origin {
         fill: u8,

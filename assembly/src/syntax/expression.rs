@@ -5,7 +5,7 @@ use super::token::{Token, TokenKind};
 use super::vocabulary::{NamedRegister, Pattern};
 use crate::set::{Dialect, ModifierId};
 use crate::value::only;
-use crate::{Error, Span, SymbolId};
+use crate::{Error, Span};
 
 const MAX_DEPTH: usize = 100;
 const TOO_MANY_SYMBOLS: &str = "an expression can add one symbol, and subtract one";
@@ -23,8 +23,8 @@ pub enum Name {
     /// The current place, which is written as a dot.
     Here,
     Hole(u8),
-    /// It stands for an [`Operation`].
-    Deferred(SymbolId),
+    /// The position of an [`Operation`] among those of its statement.
+    Deferred(u32),
 }
 
 /// Arithmetic on numbers that aren't known yet, such as the distance to a later label.
@@ -61,25 +61,25 @@ impl From<Name> for Expression {
 
 /// Those of two characters come first. Each has its precedence.
 const OPERATORS: [(&str, u8); 19] = [
-    ("<<", 4),
-    (">>", 4),
-    ("==", 1),
-    ("!=", 1),
-    ("<>", 1),
-    ("<=", 1),
-    (">=", 1),
-    ("&&", 0),
+    ("<<", 5),
+    (">>", 5),
+    ("==", 2),
+    ("!=", 2),
+    ("<>", 2),
+    ("<=", 2),
+    (">=", 2),
+    ("&&", 1),
     ("||", 0),
-    ("*", 4),
-    ("/", 4),
-    ("%", 4),
-    ("|", 3),
-    ("&", 3),
-    ("^", 3),
-    ("+", 2),
-    ("-", 2),
-    ("<", 1),
-    (">", 1),
+    ("*", 5),
+    ("/", 5),
+    ("%", 5),
+    ("|", 4),
+    ("&", 4),
+    ("^", 4),
+    ("+", 3),
+    ("-", 3),
+    ("<", 2),
+    (">", 2),
 ];
 
 /// A position among the tokens of a statement.
@@ -89,12 +89,14 @@ pub struct Cursor<'c> {
     pub text: &'c str,
     pub tokens: &'c [Token],
     pub at: usize,
+    /// Earlier elements of a list come first, so the current place isn't known yet.
+    pub is_past_start: bool,
     depth: usize,
 }
 
 impl<'c> Cursor<'c> {
     pub fn new(context: &'c Context<'c>, text: &'c str, tokens: &'c [Token]) -> Self {
-        Cursor { context, text, tokens, at: 0, depth: 0 }
+        Cursor { context, text, tokens, at: 0, is_past_start: false, depth: 0 }
     }
 
     /// The same statement, at another token.
@@ -216,6 +218,9 @@ impl<'c> Cursor<'c> {
         let Expression { modifier, plus: Some(to), minus: Some(from), addend } = expression else {
             return expression;
         };
+        if self.is_past_start && [to, from].contains(&Name::Here) {
+            return expression;
+        }
         let known =
             |distance: i64| Expression { modifier, ..Expression::number(distance.wrapping_add(addend)) };
         self.context.scope.distance(self.text, to, from).map_or(expression, known)
@@ -270,8 +275,8 @@ impl<'c> Cursor<'c> {
         let defer = |why| {
             let operation = Operation { operator, operands: [left, right] };
             let is_plain = left.modifier.is_none() && right.modifier.is_none();
-            let symbol = is_plain.then(|| self.context.scope.defer(operation)).flatten();
-            symbol.map(|symbol| Name::Deferred(symbol).into()).ok_or(why)
+            let position = is_plain.then(|| self.context.scope.defer(operation)).flatten();
+            position.map(|position| Name::Deferred(position).into()).ok_or(why)
         };
         match operator {
             "+" => return self.sum(left, right).or_else(defer),

@@ -21,7 +21,7 @@ use self::token::{Token, TokenKind};
 pub(crate) use self::vocabulary::Vocabulary;
 pub use self::vocabulary::mnemonic;
 use crate::set::Dialect;
-use crate::{Error, Isa, Span, SymbolId};
+use crate::{Error, Isa, Span};
 
 #[expect(clippy::large_enum_variant, reason = "nearly every statement is an instruction")]
 pub enum Statement {
@@ -48,8 +48,8 @@ pub trait Scope {
     /// `to - from`, if nothing whose size is still open lies between them.
     fn distance(&self, text: &str, to: Name, from: Name) -> Option<i64>;
 
-    /// A symbol that will have the operation's result as its value.
-    fn defer(&self, operation: Operation<Expression>) -> Option<SymbolId>;
+    /// Keeps an operation until its statement is carried out, and gives its position.
+    fn defer(&self, operation: Operation<Expression>) -> Option<u32>;
 }
 
 /// The scope of a template, which can be used anywhere.
@@ -62,7 +62,7 @@ impl Scope for () {
         None
     }
 
-    fn defer(&self, _: Operation<Expression>) -> Option<SymbolId> {
+    fn defer(&self, _: Operation<Expression>) -> Option<u32> {
         None
     }
 }

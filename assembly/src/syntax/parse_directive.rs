@@ -60,10 +60,24 @@ impl Cursor<'_> {
             return Some(Ok(()));
         }
         let own_size = object.words.iter().find(|(word, _)| word == name).map(|&(_, size)| size);
+        let natural_size = own_size.or(match name {
+            ".short" | ".hword" => Some(2),
+            ".long" | ".int" | ".float" | ".single" => Some(4),
+            ".quad" | ".double" => Some(8),
+            _ => None,
+        });
+        if let Some(size) = natural_size.filter(|_| object.aligns_data) {
+            into.push(Statement::Directive(
+                Directive::AlignData(size.trailing_zeros() as u8),
+                SmallVec::new(),
+            ));
+            self.is_past_start = true;
+        }
         let mut list = |this: &mut Self, element: &dyn Fn(&mut Self) -> Result<Parsed, Error>| {
             while this.kind().is_some() {
                 let (directive, expressions) = element(this)?;
                 into.push(Statement::Directive(directive, expressions));
+                this.is_past_start = true;
                 if !this.eat(b',') {
                     break;
                 }
@@ -120,6 +134,7 @@ impl Cursor<'_> {
 
     /// A directive that takes no list.
     fn single(&mut self, name: &str) -> Result<Option<Parsed>, Error> {
+        let object = &self.context.isa.set.object;
         let parsed = match name {
             ".text" | ".data" | ".bss" => {
                 let section = Box::new(Section { name: name.into(), ..Section::default() });
@@ -128,8 +143,8 @@ impl Cursor<'_> {
             ".section" | ".pushsection" => self.section(name == ".pushsection"),
             ".popsection" => alone(Directive::PopSection),
             ".previous" => alone(Directive::PreviousSection),
-            ".align" => self.align(self.context.isa.set.object.aligns_in_bytes),
-            ".balign" | ".p2align" => self.align(name == ".balign"),
+            ".align" => self.align(object.aligns_in_bytes, object.aligns_data),
+            ".balign" | ".p2align" => self.align(name == ".balign", false),
             ".org" => {
                 let offset = self.expression()?;
                 Ok((Directive::Origin { fill: self.optional(Self::byte)?.unwrap_or(0) }, smallvec![offset]))
@@ -248,9 +263,10 @@ impl Cursor<'_> {
         self.checked(what, |value| log2(value).filter(|&log2| log2 <= MAX_ALIGN_LOG2))
     }
 
-    fn align(&mut self, in_bytes: bool) -> Result<Parsed, Error> {
+    fn align(&mut self, in_bytes: bool, moves_labels: bool) -> Result<Parsed, Error> {
         let (log2, fill) = (self.alignment(in_bytes)?, self.optional(Self::byte)?);
-        alone(Directive::Align { log2, fill, most: self.optional(Self::number)?.filter(|&most| most > 0) })
+        let most = self.optional(Self::number)?.filter(|&most| most > 0);
+        alone(Directive::Align { log2, fill, most, moves_labels })
     }
 
     fn in_order(&self, value: u64, size: usize) -> Vec<u8> {

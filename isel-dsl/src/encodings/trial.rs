@@ -1,7 +1,7 @@
 //! An emitter that keeps only what the checks ask about.
 
 use assembly::plan::Plan;
-use assembly::syntax::Directive;
+use assembly::syntax::{Directive, Operation};
 use assembly::{Bound, Choice, Emitter, Encoder, Error, Isa, Slot, SymbolId, Value};
 
 /// Any symbol that another file defines.
@@ -59,6 +59,10 @@ impl<'i> Emitter<'i> for Trial<'i> {
         SymbolId(FIRST_TEMPORARY + self.temporaries)
     }
 
+    fn compute(&mut self, _: Operation<Value>) -> SymbolId {
+        self.temporary()
+    }
+
     fn define(&mut self, symbol: SymbolId) -> Result<(), String> {
         self.defined += u32::from(symbol.0 >= FIRST_TEMPORARY);
         Ok(())
@@ -109,7 +113,7 @@ impl<'i> Emitter<'i> for Trial<'i> {
             }
             Directive::Bytes(ref bytes) => bytes.len() as u64,
             Directive::Fill(ref bytes) => values[0].addend.unsigned_abs().saturating_mul(bytes.len() as u64),
-            Directive::Align { log2, .. } => (1 << log2) - 1,
+            Directive::Align { log2, .. } | Directive::AlignData(log2) => (1 << log2) - 1,
             Directive::Leb128 { .. } => u64::BITS.div_ceil(7).into(),
             _ => 0,
         };

@@ -98,7 +98,8 @@ classes! {
     Numbering { registers! bits }
     Fixup { asm elf name from ahead value size by_linker thread_local paired_with }
     Object {
-        machine! flags addends padding start words ignored align_in_bytes register_prefix fills_delay_slots large_flag
+        machine! flags addends padding start words ignored align_in_bytes align_data register_prefix fills_delay_slots
+        large_flag
     }
 }
 

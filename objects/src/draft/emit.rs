@@ -1,6 +1,6 @@
 //! Adds instructions, data and symbols to a draft.
 
-use assembly::syntax::{self, Attribute, Binding, Directive, SymbolType};
+use assembly::syntax::{self, Attribute, Binding, Directive, Operation, SymbolType};
 use assembly::{Choice, Emitter, Slot, SymbolId, Value, wrap};
 use gimli::leb128::write::Leb128;
 
@@ -27,6 +27,21 @@ impl<'i> Emitter<'i> for Draft<'i> {
     fn define(&mut self, symbol: SymbolId) -> Result<(), String> {
         let place = Definition::At(self.current_id(), self.section().end());
         self.symbols.define(symbol, place, self.site)
+    }
+
+    fn label(&mut self, symbol: SymbolId) -> Result<(), String> {
+        self.define(symbol)?;
+        if self.isa.set.object.aligns_data {
+            self.keep_labels_here();
+            self.last_labels.push(symbol);
+        }
+        Ok(())
+    }
+
+    fn compute(&mut self, operation: Operation<Value>) -> SymbolId {
+        let symbol = self.temporary();
+        self.symbols[symbol].definition = Definition::Computed(Box::new(operation));
+        symbol
     }
 
     fn equate(&mut self, name: &str, value: Value) -> Result<(), String> {
@@ -73,7 +88,13 @@ impl<'i> Emitter<'i> for Draft<'i> {
                     self.saved_sections.pop().ok_or("no `.pushsection` comes before this")?;
             }
             Directive::PreviousSection => std::mem::swap(&mut self.current, &mut self.previous),
-            Directive::Align { log2, fill, most } => self.align(log2, fill, most),
+            Directive::Align { log2, fill, most, moves_labels: false } => self.align(log2, fill, most),
+            Directive::Align { log2, fill, most, moves_labels: true } => {
+                self.packs_data = log2 == 0;
+                self.align_with_labels(log2, fill, most);
+            }
+            Directive::AlignData(log2) if self.packs_data || self.section().is_aligned(log2) => {}
+            Directive::AlignData(log2) => self.align_with_labels(log2, None, None),
             Directive::Origin { fill } => self.section().add_gap(GapKind::Origin { fill }, first, site),
             Directive::Data(size) => self.datum(size, first)?,
             Directive::Leb128 { is_signed } => self.leb128(is_signed, first),
@@ -118,6 +139,23 @@ impl<'i> Draft<'i> {
             let (site, section) = (self.site, self.section());
             section.align_log2 = section.align_log2.max(log2);
             section.add_gap(GapKind::Align { log2, fill, most }, Value::default(), site);
+        }
+    }
+
+    fn align_with_labels(&mut self, log2: u8, fill: Option<u8>, most: Option<u32>) {
+        self.keep_labels_here();
+        self.align(log2, fill, most);
+        let (section, place) = (self.current_id(), self.section().end());
+        for &label in &self.last_labels {
+            self.symbols[label].definition = Definition::At(section, place);
+        }
+    }
+
+    /// Forgets the last labels if anything has come after them.
+    fn keep_labels_here(&mut self) {
+        let is_here = |&label: &SymbolId| matches!(self.symbols[label].definition, Definition::At(section, place) if self.position() == Some((section, place)));
+        if !self.last_labels.first().is_some_and(is_here) {
+            self.last_labels.clear();
         }
     }
 

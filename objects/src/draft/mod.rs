@@ -27,6 +27,9 @@ pub struct Draft<'i> {
     /// The files of the line table by number, each with its path and its statement.
     pub(crate) source_files: Vec<(u32, Vec<u8>, Span)>,
     pub(crate) dialect: Dialect,
+    /// On a target that aligns data: the labels that would move with it, and whether `.align 0` has turned that off.
+    last_labels: Vec<SymbolId>,
+    packs_data: bool,
     /// The bytes that repeated data has added, which the length of the input doesn't bound.
     filled: u64,
     /// The place in the input that what comes next stems from.
@@ -47,6 +50,8 @@ impl<'i> Draft<'i> {
             source_name: None,
             source_files: Vec::new(),
             dialect: Dialect::Usual,
+            last_labels: Vec::new(),
+            packs_data: false,
             filled: 0,
             site: Span::default(),
             errors: Vec::new(),
@@ -86,6 +91,8 @@ impl<'i> Draft<'i> {
 
     pub(crate) fn enter(&mut self, section: SectionId) {
         self.previous = self.current.replace(section);
+        self.packs_data = false;
+        self.last_labels.clear();
     }
 
     /// Code and data that come before any directive for a section go to `.text`.

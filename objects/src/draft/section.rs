@@ -172,6 +172,14 @@ impl Section<'_> {
         self.gaps.push(Gap { offset: self.bytes.len() as u32, site, kind, value });
     }
 
+    /// Whether its end is known to be so aligned.
+    pub fn is_aligned(&self, wanted: u8) -> bool {
+        self.gaps.last().is_some_and(|gap| {
+            matches!(gap.kind, GapKind::Align { log2, most: None, .. } if log2 >= wanted)
+                && (self.bytes.len() - gap.offset as usize).trailing_zeros() >= wanted.into()
+        })
+    }
+
     pub fn is_stored(&self) -> bool {
         self.header.kind != elf::NOBITS
     }

@@ -60,8 +60,9 @@ pub fn build<'d>(
             uses.as_thread_local |= draft.isa.set[relocation.fixup].thread_local;
         }
     }
-    let is_public =
-        |name: &str, id: SymbolId| prefix.is_empty() || !name.starts_with(prefix) || !symbols[id].is_local();
+    // ELF's usual prefix is private on every target.
+    let is_private = |name: &str| name.starts_with(".L") || !prefix.is_empty() && name.starts_with(prefix);
+    let is_public = |name: &str, id: SymbolId| !is_private(name) || !symbols[id].is_local();
     let named = symbols
         .by_name
         .iter()

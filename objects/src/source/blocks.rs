@@ -96,7 +96,9 @@ impl Assembler<'_> {
             }
             ".irp" => {
                 let (variable, values) = rest.split_once([',', ' ', '\t']).unwrap_or((rest, ""));
-                let values = arguments(values.trim_start().trim_start_matches(','));
+                let mut values = arguments(values.trim_start().trim_start_matches(','));
+                // Without values, the body is assembled once, with a blank.
+                values.extend(values.is_empty().then_some(""));
                 Purpose::Each(variable.to_owned(), values.into_iter().map(String::from).collect())
             }
             ".purgem" => {

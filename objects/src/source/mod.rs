@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use assembly::syntax::{
     Context, Expression, Name, Operation, Parser, Scope, Statement, is_label, statements, unquoted_name,
 };
-use assembly::{Emitter, Encoder, Isa, Span, SymbolId, excerpt};
+use assembly::{Encoder, Isa, Span, excerpt};
 
 use self::blocks::Blocks;
 use crate::draft::{Definition, Draft, Place, SectionId};
@@ -26,7 +26,7 @@ pub struct Assembler<'i> {
 struct Known<'k, 'i> {
     encoder: &'k Encoder<'i>,
     draft: &'k Draft<'i>,
-    /// Those of the current statement. Each has the next symbol that the draft will make.
+    /// Those of the current statement.
     deferred: RefCell<Vec<Operation<Expression>>>,
 }
 
@@ -63,10 +63,10 @@ impl Scope for Known<'_, '_> {
         (section == other && to.gaps == from.gaps).then(|| i64::from(to.bytes) - i64::from(from.bytes))
     }
 
-    fn defer(&self, operation: Operation<Expression>) -> Option<SymbolId> {
+    fn defer(&self, operation: Operation<Expression>) -> Option<u32> {
         let mut deferred = self.deferred.borrow_mut();
         deferred.push(operation);
-        Some(SymbolId::new(self.draft.symbols.all.len() + deferred.len() - 1))
+        Some(deferred.len() as u32 - 1)
     }
 }
 
@@ -154,13 +154,7 @@ impl<'i> Assembler<'i> {
         parsed.clear();
         parser.parse(&known.context(), text, parsed)?;
         let deferred = known.deferred.into_inner();
-        let symbols = Vec::from_iter(deferred.iter().map(|_| draft.temporary()));
-        for (symbol, Operation { operator, operands: [left, right] }) in symbols.into_iter().zip(deferred) {
-            let operands = [encoder.value_in(&left, text, draft)?, encoder.value_in(&right, text, draft)?];
-            draft.symbols[symbol].definition =
-                Definition::Computed(Box::new(Operation { operator, operands }));
-        }
-        parsed.iter().try_for_each(|statement| encoder.statement(statement, text, draft))
+        parsed.iter().try_for_each(|statement| encoder.statement(statement, text, &deferred, draft))
     }
 
     /// The value of the expression that `text` ends with, from `start` on.

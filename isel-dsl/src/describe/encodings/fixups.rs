@@ -96,6 +96,7 @@ impl<'a> SetBuilder<'_, 'a> {
                 .map(FeatureId::new),
             large_section_flag: record.optional("large_flag", Value::number)?.unwrap_or(0),
             aligns_in_bytes: record.flag("align_in_bytes")?,
+            aligns_data: record.flag("align_data")?,
         })
     }
 
