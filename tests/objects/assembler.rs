@@ -56,13 +56,18 @@ fn alignment_has_a_filler_and_a_limit() {
 }
 
 #[test]
+fn data_aligns_itself_only_on_mips() {
+    agrees_everywhere("natural-alignment.s");
+}
+
+#[test]
 fn symbols_have_bindings_types_and_sizes() {
     agrees_everywhere("symbols.s");
 }
 
 #[test]
 fn private_labels_stay_out_of_the_symbol_table() {
-    agrees(&X86, &case("private-labels.s"));
+    agrees_everywhere("private-labels.s");
 }
 
 #[test]

@@ -97,6 +97,15 @@ fn raw_bytes_are_listed_from_a_chosen_address() {
 }
 
 #[test]
+fn a_prefix_is_listed_with_its_instruction_in_any_order() {
+    let scratch =
+        Scratch::with("code", [0x66, 0xf0, 0x81, 0x00, 0xe8, 0x03, 0xf0, 0x66, 0x81, 0x00, 0xe8, 0x03]);
+    let expected =
+        ["0: 66 f0 81 00 e8 03 lock addw $1000, 0(%rax)", "6: f0 66 81 00 e8 03 lock addw $1000, 0(%rax)"];
+    assert_eq!(listing(&scratch, "-t x86 code"), expected);
+}
+
+#[test]
 fn unknown_bytes_and_a_cut_instruction_are_shown_as_data() {
     let scratch = Scratch::with("code", [0xff, 0xff, 0xff, 0x7f, 0x08, 0x00, 0xe0, 0x03, 0x01]);
     let expected =

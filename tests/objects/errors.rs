@@ -52,6 +52,7 @@ fn a_label_is_defined_just_once() {
     refused(&X86, "a: nop\n«a:» nop", &["`a` is defined twice"]);
     refused(&X86, "1: nop\n«jmp 1f»", &["never defined"]);
     refused(&X86, "nop\n«jmp .Lnowhere»", &["`.Lnowhere`", "never defined"]);
+    refused(&MIPS, "nop\n«b .Lnowhere»", &["`.Lnowhere`", "never defined"]);
     refused(&X86, "«a = b»\nb = a\n.long a", &["defined by itself"]);
 }
 

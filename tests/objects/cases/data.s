@@ -25,7 +25,6 @@
 	.byte 9
 
 	.section .rodata
-	.balign 4
 	.long elsewhere, elsewhere + 8, elsewhere - 4
 here:	.long here, here + 2, 2 + here
 	.long end - here

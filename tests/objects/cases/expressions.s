@@ -9,14 +9,14 @@
 
 	# A comparison that holds is -1, but `&&` and `||` give 1.
 	.quad 1 == 1, 1 != 1, 1 <> 2, 1 < 2, -1 < 0, 2 <= 2, 3 > 4, 4 >= 4, 1 + 1 == 2
-	.quad 2 && 3, 0 || 5, 1 < 2 && 2 < 3
+	.quad 2 && 3, 0 || 5, 1 || 0 && 0, 0 && 0 || 1, 1 < 2 && 2 < 3
 
 	count = 1
 	.quad count
 	count = count + 1
 	.quad count
 
-first:	.long . - first, last - first, elsewhere + 2 * 4 - 1
+first:	.long last - first, . - first, ., elsewhere + 2 * 4 - 1
 	.long (last - first) / 4, later * 2
 	later = 5
 last:	.long (last - first) * 2 + 1, first + (last - first)

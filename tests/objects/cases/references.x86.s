@@ -32,4 +32,4 @@ cold:	ud2
 
 	.data
 	.quad elsewhere
-datum:	.long elsewhere - ., internal - datum
+datum:	.long elsewhere - ., other - ., internal - datum

@@ -16,6 +16,10 @@
 	.byte 0xff
 	.endr
 
+	.irp blank
+	.byte 7\blank
+	.endr
+
 	.irp value, 10, 20, 30
 	.byte \value + 1
 	.endr
