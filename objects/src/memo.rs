@@ -2,7 +2,10 @@
 
 use std::sync::OnceLock;
 
-pub struct Memo<K, V>(OnceLock<Box<(K, V, Memo<K, V>)>>);
+pub struct Memo<K, V>(OnceLock<Box<Entry<K, V>>>);
+
+/// A key, its value and the rest of the table.
+type Entry<K, V> = (K, V, Memo<K, V>);
 
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {

@@ -5,6 +5,7 @@
 mod command;
 mod language;
 mod library;
+mod objects;
 
 use std::path::Path;
 use std::process::{Command, Output};
