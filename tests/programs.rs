@@ -5,10 +5,6 @@ use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
 use testkit::{MACHINES, Machine, PORTS, SelfChecking};
 
-/// All that runs on a machine that is not built in, beside its own programs. A port has only its own.
-const SAMPLE: [&str; 5] =
-    ["atomic-operations.ll", "call-shapes.ll", "large-frames.c", "rare-operations.c", "wide_integers.c"];
-
 fn main() -> Result<()> {
     let mut trials = Vec::new();
     for program in SelfChecking::all()? {
@@ -17,8 +13,7 @@ fn main() -> Result<()> {
             let levels: &[&str] = match machine.is_built_in() {
                 true if name.ends_with(".rs") => &["-O2"],
                 true => &["-O0", "-O2"],
-                false if SAMPLE.contains(&name) || program.names(machine) => &["-O2"],
-                false => &[],
+                false => &["-O2"],
             };
             for &level in levels {
                 let program = program.clone();

@@ -10,6 +10,10 @@ use anyhow::Result;
 
 use crate::{Job, MACHINES, Machine, PORTS, root};
 
+/// All that runs on a machine that is not built in, beside its own programs.
+const SAMPLE: [&str; 5] =
+    ["atomic-operations.ll", "call-shapes.ll", "large-frames.c", "rare-operations.c", "wide_integers.c"];
+
 #[derive(Clone)]
 pub struct SelfChecking {
     source: PathBuf,
@@ -34,14 +38,15 @@ impl SelfChecking {
         self.source.file_name().and_then(|name| name.to_str()).unwrap_or_default()
     }
 
-    pub fn names(&self, machine: &Machine) -> bool {
+    fn names(&self, machine: &Machine) -> bool {
         self.name().split('.').skip(1).any(|part| part == machine.name)
     }
 
     /// A port has only the programs that name it.
     pub fn suits(&self, machine: &Machine) -> bool {
         let is_for_all = !MACHINES.iter().chain(PORTS).any(|machine| self.names(machine));
-        self.names(machine) || is_for_all && MACHINES.contains(machine)
+        let is_chosen = machine.is_built_in() || SAMPLE.contains(&self.name());
+        self.names(machine) || is_for_all && is_chosen && MACHINES.contains(machine)
     }
 
     /// The file of its IR, which is made in `folder` if need be.
