@@ -1,6 +1,5 @@
 /* One of these macros chooses the test. */
 #include <fenv.h>
-#include <setjmp.h>
 
 #ifdef ROUNDING
 int32_t rounding_mode(void);
@@ -72,5 +71,62 @@ static void test(void) {
   if (setjmp(handled)) return;
   leave(-256 - PUSHED_BYTES, handler, &frame);
   fail("it returns to its caller");
+}
+#endif
+
+#ifdef HANDED_OVER
+#include <unwind.h>
+
+/* It calls `set_registers`, and goes to a handler that passes the `exception_registers` to `landed`. */
+void leave(void);
+
+static jmp_buf handled;
+
+/* The frames are those of `set_registers`, `leave` and its caller, whose registers lie where `leave` has saved them. */
+static _Unwind_Reason_Code visit(struct _Unwind_Context *context, void *depth) {
+  if (++*(int *)depth < 3) return _URC_NO_REASON;
+  _Unwind_SetGR(context, __builtin_eh_return_data_regno(0), 55);
+  _Unwind_SetGR(context, __builtin_eh_return_data_regno(1), 77);
+  return _URC_END_OF_STACK;
+}
+
+void set_registers(void) {
+  int depth = 0;
+  _Unwind_Backtrace(visit, &depth);
+}
+
+void landed(uintptr_t first, uintptr_t second) {
+  if (first != 55 || second != 77) fail("the handler finds something else there");
+  longjmp(handled, 1);
+}
+
+static void test(void) {
+  testing("an unwinder that overwrites the `exception_registers`, which must be in `eh_saved`");
+  if (!setjmp(handled)) leave(), fail("it returns to its caller");
+}
+#endif
+
+#ifdef CROWDED
+/* Each runs the instruction, on the range if it takes one. The last copies the first half of each array to the second. */
+typedef void subject(char *start, char *end, uintptr_t noise, uintptr_t *words, double *floats);
+subject alone, after_noise, among_values;
+
+static void test(void) {
+  static _Alignas(256) char memory[1024];
+  static const int ranges[][2] = {{0, 0}, {0, 4}, {4, 200}, {256, 1024}};
+  for (size_t range = 0; range < sizeof ranges / sizeof *ranges; range++) {
+    char *start = memory + ranges[range][0], *end = memory + ranges[range][1];
+    uintptr_t words[2 * LIVE_VALUES] = {0};
+    double floats[2 * LIVE_VALUES] = {0};
+    for (int i = 0; i < LIVE_VALUES; i++) words[i] = 0x01010101u * (i + 1), floats[i] = (i + 1) / 7.0;
+    testing("a function that does nothing else");
+    alone(start, end, 0, words, floats);
+    testing("a function that leaves noise in its `clobbers`");
+    after_noise(start, end, 0, words, floats), after_noise(start, end, -1, words, floats);
+    testing("a function that keeps a value in every register");
+    among_values(start, end, 0, words, floats);
+    for (int i = 0; i < LIVE_VALUES; i++)
+      if (words[LIVE_VALUES + i] != words[i] || floats[LIVE_VALUES + i] != floats[i]) fail("it loses one");
+  }
 }
 #endif

@@ -1,8 +1,11 @@
 //! Programs for the instructions that do the work of a well-known intrinsic or routine, which their `sem` can't state.
 
-use dag_core::description::{Description, Inst};
+use std::fmt::Write;
 
-use super::harness::{Build, TestProgram};
+use dag_core::description::{Description, Inst};
+use dag_core::id::RegId;
+
+use super::harness::{Build, Harness, TestProgram};
 use crate::exercise::features;
 
 /// The buffer's address is loaded, since an argument may happen to lie in the register that an instruction needs.
@@ -12,7 +15,7 @@ declare i32 @llvm.eh.sjlj.setjmp(ptr)
 declare void @llvm.eh.sjlj.longjmp(ptr)
 declare void @descend()
 @buffer = external global ptr
-define i32 @set_jump(i32 %value) #0 {
+define i32 @set_jump(i32 %value) nounwind {
   %buffer = load ptr, ptr @buffer
   %fixed = alloca i32
   %dynamic = alloca i8, i32 %value
@@ -34,13 +37,13 @@ again:
   %product = mul i32 %kept, %result
   ret i32 %product
 }
-define void @long_jump() #0 {
+define void @long_jump() nounwind {
   %buffer = load ptr, ptr @buffer
   call void @llvm.eh.sjlj.longjmp(ptr %buffer)
   unreachable
 }";
 
-const WIDE_SWAP: &str = "define void @compare_and_swap(ptr %numbers) #0 {
+const WIDE_SWAP: &str = "define void @compare_and_swap(ptr %numbers) nounwind {
   %second = getelementptr i128, ptr %numbers, i32 1
   %third = getelementptr i128, ptr %numbers, i32 2
   %last = getelementptr i128, ptr %numbers, i32 3
@@ -52,21 +55,96 @@ const WIDE_SWAP: &str = "define void @compare_and_swap(ptr %numbers) #0 {
   ret void
 }";
 
-/// There is none unless the instruction implements something that is known here.
-pub fn program(description: &Description, inst: &Inst) -> Option<TestProgram> {
-    let (choice, ir) = match inst.implements.as_deref()? {
+/// More values of each kind than any processor has registers for.
+const LIVE_VALUES: usize = 40;
+
+/// There are none unless the instruction implements something that is known here.
+pub fn programs(description: &Description, inst: &Inst, harness: &Harness) -> Option<Vec<TestProgram>> {
+    let among_values = |declaration: &str, step: &str| crowded(description, inst, harness, declaration, step);
+    let programs = match inst.implements.as_deref()? {
         name @ ("llvm.get.rounding" | "llvm.flt.rounds") => {
-            let body = format!("%mode = call i32 @{name}()\n  ret i32 %mode");
-            ("ROUNDING", format!("declare i32 @{name}()\ndefine i32 @rounding_mode() #0 {{\n  {body}\n}}"))
+            let (declaration, step) =
+                (format!("declare i32 @{name}()"), format!("%mode = call i32 @{name}()"));
+            let ir = format!(
+                "{declaration}\ndefine i32 @rounding_mode() nounwind {{\n  {step}\n  ret i32 %mode\n}}\n"
+            );
+            let step = format!("{step}\n  store volatile i32 %mode, ptr %start");
+            vec![with_c(ir, "#define ROUNDING"), among_values(&declaration, &step)]
         }
-        "llvm.eh.sjlj.setjmp" | "llvm.eh.sjlj.longjmp" => ("JUMPS", JUMPS.into()),
-        "__sync_val_compare_and_swap_16" => ("WIDE_SWAP", WIDE_SWAP.into()),
+        "llvm.eh.sjlj.setjmp" | "llvm.eh.sjlj.longjmp" => vec![with_c(JUMPS.into(), "#define JUMPS")],
+        "__sync_val_compare_and_swap_16" => vec![with_c(WIDE_SWAP.into(), "#define WIDE_SWAP")],
+        "llvm.clear_cache" => {
+            let step = "call void @llvm.clear_cache(ptr %start, ptr %end)";
+            vec![among_values("declare void @llvm.clear_cache(ptr, ptr)", step)]
+        }
         _ => return None,
     };
     let needed = features::needed(description, &inst.guard)?;
-    let names: Vec<_> = needed.iter().map(|&feature| format!("+{}", description[feature].name)).collect();
-    let ir = format!("{ir}\nattributes #0 = {{ nounwind \"target-features\"=\"{}\" }}\n", names.join(","));
-    Some(with_c(ir, &format!("#define {choice}")))
+    Some(programs.into_iter().map(|program| program.with_features(description, &needed)).collect())
+}
+
+/// Runs a step on a range of memory while every register holds a value that is needed afterwards, which shows a missing
+/// clobber. Beforehand the registers that the instruction may overwrite get noise, which shows one that it fails to set.
+fn crowded(
+    description: &Description,
+    inst: &Inst,
+    harness: &Harness,
+    declaration: &str,
+    step: &str,
+) -> TestProgram {
+    let word = description.pointer.to_string();
+    let (mut loads, mut stores) = (String::new(), String::new());
+    for (array, ty) in [("words", &*word), ("floats", "double")] {
+        for index in 0..LIVE_VALUES {
+            let (value, place) = (format!("%{array}_{index}"), format!("%{array}_at_{index}"));
+            let after = format!("%{array}_after_{index}");
+            _ = writeln!(loads, "  {place} = getelementptr {ty}, ptr %{array}, i32 {index}");
+            _ = writeln!(loads, "  {value} = load volatile {ty}, ptr {place}");
+            _ = writeln!(stores, "  {after} = getelementptr {ty}, ptr %{array}, i32 {}", LIVE_VALUES + index);
+            _ = writeln!(stores, "  store volatile {ty} {value}, ptr {after}");
+        }
+    }
+    let parameters = format!("ptr %start, ptr %end, {word} %noise, ptr %words, ptr %floats");
+    let function = |name: &str, body: &str| {
+        format!("define void @{name}({parameters}) nounwind {{\n{body}  ret void\n}}\n")
+    };
+    let fill = |&register: &RegId| {
+        format!("  call void asm sideeffect \"\", \"{{{}}}\"({word} %noise)\n", description[register].name)
+    };
+    // Inline assembly can't put a word in every register, such as one that holds flags.
+    let is_possible = |line: &String| harness.compile(&function("trial", line), Build::Usual).is_ok();
+    let noise: String = inst.clobbers.iter().map(fill).filter(is_possible).collect();
+    let ir = format!(
+        "{declaration}\n{}{}{}",
+        function("alone", &format!("  {step}\n")),
+        function("after_noise", &format!("{noise}  {step}\n")),
+        function("among_values", &format!("{loads}  {step}\n{stores}")),
+    );
+    with_c(ir, &format!("#define CROWDED\n#define LIVE_VALUES {LIVE_VALUES}"))
+}
+
+/// The handler takes the `exception_registers` as a landing pad would, after the unwinder has overwritten them.
+pub fn eh_saved(description: &Description) -> Option<TestProgram> {
+    let [first, second] = description.frame.exception_registers[..] else { return None };
+    let (word, first, second) = (description.pointer, &description[first].name, &description[second].name);
+    let ir = format!(
+        "declare void @llvm.eh.return.{word}({word}, ptr)
+declare void @set_registers()
+declare void @landed({word}, {word})
+define internal void @handler() nounwind \"stackrealign\" {{
+  %both = call {{ {word}, {word} }} asm sideeffect \"\", \"={{{first}}},={{{second}}}\"()
+  %first = extractvalue {{ {word}, {word} }} %both, 0
+  %second = extractvalue {{ {word}, {word} }} %both, 1
+  call void @landed({word} %first, {word} %second)
+  unreachable
+}}
+define void @leave() uwtable {{
+  call void @set_registers()
+  call void @llvm.eh.return.{word}({word} 0, ptr @handler)
+  unreachable
+}}\n"
+    );
+    Some(with_c(ir, "#define HANDED_OVER"))
 }
 
 pub fn eh_return(description: &Description) -> TestProgram {

@@ -129,3 +129,22 @@ pub fn return_address() -> TestProgram {
     );
     TestProgram { ir, c: include_str!("return_address.c").into(), builds: Build::LEVELS }
 }
+
+pub fn chain() -> TestProgram {
+    let function = |name: &str, intrinsic: &str| {
+        let body = format!("%address = call ptr @{intrinsic}(i32 1)\n  ret ptr %address");
+        format!("declare ptr @{intrinsic}(i32)\ndefine ptr @{name}() nounwind {{\n  {body}\n}}\n")
+    };
+    let ir = function("callers_return_address", "llvm.returnaddress")
+        + &function("callers_frame", "llvm.frameaddress.p0");
+    TestProgram { ir, c: include_str!("frame_chain.c").into(), builds: Build::LEVELS }
+}
+
+pub fn protector() -> TestProgram {
+    let ir = "define void @guarded(ptr %visit) nounwind sspreq {
+  %array = alloca [16 x i8], align 8
+  call void %visit(ptr %array)
+  ret void
+}\n";
+    TestProgram { ir: ir.into(), c: include_str!("protector.c").into(), builds: Build::LEVELS }
+}

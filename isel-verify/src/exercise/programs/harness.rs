@@ -4,6 +4,8 @@ use std::path::Path;
 use std::process::Output;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use dag_core::description::Description;
+use dag_core::id::FeatureId;
 use dag_core::ty::Ty;
 
 use crate::exercise::platform::Platform;
@@ -56,6 +58,15 @@ pub struct TestProgram {
     pub builds: &'static [Build],
 }
 
+impl TestProgram {
+    /// Turns features on in each function that is `nounwind` and has no other attribute.
+    pub fn with_features(self, description: &Description, features: &[FeatureId]) -> TestProgram {
+        let names: Vec<_> = features.iter().map(|&it| format!("+{}", description[it].name)).collect();
+        let attributes = format!(") nounwind \"target-features\"=\"{}\" {{", names.join(","));
+        TestProgram { ir: self.ir.replace(") nounwind {", &attributes), ..self }
+    }
+}
+
 pub struct Harness<'a> {
     pub toolchain: &'a Toolchain,
     pub platform: &'a Platform,
@@ -98,6 +109,24 @@ impl<'a> Harness<'a> {
             }
         }
         Ok(verdict)
+    }
+
+    /// The first outcome that is no pass, if there is one.
+    pub fn run_all(&self, programs: &[TestProgram]) -> Result<Outcome, String> {
+        let mut total = 0;
+        for program in programs {
+            match self.run(program)? {
+                Outcome::Passed { runs } => total += runs,
+                other => return Ok(other),
+            }
+        }
+        Ok(Outcome::Passed { runs: total })
+    }
+
+    pub fn library_has(&self, routine: &str) -> Result<bool, String> {
+        let text = format!("void {routine}(void); static void test(void) {{ {routine}(); }}");
+        let object = self.compile_c(&text)?.map_err(does_not_build)?;
+        Ok(self.toolchain.build(&[&object], &["-pthread"], &self.new_name())?.is_ok())
     }
 
     fn run_build(&self, ir: &str, theirs: &Path, build: Build) -> Result<Outcome, String> {

@@ -70,6 +70,16 @@ define i32 @index_{name}(i32 %i) nounwind {{
     TestProgram { ir, c, builds: Build::ALL }
 }
 
+/// LLVM's number for the model goes in a flag of the module. The variables are large enough to be put far away.
+pub fn variables_under(code_model: u32) -> TestProgram {
+    let mut program = variables();
+    _ = writeln!(
+        program.ir,
+        "!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"Code Model\", i32 {code_model}}}"
+    );
+    TestProgram { builds: &[Build::Usual, Build::FixedAddress], ..program }
+}
+
 pub fn functions() -> TestProgram {
     let (mut ir, mut definitions, mut functions) = (String::new(), String::new(), Vec::new());
     let mut add = |ir: &mut String, kind: &str, function: &str, addend: usize| {

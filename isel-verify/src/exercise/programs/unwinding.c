@@ -1,6 +1,5 @@
 /* Each of CATCHERS keeps a value in a `saved` register, and calls a function that overwrites that register and calls
    `start_unwinding`. Its landing pad passes what it finds to `landed`. */
-#include <setjmp.h>
 #include <unwind.h>
 
 #define SELECTOR 77

@@ -1,0 +1,100 @@
+//! Programs whose functions check the stack as they grow it: by probes, by a routine, or against a segment's limit.
+
+use std::fmt::Write;
+
+use dag_core::description::{Description, ParamKind};
+
+use super::harness::{Build, Harness, TestProgram, with_list};
+use crate::exercise::report::Outcome;
+
+/// They pass two pages, the number of pages that are touched without a loop, and the range of 16 bits.
+const SIZES: [usize; 3] = [9000, 30000, 140_000];
+/// More than any convention passes in registers. `growth.c` passes as many.
+const ARGUMENTS: usize = 14;
+
+pub fn inline_probes() -> TestProgram {
+    program("INLINE", String::new(), "\"probe-stack\"=\"inline-asm\"")
+}
+
+/// The routine notes the register in which a dynamic allocation passes its size, since a fixed frame must use the same.
+pub fn probe_routine(description: &Description) -> Option<TestProgram> {
+    let mut sizes = description.frame.probe_call.iter().map(|&call| &description[call].ins[0]);
+    let (size, class) = sizes.find_map(|size| match size.kind {
+        ParamKind::Register(class) => Some((size.fixed?, class)),
+        _ => None,
+    })?;
+    // A prologue counts on the routine to keep every register, so all those that C doesn't save stay in use.
+    let is_kept = |register: &&_| **register != size && !description.conventions[0].saved.contains(register);
+    let kept: Vec<_> = [&size].into_iter().chain(description[class].order.iter().filter(is_kept)).collect();
+    let list = |item: &dyn Fn(usize, &str) -> String, separator: &str| {
+        let items = kept.iter().enumerate().map(|(index, &&it)| item(index, &description[it].name));
+        items.collect::<Vec<_>>().join(separator)
+    };
+    let word = description.pointer;
+    let all = format!("{{ {} }}", list(&|_, _| word.to_string(), ", "));
+    let routine = format!(
+        "@probed = dso_local global {word} 0
+define void @probe() nounwind {{
+  %all = call {all} asm sideeffect \"\", \"{}\"()
+  {}
+  store volatile {word} %r0, ptr @probed
+  call void asm sideeffect \"\", \"{}\"({})
+  ret void
+}}\n",
+        list(&|_, name| format!("={{{name}}}"), ","),
+        list(&|index, _| format!("%r{index} = extractvalue {all} %all, {index}"), "\n  "),
+        list(&|_, name| format!("{{{name}}}"), ","),
+        list(&|index, _| format!("{word} %r{index}"), ", "),
+    );
+    Some(program("ROUTINE", routine, "\"probe-stack\"=\"probe\""))
+}
+
+pub fn split_stacks(harness: &Harness) -> Result<Outcome, String> {
+    if !harness.library_has("__morestack")? {
+        return Ok(Outcome::skipped("the C compiler's library has no `__morestack`"));
+    }
+    harness.run(&program("SPLIT", String::new(), "\"split-stack\""))
+}
+
+/// Adds a function with a fixed array and one with a dynamic array for each size. `choice` is a macro of `growth.c`.
+fn program(choice: &str, mut ir: String, attribute: &str) -> TestProgram {
+    let mut frames = Vec::new();
+    for bytes in SIZES {
+        for (kind, length) in [("fixed", bytes.to_string()), ("dynamic", "%a1".into())] {
+            let name = format!("{kind}_{bytes}");
+            ir += &recursive_function(&name, &length, attribute);
+            frames.push(format!("{name}, \"{kind}\", {bytes}"));
+        }
+    }
+    let c = format!("#define {choice}\n{}", with_list("FRAMES", &frames, include_str!("growth.c")));
+    TestProgram { ir, c, builds: Build::LEVELS }
+}
+
+/// It calls itself as deep as its first argument says, and its second is the length of its array. It touches only the
+/// array's lowest word. It gives the depth plus a weighted sum of its other arguments.
+fn recursive_function(name: &str, length: &str, attribute: &str) -> String {
+    let others: String = (1..ARGUMENTS).map(|index| format!(", i32 %a{index}")).collect();
+    let mut sum = String::from("%sum1 = add i32 0, 0\n");
+    for index in 2..ARGUMENTS {
+        _ = writeln!(sum, "  %part{index} = mul i32 %a{index}, {index}");
+        _ = writeln!(sum, "  %sum{index} = add i32 %sum{}, %part{index}", index - 1);
+    }
+    format!(
+        "define i32 @{name}(i32 %a0{others}) nounwind {attribute} {{
+  %array = alloca i8, i32 {length}, align 4
+  store volatile i32 %a0, ptr %array
+  %is_last = icmp eq i32 %a0, 0
+  br i1 %is_last, label %last, label %deeper
+last:
+  {sum}  ret i32 %sum{}
+deeper:
+  %next = sub i32 %a0, 1
+  %below = call i32 @{name}(i32 %next{others})
+  %kept = load volatile i32, ptr %array
+  %step = sub i32 %kept, %next
+  %result = add i32 %below, %step
+  ret i32 %result
+}}\n",
+        ARGUMENTS - 1
+    )
+}
