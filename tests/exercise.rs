@@ -229,6 +229,50 @@ fn instructions_that_no_sem_describes_are_tried_in_programs() {
 }
 
 #[test]
+fn a_stack_must_grow_as_its_function_asks() {
+    let draft = Draft::of(X86)
+        .replace("abi", "\"ret\",", "\"nop\",")
+        .replace("abi", "movl $$$size, %eax", "movw $$$size, %ax")
+        .replace("abi", "movq $$0, (%rsp)", "nop")
+        .replace("abi", "guard_offset = 40", "guard_offset = 48")
+        .replace("abi", "eh_saved = [rax, rdx]", "eh_saved = [rax]");
+    draft.fails(&[
+        ("CheckSegment", "a function with a fixed array"),
+        ("StackFrame", "the routine is told of"),
+        ("StackFrame", "jumps over a guard page"),
+        ("StackFrame", "`guard_offset`"),
+        ("StackFrame", "`eh_saved`"),
+    ]);
+}
+
+#[test]
+fn transfers_and_address_spaces_are_tried_in_programs() {
+    let draft = Draft::of(X86)
+        .replace("protection", "jmp __x86_return_thunk", "call __x86_return_thunk")
+        .replace("control", "\"ud2\"", "\"nop\"")
+        .replace("control", "jmp *$callee", "jmp *%r10")
+        .replace("symbols", "leaq ($table,$d)", "leaq 8($table,$d)")
+        .replace("memory", "%{segment}:$at, $d", "$at, $d");
+    draft.fails(&[
+        ("ThunkReturn", "function"),
+        ("UD2", "raises no signal"),
+        ("x86", "a tail call through"),
+        ("x86", "its address comes out as"),
+        ("x86", "address space 257"),
+    ]);
+}
+
+#[test]
+fn a_builtin_must_set_what_it_reads_and_declare_what_it_overwrites() {
+    let draft = Draft::of(MIPS).replace("builtins", "sltu $$at, $line, $end", "nop").replace(
+        "builtins",
+        "\"xor $d, $d, $t\"",
+        "\"xor $d, $d, $t\", \"li $$t8, 1\"",
+    );
+    draft.fails(&[("ClearCache", "the program ends"), ("GetRounding", "a value in every register")]);
+}
+
+#[test]
 fn a_toolchain_or_a_name_that_does_not_suit_is_an_error() {
     let mips = testkit::root().join(MIPS.source());
     let refuses = |job: Job, text: &str| {

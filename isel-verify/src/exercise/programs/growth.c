@@ -28,6 +28,8 @@ static void check(frame *function, int32_t bytes) {
   const uintptr_t slack = 2048, page = sysconf(_SC_PAGESIZE);
   descend(function, 2, bytes);
   subject = function, subject_bytes = bytes;
+  /* This also binds the library's functions, which takes more stack than the slack. */
+  if (raises_signal(run_subject)) fail("it faults although there is no guard page");
   uintptr_t top = map_stack(2 * bytes);
   for (uintptr_t guard = ((top - slack) & -page) - page; guard >= top - bytes + slack; guard -= page) {
     if (mprotect((void *)guard, page, PROT_NONE) != 0) skip("a page of the stack can't be protected");

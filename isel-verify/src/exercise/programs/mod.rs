@@ -2,6 +2,7 @@
 //! other is C, which calls it, is called by it, and checks what it sees.
 
 mod aggregates;
+mod atomics;
 mod builtins;
 mod calls;
 mod dialect;
@@ -59,7 +60,7 @@ pub fn test(
     let harness = Harness::new(toolchain, platform, compiler);
     let target = Site { name: description.name.clone(), origin: program.origin.clone() };
     let mut agenda = Agenda { description, harness: &harness, tests: Vec::new() };
-    agenda.add_symbols(&target);
+    agenda.add_target(&target);
     for (convention, site) in description.conventions.iter().zip(&sites.conventions) {
         agenda.add_convention(convention, site);
     }
@@ -93,13 +94,16 @@ impl<'a> Agenda<'a> {
         self.tests.push(Test { site: site.clone(), aspect, run: Box::new(run) });
     }
 
-    fn add_symbols(&mut self, target: &Site) {
+    fn add_target(&mut self, target: &Site) {
         self.add(target, "addresses of variables", symbols::variables);
         self.add(target, "addresses of functions", symbols::functions);
         self.add(target, "thread-local variables", thread_locals::in_any_module);
         self.add(target, "thread-local variables of an executable", thread_locals::in_executable);
         self.add(target, "calls through pointers", transfers::through_pointers);
-        let description = self.description;
+        let Agenda { description, harness, .. } = *self;
+        if orderings::has_atomics(description) {
+            self.add(target, "atomic operations", || atomics::operations(description, harness));
+        }
         for (name, number) in CODE_MODELS {
             if description.features.iter().any(|feature| feature.name == name) {
                 self.add(target, "addresses of far variables", move || symbols::variables_under(number));

@@ -16,9 +16,7 @@ pub fn test(
     settings: &Settings,
 ) -> Result<Vec<Exercised>, String> {
     let find = |op, ty, ordering| description.insts.iter().find(|inst| performs(inst, op, ty, ordering));
-    // Without these, the program would call a library that may not be there.
-    if [Op::AtomicLoad, Op::AtomicStore].into_iter().any(|op| find(op, Ty::I32, Ordering::Relaxed).is_none())
-    {
+    if !has_atomics(description) {
         return Ok(Vec::new());
     }
     let fence = find(Op::Fence, Ty::VOID, Ordering::SeqCst);
@@ -34,6 +32,12 @@ pub fn test(
         }
     }
     Ok(results)
+}
+
+/// Without an atomic load and store of its own, a target counts on a library that may not be there.
+pub fn has_atomics(description: &Description) -> bool {
+    let has = |op| description.insts.iter().any(|inst| performs(inst, op, Ty::I32, Ordering::Relaxed));
+    has(Op::AtomicLoad) && has(Op::AtomicStore)
 }
 
 fn performs(inst: &Inst, op: Op, ty: Ty, ordering: Ordering) -> bool {

@@ -15,7 +15,7 @@ static word take_12(word a, word b, word c, word d, word e, word f, word g, word
 }
 
 static void check(const char *kind, int count, word (*caller)(void **, word *), void *callee) {
-  testing("%s, with %d arguments", kind, count);
+  testing("%s, with %d argument%s", kind, count, count == 1 ? "" : "s");
   word next = 1, wanted = 0;
   for (word i = 1; i <= count; i++) wanted += i * i;
   if (caller(&callee, &next) != wanted) fail("it gives the wrong result");
