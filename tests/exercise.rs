@@ -263,6 +263,12 @@ fn transfers_and_address_spaces_are_tried_in_programs() {
 }
 
 #[test]
+fn a_callee_must_find_its_address_where_it_expects_it() {
+    let draft = Draft::of(MIPS).replace("control", "$callee in t9, Symbol", "$callee, Symbol");
+    draft.fails(&[("mips", "a private function")]);
+}
+
+#[test]
 fn a_builtin_must_set_what_it_reads_and_declare_what_it_overwrites() {
     let draft = Draft::of(MIPS).replace("builtins", "sltu $$at, $line, $end", "nop").replace(
         "builtins",

@@ -18,8 +18,9 @@ static void test(void) {
 #endif
 
 #ifdef JUMPS
-/* It keeps `value` in its frame and calls `descend`, which never returns. After the jump it gives that value. */
-int32_t set_jump(int32_t value);
+/* Each keeps `value` in its frame and calls `descend`, which never returns. After the jump it gives that value, if its
+   stack pointer is back where it was. */
+int32_t with_fixed_frame(int32_t value), with_dynamic_frame(int32_t value);
 void long_jump(void);
 
 void **buffer;
@@ -36,7 +37,8 @@ static void test(void) {
   void *words[8] = {0};
   buffer = words;
   testing("`__builtin_setjmp` and `__builtin_longjmp`");
-  if (set_jump(77) != 77 || descents != 1) fail("the function doesn't go on with its own frame");
+  if (with_dynamic_frame(77) != 77 || with_fixed_frame(55) != 55 || descents != 2)
+    fail("the function doesn't go on with its own frame");
 }
 #endif
 
@@ -103,30 +105,5 @@ void landed(uintptr_t first, uintptr_t second) {
 static void test(void) {
   testing("an unwinder that overwrites the `exception_registers`, which must be in `eh_saved`");
   if (!setjmp(handled)) leave(), fail("it returns to its caller");
-}
-#endif
-
-#ifdef CROWDED
-/* Each runs the instruction, on the range if it takes one. The last copies the first half of each array to the second. */
-typedef void subject(char *start, char *end, uintptr_t noise, uintptr_t *words, double *floats);
-subject alone, after_noise, among_values;
-
-static void test(void) {
-  static _Alignas(256) char memory[1024];
-  static const int ranges[][2] = {{0, 0}, {0, 4}, {4, 200}, {256, 1024}};
-  for (size_t range = 0; range < sizeof ranges / sizeof *ranges; range++) {
-    char *start = memory + ranges[range][0], *end = memory + ranges[range][1];
-    uintptr_t words[2 * LIVE_VALUES] = {0};
-    double floats[2 * LIVE_VALUES] = {0};
-    for (int i = 0; i < LIVE_VALUES; i++) words[i] = 0x01010101u * (i + 1), floats[i] = (i + 1) / 7.0;
-    testing("a function that does nothing else");
-    alone(start, end, 0, words, floats);
-    testing("a function that leaves noise in its `clobbers`");
-    after_noise(start, end, 0, words, floats), after_noise(start, end, -1, words, floats);
-    testing("a function that keeps a value in every register");
-    among_values(start, end, 0, words, floats);
-    for (int i = 0; i < LIVE_VALUES; i++)
-      if (words[LIVE_VALUES + i] != words[i] || floats[LIVE_VALUES + i] != floats[i]) fail("it loses one");
-  }
 }
 #endif

@@ -1,10 +1,8 @@
 //! Programs for the instructions that do the work of a well-known intrinsic or routine, which their `sem` can't state.
 
-use std::fmt::Write;
-
 use dag_core::description::{Description, Inst};
-use dag_core::id::RegId;
 
+use super::clobbers;
 use super::harness::{Build, Harness, TestProgram};
 use crate::exercise::features;
 
@@ -15,12 +13,19 @@ declare i32 @llvm.eh.sjlj.setjmp(ptr)
 declare void @llvm.eh.sjlj.longjmp(ptr)
 declare void @descend()
 @buffer = external global ptr
-define i32 @set_jump(i32 %value) nounwind {
+define void @long_jump() nounwind {
+  %buffer = load ptr, ptr @buffer
+  call void @llvm.eh.sjlj.longjmp(ptr %buffer)
+  unreachable
+}
+";
+
+const SET_JUMP: &str = "define i32 @NAME(i32 %value) nounwind {
   %buffer = load ptr, ptr @buffer
   %fixed = alloca i32
-  %dynamic = alloca i8, i32 %value
+  %array = alloca i8, i32 LENGTH
   store volatile i32 %value, ptr %fixed
-  store volatile i8 0, ptr %dynamic
+  store volatile i8 0, ptr %array
   %frame = call ptr @llvm.frameaddress.p0(i32 0)
   store ptr %frame, ptr %buffer
   %stack = call ptr @llvm.stacksave.p0()
@@ -33,15 +38,15 @@ first:
   call void @descend()
   ret i32 0
 again:
+  %now = call ptr @llvm.stacksave.p0()
+  %before = load volatile ptr, ptr %third
+  %is_restored = icmp eq ptr %now, %before
   %kept = load volatile i32, ptr %fixed
   %product = mul i32 %kept, %result
-  ret i32 %product
+  %checked = select i1 %is_restored, i32 %product, i32 0
+  ret i32 %checked
 }
-define void @long_jump() nounwind {
-  %buffer = load ptr, ptr @buffer
-  call void @llvm.eh.sjlj.longjmp(ptr %buffer)
-  unreachable
-}";
+";
 
 const WIDE_SWAP: &str = "define void @compare_and_swap(ptr %numbers) nounwind {
   %second = getelementptr i128, ptr %numbers, i32 1
@@ -55,12 +60,11 @@ const WIDE_SWAP: &str = "define void @compare_and_swap(ptr %numbers) nounwind {
   ret void
 }";
 
-/// More values of each kind than any processor has registers for.
-const LIVE_VALUES: usize = 40;
-
 /// There are none unless the instruction implements something that is known here.
 pub fn programs(description: &Description, inst: &Inst, harness: &Harness) -> Option<Vec<TestProgram>> {
-    let among_values = |declaration: &str, step: &str| crowded(description, inst, harness, declaration, step);
+    let among_values = |declaration: &str, step: &str| {
+        clobbers::program(description, &inst.clobbers, harness, declaration, step)
+    };
     let programs = match inst.implements.as_deref()? {
         name @ ("llvm.get.rounding" | "llvm.flt.rounds") => {
             let (declaration, step) =
@@ -71,7 +75,12 @@ pub fn programs(description: &Description, inst: &Inst, harness: &Harness) -> Op
             let step = format!("{step}\n  store volatile i32 %mode, ptr %start");
             vec![with_c(ir, "#define ROUNDING"), among_values(&declaration, &step)]
         }
-        "llvm.eh.sjlj.setjmp" | "llvm.eh.sjlj.longjmp" => vec![with_c(JUMPS.into(), "#define JUMPS")],
+        "llvm.eh.sjlj.setjmp" | "llvm.eh.sjlj.longjmp" => {
+            let set_jump = |name, length| SET_JUMP.replace("NAME", name).replace("LENGTH", length);
+            let ir =
+                [JUMPS.into(), set_jump("with_fixed_frame", "8"), set_jump("with_dynamic_frame", "%value")];
+            vec![with_c(ir.concat(), "#define JUMPS")]
+        }
         "__sync_val_compare_and_swap_16" => vec![with_c(WIDE_SWAP.into(), "#define WIDE_SWAP")],
         "llvm.clear_cache" => {
             let step = "call void @llvm.clear_cache(ptr %start, ptr %end)";
@@ -81,46 +90,6 @@ pub fn programs(description: &Description, inst: &Inst, harness: &Harness) -> Op
     };
     let needed = features::needed(description, &inst.guard)?;
     Some(programs.into_iter().map(|program| program.with_features(description, &needed)).collect())
-}
-
-/// Runs a step on a range of memory while every register holds a value that is needed afterwards, which shows a missing
-/// clobber. Beforehand the registers that the instruction may overwrite get noise, which shows one that it fails to set.
-fn crowded(
-    description: &Description,
-    inst: &Inst,
-    harness: &Harness,
-    declaration: &str,
-    step: &str,
-) -> TestProgram {
-    let word = description.pointer.to_string();
-    let (mut loads, mut stores) = (String::new(), String::new());
-    for (array, ty) in [("words", &*word), ("floats", "double")] {
-        for index in 0..LIVE_VALUES {
-            let (value, place) = (format!("%{array}_{index}"), format!("%{array}_at_{index}"));
-            let after = format!("%{array}_after_{index}");
-            _ = writeln!(loads, "  {place} = getelementptr {ty}, ptr %{array}, i32 {index}");
-            _ = writeln!(loads, "  {value} = load volatile {ty}, ptr {place}");
-            _ = writeln!(stores, "  {after} = getelementptr {ty}, ptr %{array}, i32 {}", LIVE_VALUES + index);
-            _ = writeln!(stores, "  store volatile {ty} {value}, ptr {after}");
-        }
-    }
-    let parameters = format!("ptr %start, ptr %end, {word} %noise, ptr %words, ptr %floats");
-    let function = |name: &str, body: &str| {
-        format!("define void @{name}({parameters}) nounwind {{\n{body}  ret void\n}}\n")
-    };
-    let fill = |&register: &RegId| {
-        format!("  call void asm sideeffect \"\", \"{{{}}}\"({word} %noise)\n", description[register].name)
-    };
-    // Inline assembly can't put a word in every register, such as one that holds flags.
-    let is_possible = |line: &String| harness.compile(&function("trial", line), Build::Usual).is_ok();
-    let noise: String = inst.clobbers.iter().map(fill).filter(is_possible).collect();
-    let ir = format!(
-        "{declaration}\n{}{}{}",
-        function("alone", &format!("  {step}\n")),
-        function("after_noise", &format!("{noise}  {step}\n")),
-        function("among_values", &format!("{loads}  {step}\n{stores}")),
-    );
-    with_c(ir, &format!("#define CROWDED\n#define LIVE_VALUES {LIVE_VALUES}"))
 }
 
 /// The handler takes the `exception_registers` as a landing pad would, after the unwinder has overwritten them.

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use dag_core::description::{Description, ParamKind};
+use dag_core::id::{ClassId, RegId};
 
 use super::harness::{Build, Harness, TestProgram, with_list};
 use crate::exercise::report::Outcome;
@@ -13,7 +14,7 @@ const SIZES: [usize; 3] = [9000, 30000, 140_000];
 const ARGUMENTS: usize = 14;
 
 pub fn inline_probes() -> TestProgram {
-    program("INLINE", String::new(), "\"probe-stack\"=\"inline-asm\"")
+    program("INLINE", String::new(), "\"probe-stack\"=\"inline-asm\"", "")
 }
 
 /// The routine notes the register in which a dynamic allocation passes its size, since a fixed frame must use the same.
@@ -24,10 +25,10 @@ pub fn probe_routine(description: &Description) -> Option<TestProgram> {
         _ => None,
     })?;
     // A prologue counts on the routine to keep every register, so all those that C doesn't save stay in use.
-    let is_kept = |register: &&_| **register != size && !description.conventions[0].saved.contains(register);
-    let kept: Vec<_> = [&size].into_iter().chain(description[class].order.iter().filter(is_kept)).collect();
+    let kept: Vec<_> =
+        [size].into_iter().chain(unsaved(description, class).filter(|&it| it != size)).collect();
     let list = |item: &dyn Fn(usize, &str) -> String, separator: &str| {
-        let items = kept.iter().enumerate().map(|(index, &&it)| item(index, &description[it].name));
+        let items = kept.iter().enumerate().map(|(index, &it)| item(index, &description[it].name));
         items.collect::<Vec<_>>().join(separator)
     };
     let word = description.pointer;
@@ -46,23 +47,34 @@ define void @probe() nounwind {{
         list(&|_, name| format!("{{{name}}}"), ","),
         list(&|index, _| format!("{word} %r{index}"), ", "),
     );
-    Some(program("ROUTINE", routine, "\"probe-stack\"=\"probe\""))
+    Some(program("ROUTINE", routine, "\"probe-stack\"=\"probe\"", ""))
 }
 
-pub fn split_stacks(harness: &Harness) -> Result<Outcome, String> {
+pub fn split_stacks(description: &Description, harness: &Harness) -> Result<Outcome, String> {
     if !harness.library_has("__morestack")? {
         return Ok(Outcome::skipped("the C compiler's library has no `__morestack`"));
     }
-    harness.run(&program("SPLIT", String::new(), "\"split-stack\""))
+    // As an address or a size, -1 is too large, so it shows a register that the check reads without setting.
+    let word = description.pointer;
+    let registers = description.class_of(word).into_iter().flat_map(|class| unsaved(description, class));
+    let constraints: Vec<_> = registers.map(|it| format!("{{{}}}", description[it].name)).collect();
+    let values = vec![format!("{word} -1"); constraints.len()].join(", ");
+    let noise = format!("call void asm sideeffect \"\", \"{}\"({values})", constraints.join(","));
+    harness.run(&program("SPLIT", String::new(), "\"split-stack\"", &noise))
+}
+
+fn unsaved(description: &Description, class: ClassId) -> impl Iterator<Item = RegId> {
+    let registers = description[class].order.iter().copied();
+    registers.filter(|register| !description.conventions[0].saved.contains(register))
 }
 
 /// Adds a function with a fixed array and one with a dynamic array for each size. `choice` is a macro of `growth.c`.
-fn program(choice: &str, mut ir: String, attribute: &str) -> TestProgram {
+fn program(choice: &str, mut ir: String, attribute: &str, before_call: &str) -> TestProgram {
     let mut frames = Vec::new();
     for bytes in SIZES {
         for (kind, length) in [("fixed", bytes.to_string()), ("dynamic", "%a1".into())] {
             let name = format!("{kind}_{bytes}");
-            ir += &recursive_function(&name, &length, attribute);
+            ir += &recursive_function(&name, &length, attribute, before_call);
             frames.push(format!("{name}, \"{kind}\", {bytes}"));
         }
     }
@@ -72,7 +84,7 @@ fn program(choice: &str, mut ir: String, attribute: &str) -> TestProgram {
 
 /// It calls itself as deep as its first argument says, and its second is the length of its array. It touches only the
 /// array's lowest word. It gives the depth plus a weighted sum of its other arguments.
-fn recursive_function(name: &str, length: &str, attribute: &str) -> String {
+fn recursive_function(name: &str, length: &str, attribute: &str, before_call: &str) -> String {
     let others: String = (1..ARGUMENTS).map(|index| format!(", i32 %a{index}")).collect();
     let mut sum = String::from("%sum1 = add i32 0, 0\n");
     for index in 2..ARGUMENTS {
@@ -89,6 +101,7 @@ last:
   {sum}  ret i32 %sum{}
 deeper:
   %next = sub i32 %a0, 1
+  {before_call}
   %below = call i32 @{name}(i32 %next{others})
   %kept = load volatile i32, ptr %array
   %step = sub i32 %kept, %next

@@ -5,6 +5,7 @@ mod aggregates;
 mod atomics;
 mod builtins;
 mod calls;
+mod clobbers;
 mod dialect;
 mod frames;
 mod growth;
@@ -101,6 +102,9 @@ impl<'a> Agenda<'a> {
         self.add(target, "thread-local variables of an executable", thread_locals::in_executable);
         self.add(target, "calls through pointers", transfers::through_pointers);
         let Agenda { description, harness, .. } = *self;
+        self.add(target, "registers across a thread-local access", || {
+            thread_locals::among_values(description, harness)
+        });
         if orderings::has_atomics(description) {
             self.add(target, "atomic operations", || atomics::operations(description, harness));
         }
@@ -174,7 +178,9 @@ impl<'a> Agenda<'a> {
             self.add_run(frame, "probes by a routine", move || harness.run(&program));
         }
         if let Some(inst) = fields.split_entry {
-            self.add_run(&site_of(&description[inst]), "split stacks", || growth::split_stacks(harness));
+            self.add_run(&site_of(&description[inst]), "split stacks", || {
+                growth::split_stacks(description, harness)
+            });
         }
         if let Some(inst) = fields.eh_return {
             self.add(&site_of(&description[inst]), "return to a handler", || {

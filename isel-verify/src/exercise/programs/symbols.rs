@@ -98,15 +98,21 @@ define i32 @jump_{function}(i32 %x) nounwind {{\n  %y = tail call i32 @{function
         functions.push(format!("{function}, \"{kind}\", {addend}"));
     };
     // Each function adds a number of its own to its first argument. The second puts a relocation next to the call's.
-    ir += "@zero = external global i32\n@other_zero = external global i32\n";
-    definitions += "int32_t zero = 0, other_zero = 0;\n";
+    // It also reads `one`, for which it may need its own address in the register that the convention names.
+    ir += "@zero = external global i32\n@other_zero = external global i32\n@one = external global i32\n";
+    definitions += "int32_t zero = 0, other_zero = 0, one = 1;\n";
     for (addend, (kind, keywords, owner)) in (1..).zip(KINDS) {
         let function = format!("function_{addend}");
         _ = match owner {
             Owner::Ours | Owner::Both => {
                 let own = if owner == Owner::Ours { addend } else { 0 };
                 let body = format!(
-                    "%z = load i32, ptr %p\n  %w = add i32 %x, %z\n  %y = add i32 %w, {own}\n  ret i32 %y"
+                    "%z = load i32, ptr %p
+  %factor = load i32, ptr @one
+  %product = mul i32 %x, %factor
+  %w = add i32 %product, %z
+  %y = add i32 %w, {own}
+  ret i32 %y"
                 );
                 writeln!(ir, "define {keywords} i32 @{function}(i32 %x, ptr %p) nounwind {{\n  {body}\n}}")
             }
@@ -115,7 +121,7 @@ define i32 @jump_{function}(i32 %x) nounwind {{\n  %y = tail call i32 @{function
         if matches!(owner, Owner::Both | Owner::Theirs) {
             _ = writeln!(
                 definitions,
-                "int32_t {function}(int32_t x, int32_t *p) {{ return x + *p + OPAQUE({addend}); }}"
+                "int32_t {function}(int32_t x, int32_t *p) {{ return x * one + *p + OPAQUE({addend}); }}"
             );
         }
         add(&mut ir, kind, &function, addend);

@@ -2,7 +2,10 @@
 
 use std::fmt::Write;
 
-use super::harness::{Build, TestProgram, with_list};
+use dag_core::description::Description;
+
+use super::clobbers;
+use super::harness::{Build, Harness, TestProgram, with_list};
 
 /// A variable is two words, with this many bytes between them. So the variables together pass 64 KiB.
 const GAP_BYTES: usize = 24_000;
@@ -15,6 +18,13 @@ pub fn in_any_module() -> TestProgram {
 
 pub fn in_executable() -> TestProgram {
     program(&[("local exec", "(localexec)")], Build::EXECUTABLES)
+}
+
+/// In an executable the linker would take out the call that finds the variable.
+pub fn among_values(description: &Description, harness: &Harness) -> TestProgram {
+    let (variable, step) = ("@own = thread_local global i32 0", "store volatile i32 1, ptr @own");
+    let program = clobbers::program(description, &[], harness, variable, step);
+    TestProgram { builds: &[Build::SharedLibrary], ..program }
 }
 
 fn program(models: &[(&str, &str)], builds: &'static [Build]) -> TestProgram {

@@ -3,8 +3,11 @@ typedef int32_t word;
 
 void interrupt(void) {}
 
-static word take_1(word a) { return a; }
-static word take_3(word a, word b, word c) { return a + 2 * b + 3 * c; }
+/* To reach this, a callee may need its own address in the register that the convention names. */
+word one = 1;
+
+static word take_1(word a) { return a * one; }
+static word take_3(word a, word b, word c) { return take_1(a) + 2 * b + 3 * c; }
 static word take_4(word a, word b, word c, word d) { return take_3(a, b, c) + 4 * d; }
 static word take_6(word a, word b, word c, word d, word e, word f) { return take_4(a, b, c, d) + 5 * e + 6 * f; }
 static word take_8(word a, word b, word c, word d, word e, word f, word g, word h) {
