@@ -23,6 +23,7 @@ define void @long_jump() nounwind {
 const SET_JUMP: &str = "define i32 @NAME(i32 %value) nounwind {
   %buffer = load ptr, ptr @buffer
   %fixed = alloca i32
+  %noted = alloca ptr
   %array = alloca i8, i32 LENGTH
   store volatile i32 %value, ptr %fixed
   store volatile i8 0, ptr %array
@@ -31,6 +32,7 @@ const SET_JUMP: &str = "define i32 @NAME(i32 %value) nounwind {
   %stack = call ptr @llvm.stacksave.p0()
   %third = getelementptr ptr, ptr %buffer, i32 2
   store ptr %stack, ptr %third
+  store volatile ptr %stack, ptr %noted
   %result = call i32 @llvm.eh.sjlj.setjmp(ptr %buffer)
   %is_first = icmp eq i32 %result, 0
   br i1 %is_first, label %first, label %again
@@ -39,7 +41,7 @@ first:
   ret i32 0
 again:
   %now = call ptr @llvm.stacksave.p0()
-  %before = load volatile ptr, ptr %third
+  %before = load volatile ptr, ptr %noted
   %is_restored = icmp eq ptr %now, %before
   %kept = load volatile i32, ptr %fixed
   %product = mul i32 %kept, %result

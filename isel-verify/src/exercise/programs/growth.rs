@@ -8,8 +8,9 @@ use dag_core::id::{ClassId, RegId};
 use super::harness::{Build, Harness, TestProgram, with_list};
 use crate::exercise::report::Outcome;
 
-/// They pass two pages, the number of pages that are touched without a loop, and the range of 16 bits.
-const SIZES: [usize; 3] = [9000, 30000, 140_000];
+/// They pass the range of 16 bits, the number of pages that are touched without a loop, and two pages. The largest
+/// comes first, since a split stack keeps its segments and makes each larger than the last.
+const SIZES: [usize; 3] = [140_000, 30000, 9000];
 /// More than any convention passes in registers. `growth.c` passes as many.
 const ARGUMENTS: usize = 14;
 
