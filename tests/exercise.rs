@@ -128,7 +128,7 @@ fn operands_share_registers_as_the_allocator_may_make_them() {
 fn text_must_assemble_run_and_mean_its_sem() {
     let items = r#"
         def WrongSign : Load<"lb", GPR, (zextload<i8> $at)>;
-        def WrongBranch : CompareWithZero<"bgtz", sge, BLTZ>;
+        def WrongBranch : Jump { ins = (GPR:$s, Label:$to); asm = "bgtz $s, $to"; sem = (brcond (sge $s, 0), $to); }
         def Misspelt : Binary<"adddu", (add $s, $t)>;
         def Crashes : Unary<"teq $$zero, $$zero #", $s>;"#;
     Draft::of(MIPS).add(items).fails(&[
@@ -145,7 +145,7 @@ fn sizes_ranges_and_delay_slots_are_measured() {
         def one_more : Imm<i32> { accepts(c) = c >= -1 && c <= 32768; }
         def TooWide : Immediate<"addiu", add, one_more>;
         def TooLong : Unary<"", $s> { asm = ["move $d, $s", "nop"]; size = 4; }
-        def TooFar : Branch { ins = (Label:$to); asm = "b $to"; sem = (br $to); range = 0x40000; }
+        def TooFar : Jump { ins = (Label:$to); asm = "b $to"; sem = (br $to); range = 0x40000; }
         def OpenSlot : Unary<"", $s> { asm = ["1: move $d, $s", "bne $d, $s, 1b"]; }
         def NoSlot : Inst { ins = (GPR:$to); asm = "jr $to"; sem = (brind $to); }"#;
     Draft::of(MIPS).add(items).fails(&[
