@@ -74,8 +74,12 @@ impl<'g> Generator<'g> {
             let mode = layout.mode_near(usual & !earlier);
             let rounds = if layout.fields.is_empty() && !layout.has_lines { rounds.min(3) } else { rounds };
             for round in 0..rounds {
-                let Some(operands) = (0..DRAWS).find_map(|_| self.operands(variant, layout, mode)) else {
-                    break;
+                // Under some ABIs an assembler refuses odd registers, so the first case avoids them where it can.
+                let mut drawn = (0..DRAWS).filter_map(|_| self.operands(variant, layout, mode));
+                let Some(first) = drawn.next() else { break };
+                let operands = match round == 0 && has_odd_register(&first) {
+                    true => drawn.find(|it| !has_odd_register(it)).unwrap_or(first),
+                    false => first,
                 };
                 let purpose = if layout.has_lines { Purpose::Lines } else { Purpose::Bits };
                 let replace = |slot| match variant.kinds[slot] {
@@ -159,6 +163,11 @@ impl<'g> Generator<'g> {
             }
         }
     }
+}
+
+fn has_odd_register(operands: &Decoded) -> bool {
+    let mut slots = operands.variant.kinds.iter().zip(operands.values);
+    slots.any(|(kind, number)| matches!(kind, Some(Kind::Register(_))) && number % 2 == 1)
 }
 
 /// Whether a label's field holds something other than its distance, or a distance too long for a file of any size.
