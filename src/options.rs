@@ -8,7 +8,8 @@ pub struct Options {
     pub level: Level,
     /// Where the code may be loaded.
     pub relocation_model: RelocationModel,
-    /// How many functions to compile at once; 0 is one for each core. The output doesn't depend on it.
+    /// How many functions to compile at once; 0 is one for each core, or fewer for a small module. The output
+    /// doesn't depend on it.
     pub threads: usize,
     /// The processor for functions without a `target-cpu` attribute.
     pub cpu: Option<String>,

@@ -21,6 +21,9 @@ use machine::target::TargetMachine;
 /// About how many bytes of source make a batch, and how many a global without a body counts for.
 const BATCH_WEIGHT: usize = 32 << 10;
 const GLOBAL_WEIGHT: usize = 64;
+/// Each thread spends several milliseconds on filling its own buffers and caches, which is wasted in a parallel build.
+/// So by default there is one for every so many bytes of source, which are about 40 ms of work.
+const THREAD_WEIGHT: usize = 1 << 20;
 const THREAD_STACK: usize = 16 << 20;
 
 /// The module's assembly, and the warnings. The target must have all the usual capabilities.
@@ -80,12 +83,16 @@ struct Part<S> {
     errors: Vec<Error>,
 }
 
+fn weight(module: &Module, global: GlobalId) -> usize {
+    let body = module[global].function().and_then(|function| function.body);
+    GLOBAL_WEIGHT + body.map_or(0, |body| (body.end - body.start) as usize)
+}
+
 fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
-    let mut weight = 0;
+    let mut so_far = 0;
     let ends_batch = |&global: &GlobalId| {
-        let body = module[global].function().and_then(|function| function.body);
-        weight += GLOBAL_WEIGHT + body.map_or(0, |body| (body.end - body.start) as usize);
-        weight >= BATCH_WEIGHT && std::mem::take(&mut weight) > 0
+        so_far += weight(module, global);
+        so_far >= BATCH_WEIGHT && std::mem::take(&mut so_far) > 0
     };
     module.source_order.split_inclusive(ends_batch).collect()
 }
@@ -96,10 +103,14 @@ fn compile_batches<'a, S: Sink + Send + Sync>(
     empty: &S,
     write: &mut impl FnMut(Part<S>),
 ) {
-    let batches = &batches(writer.unit.module);
+    let module = writer.unit.module;
+    let batches = &batches(module);
     let threads = match writer.unit.options.threads {
         _ if writer.unit.observer.is_some() => 1,
-        0 => thread::available_parallelism().map_or(1, usize::from),
+        0 => {
+            let total: usize = module.source_order.iter().map(|&global| weight(module, global)).sum();
+            thread::available_parallelism().map_or(1, usize::from).min(total / THREAD_WEIGHT)
+        }
         threads => threads,
     };
     let threads = threads.min(batches.len());
