@@ -27,7 +27,7 @@ pub struct Arguments {
     output: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
-    /// How many functions to compile at once [default: one for each core]
+    /// How many functions to compile at once [default: one for each core, or fewer for a small module]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Whether to write assembly or an ELF object
