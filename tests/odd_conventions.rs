@@ -1,6 +1,7 @@
 //! Conventions that no shipped target has, made by editing x86-64's.
 
 use std::fs;
+use std::process::Command;
 
 use isel::{Options, Target};
 
@@ -8,14 +9,19 @@ use isel::{Options, Target};
 /// are also in the cursor that a variadic function saves.
 fn target() -> Target {
     let (folder, targets) = (tempfile::tempdir().unwrap(), testkit::root().join("targets"));
-    fs::create_dir(folder.path().join("x86")).unwrap();
-    fs::copy(targets.join("x86.isel"), folder.path().join("x86.isel")).unwrap();
-    for file in targets.join("x86").read_dir().unwrap().map(Result::unwrap) {
-        let text = fs::read_to_string(file.path()).unwrap();
-        let edited =
-            text.replace("is_integer; cursor = ArgumentWords;", "is_integer; cursor = UnsavedWords;");
-        fs::write(folder.path().join("x86").join(file.file_name()), edited).unwrap();
-    }
+    let mut copy = Command::new("cp");
+    assert!(
+        copy.arg("-r")
+            .args([targets.join("x86.isel"), targets.join("x86")])
+            .arg(folder.path())
+            .status()
+            .unwrap()
+            .success()
+    );
+    let abi = folder.path().join("x86/abi.isel");
+    let text = fs::read_to_string(&abi).unwrap();
+    fs::write(abi, text.replace("is_integer; cursor = ArgumentWords;", "is_integer; cursor = UnsavedWords;"))
+        .unwrap();
     Target::load(folder.path().join("x86.isel")).unwrap()
 }
 

@@ -7,22 +7,22 @@
 //! bytes --decode--> operands --print--> text
 //! ```
 
+mod codec;
 pub mod decode;
 mod encoder;
 mod error;
 mod isa;
-pub mod layout;
 mod misfit;
-pub mod plan;
 mod print;
 pub mod samples;
 pub mod set;
 pub mod syntax;
 mod value;
 
+pub use codec::{Codec, VariantId, layout, wrap};
 pub use encoder::{Choice, Emitter, Encoder, Slot};
 pub use error::{Error, Span, excerpt};
-pub use isa::{Isa, VariantId, wrap};
+pub use isa::{Isa, plan};
 pub use print::Style;
 pub use set::InstructionSet;
 pub use value::{Bound, SymbolId, Value};

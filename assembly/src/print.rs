@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use crate::Isa;
 use crate::decode::Decoded;
 use crate::layout::{Values, Variant};
 use crate::set::{Definition, Dialect, Kind, Spelling, marked_hole};
+use crate::{Codec, Isa};
 
 impl Definition {
     /// The spellings for these values of its parameters.
@@ -119,7 +119,7 @@ impl Decoded<'_> {
 
 impl Spelling {
     /// The text with a word for each hole, such as `lw <d>, <offset>(<base>)`.
-    pub fn outline(&self, isa: &Isa, definition: &Definition) -> String {
+    pub fn outline(&self, isa: &Codec, definition: &Definition) -> String {
         let word = |character| {
             let Some(hole) = marked_hole(character).and_then(|index| self.holes.get(index)) else {
                 return String::from(character);

@@ -293,7 +293,7 @@ impl<'c> Cursor<'c> {
     fn sum(&self, left: Expression, right: Expression) -> Result<Expression, &'static str> {
         let modifier =
             only(left.modifier, right.modifier).ok_or("an expression can have only one modifier")?;
-        if modifier.is_some_and(|id| !self.context.isa.set[id].before.is_empty()) {
+        if modifier.is_some_and(|id| !self.context.codec.set[id].before.is_empty()) {
             return Err("a modifier must enclose the whole expression");
         }
         Ok(Expression {
@@ -342,7 +342,7 @@ impl<'c> Cursor<'c> {
         if matches!(self.kind()?, TokenKind::Number(_) | TokenKind::Punctuation(b',' | b'(' | b')')) {
             return None;
         }
-        let mut modifiers = self.context.isa.vocabulary.modifiers.iter();
+        let mut modifiers = self.context.vocabulary.modifiers.iter();
         modifiers
             .position(|patterns| part(patterns).is_some_and(|it| self.eat_pattern(it)))
             .map(ModifierId::new)
@@ -355,10 +355,10 @@ impl<'c> Cursor<'c> {
         }
         if let Some(modifier) = self.modifier(|[before, _]| (!before.tokens.is_empty()).then_some(before)) {
             let inner = self.expression()?;
-            if !self.eat_pattern(&self.context.isa.vocabulary.modifiers[modifier.index()][1]) {
+            if !self.eat_pattern(&self.context.vocabulary.modifiers[modifier.index()][1]) {
                 return Err(Error::at(
                     self.span(),
-                    format!("expected `{}`", self.context.isa.set[modifier].after),
+                    format!("expected `{}`", self.context.codec.set[modifier].after),
                 ));
             }
             return modified(inner, modifier).map_err(|why| Error::at(self.span_from(start), why));

@@ -10,7 +10,7 @@ use super::{Context, Expression, Hole, Name, Statement};
 use crate::error::{either, excerpt};
 use crate::layout::Slots;
 use crate::set::{self, Definition, Dialect, InstructionId, Kind, MAX_SLOTS, NumberingId, Role, Spelling};
-use crate::{Error, Isa, Span, VariantId};
+use crate::{Codec, Error, Span, VariantId};
 
 /// How many spellings, and how many things that were expected, a message lists.
 const MOST_LISTED: usize = 6;
@@ -70,7 +70,7 @@ struct Progress {
 }
 
 struct Matcher<'m> {
-    isa: &'m Isa<'m>,
+    codec: &'m Codec<'m>,
     cursor: Cursor<'m>,
     arguments: [Argument; MAX_SLOTS],
     /// The token that an infix stood before. It must be part of a form, and so of an address.
@@ -87,7 +87,7 @@ pub fn parse(
     tokens: &mut Vec<Token>,
     into: &mut Vec<Statement>,
 ) -> Result<(), Error> {
-    let isa = context.isa;
+    let codec = context.codec;
     let bare = |instruction| {
         Statement::Instruction(Line {
             variant: VariantId { instruction, choice: 0 },
@@ -95,7 +95,7 @@ pub fn parse(
         })
     };
     let mut after_infix = None;
-    for (prefix, pattern) in isa.vocabulary.infixes.iter().filter(|_| !text.starts_with('.')) {
+    for (prefix, pattern) in context.vocabulary.infixes.iter().filter(|_| !text.starts_with('.')) {
         let Some(last) = pattern.tokens.last() else { continue };
         let ends = (pattern.tokens.len()..tokens.len()).filter(|&end| tokens[end].kind == last.kind);
         let mut starts = ends.map(|end| end + 1 - pattern.tokens.len());
@@ -113,13 +113,13 @@ pub fn parse(
     while cursor.kind().is_some() {
         let start = cursor.span().start as usize;
         let word = mnemonic(&text[start..]);
-        let candidates = isa.vocabulary.candidates(word);
+        let candidates = context.vocabulary.candidates(word);
         if candidates.is_empty() {
-            return Err(unknown_mnemonic(isa, text, Span::new(start..start + word.len()), cursor.span()));
+            return Err(unknown_mnemonic(context, text, Span::new(start..start + word.len()), cursor.span()));
         }
         cursor.skip_to(start + word.len());
         let mut matcher = Matcher {
-            isa,
+            codec,
             cursor,
             arguments: [LEFT_OUT; MAX_SLOTS],
             after_infix,
@@ -130,13 +130,13 @@ pub fn parse(
             into.push(Statement::Instruction(line));
             break;
         }
-        let prefix = candidates.iter().find(|&&(id, _)| isa.set[id].role == Role::Prefix);
+        let prefix = candidates.iter().find(|&&(id, _)| codec.set[id].role == Role::Prefix);
         into.push(bare(prefix.ok_or_else(|| matcher.explain(word, candidates))?.0));
     }
     Ok(())
 }
 
-fn unknown_mnemonic(isa: &Isa, text: &str, word: Span, token: Span) -> Error {
+fn unknown_mnemonic(context: &Context, text: &str, word: Span, token: Span) -> Error {
     let name = word.of(text);
     if name.is_empty() {
         return Error::at(token, "expected an instruction, a directive or a label");
@@ -146,8 +146,10 @@ fn unknown_mnemonic(isa: &Isa, text: &str, word: Span, token: Span) -> Error {
         return "".into();
     }
     let error = Error::at(word, format!("the target has no instruction `{}`", excerpt(name)));
-    let near =
-        isa.vocabulary.mnemonics().filter(|known| known.len().abs_diff(name.len()) <= 1 && name.len() > 2);
+    let near = context
+        .vocabulary
+        .mnemonics()
+        .filter(|known| known.len().abs_diff(name.len()) <= 1 && name.len() > 2);
     match near.filter(|known| strsim::osa_distance(known, name) == 1).min() {
         Some(known) => error.help(format!("did you mean `{known}`?")),
         None => error,
@@ -159,16 +161,16 @@ impl<'m> Matcher<'m> {
         &self,
         candidates: &'m [(InstructionId, u16)],
     ) -> impl Iterator<Item = (InstructionId, Attempt<'m>)> + use<'m> {
-        let (isa, dialect) = (self.isa, self.cursor.context.dialect);
+        let &Context { codec, vocabulary, dialect, .. } = self.cursor.context;
         let rounds =
             [true, false].into_iter().flat_map(move |is_own| candidates.iter().map(move |it| (is_own, it)));
         rounds.filter_map(move |(is_own, &(id, position))| {
-            let definition = &isa.set[id].definition;
+            let definition = &codec.set[id].definition;
             let spelling = &definition.spellings[usize::from(position)];
             // A mnemonic that stands alone serves the other dialect too, unless that has one of its own.
             let is_usable = (spelling.dialect == dialect) == is_own
                 && (is_own || mnemonic(&spelling.text) == spelling.text);
-            let pattern = is_usable.then(|| isa.vocabulary.of_instruction(id, position.into()))?;
+            let pattern = is_usable.then(|| vocabulary.of_instruction(id, position.into()))?;
             Some((id, Attempt { definition, spelling, pattern, first: 0, is_form: false }))
         })
     }
@@ -178,7 +180,7 @@ impl<'m> Matcher<'m> {
         let (instruction, Progress { filled, choice, .. }) =
             self.attempts(candidates).find_map(|(id, attempt)| Some((id, self.rest(attempt, 0, start)?)))?;
         let argument = |slot: usize| if filled >> slot & 1 != 0 { self.arguments[slot] } else { LEFT_OUT };
-        let arguments = (0..self.isa.set[instruction].slots.into()).map(argument).collect();
+        let arguments = (0..self.codec.set[instruction].slots.into()).map(argument).collect();
         Some(Line { variant: VariantId { instruction, choice }, arguments })
     }
 
@@ -235,16 +237,16 @@ impl<'m> Matcher<'m> {
         next: usize,
         progress: Progress,
     ) -> Option<Progress> {
-        let (isa, param) = (self.isa, usize::from(hole.param));
+        let (codec, param) = (self.codec, usize::from(hole.param));
         let earlier = outer.definition.operands().take_while(|&(index, ..)| index < param);
-        let weight: usize = earlier.map(|(_, operand, _)| isa.set[operand].forms.len()).product();
+        let weight: usize = earlier.map(|(_, operand, _)| codec.set[operand].forms.len()).product();
         let (_, operand, first) = outer.definition.operands().find(|&(index, ..)| index == param)?;
-        let forms = isa.set[operand].forms.iter().enumerate();
+        let forms = codec.set[operand].forms.iter().enumerate();
         for (digit, &form) in forms.filter(|&(_, &form)| hole.form.is_none_or(|only| only == form)) {
-            let (definition, choice) = (&isa.set[form], progress.choice + (digit * weight) as u16);
+            let (definition, choice) = (&codec.set[form], progress.choice + (digit * weight) as u16);
             let spellings = definition.spellings.iter().enumerate();
             for (position, spelling) in spellings.filter(|(_, it)| it.dialect == outer.spelling.dialect) {
-                let pattern = isa.vocabulary.of_form(form, position);
+                let pattern = self.cursor.context.vocabulary.of_form(form, position);
                 let attempt = Attempt { definition, spelling, pattern, first, is_form: true };
                 let after = self.rest(attempt, 0, Progress { choice, ..progress });
                 if let Some(end) = after.and_then(|after| self.rest(outer, next, after)) {
@@ -287,18 +289,18 @@ impl<'m> Matcher<'m> {
 
     /// Whether a name is the one that a register has at a width.
     fn is_named(&self, found: NamedRegister, register: RegId, bits: u32) -> bool {
-        let description = &self.isa.description[register];
+        let description = &self.codec.description[register];
         found.id == register && (found.bits == 0 || description.width_at(bits) == u32::from(found.bits))
     }
 
     fn register(&self, numbering: NumberingId, bits: u32, token: usize) -> Option<(Operand, usize)> {
-        let (here, numbering) = (self.cursor.at(token), &self.isa.set[numbering]);
+        let (here, numbering) = (self.cursor.at(token), &self.codec.set[numbering]);
         if let Some(TokenKind::Hole(hole)) = here.kind() {
             let Hole::Register { registers, bits: named_at } = &here.context.holes[usize::from(hole)] else {
                 return None;
             };
             let suits = |&register: &RegId| {
-                let width_at = |bits| self.isa.description[register].width_at(bits);
+                let width_at = |bits| self.codec.description[register].width_at(bits);
                 numbering.number(register).is_some() && width_at(*named_at) == width_at(bits)
             };
             return registers.iter().all(suits).then_some((Operand::Hole(hole), token + 1));
@@ -371,9 +373,9 @@ impl<'m> Matcher<'m> {
                 Expected::Address => "an address".to_owned(),
                 Expected::End => "the end of the statement".to_owned(),
                 Expected::Register(numbering, bits) => {
-                    let example = self.isa.set[numbering].registers.iter().flatten().nth(1);
+                    let example = self.codec.set[numbering].registers.iter().flatten().nth(1);
                     let name =
-                        example.map_or("", |&register| self.isa.description[register].asm_at(bits.into()));
+                        example.map_or("", |&register| self.codec.description[register].asm_at(bits.into()));
                     format!("a register such as `{name}`")
                 }
             };
@@ -392,7 +394,7 @@ impl<'m> Matcher<'m> {
         );
         let outlines = self
             .attempts(candidates)
-            .map(|(_, it)| format!("`{}`", it.spelling.outline(self.isa, it.definition)));
+            .map(|(_, it)| format!("`{}`", it.spelling.outline(self.codec, it.definition)));
         let mut outlines: Vec<_> = outlines.take(MOST_LISTED + 1).collect();
         outlines.dedup();
         if let Some(more) = outlines.get_mut(MOST_LISTED) {

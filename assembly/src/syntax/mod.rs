@@ -21,7 +21,7 @@ use self::token::{Token, TokenKind};
 pub(crate) use self::vocabulary::Vocabulary;
 pub use self::vocabulary::mnemonic;
 use crate::set::Dialect;
-use crate::{Error, Isa, Span};
+use crate::{Codec, Error, Span};
 
 #[expect(clippy::large_enum_variant, reason = "nearly every statement is an instruction")]
 pub enum Statement {
@@ -68,7 +68,8 @@ impl Scope for () {
 }
 
 pub struct Context<'c> {
-    pub isa: &'c Isa<'c>,
+    pub codec: &'c Codec<'c>,
+    pub(crate) vocabulary: &'c Vocabulary<'c>,
     pub dialect: Dialect,
     pub holes: &'c [Hole],
     pub scope: &'c dyn Scope,
@@ -98,7 +99,7 @@ impl Parser {
                 let name = mnemonic(text);
                 let mut cursor = self.cursor(context, text);
                 cursor.skip_to(name.len());
-                let is_own = context.isa.vocabulary.knows(name);
+                let is_own = context.vocabulary.knows(name);
                 match cursor.directive(name, into) {
                     Some(Err(_)) | None if is_own => Err(error),
                     Some(outcome) => outcome,
@@ -122,7 +123,7 @@ impl Parser {
 
     fn lex(&mut self, context: &Context, text: &str, start: usize) {
         self.tokens.clear();
-        context.isa.vocabulary.lex(text, start, context.dialect, context.holes.len(), &mut self.tokens);
+        context.vocabulary.lex(text, start, context.dialect, context.holes.len(), &mut self.tokens);
     }
 
     fn cursor<'c>(&'c self, context: &'c Context, text: &'c str) -> Cursor<'c> {

@@ -55,7 +55,7 @@ fn alone(directive: Directive) -> Result<Parsed, Error> {
 impl Cursor<'_> {
     /// Reads what follows the name of a directive. It gives nothing if there is no such directive.
     pub fn directive(&mut self, name: &str, into: &mut Vec<Statement>) -> Option<Result<(), Error>> {
-        let object = &self.context.isa.set.object;
+        let object = &self.context.codec.set.object;
         if object.ignored.iter().any(|ignored| ignored == name) || name == ".ident" {
             return Some(Ok(()));
         }
@@ -134,7 +134,7 @@ impl Cursor<'_> {
 
     /// A directive that takes no list.
     fn single(&mut self, name: &str) -> Result<Option<Parsed>, Error> {
-        let object = &self.context.isa.set.object;
+        let object = &self.context.codec.set.object;
         let parsed = match name {
             ".text" | ".data" | ".bss" => {
                 let section = Box::new(Section { name: name.into(), ..Section::default() });
@@ -221,7 +221,7 @@ impl Cursor<'_> {
 
     fn dwarf_register(&mut self) -> Result<u16, Error> {
         let Some((register, length)) = self.register() else { return self.number() };
-        let number = self.context.isa.description[register.id].dwarf.iter().min().copied();
+        let number = self.context.codec.description[register.id].dwarf.iter().min().copied();
         let number = number.ok_or_else(|| Error::at(self.span(), "this register has no DWARF number"))?;
         self.at += length;
         Ok(number)
@@ -270,7 +270,7 @@ impl Cursor<'_> {
     }
 
     fn in_order(&self, value: u64, size: usize) -> Vec<u8> {
-        match self.context.isa.description.big_endian {
+        match self.context.codec.description.big_endian {
             true => value.to_be_bytes()[8 - size..].into(),
             false => value.to_le_bytes()[..size].into(),
         }
@@ -339,11 +339,11 @@ impl Cursor<'_> {
     }
 
     fn section_flags(&mut self) -> Result<u64, Error> {
-        let (span, letters, isa) = (self.span(), self.string()?, self.context.isa);
+        let (span, letters, codec) = (self.span(), self.string()?, self.context.codec);
         let large =
-            isa.description.assembler.large_sections.as_ref().and_then(|large| large.flag.chars().next());
+            codec.description.assembler.large_sections.as_ref().and_then(|large| large.flag.chars().next());
         let known =
-            || SECTION_FLAGS.into_iter().chain(large.map(|it| (it, isa.set.object.large_section_flag)));
+            || SECTION_FLAGS.into_iter().chain(large.map(|it| (it, codec.set.object.large_section_flag)));
         letters.into_iter().map(char::from).try_fold(0, |flags, letter| {
             match known().find(|it| it.0 == letter) {
                 Some((_, flag)) => Ok(flags | flag),
@@ -390,7 +390,7 @@ impl Cursor<'_> {
     fn relocation(&mut self) -> Result<Parsed, Error> {
         let place = self.expression()?;
         self.expect(b',')?;
-        let (span, fixups) = (self.span(), &self.context.isa.set.fixups);
+        let (span, fixups) = (self.span(), &self.context.codec.set.fixups);
         let name = self.run_of_text();
         let fixup = fixups.iter().position(|fixup| fixup.name == name && fixup.elf.is_some());
         let fixup = fixup

@@ -2,7 +2,7 @@
 
 use crate::set::marked_hole;
 use crate::syntax::token::{is_word_byte, string_end};
-use crate::{Isa, Span};
+use crate::{Codec, Span};
 
 /// Whether a piece that [`statements`] gave is a label.
 pub fn is_label(text: &str) -> bool {
@@ -10,8 +10,8 @@ pub fn is_label(text: &str) -> bool {
 }
 
 /// Each label with its colon, and each other statement from `at` on, without the blanks and the comments around it.
-pub fn statements<'t>(isa: &'t Isa, text: &'t str, mut at: usize) -> impl Iterator<Item = Span> + 't {
-    let comment = isa.description.assembler.comment.as_bytes();
+pub fn statements<'t>(codec: &'t Codec, text: &'t str, mut at: usize) -> impl Iterator<Item = Span> + 't {
+    let comment = codec.description.assembler.comment.as_bytes();
     let bytes = text.as_bytes();
     let starts_comment = move |rest: &[u8]| {
         rest.starts_with(b"//") || !comment.is_empty() && rest[0] == comment[0] && rest.starts_with(comment)

@@ -2,7 +2,7 @@
 
 use assembly::{Emitter, SymbolId, Value};
 
-use super::{Definition, Draft, GapKind, Place, Section, SectionId, Symbol, User};
+use super::{Definition, Draft, GapKind, Place, Section, SectionId, Symbol, User, over_limit};
 use crate::{Error, MAX_OBJECT_BYTES};
 
 /// What the symbols and the sections of a part are in the whole.
@@ -46,7 +46,7 @@ impl<'i> Draft<'i> {
             let whole = &self.sections[id.index()];
             renaming.sections.push((id, whole.end()));
             if (whole.bytes.len() + section.bytes.len()) as u64 > MAX_OBJECT_BYTES {
-                return self.report(Error::new(section.site, crate::finish::over_limit()));
+                return self.report(Error::new(section.site, over_limit()));
             }
             self.site = section.site;
             self.check(self.sections[id.index()].header.check_agrees(&section.header));

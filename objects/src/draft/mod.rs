@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 pub use self::emit::{leb128, too_large};
 pub use self::section::*;
 pub use self::symbols::*;
-use crate::{Error, MAX_ERRORS};
+use crate::{Error, MAX_ERRORS, MAX_OBJECT_BYTES};
 
 pub struct Draft<'i> {
     pub(crate) isa: &'i Isa<'i>,
@@ -118,4 +118,8 @@ impl<'i> Draft<'i> {
     pub(crate) fn position(&self) -> Option<(SectionId, Place)> {
         self.current.map(|id| (id, self.sections[id.index()].end()))
     }
+}
+
+pub fn over_limit() -> String {
+    format!("an object may hold {MAX_OBJECT_BYTES} bytes of code and data at most")
 }

@@ -6,8 +6,7 @@
 use assembly::{Choice, Value};
 
 use super::locate::{Base, Location, Locator};
-use super::over_limit;
-use crate::draft::{Draft, Gap, GapKind, Place, Section, SectionId, leb128};
+use crate::draft::{Draft, Gap, GapKind, Place, Section, SectionId, leb128, over_limit};
 use crate::{Error, MAX_OBJECT_BYTES};
 
 const PATIENT_ROUNDS: usize = 24;

@@ -12,11 +12,7 @@ mod symbol_table;
 
 use self::layout::Layout;
 use self::locate::Locator;
-use crate::{Draft, Error, MAX_ERRORS, MAX_OBJECT_BYTES};
-
-pub fn over_limit() -> String {
-    format!("an object may hold {MAX_OBJECT_BYTES} bytes of code and data at most")
-}
+use crate::{Draft, Error, MAX_ERRORS};
 
 impl Draft<'_> {
     /// The errors are in the order of the input.

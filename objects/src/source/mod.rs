@@ -32,7 +32,7 @@ struct Known<'k, 'i> {
 
 impl Known<'_, '_> {
     fn context(&self) -> Context<'_> {
-        Context { isa: self.encoder.isa, dialect: self.draft.dialect, holes: &[], scope: self }
+        self.encoder.isa.context(self.draft.dialect, self)
     }
 
     fn position(&self, text: &str, name: Name) -> Option<(SectionId, Place)> {

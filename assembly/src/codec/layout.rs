@@ -8,7 +8,7 @@ use dag_core::expr::Expr;
 use dag_core::id::ImmId;
 use smallvec::SmallVec;
 
-use crate::isa::{Isa, VariantId, wrap};
+use super::{Codec, VariantId, wrap};
 use crate::set::*;
 
 /// A number for each slot.
@@ -135,17 +135,17 @@ impl Variant {
         Variant { id, forms, kinds, layouts }
     }
 
-    pub fn evaluate(&self, isa: &Isa, formula: &Formula, values: &Values, mode: u128) -> Option<i64> {
-        isa.evaluate(&formula.expr, mode, &|var| {
+    pub fn evaluate(&self, codec: &Codec, formula: &Formula, values: &Values, mode: u128) -> Option<i64> {
+        codec.evaluate(&formula.expr, mode, &|var| {
             let slot = usize::from(formula.first) + var;
-            Some((values[slot], self.width_of(isa, slot)))
+            Some((values[slot], self.width_of(codec, slot)))
         })
     }
 
     /// The width of the type of a slot's value.
-    pub(crate) fn width_of(&self, isa: &Isa, slot: usize) -> u32 {
+    pub(crate) fn width_of(&self, codec: &Codec, slot: usize) -> u32 {
         match self.kinds[slot] {
-            Some(Kind::Immediate(imm)) => isa.description[imm].ty.bits(),
+            Some(Kind::Immediate(imm)) => codec.description[imm].ty.bits(),
             _ => 64,
         }
     }
@@ -374,14 +374,14 @@ impl Check {
     }
 
     #[inline]
-    pub(crate) fn holds(&self, isa: &Isa, variant: &Variant, values: &Values, mode: u128) -> bool {
+    pub(crate) fn holds(&self, codec: &Codec, variant: &Variant, values: &Values, mode: u128) -> bool {
         let value = |slot: u8| values[usize::from(slot) % MAX_SLOTS];
         match *self {
             Check::OneOf(slot, numbers) => numbers >> (value(slot) as u32 % 128) & 1 != 0,
             Check::Is(slot, wanted) => value(slot) == wanted,
             Check::Same(one, other) => value(one) == value(other),
             Check::Holds(ref formula) => {
-                variant.evaluate(isa, formula, values, mode).is_some_and(|holds| holds != 0)
+                variant.evaluate(codec, formula, values, mode).is_some_and(|holds| holds != 0)
             }
         }
     }
@@ -412,14 +412,14 @@ impl Layout {
     #[inline]
     pub fn encode(
         &self,
-        isa: &Isa,
+        codec: &Codec,
         variant: &Variant,
         values: &Values,
         unknown: Slots,
         mode: u128,
     ) -> Option<u128> {
         if self.needs_known & unknown != 0
-            || !self.checks.iter().all(|it| it.holds(isa, variant, values, mode))
+            || !self.checks.iter().all(|it| it.holds(codec, variant, values, mode))
         {
             return None;
         }
@@ -428,7 +428,7 @@ impl Layout {
             image |= match field.content {
                 Content::Slot(slot) | Content::Encoded(slot, _) if unknown >> slot & 1 != 0 => continue,
                 Content::Slot(slot) => field.store(values[usize::from(slot) % MAX_SLOTS])?,
-                _ => field.store(field.indirect_number(isa, variant, values, mode)?)?,
+                _ => field.store(field.indirect_number(codec, variant, values, mode)?)?,
             };
         }
         Some(image)
@@ -476,26 +476,26 @@ impl Field {
 
     pub(crate) fn indirect_number(
         &self,
-        isa: &Isa,
+        codec: &Codec,
         variant: &Variant,
         values: &Values,
         mode: u128,
     ) -> Option<i64> {
         match self.content {
-            Content::Slot(slot) | Content::Encoded(slot, _) => self.number(isa, values[usize::from(slot)]),
+            Content::Slot(slot) | Content::Encoded(slot, _) => self.number(codec, values[usize::from(slot)]),
             Content::Renumbered { slot, own, stored } => {
-                isa.set[stored].number(isa.set[own].register(values[usize::from(slot)])?).map(i64::from)
+                codec.set[stored].number(codec.set[own].register(values[usize::from(slot)])?).map(i64::from)
             }
-            Content::Computed(ref formula) => variant.evaluate(isa, formula, values, mode),
+            Content::Computed(ref formula) => variant.evaluate(codec, formula, values, mode),
         }
     }
 
     /// What is stored for the value of its own slot.
     #[inline]
-    fn number(&self, isa: &Isa, value: i64) -> Option<i64> {
+    fn number(&self, codec: &Codec, value: i64) -> Option<i64> {
         let Content::Encoded(_, imm) = self.content else { return Some(value) };
-        let number = isa.call(&isa.set[imm].encode, value)?;
-        (isa.call(&isa.set[imm].decode, number) == Some(value)).then_some(number)
+        let number = codec.call(&codec.set[imm].encode, value)?;
+        (codec.call(&codec.set[imm].decode, number) == Some(value)).then_some(number)
     }
 
     /// The bits of the image for a number, if it can be read back from them.
@@ -509,15 +509,15 @@ impl Field {
     /// The bits of the image for a value that a fixup has worked out. A distance has a sign, but a part of an address
     /// fits either way.
     #[inline]
-    pub fn store_resolved(&self, isa: &Isa, value: i64, is_distance: bool) -> Option<u128> {
-        let exact = self.number(isa, value).and_then(|number| self.store(number));
+    pub fn store_resolved(&self, codec: &Codec, value: i64, is_distance: bool) -> Option<u128> {
+        let exact = self.number(codec, value).and_then(|number| self.store(number));
         if exact.is_some() || is_distance {
             return exact;
         }
         let bits = self.stored.ilog2() + 1;
         let signed = wrap(value, bits)?;
         let readings = [signed, signed & (u64::MAX >> (64 - bits)) as i64];
-        readings.into_iter().find_map(|value| self.store(self.number(isa, value)?))
+        readings.into_iter().find_map(|value| self.store(self.number(codec, value)?))
     }
 
     pub fn load(&self, image: u128) -> i64 {

@@ -93,7 +93,7 @@ impl Plan {
 
     fn parse(mut self, isa: &Isa, text: &str) -> Result<Plan, Error> {
         let (mut parser, mut parsed) = (Parser::default(), Vec::new());
-        let context = Context { isa, dialect: Dialect::Usual, holes: &self.holes, scope: &() };
+        let context = Context { holes: &self.holes, ..isa.context(Dialect::Usual, &()) };
         for span in statements(isa, text, 0) {
             let text = span.of(text);
             parser.parse(&context, text, &mut parsed).map_err(|error| {

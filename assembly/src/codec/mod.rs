@@ -1,4 +1,6 @@
-//! An instruction set together with its description, and what is worked out from the two when it is first needed.
+//! Operands to bits and back, without any text. The layouts of an instruction are worked out when they are first needed.
+
+pub mod layout;
 
 use std::ops::Index;
 use std::sync::OnceLock;
@@ -10,26 +12,20 @@ use dag_core::id::{FeatureId, HookId, ImmId, VarId};
 use dag_core::ty::sign_extend;
 use smallvec::SmallVec;
 
-use crate::Error;
-use crate::layout::Variant;
-use crate::plan::Plan;
+use self::layout::Variant;
 use crate::set::*;
-use crate::syntax::Vocabulary;
 
-/// It can be shared among threads.
-pub struct Isa<'a> {
+/// An instruction set together with its description. It can be shared among threads.
+pub struct Codec<'a> {
     pub description: &'a Description,
     pub set: &'a InstructionSet,
     hooks: &'a [HookFn],
-    pub(crate) vocabulary: Vocabulary<'a>,
     /// For each instruction, one for each choice of its operands' forms.
     variants: Vec<Cells<Variant>>,
-    /// For each instruction, one for each alternative. Only those with `lines` are ever filled.
-    plans: Vec<Cells<Result<Plan, Error>>>,
 }
 
 /// A list that is made when it is first needed, as is each of its elements.
-type Cells<T> = OnceLock<Box<[OnceLock<Box<T>>]>>;
+pub type Cells<T> = OnceLock<Box<[OnceLock<Box<T>>]>>;
 
 /// An instruction with a form chosen for each of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,11 +57,10 @@ impl Environment for Questions<'_> {
     }
 }
 
-impl<'a> Isa<'a> {
+impl<'a> Codec<'a> {
     pub fn new(description: &'a Description, set: &'a InstructionSet, hooks: &'a [HookFn]) -> Self {
         let variants = set.instructions.iter().map(|_| OnceLock::new()).collect();
-        let plans = set.instructions.iter().map(|_| OnceLock::new()).collect();
-        Isa { description, set, hooks, vocabulary: Vocabulary::new(description, set), variants, plans }
+        Codec { description, set, hooks, variants }
     }
 
     /// The features and options that are on at the start of a file.
@@ -84,17 +79,6 @@ impl<'a> Isa<'a> {
             .get_or_init(|| self.variants_of(id.instruction).map(|_| OnceLock::new()).collect());
         all[usize::from(id.choice)]
             .get_or_init(|| Box::new(Variant::new(self.set, self.description, id, self.forms_of(id))))
-    }
-
-    /// The parsed `lines` of an alternative. One that has bits gets an empty plan.
-    pub fn lines_plan(&self, instruction: InstructionId, alternative: usize) -> &Result<Plan, Error> {
-        let Definition { alternatives, params, .. } = &self.set[instruction].definition;
-        let all = self.plans[instruction.index()]
-            .get_or_init(|| alternatives.iter().map(|_| OnceLock::new()).collect());
-        all[alternative].get_or_init(|| {
-            let lines = alternatives[alternative].lines.as_ref();
-            Box::new(lines.map_or(Ok(Plan::default()), |lines| Plan::of_lines(self, lines, params)))
-        })
     }
 
     pub fn variants_of(&self, instruction: InstructionId) -> impl Iterator<Item = VariantId> + use<> {

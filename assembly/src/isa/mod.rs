@@ -1,0 +1,59 @@
+//! All that is known of an instruction set: its bits, its words, and the lines that its instructions stand for.
+
+pub mod plan;
+
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use dag_core::description::Description;
+use dag_core::expr::HookFn;
+
+use self::plan::Plan;
+use crate::Error;
+use crate::codec::{Cells, Codec};
+use crate::set::{Definition, Dialect, InstructionId, InstructionSet};
+use crate::syntax::{Context, Scope, Vocabulary};
+
+/// It can be shared among threads.
+pub struct Isa<'a> {
+    codec: Codec<'a>,
+    vocabulary: Vocabulary<'a>,
+    /// For each instruction, one for each alternative. Only those with `lines` are ever filled.
+    plans: Vec<Cells<Result<Plan, Error>>>,
+}
+
+impl<'a> Deref for Isa<'a> {
+    type Target = Codec<'a>;
+
+    #[inline]
+    fn deref(&self) -> &Codec<'a> {
+        &self.codec
+    }
+}
+
+impl<'a> Isa<'a> {
+    pub fn new(description: &'a Description, set: &'a InstructionSet, hooks: &'a [HookFn]) -> Self {
+        let plans = set.instructions.iter().map(|_| OnceLock::new()).collect();
+        Isa {
+            codec: Codec::new(description, set, hooks),
+            vocabulary: Vocabulary::new(description, set),
+            plans,
+        }
+    }
+
+    /// What the parser needs for text without holes.
+    pub fn context<'c>(&'c self, dialect: Dialect, scope: &'c dyn Scope) -> Context<'c> {
+        Context { codec: &self.codec, vocabulary: &self.vocabulary, dialect, holes: &[], scope }
+    }
+
+    /// The parsed `lines` of an alternative. One that has bits gets an empty plan.
+    pub fn lines_plan(&self, instruction: InstructionId, alternative: usize) -> &Result<Plan, Error> {
+        let Definition { alternatives, params, .. } = &self.set[instruction].definition;
+        let all = self.plans[instruction.index()]
+            .get_or_init(|| alternatives.iter().map(|_| OnceLock::new()).collect());
+        all[alternative].get_or_init(|| {
+            let lines = alternatives[alternative].lines.as_ref();
+            Box::new(lines.map_or(Ok(Plan::default()), |lines| Plan::of_lines(self, lines, params)))
+        })
+    }
+}
