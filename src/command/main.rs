@@ -7,7 +7,6 @@ mod coverage;
 mod disassemble;
 mod explain;
 mod graph;
-mod heap;
 mod input;
 mod interrupt;
 #[cfg(feature = "r600")]
@@ -76,7 +75,6 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    heap::use_large_pages();
     let Cli { command, reporter } =
         Cli::parse_from(spelling::with_two_dashes(&Cli::command(), std::env::args_os()));
     reporter.finish(run(command, &reporter))
