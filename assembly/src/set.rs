@@ -50,6 +50,17 @@ pub struct InstructionSet {
     pub default_options: u128,
 }
 
+dag_core::index_by_id! {
+    InstructionSet;
+    InstructionId => instructions: Instruction,
+    OperandId => operands: Operand,
+    FormId => forms: Definition,
+    NumberingId => numberings: Numbering,
+    ImmId => immediates: Immediate,
+    FixupId => fixups: Fixup,
+    ModifierId => modifiers: Modifier,
+}
+
 impl InstructionSet {
     pub fn to_bytes(&self) -> Vec<u8> {
         postcard::to_allocvec(self).expect("every part has a known length")

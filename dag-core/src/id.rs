@@ -63,3 +63,18 @@ id! {
     /// A virtual register of the function.
     VReg(u32);
 }
+
+/// Lets a type be indexed by the id of each of its lists.
+#[macro_export]
+macro_rules! index_by_id {
+    ($owner:ty; $($id:ty => $field:ident: $item:ty,)*) => {$(
+        impl std::ops::Index<$id> for $owner {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+    )*};
+}

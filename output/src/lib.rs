@@ -2,6 +2,7 @@
 //! [`gnu::Text`] is the sink that writes them as assembly. This crate knows a target's description, but no IR.
 //! Internal to `isel`: no stable interface.
 
+pub mod dwarf;
 pub mod gnu;
 mod operand;
 mod section;

@@ -2,7 +2,6 @@
 
 pub mod layout;
 
-use std::ops::Index;
 use std::sync::OnceLock;
 
 use dag_core::description::Description;
@@ -185,27 +184,4 @@ pub fn wrap(value: i64, bits: u32) -> Option<i64> {
         return Some(value);
     }
     (value >> bits == 0 || value >> (bits - 1) == -1).then(|| sign_extend(value as u128, bits) as i64)
-}
-
-macro_rules! tables {
-    ($($id:ty => $field:ident: $item:ty,)*) => {$(
-        impl Index<$id> for InstructionSet {
-            type Output = $item;
-
-            #[inline]
-            fn index(&self, id: $id) -> &$item {
-                &self.$field[id.index()]
-            }
-        }
-    )*};
-}
-
-tables! {
-    InstructionId => instructions: Instruction,
-    OperandId => operands: Operand,
-    FormId => forms: Definition,
-    NumberingId => numberings: Numbering,
-    ImmId => immediates: Immediate,
-    FixupId => fixups: Fixup,
-    ModifierId => modifiers: Modifier,
 }

@@ -9,8 +9,6 @@ mod frame;
 mod instruction;
 mod register;
 
-use std::ops::Index;
-
 use serde::{Deserialize, Serialize};
 
 pub use self::{
@@ -171,20 +169,8 @@ impl Description {
     }
 }
 
-macro_rules! tables {
-    ($($id:ty => $field:ident: $item:ty,)*) => {$(
-        impl Index<$id> for Description {
-            type Output = $item;
-
-            #[inline]
-            fn index(&self, id: $id) -> &$item {
-                &self.$field[id.index()]
-            }
-        }
-    )*};
-}
-
-tables! {
+crate::index_by_id! {
+    Description;
     RegId => registers: Register,
     ClassId => classes: RegClass,
     StateId => states: State,

@@ -8,8 +8,9 @@ use gimli::write::{
 use gimli::{
     DW_EH_PE_absptr, DW_EH_PE_indirect, DW_EH_PE_omit, DW_EH_PE_pcrel, DW_EH_PE_sdata4, DwEhPe, Register,
 };
+use output::dwarf::Contents;
 
-use super::dwarf::{self, Written};
+use super::dwarf;
 use super::layout::Layout;
 use crate::Error;
 use crate::draft::{Draft, FrameStep, SectionId};
@@ -55,12 +56,12 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
         }
     }
     let Some(site) = first_site else { return Ok(()) };
-    let mut written = EhFrame(Written::new(draft));
+    let mut written = EhFrame(Contents::new(draft.isa.description.big_endian));
     let failed = |error| Error::new(site, format!("the call frame information can't be encoded: {error}"));
     table.write_eh_frame(&mut written).map_err(failed)?;
     let section =
         syntax::Section { name: b".eh_frame".into(), flags: Some(elf::ALLOC), ..Default::default() };
-    written.0.add_to(draft, &section, entry.encoding.address_size.ilog2() as u8, site)
+    dwarf::add(draft, written.0, &section, entry.encoding.address_size.ilog2() as u8, site)
 }
 
 impl Entry {

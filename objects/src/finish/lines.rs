@@ -3,8 +3,9 @@
 use assembly::syntax;
 use gimli::LineEncoding;
 use gimli::write::{DebugLine, LineProgram, LineString, LineStringTable, StringTable};
+use output::dwarf::Contents;
 
-use super::dwarf::{self, Written};
+use super::dwarf;
 use super::layout::Layout;
 use crate::Error;
 use crate::draft::{Draft, SectionId};
@@ -48,9 +49,15 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
         program.end_sequence(layout.address(id, end));
     }
     let Some(&(_, _, site)) = files.first() else { return Ok(()) };
-    let mut written = DebugLine(Written::new(draft));
+    let mut written = DebugLine(Contents::new(draft.isa.description.big_endian));
     let outcome =
         program.write(&mut written, encoding, &mut LineStringTable::default(), &mut StringTable::default());
     outcome.map_err(|error| Error::new(site, format!("the line table can't be encoded: {error}")))?;
-    written.0.add_to(draft, &syntax::Section { name: b".debug_line".into(), ..Default::default() }, 0, site)
+    dwarf::add(
+        draft,
+        written.0,
+        &syntax::Section { name: b".debug_line".into(), ..Default::default() },
+        0,
+        site,
+    )
 }
