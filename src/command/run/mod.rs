@@ -1,0 +1,5 @@
+//! `isel run`
+
+mod kernel;
+
+pub use kernel::{Arguments, run};
