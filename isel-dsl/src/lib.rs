@@ -29,5 +29,6 @@ pub use diagnostic::{Code, Diagnostic, Severity};
 pub use driver::{Loaded, build_target, compile, load, program};
 pub use files::{Input, with_plain_lines};
 pub use instantiate::Prelude;
+pub use limits::FILE_BYTES;
 pub use program::{Encodings, Program, Site};
 pub use sources::{SourceFile, Sources, Span};

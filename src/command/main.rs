@@ -6,6 +6,7 @@ mod compile;
 mod coverage;
 mod disassemble;
 mod explain;
+mod fmt;
 mod graph;
 mod input;
 mod interrupt;
@@ -57,6 +58,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Run a description's instructions on a processor or an emulator, and compare with their `sem`
     Test(test::Arguments),
+    /// Give descriptions the standard layout
+    Fmt(fmt::Arguments),
     /// Explain an error code, or the rules chosen for a module
     Explain(explain::Arguments),
     /// Show the graph of each block after a phase
@@ -88,6 +91,7 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Check(arguments) => check::run(&arguments, reporter),
         Command::Verify(arguments) => verify::run(&arguments, reporter),
         Command::Test(arguments) => test::run(&arguments, reporter),
+        Command::Fmt(arguments) => fmt::run(&arguments, reporter),
         Command::Explain(arguments) => explain::run(&arguments, reporter),
         Command::Graph(arguments) => graph::run(&arguments, reporter),
         Command::Coverage(arguments) => coverage::run(&arguments, reporter),

@@ -19,6 +19,7 @@ const LINES: &[(&str, &str)] = &[
     ("$isel compile $files/add.ll --march x86-64 --stats --time-passes --message-format human", "add:"),
     ("$isel compile $files/add.ll -mtriple=mipsel-linux-gnu -filetype=asm -relocation-model=pic", "add:"),
     ("$isel compile $files/add.ll -march=x86-64 -mcpu=x86-64 -mattr=-bmi", "add:"),
+    ("echo 'let a=1;' > a.isel; $isel fmt a.isel; $isel fmt --check a.isel; $isel fmt - < a.isel", "let a = 1;"),
     ("$isel explain E0301", "rule"),
     ("$isel explain $files/add.ll -t x86 --function add --block 0 SETTINGS", "add"),
     ("$isel explain $files/add.ll -t $files/new.isel --why-not ADDI", "ADDI"),

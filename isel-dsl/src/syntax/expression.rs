@@ -40,6 +40,11 @@ fn binary(operator: &str) -> (u8, Option<Builtin>) {
     (precedence, Some(builtin))
 }
 
+/// An operator with a higher number binds more tightly. The `:` of a choice has the lowest.
+pub fn precedence(operator: &str) -> u8 {
+    binary(operator).0
+}
+
 fn check_depth(depth: usize, span: Span) -> Built<()> {
     if depth <= limits::EXPRESSION_DEPTH {
         return Ok(());

@@ -7,11 +7,12 @@ mod item;
 mod scan;
 mod term;
 mod token;
+pub mod tree;
 
 use pest::Parser as _;
 
 use self::grammar::{Grammar, Rule};
-use self::token::Builder;
+use self::token::{Builder, Pair};
 use crate::diagnostic::Diagnostic;
 use crate::limits;
 use crate::sources::{FileId, Span};
@@ -46,12 +47,25 @@ const ITEM_WORDS: &[&str] = &[
 /// The items that could be read. Each that couldn't adds an error.
 pub fn parse(text: &str, file: FileId, errors: &mut Vec<Diagnostic>) -> Vec<ast::Item> {
     let mut items = Vec::new();
+    for_each_pair(text, file, errors, |builder, pair| {
+        if token::carries_something(&pair) {
+            items.push(builder.item(pair)?);
+        }
+        Ok(())
+    });
+    items
+}
+
+/// Visits each item that the grammar accepts, and the `;` after a `let`.
+fn for_each_pair(
+    text: &str,
+    file: FileId,
+    errors: &mut Vec<Diagnostic>,
+    mut visit: impl FnMut(&Builder, Pair) -> Result<(), Diagnostic>,
+) {
     let code = match scan::blank(text, file) {
         Ok(code) => code,
-        Err(error) => {
-            errors.push(error);
-            return items;
-        }
+        Err(error) => return errors.push(error),
     };
     let mut at = 0;
     let mut resumed = false;
@@ -71,9 +85,7 @@ pub fn parse(text: &str, file: FileId, errors: &mut Vec<Diagnostic>) -> Vec<ast:
                 let builder = Builder::new(file, at);
                 for pair in pairs {
                     at = builder.span(&pair).end as usize;
-                    if token::carries_something(&pair) {
-                        builder.item(pair).map_or_else(|error| errors.push(error), |item| items.push(item));
-                    }
+                    errors.extend(visit(&builder, pair).err());
                 }
             }
             Err(error) => {
@@ -85,7 +97,6 @@ pub fn parse(text: &str, file: FileId, errors: &mut Vec<Diagnostic>) -> Vec<ast:
             }
         }
     }
-    items
 }
 
 /// Where the first line that starts an item at or after `from` does so.

@@ -1,11 +1,28 @@
 //! Blanks comments and bounds nesting, so that the parser, which recurses, sees neither.
 
+use std::ops::Range;
+
 use crate::diagnostic::{Code, Diagnostic};
 use crate::limits;
 use crate::sources::{FileId, Span};
 
 /// The text with a space for each byte of a comment, tab or line end, so that offsets stay as they were.
 pub fn blank(text: &str, file: FileId) -> Result<String, Diagnostic> {
+    blank_and_visit(text, file, |_| {})
+}
+
+/// Where the comments are, as far as the text can be scanned.
+pub fn comments(text: &str) -> Vec<Range<usize>> {
+    let mut comments = Vec::new();
+    let _ = blank_and_visit(text, FileId::new(0), |comment| comments.push(comment));
+    comments
+}
+
+fn blank_and_visit(
+    text: &str,
+    file: FileId,
+    mut visit_comment: impl FnMut(Range<usize>),
+) -> Result<String, Diagnostic> {
     let bytes = text.as_bytes();
     let mut out = bytes.to_vec();
     let mut open: Vec<u8> = Vec::new();
@@ -19,6 +36,7 @@ pub fn blank(text: &str, file: FileId) -> Result<String, Diagnostic> {
             b'/' if next == b'/' => {
                 at = text[at..].find('\n').map_or(bytes.len(), |length| at + length);
                 out[start..at].fill(b' ');
+                visit_comment(start..at);
             }
             b'/' if next == b'*' => {
                 let length = text[at + 1..].find("*/").ok_or_else(|| {
@@ -27,6 +45,7 @@ pub fn blank(text: &str, file: FileId) -> Result<String, Diagnostic> {
                 })?;
                 at += length + 3;
                 out[start..at].fill(b' ');
+                visit_comment(start..at);
             }
             b'"' => {
                 at = string_end(bytes, at).ok_or_else(|| {

@@ -1,0 +1,5 @@
+//! Formats .isel files, and serves editors. Internal to `isel`: no stable interface.
+
+mod format;
+
+pub use format::format;
