@@ -1,6 +1,8 @@
 //! From the text of a module, or from assembly, to an ELF object.
 
 use assembly::{InstructionSet, Isa};
+use dag_core::Mode;
+use dag_core::description::Directives;
 use isel_dsl::{Diagnostic, Sources};
 use objects::{Draft, ObjectSink, Plans};
 
@@ -35,8 +37,12 @@ pub fn compile_object_observed(
     observer: Option<codegen::Observer>,
 ) -> Result<Object, Diagnostics> {
     check_options(target, options)?;
-    let (set, tables, name) = (instruction_set(target)?, tables(target), options.file_name());
+    let (mut set, tables, name) = (instruction_set(target)?, tables(target), options.file_name());
     let module = read_module(ir, target, options)?;
+    if tables.description.assembler.directives.iter().any(changes_header) {
+        let features = codegen::module_features(&module, &tables.description, &codegen_options(options));
+        choose_header(&mut set, target, features.map_err(|error| ir_errors(name, ir, [error]))?);
+    }
     let isa = Isa::new(&tables.description, &set, &tables.hooks);
     let (plans, mut draft) = (Plans::new(tables, &isa), Draft::new(&isa));
     let start = |features| ObjectSink::new(&plans, features);
@@ -59,9 +65,10 @@ pub fn assemble(text: &str, target: &Target, options: &Options) -> Result<Vec<u8
     if text.len() as u64 > objects::MAX_OBJECT_BYTES {
         return Err(unlocated(format!("assembly may have {} bytes at most", objects::MAX_OBJECT_BYTES)));
     }
-    let (set, tables) = (instruction_set(target)?, tables(target));
+    let (mut set, tables, features) = (instruction_set(target)?, tables(target), features(target, options)?);
+    choose_header(&mut set, target, features);
     let isa = Isa::new(&tables.description, &set, &tables.hooks);
-    objects::assemble(&isa, features(target, options)?, text)
+    objects::assemble(&isa, features, text)
         .map_err(|errors| ir_errors(options.file_name(), text, errors.into_iter().map(located)))
 }
 
@@ -74,6 +81,23 @@ pub fn instruction_set(target: &Target) -> Result<InstructionSet, Diagnostics> {
             "compile to assembly for another assembler, or add encodings as `docs/encodings.md` explains";
         diagnostics(Sources::default(), vec![Diagnostic::new(None, message).help(help)])
     })
+}
+
+fn changes_header(directives: &Directives) -> bool {
+    directives.object_flags.is_some() || directives.object_start.is_some()
+}
+
+/// Gives objects the flags and the first lines that suit these features.
+fn choose_header(set: &mut InstructionSet, target: &Target, features: u128) {
+    let (tables, mode) = (tables(target), Mode { features, pic: true, optimize: true });
+    for directives in
+        tables.description.assembler.directives.iter().filter(|it| tables.holds(&it.guard, mode))
+    {
+        set.object.flags = directives.object_flags.unwrap_or(set.object.flags);
+        if let Some(start) = &directives.object_start {
+            set.object.start.clone_from(start);
+        }
+    }
 }
 
 /// The features that the options turn on.

@@ -27,6 +27,6 @@ pub use machine::mir;
 pub use machine::pipeline::Pass;
 pub use observe::{Event, Graph, Observer};
 pub use options::{Level, Options};
-pub use requests::{NameKind, Treatment, check_options, features};
+pub use requests::{NameKind, Treatment, check_options, features, module_features};
 pub use selector::Selector;
 pub use unit::Unit;

@@ -1,6 +1,6 @@
 //! Chooses the type and number of the pieces that carry a value.
 
-use dag_core::description::Description;
+use dag_core::description::{Description, RegClass};
 use dag_core::id::CursorId;
 use dag_core::ty::Ty;
 
@@ -58,5 +58,7 @@ fn bank_of(description: &Description, cursor: CursorId) -> Option<u8> {
 }
 
 fn types_of(description: &Description, bank: u8) -> impl Iterator<Item = Ty> + Clone {
-    description.legal.iter().filter(move |&&(_, class)| description[class].bank == bank).map(|&(ty, _)| ty)
+    // Another compiler needn't extend the sign of every value that it passes, such as the bytes of a structure.
+    let can_carry = move |class: &RegClass| class.bank == bank && !class.sign_extended;
+    description.legal.iter().filter(move |&&(_, class)| can_carry(&description[class])).map(|&(ty, _)| ty)
 }

@@ -88,7 +88,7 @@ pub struct Assigner<'a> {
     convention: &'a Convention,
     mode: Mode,
     variadic: bool,
-    taken: SmallVec<[u8; 8]>,
+    taken: SmallVec<[u8; 16]>,
     /// For each cursor, a bit for each register of which only the lower half is taken.
     gaps: SmallVec<[u64; 8]>,
     /// The last value was packed, and is followed by more of its array.

@@ -39,7 +39,13 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     }
 
     pub(crate) fn truncate(&mut self, flags: ir::Flags, value: &Val, to: ir::Type) -> Val {
-        let mut result = self.int_cast(value, to, Upper::Any);
+        let cut_off = match flags {
+            _ if flags.contains(ir::Flags::NSW) => Upper::Sign,
+            _ if flags.contains(ir::Flags::NUW) => Upper::Zero,
+            _ => Upper::Any,
+        };
+        let narrowed = self.narrowed(value.clone(), self.bits(to), cut_off);
+        let mut result = self.int_cast(&narrowed, to, Upper::Any);
         // A flag vouches for the bits that are cut off, but not for any beyond the operand's width.
         let kept_bits = self.ty(result.part()).bits() * result.parts.len() as u32;
         let clean = |upper| kept_bits <= self.bits(value.ty) || value.upper == upper;
@@ -49,6 +55,20 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             result.upper = Upper::Sign;
         }
         result
+    }
+
+    /// Takes the first step in truncating a word that is an integer of `bits`, extended as `upper` says. A class that is
+    /// `sign_extended` may hold it as it is, which `nsw` tells the rules.
+    pub(super) fn narrowed(&mut self, word: Val, bits: u32, upper: Upper) -> Val {
+        if upper == Upper::Any || self.bits(word.ty) != self.word.bits() {
+            return word;
+        }
+        let part = self.int_shape(bits).part;
+        if !self.description.is_sign_extended(part) || upper == Upper::Zero && bits == part.bits() {
+            return word;
+        }
+        let low = self.flagged(Op::Trunc, part, &[word.part()], node_flags(ir::Flags::NSW));
+        Val::single(ir::Type::int(part.bits()), low, Upper::Any)
     }
 
     /// Either extension gives the same bits, so this takes whichever is at hand.

@@ -85,8 +85,10 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         } else {
             self.as_integer(&Val::new(side_by_side(carrier, count), pieces, Upper::Any))
         };
+        let is_extended = extension.bits >= carrier.bits() && count == 1;
+        let bits = if is_extended { self.narrowed(bits, self.bits(ty), extension.upper) } else { bits };
         let mut bits = self.int_cast(&bits, self.integer_like(ty), Upper::Any);
-        if extension.bits >= carrier.bits() && count == 1 && self.bits(ty) < self.ty(bits.part()).bits() {
+        if is_extended && self.bits(ty) < self.ty(bits.part()).bits() {
             bits.upper = extension.upper;
         }
         self.integer_as(&bits, ty)

@@ -90,10 +90,17 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     /// Whatever was said about the upper bits of poison needn't be true.
     pub(crate) fn frozen(&mut self, value: &Val) -> Val {
-        Val::new(
-            value.ty,
-            value.parts.iter().map(|&part| self.graph.unary(Op::Freeze, part)).collect(),
-            Upper::Any,
-        )
+        Val::new(value.ty, value.parts.iter().map(|&part| self.frozen_part(part)).collect(), Upper::Any)
+    }
+
+    /// The register of poison may lack the copies of the sign that its class promises, so all of it is frozen.
+    fn frozen_part(&mut self, part: Part) -> Part {
+        let ty = self.ty(part);
+        if !self.description.is_sign_extended(ty) {
+            return self.graph.unary(Op::Freeze, part);
+        }
+        let whole = self.resize(part, self.word, Upper::Any);
+        let frozen = self.graph.unary(Op::Freeze, whole);
+        self.resize(frozen, ty, Upper::Any)
     }
 }

@@ -29,6 +29,8 @@ pub struct Architecture {
     implications: Vec<Entry>,
     processors: Vec<Entry>,
     triples: Vec<Entry>,
+    /// Each has a feature as its key, and lists the demands that code with that feature meets.
+    inclusions: Vec<Entry>,
     status_registers: Patterns<()>,
     lacking_routines: Vec<&'static str>,
     /// Other compilers give a scalable vector the length of the processor's registers, which we don't know.
@@ -62,6 +64,7 @@ impl Architecture {
             ("implies", key) => self.implications.push(entry.with_key(key)),
             ("processors", key) => self.processors.push(entry.with_key(key)),
             ("triples", key) => self.triples.push(entry.with_key(key)),
+            ("with", key) => self.inclusions.push(entry.with_key(key)),
             ("status", _) => entry.words().for_each(|name| self.status_registers.insert(name, ())),
             ("scalable", _) => self.has_scalable_vectors = true,
             ("libgcc", _) => self.lacking_routines.extend(entry.words()),
@@ -81,6 +84,11 @@ impl Architecture {
     /// The changes that come with turning on a feature.
     pub fn implied_by(&self, feature: &str) -> impl Iterator<Item = &'static str> {
         listing(&self.implications, feature).flat_map(str::split_whitespace)
+    }
+
+    /// The features with which a demand is met anyway.
+    pub fn including(&self, demand: &str) -> impl Iterator<Item = &'static str> {
+        listing(&self.inclusions, demand)
     }
 
     /// The changes that come with a processor, if LLVM has one of that name.

@@ -13,7 +13,7 @@ pub struct Subtargets<'a> {
 }
 
 #[derive(PartialEq)]
-struct Asked<'a> {
+pub(super) struct Asked<'a> {
     processor: Option<&'a str>,
     features: &'a str,
     by_attributes: Vec<Change>,
@@ -32,14 +32,7 @@ impl<'a> Subtargets<'a> {
             check_calls(requests, module, id, body)?;
         }
         let attributes = &module[id].function().expect("only functions have bodies").attributes;
-        let asked = Asked {
-            processor: attributes
-                .string("target-cpu")
-                .filter(|it| !it.is_empty())
-                .or(requests.default_processor),
-            features: attributes.string("target-features").unwrap_or_default(),
-            by_attributes: attribute_changes(requests, attributes),
-        };
+        let asked = Asked::of(requests, attributes);
         let mut subtarget = match self.last.take().filter(|(last, _)| *last == asked) {
             Some(last) => self.last.insert(last).1,
             None => {
@@ -54,23 +47,53 @@ impl<'a> Subtargets<'a> {
     }
 }
 
-impl Asked<'_> {
-    fn resolve(&self, requests: &Requests, module: &Module, id: GlobalId) -> Result<Subtarget, Error> {
-        let warn = |noun, name| requests.warnings.add_unknown(module[id].span, noun, name);
+impl<'a> Asked<'a> {
+    pub(super) fn of(requests: &Requests<'a>, attributes: &'a FunctionAttributes) -> Self {
+        Asked {
+            processor: attributes
+                .string("target-cpu")
+                .filter(|it| !it.is_empty())
+                .or(requests.default_processor),
+            features: attributes.string("target-features").unwrap_or_default(),
+            by_attributes: attribute_changes(requests, attributes),
+        }
+    }
+
+    /// `unknown` is given the kind and the name of each processor or feature that nothing knows.
+    pub(super) fn changes(&self, requests: &Requests, unknown: impl Fn(&'static str, &str)) -> Vec<Change> {
         let mut changes = Vec::new();
         if let Some(name) = self.processor {
             requests
                 .processor_changes(name)
-                .map_or_else(|| warn("processor", name), |implied| changes = implied);
+                .map_or_else(|| unknown("processor", name), |implied| changes = implied);
         }
         for change in Change::list(self.features) {
             if change.is_on && !is_known(requests.description, &requests.architecture, &change.name) {
-                requests.warnings.add_unknown(module[id].span, "feature", &change.name);
+                unknown("feature", &change.name);
             }
             changes.push(change);
         }
         changes.extend_from_slice(&self.by_attributes);
-        requests.resolve(changes).map_err(|reason| error_in(module, id, 0, reason))
+        changes
+    }
+
+    fn resolve(&self, requests: &Requests, module: &Module, id: GlobalId) -> Result<Subtarget, Error> {
+        let changes =
+            self.changes(requests, |noun, name| requests.warnings.add_unknown(module[id].span, noun, name));
+        let subtarget = requests.resolve(changes).map_err(|reason| error_in(module, id, 0, reason))?;
+        let description = requests.description;
+        let differing =
+            (subtarget.mode.features ^ requests.subtarget.mode.features) & description.module_features();
+        let Some(feature) = description.features.get(differing.trailing_zeros() as usize) else {
+            return Ok(subtarget);
+        };
+        let name = &feature.name;
+        Err(error_in(
+            module,
+            id,
+            0,
+            format_args!("the feature `{name}` must be on for all of a module, or for none of it"),
+        ))
     }
 }
 

@@ -16,6 +16,7 @@ use dag_core::description::Description;
 use llvm_reader::{Error, Module, Span};
 
 pub use self::architecture::Architecture;
+use self::function::Asked;
 pub use self::function::Subtargets;
 pub use self::module::ModuleFlags;
 use self::names::asks_for_nothing;
@@ -73,7 +74,27 @@ impl<'a> Requests<'a> {
             message,
             help: None,
         })?;
+        requests.settle_module_features(module);
         Ok(requests)
+    }
+
+    /// A feature that is `per_module` holds for every function if the options or the triple turn it on. Otherwise the
+    /// first function decides, and the others have to agree.
+    fn settle_module_features(&mut self, module: &Module) {
+        let (description, shared) = (self.description, self.description.module_features());
+        if shared == 0 {
+            return;
+        }
+        let chosen = description.features.iter().enumerate();
+        let chosen = chosen.filter(|&(bit, _)| (self.subtarget.mode.features & shared) >> bit & 1 != 0);
+        self.first_changes.extend(chosen.map(|(_, feature)| Change::parse(&feature.name)));
+        let mut functions = module.globals.iter().filter_map(|global| global.function());
+        let Some(first) = functions.find(|function| function.body.is_some()) else { return };
+        // What is wrong with its requests is reported when it is compiled.
+        if let Ok(own) = self.resolve(Asked::of(self, &first.attributes).changes(self, |_, _| {})) {
+            self.subtarget.mode.features =
+                self.subtarget.mode.features & !shared | own.mode.features & shared;
+        }
     }
 
     /// The subtarget of a function that makes these changes.
@@ -142,6 +163,11 @@ pub fn features(description: &Description, options: &Options) -> Result<u128, St
     let changes = Vec::from_iter(of_processor.flatten().chain(Change::list(&options.features)));
     let usual = Mode::new(description, options.pic, true);
     Ok(Subtarget::resolve(description, &architecture, usual, &changes)?.mode.features)
+}
+
+/// The features of a module as a whole.
+pub fn module_features(module: &Module, description: &Description, options: &Options) -> Result<u128, Error> {
+    Requests::new(module, description, options).map(|requests| requests.subtarget.mode.features)
 }
 
 fn is_known(description: &Description, architecture: &Architecture, feature: &str) -> bool {

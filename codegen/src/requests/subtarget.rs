@@ -60,11 +60,14 @@ impl Subtarget {
                 subtarget.switch(description, feature, is_on);
             }
         }
+        let mode = subtarget.mode;
+        let has = |name| declared(description, name).is_some_and(|feature| mode.has(feature));
         let mut seen = FxHashSet::default();
         for &(is_on, name, demand) in all.iter().rev().filter(|change| seen.insert(change.1)) {
             let is_met = match assumed(description, name) {
                 Some(state) => state == is_on,
                 None if declared(description, name).is_some() => true,
+                None if architecture.including(name).any(has) => true,
                 None => match architecture.need(name, is_on) {
                     Some(need) => subtarget.meet(description, need),
                     None => !is_on || demand.is_none() && architecture.is_demand(name) != Some(true),

@@ -73,6 +73,9 @@ pub struct Directives {
     pub guard: Option<Expr>,
     pub file_start: Template,
     pub function_start: Template,
+    /// These two replace the flags in an object's header, and the assembly that it starts with.
+    pub object_flags: Option<u32>,
+    pub object_start: Option<String>,
 }
 
 /// Directives that describe a whole frame as a series of pushes, for an unwinder that doesn't read DWARF.

@@ -167,6 +167,10 @@ pub struct Inst {
     /// Its size in bytes, without its delay slot.
     pub size: u32,
     pub delay_slot: bool,
+    /// The next instruction must not be one that jumps.
+    pub forbidden_slot: bool,
+    /// The same jump without a delay slot.
+    pub undelayed: Option<InstId>,
     pub inverse: Option<InstId>,
     pub range: Option<u64>,
     pub untied: Option<InstId>,

@@ -88,11 +88,29 @@ pub struct Feature {
     pub implies: Vec<FeatureId>,
     pub cpus: Vec<String>,
     pub default: bool,
+    /// Code with it and code without it can't run on one processor, so all of a module must agree.
+    pub per_module: bool,
 }
 
 impl Description {
     pub fn class_of(&self, ty: Ty) -> Option<ClassId> {
         self.legal.iter().find(|&&(legal, _)| legal == ty).map(|&(_, class)| class)
+    }
+
+    /// Whether the registers of this type hold copies of its sign above it.
+    #[inline]
+    pub fn is_sign_extended(&self, ty: Ty) -> bool {
+        self.class_of(ty).is_some_and(|class| self[class].sign_extended)
+    }
+
+    /// A bit for each feature that is `per_module`.
+    pub fn module_features(&self) -> u128 {
+        self.features.iter().rev().fold(0, |bits, feature| bits << 1 | u128::from(feature.per_module))
+    }
+
+    /// Whether `inst` is the `undelayed` twin of another, and so never gets the same register twice.
+    pub fn is_undelayed_twin(&self, inst: &Inst) -> bool {
+        self.insts.iter().filter_map(|other| other.undelayed).any(|twin| self[twin].name == inst.name)
     }
 
     /// The frame's forms that an operand may take, the best first.

@@ -66,6 +66,8 @@ pub struct RegClass {
     pub spill: InstId,
     pub reload: InstId,
     pub zeroes_upper: bool,
+    /// The rest of the register always holds copies of the sign, and instructions may rely on that.
+    pub sign_extended: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

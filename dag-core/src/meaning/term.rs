@@ -257,6 +257,23 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
         Value::from_bits(ty, self.machine.ambient(what, ty.bits()))
     }
 
+    /// A `view` from or as a type whose class is `sign_extended`. A register that lacks those copies of the sign holds
+    /// no value of the type.
+    fn sign_extended_view(&mut self, ty: Ty, source: &Value<D>) -> Option<Value<D>> {
+        let (from, to) = (source.ty.bits(), ty.bits());
+        if from == to || !self.description.is_sign_extended(if from < to { source.ty } else { ty }) {
+            return None;
+        }
+        let viewed = source.whole().map(|bits| {
+            if from < to {
+                return bits.resize_signed(to);
+            }
+            let low = bits.resize(to);
+            low.resize_signed(from).equals(bits).select(low, self.machine.unknown(to))
+        });
+        Some(Value::from_whole(ty, viewed))
+    }
+
     fn node(&mut self, node: &Node, operands: &[Value<D>]) -> Result<Values<D>, Unmodelled> {
         let description = self.description;
         match node.op {
@@ -281,6 +298,9 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
             }
             Op::EntryValue(value) => Ok(smallvec![self.ambient(Ambient::EntryValue(value), node.results[0])]),
             Op::ThreadPointer => Ok(smallvec![self.ambient(Ambient::ThreadPointer, node.results[0])]),
+            Op::View if let Some(value) = self.sign_extended_view(node.results[0], &operands[0]) => {
+                Ok(smallvec![value])
+            }
             op => {
                 if let Some(results) = self.effect(node, operands) {
                     return Ok(results);

@@ -72,7 +72,7 @@ fn insts_with_roles(description: &Description) -> Vec<InstId> {
     insts.extend(moves.flat_map(|(put, take)| [put, take]));
     for (index, inst) in description.insts.iter().enumerate() {
         insts.extend(
-            [inst.inverse, inst.untied, inst.implements.as_ref().map(|_| InstId::new(index))]
+            [inst.inverse, inst.untied, inst.undelayed, inst.implements.as_ref().map(|_| InstId::new(index))]
                 .into_iter()
                 .flatten(),
         );

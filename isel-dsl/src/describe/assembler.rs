@@ -5,7 +5,7 @@ use dag_core::id::ClassId;
 
 use super::Describer;
 use crate::evaluate::one_line;
-use crate::evaluate::{Class, Record, Site};
+use crate::evaluate::{Class, Record, Site, Value};
 use crate::failure::Outcome;
 
 impl<'a> Describer<'_, 'a> {
@@ -48,6 +48,8 @@ impl<'a> Describer<'_, 'a> {
             guard: self.evaluator.guard(record, Site::InstGuard)?,
             file_start: self.optional_template(record, "file_start", &[])?,
             function_start: self.optional_template(record, "function_start", &[])?,
+            object_flags: record.optional("object_flags", Value::number)?,
+            object_start: record.optional("object_start", lines)?,
         })
     }
 
@@ -71,6 +73,11 @@ impl<'a> Describer<'_, 'a> {
             none: self.optional_template(record, "none", &[])?,
         })
     }
+}
+
+/// A string or a list of them, as one text.
+pub(super) fn lines(value: &Value) -> Outcome<String> {
+    Ok(value.elements().iter().map(Value::string).collect::<Outcome<Vec<_>>>()?.join("\n"))
 }
 
 fn large_sections(record: &Record) -> Outcome<Option<LargeSections>> {

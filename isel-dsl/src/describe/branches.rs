@@ -30,8 +30,11 @@ impl Describer<'_, '_> {
                 _ => base.keyword(&[("table", TableBase::Table), ("none", TableBase::None)])?,
             },
         };
-        if let Some((_, inst)) =
-            self.catalog.insts.iter().find(|(_, inst)| inst.delay_slot && branches.nop.is_none())
+        if let Some((_, inst)) = self
+            .catalog
+            .insts
+            .iter()
+            .find(|(_, inst)| (inst.delay_slot || inst.forbidden_slot) && branches.nop.is_none())
         {
             return Diagnostic::error(Code::MissingField, format!("`{}` doesn't set `nop`", record.name))
                 .at(record.span, "delay slots need a filler")

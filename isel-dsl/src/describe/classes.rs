@@ -68,6 +68,12 @@ fn class<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>, has_finisher: b
     if bits < widest {
         return invalid(format!("{bits} bits can't hold a type of {widest}"), record.span_of("bits")).into();
     }
+    let sign_extended = record.flag("sign_extended")?;
+    let is_one_integer = matches!(types[..], [only] if only.is_int() && !only.is_vector());
+    if sign_extended && (!is_one_integer || record.flag("zeroes_upper")?) {
+        let message = "a class that is `sign_extended` holds one type of integer, and has no `zeroes_upper`";
+        return invalid(message, record.span_of("sign_extended")).into();
+    }
     let inst = |field| if has_finisher { Ok(NO_INST) } else { evaluator.required_index(record, field) };
     let (copy, spill, reload) = (inst("copy")?, inst("spill")?, inst("reload")?);
     Ok(RegClass {
@@ -83,6 +89,7 @@ fn class<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>, has_finisher: b
         spill,
         reload,
         zeroes_upper: record.flag("zeroes_upper")?,
+        sign_extended,
     })
 }
 
@@ -97,7 +104,7 @@ fn subset<'a>(
         let error = invalid("this class is a subset itself", record.span_of("subset_of"));
         return error.help("name the class that has all of the registers").into();
     };
-    let inherited = ["types", "bits", "copy", "spill", "reload", "zeroes_upper"];
+    let inherited = ["types", "bits", "copy", "spill", "reload", "zeroes_upper", "sign_extended"];
     if let Some(field) = inherited.into_iter().find(|field| record.field(field).is_some()) {
         let error =
             invalid(format!("a subset takes its `{field}` from `{}`", parent.name), record.span_of(field));

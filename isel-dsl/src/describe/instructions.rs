@@ -78,6 +78,8 @@ impl<'a> Describer<'_, 'a> {
             cost: record.count("cost")?.unwrap_or(lines),
             size: record.count("size")?.unwrap_or(lines.saturating_mul(self.instruction_size()?)),
             delay_slot: record.flag("delay_slot")?,
+            forbidden_slot: record.flag("forbidden_slot")?,
+            undelayed: self.evaluator.optional_index(record, "undelayed")?,
             inverse: self.evaluator.optional_index(record, "inverse")?,
             range: record.optional("range", Value::number)?,
             untied: self.evaluator.optional_index(record, "untied")?,
@@ -87,7 +89,11 @@ impl<'a> Describer<'_, 'a> {
             guard: self.evaluator.guard(record, Site::InstGuard)?,
         };
         inst.whole_register_writes = whole_register_writes(&inst, &self.catalog.classes);
-        for (field, is_set) in [("delay_slot", inst.delay_slot), ("range", inst.range.is_some())] {
+        for (field, is_set) in [
+            ("delay_slot", inst.delay_slot),
+            ("forbidden_slot", inst.forbidden_slot),
+            ("range", inst.range.is_some()),
+        ] {
             if is_set && control == Control::Continues {
                 let message = format!("`{}` has a `{field}`, but its `sem` doesn't jump", inst.name);
                 return invalid(message, record.span_of(field)).into();

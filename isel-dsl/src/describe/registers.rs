@@ -147,6 +147,7 @@ impl<'a> Describer<'_, 'a> {
             implies: self.evaluator.indices(record, "implies")?,
             cpus: record.list("cpus", Value::string)?,
             default: record.flag("default")?,
+            per_module: record.flag("per_module")?,
         })
     }
 

@@ -186,18 +186,24 @@ impl<'a> Describer<'_, 'a> {
         self.in_role("reload", record.required("reload")?, Role::new(&[register], &[slot])).map(drop)
     }
 
-    /// Checks the instructions that `inverse` and `untied` name. Each replaces this one, so it must take the same
-    /// operands.
+    /// Checks the instructions that `inverse`, `untied` and `undelayed` name. Each replaces this one, so it must take
+    /// the same operands. An `undelayed` twin may take fewer registers and need more features.
     pub(super) fn check_partners(&mut self, record: &Record<'a>) -> Outcome<()> {
         let inst = self.catalog.insts.get(record.index)?;
-        let operands = |inst: &Inst| -> Vec<_> {
+        let operands = |inst: &Inst, field| -> Vec<_> {
+            let kind = |param: &Param| match param.kind {
+                ParamKind::Register(_) if field == "undelayed" => None,
+                kind => Some(kind),
+            };
             values(&inst.outs)
                 .chain(&inst.ins)
                 .chain(&inst.temps)
-                .map(|param| (param.kind, param.ty, param.fixed))
+                .map(|param| (kind(param), param.ty, param.fixed))
                 .collect()
         };
-        for (field, partner) in [("inverse", inst.inverse), ("untied", inst.untied)] {
+        for (field, partner) in
+            [("inverse", inst.inverse), ("untied", inst.untied), ("undelayed", inst.undelayed)]
+        {
             let Some(partner) = partner else { continue };
             let partner = self.catalog.insts.get(partner.index())?;
             let fault = match field {
@@ -205,7 +211,11 @@ impl<'a> Describer<'_, 'a> {
                     "both must be conditional branches"
                 }
                 "untied" if partner.outs.iter().any(|out| out.tied.is_some()) => "its result is tied too",
-                _ if operands(inst) != operands(partner) => {
+                "undelayed" if !inst.delay_slot || partner.delay_slot => {
+                    "it must lack a `delay_slot`, and the instruction that it replaces must have one"
+                }
+                "undelayed" if partner.control != inst.control => "it jumps in another way",
+                _ if operands(inst, field) != operands(partner, field) => {
                     "the two must have the same operands, in the same order"
                 }
                 _ if partner.writes_states & !inst.writes_states != 0
@@ -213,6 +223,7 @@ impl<'a> Describer<'_, 'a> {
                 {
                     "it overwrites more than the instruction that it replaces"
                 }
+                "undelayed" => continue,
                 _ if partner.guard.is_some() && partner.guard != inst.guard => "it has a guard of its own",
                 _ => continue,
             };

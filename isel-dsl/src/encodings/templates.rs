@@ -1,11 +1,14 @@
 //! Assembles every template with the operands that it can get.
 
+use std::ops::Range;
+
 use assembly::plan::{Plan, Shape};
 use assembly::syntax::Statement;
 use assembly::{Bound, Encoder, Error, Value};
 use dag_core::Mode;
-use dag_core::description::{Constraint, Inst, ParamKind, Piece, Template};
+use dag_core::description::{Constraint, Description, Inst, ParamKind, Piece, Template};
 use dag_core::evaluate::evaluate;
+use dag_core::expr::Expr;
 use dag_core::id::{FeatureId, InstId};
 
 use super::Subject;
@@ -63,8 +66,10 @@ fn unassembled(name: &str, span: Span, error: Error) -> Diagnostic {
 fn other_templates(subject: &Subject, diagnostics: &mut Vec<Diagnostic>) -> u128 {
     let (isa, description) = (subject.isa, subject.isa.description);
     let assembler = &description.assembler;
-    let mut encoder = Encoder::new(isa, isa.mode(Mode::new(description, true, true).features));
-    let mut attempt = |name: &str, template: &Template, shapes: &[Shape]| {
+    let usual = Mode::new(description, true, true).features;
+    let mut encoder = Encoder::new(isa, isa.mode(usual));
+    let mut attempt_with = |features: u128, name: &str, template: &Template, shapes: &[Shape]| {
+        encoder.mode = encoder.mode & isa.option_bits() | features;
         let symbols = [EXTERNAL, BLOCK].map(|symbol| Bound::Value(Value::address(symbol, 0)));
         let outcome = Plan::of_template(isa, template, shapes)
             .and_then(|plan| trial::run(&mut encoder, &plan, &symbols));
@@ -73,8 +78,17 @@ fn other_templates(subject: &Subject, diagnostics: &mut Vec<Diagnostic>) -> u128
             .extend(outcome.err().map(|error| unassembled(&format!("the template `{name}`"), span, error)));
         encoder.mode
     };
+    let plain = |text: &str| Template { lines: vec![vec![Piece::Text(text.into())]] };
+    for directives in &assembler.directives {
+        let features = usual | least_mode(description, &directives.guard).features;
+        attempt_with(features, "object_start", &plain(directives.object_start.as_deref().unwrap_or("")), &[]);
+        attempt_with(features, "file_start", &directives.file_start, &[]);
+        attempt_with(features, "function_start", &directives.function_start, &[]);
+    }
+    let mut attempt =
+        |name: &str, template: &Template, shapes: &[Shape]| attempt_with(usual, name, template, shapes);
     let name = &[Shape::Plain];
-    attempt("start", &Template { lines: vec![vec![Piece::Text(isa.set.object.start.clone())]] }, &[]);
+    attempt("start", &plain(&isa.set.object.start), &[]);
     attempt("file_start", &assembler.file_start, &[]);
     attempt("function_start", &assembler.function_start, name);
     let options = attempt("function_entry", &assembler.function_entry, name) & isa.option_bits();
@@ -90,14 +104,28 @@ fn other_templates(subject: &Subject, diagnostics: &mut Vec<Diagnostic>) -> u128
         }
     }
     attempt("inline_end", &assembler.inline_end, &[]);
-    for directives in &assembler.directives {
-        attempt("file_start", &directives.file_start, &[]);
-        attempt("function_start", &directives.function_start, &[]);
-    }
     attempt("function_end", &assembler.function_end, name);
     attempt("table_entry", &description.branches.table_entry, &[Shape::Plain; 2]);
     attempt("plt_entry", &assembler.plt_entry, name);
     options
+}
+
+/// Whether a guard holds with these features, in position-independent code or in other code.
+fn may_hold(description: &Description, guard: &Option<Expr>, mode: &Mode) -> bool {
+    let holds = |guard, pic| evaluate(guard, &description.functions, &[], &Mode { pic, ..*mode }) != Some(0);
+    guard.as_ref().is_none_or(|guard| holds(guard, true) || holds(guard, false))
+}
+
+/// The fewest features with which a guard holds: none, one or else all.
+fn least_mode(description: &Description, guard: &Option<Expr>) -> Mode {
+    let with = |features: Range<usize>| {
+        let mut mode = Mode { pic: true, ..Mode::default() };
+        features.for_each(|index| mode.enable(description, FeatureId::new(index)));
+        mode
+    };
+    let count = description.features.len();
+    let mut few = [Mode::default()].into_iter().chain((0..count).map(|index| with(index..index + 1)));
+    few.find(|mode| may_hold(description, guard, mode)).unwrap_or_else(|| with(0..count))
 }
 
 impl Checker<'_> {
@@ -164,26 +192,16 @@ impl Checker<'_> {
     /// The fewest features with which an instruction can be selected, and the usual ones.
     fn modes(&self, inst: &Inst) -> Vec<u128> {
         let description = self.subject.isa.description;
-        let with = |features: &mut dyn Iterator<Item = usize>| {
-            let mut mode = Mode { pic: true, ..Mode::default() };
-            features.for_each(|index| mode.enable(description, FeatureId::new(index)));
-            mode
-        };
-        let holds = |mode: &Mode| {
-            let holds =
-                |guard, pic| evaluate(guard, &description.functions, &[], &Mode { pic, ..*mode }) != Some(0);
-            inst.guard.as_ref().is_none_or(|guard| holds(guard, true) || holds(guard, false))
-        };
         if self.relevant == 0 {
             return vec![self.options];
         }
-        let count = description.features.len();
-        let singles = (0..count).map(|index| with(&mut [index].into_iter()));
-        let least =
-            [Mode::default()].into_iter().chain(singles).find(holds).unwrap_or_else(|| with(&mut (0..count)));
+        let least = least_mode(description, &inst.guard);
         let usual = Mode { features: least.features | Mode::new(description, true, true).features, ..least };
         let mut modes = Vec::from_iter(
-            [least, usual].into_iter().filter(holds).map(|it| it.features & self.relevant | self.options),
+            [least, usual]
+                .into_iter()
+                .filter(|it| may_hold(description, &inst.guard, it))
+                .map(|it| it.features & self.relevant | self.options),
         );
         modes.dedup();
         modes
@@ -205,7 +223,8 @@ impl Checker<'_> {
         let is_constant = |&at: &usize| matches!(positions[at].param.kind, ParamKind::Imm(_));
         let constants = Vec::from_iter((0..positions.len()).filter(is_constant));
         let count = candidates.iter().map(Vec::len).max().unwrap_or(1);
-        let may_be_equal = inst.params().all(|param| !param.early);
+        let may_be_equal =
+            inst.params().all(|param| !param.early) && !isa.description.is_undelayed_twin(inst);
         let mut extent = Extent::default();
         for mode in self.modes(inst) {
             let run = |operands: &[Bound]| trial::run(&mut Encoder::new(isa, mode), &plan, operands);

@@ -49,11 +49,11 @@ classes! {
         endian! pointer! misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
     Register { asm! aliases parts dwarf constant spellings }
-    RegClass { types bits order copy spill reload zeroes_upper subset_of constants numbered }
+    RegClass { types bits order copy spill reload zeroes_upper sign_extended subset_of constants numbered }
     State { fields! }
     Condition { state! asm! sem! inverse! number spellings }
     EntryValue { register! type! asm divergent }
-    Feature { name! implies cpus default }
+    Feature { name! implies cpus default per_module }
     Imm<"i32"> { accepts! print parse encode decode }
     Relocation { type! asm! sem! }
     Operand<"ptr"> {}
@@ -61,7 +61,7 @@ classes! {
     Node { outs ins sem! intrinsic divergent effect }
     Inst {
         outs ins temps asm! sem! pattern clobbers calls cost size delay_slot inverse range untied trusted
-        implements unit encoding fixups aliases intel
+        forbidden_slot undelayed implements unit encoding fixups aliases intel
     }
     Convention {
         names! routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
@@ -83,7 +83,7 @@ classes! {
         inline_start inline_end intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
         plt_entry large_prefix large_flag longest_register_name
     }
-    Directives { file_start function_start }
+    Directives { file_start function_start object_flags object_start }
     UnwindTable { saves! pad! frame_pointer! none }
     AddressSpace { numbers! space! }
     Constraint { letter! class register imm operand before after discard }

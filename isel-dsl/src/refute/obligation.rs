@@ -75,11 +75,12 @@ pub fn obligations(description: &Description) -> Vec<Obligation<'_>> {
                 Property::Inverts(id, inverse),
             );
         }
-        if let Some(twin) = inst.untied {
+        for (field, twin) in [("untied", inst.untied), ("undelayed", inst.undelayed)] {
+            let Some(twin) = twin else { continue };
             of_inst(
                 Code::WrongTwin,
                 twin,
-                format!("the `untied` twin of `{name}`"),
+                format!("the `{field}` twin of `{name}`"),
                 Property::Replaces(id, twin),
             );
         }

@@ -1,11 +1,12 @@
 //! Puts a useful instruction after each jump that has a delay slot.
 //!
-//! The first choice is one from before the jump. Failing that, the first instruction of one of the ways on
-//! will do, provided that it is harmless on the other.
+//! The first choice is one from before the jump, and the second is a twin of the jump that has no slot. Failing those,
+//! the first instruction of one of the ways on will do, provided that it is harmless on the other.
 
-use dag_core::description::{self, Control};
-use dag_core::id::RegId;
+use dag_core::description::{self, Control, ParamKind};
+use dag_core::id::{InstId, RegId};
 
+use super::forbidden_slots::{self, has_forbidden_slot};
 use super::{Cfi, Line, label_of, retargeted};
 use crate::mir::{BlockId, Function, Inst, Opcode, Operand};
 use crate::target::{Fill, TargetMachine};
@@ -66,15 +67,14 @@ impl DelaySlots {
         let Some(nop) = machine.description.branches.nop.filter(|_| machine.has_delay_slots) else { return };
         let mut context = Context { machine, function };
         self.lines.clear();
+        let mut has_forbidden_slots = false;
         for line in lines.drain(..) {
-            let slot = match line {
-                Line::Inst(jump) if context.described(&jump).is_some_and(|jump| jump.delay_slot) => optimize
-                    .then(|| self.take_earlier(&context, &jump))
-                    .flatten()
-                    .map_or(Filler::Empty, Filler::Moved),
-                _ => Filler::None,
+            let filled = match line {
+                Line::Inst(jump) if machine.has_delay_slot(&jump) => self.fill(&context, jump, optimize),
+                _ => (line, Filler::None),
             };
-            self.lines.push((line, slot));
+            has_forbidden_slots |= has_forbidden_slot(machine.description, &filled.0);
+            self.lines.push(filled);
         }
         crate::refill(&mut self.seconds, context.function.blocks.len(), None);
         if optimize {
@@ -91,6 +91,30 @@ impl DelaySlots {
                 _ => lines.extend(second.take().map(Line::Label)),
             }
         }
+        if has_forbidden_slots {
+            forbidden_slots::pad(machine.description, nop, lines);
+        }
+    }
+
+    /// A jump with a filler from before it, or else its twin that needs none.
+    fn fill(&mut self, context: &Context, jump: Inst, optimize: bool) -> (Line, Filler) {
+        let (description, twin) = (context.machine.description, context.undelayed(&jump));
+        let prefers_twin = twin.is_some_and(|twin| {
+            context.described(&jump).is_some_and(|jump| description[twin].size < jump.size)
+                || self.last_fills_forbidden_slot(context)
+        });
+        let earlier = (optimize && !prefers_twin).then(|| self.take_earlier(context, &jump)).flatten();
+        match (earlier, twin) {
+            (Some(filler), _) => (jump.into(), Filler::Moved(filler)),
+            (None, Some(twin)) => (Inst { opcode: Opcode::Target(twin), ..jump }.into(), Filler::None),
+            (None, None) => (jump.into(), Filler::Empty),
+        }
+    }
+
+    /// Whether a `nop` would have to take the place of the last instruction.
+    fn last_fills_forbidden_slot(&self, context: &Context) -> bool {
+        let mut insts = self.lines.iter().rev().filter(|(line, _)| matches!(line, Line::Inst(_)));
+        insts.nth(1).is_some_and(|(line, _)| has_forbidden_slot(context.machine.description, line))
     }
 
     /// How many slots of the last function were filled, and how many were not.
@@ -221,6 +245,25 @@ impl DelaySlots {
 impl Context<'_> {
     fn described(&self, inst: &Inst) -> Option<&description::Inst> {
         if let Opcode::Target(id) = inst.opcode { Some(&self.machine.description[id]) } else { None }
+    }
+
+    /// The jump's twin without a delay slot, if the function's features and the jump's registers suit it.
+    fn undelayed(&self, jump: &Inst) -> Option<InstId> {
+        let (description, id) = (self.machine.description, self.described(jump)?.undelayed?);
+        if !self.machine.target.holds(&description[id].guard, self.function.mode) {
+            return None;
+        }
+        let mut taken = 0;
+        let mut operands = description[id].params().zip(self.function.operands_of(jump));
+        let suits = operands.all(|(param, operand)| match (param.kind, *operand) {
+            (ParamKind::Register(class), Operand::Reg(register)) => {
+                let (class, is_new) = (&description[class], taken & bit(register) == 0);
+                taken |= bit(register);
+                is_new && (class.order.contains(&register) || class.constants.contains(&register))
+            }
+            (kind, _) => !matches!(kind, ParamKind::Operand(_)),
+        });
+        suits.then_some(id)
     }
 
     fn fits_slot(&self, inst: &Inst) -> bool {

@@ -5,6 +5,7 @@
 
 use dag_core::description::Control;
 
+use super::forbidden_slots::has_forbidden_slot;
 use super::{Line, inverted, label_of, retargeted};
 use crate::mir::{BlockId, Function, Inst, Opcode};
 use crate::target::{Fill, TargetMachine};
@@ -62,8 +63,12 @@ impl LongBranches {
 
     fn measure(&mut self, machine: &TargetMachine, function: &Function, lines: &[Line]) {
         let branches = &machine.description.branches;
-        let added =
-            [branches.far_jump, branches.nop, Some(branches.jump), branches.nop].into_iter().flatten();
+        let has_forbidden_slots =
+            self.long.iter().any(|it| has_forbidden_slot(machine.description, &lines[it.line]));
+        let forbidden_filler = branches.nop.filter(|_| has_forbidden_slots);
+        let added = [branches.far_jump, branches.nop, Some(branches.jump), branches.nop, forbidden_filler]
+            .into_iter()
+            .flatten();
         let growth: u64 = added.map(|id| u64::from(machine.description[id].size)).sum();
         crate::refill(&mut self.offsets, function.blocks.len(), 0);
         let (mut offset, mut long) = (0, self.long.iter_mut().peekable());
@@ -96,16 +101,22 @@ fn lengthen(
         let nop = branches.nop.filter(|_| description[id].delay_slot);
         out.extend(nop.map(|nop| Line::from(machine.synthesize(&mut function.operands, nop, Fill::NONE))));
     };
+    // A jump follows this branch.
+    let test = |function: &mut Function, out: &mut Vec<Line>, branch: Inst| {
+        out.push(branch.into());
+        out.extend(slot);
+        let nop = branches.nop.filter(|_| has_forbidden_slot(description, &branch.into()));
+        out.extend(nop.map(|nop| Line::from(machine.synthesize(&mut function.operands, nop, Fill::NONE))));
+    };
     let skip = function.new_block();
     if description[id].control == Control::Jump {
         out.extend(slot);
     } else if let Some(opposite) = inverted(machine, &mut function.operands, branch, skip) {
-        out.push(opposite.into());
-        out.extend(slot);
+        test(function, out, opposite);
     } else {
         let taken = function.new_block();
-        out.push(retargeted(&mut function.operands, branch, taken).into());
-        out.extend(slot);
+        let branch = retargeted(&mut function.operands, branch, taken);
+        test(function, out, branch);
         jump(function, out, branches.jump, skip);
         out.push(Line::Label(taken));
     }

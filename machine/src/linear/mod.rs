@@ -1,6 +1,7 @@
 //! The function as one sequence of lines, in which only delay slots and the reach of branches remain to be seen to.
 
 pub mod delay_slots;
+mod forbidden_slots;
 pub mod long_branches;
 pub mod sequence;
 

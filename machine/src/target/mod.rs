@@ -97,7 +97,7 @@ impl<'a> TargetMachine<'a> {
             units,
             call_clobbers: Vec::new(),
             trap: description.insts.iter().position(is_trap).map(InstId::new),
-            has_delay_slots: description.insts.iter().any(|inst| inst.delay_slot),
+            has_delay_slots: description.insts.iter().any(|inst| inst.delay_slot || inst.forbidden_slot),
             shortest_range: description.insts.iter().filter_map(|inst| inst.range).min(),
             near: vec![0; description.forms.len()],
             class_masks: Vec::new(),

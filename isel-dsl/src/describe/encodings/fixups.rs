@@ -5,6 +5,7 @@ use dag_core::id::FeatureId;
 
 use super::operands::Operands;
 use super::{SetBuilder, malformed};
+use crate::describe::assembler::lines;
 use crate::evaluate::{Class, Record, Site, Value, invalid, one_line};
 use crate::failure::Outcome;
 
@@ -17,7 +18,7 @@ impl<'a> SetBuilder<'_, 'a> {
         let fixup = Fixup {
             name: record.text_or("name", &record.name)?,
             modifiers: written.unwrap_or_else(|| vec![None]),
-            elf: record.optional("elf", Value::number)?,
+            elf: record.optional("elf", relocation_type)?,
             origin: record.optional("from", |from| from.keyword(&origins))?,
             ahead: record.optional("ahead", Value::number::<i16>)?.unwrap_or(0).into(),
             value: self.evaluator.function_field(
@@ -72,8 +73,6 @@ impl<'a> SetBuilder<'_, 'a> {
             [name, size] => Ok((one_line(name)?, data_size(size)?)),
             _ => pair.is_not("a directive and a size, such as `[\".word\", 4]`").into(),
         };
-        let start = record
-            .optional("start", |it| it.elements().iter().map(Value::string).collect::<Outcome<Vec<_>>>())?;
         let in_place =
             record.optional("addends", |it| it.keyword(&[("explicit", false), ("in_place", true)]))?;
         if self.description.assembler.large_sections.as_ref().is_some_and(|large| !large.flag.is_empty()) {
@@ -87,7 +86,7 @@ impl<'a> SetBuilder<'_, 'a> {
             flags: record.optional("flags", Value::number)?.unwrap_or(0),
             addends_in_place: in_place == Some(true),
             padding,
-            start: start.unwrap_or_default().join("\n"),
+            start: record.optional("start", lines)?.unwrap_or_default(),
             words: record.list("words", word)?,
             ignored: record.list("ignored", one_line)?,
             register_prefix: record.text_or("register_prefix", "")?,
@@ -116,6 +115,17 @@ impl<'a> SetBuilder<'_, 'a> {
             }
         }
         if bytes.is_empty() { malformed("padding must have some bytes", value).into() } else { Ok(bytes) }
+    }
+}
+
+/// A number, or a list of relocations that the linker applies in turn. Those take a byte each, from the lowest up.
+fn relocation_type(value: &Value) -> Outcome<u32> {
+    match value.elements() {
+        [only] => only.number(),
+        steps @ ([_, _] | [_, _, _]) => {
+            steps.iter().try_rfold(0, |later, step| Ok(later << 8 | u32::from(step.number::<u8>()?)))
+        }
+        _ => invalid("a record holds from one to three relocations", value.span).into(),
     }
 }
 
