@@ -11,6 +11,7 @@ use crate::expand::expand;
 use crate::failure::Errors;
 use crate::files::{self, Input};
 use crate::instantiate::{Prelude, Rules, instantiate};
+use crate::outline::Outline;
 use crate::program::Program;
 use crate::sources::Sources;
 use crate::{check, coverage, effects, encodings, limits, refute, tables};
@@ -35,19 +36,39 @@ pub fn load(path: impl AsRef<Path>) -> Loaded {
 pub fn compile(input: &Input, bound: Option<&[String]>) -> Loaded {
     on_large_stack(|| {
         let mut sources = Sources::default();
-        let program = match read_program(input, Prelude::Trust, &mut sources) {
+        let program = match read_program(input, Prelude::Trust, &mut sources, None) {
             Ok(program) => program,
             Err(diagnostics) => return Loaded { target: None, diagnostics, sources },
         };
-        let mut diagnostics = bound.map_or(Vec::new(), |bound| unbound_hooks(&program, bound));
-        diagnostics.extend(refute::check(&program));
-        let (target, more) = build_target(&program);
-        diagnostics.extend(more);
-        // A warning is often only the consequence of an error, so it waits until those are corrected.
-        let has_errors = diagnostics.iter().any(Diagnostic::is_error);
-        diagnostics.retain(|diagnostic| diagnostic.is_error() == has_errors);
-        diagnostics.truncate(limits::ERRORS);
-        Loaded { target: target.filter(|_| !has_errors), diagnostics, sources: program.sources }
+        let (target, diagnostics) = judge(&program, bound);
+        Loaded { target, diagnostics, sources: program.sources }
+    })
+}
+
+/// What [`compile`] says of a program, whatever its hooks are bound to.
+pub fn diagnose(program: &Program) -> Vec<Diagnostic> {
+    on_large_stack(|| judge(program, None).1)
+}
+
+fn judge(program: &Program, bound: Option<&[String]>) -> (Option<Target>, Vec<Diagnostic>) {
+    let mut diagnostics = bound.map_or(Vec::new(), |bound| unbound_hooks(program, bound));
+    diagnostics.extend(refute::check(program));
+    let (target, more) = build_target(program);
+    diagnostics.extend(more);
+    // A warning is often only the consequence of an error, so it waits until those are corrected.
+    let has_errors = diagnostics.iter().any(Diagnostic::is_error);
+    diagnostics.retain(|diagnostic| diagnostic.is_error() == has_errors);
+    diagnostics.truncate(limits::ERRORS);
+    (target.filter(|_| !has_errors), diagnostics)
+}
+
+/// Like [`program`], with what an editor needs, which is there in part despite errors.
+pub fn outline(input: &Input) -> (Outline, Result<Program, Box<Loaded>>) {
+    on_large_stack(|| {
+        let (mut outline, mut sources) = (Outline::default(), Sources::default());
+        sources.spellings = Some(Vec::new());
+        let program = read_program(input, Prelude::Trust, &mut sources, Some(&mut outline));
+        (outline, program.map_err(|diagnostics| Box::new(Loaded { target: None, diagnostics, sources })))
     })
 }
 
@@ -55,20 +76,31 @@ pub fn compile(input: &Input, bound: Option<&[String]>) -> Loaded {
 pub fn program(input: &Input, prelude: Prelude) -> Result<Program, Box<Loaded>> {
     on_large_stack(|| {
         let mut sources = Sources::default();
-        let program = read_program(input, prelude, &mut sources);
+        let program = read_program(input, prelude, &mut sources, None);
         program.map_err(|diagnostics| Box::new(Loaded { target: None, diagnostics, sources }))
     })
 }
 
 /// The first half of the pipeline: text, syntax, records, description, typed rules, encodings. The program takes `sources`.
-fn read_program(input: &Input, prelude: Prelude, sources: &mut Sources) -> Result<Program, Vec<Diagnostic>> {
+fn read_program(
+    input: &Input,
+    prelude: Prelude,
+    sources: &mut Sources,
+    mut outline: Option<&mut Outline>,
+) -> Result<Program, Vec<Diagnostic>> {
     let mut errors = Errors::default();
     let syntax = files::read(input, sources)?;
     let expanded = errors.gather(expand(&syntax, sources))?;
+    if let Some(outline) = &mut outline {
+        outline.add_records(&expanded, sources);
+    }
     let Described { catalog, description, origin, routines, sites, mut encodings } =
         errors.gather(describe(&expanded, sources))?;
     let Rules { rules, probes, without_pattern } =
         errors.gather(instantiate(&expanded, &catalog, prelude, sources))?;
+    if let Some(outline) = outline {
+        outline.add_typings(&catalog, &rules, sources);
+    }
     let mut description = description.filter(|_| errors.is_empty()).ok_or_else(|| errors.sorted())?;
     effects::inherit(&mut description, &rules);
     if let Some(encodings) = &mut encodings {

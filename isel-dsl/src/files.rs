@@ -1,5 +1,6 @@
 //! Reads a target's files and the prelude.
 
+use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
@@ -34,6 +35,8 @@ pub struct Input {
     folder: PathBuf,
     folder_name: PathBuf,
     content: InputContent,
+    /// Text to read in place of the files at these canonical paths.
+    replaced: HashMap<PathBuf, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +55,14 @@ impl Input {
     pub fn file_in(root: impl AsRef<Path>, path: impl AsRef<Path>) -> Input {
         let (name, whole) = (path.as_ref().to_owned(), root.as_ref().join(path));
         let (root, folder, folder_name) = (root.as_ref().to_owned(), parent(&whole), parent(&name));
-        Input { name, root, folder, folder_name, content: InputContent::File(whole) }
+        Input {
+            name,
+            root,
+            folder,
+            folder_name,
+            content: InputContent::File(whole),
+            replaced: HashMap::new(),
+        }
     }
 
     /// It includes files from the current folder.
@@ -64,12 +74,29 @@ impl Input {
     pub fn text(name: &str, first_line: u32, text: impl Into<String>, folder: impl Into<PathBuf>) -> Input {
         let content = InputContent::Text { text: text.into(), first_line };
         let folder = folder.into();
-        Input { name: name.into(), root: folder.clone(), folder, folder_name: PathBuf::new(), content }
+        Input {
+            name: name.into(),
+            root: folder.clone(),
+            folder,
+            folder_name: PathBuf::new(),
+            content,
+            replaced: HashMap::new(),
+        }
+    }
+
+    /// Reads these texts, which have plain lines, in place of the files at their canonical paths.
+    pub fn replacing(self, replaced: HashMap<PathBuf, String>) -> Input {
+        Input { replaced, ..self }
     }
 
     fn open(&self, path: &Path, name: &str) -> io::Result<SourceFile> {
-        let mut file = SourceFile::new(name, read_text(fs::File::open(path).map_err(plain)?)?);
-        file.path = fs::canonicalize(path).ok();
+        let canonical = fs::canonicalize(path).ok();
+        let text = match self.replaced.get(canonical.as_deref().unwrap_or(path)) {
+            Some(text) => text.clone(),
+            None => read_text(fs::File::open(path).map_err(plain)?)?,
+        };
+        let mut file = SourceFile::new(name, text);
+        file.path = canonical.or_else(|| self.replaced.contains_key(path).then(|| path.to_owned()));
         file.is_linked = path.ancestors().take_while(|&step| step != self.root).any(Path::is_symlink);
         Ok(file)
     }

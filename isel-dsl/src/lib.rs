@@ -15,6 +15,7 @@ mod files;
 mod fold;
 mod instantiate;
 mod limits;
+pub mod outline;
 pub mod parallel;
 #[cfg(test)]
 mod prelude_docs;
@@ -24,9 +25,10 @@ pub mod sources;
 pub mod syntax;
 mod tables;
 mod typing;
+pub mod vocabulary;
 
 pub use diagnostic::{Code, Diagnostic, Severity};
-pub use driver::{Loaded, build_target, compile, load, program};
+pub use driver::{Loaded, build_target, compile, diagnose, load, outline, program};
 pub use files::{Input, with_plain_lines};
 pub use instantiate::Prelude;
 pub use limits::FILE_BYTES;

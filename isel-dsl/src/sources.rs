@@ -98,9 +98,17 @@ pub struct Sources {
     files: Vec<SourceFile>,
     expansions: Vec<Expansion>,
     items: Vec<ItemSpans>,
+    /// What each name with `{x}` in it came to, in each expansion. It is kept only for an editor.
+    pub spellings: Option<Vec<(Span, String)>>,
 }
 
 impl Sources {
+    pub fn note_spelling(&mut self, span: Span, text: &str) {
+        if let Some(spellings) = &mut self.spellings {
+            spellings.push((span, text.to_owned()));
+        }
+    }
+
     pub fn add(&mut self, file: SourceFile) -> FileId {
         self.files.push(file);
         FileId::new(self.files.len() - 1)

@@ -12,6 +12,7 @@ mod input;
 mod interrupt;
 #[cfg(feature = "r600")]
 mod kernel_argument;
+mod lsp;
 mod machine;
 mod measure;
 mod new;
@@ -60,6 +61,8 @@ enum Command {
     Test(test::Arguments),
     /// Give descriptions the standard layout
     Fmt(fmt::Arguments),
+    /// Serve an editor by the Language Server Protocol, on standard input and output
+    Lsp(lsp::Arguments),
     /// Explain an error code, or the rules chosen for a module
     Explain(explain::Arguments),
     /// Show the graph of each block after a phase
@@ -92,6 +95,7 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Verify(arguments) => verify::run(&arguments, reporter),
         Command::Test(arguments) => test::run(&arguments, reporter),
         Command::Fmt(arguments) => fmt::run(&arguments, reporter),
+        Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments, reporter),
         Command::Graph(arguments) => graph::run(&arguments, reporter),
         Command::Coverage(arguments) => coverage::run(&arguments, reporter),

@@ -6,6 +6,7 @@ mod chart;
 mod conformance;
 mod corpus;
 mod install;
+mod latency;
 mod mutate;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +23,8 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Measure compile time, memory, run time and size beside llc
     Bench(bench::Arguments),
+    /// Measure how soon the language server reports on an edit
+    Latency(latency::Arguments),
     /// Break the shipped descriptions in small ways, and count how many of the breaks are caught
     Mutate(mutate::Arguments),
     /// Install from git and from packaged crates, and build an outside crate against each
@@ -32,6 +35,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Conformance(arguments) => conformance::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Latency(arguments) => latency::run(&arguments),
         Task::Mutate(arguments) => mutate::run(&arguments),
         Task::Install => install::run(),
     }

@@ -39,6 +39,8 @@ pub struct Suggestion {
     pub message: String,
     /// Text to put in place of a span.
     pub replacement: Option<(Span, String)>,
+    /// A misspelt word in the primary span, and the word that was likely meant.
+    pub correction: Option<[String; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,21 +123,30 @@ impl Diagnostic {
     }
 
     pub fn help(mut self, message: impl Into<String>) -> Diagnostic {
-        self.0.suggestion = Some(Suggestion { message: message.into(), replacement: None });
+        self.0.suggestion = Some(Suggestion { message: message.into(), replacement: None, correction: None });
         self
     }
 
     pub fn replace(mut self, message: impl Into<String>, span: Span, text: impl Into<String>) -> Diagnostic {
-        self.0.suggestion =
-            Some(Suggestion { message: message.into(), replacement: Some((span, text.into())) });
+        self.0.suggestion = Some(Suggestion {
+            message: message.into(),
+            replacement: Some((span, text.into())),
+            correction: None,
+        });
         self
     }
 
     /// Suggests the candidate that `name` is most likely a misspelling of, if there is one.
-    pub fn did_you_mean<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
-        match closest(name, candidates) {
-            Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
-            None => self,
+    pub fn did_you_mean<'a>(
+        mut self,
+        name: &str,
+        candidates: impl IntoIterator<Item = &'a str>,
+    ) -> Diagnostic {
+        if let Some(candidate) = closest(name, candidates) {
+            let (message, correction) =
+                (format!("did you mean `{candidate}`?"), [name, candidate].map(String::from));
+            self.0.suggestion = Some(Suggestion { message, replacement: None, correction: Some(correction) });
         }
+        self
     }
 }

@@ -57,6 +57,10 @@ const CALLEES: &[(&str, Callee)] = &[
     ("tls_model", Callee::Query(Query::TlsModel, 1)),
 ];
 
+pub fn built_in_functions() -> impl Iterator<Item = &'static str> {
+    CALLEES.iter().map(|callee| callee.0)
+}
+
 impl ExprCompiler<'_, '_> {
     /// The variable that an argument of `function` is, through any holes.
     fn variable(&mut self, argument: &ast::Expr, function: &str, mut env: Env) -> Outcome<VarId> {

@@ -59,6 +59,12 @@ const TLS_MODELS: &[(&str, TlsModel)] = &[
     ("local_exec", TlsModel::LocalExec),
 ];
 
+/// The usual types, and the names that an expression may use.
+pub fn built_in_values() -> impl Iterator<Item = &'static str> {
+    let facts = ARGUMENT_FACTS.iter().map(|fact| fact.0).chain(TLS_MODELS.iter().map(|model| model.0));
+    facts.chain(["true", "false", "pic", "big_endian"]).chain(super::value::COMMON_TYPES.iter().copied())
+}
+
 pub(super) fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
     table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
 }

@@ -18,8 +18,9 @@ use std::rc::Rc;
 use dag_core::expr::{Function, Hook};
 use dag_core::ty::Ty;
 
+pub use self::calls::built_in_functions;
 pub use self::classes::Class;
-pub use self::expression::Site;
+pub use self::expression::{Site, built_in_values};
 pub use self::fields::{invalid, one_line};
 pub use self::record::{Content, Record, RecordId};
 pub use self::scope::{Entity, Owner, ScopeId, Space};
@@ -151,15 +152,16 @@ impl<'a> Evaluator<'a> {
 
     /// The text of a name, with each `{x}` replaced.
     pub fn name_text(&mut self, name: &ast::Name, scope: ScopeId) -> Outcome<Rc<str>> {
-        if name.interpolates {
-            return self.interpolate(name, scope);
-        }
-        match self.definitions.names.binding(&name.text, scope) {
+        let span = self.place(name.span, scope);
+        let text = match self.definitions.names.binding(&name.text, scope) {
+            _ if name.interpolates => self.interpolate(name, scope)?,
             Some(slot) if name.text == "NAME" => {
                 let value = self.force(slot, name.span)?;
-                self.text_of(&value)
+                self.text_of(&value)?
             }
-            _ => self.copy_text(&name.text, self.place(name.span, scope)),
-        }
+            _ => return self.copy_text(&name.text, span),
+        };
+        self.sources.note_spelling(span, &text);
+        Ok(text)
     }
 }

@@ -11,7 +11,7 @@ use crate::limits;
 use crate::sources::Span;
 use crate::syntax::ast::{self, ExprKind, TermKind};
 
-const COMMON_TYPES: &[&str] = &[
+pub(super) const COMMON_TYPES: &[&str] = &[
     "i8", "i16", "i32", "i64", "i128", "f32", "f64", "v16i8", "v8i16", "v4i32", "v2i64", "v4f32", "v2f64",
     "ptr", "bool",
 ];
@@ -164,7 +164,7 @@ impl<'a> Evaluator<'a> {
         let (span, owner) = (self.place(name.span, scope), self.owner(scope));
         // A name that was put together could be any word, so local names mustn't catch it.
         let (text, slot) = if name.interpolates {
-            let text = self.interpolate(name, scope)?;
+            let text = self.name_text(name, scope)?;
             let slot = self.definitions.names.top_level_binding(&text, owner);
             (Some(text), slot)
         } else {

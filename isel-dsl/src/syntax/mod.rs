@@ -25,7 +25,7 @@ mod grammar {
 }
 
 /// Words that start an item and nothing else, so that parsing can resume at a line that starts with one.
-const ITEM_WORDS: &[&str] = &[
+pub const ITEM_WORDS: &[&str] = &[
     "def",
     "defm",
     "class",

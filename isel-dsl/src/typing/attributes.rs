@@ -33,6 +33,10 @@ static ATTRIBUTES: LazyLock<Vec<(String, Attribute)>> = LazyLock::new(|| {
         .collect()
 });
 
+pub fn attribute_names() -> impl Iterator<Item = &'static str> {
+    ATTRIBUTES.iter().map(|(name, _)| &**name)
+}
+
 pub fn accesses_memory(op: Op) -> bool {
     op.sees_effects() && op.signature().is_some_and(|signature| signature.subject != Subject::None)
 }

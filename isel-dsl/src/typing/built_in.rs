@@ -34,6 +34,10 @@ pub(super) static BUILT_IN: LazyLock<FxHashMap<&str, BuiltIn>> = LazyLock::new(|
     ops.map(|(op, signature)| (signature.name, BuiltIn::Op(op, signature))).chain(others).collect()
 });
 
+pub fn built_in_heads() -> impl Iterator<Item = &'static str> {
+    BUILT_IN.keys().copied()
+}
+
 impl<'a> Typer<'_, 'a> {
     pub(super) fn built_in(
         &mut self,

@@ -21,6 +21,8 @@ use dag_core::rule::VarKind;
 use dag_core::ty::Ty;
 use smallvec::SmallVec;
 
+pub use self::attributes::attribute_names;
+pub use self::built_in::built_in_heads;
 pub use self::meaning::{meaning, var_kind};
 pub use self::rule::{TypedRule, rule};
 use self::solver::{TypeSolver, TypeVar};

@@ -145,7 +145,8 @@ fn counterexample(description: &Description, claim: &Claim, answer: Answer) -> O
     Counterexample::new(description, claim, &values)
 }
 
-fn verify_rule(
+/// One rule as it is written: its instances, narrowest first, and its probes.
+pub fn verify_rule(
     description: &Description,
     instances: &[&Rule],
     probes: &[&Rule],
