@@ -2,7 +2,6 @@
 
 macro_rules! classes {
     ($($class:ident $(<$argument:literal>)? { $($field:tt)* })*) => {
-        #[expect(clippy::enum_variant_names, reason = "the variants are the names in the language")]
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Class {
             $($class,)*

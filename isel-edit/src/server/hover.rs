@@ -19,14 +19,13 @@ const MOST_LINES: usize = 30;
 pub fn hover(place: &Place, services: &Services) -> Value {
     let (project, Some(mention)) = (&*place.project, place.mention()) else { return Value::Null };
     let symbols = project.symbols(mention);
-    let mut parts = Vec::new();
-    for part in
-        symbols.iter().take(MOST_SHOWN).flat_map(|symbol| describe(project, symbol, mention, services))
-    {
-        if !part.is_empty() && !parts.contains(&part) {
-            parts.push(part);
-        }
-    }
+    let paragraphs = |symbol| {
+        let all = describe(project, symbol, mention, services);
+        Vec::from_iter(all.into_iter().filter(|paragraph| !paragraph.is_empty())).join("\n\n")
+    };
+    let mut parts: Vec<String> = symbols.iter().take(MOST_SHOWN).map(paragraphs).collect();
+    parts.retain(|part| !part.is_empty());
+    parts.dedup();
     if parts.is_empty() {
         return Value::Null;
     }
