@@ -38,6 +38,6 @@ pub mod __private {
     pub use crate::compile::{check_options, codegen_options, compile_observed, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};
     #[cfg(feature = "objects")]
-    pub use crate::object::{compile_object_observed, features, instruction_set};
+    pub use crate::object::{compile_object_observed, features, hardware, instruction_set};
     pub use crate::target::{from_bytes as target, from_tables, source_files, tables};
 }

@@ -1,5 +1,6 @@
 //! From the text of a module, or from assembly, to an ELF object.
 
+use assembly::hardware::Hardware;
 use assembly::{InstructionSet, Isa};
 use dag_core::Mode;
 use dag_core::description::Directives;
@@ -74,13 +75,19 @@ pub fn assemble(text: &str, target: &Target, options: &Options) -> Result<Vec<u8
 
 /// The encodings of a target.
 pub fn instruction_set(target: &Target) -> Result<InstructionSet, Diagnostics> {
-    InstructionSet::from_bytes(&tables(target).instruction_set).ok_or_else(|| {
-        let message =
-            format!("the target `{}` has no encodings, so it reads and writes only text", target.name());
-        let help =
-            "compile to assembly for another assembler, or add encodings as `docs/encodings.md` explains";
-        diagnostics(Sources::default(), vec![Diagnostic::new(None, message).help(help)])
-    })
+    InstructionSet::from_bytes(&tables(target).instruction_set).ok_or_else(|| without_encodings(target))
+}
+
+/// The same, with what the linker and the simulator need.
+pub fn hardware(target: &Target) -> Result<(InstructionSet, Hardware), Diagnostics> {
+    InstructionSet::with_hardware(&tables(target).instruction_set).ok_or_else(|| without_encodings(target))
+}
+
+fn without_encodings(target: &Target) -> Diagnostics {
+    let message =
+        format!("the target `{}` has no encodings, so it reads and writes only text", target.name());
+    let help = "compile to assembly for another assembler, or add encodings as `docs/encodings.md` explains";
+    diagnostics(Sources::default(), vec![Diagnostic::new(None, message).help(help)])
 }
 
 fn changes_header(directives: &Directives) -> bool {

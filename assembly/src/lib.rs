@@ -5,12 +5,15 @@
 //! ```text
 //! text --syntax--> statement --encoder--> bytes, or bytes with a hole for a symbol
 //! bytes --decode--> operands --print--> text
+//!                            --execute--> changes to a processor
 //! ```
 
 mod codec;
 pub mod decode;
 mod encoder;
 mod error;
+pub mod execute;
+pub mod hardware;
 mod isa;
 mod misfit;
 mod print;

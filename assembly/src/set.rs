@@ -7,6 +7,8 @@ use dag_core::id::{FeatureId, ImmId, RegId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::hardware::Hardware;
+
 /// The most bytes in one instruction.
 pub const MAX_LENGTH: usize = 16;
 /// The most operands of one instruction, counting the parts of each.
@@ -62,12 +64,17 @@ dag_core::index_by_id! {
 }
 
 impl InstructionSet {
-    pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("every part has a known length")
+    pub fn to_bytes(&self, hardware: &Hardware) -> Vec<u8> {
+        postcard::to_allocvec(&(self, hardware)).expect("every part has a known length")
     }
 
-    /// Reads what `to_bytes` of this same version wrote.
+    /// Reads what `to_bytes` of this same version wrote, and leaves the hardware packed.
     pub fn from_bytes(bytes: &[u8]) -> Option<InstructionSet> {
+        postcard::from_bytes(bytes).ok()
+    }
+
+    /// Reads all of it.
+    pub fn with_hardware(bytes: &[u8]) -> Option<(InstructionSet, Hardware)> {
         postcard::from_bytes(bytes).ok()
     }
 
@@ -368,6 +375,10 @@ pub struct Fixup {
     pub thread_local: bool,
     /// The relocation that holds the rest of its addend, and that must follow it in the table.
     pub paired_with: Option<FixupId>,
+    /// Its symbol labels an instruction with that fixup, whose distance it takes for its own.
+    pub distance_of: Option<FixupId>,
+    /// It only permits something, so a linker may pass over it.
+    pub is_hint: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

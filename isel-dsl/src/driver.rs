@@ -126,7 +126,7 @@ pub fn build_target(program: &Program) -> (Option<Target>, Vec<Diagnostic>) {
     let rule_set = coverage::analyse(&program.description, &program.rules);
     let mut diagnostics = check::rules(program, &rule_set);
     let tables = tables::build(&rule_set).map_err(|too_large| diagnostics.push(too_large)).ok();
-    let instruction_set = program.encodings.as_ref().map_or(Vec::new(), |it| it.set.to_bytes());
+    let instruction_set = program.encodings.as_ref().map_or(Vec::new(), |it| it.set.to_bytes(&it.hardware));
     let target =
         tables.map(|tables| Target::new(program.description.clone(), tables, instruction_set.into()));
     diagnostics.extend(program.encodings.iter().flat_map(|it| it.diagnostics.clone()));

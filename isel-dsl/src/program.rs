@@ -1,5 +1,6 @@
 //! A target after expansion and typing: what the checks and the table compiler read.
 
+use assembly::hardware::{Behaviour, Hardware};
 use assembly::set::{InstructionId, InstructionSet};
 use dag_core::description::Description;
 use dag_core::op::Op;
@@ -50,7 +51,11 @@ pub struct Sites {
 #[derive(Debug)]
 pub struct Encodings {
     pub set: InstructionSet,
+    pub hardware: Hardware,
     pub object: Span,
+    /// For each of the start-up routines, its lines.
+    pub routines: Vec<Span>,
+    pub restated: Vec<Restated>,
     /// For each of the set's instructions, its record and that record's `encoding`.
     pub origins: Vec<Origin>,
     pub bits: Vec<Span>,
@@ -61,6 +66,16 @@ pub struct Encodings {
     pub diagnostics: Vec<Diagnostic>,
     /// Each is from a template to the instructions on its lines, and holds if they do what its `sem` says.
     pub claims: Vec<Rule>,
+}
+
+/// An instruction that has a `does` as well as a `sem`.
+#[derive(Debug)]
+pub struct Restated {
+    pub instruction: InstructionId,
+    /// What it would do if it had only its `sem`.
+    pub promised: Behaviour,
+    pub sem: Span,
+    pub does: Span,
 }
 
 #[derive(Debug)]

@@ -30,7 +30,7 @@ impl Drop for Entry {
 }
 
 #[derive(Debug)]
-pub(crate) struct Child {
+pub struct Child {
     pub process: process::Child,
     entry: Option<Entry>,
 }

@@ -1,7 +1,7 @@
-//! Writes and lists ELF objects. Internal to `isel`: no stable interface.
+//! Writes, links and lists ELF objects. Internal to `isel`: no stable interface.
 //!
 //! ```text
-//! text --source--> statements --+--> draft --finish--> ELF
+//! text --source--> statements --+--> draft --finish--> ELF --link--> an image
 //! a compiler's events --sink----+
 //! ```
 //!
@@ -9,6 +9,8 @@
 
 mod draft;
 mod finish;
+pub mod header;
+pub mod link;
 mod listing;
 mod memo;
 mod sink;

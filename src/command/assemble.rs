@@ -10,7 +10,7 @@ use crate::machine::Machine;
 use crate::report::{Outcome, Reporter};
 use crate::{output, overwrite};
 
-const ASSEMBLY: Format = Format {
+pub const ASSEMBLY: Format = Format {
     name: "assembly",
     extension: "s",
     most_bytes: objects::MAX_OBJECT_BYTES as usize,

@@ -14,6 +14,12 @@ pub struct Machine {
     /// A built-in target, or a description to load
     #[arg(long, short, value_name = "NAME|FILE.isel")]
     target: PathBuf,
+    #[command(flatten)]
+    features: Features,
+}
+
+#[derive(Args)]
+pub struct Features {
     /// The processor whose features are on
     #[arg(long, value_name = "NAME")]
     mcpu: Option<String>,
@@ -25,10 +31,18 @@ pub struct Machine {
 impl Machine {
     /// Refuses flags that don't suit the target, and shows the warnings of a description.
     pub fn load(&self, reporter: &Reporter) -> Outcome<(Target, Options)> {
-        let (target, mut options) = (find_target(&self.target)?, Options::default());
+        let target = find_target(&self.target)?;
+        let options = self.features.options(&target, reporter)?;
+        Ok((target, options))
+    }
+}
+
+impl Features {
+    pub fn options(&self, target: &Target, reporter: &Reporter) -> Outcome<Options> {
+        let mut options = Options::default();
         reporter.warn(target.warnings())?;
         (options.cpu, options.features) = (self.mcpu.clone(), self.mattr.join(","));
-        check_options(&target, &options).map_err(Failure::Usage)?;
-        Ok((target, options))
+        check_options(target, &options).map_err(Failure::Usage)?;
+        Ok(options)
     }
 }

@@ -1,6 +1,7 @@
 //! The `isel` command.
 
 mod assemble;
+mod cc;
 mod check;
 mod compile;
 mod coverage;
@@ -8,6 +9,7 @@ mod disassemble;
 mod explain;
 mod fmt;
 mod graph;
+mod image_format;
 mod input;
 mod interrupt;
 #[cfg(feature = "r600")]
@@ -21,7 +23,6 @@ mod output;
 mod overwrite;
 mod progress;
 mod report;
-#[cfg(feature = "r600")]
 mod run;
 mod settings;
 mod spelling;
@@ -53,6 +54,8 @@ enum Command {
     Assemble(assemble::Arguments),
     /// List the instructions in an object, an executable or plain bytes
     Disassemble(disassemble::Arguments),
+    /// Compile C, IR and assembly, and link them for a processor that has no other tools
+    Cc(cc::Arguments),
     /// Check descriptions as the build does: for wrong, dead and missing rules
     Check(check::Arguments),
     /// Prove the rules of descriptions, and the prelude's, with z3
@@ -71,8 +74,7 @@ enum Command {
     Coverage(coverage::Arguments),
     /// Write a small, complete description to start from
     New(new::Arguments),
-    /// Simulate an R600 listing over a grid of work items
-    #[cfg(feature = "r600")]
+    /// Simulate a program, or an R600 kernel over a grid of work items
     Run(run::Arguments),
     /// List the built-in targets
     Targets,
@@ -81,8 +83,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, reporter } =
-        Cli::parse_from(spelling::with_two_dashes(&Cli::command(), std::env::args_os()));
+    let words = cc::with_own_flags(&Cli::command(), std::env::args_os().collect());
+    let Cli { command, reporter } = Cli::parse_from(spelling::with_two_dashes(&Cli::command(), words));
     reporter.finish(run(command, &reporter))
 }
 
@@ -100,8 +102,8 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Graph(arguments) => graph::run(&arguments, reporter),
         Command::Coverage(arguments) => coverage::run(&arguments, reporter),
         Command::New(arguments) => new::run(&arguments),
-        #[cfg(feature = "r600")]
-        Command::Run(arguments) => run::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments, reporter),
+        Command::Cc(arguments) => cc::run(&arguments, reporter),
         Command::Targets => targets::run(),
         Command::Completions { shell } => {
             let mut script: Vec<u8> = Vec::new();

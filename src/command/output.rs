@@ -22,13 +22,17 @@ pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outco
 
 /// No path, or `-`, is standard output.
 pub fn write(path: Option<&Path>, bytes: impl AsRef<[u8]>) -> Outcome {
+    write_as(path, bytes.as_ref(), false)
+}
+
+/// Whoever can read an executable can also run it.
+pub fn write_as(path: Option<&Path>, bytes: &[u8], is_executable: bool) -> Outcome {
     let Some(path) = path.filter(|&path| path != "-" && path != "/dev/stdout") else { return print(bytes) };
     let written = match is_stream(path) {
-        true => File::options()
-            .append(true)
-            .open(path)
-            .and_then(|file| stream(file, |out| out.write_all(bytes.as_ref()))),
-        false => replace(path, bytes.as_ref()),
+        true => {
+            File::options().append(true).open(path).and_then(|file| stream(file, |out| out.write_all(bytes)))
+        }
+        false => replace(path, bytes, is_executable),
     };
     written.map_err(|error| Failure::input(format!("can't write `{}`: {error}", path.display())))
 }
@@ -47,7 +51,6 @@ fn is_stream(path: &Path) -> bool {
 }
 
 /// The one name of the file that [`write`] would replace or make, unless it would write to a stream.
-#[cfg(feature = "r600")]
 pub fn replaced_file(path: &Path) -> Option<PathBuf> {
     if path == "-" || path == "/dev/stdout" || is_stream(path) {
         return None;
@@ -69,7 +72,7 @@ fn stream(mut to: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<(
     }
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
     let permissions = match fs::metadata(path) {
         Ok(metadata) if metadata.permissions().readonly() => return Err(io::Error::other("it is read-only")),
         Ok(metadata) => Some(metadata.permissions()),
@@ -86,6 +89,12 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.as_file_mut().write_all(bytes)?;
     if let Some(permissions) = permissions {
         file.as_file().set_permissions(permissions)?;
+    }
+    #[cfg(unix)]
+    if is_executable {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = file.as_file().metadata()?.permissions().mode();
+        file.as_file().set_permissions(fs::Permissions::from_mode(mode | (mode & 0o444) >> 2))?;
     }
     file.persist(path)?;
     Ok(())

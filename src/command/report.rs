@@ -14,11 +14,25 @@ pub enum Failure {
     Usage(Diagnostics),
     /// Bad input, about which all has been said.
     Reported,
+    /// A simulated program has ended with this status.
+    Status(u8),
 }
 
 impl Failure {
     pub fn input(message: impl Into<String>) -> Failure {
         Failure::Input(unlocated(message.into(), None))
+    }
+
+    /// Each error has a message, notes and perhaps a help.
+    pub fn explained(errors: impl IntoIterator<Item = (String, Vec<String>, Option<String>)>) -> Failure {
+        let diagnostic = |(message, notes, help): (String, Vec<String>, Option<String>)| {
+            let noted = notes.into_iter().fold(Diagnostic::new(None, message), Diagnostic::note);
+            help.into_iter().fold(noted, Diagnostic::help)
+        };
+        Failure::Input(isel::__private::diagnostics(
+            Sources::default(),
+            errors.into_iter().map(diagnostic).collect(),
+        ))
     }
 
     pub fn usage(message: impl Into<String>, help: impl Into<String>) -> Failure {
@@ -80,6 +94,10 @@ impl Reporter {
     pub fn finish(&self, outcome: Outcome) -> ExitCode {
         let Err(failure) = outcome else { return ExitCode::SUCCESS };
         self.show_failure(&failure);
-        ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
+        ExitCode::from(match failure {
+            Failure::Input(_) | Failure::Reported => 1,
+            Failure::Usage(_) => 2,
+            Failure::Status(status) => status,
+        })
     }
 }

@@ -520,6 +520,20 @@ impl Field {
         readings.into_iter().find_map(|value| self.store(self.number(codec, value)?))
     }
 
+    /// Why `store_resolved` refuses a value.
+    #[cold]
+    pub fn misfit(&self, value: i64, is_distance: bool) -> String {
+        let what = if is_distance { "the distance to the target" } else { "the value" };
+        let ((least, most), step) = (self.bounds(), 1_u64 << self.stored.trailing_zeros());
+        let kind = if step == 1 { "a number".to_owned() } else { format!("a multiple of {step}") };
+        format!("{what} is {value}, but the instruction takes {kind} from {least} to {most}")
+    }
+
+    /// The bits of the image that it decides.
+    pub fn mask(&self) -> u128 {
+        self.runs.iter().fold(0, |all, run| all | u128::from(run.mask) << run.to)
+    }
+
     pub fn load(&self, image: u128) -> i64 {
         let gather = |bits, run: &Run| bits | ((image >> run.to) as u64 & run.mask ^ run.flip) << run.from;
         (self.runs.iter().fold(0, gather) ^ self.sign).wrapping_sub(self.sign) as i64

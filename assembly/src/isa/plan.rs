@@ -65,6 +65,11 @@ impl Plan {
         writer.plan.parse(isa, &writer.text)
     }
 
+    /// For assembly without operands.
+    pub fn of_text(isa: &Isa, text: &str) -> Result<Plan, Error> {
+        Plan::default().parse(isa, text)
+    }
+
     /// The operands of these lines are the slots of their instruction.
     pub(crate) fn of_lines(isa: &Isa, lines: &Lines, params: &[crate::set::Param]) -> Result<Plan, Error> {
         let width = |param: &crate::set::Param| match param.kind {

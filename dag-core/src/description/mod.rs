@@ -29,6 +29,8 @@ pub struct Description {
     pub triples: Vec<String>,
     /// Features of LLVM, such as `+sse2` and `-soft-float`, that a function must not contradict.
     pub assumes: Vec<String>,
+    /// What `isel cc` tells clang about this processor.
+    pub clang_flags: Vec<String>,
     pub big_endian: bool,
     pub pointer: Ty,
     /// The narrowest integer type that has registers.

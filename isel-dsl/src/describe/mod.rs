@@ -113,6 +113,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
             summary: summary(evaluator, target.span),
             triples: target.list("triples", Value::string)?,
             assumes: target.list("assumes", signed_feature)?,
+            clang_flags: target.list("clang_flags", clang_flag)?,
             big_endian: evaluator.definitions.big_endian == Some(true),
             pointer: catalog.pointer,
             boolean: catalog.boolean,
@@ -152,7 +153,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
     let description = assemble();
     let description = evaluator.keep(description);
     let encodings = description.as_ref().and_then(|description| {
-        let encodings = encodings::encodings(evaluator, &expanded.definitions.records, description);
+        let encodings = encodings::encodings(evaluator, &expanded.definitions.records, &catalog, description);
         evaluator.keep(encodings)?
     });
     Ok(Described {
@@ -263,5 +264,20 @@ fn signed_feature(value: &Value) -> Outcome<String> {
     let error = invalid("an assumption is a sign and the name of one feature", value.span);
     error
         .help("write `\"+name\"` if the instructions need it, and `\"-name\"` if they can't honour it")
+        .into()
+}
+
+/// Other flags can make clang load code or write files, which opening a description must never do.
+fn clang_flag(value: &Value) -> Outcome<String> {
+    let text = value.string()?;
+    let is_safe =
+        ["--target=", "-m", "-D"].iter().any(|start| text.len() > start.len() && text.starts_with(start))
+            && !["-mllvm", "-mmlir", "-module"].iter().any(|start| text.starts_with(start));
+    if is_safe {
+        return Ok(text);
+    }
+    let error = invalid("this flag doesn't describe a processor", value.span);
+    error
+        .help("list only `--target=TRIPLE`, `-DNAME` and flags such as `-march=NAME`, one to a string")
         .into()
 }

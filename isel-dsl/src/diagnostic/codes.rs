@@ -99,6 +99,7 @@ codes! {
     E0405 Extent
     E0406 NoFixup
     E0407 WrongLines
+    E0408 WrongBehaviour
     W0400 Unassembled
     W0401 HiddenAlternative
 }

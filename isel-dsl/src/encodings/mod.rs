@@ -4,10 +4,12 @@ mod alternatives;
 mod ambiguity;
 mod composition;
 mod operands;
+mod refinement;
 mod templates;
 mod trial;
 
-use assembly::Isa;
+use assembly::plan::Plan;
+use assembly::{Encoder, Isa};
 use dag_core::description::Description;
 use dag_core::rule::Rule;
 
@@ -34,6 +36,8 @@ pub fn analyse(description: &mut Description, encodings: &mut Encodings, rules: 
         return;
     }
     diagnostics.extend(ambiguity::check(&subject));
+    diagnostics.extend(startup(&subject));
+    diagnostics.extend(refinement::check(&subject));
     let extents = templates::check(&subject, &mut diagnostics);
     let claims = composition::claims(&subject, &mut diagnostics);
     for ((inst, facts), extent) in description.insts.iter_mut().zip(&encodings.insts).zip(extents) {
@@ -61,4 +65,18 @@ pub fn analyse(description: &mut Description, encodings: &mut Encodings, rules: 
         }
     }
     (encodings.diagnostics, encodings.claims) = (diagnostics, claims);
+}
+
+/// The routines of `Startup` must assemble.
+fn startup(Subject { isa, encodings, .. }: &Subject) -> Vec<Diagnostic> {
+    let routines = encodings.hardware.startup.iter().flat_map(|startup| &startup.routines);
+    let mode = isa.mode(dag_core::Mode::new(isa.description, false, true).features);
+    let fault = |((_, text), &span): (&(String, String), _)| {
+        let error = Plan::of_text(isa, text)
+            .and_then(|it| trial::run(&mut Encoder::new(isa, mode), &it, &[]))
+            .err()?;
+        let located = Diagnostic::error(Code::Lines, "these lines don't assemble").at(span, error.message);
+        Some(error.help.into_iter().fold(located, Diagnostic::help))
+    };
+    routines.zip(&encodings.routines).filter_map(fault).collect()
 }

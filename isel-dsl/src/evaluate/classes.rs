@@ -44,7 +44,7 @@ macro_rules! classes {
 
 classes! {
     Target {
-        triples assumes
+        triples assumes clang_flags
         endian! pointer! misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
     Register { asm! aliases parts dwarf constant spellings }
@@ -60,7 +60,7 @@ classes! {
     Node { outs ins sem! intrinsic divergent effect }
     Inst {
         outs ins temps asm! sem! pattern clobbers calls cost size delay_slot inverse range untied trusted
-        forbidden_slot undelayed implements unit encoding fixups aliases intel
+        forbidden_slot undelayed implements unit encoding fixups aliases intel does cycles
     }
     Convention {
         names! routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
@@ -89,17 +89,21 @@ classes! {
     Modifier { letter! bits part print }
     Runtime { name! symbol! }
     Encoding { bits lines fixups alias }
-    AsmInst { operands asm! aliases intel encoding! fixups prefix infix delay_slot }
+    AsmInst { operands asm! aliases intel encoding! fixups prefix infix delay_slot does cycles }
     AsmOperand { includes }
-    AsmForm<"Addr"> { operands asm! aliases intel encoding! fixups }
+    AsmForm<"Addr"> { operands asm! aliases intel encoding! fixups sem }
     AsmDirective { operands asm! aliases intel encoding fixups enables disables saves restores }
     AsmOption { default }
     Numbering { registers! bits }
-    Fixup { asm elf name from ahead value size by_linker thread_local paired_with }
+    Fixup { asm elf name from ahead value size by_linker thread_local paired_with distance_of hint }
     Object {
         machine! flags addends padding start words ignored align_in_bytes align_data register_prefix fills_delay_slots
         large_flag
     }
+    Memory { start! size! holds writable }
+    Port { address! role! }
+    Startup { start! exit! write_byte read_byte stack_size }
+    Debugger { registers! bits }
 }
 
 impl Class {

@@ -49,7 +49,7 @@ impl<'a> Typer<'_, 'a> {
         Ok(Body { steps, results: self.finish_all(results)? })
     }
 
-    fn finish_all(&mut self, drafts: Vec<Draft<'a>>) -> Outcome<Vec<Term>> {
+    pub(super) fn finish_all(&mut self, drafts: Vec<Draft<'a>>) -> Outcome<Vec<Term>> {
         let mut terms = Vec::with_capacity(drafts.len());
         for draft in drafts {
             terms.push(self.finish(draft)?);

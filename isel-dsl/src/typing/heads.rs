@@ -7,6 +7,7 @@ use dag_core::op::Op;
 use dag_core::ty::Ty;
 use smallvec::smallvec;
 
+use super::behaviour::verbs;
 use super::built_in::BUILT_IN;
 use super::solver::TypeVar;
 use super::{Draft, DraftKind, DraftNode, Side, TermOrBlock, Typer, wrong_operand};
@@ -79,6 +80,9 @@ impl<'a> Typer<'_, 'a> {
             _ if let Some(&built_in) = BUILT_IN.get(&*name) => {
                 TermOrBlock::Term(self.built_in(built_in, stated, used)?)
             }
+            _ if let Some((_, verb)) = verbs().find(|it| it.0 == &*name && self.doing.is_some()) => {
+                self.verb(verb, used)?
+            }
             (_, Some((.., id))) => {
                 return self.evaluator.records()[id.index()]
                     .is_not("an operation or an instruction", used.head)
@@ -107,6 +111,7 @@ impl<'a> Typer<'_, 'a> {
             .map(|(name, _)| name)
             .chain(records)
             .chain(operations)
+            .chain(verbs().filter(|_| self.doing.is_some()).map(|(name, _)| name))
             .chain(self.evaluator.bound_names(env.scope));
         unknown(if selects { "instruction" } else { "operation" }, name, span).did_you_mean(name, known)
     }

@@ -79,7 +79,7 @@ pub fn var_kind(kind: ParamKind) -> VarKind {
 }
 
 impl Typer<'_, '_> {
-    fn param_type(&mut self, param: &Param, span: Span) -> TypeVar {
+    pub(super) fn param_type(&mut self, param: &Param, span: Span) -> TypeVar {
         match param.kind {
             ParamKind::Register(class) if param.ty == Ty::VOID => self.class_type(class, span),
             _ => self.solver.known(param.ty, span),

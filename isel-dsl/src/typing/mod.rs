@@ -3,6 +3,7 @@
 //! This is no stage of its own. `describe` asks it about each `sem`, and `instantiate` about each instance of a rule.
 
 mod attributes;
+mod behaviour;
 mod blocks;
 mod built_in;
 mod finish;
@@ -22,6 +23,8 @@ use dag_core::ty::Ty;
 use smallvec::SmallVec;
 
 pub use self::attributes::attribute_names;
+use self::behaviour::Doing;
+pub use self::behaviour::behaviour;
 pub use self::built_in::built_in_heads;
 pub use self::meaning::{meaning, var_kind};
 pub use self::rule::{TypedRule, rule};
@@ -107,6 +110,8 @@ struct Typer<'t, 'a> {
     uses: Vec<(VarId, Span)>,
     /// Set while reading the operand for a `Symbol`, where `add` gives it an addend.
     in_symbol: bool,
+    /// Set while reading a `does`.
+    doing: Option<Doing<'a>>,
     depth: usize,
     size: usize,
 }
@@ -124,6 +129,7 @@ impl<'t, 'a> Typer<'t, 'a> {
             values: Vec::new(),
             uses: Vec::new(),
             in_symbol: false,
+            doing: None,
             depth: 0,
             size: 0,
         }

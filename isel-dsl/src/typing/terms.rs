@@ -1,5 +1,6 @@
 //! Reads variables, constants, names and blocks.
 
+use assembly::hardware::Holder;
 use dag_core::id::{ClassId, ConditionId, EntryValueId, ImmId, OperandId, RegId, StateId};
 use dag_core::op::{Op, Subject};
 use dag_core::rule::VarKind;
@@ -267,6 +268,10 @@ impl<'a> Typer<'_, 'a> {
             return error.did_you_mean(name, known).into();
         };
         let record = &self.evaluator.records()[id.index()];
+        if class == Class::State && self.doing.is_some() {
+            let state = StateId::new(record.index);
+            return Ok(self.held(Holder::State(state), Ty::state(state), span));
+        }
         if !is_term(class) {
             let error = record.is_not("a term", span);
             let is_head = matches!(class, Class::Inst | Class::Node | Class::Form | Class::Relocation);
@@ -288,7 +293,7 @@ impl<'a> Typer<'_, 'a> {
                     span,
                 )
             }
-            _ if self.catalog.registers[index].bank.is_some() => {
+            _ if self.catalog.registers[index].bank.is_some() && self.doing.is_none() => {
                 return wrong_operand(
                     format!("`{name}` is allocated, so a term can't name it"),
                     span,

@@ -10,7 +10,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(super) fn selects(&self, name: &str) -> bool {
+    pub fn selects(&self, name: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|text| name.contains(text))
     }
 }
@@ -24,7 +24,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub(super) fn skipped(reason: impl Into<String>) -> Outcome {
+    pub fn skipped(reason: impl Into<String>) -> Outcome {
         Outcome::Skipped { reason: reason.into() }
     }
 
@@ -46,7 +46,7 @@ pub struct Exercised {
 }
 
 impl Exercised {
-    pub(super) fn new(name: &str, origin: &Origin, aspect: Option<&'static str>, outcome: Outcome) -> Self {
+    pub fn new(name: &str, origin: &Origin, aspect: Option<&'static str>, outcome: Outcome) -> Self {
         Exercised { name: name.into(), file: origin.file.clone(), line: origin.line, aspect, outcome }
     }
 }

@@ -172,7 +172,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
             User::Instruction(slot) => {
                 match number.and_then(|it| slot.field().store_resolved(isa, it, is_distance)) {
                     Some(image) => (image, slot.layout.length),
-                    None => return Err(misfit(slot, value, is_distance)),
+                    None => return Err(slot.field().misfit(value, is_distance)),
                 }
             }
             User::Directive(..) if value == 0 => return Ok(()),
@@ -231,12 +231,4 @@ impl<'l, 'i> Patcher<'l, 'i> {
         };
         self.relocations.iter().enumerate().map(place).collect()
     }
-}
-
-#[cold]
-fn misfit(slot: assembly::Slot, value: i64, is_distance: bool) -> String {
-    let (field, what) = (slot.field(), if is_distance { "the distance to the target" } else { "the value" });
-    let ((least, most), step) = (field.bounds(), 1_u64 << field.stored.trailing_zeros());
-    let kind = if step == 1 { "a number".to_owned() } else { format!("a multiple of {step}") };
-    format!("{what} is {value}, but the instruction takes {kind} from {least} to {most}")
 }

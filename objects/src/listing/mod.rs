@@ -11,11 +11,10 @@ use assembly::set::{MAX_LENGTH, Role};
 
 pub use self::read::Program;
 use self::read::{Code, Relocation};
+use crate::header::shown;
 
 /// So many bytes fit in the column before an instruction's text.
 const BYTES_IN_COLUMN: usize = 8;
-/// A longer name is cut where it is only mentioned, which keeps a listing in proportion to its file.
-const MOST_NAME_BYTES: usize = 512;
 
 #[derive(Clone, Copy)]
 pub enum Contents {
@@ -61,13 +60,6 @@ impl<'l> Listing<'l> {
         let mut listed = code.iter().filter(|code| !code.bytes.is_empty());
         listed.try_for_each(|code| lister.code(code, if *is_linked { &all_symbols } else { &code.symbols }))
     }
-}
-
-/// A name from the file, without anything that a terminal would obey.
-fn shown(name: &[u8]) -> String {
-    let text = String::from_utf8_lossy(&name[..name.len().min(MOST_NAME_BYTES)]);
-    let cut = if name.len() > MOST_NAME_BYTES { "…" } else { "" };
-    text.escape_debug().chain(cut.chars()).collect()
 }
 
 impl<'l> Lister<'l> {

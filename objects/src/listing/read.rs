@@ -1,12 +1,13 @@
 //! Finds the code in an ELF file, with its symbols and its relocations.
 
 use assembly::Isa;
-use object::read::elf::{ElfFile, FileHeader};
 use object::{
-    Endianness, FileKind, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, RelocationFlags,
-    RelocationTarget, SectionKind, SymbolKind, elf,
+    File, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, RelocationFlags, RelocationTarget,
+    SectionKind, SymbolKind,
 };
 use rustc_hash::FxHashMap;
+
+use crate::header;
 
 /// A run of instructions.
 #[derive(Default)]
@@ -35,34 +36,12 @@ pub struct Program<'f> {
 impl<'f> Program<'f> {
     /// An error says what is wrong with the file, and in which part of it.
     pub fn read(isa: &Isa, file: &'f [u8]) -> Result<Self, String> {
-        match FileKind::parse(file) {
-            Ok(FileKind::Elf32) => read_class::<elf::FileHeader32<Endianness>>(isa, file),
-            Ok(FileKind::Elf64) => read_class::<elf::FileHeader64<Endianness>>(isa, file),
-            _ => Err("its header is not that of an ELF file".into()),
-        }
+        read(&header::open(isa, file)?, file.len())
     }
 }
 
-fn read_class<'f, H: FileHeader<Endian = Endianness>>(
-    isa: &Isa,
-    bytes: &'f [u8],
-) -> Result<Program<'f>, String> {
-    let file = ElfFile::<H>::parse(bytes)
-        .map_err(|error| format!("its headers or its symbol table are damaged: {error}"))?;
-    let (machine, description) = (file.elf_header().e_machine(file.endian()).0, isa.description);
-    if machine != isa.set.object.machine {
-        return Err(format!(
-            "its header names the machine {machine}, but `{}` is {}",
-            description.name, isa.set.object.machine
-        ));
-    }
-    if file.is_little_endian() == description.big_endian || file.is_64() != (description.pointer.bits() > 32)
-    {
-        return Err(format!(
-            "its header gives another byte order or size of address than `{}` has",
-            description.name
-        ));
-    }
+/// `length` is that of the file.
+fn read<'f>(file: &File<'f>, length: usize) -> Result<Program<'f>, String> {
     let mut symbols: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for symbol in file.symbols().chain(file.dynamic_symbols()) {
         let name =
@@ -76,7 +55,7 @@ fn read_class<'f, H: FileHeader<Endian = Endianness>>(
     }
     let mut code = Vec::new();
     // A damaged file may have many sections over the same bytes.
-    let mut budget = bytes.len();
+    let mut budget = length;
     let mut spend =
         |count: usize| budget.checked_sub(count).map(|left| budget = left).ok_or("its sections overlap");
     for section in file.sections().filter(|section| section.kind() == SectionKind::Text) {
@@ -88,7 +67,7 @@ fn read_class<'f, H: FileHeader<Endian = Endianness>>(
         for (offset, relocation) in section.relocations() {
             spend(1)?;
             let RelocationFlags::Elf { r_type } = relocation.flags() else { continue };
-            let target = target_name(&file, relocation.target()).map_err(damaged)?;
+            let target = target_name(file, relocation.target()).map_err(damaged)?;
             let address = if file.kind() == ObjectKind::Relocatable {
                 section.address().wrapping_add(offset)
             } else {
@@ -111,10 +90,7 @@ fn read_class<'f, H: FileHeader<Endian = Endianness>>(
     Ok(Program { code, is_linked: file.kind() != ObjectKind::Relocatable })
 }
 
-fn target_name<'f, H: FileHeader>(
-    file: &ElfFile<'f, H>,
-    target: RelocationTarget,
-) -> object::Result<&'f [u8]> {
+fn target_name<'f>(file: &File<'f>, target: RelocationTarget) -> object::Result<&'f [u8]> {
     let RelocationTarget::Symbol(index) = target else { return Ok(b"0") };
     let symbol = file.symbol_by_index(index)?;
     match symbol.section_index().filter(|_| symbol.kind() == SymbolKind::Section) {

@@ -16,6 +16,9 @@ use crate::{output, overwrite};
 const LISTING: Format =
     Format { name: "listing", extension: "s", most_bytes: 32 << 20, may_be_empty: false, not_text };
 
+/// Instruction groups and control-flow instructions, over all wavefronts.
+const USUAL_STEPS: u64 = 1_000_000;
+
 const ARGUMENT_HELP: &str = "\
 Each ARG is one of:
   f32=2.5, i32x4=1,2,3,4     a number or a vector, of i8 to i64, u8 to u64 or f32
@@ -27,10 +30,8 @@ Afterwards each buffer is printed on a line of its own, unless any is saved.";
 
 #[derive(Args)]
 #[command(after_help = ARGUMENT_HELP)]
+#[group(id = "kernel_arguments")]
 pub struct Arguments {
-    /// An R600 listing from `isel compile` or llc, or - for standard input
-    #[arg(value_name = "IN.s")]
-    input: PathBuf,
     /// One for each of the kernel's parameters
     #[arg(value_name = "ARG", value_parser = kernel_argument::parse)]
     arguments: Vec<Given>,
@@ -49,9 +50,13 @@ pub struct Arguments {
     /// Write the bytes of a buffer to a file. Buffers are numbered from 0, in the order given
     #[arg(long, value_name = "N=FILE", value_parser = numbered_file)]
     save: Vec<(usize, PathBuf)>,
-    /// Stop after so many instruction groups and control-flow instructions, over all wavefronts
-    #[arg(long, value_name = "N", default_value_t = 1_000_000)]
-    steps: u64,
+}
+
+impl Arguments {
+    pub fn is_given(&self) -> bool {
+        let has_lists = !(self.arguments.is_empty() && self.constants.is_empty() && self.save.is_empty());
+        has_lists || self.kernel.is_some() || [self.grid, self.group] != [[1; 3]; 2]
+    }
 }
 
 fn sizes(text: &str) -> Result<[u32; 3], String> {
@@ -68,7 +73,7 @@ fn numbered_file(text: &str) -> Result<(usize, PathBuf), &'static str> {
     parts.ok_or("expected a buffer's number and a file, such as 0=out.bin")
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(path: &Path, steps: Option<u64>, arguments: &Arguments) -> Outcome {
     let buffers = arguments.arguments.iter().filter(|given| given.is_buffer());
     let count = buffers.clone().count();
     if let Some((number, _)) = arguments.save.iter().find(|(number, _)| *number >= count) {
@@ -77,8 +82,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
             "buffers are numbered from 0",
         ));
     }
-    refuse_overwriting(arguments)?;
-    let mut input = Input::read_as(&arguments.input, &LISTING)?;
+    refuse_overwriting(path, arguments)?;
+    let mut input = Input::read_as(path, &LISTING)?;
     input.text = isel_dsl::with_plain_lines(&input.text);
     let mut loaded = kernel_argument::load_all(arguments.arguments.iter().chain(&arguments.constants))?;
     let constants = loaded.split_off(arguments.arguments.len()).into_iter().map(|argument| match argument {
@@ -91,7 +96,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         group: arguments.group,
         arguments: loaded,
         constants: constants.collect::<Outcome<_>>()?,
-        steps: arguments.steps,
+        steps: steps.unwrap_or(USUAL_STEPS),
     };
     let target = isel::Target::named("r600").expect("this command is built only with the target");
     r600::run(&tables(&target).description, &input.text, &mut launch)
@@ -110,9 +115,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
     arguments.save.iter().try_for_each(|(number, path)| output::write(Some(path), results[*number]))
 }
 
-fn refuse_overwriting(arguments: &Arguments) -> Outcome {
+fn refuse_overwriting(input: &Path, arguments: &Arguments) -> Outcome {
     let buffers = arguments.arguments.iter().chain(&arguments.constants).filter_map(Given::file);
-    let inputs = buffers.chain([arguments.input.as_path()]);
+    let inputs = buffers.chain([input]);
     if arguments.save.is_empty() {
         return overwrite::spare(Path::new("-"), inputs);
     }

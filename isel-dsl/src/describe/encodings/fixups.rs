@@ -15,6 +15,8 @@ impl<'a> SetBuilder<'_, 'a> {
             record.optional("asm", |asm| asm.elements().iter().map(|it| self.modifier(it)).collect())?;
         let origins = [("start", Origin::Start), ("unit", Origin::Unit), ("end", Origin::End)];
         let thread_local = record.flag("thread_local")?;
+        let is_hint = record.flag("hint")?;
+        let distance_of = record.optional("distance_of", |other| self.fixup_id(other))?;
         let fixup = Fixup {
             name: record.text_or("name", &record.name)?,
             modifiers: written.unwrap_or_else(|| vec![None]),
@@ -28,9 +30,11 @@ impl<'a> SetBuilder<'_, 'a> {
                 Site::Imm(self.description.pointer),
             )?,
             size: record.optional("size", data_size)?,
-            by_linker: record.flag("by_linker")? || thread_local,
+            by_linker: record.flag("by_linker")? || thread_local || is_hint || distance_of.is_some(),
             thread_local,
             paired_with: record.optional("paired_with", |other| self.fixup_id(other))?,
+            distance_of,
+            is_hint,
         };
         if fixup.elf.is_some_and(|number| number > 0xff) && self.description.pointer.bits() <= 32 {
             return invalid(

@@ -1,14 +1,18 @@
 //! Turns the records that give bits into an instruction set.
 
 mod alternatives;
+mod behaviours;
 mod bits;
+mod board;
 mod fixups;
 mod operands;
 mod registers;
 mod spellings;
 
+use std::mem::take;
 use std::rc::Rc;
 
+use assembly::hardware::Hardware;
 use assembly::samples::boundaries;
 use assembly::set::{
     self, Definition, Immediate, Instruction, InstructionId, InstructionSet, ModeChange, Role,
@@ -20,20 +24,24 @@ use dag_core::expr::{Builtin, Expr};
 use rustc_hash::FxHashMap;
 
 use self::bits::PieceWidth;
-use self::operands::Storage;
+use self::operands::{Operands, Storage};
+use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{Class, EncodingNames, Evaluator, Record, Site, Value, invalid};
 use crate::failure::{Failure, Outcome, over_limit};
-use crate::program::{Encodings, InstFacts};
+use crate::program::{Encodings, InstFacts, Restated};
 
 /// The fields that mean nothing without an `encoding`.
-const COMPANIONS: [&str; 3] = ["fixups", "aliases", "intel"];
+const COMPANIONS: [&str; 5] = ["fixups", "aliases", "intel", "does", "cycles"];
 
 struct SetBuilder<'b, 'a> {
     evaluator: &'b mut Evaluator<'a>,
     records: &'b [Record<'a>],
+    catalog: &'b Catalog,
     description: &'b Description,
     set: InstructionSet,
+    hardware: Hardware,
+    restated: Vec<Restated>,
     /// For each `RegClass`, its numbers.
     class_numberings: Vec<Option<set::NumberingId>>,
     names: Rc<EncodingNames>,
@@ -51,15 +59,18 @@ fn malformed(message: impl Into<String>, value: &Value) -> Diagnostic {
 pub(super) fn encodings<'a>(
     evaluator: &mut Evaluator<'a>,
     records: &[Record<'a>],
+    catalog: &Catalog,
     description: &Description,
 ) -> Outcome<Option<Encodings>> {
     let Some(object) = evaluator.single(Class::Object)? else {
-        let Some(record) = records.iter().find(|record| record.field("encoding").is_some()) else {
+        let has_bits = |record: &Record| record.field("encoding").is_some();
+        let Some(record) = records.iter().find(|record| has_bits(record) || board::is_part(record)) else {
             return Ok(None);
         };
+        let need = if has_bits(record) { "has bits" } else { "needs encodings" };
         return Diagnostic::error(
             Code::MissingRecord,
-            format!("`{}` has bits, but there is no `Object`", record.name),
+            format!("`{}` {need}, but there is no `Object`", record.name),
         )
         .at(record.span_of("encoding"), "")
         .help("add `def Elf : Object { machine = NUMBER; }`, with the ELF number of the machine")
@@ -72,8 +83,11 @@ pub(super) fn encodings<'a>(
     let mut builder = SetBuilder {
         evaluator,
         records,
+        catalog,
         description,
         set,
+        hardware: Hardware::default(),
+        restated: Vec::new(),
         class_numberings,
         names,
         storage,
@@ -91,8 +105,19 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
         self.set.fixups = self.all(&[Class::Fixup], Self::fixup)?;
         self.set.object = self.object(object)?;
         let (set, origins, bits, imms, insts, diagnostics, claims) = Default::default();
-        let mut encodings =
-            Encodings { set, object: object.span, origins, bits, imms, insts, diagnostics, claims };
+        let mut encodings = Encodings {
+            set,
+            hardware: Hardware::default(),
+            object: object.span,
+            routines: self.board()?,
+            restated: Vec::new(),
+            origins,
+            bits,
+            imms,
+            insts,
+            diagnostics,
+            claims,
+        };
         self.forms()?;
         self.all(&[Class::Inst, Class::AsmInst, Class::AsmDirective], |this, record| {
             let id = InstructionId::new(this.set.instructions.len());
@@ -111,7 +136,9 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
             Ok(())
         })?;
         encodings.imms = self.of(&[Class::Imm]).map(|record| record.span).collect();
-        Ok(Encodings { set: std::mem::take(&mut self.set), ..encodings })
+        let (set, hardware, restated) =
+            (take(&mut self.set), take(&mut self.hardware), take(&mut self.restated));
+        Ok(Encodings { set, hardware, restated, ..encodings })
     }
 
     fn of<'c>(&self, classes: &'c [Class]) -> impl Iterator<Item = &'b Record<'a>> + use<'b, 'a, 'c> {
@@ -191,7 +218,8 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
             };
             return record.both_or_neither(field, "encoding").map(|()| None);
         }
-        let (definition, slots) = self.definition(record)?;
+        let operands = self.operands(record)?;
+        let definition = self.definition(record, &operands)?;
         let mask = |field| {
             Ok::<_, Failure>(
                 record.list(field, |it| self.mode_bit(it))?.iter().fold(0, |all, bit| all | 1 << bit),
@@ -213,15 +241,21 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
         if role != Role::Prefix && record.field("infix").is_some() {
             return invalid("only a prefix can have an `infix`", record.span_of("infix")).into();
         }
-        Ok(Some(Instruction { definition, role, delay_slot: record.flag("delay_slot")?, slots }))
+        let behaviour = self.behaviour(record, &operands)?;
+        self.hardware.behaviours.push(behaviour);
+        Ok(Some(Instruction {
+            definition,
+            role,
+            delay_slot: record.flag("delay_slot")?,
+            slots: operands.slots,
+        }))
     }
 
-    /// The definition of an instruction or a form, and the number of its slots.
-    fn definition(&mut self, record: &'b Record<'a>) -> Outcome<(Definition, u8)> {
-        let operands = self.operands(record)?;
-        let spellings = self.spellings(record, &operands)?;
-        let alternatives = self.alternatives(record, &operands)?;
-        let (mut params, slots) = (operands.params, operands.slots);
+    /// The definition of an instruction or a form.
+    fn definition(&mut self, record: &'b Record<'a>, operands: &Operands<'b, 'a>) -> Outcome<Definition> {
+        let spellings = self.spellings(record, operands)?;
+        let alternatives = self.alternatives(record, operands)?;
+        let mut params = operands.params.clone();
         // A symbol that is only ever stored as a distance is as good as a label.
         let mut fixups = alternatives.iter().flat_map(|alternative| &alternative.fixups).peekable();
         if !is_form(record)
@@ -233,7 +267,7 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
                 .filter(|param| param.kind == set::Kind::Symbol && !param.name.contains('.'));
             own.for_each(|param| param.kind = set::Kind::Label);
         }
-        Ok((Definition { name: record.owned_name(), params, spellings, alternatives }, slots))
+        Ok(Definition { name: record.owned_name(), params, spellings, alternatives })
     }
 }
 

@@ -74,7 +74,10 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
             let operand = this.operand_index(record.argument.as_ref().ok_or(Failure::Reported)?)?;
             members[operand].push(record);
             if record.class == Some(Class::AsmForm) || record.field("encoding").is_some() {
-                let (definition, _) = this.definition(record)?;
+                let operands = this.operands(record)?;
+                let (definition, value) =
+                    (this.definition(record, &operands)?, this.form_value(record, &operands)?);
+                this.hardware.form_values.push(value);
                 own[operand].push(FormId::new(this.set.forms.len()));
                 this.set.forms.push(definition);
             }

@@ -16,10 +16,10 @@ pub struct AssemblyWriter<'d> {
     leave: InstId,
     pub lines: Vec<String>,
     /// For each routine so far, the label that its tested instruction jumps to, if it has one.
-    landings: Vec<Option<String>>,
+    pub landings: Vec<Option<String>>,
 }
 
-fn routine_name(index: usize) -> String {
+pub fn routine_name(index: usize) -> String {
     format!("isel_routine_{index}")
 }
 
@@ -60,14 +60,13 @@ impl<'d> AssemblyWriter<'d> {
     }
 
     /// All the lines, with the table through which the driver finds the routines.
-    pub fn finish(mut self) -> Vec<String> {
-        let word = format!(".{}byte", self.description.pointer.bytes());
-        self.lines
-            .extend([".data", ".balign 16", ".globl isel_routines", "isel_routines:"].map(String::from));
+    pub fn finish(&self) -> Vec<String> {
+        let (word, mut lines) = (format!(".{}byte", self.description.pointer.bytes()), self.lines.clone());
+        lines.extend([".data", ".balign 16", ".globl isel_routines", "isel_routines:"].map(String::from));
         for (index, landing) in self.landings.iter().enumerate() {
-            self.lines.push(format!("{word} {}, {}", routine_name(index), landing.as_deref().unwrap_or("0")));
+            lines.push(format!("{word} {}, {}", routine_name(index), landing.as_deref().unwrap_or("0")));
         }
-        self.lines
+        lines
     }
 
     /// Writes a routine in which the assembler takes `inst`, and gives its number. `body` is given its name.

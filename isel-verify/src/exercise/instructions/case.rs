@@ -31,6 +31,11 @@ impl Memory {
     /// Stands in while there is no program yet.
     pub const LIKELY: Memory = Memory { slots: 0x4000, page: 0x2000, page_bytes: 0x1000, landing: 0x1000 };
 
+    /// Without an operating system nothing is unmapped, and the data simply starts at `page`.
+    pub fn has_edges(&self) -> bool {
+        self.page_bytes > 0
+    }
+
     pub fn offset_in_page(&self, placement: Placement) -> usize {
         match placement {
             Placement::Start => 0,

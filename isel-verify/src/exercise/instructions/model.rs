@@ -6,12 +6,13 @@ use dag_core::attrs::Ordering;
 use dag_core::description::{Description, Param, ParamKind};
 use dag_core::expr::Query;
 use dag_core::id::{HookId, ImmId, RegId, StateId};
-use dag_core::meaning::{Ambient, Bits, Domain, Evaluator, Exact, Lane, Machine, Place, Unmodelled, Value};
+use dag_core::meaning::{
+    Ambient, Bits, Domain, Evaluator, Exact, Lane, Machine, Partial, Place, Ternary, Unmodelled, Value,
+};
 use dag_core::op::Op;
 use dag_core::ty::{Ty, low_mask, sign_extend};
 
 use super::case::{Argument, Case, CaseStep, DATA_BYTES, Memory, Placement, whole_bytes};
-use super::partial::{Partial, Ternary};
 
 /// The bytes of a buffer, and which of their bits are unknown.
 #[derive(Clone)]

@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::case::{DATA_BYTES, Memory, Placement};
+use super::session::{Job, Replies, Session};
 use crate::children::Child;
 use crate::exercise::toolchain::{Toolchain, does_not_build};
 
@@ -78,18 +79,6 @@ impl Process {
         Ok(process)
     }
 
-    /// The slots and the data after the routine has run.
-    pub fn run(&mut self, routine: usize, image: &[u8], placement: Placement) -> Result<Vec<u8>, String> {
-        let mut after = vec![0; image.len()];
-        let request = self.request(Request::Run, routine, image, placement);
-        self.exchange(&request, &mut after).map(|()| after)
-    }
-
-    /// The address of the label that the routine's tested instruction jumps to.
-    pub fn landing(&mut self, routine: usize) -> Result<u128, String> {
-        self.ask_number(&self.request(Request::FindLanding, routine, &[], Placement::Middle))
-    }
-
     /// Runs the routine against another thread. `contend` in the driver takes the numbers, and gives the answer.
     pub fn contend(&mut self, routine: usize, image: &[u8], numbers: [usize; 6]) -> Result<u128, String> {
         let request = self.request(Request::Contend, routine, image, Placement::Middle);
@@ -115,6 +104,24 @@ impl Process {
             return Ok(());
         }
         Err(self.child.wait().map_or_else(|error| error.to_string(), |status| status.to_string()))
+    }
+}
+
+impl Session for Process {
+    fn memory(&mut self, routine: usize, _: usize) -> Result<Memory, String> {
+        let landing =
+            self.ask_number(&self.request(Request::FindLanding, routine, &[], Placement::Middle))?;
+        Ok(Memory { landing, ..self.memory })
+    }
+
+    fn run_all(&mut self, jobs: &[Job]) -> Replies {
+        let mut images = Vec::new();
+        let outcome = jobs.iter().try_for_each(|job| {
+            let (request, mut after) =
+                (self.request(Request::Run, job.routine, job.image, job.placement), job.image.to_vec());
+            self.exchange(&request, &mut after).map(|()| images.push(after))
+        });
+        Replies { images, end: outcome.err() }
     }
 }
 

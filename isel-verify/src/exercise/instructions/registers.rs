@@ -10,8 +10,8 @@ use isel_dsl::refute::sampler::Sampler;
 use super::assembly::AssemblyWriter;
 use super::case::{DATA_BYTES, Placement, SLOT_BYTES, takes_constant};
 use super::model::Image;
-use super::process::{Driver, Process};
-use super::sample::{hexadecimal, known, value};
+use super::sample::{known, value};
+use super::session::{Job, Open, Session};
 use crate::exercise::report::{Exercised, Outcome};
 
 /// The offsets of the slots: two inputs, then two outputs.
@@ -30,12 +30,12 @@ struct Relay {
     constant: Option<RegId>,
 }
 
-pub fn test(program: &Program, driver: &Driver) -> Result<Vec<Exercised>, String> {
+pub fn test(program: &Program, open: Open) -> Result<Vec<Exercised>, String> {
     // An assembler may refuse to write a constant register, which shows that it is one.
-    test_relays(program, driver, true).or_else(|_| test_relays(program, driver, false))
+    test_relays(program, open, true).or_else(|_| test_relays(program, open, false))
 }
 
-fn test_relays(program: &Program, driver: &Driver, writes_constants: bool) -> Result<Vec<Exercised>, String> {
+fn test_relays(program: &Program, open: Open, writes_constants: bool) -> Result<Vec<Exercised>, String> {
     let description = &program.description;
     let mut writer = AssemblyWriter::new(description)?;
     let classes =
@@ -64,12 +64,11 @@ fn test_relays(program: &Program, driver: &Driver, writes_constants: bool) -> Re
             relays.push((&site.name, &site.origin, "constant", relay));
         }
     }
-    let executable = driver.link("registers", &writer.finish())?;
-    let (mut results, mut process) = (Vec::new(), Process::start(driver.toolchain, &executable)?);
+    let (mut results, mut session) = (Vec::new(), open(&writer)?);
     for (name, origin, aspect, relay) in relays {
-        let outcome = relay.map_or_else(Outcome::skipped, |relay| relay.run(description, &mut process));
+        let outcome = relay.map_or_else(Outcome::skipped, |relay| relay.run(description, &mut *session));
         if outcome.is_failure() {
-            process = Process::start(driver.toolchain, &executable)?;
+            session = open(&writer)?;
         }
         results.push(Exercised::new(name, origin, Some(aspect), outcome));
     }
@@ -107,36 +106,46 @@ impl Relay {
         Some(Relay { routine, class, constant })
     }
 
-    fn run(&self, description: &Description, process: &mut Process) -> Outcome {
-        let mut sampler = Sampler::new(1);
-        let failure = (0..SAMPLES).find_map(|_| self.run_once(description, process, &mut sampler));
-        failure.map_or(Outcome::Passed { runs: SAMPLES }, |reason| Outcome::Failed { reason })
+    fn run(&self, description: &Description, session: &mut dyn Session) -> Outcome {
+        let (class, mut sampler) = (&description[self.class], Sampler::new(1));
+        let ty = class.types.iter().copied().max_by_key(|ty| ty.bits()).unwrap_or(Ty::VOID);
+        let draw = |_| {
+            let mut image = Image::known((0..SLOTS + DATA_BYTES).map(|_| sampler.uniform() as u8).collect());
+            for slot in [VALUE, OTHER_VALUE] {
+                image.put(
+                    slot,
+                    ty.bytes() as usize,
+                    description.big_endian,
+                    known(value(&mut sampler, ty, 0)),
+                );
+            }
+            image
+        };
+        let images = Vec::from_iter((0..SAMPLES).map(draw));
+        let jobs = images.iter().map(|it| Job {
+            routine: self.routine,
+            image: &it.bytes,
+            placement: Placement::Middle,
+        });
+        let replies = session.run_all(&Vec::from_iter(jobs));
+        let mut answered = images.iter().zip(replies.images);
+        let wrong =
+            answered.find_map(|(before, after)| self.mismatch(description, ty, before, &Image::known(after)));
+        let crash = replies.end.map(|end| {
+            format!(
+                "a function that only moves values of `{}` and returns ends the program ({end}); its moves, the \
+                 return, or the convention's first argument or `saved` registers are wrong",
+                class.name
+            )
+        });
+        wrong.or(crash).map_or(Outcome::Passed { runs: SAMPLES }, |reason| Outcome::Failed { reason })
     }
 
-    fn run_once(
-        &self,
-        description: &Description,
-        process: &mut Process,
-        sampler: &mut Sampler,
-    ) -> Option<String> {
-        let (class, big_endian) = (&description[self.class], description.big_endian);
-        let ty = class.types.iter().copied().max_by_key(|ty| ty.bits()).unwrap_or(Ty::VOID);
-        let size = ty.bytes() as usize;
-        let mut image = Image::known((0..SLOTS + DATA_BYTES).map(|_| sampler.uniform() as u8).collect());
-        let sent = value(sampler, ty, 0);
-        image.put(VALUE, size, big_endian, known(sent));
-        image.put(OTHER_VALUE, size, big_endian, known(value(sampler, ty, 0)));
-        let after = match process.run(self.routine, &image.bytes, Placement::Middle) {
-            Ok(after) => Image::known(after),
-            Err(end) => {
-                return Some(format!(
-                    "a function that only moves values of `{}` and returns ends the program ({end}); its moves, the \
-                     return, or the convention's first argument or `saved` registers are wrong",
-                    class.name
-                ));
-            }
-        };
-        let show = |value| hexadecimal(known(value), size);
+    fn mismatch(&self, description: &Description, ty: Ty, before: &Image, after: &Image) -> Option<String> {
+        let (class, big_endian, size) =
+            (&description[self.class], description.big_endian, ty.bytes() as usize);
+        let sent = before.get(VALUE, size, big_endian).value;
+        let show = |value| known(value).hexadecimal(ty.bits());
         let [reloaded, copied] = [RELOADED, COPIED].map(|slot| after.get(slot, size, big_endian).value);
         let [copy, spill, reload] = [class.copy, class.spill, class.reload].map(|id| &description[id].name);
         if let Some(constant) = self.constant.and_then(|register| description[register].constant) {

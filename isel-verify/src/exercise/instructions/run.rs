@@ -6,8 +6,8 @@ use isel_dsl::diagnostic::counted;
 use isel_dsl::refute::sampler::Sampler;
 
 use super::case::{Case, Placement};
-use super::process::Process;
 use super::sample::Sample;
+use super::session::{Job, Session};
 use super::text::one_line;
 
 /// The samples of an instruction take these in turn.
@@ -20,42 +20,44 @@ pub struct Fault {
     pub reason: String,
 }
 
-/// Each case comes with the number of its routine. Gives the number of runs. After a fault the process may be dead.
+/// Each case comes with the number of its routine. Gives the number of runs. After a fault the program may be dead.
 pub fn run_cases(
     description: &Description,
-    process: &mut Process,
+    session: &mut dyn Session,
     cases: &[(usize, &Case)],
     samples: usize,
 ) -> Result<usize, Fault> {
-    let mut runs = 0;
+    let crash = |case: &Case, end: String, circumstance: &str| Fault {
+        culprit: case.tested().inst,
+        reason: format!("`{}` ends the program ({end}){circumstance}", one_line(description, case.tested())),
+    };
+    let mut drawn = Vec::new();
     for (index, &(routine, case)) in cases.iter().enumerate() {
-        let culprit = case.tested().inst;
-        let crash = |end: String, circumstance: &str| Fault {
-            culprit,
-            reason: format!(
-                "`{}` ends the program ({end}){circumstance}",
-                one_line(description, case.tested())
-            ),
-        };
-        let mut sampler = Sampler::new((culprit.index() << 8 | index) as u64);
-        let mut memory = process.memory;
-        if case.landing_in.is_some() {
-            memory.landing = process.landing(routine).map_err(|end| crash(end, ""))?;
-        }
+        let mut sampler = Sampler::new((case.tested().inst.index() << 8 | index) as u64);
+        let memory = session.memory(routine, case.data).map_err(|end| crash(case, end, ""))?;
         for turn in index * samples..(index + 1) * samples {
-            let placement = PLACEMENTS[turn % PLACEMENTS.len()];
-            let Some(sample) = Sample::draw(description, case, &memory, placement, &mut sampler) else {
-                continue;
-            };
-            let after = process.run(routine, &sample.before.bytes, placement);
-            let after = after.map_err(|end| crash(end, &at_edge(&sample, placement)))?;
-            if let Some((culprit, reason)) = sample.mismatch(description, case, after) {
-                return Err(Fault { culprit, reason });
-            }
-            runs += 1;
+            let placement =
+                if memory.has_edges() { PLACEMENTS[turn % PLACEMENTS.len()] } else { Placement::Middle };
+            let sample = Sample::draw(description, case, &memory, placement, &mut sampler);
+            drawn.extend(sample.map(|sample| (routine, case, placement, sample)));
         }
     }
-    Ok(runs)
+    let jobs = drawn.iter().map(|&(routine, _, placement, ref sample)| Job {
+        routine,
+        image: &sample.before.bytes,
+        placement,
+    });
+    let replies = session.run_all(&Vec::from_iter(jobs));
+    let (runs, mut answered) = (replies.images.len(), drawn.iter().zip(replies.images));
+    if let Some((culprit, reason)) =
+        answered.find_map(|((_, case, _, sample), after)| sample.mismatch(description, case, after))
+    {
+        return Err(Fault { culprit, reason });
+    }
+    match drawn.get(runs).zip(replies.end) {
+        Some(((_, case, placement, sample), end)) => Err(crash(case, end, &at_edge(sample, *placement))),
+        None => Ok(runs),
+    }
 }
 
 fn at_edge(sample: &Sample, placement: Placement) -> String {

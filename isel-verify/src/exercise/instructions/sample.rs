@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use dag_core::description::Description;
 use dag_core::id::{InstId, RegId};
+use dag_core::meaning::Ternary;
 use dag_core::ty::{Ty, low_mask};
 use isel_dsl::refute::sampler::Sampler;
 
@@ -11,7 +12,6 @@ use super::case::{
     Argument, Case, CaseStep, DATA_BYTES, Memory, Placement, SLOT_BYTES, whole_bytes, whole_class,
 };
 use super::model::{Image, Model};
-use super::partial::Ternary;
 use super::text::one_line;
 
 pub struct Sample {
@@ -124,7 +124,9 @@ impl Sample {
         };
         let position = case.steps.iter().position(owns).unwrap_or(case.tested);
         let step = &case.steps[position];
-        let show = |image: &Image, at, size| hexadecimal(image.get(at, size, description.big_endian), size);
+        let show = |image: &Image, at, size| {
+            image.get(at, size, description.big_endian).hexadecimal(8 * size as u32)
+        };
 
         let departure = match step.slots.iter().find(|owned| owned.1 == slot) {
             Some(&(register, _)) => {
@@ -195,13 +197,4 @@ fn aim(
         let model = run(&image)?;
         (!model.is_unsafe).then_some((image, model))
     })
-}
-
-/// With `?` for a digit that is not wholly known.
-pub fn hexadecimal(bits: Ternary, bytes: usize) -> String {
-    let digit = |index: usize| match bits.unknown >> (4 * index) & 15 {
-        0 => format!("{:x}", bits.value >> (4 * index) & 15),
-        _ => "?".into(),
-    };
-    format!("0x{}", (0..2 * bytes).rev().map(digit).collect::<String>())
 }

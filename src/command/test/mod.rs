@@ -1,7 +1,9 @@
 //! `isel test`
 
+mod bare;
+
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use clap::Args;
@@ -10,15 +12,18 @@ use isel_dsl::{Diagnostic, Program};
 use isel_verify::exercise::{self, Exercised, Settings, Toolchain};
 use serde_json::json;
 
+use crate::image_format::ImageFormat;
 use crate::report::{Failure, Outcome, Reporter};
 use crate::{check, interrupt, output, progress};
+
+const HAS_ERRORS: &str = "the description has errors, which `isel check` shows";
 
 #[derive(Args)]
 pub struct Arguments {
     /// The main file of the description, or - for standard input
     #[arg(value_name = "FILE.isel")]
     file: PathBuf,
-    /// The C compiler for the target, with any flags, separated by spaces [default: cc]
+    /// The C compiler for the target, with any flags, separated by spaces [default: cc, or none if there is a memory map]
     #[arg(long, value_name = "COMMAND")]
     cc: Option<String>,
     /// The assembler that encodings are compared with; without --cc, nothing else is tested [default: the C compiler's]
@@ -36,40 +41,34 @@ pub struct Arguments {
     /// Test only the records whose names contain this; it may be given several times
     #[arg(long, value_name = "NAME")]
     only: Vec<String>,
+    /// Without a C compiler: how long one image may run
+    #[arg(long, value_name = "SECONDS", default_value_t = 20)]
+    time_limit: u32,
+    #[command(flatten)]
+    format: ImageFormat,
 }
 
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
-    let words = |command: &str| command.split_whitespace().map(String::from).collect::<Vec<_>>();
-    let [assembler, runner] =
-        [&arguments.assembler, &arguments.run].map(|it| words(it.as_deref().unwrap_or("")));
-    let compiler = words(arguments.cc.as_deref().unwrap_or(if assembler.is_empty() { "cc" } else { "" }));
-    if compiler.is_empty() && assembler.is_empty() {
-        return Err(Failure::usage("`--cc` is empty", "name a C compiler for the target"));
-    }
     let program = check::read(&arguments.file)?;
     if !program.description.capabilities.has_conventions {
         return Err(Failure::input(
             "a target that has a finisher runs no C programs, so it can't be tested this way",
         ));
     }
-    if compiler.is_empty() && program.encodings.is_none() {
-        return Err(Failure::usage(
-            "the description has no encodings to compare",
-            "name a C compiler with `--cc`",
-        ));
-    }
     let folder = interrupt::scratch_folder()
         .map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))?;
-    let clang = words(arguments.clang.as_deref().unwrap_or(""));
-    let toolchain = Toolchain { compiler, assembler, clang, runner, folder: folder.path().into() };
     let progress = progress::clock(&program.description.name);
-    let target = LazyLock::new(|| checked_target(&program));
-    let compiler = |ir: &str, options| compile(ir, target.as_ref().map_err(|&why| why)?, options);
     let settings = Settings { samples: arguments.samples.get(), only: arguments.only.clone() };
-    let results = exercise::exercise(&program, &toolchain, &compiler, &settings).map_err(Failure::input)?;
+    let has_tools = arguments.cc.is_some() || arguments.assembler.is_some();
+    let results = match program.encodings.as_ref().filter(|it| !has_tools && !it.hardware.memories.is_empty())
+    {
+        Some(encodings) => bare::test(arguments, &program, encodings, folder.path(), &settings, reporter),
+        None => with_toolchain(arguments, &program, folder.path(), &settings),
+    };
     progress.finish_and_clear();
+    let results = results?;
     if results.is_empty() {
-        let help = match toolchain.compiler.is_empty() {
+        let help = match arguments.cc.is_none() && has_tools {
             true => "name a record that has an `encoding`, or add `--cc`",
             false => {
                 "name an instruction, a register class, the target, or its convention, frame or branches"
@@ -77,9 +76,42 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
         };
         return Err(Failure::usage("`--only` names no record that has a test", help));
     }
+    report(&results, reporter)
+}
 
+fn words(command: Option<&str>) -> Vec<String> {
+    command.unwrap_or("").split_whitespace().map(String::from).collect()
+}
+
+fn with_toolchain(
+    arguments: &Arguments,
+    program: &Program,
+    folder: &Path,
+    settings: &Settings,
+) -> Outcome<Vec<Exercised>> {
+    let [assembler, runner, clang] =
+        [&arguments.assembler, &arguments.run, &arguments.clang].map(|it| words(it.as_deref()));
+    let compiler = words(arguments.cc.as_deref().or(assembler.is_empty().then_some("cc")));
+    if compiler.is_empty() && assembler.is_empty() {
+        return Err(Failure::usage("`--cc` is empty", "name a C compiler for the target"));
+    }
+    if compiler.is_empty() && program.encodings.is_none() {
+        return Err(Failure::usage(
+            "the description has no encodings to compare",
+            "name a C compiler with `--cc`",
+        ));
+    }
+    let toolchain = Toolchain { compiler, assembler, clang, runner, folder: folder.into() };
+    let target = LazyLock::new(|| {
+        build(program).and_then(|(target, is_sound)| is_sound.then_some(target).ok_or(HAS_ERRORS))
+    });
+    let compiler = |ir: &str, options| compile(ir, target.as_ref().map_err(|&why| why)?, options);
+    exercise::exercise(program, &toolchain, &compiler, settings).map_err(Failure::input)
+}
+
+fn report(results: &[Exercised], reporter: &Reporter) -> Outcome {
     let (mut passed, mut skipped, mut failed, mut text) = (0, 0, 0, String::new());
-    for result in &results {
+    for result in results {
         let (count, remark) = match &result.outcome {
             exercise::Outcome::Passed { .. } => (&mut passed, None),
             exercise::Outcome::Skipped { reason } => (&mut skipped, Some(("skipped", reason))),
@@ -102,16 +134,15 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     if failed == 0 { Ok(()) } else { Err(Failure::Reported) }
 }
 
-/// The target, if it passes the checks of a build. Its instructions can be tested even if it doesn't.
-fn checked_target(program: &Program) -> Result<Target, &'static str> {
+/// The target, and whether it passes the checks of a build. Its instructions can be tested even if it doesn't.
+fn build(program: &Program) -> Result<(Target, bool), &'static str> {
     if !program.description.hooks.is_empty() {
         return Err("the description has hooks, which only a Rust crate can bind");
     }
     let (target, mut diagnostics) = isel_dsl::build_target(program);
     diagnostics.extend(isel_dsl::refute::check(program));
     let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
-    let target = target.filter(|_| is_sound).ok_or("the description has errors, which `isel check` shows")?;
-    Ok(isel::__private::from_tables(target))
+    Ok((isel::__private::from_tables(target.ok_or(HAS_ERRORS)?), is_sound))
 }
 
 fn compile(ir: &str, target: &Target, wanted: exercise::Options) -> Result<String, String> {

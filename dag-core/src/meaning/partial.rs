@@ -1,7 +1,7 @@
 //! Bit-vectors of which some bits are unknown, for results that a `sem` leaves open.
 
-use dag_core::meaning::{Bits, Domain, FloatPrimitive, Format, Primitive};
-use dag_core::ty::low_mask;
+use super::{Bits, Domain, FloatPrimitive, Format, Primitive};
+use crate::ty::low_mask;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Partial;
@@ -11,6 +11,17 @@ pub struct Partial;
 pub struct Ternary {
     pub value: u128,
     pub unknown: u128,
+}
+
+impl Ternary {
+    /// With `?` for a digit that is not wholly known.
+    pub fn hexadecimal(self, width: u32) -> String {
+        let digit = |index: u32| match self.unknown >> (4 * index) & 15 {
+            0 => format!("{:x}", self.value >> (4 * index) & 15),
+            _ => "?".into(),
+        };
+        format!("0x{}", (0..width.div_ceil(4)).rev().map(digit).collect::<String>())
+    }
 }
 
 impl Partial {

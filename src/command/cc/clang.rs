@@ -1,0 +1,116 @@
+//! Runs clang, which only ever turns source into IR or preprocesses it.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use dag_core::description::Description;
+use isel_verify::children::Child;
+use llvm_reader::limits::MAX_SOURCE_BYTES;
+
+use crate::interrupt;
+use crate::report::{Failure, Outcome};
+
+/// Debian names each version. These are the ones whose IR is read.
+const VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
+const HOW_TO_GET: &str =
+    "install it, as with `apt install clang` or `brew install llvm`, or name it with `--clang`";
+
+pub struct Clang {
+    /// The names to try, in order.
+    programs: Vec<OsString>,
+    /// What tells it about the processor.
+    flags: Result<Vec<String>, String>,
+}
+
+impl Clang {
+    pub fn new(named: Option<&Path>, description: &Description, is_bare: bool) -> Clang {
+        let usual = VERSIONS.rev().map(|version| format!("clang-{version}").into()).chain(["clang".into()]);
+        let programs = named.map_or_else(|| usual.collect(), |path| vec![path.into()]);
+        Clang { programs, flags: front_end(description, is_bare) }
+    }
+
+    pub fn is_present(&self) -> bool {
+        let mut silent = self.spawn(|command| drop(command.arg("--version").stdout(Stdio::null())));
+        silent.as_mut().is_ok_and(|child| child.wait().is_ok())
+    }
+
+    /// What it writes for a file. Its own messages go straight to standard error.
+    pub fn run(&self, flags: &[impl AsRef<OsStr>], source: &Path) -> Outcome<String> {
+        let advice = "add `clang_flags = [\"--target=TRIPLE\"];` to its `target` record";
+        let own = self
+            .flags
+            .as_ref()
+            .map_err(|why| Failure::explained([(why.clone(), Vec::new(), Some(advice.into()))]))?;
+        // Clang would take a name that starts with a dash for a flag.
+        let source = if source.as_os_str().as_encoded_bytes().starts_with(b"-") {
+            &Path::new(".").join(source)
+        } else {
+            source
+        };
+        let spawned = self.spawn(|command| {
+            drop(command.args(own).args(flags).args(["-o", "-"]).arg(source).stdout(Stdio::piped()))
+        });
+        let mut child = spawned.map_err(|error| {
+            let message = format!("`{}` needs clang, which can't be run: {error}", source.display());
+            Failure::explained([(message, Vec::new(), Some(HOW_TO_GET.into()))])
+        })?;
+        let (pipe, mut bytes) = (child.process.stdout.take().expect("it is piped"), Vec::new());
+        let read = pipe.take(MAX_SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes);
+        let failed = |why: String| Failure::input(format!("clang fails on `{}`: {why}", source.display()));
+        if bytes.len() > MAX_SOURCE_BYTES {
+            _ = child.end();
+            return Err(failed(format!("it writes more than the limit of {MAX_SOURCE_BYTES} bytes")));
+        }
+        match read.and_then(|_| child.wait()) {
+            Ok(status) if status.success() => {
+                String::from_utf8(bytes).map_err(|error| failed(error.to_string()))
+            }
+            Ok(status) => Err(failed(status.to_string())),
+            Err(error) => Err(failed(error.to_string())),
+        }
+    }
+
+    fn spawn(&self, arrange: impl Fn(&mut Command)) -> io::Result<Child> {
+        interrupt::watch();
+        let attempts = self.programs.iter().map(|program| {
+            let mut command = Command::new(program);
+            arrange(command.stdin(Stdio::null()));
+            Child::spawn(&mut command)
+        });
+        let mut present =
+            attempts.filter(|it| !it.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
+        present.next().unwrap_or_else(|| Err(io::Error::new(ErrorKind::NotFound, "it wasn't found")))
+    }
+}
+
+/// The flags that give C the types of the processor.
+fn front_end(description: &Description, is_bare: bool) -> Result<Vec<String>, String> {
+    let (name, stated) = (&description.name, &description.clang_flags);
+    let system = if is_bare { "unknown-elf" } else { "linux-gnu" };
+    let of_pattern = |pattern: &String| {
+        let triple =
+            pattern.strip_suffix("-*").map_or(pattern.clone(), |processor| format!("{processor}-{system}"));
+        (!triple.contains('*')).then(|| format!("--target={triple}"))
+    };
+    // Up to 32 bits, these leave `va_arg` to the back end, so it follows the description's own convention.
+    let chosen = match (description.pointer.bits(), description.big_endian) {
+        _ if stated.iter().any(|flag| flag.starts_with("--target=")) => Vec::new(),
+        _ if !description.triples.is_empty() => {
+            let flag = description.triples.iter().find_map(of_pattern);
+            vec![flag.ok_or_else(|| format!("none of the `triples` of `{name}` names one processor"))?]
+        }
+        (16, false) => vec!["--target=msp430".into()],
+        (32, false) => vec!["--target=sparcel-unknown-elf".into()],
+        (32, true) => vec!["--target=sparc-unknown-elf".into()],
+        (64, false) => vec!["--target=riscv64-unknown-elf".into(), "-march=rv64i".into()],
+        (64, true) => vec!["--target=sparc64-unknown-elf".into()],
+        (bits, _) => {
+            return Err(format!(
+                "clang has no {bits}-bit, big-endian processor that could stand in for `{name}`"
+            ));
+        }
+    };
+    Ok(chosen.into_iter().chain(stated.iter().cloned()).collect())
+}

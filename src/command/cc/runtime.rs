@@ -1,0 +1,52 @@
+//! The runtime library, whose files are a part of this program.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use crate::interrupt;
+use crate::report::{Failure, Outcome};
+
+/// Each with its path under `runtime/`.
+const FILES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
+/// What debugging information calls the temporary folder, so that a build can be repeated.
+const FOLDER_NAME: &str = "isel-runtime";
+
+pub const FLAGS: [&str; 4] = ["-Os", "-ffreestanding", "-fno-builtin", "-w"];
+
+/// The files, written out for clang.
+pub struct Runtime {
+    folder: TempDir,
+}
+
+impl Runtime {
+    pub fn unpack() -> Outcome<Runtime> {
+        let unpack = || {
+            let folder = interrupt::scratch_folder()?;
+            fs::create_dir(folder.path().join("include"))?;
+            FILES.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
+            Ok::<_, std::io::Error>(Runtime { folder })
+        };
+        unpack().map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.folder.path().join(file)
+    }
+
+    /// The flags with which clang finds the library's headers, and no others but its own.
+    pub fn header_flags(&self) -> Vec<std::ffi::OsString> {
+        let renaming = format!("-ffile-prefix-map={}={FOLDER_NAME}", self.folder.path().display());
+        vec!["-nostdlibinc".into(), "-idirafter".into(), self.path("include").into(), renaming.into()]
+    }
+}
+
+/// The file that defines a symbol.
+pub fn provider(symbol: &str) -> Option<&'static str> {
+    let provides = |text: &str| {
+        let lists = text.lines().filter_map(|line| line.strip_prefix("// Provides:"));
+        lists.flat_map(str::split_whitespace).any(|name| name == symbol)
+    };
+    FILES.iter().find(|(_, text)| provides(text)).map(|&(name, _)| name)
+}
