@@ -32,7 +32,7 @@ impl Clang {
     }
 
     pub fn is_present(&self) -> bool {
-        let mut silent = self.spawn(|command| drop(command.arg("--version").stdout(Stdio::null())));
+        let mut silent = self.spawn(|command| command.arg("--version").stdout(Stdio::null()));
         silent.as_mut().is_ok_and(|child| child.wait().is_ok())
     }
 
@@ -50,7 +50,7 @@ impl Clang {
             source
         };
         let spawned = self.spawn(|command| {
-            drop(command.args(own).args(flags).args(["-o", "-"]).arg(source).stdout(Stdio::piped()))
+            command.args(own).args(flags).args(["-o", "-"]).arg(source).stdout(Stdio::piped())
         });
         let mut child = spawned.map_err(|error| {
             let message = format!("`{}` needs clang, which can't be run: {error}", source.display());
@@ -72,12 +72,11 @@ impl Clang {
         }
     }
 
-    fn spawn(&self, arrange: impl Fn(&mut Command)) -> io::Result<Child> {
+    fn spawn(&self, arrange: impl Fn(&mut Command) -> &mut Command) -> io::Result<Child> {
         interrupt::watch();
         let attempts = self.programs.iter().map(|program| {
             let mut command = Command::new(program);
-            arrange(command.stdin(Stdio::null()));
-            Child::spawn(&mut command)
+            Child::spawn(arrange(command.stdin(Stdio::null())))
         });
         let mut present =
             attempts.filter(|it| !it.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
