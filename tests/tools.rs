@@ -58,7 +58,7 @@ fn the_tutorial_can_be_followed() {
     let folder = tempfile::tempdir().unwrap();
     for (language, text) in blocks(include_str!("../docs/tutorial.md")) {
         match language {
-            "isel" => append(&folder.path().join("tiny.isel"), text),
+            "isel" => append(&folder.path().join("mycpu.isel"), text),
             "console" => {
                 for step in format!("\n{text}").split("\n$ ").skip(1) {
                     let (command, shown) = step.split_once('\n').unwrap_or((step, ""));
@@ -77,7 +77,7 @@ fn the_tutorial_can_be_followed() {
             }
         }
     }
-    assert!(folder.path().join("program").exists());
+    assert!(folder.path().join("prog.elf").exists());
 }
 
 /// The reference, and the pages of the guide.
