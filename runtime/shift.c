@@ -1,4 +1,4 @@
-// Shifts by any count, for a processor that shifts only by one.
+// Shifts by any count, for a processor that shifts only by one. A count that is too large takes no longer than another.
 // Provides: __ashlqi3 __ashlhi3 __ashlsi3 __ashldi3 __ashlti3
 // Provides: __lshrqi3 __lshrhi3 __lshrsi3 __lshrdi3 __lshrti3
 // Provides: __ashrqi3 __ashrhi3 __ashrsi3 __ashrdi3 __ashrti3
@@ -9,6 +9,7 @@
 
 #define SHIFT(name, Type, operator)                                                       \
     PUBLIC Type name(Type a, int count) {                                                 \
+        count &= WIDTH(Type) - 1;                                                         \
         for (; count >= STRIDE(Type); count -= STRIDE(Type)) a = a operator STRIDE(Type); \
         for (; count > 0; count--) a = a operator 1;                                      \
         return a;                                                                         \

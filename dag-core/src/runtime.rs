@@ -15,6 +15,17 @@ macro_rules! by_integer {
     };
 }
 
+/// Arithmetic has routines for the narrow integers too, but conversions don't.
+macro_rules! by_any_integer {
+    ($ty:expr, $before:literal) => {
+        match $ty {
+            Ty::I8 => Some(concat!($before, "qi3")),
+            Ty::I16 => Some(concat!($before, "hi3")),
+            wider => by_integer!(wider, $before, "3"),
+        }
+    };
+}
+
 macro_rules! by_float {
     ($ty:expr, $before:literal, $after:literal) => {
         match $ty {
@@ -67,11 +78,11 @@ macro_rules! libm {
 pub fn routine(key: Key) -> Option<&'static str> {
     let Key { subject: ty, second: from, .. } = key;
     match key.op {
-        Op::Mul => by_integer!(ty, "__mul", "3"),
-        Op::SDiv => by_integer!(ty, "__div", "3"),
-        Op::UDiv => by_integer!(ty, "__udiv", "3"),
-        Op::SRem => by_integer!(ty, "__mod", "3"),
-        Op::URem => by_integer!(ty, "__umod", "3"),
+        Op::Mul => by_any_integer!(ty, "__mul"),
+        Op::SDiv => by_any_integer!(ty, "__div"),
+        Op::UDiv => by_any_integer!(ty, "__udiv"),
+        Op::SRem => by_any_integer!(ty, "__mod"),
+        Op::URem => by_any_integer!(ty, "__umod"),
         Op::FAdd => by_float!(ty, "__add", "3"),
         Op::FSub => by_float!(ty, "__sub", "3"),
         Op::FMul => by_float!(ty, "__mul", "3"),
@@ -116,6 +127,16 @@ pub fn routine(key: Key) -> Option<&'static str> {
     }
 }
 
+/// The routine that shifts an integer by an `int`. It is called only for integers of several words.
+pub fn shift(op: Op, ty: Ty) -> Option<&'static str> {
+    match op {
+        Op::Shl => by_integer!(ty, "__ashl", "3"),
+        Op::Srl => by_integer!(ty, "__lshr", "3"),
+        Op::Sra => by_integer!(ty, "__ashr", "3"),
+        _ => None,
+    }
+}
+
 /// The C library's functions of one `double` that an intrinsic of the same name calls, and that no operation performs.
 pub const UNARY_MATH: [&str; 13] = [
     "tan",
@@ -136,7 +157,8 @@ pub const UNARY_MATH: [&str; 13] = [
 /// The usual name of each routine and variable that the compiler may refer to by itself. `__nesf2` and its kin are
 /// here too: libgcc gives them the code of `__eqsf2`, so whoever renames one renames the other.
 pub fn usual_names() -> Vec<String> {
-    const TYPES: [Ty; 8] = [Ty::I32, Ty::I64, Ty::I128, Ty::F16, Ty::F32, Ty::F64, Ty::F80, Ty::F128];
+    const TYPES: [Ty; 10] =
+        [Ty::I8, Ty::I16, Ty::I32, Ty::I64, Ty::I128, Ty::F16, Ty::F32, Ty::F64, Ty::F80, Ty::F128];
     const OTHERS: &str = "memcpy memmove memset __clear_cache __sync_synchronize _Unwind_Resume __stack_chk_fail \
         __stack_chk_guard __morestack_allocate_stack_space __gcc_qadd __gcc_qsub __gcc_qmul __gcc_qdiv";
     const ATOMICS: &str =
@@ -152,6 +174,7 @@ pub fn usual_names() -> Vec<String> {
         names.extend(integer_power(ty).into_iter().chain(by_float!(ty, "__ne", "2")).map(String::from));
         for &op in Op::GENERIC {
             names.extend(TYPES.iter().filter_map(|&from| routine(Key::pair(op, ty, from))).map(String::from));
+            names.extend(shift(op, ty).map(String::from));
             names.extend(comparison(op, ty).map(|((name, _), _)| name.into()));
         }
     }

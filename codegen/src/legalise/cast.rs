@@ -113,9 +113,10 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     }
 
     fn int_to_float(&mut self, value: &Val, to: ir::Type, signed: bool) -> Val {
-        if value.parts.len() > 2 || float_kind(to) == FloatKind::BFloat {
+        let Some(whole) = self.runtime_integer(value.ty).filter(|_| float_kind(to) != FloatKind::BFloat)
+        else {
             return self.int_to_float_by_bits(value, to, signed);
-        }
+        };
         if self.is_storage_only(to) {
             // An integer that a float rounds is far too large for a half.
             let single = self.int_to_float(value, SINGLE, signed);
@@ -130,7 +131,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         if let (Some(legal), &[part]) = (self.float_type(to), &value.parts[..]) {
             return Val::single(to, self.node(op, legal, &[part]), Upper::Any);
         }
-        let whole = self.int_cast(&value, self.whole_words(value.ty), value.upper);
+        let whole = self.int_cast(&value, whole, value.upper);
         self.call_operation(op, &[whole], to)
     }
 
@@ -144,23 +145,16 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             let wide = self.float_to_int(value, ir::Type::int(64), true);
             return self.int_cast(&wide, to, Upper::Any);
         }
-        let shape = self.scalar_shape(to);
-        if shape.count > 2 {
+        let Some(whole) = self.runtime_integer(to) else {
             return self.float_to_int_by_bits(value, to, signed);
-        }
-        let upper = Upper::of(signed);
+        };
+        let (shape, upper) = (self.scalar_shape(to), Upper::of(signed));
         let op =
             if signed || shape.part.bits() * shape.count > self.bits(to) { Op::FpToSi } else { Op::FpToUi };
         if shape.count == 1 && self.float_type(value.ty).is_some() {
             return Val::single(to, self.node(op, shape.part, &[value.part()]), upper);
         }
-        let whole = self.call_operation(op, std::slice::from_ref(value), self.whole_words(to));
+        let whole = self.call_operation(op, std::slice::from_ref(value), whole);
         Val { upper, ..self.int_cast(&whole, to, upper) }
-    }
-
-    /// The integer that fills the registers of `ty`. The runtime converts none that is narrower than 32 bits.
-    fn whole_words(&self, ty: ir::Type) -> ir::Type {
-        let shape = self.scalar_shape(ty);
-        ir::Type::int((shape.part.bits() * shape.count).max(32))
     }
 }

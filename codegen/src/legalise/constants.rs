@@ -50,7 +50,14 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     /// The value of an index that is a constant, or `u32::MAX` for any that is larger.
     pub(crate) fn constant_index(&self, index: &Val) -> Option<u32> {
-        let low = self.constant_of(index.part())? & low_mask(self.bits(index.ty));
-        Some(u32::try_from(low).unwrap_or(u32::MAX))
+        let (mut value, mut bits_left) = (0u128, self.bits(index.ty));
+        let part_bits = self.ty(index.part()).bits();
+        for (nth, &part) in index.parts.iter().enumerate() {
+            let digit = self.constant_of(part)? & low_mask(bits_left.min(part_bits));
+            // Any place from the 32nd up makes it too large.
+            value |= digit << (nth as u32 * part_bits).min(u32::BITS);
+            bits_left = bits_left.saturating_sub(part_bits);
+        }
+        Some(u32::try_from(value).unwrap_or(u32::MAX))
     }
 }

@@ -124,7 +124,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             }
             Lanewise::IntegerPower => self.integer_power(flags, a, b),
             Lanewise::Ldexp => {
-                let exponent = self.clamp_to(b, ir::Type::int(32), true);
+                let exponent = self.clamp_to(b, self.c_int(), true);
                 self.math_routine("ldexp", &[a.clone(), exponent])
             }
             Lanewise::Frexp => return self.frexp(a, ty).into(),

@@ -10,6 +10,46 @@ use super::value::{Part, Upper, Val};
 use super::{Host, Legaliser};
 
 impl<'a, H: Host<'a>> Legaliser<'a, H> {
+    /// C's `int`.
+    pub(crate) fn c_int(&self) -> ir::Type {
+        ir::Type::int(self.description.int.bits())
+    }
+
+    /// The integer type in which the runtime computes or converts `ty`, unless that is too wide. It has `long long`
+    /// everywhere, and any integer of two words.
+    pub(crate) fn runtime_integer(&self, ty: ir::Type) -> Option<ir::Type> {
+        let bits = self.bits(ty).max(self.int_shape(self.bits(ty)).part.bits()).max(32).next_power_of_two();
+        (bits <= (2 * self.word.bits()).max(64)).then(|| ir::Type::int(bits))
+    }
+
+    /// Multiplies or divides in the type `whole`, which `runtime_integer` gave.
+    pub(super) fn call_on_integers(
+        &mut self,
+        op: Op,
+        operands: [&Val; 2],
+        whole: ir::Type,
+        upper: Upper,
+    ) -> Val {
+        let widened = operands.map(|operand| self.int_cast(operand, whole, upper));
+        let result = self.call_operation(op, &widened, whole);
+        Val { upper, ..self.int_cast(&result, operands[0].ty, Upper::Any) }
+    }
+
+    /// Shifts in the type `whole`, which `runtime_integer` gave.
+    pub(super) fn call_shift(
+        &mut self,
+        op: Op,
+        value: &Val,
+        amount: &Val,
+        whole: ir::Type,
+        upper: Upper,
+    ) -> Val {
+        let operands = [self.int_cast(value, whole, upper), self.int_cast(amount, self.c_int(), Upper::Zero)];
+        let name = runtime::shift(op, self.runtime_type(whole));
+        let result = self.call_arithmetic(name, &operands, whole);
+        Val { upper, ..self.int_cast(&result, value.ty, Upper::Any) }
+    }
+
     /// The type by which the runtime knows a scalar. Void, after refusing it, if it has no such type.
     pub(super) fn runtime_type(&mut self, ty: ir::Type) -> Ty {
         match ty.kind() {
@@ -55,7 +95,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let tests = runtime::comparison(op, self.runtime_type(operands[0].ty));
         let mut holds = self.constant(self.boolean, 0);
         for (name, test) in tests.into_iter().flat_map(|(first, second)| [first].into_iter().chain(second)) {
-            let order = self.call_runtime(name, operands, ir::Type::int(32));
+            let order = self.call_runtime(name, operands, self.c_int());
             let (order, zero) = (self.extended(&order, Upper::Sign), self.zero(order.ty));
             let passes = self.compare_words(test, &order.parts, &zero.parts);
             holds = self.op(Op::Or, holds, passes);

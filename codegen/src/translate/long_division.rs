@@ -13,7 +13,7 @@ impl Translator<'_> {
         let half = self.legaliser.word.bits() / 2;
         let is_digit = matches!(divisor.kind, ir::ValueKind::Int(digit @ 1..) if digit >> half == 0);
         matches!(op, BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem)
-            && self.legaliser.bits(ty) > 2 * self.legaliser.word.bits()
+            && self.legaliser.runtime_integer(ty).is_none()
             && !is_digit
     }
 

@@ -33,6 +33,8 @@ pub struct Description {
     pub clang_flags: Vec<String>,
     pub big_endian: bool,
     pub pointer: Ty,
+    /// C's `int`, which library routines take and give. It need not have registers.
+    pub int: Ty,
     /// The narrowest integer type that has registers.
     pub boolean: Ty,
     /// Each type that has registers, with the first class that holds it and is no subset.

@@ -7,7 +7,7 @@ use dag_core::description::Description;
 use dag_core::evaluate::evaluate;
 use dag_core::expr::Expr;
 use dag_core::op::Op;
-use dag_core::rule::{Phase, Rule};
+use dag_core::rule::{Phase, Rule, Term};
 use dag_core::tables::Test;
 use dag_core::ty::{low_mask, sign_extend};
 use dag_core::{Key, Mode, runtime};
@@ -52,6 +52,8 @@ pub struct Legality {
     pub result_nodes: Vec<Vec<ResultNode>>,
     pub covered: FxHashSet<Key>,
     pub reachable: FxHashSet<Key>,
+    /// Those of the reachable keys that can do without the library's routines for operations.
+    inline: FxHashSet<Key>,
     /// The lowerings of each key that no pattern covers, best first.
     pub lowerings: FxHashMap<Key, Vec<Lowering>>,
     /// The lowerings that are left out of the tables because they would loop, each with its cycle.
@@ -154,6 +156,7 @@ impl Legality {
             legality.keys.iter().copied().filter(|&key| legality.is_covered(all, key)).collect();
         let uncovered = legality.keys.iter().copied().filter(|key| !legality.covered.contains(key));
         legality.lowerings = uncovered.map(|key| (key, legality.lowerings_of(all, key))).collect();
+        legality.inline = legality.closure(legality.covered.clone());
         legality.reachable = legality.covered.clone();
         legality.reachable.extend(legality.keys.iter().filter(|&&key| has_routine(description, key)));
         legality.reachable = legality.closure(legality.reachable.clone());
@@ -374,8 +377,11 @@ impl Legality {
     pub fn availability(&self, set: &RuleSet<'_>, rule: usize, without_lowering: bool) -> Availability {
         let (all, mut conditions) = (RuleView::from(set), Vec::new());
         let available = if without_lowering { &self.covered } else { &self.reachable };
-        for made in self.result_nodes[rule].iter().filter(|made| !available.contains(&made.key)) {
-            if !self.is_taken_for_its_constants(all, made, without_lowering, Some(rule)) {
+        for made in &self.result_nodes[rule] {
+            if self.multiplies_at_a_loss(all, rule, made.key)
+                || !available.contains(&made.key)
+                    && !self.is_taken_for_its_constants(all, made, without_lowering, Some(rule))
+            {
                 let guards = self
                     .candidates(all, made.key, Phase::Select)
                     .filter_map(|(_, variant)| self.condition(all, variant)?);
@@ -386,6 +392,17 @@ impl Legality {
             }
         }
         conditions.into_iter().reduce(both).map_or(Availability::Always, Availability::When)
+    }
+
+    /// The prelude divides by means of products. Where each of those is a call, one call that divides is better.
+    fn multiplies_at_a_loss(&self, all: RuleView<'_>, rule: usize, made: Key) -> bool {
+        let Rule { from_prelude, pattern, .. } = &all.rules[rule];
+        let is_division = |op| matches!(op, Op::SDiv | Op::UDiv | Op::SRem | Op::URem);
+        matches!(made.op, Op::Mul | Op::MulHiS | Op::MulHiU)
+            && *from_prelude
+            && !self.inline.contains(&made)
+            && matches!(pattern, Term::Node(root)
+                if is_division(root.op) && has_routine(all.description, Key::new(root.op, root.subject)))
     }
 
     /// The same as `total_guard`, for a guard over features and `pic` alone.

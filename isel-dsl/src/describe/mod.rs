@@ -21,6 +21,7 @@ mod template;
 use dag_core::description::{Capabilities, Description, Finisher, Unsupported};
 use dag_core::op::{Op, Second, Subject};
 use dag_core::rule::Origin;
+use dag_core::ty::Ty;
 
 use crate::catalog::{Catalog, Table};
 use crate::diagnostic::{Code, Diagnostic};
@@ -116,6 +117,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
             clang_flags: target.list("clang_flags", clang_flag)?,
             big_endian: evaluator.definitions.big_endian == Some(true),
             pointer: catalog.pointer,
+            int: int_type(evaluator, &target, catalog.pointer)?,
             boolean: catalog.boolean,
             legal: catalog.legal.clone(),
             misaligned: target.list("misaligned", |ty| evaluator.ty(ty))?,
@@ -280,4 +282,16 @@ fn clang_flag(value: &Value) -> Outcome<String> {
     error
         .help("list only `--target=TRIPLE`, `-DNAME` and flags such as `-march=NAME`, one to a string")
         .into()
+}
+
+/// C's `int` has 32 bits, unless pointers have 16.
+fn int_type<'a>(evaluator: &Evaluator<'a>, target: &Record<'a>, pointer: Ty) -> Outcome<Ty> {
+    let usual = if pointer == Ty::I16 { Ty::I16 } else { Ty::I32 };
+    match target.optional("int", |ty| evaluator.ty(ty))? {
+        None => Ok(usual),
+        Some(ty) if ty == usual || ty == Ty::I32 => Ok(ty),
+        Some(_) => {
+            invalid("`int` must be `i32`, or `i16` where pointers have 16 bits", target.span_of("int")).into()
+        }
+    }
 }

@@ -45,7 +45,7 @@ macro_rules! classes {
 classes! {
     Target {
         triples assumes clang_flags
-        endian! pointer! misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
+        endian! pointer! int misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
     Register { asm! aliases parts dwarf constant spellings }
     RegClass { types bits order copy spill reload zeroes_upper sign_extended subset_of constants numbered }

@@ -48,8 +48,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     }
 
     pub(crate) fn integer_power(&mut self, flags: ir::Flags, base: &Val, exponent: &Val) -> Val {
-        let exponent = self.clamp_to(exponent, ir::Type::int(32), true);
-        let Some(exponent) = self.constant_index(&exponent).map(u32::cast_signed) else {
+        let exponent = self.clamp_to(exponent, self.c_int(), true);
+        let extended = self.int_cast(&exponent, ir::Type::int(32), Upper::Sign);
+        let Some(exponent) = self.constant_index(&extended).map(u32::cast_signed) else {
             return self.call_on_floats(
                 |ty| runtime::integer_power(ty).map(String::from),
                 &[base.clone(), exponent],

@@ -3,7 +3,7 @@
 use dag_core::attrs::Flags;
 use dag_core::op::Op;
 use dag_core::ty::low_mask;
-use llvm_reader::{self as ir, BinaryOp};
+use llvm_reader::BinaryOp;
 
 use crate::legalise::value::{Upper, Val};
 use crate::legalise::{Host, Legaliser};
@@ -31,17 +31,12 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             return self.divide_by_power_of_two(op, flags, &a, divisor.ilog2());
         }
         let half = self.word.bits() / 2;
-        match divisor.filter(|&divisor| divisor != 0 && divisor >> half == 0) {
-            Some(divisor) if a.parts.len() > 2 => self.divide_by_digit(op, &a, divisor as i128),
-            _ if a.parts.len() > 2 => {
+        match (self.runtime_integer(a.ty), divisor.filter(|&divisor| divisor != 0 && divisor >> half == 0)) {
+            (Some(whole), _) => self.call_on_integers(op, [&a, &b], whole, upper),
+            (None, Some(digit)) => self.divide_by_digit(op, &a, digit as i128),
+            (None, None) => {
                 self.unsupported(format_args!("this division of {:?}", a.ty));
                 a
-            }
-            _ => {
-                let (whole, ty) = (ir::Type::int(2 * self.word.bits()), a.ty);
-                let result =
-                    self.call_operation(op, &[Val { ty: whole, ..a }, Val { ty: whole, ..b }], whole);
-                Val::new(ty, result.parts, upper)
             }
         }
     }

@@ -134,7 +134,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     /// The wrapped result of an `Add`, `Sub` or `Mul`, and whether it differs from the true one.
     pub(crate) fn with_overflow(&mut self, op: Op, signed: bool, a: &Val, b: &Val) -> (Val, Part) {
         let bits = self.bits(a.ty);
-        if self.fills_register(a) {
+        if self.fills_register(a) && (op != Op::Mul || self.has_multiplier()) {
             let test = match (op, signed) {
                 (Op::Add, true) => Op::SAddOverflows,
                 (Op::Add, false) => Op::UAddOverflows,

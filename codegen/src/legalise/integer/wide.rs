@@ -1,8 +1,10 @@
 //! Integers of several words: addition, multiplication, shifts and comparisons.
 
+use dag_core::Key;
 use dag_core::attrs::Flags;
 use dag_core::op::Op;
 use dag_core::ty::low_mask;
+use llvm_reader as ir;
 use smallvec::smallvec;
 
 use crate::legalise::value::{Part, Parts, Upper, Val};
@@ -16,8 +18,11 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let parts = match op {
             Op::Add => self.add_words([Op::AddParts, Op::AddCarry], &a.parts, &b.parts),
             Op::Sub => self.add_words([Op::SubParts, Op::SubBorrow], &a.parts, &b.parts),
-            Op::Mul => self.multiply_words(&a.parts, &b.parts),
-            Op::Shl | Op::Srl | Op::Sra => return self.wide_shift(op, a, b.part()),
+            Op::Mul => match self.runtime_integer(a.ty).filter(|_| self.multiplies_by_call(a, b)) {
+                Some(whole) => return self.call_on_integers(op, [a, b], whole, Upper::Any),
+                None => self.multiply_words(&a.parts, &b.parts),
+            },
+            Op::Shl | Op::Srl | Op::Sra => return self.wide_shift(op, a, b),
             _ => return self.wide_divide(op, flags, a, b),
         };
         Val::new(a.ty, parts, Upper::Any)
@@ -39,6 +44,31 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     fn is_zero(&self, part: Part) -> bool {
         self.constant_of(part) == Some(0)
+    }
+
+    /// Whether an instruction multiplies words. Otherwise each product is a call.
+    pub(super) fn has_multiplier(&self) -> bool {
+        [Op::Mul, Op::UMulLoHi, Op::SMulLoHi].into_iter().any(|op| self.has_instruction(op))
+    }
+
+    fn has_instruction(&self, op: Op) -> bool {
+        self.target.covers(Key::new(op, self.word), self.mode)
+    }
+
+    /// One call is shorter than the ten products of four words, or than a call for each product.
+    fn multiplies_by_call(&self, a: &Val, b: &Val) -> bool {
+        (a.parts.len() > 2 || !self.has_multiplier()) && !(self.is_constant(a) && self.is_constant(b))
+    }
+
+    /// The two words of a product of words.
+    fn word_product(&mut self, x: Part, y: Part) -> [Part; 2] {
+        let (pair, zero) = (ir::Type::int(2 * self.word.bits()), self.constant(self.word, 0));
+        let [a, b] = [x, y].map(|word| Val::new(pair, smallvec![word, zero], Upper::Any));
+        if !self.multiplies_by_call(&a, &b) {
+            return self.graph.pair(Op::UMulLoHi, &[x, y]);
+        }
+        let product = self.apply(Op::Mul, &a, &b);
+        [product.parts[0], product.parts[1]]
     }
 
     fn multiply_words(&mut self, a: &[Part], b: &[Part]) -> Parts {
@@ -64,8 +94,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             }
             let mut carry = zero;
             for (sum, &y) in product[row..top].iter_mut().zip(b) {
-                let [mut low, mut high] =
-                    if self.is_zero(y) { [zero; 2] } else { self.graph.pair(Op::UMulLoHi, &[x, y]) };
+                let [mut low, mut high] = if self.is_zero(y) { [zero; 2] } else { self.word_product(x, y) };
                 for addend in [*sum, carry] {
                     if !self.is_zero(addend) {
                         [low, high] = self.graph.pair(Op::AddParts, &[low, high, addend, zero]);
@@ -80,15 +109,21 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         product
     }
 
-    /// An amount that needs more than its lowest word gives poison, so `amount` is that word.
-    fn wide_shift(&mut self, op: Op, value: &Val, amount: Part) -> Val {
+    fn wide_shift(&mut self, op: Op, value: &Val, whole_amount: &Val) -> Val {
         let (upper, on_pairs) = match op {
             Op::Shl => (Upper::Any, Op::ShlParts),
             Op::Srl => (Upper::Zero, Op::SrlParts),
             _ => (Upper::Sign, Op::SraParts),
         };
-        let mut words = self.extended(value, upper).parts;
+        // An amount that needs more than its lowest word gives poison.
+        let amount = whole_amount.part();
         let constant = self.constant_of(amount);
+        // A processor with words this small is short of memory, and its shifts in line are long.
+        let is_long = self.word.bits() < 32 && !(value.parts.len() == 2 && self.has_instruction(on_pairs));
+        if let Some(whole) = self.runtime_integer(value.ty).filter(|_| is_long && constant.is_none()) {
+            return self.call_shift(op, value, whole_amount, whole, upper);
+        }
+        let mut words = self.extended(value, upper).parts;
         if let (&[low, high], None) = (&words[..], constant) {
             let [low, high] = self.graph.pair(on_pairs, &[low, high, amount]);
             return Val::new(value.ty, smallvec![low, high], upper);

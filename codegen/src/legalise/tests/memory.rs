@@ -7,7 +7,7 @@ use super::claim::Operand::Variable;
 use super::claim::{Tally, lane_type, unaligned};
 use super::*;
 
-static BIG_ENDIAN_MIPS: LazyLock<Target> = LazyLock::new(|| load("../examples/mipseb.isel"));
+static BIG_ENDIAN_MIPS: LazyLock<Target> = LazyLock::new(|| load("examples/mipseb.isel"));
 
 fn cases() -> impl Iterator<Item = (&'static Target, Type)> {
     let vectors =

@@ -15,12 +15,13 @@ use llvm_reader::{BinaryOp, FloatKind, Type};
 
 use super::*;
 
-static MIPS: LazyLock<Target> = LazyLock::new(|| load("mips.isel"));
-static X86: LazyLock<Target> = LazyLock::new(|| load("x86.isel"));
+static MIPS: LazyLock<Target> = LazyLock::new(|| load("targets/mips.isel"));
+static X86: LazyLock<Target> = LazyLock::new(|| load("targets/x86.isel"));
+static WREN16: LazyLock<Target> = LazyLock::new(|| load("examples/wren16.isel"));
 
 fn load(file: &str) -> Target {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../targets").join(file);
-    isel_dsl::load(path).target.expect("a built-in target has no errors")
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(file);
+    isel_dsl::load(path).target.expect("a shipped target has no errors")
 }
 
 /// Notes what the legaliser asks for.
@@ -131,6 +132,33 @@ fn what_no_register_can_do_becomes_a_library_routine() {
     assert_eq!(routines(&X86, BinaryOp::UDiv, Type::int(64)), "");
     assert_eq!(routines(&X86, BinaryOp::SRem, Type::int(100)), "__modti3");
     assert_eq!(routines(&MIPS, BinaryOp::FAdd, Type::float(FloatKind::Fp128)), "__addtf3");
+    assert_eq!(routines(&WREN16, BinaryOp::SDiv, Type::int(64)), "__divdi3");
+    assert_eq!(routines(&WREN16, BinaryOp::URem, Type::int(40)), "__umoddi3");
+    assert_eq!(routines(&WREN16, BinaryOp::Mul, Type::int(32)), "__mulsi3");
+    assert_eq!(routines(&WREN16, BinaryOp::AShr, Type::int(64)), "__ashrdi3");
+    assert_eq!(routines(&MIPS, BinaryOp::AShr, Type::int(64)), "");
+}
+
+#[test]
+fn a_comparison_of_soft_floats_reads_only_an_int() {
+    let result = |target: &Target| {
+        legalise(target, |legaliser| {
+            let operands = [(); 2].map(|()| input(legaliser, Type::float(FloatKind::Fp128)));
+            legaliser.soft_compare(Op::FOlt, &operands);
+            legaliser.host.calls[0].result.ty
+        })
+    };
+    assert_eq!((result(&WREN16), result(&MIPS)), (Type::int(16), Type::int(32)));
+}
+
+#[test]
+fn a_constant_index_has_all_its_words() {
+    legalise(&WREN16, |legaliser| {
+        for (bits, value, index) in [(32, 0x12345, 0x12345), (24, -1, 0xffffff), (64, 1 << 48, u32::MAX)] {
+            let constant = legaliser.int(Type::int(bits), value);
+            assert_eq!(legaliser.constant_index(&constant), Some(index));
+        }
+    });
 }
 
 #[test]

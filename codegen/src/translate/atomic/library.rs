@@ -106,7 +106,7 @@ impl Translator<'_> {
                 Ordering::AcqRel => 4,
                 Ordering::SeqCst => 5,
             };
-            arguments.push(self.legaliser.int(ir::Type::int(32), number));
+            arguments.push(self.legaliser.int(self.legaliser.c_int(), number));
         }
         self.legaliser.call_routine(&name, &arguments, result)
     }

@@ -52,7 +52,7 @@ impl<'a> Translator<'a> {
         let name = self.legaliser.transfer_routine(name, &[to.space, from.space]);
         let (to, mut source) = (self.get(call.value(0)), self.get(source));
         if what == Transfer::Set {
-            source = self.legaliser.int_cast(&source, ir::Type::int(32), Upper::Zero);
+            source = self.legaliser.int_cast(&source, self.legaliser.c_int(), Upper::Zero);
         }
         let length = self.legaliser.int_cast(&length, self.legaliser.pointer_type(), Upper::Zero);
         self.legaliser.call_routine(&name, &[to, source, length], ir::Type::VOID);
