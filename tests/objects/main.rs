@@ -7,6 +7,7 @@ mod elf;
 mod encodings;
 mod errors;
 mod round_trip;
+mod toolchain;
 
 use std::fs;
 use std::path::PathBuf;

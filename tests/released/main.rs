@@ -6,6 +6,7 @@ mod command;
 mod language;
 mod library;
 mod objects;
+mod toolchain;
 
 use std::path::Path;
 use std::process::{Command, Output};

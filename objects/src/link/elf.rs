@@ -67,7 +67,7 @@ impl Image<'_> {
             e_type: elf::ET_EXEC,
             e_machine: elf::Machine(isa.set.object.machine),
             e_entry: self.entry(),
-            e_flags: elf::FileFlags(isa.set.object.flags),
+            e_flags: elf::FileFlags(self.linker.inputs.flags.unwrap_or(0)),
         })?;
         writer.write_align_program_headers();
         segments.iter().for_each(|segment| writer.write_program_header(segment));

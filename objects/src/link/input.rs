@@ -39,6 +39,8 @@ pub struct Inputs {
     /// The definition that counts for each global name.
     pub definitions: FxHashMap<String, SymbolId>,
     pub clashes: Vec<LinkError>,
+    /// The flags of the ELF header, which name an ABI or a processor, so all objects must have the same.
+    pub flags: Option<u32>,
     groups: FxHashSet<Vec<u8>>,
 }
 
@@ -115,6 +117,13 @@ impl Inputs {
     /// Sections and symbols keep their order, so an index in the file becomes an id by an addition.
     fn read<H: FileHeader<Endian = Endianness>>(&mut self, file: &ElfFile<H>) -> Result<(), String> {
         let (first_section, first_symbol) = (self.sections.len(), self.symbols.len());
+        let flags = file.elf_header().e_flags(file.endian()).0;
+        if let Some((earlier, (first, _))) = self.flags.filter(|&it| it != flags).zip(self.files.first()) {
+            return Err(format!(
+                "its header has the flags {flags:#x} where `{first}` has {earlier:#x}, so it is for another ABI or processor"
+            ));
+        }
+        self.flags = Some(flags);
         let (section_count, symbol_count) = (file.sections().count(), file.symbols().count());
         let id = |index: usize, first: usize, count: usize| {
             (1..=count)
