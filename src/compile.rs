@@ -52,7 +52,7 @@ fn generate(
     observer: Option<codegen::Observer>,
 ) -> Result<(String, Vec<Error>), Vec<Error>> {
     #[cfg(feature = "r600")]
-    if target.description.finisher.as_ref().is_some_and(|finisher| finisher.name == r600::FINISHER) {
+    if r600::finishes(&target.description) {
         return r600::compile(module, target, options, observer);
     }
     if let Some(finisher) = &target.description.finisher {

@@ -37,6 +37,8 @@ pub mod __private {
 
     pub use crate::compile::{check_options, codegen_options, compile_observed, read_module};
     pub use crate::diagnostics::{diagnostics, ir_errors};
+    #[cfg(all(feature = "objects", feature = "r600"))]
+    pub use crate::object::kernels::listing_error;
     #[cfg(feature = "objects")]
     pub use crate::object::{compile_object_observed, features, hardware, instruction_set};
     pub use crate::target::{from_bytes as target, from_tables, source_files, tables};

@@ -23,7 +23,8 @@ pub const SWIZZLES: [(&str, Cycles, Option<Cycles>); 6] = [
     ("BS:VEC_210", [2, 1, 0], None),
 ];
 
-/// What Mesa binds for fetches: global memory, the `.text` section, and then the constant buffers.
+/// What Mesa binds for fetches: global memory, the `.text` section, and then constant buffer 0. A listing may
+/// take the other constant buffers to follow it, but Mesa doesn't put them there.
 pub const GLOBAL_RESOURCE: u32 = 1;
 pub const TEXT_RESOURCE: u32 = 2;
 pub const FIRST_CONSTANT_RESOURCE: u32 = 3;
@@ -86,6 +87,17 @@ pub struct Opcode {
     pub is_predicate: bool,
     pub fetch: Option<FetchKind>,
     pub write: Option<WriteKind>,
+}
+
+impl Opcode {
+    /// It is one line of an ALU clause, or for a reduction, one in each vector slot.
+    pub fn is_alu(&self) -> bool {
+        !matches!(self.unit, Unit::Fetch | Unit::Write | Unit::Indexed | Unit::None)
+    }
+
+    pub fn sources_in_slot(&self) -> usize {
+        if self.unit == Unit::Reduction { self.sources / 4 } else { self.sources }
+    }
 }
 
 pub struct Isa<'a> {

@@ -33,6 +33,10 @@ fn address(text: &str) -> Result<u64, std::num::ParseIntError> {
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let (target, options) = arguments.machine.load(reporter)?;
     overwrite::spare_module_and_target(Some(Path::new("-")), &arguments.file, &target)?;
+    #[cfg(feature = "r600")]
+    if r600::finishes(&tables(&target).description) {
+        return list_kernels(arguments, &target);
+    }
     let (set, tables) = (instruction_set(&target)?, tables(&target));
     let isa = Isa::new(&tables.description, &set, &tables.hooks);
     let (name, bytes) = input::read_bytes(&arguments.file, objects::MAX_OBJECT_BYTES)?;
@@ -50,4 +54,16 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
         .map_err(|why| Failure::input(format!("can't list `{name}`: {why}")))?;
     let features = features(&target, &options)?;
     output::print_with(|out| listing.write(features, out))
+}
+
+#[cfg(feature = "r600")]
+fn list_kernels(arguments: &Arguments, target: &isel::Target) -> Outcome {
+    if arguments.raw || arguments.start.is_some() {
+        let message = "kernels can be listed only from an object, which has their settings";
+        return Err(Failure::usage(message, "leave out `--raw` and `--start`"));
+    }
+    let (name, bytes) = input::read_bytes(&arguments.file, objects::MAX_OBJECT_BYTES)?;
+    let disassembly = r600::disassemble(&tables(target).description, &bytes)
+        .map_err(|why| Failure::input(format!("can't list `{name}`: {why}")))?;
+    output::print_with(|out| disassembly.write(out))
 }

@@ -33,6 +33,13 @@ const MODULE: Format = Format {
     not_text: llvm_reader::not_text,
 };
 
+impl Format {
+    /// The name of a file for messages, and its bytes, which may yet turn out not to be text.
+    pub fn read(&self, path: &Path) -> Outcome<(String, Vec<u8>)> {
+        read_file(path, self.most_bytes as u64, Some(self))
+    }
+}
+
 impl Input {
     /// A module. `-` is standard input.
     pub fn read(path: &Path) -> Outcome<Input> {
@@ -40,7 +47,11 @@ impl Input {
     }
 
     pub fn read_as(path: &Path, format: &Format) -> Outcome<Input> {
-        let (name, bytes) = read_file(path, format.most_bytes as u64, Some(format))?;
+        let (name, bytes) = format.read(path)?;
+        Input::decode(name, bytes, format)
+    }
+
+    pub fn decode(name: String, bytes: Vec<u8>, format: &Format) -> Outcome<Input> {
         if bytes.is_empty() && !format.may_be_empty {
             return Err(Failure::input(format!(
                 "`{name}` is empty: check the command that was to write the {}",

@@ -1,10 +1,12 @@
-//! Runs each OpenCL kernel in this folder three ways, which must agree: compiled for the host, and in `isel run` from
-//! our listings and from llc's.
+//! Runs each OpenCL kernel in this folder compiled for the host, and in `isel run` from our output and from llc's.
+//! They must agree. llc's listing must also assemble to the bits of llc's object.
 //!
 //! A line `// run:` gives the grid and the arguments as `isel run` takes them, where `=random` fills a buffer. A line
 //! `// llc:` says why llc is no reference for a kernel. The test `groups` compares the lengths of the listings.
 
 mod argument;
+#[path = "../r600/loaded.rs"]
+mod loaded;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -15,6 +17,7 @@ use tempfile::TempDir;
 use testkit::{Isel, Job};
 
 use self::argument::Argument;
+use self::loaded::loaded;
 
 const ISEL: Isel = testkit::isel!();
 const MOST_GROUPS_PER_LLC_GROUP: f64 = 1.1;
@@ -82,12 +85,18 @@ impl Kernel {
     fn compile(&self) -> Result<()> {
         let compile = || -> Result<()> {
             let ir = self.file("kernel.ll");
-            let flags = ["--target=r600", "-mcpu=redwood", "-O2", "-nogpulib", "-S", "-emit-llvm", "-o"];
-            clang().args(flags).args([&ir, &self.source]).run()?;
-            for level in ["-O0", "-O2"] {
-                ISEL.command(&format!("compile {level} -o"))
-                    .args([&self.file(&format!("isel{level}.s")), &ir])
-                    .run()?;
+            let plain_ir = self.file("plain.ll");
+            let flags = ["--target=r600", "-mcpu=redwood", "-nogpulib", "-S", "-emit-llvm", "-o"];
+            for (level, ir) in [("-O2", &ir), ("-O0", &plain_ir)] {
+                clang().arg(level).args(flags).args([ir, &self.source]).run()?;
+            }
+            for (flags, output, ir) in [
+                ("-O2", "isel-O2.s", &ir),
+                ("-O2 -filetype=obj", "isel-O2.o", &ir),
+                ("-O0", "isel-O0.s", &ir),
+                ("-filetype=obj", "clang-O0.o", &plain_ir),
+            ] {
+                ISEL.command(&format!("compile {flags} -o")).args([&self.file(output), ir]).run()?;
             }
             if self.trusts_llc() {
                 // Beside each kernel clang makes a plain function, which llc refuses if it has local variables.
@@ -96,7 +105,10 @@ impl Kernel {
                     &ir,
                     text.replace("dso_local void @__clang_ocl", "available_externally void @__clang_ocl"),
                 )?;
-                Job::new("llc-22").args(["-mcpu=redwood", "-o"]).args([&self.file("llc.s"), &ir]).run()?;
+                for (filetype, output) in [("-filetype=asm", "llc.s"), ("-filetype=obj", "llc.o")] {
+                    let llc = Job::new("llc-22").args(["-mcpu=redwood", filetype, "-o"]);
+                    llc.args([&self.file(output), &ir]).run()?;
+                }
             }
             Ok(())
         };
@@ -123,7 +135,11 @@ impl Kernel {
             arguments.iter().zip(&expected).any(|(argument, after)| argument.bytes != *after),
             "the kernel changes nothing"
         );
-        for listing in ["isel-O2.s", "isel-O0.s"].into_iter().chain(self.trusts_llc().then_some("llc.s")) {
+        if self.trusts_llc() {
+            self.compare_bits()?;
+        }
+        let programs = ["isel-O2.o", "isel-O0.s", "clang-O0.o"];
+        for program in programs.into_iter().chain(self.trusts_llc().then_some("llc.o")) {
             let files = self.write_files(&arguments)?;
             let given = arguments.iter().zip(&files).map(|(argument, file)| argument.for_simulator(file));
             let buffers =
@@ -131,13 +147,20 @@ impl Kernel {
             let saves = buffers.clone().enumerate().map(|(number, ((file, _), _))| {
                 format!("--save={number}={}", file.with_extension("out").display())
             });
-            ISEL.command("run").arg(self.file(listing)).args(grid).args(given).args(saves).run()?;
+            ISEL.command("run").arg(self.file(program)).args(grid).args(given).args(saves).run()?;
             for (number, ((file, argument), expected)) in buffers.enumerate() {
                 argument
                     .compare(&std::fs::read(file.with_extension("out"))?, expected)
-                    .with_context(|| format!("{listing}, buffer {number}"))?;
+                    .with_context(|| format!("{program}, buffer {number}"))?;
             }
         }
+        Ok(())
+    }
+
+    fn compare_bits(&self) -> Result<()> {
+        let ours = ISEL.command("assemble --target r600").arg(self.file("llc.s")).run()?.stdout;
+        let theirs = std::fs::read(self.file("llc.o"))?;
+        ensure!(loaded(&ours)? == loaded(&theirs)?, "llc's listing assembles to other bits than llc's");
         Ok(())
     }
 

@@ -155,3 +155,133 @@ fn a_selection_of_floats_takes_its_comparison_along() {
         assert_eq!(sources(&listing, mnemonic).len(), 1, "{listing}");
     }
 }
+
+/// Computes `%r` from the integer `%n`, which is 6. Gives the listing.
+#[track_caller]
+fn check_integer(body: &str, result: &str) -> String {
+    let listing =
+        compile(&kernel(", i32 %n", &format!("{body}\nstore i32 %r, ptr addrspace(1) %out"))).unwrap();
+    assert_eq!(run(&listing, "i32[1] i32=6").as_deref(), Ok(result), "{listing}");
+    listing
+}
+
+#[test]
+fn zero_one_and_all_ones_are_inline_integers() {
+    for (constant, source, result) in
+        [("0", "0.0", "0"), ("1", "1", "1"), ("-1", "-1", "-1"), ("2", "literal.x", "2")]
+    {
+        let listing = check_integer(&format!("%r = call i32 @llvm.smin.i32(i32 %n, i32 {constant})"), result);
+        assert_eq!(sources(&listing, "MIN_INT"), [["KC0[2].Z", source]], "{listing}");
+    }
+}
+
+#[test]
+fn a_group_shares_four_literals_which_follow_it_in_pairs() {
+    let body = "%v = load <4 x i32>, ptr addrspace(1) %out
+        %w = xor <4 x i32> %v, <i32 16, i32 32, i32 64, i32 128>
+        store <4 x i32> %w, ptr addrspace(1) %out";
+    let listing = compile(&kernel("", body)).unwrap();
+    assert_eq!(run(&listing, "i32[]=1,2,3,4").unwrap(), "17 34 67 132");
+    let mut read = Vec::from_iter(sources(&listing, "XOR_INT").into_iter().map(|sources| sources[1]));
+    read.sort();
+    assert_eq!(read, ["literal.w", "literal.x", "literal.y", "literal.z"], "{listing}");
+    let after = listing.lines().skip_while(|line| !line.contains("XOR_INT *")).skip(1);
+    assert_eq!(after.take_while(|line| line.contains('(')).count(), 2, "{listing}");
+}
+
+#[test]
+fn only_an_alu_instruction_takes_a_literal() {
+    let listing = check_integer("%r = add i32 1000, 234", "1234");
+    assert!(matches!(&sources(&listing, "MOV")[..], [only] if only[0].starts_with("literal")), "{listing}");
+}
+
+#[test]
+fn a_negation_under_a_magnitude_is_lost_and_two_cancel() {
+    let through_integer =
+        |from: &str| format!("%i = bitcast float {from} to i32\n%f = bitcast i32 %i to float\n");
+    for (outer, source, result) in
+        [("call float @llvm.fabs.f32(float %f)", "|KC0[2].W|", "3.0"), ("fneg float %f", "KC0[2].W", "-3.0")]
+    {
+        let body =
+            format!("%n = fneg float %b\n{}%m = {outer}\n%r = fmul float %a, %m", through_integer("%n"));
+        assert_eq!(sources(&check(&body, result), "MUL_IEEE"), [["KC0[2].Z", source]]);
+    }
+}
+
+#[test]
+fn a_third_source_takes_a_negation_and_an_integer_source_none() {
+    let listing =
+        check("%n = fneg float %b\n%r = call float @llvm.fmuladd.f32(float %a, float %a, float %n)", "4.25");
+    assert_eq!(sources(&listing, "MULADD_IEEE"), [["KC0[2].Z", "KC0[2].Z", "-KC0[2].W"]]);
+    let body = "%n = fneg float %b\n%i = bitcast float %n to i32\n%j = add i32 %i, 8388608\n%r = bitcast i32 %j to float";
+    let listing = check(body, "4.0");
+    assert!(!sources(&listing, "ADD_INT")[0][0].starts_with('-'), "{listing}");
+}
+
+#[test]
+fn a_dot_product_fills_the_vector_slots_and_shares_two_half_lines() {
+    let vector = |name: &str, lanes: [&str; 4]| {
+        let insert = |lane: usize| {
+            let before = if lane == 0 { "poison".into() } else { format!("%{name}{}", lane - 1) };
+            format!("%{name}{lane} = insertelement <4 x float> {before}, float {}, i32 {lane}\n", lanes[lane])
+        };
+        String::from_iter((0..4).map(insert))
+    };
+    let body = format!(
+        "%n = fneg float %a\n%m = call float @llvm.fabs.f32(float %b)\n{}{}
+        %r = call float @llvm.r600.dot4(<4 x float> %u3, <4 x float> %v3)",
+        vector("u", ["%n", "%m", "%c", "%d"]),
+        vector("v", ["1.0", "%a", "0.5", "%e"]),
+    );
+    let listing = check(&body, "23.0");
+    let lines = Vec::from_iter(listing.lines().filter(|line| line.contains("DOT4")));
+    for (line, channel) in lines.iter().zip([".X", ".Y", ".Z", ".W"]) {
+        assert!(line.split(',').next().unwrap().contains(channel), "{listing}");
+    }
+    assert_eq!(
+        (lines.len(), lines.iter().filter(|line| line.contains("(MASKED)")).count()),
+        (4, 3),
+        "{listing}"
+    );
+    let folded = sources(&listing, "DOT4").concat();
+    assert!(folded.contains(&"-KC0[2].Z") && folded.contains(&"|KC0[2].W|"), "{listing}");
+    assert_eq!(sources(&listing, "MOV"), [["KC0[3].Z"]], "{listing}");
+}
+
+#[test]
+fn a_clamp_is_a_move_unless_it_alone_uses_a_float_instruction() {
+    let clamp = "%low = call float @llvm.maxnum.f32(float %x, float 0.0)
+        %s = call float @llvm.minnum.f32(float %low, float 1.0)";
+    for (before, after, mnemonic, result) in [
+        ("%x = fadd float %a, %b", "%r = fadd float %s, %c", "ADD_SAT", "3.0"),
+        ("%x = fadd float %a, %c", "%r = fadd float %s, %x", "MOV_SAT", "5.5"),
+        ("%y = fadd float %a, %b\n%x = fneg float %y", "%r = fadd float %s, %c", "MOV_SAT", "3.5"),
+        (
+            "%i = bitcast float %a to i32\n%j = add i32 %i, 5\n%x = bitcast i32 %j to float",
+            "%r = fneg float %s",
+            "MOV_SAT",
+            "-1.0",
+        ),
+    ] {
+        let listing = check(&format!("{before}\n{clamp}\n{after}"), result);
+        assert_eq!((sources(&listing, mnemonic).len(), listing.matches("_SAT").count()), (1, 1), "{listing}");
+    }
+}
+
+#[test]
+fn each_id_and_size_is_a_source() {
+    for (field, places) in [
+        ("tidig", ["T0.X", "T0.Y", "T0.Z"]),
+        ("tgid", ["T1.X", "T1.Y", "T1.Z"]),
+        ("ngroups", ["KC0[0].X", "KC0[0].Y", "KC0[0].Z"]),
+        ("global.size", ["KC0[0].W", "KC0[1].X", "KC0[1].Y"]),
+        ("local.size", ["KC0[1].Z", "KC0[1].W", "KC0[2].X"]),
+    ] {
+        for (axis, place) in ["x", "y", "z"].into_iter().zip(places) {
+            let body = format!(
+                "%v = call i32 @llvm.r600.read.{field}.{axis}()\n%w = xor i32 %v, 1\nstore i32 %w, ptr addrspace(1) %out"
+            );
+            assert_eq!(sources(&compile(&kernel("", &body)).unwrap(), "XOR_INT"), [[place, "1"]]);
+        }
+    }
+}

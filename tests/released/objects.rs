@@ -35,3 +35,12 @@ fn an_object_is_compiled_and_plain_code_is_listed() {
         assert!(listing.contains(part), "{listing}");
     }
 }
+
+#[test]
+fn a_kernels_object_is_run_listed_and_assembled() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = "$isel compile $files/scale.ll --target r600 -filetype=obj -o scale.o
+                  $isel disassemble --target r600 scale.o | $isel assemble --target r600 -o again.o
+                  $isel run again.o --grid 4 --group 4 'f32[]=1,2,3,4' f32=0.5";
+    assert_eq!(printed(script, folder.path()), "0.5 1.0 1.5 2.0\n");
+}

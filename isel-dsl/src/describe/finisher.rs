@@ -32,6 +32,7 @@ pub fn finisher(evaluator: &Evaluator) -> Outcome<Option<Finisher>> {
         argument_offset: record.count("argument_offset")?.unwrap_or(0),
         stack_space: record.optional("stack_space", Value::number)?.unwrap_or(0),
         read_only: record.list("read_only", Value::number)?,
+        object: None,
     }))
 }
 

@@ -153,8 +153,8 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
         })
     };
     let description = assemble();
-    let description = evaluator.keep(description);
-    let encodings = description.as_ref().and_then(|description| {
+    let mut description = evaluator.keep(description);
+    let encodings = description.as_mut().and_then(|description| {
         let encodings = encodings::encodings(evaluator, &expanded.definitions.records, &catalog, description);
         evaluator.keep(encodings)?
     });

@@ -67,6 +67,7 @@ classes! {
         extend_results_to count count_in variadic_save save_area va_list
     }
     Finisher { name! kernel! argument_space! argument_offset stack_space read_only jump! }
+    Layout { bits! }
     Cursor { registers! }
     Place { cursor aligned max_align straddles exhausts together packs shadows indirect put take unsupported }
     VaField { type! base offset cursor }

@@ -9,8 +9,9 @@ use rustc_hash::FxHashMap;
 use super::code::{Action, BlockId, Code, Edge, Home, ID_REGISTERS, Input, Op, Refusal, Var};
 use super::library::{Callee, Library};
 use super::machine::Machine;
+use super::private::{self, Slot};
 use crate::isa::{FetchKind, Unit, WriteKind};
-use crate::listing::{REGISTERS, parse_register};
+use crate::listing::parse_register;
 
 const MAX_CALL_DEPTH: usize = 64;
 /// Inlining can make a program grow exponentially.
@@ -38,8 +39,9 @@ pub struct Importer<'i, 'a> {
     pub locals: FxHashMap<GlobalId, u32>,
     ids: FxHashMap<(u32, u8), Var>,
     callers: Vec<Callee>,
-    /// The first free byte of private memory.
-    private_top: u64,
+    slots: Vec<Slot>,
+    /// The last slot of the functions that are being inlined.
+    top_slot: Option<usize>,
     location: u32,
 }
 
@@ -47,7 +49,8 @@ pub struct Importer<'i, 'a> {
 pub struct Frame<'f> {
     pub callee: Callee,
     pub function: &'f mir::Function,
-    pub slots: Vec<u32>,
+    /// The variables that hold the addresses of its stack slots.
+    pub slots: Vec<Var>,
     vars: Vec<Var>,
     blocks: Vec<BlockId>,
     arguments: &'f [Input],
@@ -69,11 +72,12 @@ pub fn import<'a>(
     library: &mut Library<'a>,
     kernel: GlobalId,
 ) -> Result<Code, Failure> {
-    let (code, locals, ids, callers) = Default::default();
-    let private_top = u64::from(ID_REGISTERS) * 4;
-    let mut importer = Importer { machine, library, code, locals, ids, callers, private_top, location: 0 };
+    let (code, locals, ids, callers, slots) = Default::default();
+    let mut importer =
+        Importer { machine, library, code, locals, ids, callers, slots, top_slot: None, location: 0 };
     let (entry, exit) = (importer.code.new_block(), importer.code.new_block());
     importer.inline(Callee { is_routine: false, id: kernel }, &[], entry, exit)?;
+    private::place(machine, &mut importer.code, &importer.slots).map_err(Failure::Refusal)?;
     Ok(importer.code)
 }
 
@@ -105,11 +109,11 @@ impl Importer<'_, '_> {
             true => self.refuse(error.message),
             false => Failure::Selection(error),
         })?;
-        let outer_top = self.private_top;
+        let outer_top = self.top_slot;
         let mut frame = Frame {
             callee,
             function: &function,
-            slots: function.slots.iter().map(|slot| self.place_slot(slot)).collect::<Result<_, _>>()?,
+            slots: function.slots.iter().map(|slot| self.add_slot(slot, from)).collect::<Result<_, _>>()?,
             vars: function.classes.iter().map(|_| self.code.new_var()).collect(),
             blocks: function.blocks.iter().map(|_| self.code.new_block()).collect(),
             arguments,
@@ -122,24 +126,19 @@ impl Importer<'_, '_> {
         self.callers.push(callee);
         (0..function.blocks.len()).try_for_each(|block| self.block(&frame, mir::BlockId::new(block)))?;
         self.callers.pop();
-        self.private_top = outer_top;
+        self.top_slot = outer_top;
         Ok(())
     }
 
-    fn place_slot(&mut self, slot: &mir::Slot) -> Result<u32, Failure> {
+    /// Gives the variable that holds the slot's address, which `block` defines.
+    fn add_slot(&mut self, slot: &mir::Slot, block: BlockId) -> Result<Var, Failure> {
         let mir::Slot::Local { size, align_log2 } = *slot else {
             return Err(self.refuse("the stack has no addresses"));
         };
-        let start = self.private_top.next_multiple_of(1 << align_log2.clamp(2, 32));
-        self.private_top = start.saturating_add(size);
-        if self.private_top > u64::from(REGISTERS) * 4 {
-            let most = (REGISTERS - ID_REGISTERS) * 4;
-            return Err(self
-                .refuse(format!("private memory lies in registers, which hold at most {most} bytes of it")));
-        }
-        self.code.private_words =
-            self.code.private_words.max(self.private_top.div_ceil(4) as u32 - ID_REGISTERS);
-        Ok(start as u32)
+        let (address, below) = (self.code.new_var(), self.top_slot.replace(self.slots.len()));
+        self.slots.push(Slot { address, size, align_log2, below, location: self.location });
+        self.copy_all(block, &[address], &[Input::Bits(0)]);
+        Ok(address)
     }
 
     /// The variable that holds an id from the start.

@@ -5,6 +5,7 @@ use dag_core::id::InstId;
 use super::code::{Action, ID_REGISTERS, Input, Op, Var};
 use crate::isa::{Isa, Unit};
 use crate::listing::{REGISTERS, Source};
+use crate::simulate::{Memory, Space, evaluate};
 
 /// The description, with the instructions that the finisher makes itself.
 pub struct Machine<'a> {
@@ -53,6 +54,15 @@ impl<'a> Machine<'a> {
             Input::Bits(word @ ID_REGISTERS..REGISTERS) if self.unit(op) == Unit::Indexed => Some(word),
             _ => None,
         }
+    }
+
+    /// The result of an integer operation whose sources have these values.
+    pub fn evaluate(&self, op: &Op, sources: &[u32]) -> Option<u32> {
+        let (Action::Alu(opcode), description) = (op.action, self.isa.description) else { return None };
+        if !self.is_pure(op) || description[opcode].params().any(|param| param.ty.is_float()) {
+            return None;
+        }
+        evaluate(description, opcode, sources, &mut Memory::default(), Space::Global).ok()
     }
 
     pub fn copy(&self, to: Var, from: Input) -> Op {

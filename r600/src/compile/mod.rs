@@ -1,9 +1,9 @@
 //! The finisher: from selected instructions to a listing.
 //!
-//! `import` inlines every call into one [`Code`]; `tables` finds the fetches that read `.text`; `simplify` tidies
-//! the code; `sequences` joins accesses to memory; `structure` nests the blocks; `coalesce` removes copies;
-//! `schedule` and `pack` make clauses and groups, and choose channels; `allocate` numbers the registers; and `flow`
-//! writes the control-flow instructions.
+//! `import` inlines every call into one [`Code`]; `private` places its stack slots; `tables` finds the fetches that
+//! read `.text`; `simplify` tidies the code; `sequences` joins accesses to memory; `structure` nests the blocks;
+//! `coalesce` removes copies; `schedule` and `pack` make clauses and groups, and choose channels; `allocate` numbers
+//! the registers; `waits` orders the accesses to global memory; and `flow` writes the control-flow instructions.
 
 mod allocate;
 mod coalesce;
@@ -14,14 +14,17 @@ mod library;
 mod liveness;
 mod loops;
 mod machine;
+mod mesa;
 mod operands;
 mod order;
 mod pack;
+mod private;
 mod schedule;
 mod sequences;
 mod simplify;
 mod structure;
 mod tables;
+mod waits;
 
 use codegen::Selector;
 use llvm_reader::{CallingConvention, Error, GlobalId, Module};
@@ -31,9 +34,21 @@ use self::library::Library;
 use self::machine::Machine;
 use super::isa::Isa;
 use super::listing::{self, Kernel, STACK_ENTRIES};
+use super::object;
 
 /// How far ahead the scheduler may look. It tries the next where that leaves too many values live.
 const REACHES: [usize; 3] = [96, 12, 1];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Listing,
+    /// It can use only what Mesa sets up.
+    Object,
+}
+
+fn whole(message: String) -> Vec<Error> {
+    vec![Error { span: Default::default(), message, help: None }]
+}
 
 /// A listing of the module's kernels and of the constants that they use, and the warnings.
 pub fn compile(
@@ -42,7 +57,29 @@ pub fn compile(
     options: &codegen::Options,
     observer: Option<codegen::Observer>,
 ) -> Result<(String, Vec<Error>), Vec<Error>> {
-    let whole = |message| vec![Error { span: Default::default(), message, help: None }];
+    list(module, target, options, observer, Purpose::Listing)
+}
+
+/// The object that the module's listing assembles to, and the warnings.
+pub fn compile_object(
+    module: &Module,
+    target: &dag_core::Target,
+    options: &codegen::Options,
+    observer: Option<codegen::Observer>,
+) -> Result<(Vec<u8>, Vec<Error>), Vec<Error>> {
+    object::object_of(&target.description).map_err(whole)?;
+    let (text, warnings) = list(module, target, options, observer, Purpose::Object)?;
+    let bytes = object::assemble(&target.description, &text).map_err(|problem| whole(problem.message))?;
+    Ok((bytes, warnings))
+}
+
+fn list(
+    module: &Module,
+    target: &dag_core::Target,
+    options: &codegen::Options,
+    observer: Option<codegen::Observer>,
+    purpose: Purpose,
+) -> Result<(String, Vec<Error>), Vec<Error>> {
     let machine = Machine::new(Isa::new(&target.description)).map_err(whole)?;
     let routines = library::text();
     let routines = Module::parse(&routines, library::LAYOUT).expect("the routines are valid");
@@ -66,7 +103,13 @@ pub fn compile(
             help: None,
         };
         let code = import::import(&machine, &mut library, id).map_err(|failure| failure.into_error(locate));
-        match code.and_then(|code| finish(&machine, code).map_err(locate)) {
+        let finish = |code| {
+            if purpose == Purpose::Object {
+                mesa::check(&module[id], &code)?;
+            }
+            finish(&machine, code)
+        };
+        match code.and_then(|code| finish(code).map_err(locate)) {
             Ok(kernel) => {
                 listing::print(&machine.isa, &Kernel { name: library.name(id).into(), ..kernel }, &mut text)
             }
@@ -99,10 +142,11 @@ fn finish(machine: &Machine, mut code: Code) -> Result<Kernel, Refusal> {
         let mut blocks = schedule::schedule(machine, &mut code, &weights, reach)?;
         Ok::<_, Refusal>((allocate::allocate(&code, &mut blocks)?, blocks))
     };
-    let (registers, blocks) = REACHES[1..]
+    let (registers, mut blocks) = REACHES[1..]
         .iter()
         .fold(attempt(REACHES[0]), |outcome, &reach| outcome.or_else(|_| attempt(reach)))?;
     let mut kernel = Kernel { registers, local_words: code.local_bytes.div_ceil(4), ..Kernel::default() };
+    waits::insert(&machine.isa, &nodes, &mut blocks);
     flow::write(&nodes, blocks, &mut kernel);
     debug_assert!(kernel.stack <= STACK_ENTRIES, "the limit on nesting keeps within the stack");
     Ok(kernel)

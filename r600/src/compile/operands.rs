@@ -59,7 +59,7 @@ impl Importer<'_, '_> {
                 (Operand::Use(vreg), _) => Input::Var(frame.var(vreg)),
                 (Operand::Imm(address), Some(buffer)) => Input::Cached { buffer, word: address as u32 / 4 },
                 (Operand::Imm(bits), None) => Input::Bits(bits as u32),
-                (Operand::Slot(slot), _) => Input::Bits(frame.slots[slot.index()]),
+                (Operand::Slot(slot), _) => Input::Var(frame.slots[slot.index()]),
                 (Operand::Symbol { symbol, addend, .. }, _) => {
                     self.address(frame, symbol, addend as u32).map_err(|why| self.refuse(why))?
                 }

@@ -11,7 +11,7 @@ use super::order::{Constraints, constraints, has_two_stages};
 use super::pack::{Output, Packed, Packer, Piece, register};
 use crate::isa::Unit;
 use crate::listing::{
-    CLAUSE_FETCHES, CLAUSE_SLOTS, Clause, Control, Destination, Fetch, Place, Register, Write,
+    CLAUSE_FETCHES, CLAUSE_SLOTS, Clause, Control, Destination, Fetch, Place, Register, Resource, Write,
 };
 
 /// Five instructions and two pairs of literals.
@@ -81,7 +81,14 @@ impl Scheduler<'_> {
                     let registers: SmallVec<[u32; 5]> =
                         self.ops[op].uses().map(|var| self.homes[var].register).collect();
                     let (data, index) = (registers[0], registers[registers.len() - 1]);
-                    self.out.push(Control::Write(Write { opcode, kind, data, index, ends_program: false }));
+                    self.out.push(Control::Write(Write {
+                        opcode,
+                        kind,
+                        data,
+                        index,
+                        ends_program: false,
+                        is_marked: false,
+                    }));
                     self.start(op);
                     self.finish(op);
                 }
@@ -160,6 +167,7 @@ impl Scheduler<'_> {
             {
                 let (address, result) =
                     (register(self.homes, address), self.settle(op.results[0], self.channels()[0]));
+                let resource = Resource::Bytes(resource);
                 fetches.push(Fetch { bytes, result, address, offset, resource, line: op.location });
                 self.start(index);
                 self.finish(index);

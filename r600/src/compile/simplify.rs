@@ -4,12 +4,11 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::code::{Action, Code, Input, Op, Refusal, Var};
+use super::code::{Code, Input, Op, Refusal, Var};
 use super::machine::Machine;
 use crate::group_limits::{HALF_LINES, LITERALS};
 use crate::isa::Unit;
 use crate::listing::Source;
-use crate::simulate::{Memory, Space, evaluate};
 
 pub fn simplify(machine: &Machine, code: &mut Code) -> Result<(), Refusal> {
     code.sort_blocks();
@@ -68,14 +67,10 @@ fn forward_copies(machine: &Machine, code: &mut Code) {
 
 /// The result of an integer operation on constants, such as the address of a variable and an offset.
 fn constant_result(machine: &Machine, op: &Op) -> Option<u32> {
-    let (Action::Alu(opcode), description) = (op.action, machine.isa.description) else { return None };
-    if !machine.is_pure(op) || description[opcode].params().any(|param| param.ty.is_float()) {
-        return None;
-    }
     let constant =
         |source: &Source<Input>| if let Input::Bits(bits) = source.place { Some(bits) } else { None };
     let sources: SmallVec<[u32; 3]> = op.sources.iter().map(constant).collect::<Option<_>>()?;
-    evaluate(description, opcode, &sources, &mut Memory::default(), Space::Global).ok()
+    machine.evaluate(op, &sources)
 }
 
 /// Whether its constants are within the limits of a group.

@@ -58,7 +58,9 @@ pub fn instruction_text(isa: &Isa, inst: &Alu, is_last: bool) -> String {
     let sources = inst.sources.iter().map(|&source| source_text(isa, source));
     let operands: Vec<String> = result.into_iter().chain(sources).collect();
     let (last, swizzle) = (if is_last { '*' } else { ' ' }, SWIZZLES[usize::from(inst.swizzle)].0);
-    format!("{} {last} {}, {swizzle}", opcode.mnemonic, operands.join(", ")).trim_end().into()
+    let predicate = PREDICATES.iter().find(|&&(_, value)| inst.only_if == Some(value));
+    let predicate = predicate.map(|(text, _)| format!("{text} ")).unwrap_or_default();
+    format!("{} {last} {}, {predicate}{swizzle}", opcode.mnemonic, operands.join(", ")).trim_end().into()
 }
 
 impl Display for Literal {
@@ -167,10 +169,11 @@ fn take_suffix<T>(text: &mut &str, mut suffixes: impl Iterator<Item = (&'static 
 /// An instruction, and whether it ends its group.
 pub fn parse_instruction(isa: &Isa, text: &str, line: u32) -> Result<(Alu, bool), String> {
     let (mnemonic, rest) = text.split_at(text.find([' ', '\t', '*']).unwrap_or(text.len()));
-    let is_alu = |&id: &_| !matches!(isa[id].unit, Unit::Fetch | Unit::Write | Unit::Indexed | Unit::None);
+    // llc adds this to the name of `MUL`.
+    let rest = rest.strip_prefix(" NON-IEEE").unwrap_or(rest);
     let id = isa
         .find(mnemonic)
-        .filter(is_alu)
+        .filter(|&id| isa[id].is_alu())
         .ok_or_else(|| format!("{} is no ALU instruction", quoted(mnemonic)))?;
     let (opcode, starred) = (&isa[id], rest.trim_start().strip_prefix('*'));
     let mut rest = starred.unwrap_or(rest).trim();
@@ -195,7 +198,7 @@ pub fn parse_instruction(isa: &Isa, text: &str, line: u32) -> Result<(Alu, bool)
     let sources: SmallVec<_> = sources
         .map(|text| parse_source(isa, text).ok_or_else(|| format!("{} is no source", quoted(text))))
         .collect::<Result<_, _>>()?;
-    let wanted = if opcode.unit == Unit::Reduction { opcode.sources / 4 } else { opcode.sources };
+    let wanted = opcode.sources_in_slot();
     if sources.len() != wanted {
         return Err(format!("`{mnemonic}` takes {wanted} sources, and has {}", sources.len()));
     }

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-/// Adds the bytes of a directive, but of `.zero` no more than it takes to exceed `room`. Any other directive adds
-/// nothing.
+/// Adds the bytes of a directive, but of `.zero` no more than it takes to exceed `room`. A directive that isn't
+/// about data adds nothing.
 pub fn append(bytes: &mut Vec<u8>, directive: &str, operands: &str, room: usize) -> Option<()> {
     let size = match directive {
         ".byte" => 1,
@@ -21,6 +21,10 @@ pub fn append(bytes: &mut Vec<u8>, directive: &str, operands: &str, room: usize)
             bytes.append(&mut vec![number(fill)? as u8; count]);
             return Some(());
         }
+        // To pass over one of these would move or lose data.
+        ".align" | ".balign" | ".org" | ".skip" | ".space" | ".fill" | ".hword" | ".word" | ".int"
+        | ".octa" | ".float" | ".double" | ".string" | ".incbin" | ".include" | ".rept" | ".macro"
+        | ".if" => return None,
         _ => return Some(()),
     };
     for operand in operands.split(',') {
@@ -62,6 +66,11 @@ pub fn unquoted(symbol: &str) -> Cow<'_, str> {
         Some(()) => String::from_utf8_lossy(&bytes).into_owned().into(),
         None => symbol.into(),
     }
+}
+
+/// The reverse of [`unquoted`], but for control characters, which no line can hold.
+pub fn spelled(name: &str) -> String {
+    output::Name::new(name.replace(char::is_control, "?")).spelling().into()
 }
 
 /// `line` without its comment.

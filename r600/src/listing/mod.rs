@@ -2,6 +2,7 @@
 
 mod alu_text;
 mod data;
+mod kernel;
 mod parse;
 mod print;
 
@@ -9,7 +10,8 @@ use dag_core::id::InstId;
 use smallvec::SmallVec;
 
 pub use self::alu_text::parse_register;
-pub use self::data::unquoted;
+pub use self::data::{spelled, unquoted};
+pub use self::kernel::KERNEL_ALIGN;
 pub use self::parse::parse;
 pub use self::print::print;
 use crate::isa::WriteKind;
@@ -22,16 +24,17 @@ pub const STACK_ENTRIES: u32 = 255;
 pub const CLAUSE_SLOTS: usize = 128;
 pub const CLAUSE_FETCHES: usize = 16;
 pub const WINDOW_LINES: u32 = 32;
+pub const LINE_BYTES: u32 = 16;
 
 /// Neither global memory nor `.text` is larger than 2 GiB.
 pub const ADDRESS_BITS: u32 = 31;
 
-/// The hardware registers that a listing sets before each kernel.
-const RESOURCES_REGISTER: u32 = 0x288d4;
-const SHADER_CONTROL_REGISTER: u32 = 0x2880c;
-const LOCAL_SIZE_REGISTER: u32 = 0x288e8;
+/// A listing takes up to 50 times its size once it is read, and has to fit in 4 GB beside the buffers.
+pub const MOST_LISTING_BYTES: usize = 32 << 20;
+/// A short listing can ask for any amount with `.zero`.
+pub const DATA_BYTES: usize = 256 << 20;
 
-const CHANNELS: [char; 4] = ['X', 'Y', 'Z', 'W'];
+pub const CHANNELS: [char; 4] = ['X', 'Y', 'Z', 'W'];
 
 /// Why a listing can't be read or run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +62,15 @@ pub fn quoted(text: &str) -> String {
 #[derive(Debug, Default)]
 pub struct Listing {
     pub kernels: Vec<Kernel>,
-    pub data: Vec<(String, Vec<u8>)>,
+    pub tables: Vec<Table>,
+}
+
+#[derive(Debug)]
+pub struct Table {
+    /// As the assembler spells it.
+    pub name: String,
+    pub align: usize,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
@@ -102,6 +113,8 @@ pub enum Control {
     Break {
         end: usize,
     },
+    /// Waits until every marked write has been acknowledged.
+    Wait,
     End,
     Pad,
 }
@@ -200,8 +213,17 @@ pub struct Fetch {
     pub result: Register,
     pub address: Register,
     pub offset: u32,
-    pub resource: u32,
+    pub resource: Resource,
     pub line: u32,
+}
+
+/// What a fetch reads, and what its address counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resource {
+    /// The bytes of the resource with this number.
+    Bytes(u32),
+    /// The lines of the constant buffer with this number, which llc's listings leave out.
+    Lines(Option<u32>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -212,6 +234,8 @@ pub struct Write {
     /// The register whose channel X says where.
     pub index: u32,
     pub ends_program: bool,
+    /// Memory acknowledges it.
+    pub is_marked: bool,
 }
 
 impl Group {

@@ -8,9 +8,6 @@ use super::alu_text::{parse_instruction, parse_literal};
 use super::*;
 use crate::isa::{Isa, Unit};
 
-/// A short listing can ask for any amount with `.zero`.
-const DATA_BYTES: usize = 256 << 20;
-
 /// A line's number and its text.
 type Line<'a> = (u32, &'a str);
 
@@ -19,26 +16,27 @@ pub fn parse(isa: &Isa, text: &str) -> Result<Listing, Problem> {
     let mut lines = lines.peekable();
     let (mut listing, mut room) = (Listing::default(), DATA_BYTES);
     let (mut settings, mut in_settings, mut function) = (Vec::<u32>::new(), false, "");
+    let mut align = 1;
     while let Some((line, text)) = lines.next() {
         let (directive, operands) = first_word(text);
         let malformed = || Problem::new(line, format!("{} can't be read", quoted(text)));
         match (directive, text.strip_suffix(':')) {
             (_, Some(name)) if name == function => {
-                let mut kernel =
-                    Kernel { name: name.into(), flow: flow(isa, &mut lines)?, ..Kernel::default() };
-                let setting = |register: u32| {
-                    settings.chunks_exact(2).find(|pair| pair[0] == register).map(|pair| pair[1])
-                };
-                let missing =
-                    || Problem::new(line, "no `.AMDGPU.config` section gives this kernel's register count");
-                let resources = setting(RESOURCES_REGISTER).ok_or_else(missing)?;
-                (kernel.registers, kernel.stack) = (resources & 0xff, resources >> 8 & 0xff);
-                kernel.local_words = setting(LOCAL_SIZE_REGISTER).unwrap_or(0);
-                listing.kernels.push(kernel);
+                let kernel = Kernel::with_settings(name.into(), flow(isa, &mut lines)?, &settings);
+                listing.kernels.push(kernel.map_err(|why| Problem::new(line, why))?);
+                align = 1;
                 settings.clear();
             }
             _ if is_local_alias(text) => {}
-            (_, Some(name)) => listing.data.push((name.into(), Vec::new())),
+            (_, Some(name)) => {
+                let align = std::mem::replace(&mut align, 1);
+                listing.tables.push(Table { name: name.into(), align, bytes: Vec::new() });
+            }
+            (".p2align", _) => {
+                let log2 =
+                    operands.split(',').next().and_then(data::number).filter(|log2| (0..31).contains(log2));
+                align = align.max(1 << log2.ok_or_else(malformed)?);
+            }
             (".section" | ".text" | ".data" | ".bss", _) => {
                 in_settings = operands.starts_with(".AMDGPU.config")
             }
@@ -48,7 +46,7 @@ pub fn parse(isa: &Isa, text: &str) -> Result<Listing, Problem> {
             }
             _ if !directive.starts_with('.') => return Err(malformed()),
             _ => {
-                if let Some((_, bytes)) = listing.data.last_mut() {
+                if let Some(Table { bytes, .. }) = listing.tables.last_mut() {
                     let before = bytes.len();
                     data::append(bytes, directive, operands, room).ok_or_else(malformed)?;
                     room = room.checked_sub(bytes.len() - before).ok_or_else(|| {
@@ -138,6 +136,7 @@ fn control(
         ["LOOP_START_DX10", to] => Control::LoopStart { after: target(to)? },
         ["END_LOOP", to] => Control::LoopEnd { body: target(to)? },
         ["LOOP_BREAK", to] => Control::Break { end: target(to)? },
+        ["WAIT_ACK"] => Control::Wait,
         ["CF_END"] => Control::End,
         ["PAD"] => Control::Pad,
         _ => return Err(malformed()),
@@ -183,22 +182,32 @@ fn groups(isa: &Isa, lines: &[Line]) -> Result<Vec<Group>, Problem> {
 
 fn fetch(line: u32, text: &str) -> Option<Fetch> {
     let (bits, operands) = first_word(text.strip_prefix("VTX_READ_")?);
-    let [result, address, offset, resource] = operands.split(',').map(str::trim).collect::<Vec<_>>()[..]
+    let [result, address, offset, ref rest @ ..] = operands.split(',').map(str::trim).collect::<Vec<_>>()[..]
     else {
         return None;
+    };
+    let number = match rest {
+        [] => None,
+        [number] => Some(number.strip_prefix('#')?.parse().ok()?),
+        _ => return None,
+    };
+    let (bytes, resource) = match bits {
+        "eg" => (LINE_BYTES, Resource::Lines(number)),
+        _ => (bits.parse::<u32>().ok()? / 8, Resource::Bytes(number?)),
     };
     let result = match bits {
         "8" | "16" | "32" => result,
         "64" => result.strip_suffix('Y').filter(|result| result.ends_with('X'))?,
         "128" => result.strip_suffix("YZW").filter(|result| result.ends_with('X'))?,
+        "eg" => &format!("{result}.X"),
         _ => return None,
     };
     Some(Fetch {
-        bytes: bits.parse::<u32>().ok()? / 8,
+        bytes,
         result: parse_register(result)?,
         address: parse_register(address)?,
         offset: offset.parse::<u16>().ok()?.into(),
-        resource: resource.strip_prefix('#')?.parse().ok()?,
+        resource,
         line,
     })
 }
@@ -214,6 +223,8 @@ fn write(isa: &Isa, words: &[&str]) -> Option<Write> {
         _ => return None,
     };
     let index = parse_register(index).filter(|index| index.channel == 0)?.number;
+    let unmarked = rest.strip_suffix(&["MARK"]);
+    let (rest, is_marked) = (unmarked.unwrap_or(rest), unmarked.is_some());
     matches!(rest, [] | ["0" | "1"]).then_some(())?;
-    Some(Write { opcode, kind, data: data.parse().ok()?, index, ends_program: rest == ["1"] })
+    Some(Write { opcode, kind, data: data.parse().ok()?, index, ends_program: rest == ["1"], is_marked })
 }

@@ -7,32 +7,19 @@ use crate::isa::Isa;
 pub fn print(isa: &Isa, kernel: &Kernel, out: &mut String) {
     let name = &kernel.name;
     *out += "\t.section\t.AMDGPU.config,\"\",@progbits\n";
-    for (register, value) in [
-        (RESOURCES_REGISTER, kernel.stack << 8 | kernel.registers),
-        (SHADER_CONTROL_REGISTER, 0),
-        (LOCAL_SIZE_REGISTER, kernel.local_words),
-    ] {
+    for [register, value] in kernel.settings() {
         *out += &format!("\t.long\t{register}\n\t.long\t{value}\n");
     }
     *out += &format!("\t.text\n\t.globl\t{name}\n\t.p2align\t8\n\t.type\t{name},@function\n{name}:\n");
 
-    // Addresses count 64-bit slots. A fetch takes two, and starts at an even one.
-    let fetches =
-        |(control, _): &(Control, u32)| if let Control::Fetch(fetches) = control { fetches.len() } else { 0 };
-    let mut next_fetch = kernel.flow.len().next_multiple_of(2);
-    let mut next_alu = next_fetch + 2 * kernel.flow.iter().map(fetches).sum::<usize>();
     let (mut fetch_clauses, mut alu_clauses) = (String::new(), String::new());
-    for (position, (control, _)) in kernel.flow.iter().enumerate() {
+    for (position, ((control, _), start)) in kernel.flow.iter().zip(kernel.placement().starts).enumerate() {
         let line = match control {
             Control::Alu(clause) => {
-                let start = next_alu;
-                next_alu += clause.slots();
                 print_alu_clause(isa, clause, start, &mut alu_clauses);
                 alu_text(clause, start)
             }
             Control::Fetch(fetches) => {
-                let start = next_fetch;
-                next_fetch += 2 * fetches.len();
                 fetch_clauses += &format!("\tFetch clause starting at {start}:\n");
                 fetch_clauses.extend(fetches.iter().map(fetch_text));
                 format!("TEX {} @{start}", fetches.len() - 1)
@@ -45,6 +32,7 @@ pub fn print(isa: &Isa, kernel: &Kernel, out: &mut String) {
             Control::LoopStart { after } => format!("LOOP_START_DX10 @{after}"),
             Control::LoopEnd { body } => format!("END_LOOP @{body}"),
             Control::Break { end } => format!("LOOP_BREAK @{end}"),
+            Control::Wait => "WAIT_ACK".into(),
             Control::End => "CF_END".into(),
             Control::Pad => "PAD".into(),
         };
@@ -88,18 +76,25 @@ fn print_alu_clause(isa: &Isa, clause: &Clause, start: usize, out: &mut String) 
 
 fn fetch_text(fetch: &Fetch) -> String {
     let Fetch { bytes, result, address, offset, resource, .. } = *fetch;
-    let more: String =
-        CHANNELS[usize::from(result.channel)..][1..bytes.div_ceil(4) as usize].iter().collect();
-    format!("\t  VTX_READ_{} {result}{more}, {address}, {offset}, #{resource}\n", bytes * 8)
+    let (head, number) = match resource {
+        Resource::Bytes(number) => {
+            let more = &CHANNELS[usize::from(result.channel)..][1..bytes.div_ceil(4) as usize];
+            (format!("{} {result}{}", bytes * 8, String::from_iter(more)), Some(number))
+        }
+        Resource::Lines(buffer) => (format!("eg T{}", result.number), buffer),
+    };
+    let number = number.map(|number| format!(", #{number}")).unwrap_or_default();
+    format!("\t  VTX_READ_{head}, {address}, {offset}{number}\n")
 }
 
 fn write_text(isa: &Isa, write: &Write) -> String {
-    let Write { opcode, kind, data, index, ends_program } = *write;
+    let Write { opcode, kind, data, index, ends_program, is_marked } = *write;
     let channels: String = kind.channels().iter().map(|&channel| CHANNELS[usize::from(channel)]).collect();
     let (mnemonic, ends) = (&isa[opcode].mnemonic, u8::from(ends_program));
-    match kind {
+    let text = match kind {
         WriteKind::Words(_) => format!("MEM_RAT_CACHELESS {mnemonic} T{data}.{channels}, T{index}.X, {ends}"),
         WriteKind::Masked => format!("MEM_RAT {mnemonic} T{data}.{channels}, T{index}.X"),
         WriteKind::Atomic => format!("MEM_RAT {mnemonic} T{data}, T{index}.X"),
-    }
+    };
+    if is_marked { text + " MARK" } else { text }
 }

@@ -5,10 +5,12 @@ use smallvec::SmallVec;
 use super::Device;
 use super::meaning::evaluate;
 use super::memory::Space;
-use super::validate::slots;
 use super::wavefront::{Item, Stop, Wavefront};
 use crate::isa::Unit;
-use crate::listing::{Alu, Clause, Destination, Group, Literal, Place, Problem, Register, Source};
+use crate::listing::{
+    Alu, Clause, Destination, Group, LINE_BYTES, Literal, Place, Problem, Register, Source,
+};
+use crate::validate::slots;
 
 const SIGN: u32 = 1 << 31;
 
@@ -106,7 +108,11 @@ fn read(
         },
         Place::Cached { window, word } => {
             let window = clause.windows[usize::from(window)].expect("the listing has been validated");
-            device.memory.read(Space::Constant(window.buffer.into()), window.first_line * 16 + word * 4, 4)?
+            device.memory.read(
+                Space::Constant(window.buffer.into()),
+                window.first_line * LINE_BYTES + word * 4,
+                4,
+            )?
         }
     })
 }

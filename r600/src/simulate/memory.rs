@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Argument, Launch};
-use crate::listing::{ADDRESS_BITS, Kernel, LOCAL_BYTES, quoted};
+use crate::listing::{ADDRESS_BITS, Kernel, LOCAL_BYTES, Table, quoted};
 
 /// Buffers lie far apart, so that running off one doesn't reach the next.
 const GAP: u32 = 1 << 20;
@@ -13,7 +13,7 @@ pub const UNSET: u32 = 0xdead_beef;
 #[derive(Clone, Copy)]
 pub enum Space {
     Global,
-    /// The listing's own data.
+    /// The program's own data.
     Text,
     Local,
     Constant(u32),
@@ -30,6 +30,8 @@ struct Region {
 pub struct Memory {
     /// No address is in both global memory and `.text`, so a fetch from the wrong one is always caught.
     regions: Vec<Region>,
+    /// The `.text` of an object, which starts at address 0. A listing has a region for each table instead.
+    text: Option<Vec<u8>>,
     local: Vec<u8>,
     constant: Vec<Vec<u8>>,
 }
@@ -37,12 +39,13 @@ pub struct Memory {
 impl Memory {
     /// Takes the launch's buffers, which may be too large to copy.
     pub fn new(
-        data: Vec<(String, Vec<u8>)>,
+        tables: Vec<Table>,
+        text: Option<Vec<u8>>,
         kernel: &Kernel,
         launch: &mut Launch,
         groups: [u32; 3],
     ) -> Result<Memory, String> {
-        let mut memory = Memory::default();
+        let mut memory = Memory { text, ..Memory::default() };
         let (mut arguments, mut local_size) = (Vec::new(), u64::from(kernel.local_words) * 4);
         for argument in &mut launch.arguments {
             let bytes = match argument {
@@ -73,14 +76,16 @@ impl Memory {
             bytes.reserve_exact(length - bytes.len());
             bytes.resize(length, 0);
         }
-        for (symbol, bytes) in data.into_iter().filter(|(_, bytes)| !bytes.is_empty()) {
-            memory.add_region(bytes, Some(symbol))?;
+        for table in tables.into_iter().filter(|table| !table.bytes.is_empty()) {
+            memory.add_region(table.bytes, Some(table.name))?;
         }
         Ok(memory)
     }
 
     fn add_region(&mut self, bytes: Vec<u8>, symbol: Option<String>) -> Result<u32, String> {
-        let end = self.regions.last().map_or(0, |last| u64::from(last.start) + last.bytes.len() as u64);
+        let text_end = self.text.as_ref().map_or(0, |text| text.len() as u64);
+        let end =
+            self.regions.last().map_or(text_end, |last| u64::from(last.start) + last.bytes.len() as u64);
         let start = end.next_multiple_of(GAP.into()) + u64::from(GAP);
         if start + bytes.len() as u64 > 1 << ADDRESS_BITS {
             return Err("the buffers and tables, with the gaps between them, don't fit in 2 GiB".into());
@@ -108,6 +113,11 @@ impl Memory {
             .ok_or_else(|| format!("the listing has no data called {}", quoted(symbol)))
     }
 
+    /// Whether there are any but buffer 0.
+    pub fn has_more_constants(&self) -> bool {
+        self.constant.len() > 1
+    }
+
     /// Up to four bytes, as a number.
     pub fn read(&mut self, space: Space, address: u32, size: u32) -> Result<u32, String> {
         let bytes = self.bytes(space, address, size, false)?;
@@ -126,6 +136,7 @@ impl Memory {
                 let bytes = self.constant.get_mut(number as usize).map_or(&mut [][..], Vec::as_mut_slice);
                 (bytes, 0, "constant buffer", Some(number as usize))
             }
+            Space::Text if let Some(text) = &mut self.text => (&mut text[..], 0, "`.text`", None),
             Space::Global | Space::Text => {
                 let after = self.regions.partition_point(|region| region.start - GAP / 2 <= address);
                 let index =

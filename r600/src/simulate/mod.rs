@@ -5,7 +5,6 @@
 mod alu;
 mod meaning;
 mod memory;
-mod validate;
 mod wavefront;
 
 use dag_core::description::Description;
@@ -15,6 +14,7 @@ pub(super) use self::memory::{Memory, Space};
 use self::wavefront::{LANES, Stop, Wavefront};
 use super::isa::Isa;
 use super::listing::{self, Kernel, Listing, Problem, quoted, unquoted};
+use super::validate;
 
 const GROUP_ITEMS: u32 = 256;
 
@@ -54,15 +54,22 @@ struct Device<'a> {
     steps_left: u64,
 }
 
-/// Reads `text`, whose lines end with `\n`, checks it against the hardware's limits, and runs it.
-pub fn run(description: &Description, text: &str, launch: &mut Launch) -> Result<(), Problem> {
+/// Reads `listing`, whose lines end with `\n`, checks it against the hardware's limits, and runs it. If it lists an
+/// object, `text` is the object's `.text`, where its tables lie.
+pub fn run(
+    description: &Description,
+    listing: &str,
+    text: Option<Vec<u8>>,
+    launch: &mut Launch,
+) -> Result<(), Problem> {
     let isa = Isa::new(description);
-    let Listing { kernels, data } = listing::parse(&isa, text)?;
+    let Listing { kernels, tables } = listing::parse(&isa, listing)?;
     let kernel =
         choose_kernel(&kernels, launch.kernel.as_deref()).map_err(|message| Problem::new(0, message))?;
     validate::kernel(&isa, kernel)?;
     let groups = count_groups(launch).map_err(|message| Problem::new(0, message))?;
-    let memory = Memory::new(data, kernel, launch, groups).map_err(|message| Problem::new(0, message))?;
+    let memory =
+        Memory::new(tables, text, kernel, launch, groups).map_err(|message| Problem::new(0, message))?;
     let mut device = Device { isa: &isa, kernel, memory, steps_left: launch.steps };
     for group in points(groups) {
         device.run_group(group, launch.group)?;

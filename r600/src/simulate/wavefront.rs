@@ -7,7 +7,7 @@ use super::meaning::evaluate;
 use super::memory::{Space, UNSET};
 use crate::group_limits::stack_entries;
 use crate::isa::{FIRST_CONSTANT_RESOURCE, GLOBAL_RESOURCE, TEXT_RESOURCE, WriteKind};
-use crate::listing::{Clause, Control, Fetch, Kernel, Problem, Register, Write};
+use crate::listing::{Clause, Control, Fetch, Kernel, LINE_BYTES, Problem, Register, Resource, Write};
 
 pub const LANES: usize = 64;
 
@@ -211,16 +211,29 @@ impl Wavefront {
 }
 
 fn run_fetch(device: &mut Device, fetch: &Fetch, item: &mut Item) -> Result<(), String> {
-    let space = match fetch.resource {
-        GLOBAL_RESOURCE => Space::Global,
-        TEXT_RESOURCE => Space::Text,
-        FIRST_CONSTANT_RESOURCE.. => Space::Constant(fetch.resource - FIRST_CONSTANT_RESOURCE),
-        other => return Err(format!("nothing is bound to resource {other}")),
+    let (space, stride) = match fetch.resource {
+        Resource::Bytes(GLOBAL_RESOURCE) => (Space::Global, 1),
+        Resource::Bytes(TEXT_RESOURCE) => (Space::Text, 1),
+        Resource::Bytes(number @ FIRST_CONSTANT_RESOURCE..) => {
+            (Space::Constant(number - FIRST_CONSTANT_RESOURCE), 1)
+        }
+        Resource::Bytes(other) => return Err(format!("nothing is bound to resource {other} by bytes")),
+        Resource::Lines(None) if device.memory.has_more_constants() => {
+            return Err(
+                "llc's listing doesn't say which constant buffer this reads, so run its object".into()
+            );
+        }
+        Resource::Lines(buffer) => (Space::Constant(buffer.unwrap_or(0)), LINE_BYTES),
     };
-    let address = item.at(fetch.address).wrapping_add(fetch.offset);
+    let address = item.at(fetch.address).wrapping_mul(stride).wrapping_add(fetch.offset);
     for word in 0..fetch.bytes.div_ceil(4) {
         let register = Register { channel: fetch.result.channel + word as u8, ..fetch.result };
-        *item.at(register) = device.memory.read(space, address.wrapping_add(4 * word), fetch.bytes.min(4))?;
+        *item.at(register) =
+            match device.memory.read(space, address.wrapping_add(4 * word), fetch.bytes.min(4)) {
+                // A buffer may end inside its last line.
+                Err(_) if stride == LINE_BYTES && word > 0 => UNSET,
+                outcome => outcome?,
+            };
     }
     Ok(())
 }

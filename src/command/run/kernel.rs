@@ -1,20 +1,24 @@
-//! `isel run`
+//! `isel run` for an R600 kernel.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use isel::__private::{ir_errors, tables};
-use r600::{Argument, Launch, Problem};
+use isel::__private::{listing_error, tables};
+use r600::{Argument, Launch};
 
 use crate::input::{Format, Input};
 use crate::kernel_argument::{self, Given};
 use crate::report::{Failure, Outcome};
 use crate::{output, overwrite};
 
-/// A listing takes up to 50 times its size once it is read, and has to fit in 4 GB beside the buffers.
-const LISTING: Format =
-    Format { name: "listing", extension: "s", most_bytes: 32 << 20, may_be_empty: false, not_text };
+const LISTING: Format = Format {
+    name: "listing",
+    extension: "s",
+    most_bytes: r600::MOST_LISTING_BYTES,
+    may_be_empty: false,
+    not_text,
+};
 
 /// Instruction groups and control-flow instructions, over all wavefronts.
 const USUAL_STEPS: u64 = 1_000_000;
@@ -35,7 +39,7 @@ pub struct Arguments {
     /// One for each of the kernel's parameters
     #[arg(value_name = "ARG", value_parser = kernel_argument::parse)]
     arguments: Vec<Given>,
-    /// Which kernel, if the listing has several
+    /// Which kernel, if there are several
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
     /// The work items along each axis
@@ -83,8 +87,8 @@ pub fn run(path: &Path, steps: Option<u64>, arguments: &Arguments) -> Outcome {
         ));
     }
     refuse_overwriting(path, arguments)?;
-    let mut input = Input::read_as(path, &LISTING)?;
-    input.text = isel_dsl::with_plain_lines(&input.text);
+    let target = isel::Target::named("r600").expect("this command is built only with the target");
+    let (listing, text) = read_program(path, &target)?;
     let mut loaded = kernel_argument::load_all(arguments.arguments.iter().chain(&arguments.constants))?;
     let constants = loaded.split_off(arguments.arguments.len()).into_iter().map(|argument| match argument {
         Argument::Buffer(bytes) => Ok(bytes),
@@ -98,9 +102,8 @@ pub fn run(path: &Path, steps: Option<u64>, arguments: &Arguments) -> Outcome {
         constants: constants.collect::<Outcome<_>>()?,
         steps: steps.unwrap_or(USUAL_STEPS),
     };
-    let target = isel::Target::named("r600").expect("this command is built only with the target");
-    r600::run(&tables(&target).description, &input.text, &mut launch)
-        .map_err(|problem| locate(&input, problem))?;
+    r600::run(&tables(&target).description, &listing.text, text, &mut launch)
+        .map_err(|problem| listing_error(&listing.name, &listing.text, problem))?;
 
     let results = launch
         .arguments
@@ -113,6 +116,18 @@ pub fn run(path: &Path, steps: Option<u64>, arguments: &Arguments) -> Outcome {
         });
     }
     arguments.save.iter().try_for_each(|(number, path)| output::write(Some(path), results[*number]))
+}
+
+/// A listing, or the disassembly of an object with its `.text`. An error then shows a line of the disassembly.
+fn read_program(path: &Path, target: &isel::Target) -> Outcome<(Input, Option<Vec<u8>>)> {
+    let (name, bytes) = LISTING.read(path)?;
+    if !bytes.starts_with(b"\x7fELF") {
+        let Input { name, text } = Input::decode(name, bytes, &LISTING)?;
+        return Ok((Input { name, text: isel_dsl::with_plain_lines(&text) }, None));
+    }
+    let object = r600::disassemble(&tables(target).description, &bytes)
+        .map_err(|why| Failure::input(format!("can't run `{name}` as an R600 kernel: {why}")))?;
+    Ok((Input { name: format!("{name} (disassembled)"), text: object.kernels }, Some(object.text)))
 }
 
 fn refuse_overwriting(input: &Path, arguments: &Arguments) -> Outcome {
@@ -136,17 +151,6 @@ fn not_text(_: &[u8], readable: usize) -> llvm_reader::Error {
     llvm_reader::Error {
         span: llvm_reader::Span { start: readable as u32, end: readable as u32 },
         message: "this is not UTF-8 text".into(),
-        help: Some("give a listing from `isel compile` or llc, saved as UTF-8".into()),
+        help: Some("give an object from `isel compile` or llc, or a listing that is saved as UTF-8".into()),
     }
-}
-
-fn locate(input: &Input, Problem { line, message }: Problem) -> Failure {
-    let Some(text) =
-        line.checked_sub(1).and_then(|index| input.text.lines().nth(index as usize)).map(str::trim)
-    else {
-        return Failure::input(format!("{}: {message}", input.name));
-    };
-    let start = text.as_ptr().addr() - input.text.as_ptr().addr();
-    let span = llvm_reader::Span { start: start as u32, end: (start + text.len()) as u32 };
-    ir_errors(&input.name, &input.text, [llvm_reader::Error { span, message, help: None }]).into()
 }

@@ -5,6 +5,7 @@ mod behaviours;
 mod bits;
 mod board;
 mod fixups;
+mod layouts;
 mod operands;
 mod registers;
 mod spellings;
@@ -55,13 +56,18 @@ fn malformed(message: impl Into<String>, value: &Value) -> Diagnostic {
     Diagnostic::error(Code::Bits, message).at(value.span, "in this template")
 }
 
-/// It gives nothing for a description that writes only text.
+/// It gives nothing for a description that writes only text, or whose bits go to its finisher.
 pub(super) fn encodings<'a>(
     evaluator: &mut Evaluator<'a>,
     records: &[Record<'a>],
     catalog: &Catalog,
-    description: &Description,
+    description: &mut Description,
 ) -> Outcome<Option<Encodings>> {
+    if let Some(layout) =
+        evaluator.records_of(Class::Layout).first().filter(|_| description.finisher.is_none())
+    {
+        return invalid("only a finisher can fill in a `Layout`", layout.span).into();
+    }
     let Some(object) = evaluator.single(Class::Object)? else {
         let has_bits = |record: &Record| record.field("encoding").is_some();
         let Some(record) = records.iter().find(|record| has_bits(record) || board::is_part(record)) else {
@@ -76,9 +82,6 @@ pub(super) fn encodings<'a>(
         .help("add `def Elf : Object { machine = NUMBER; }`, with the ELF number of the machine")
         .into();
     };
-    if !description.capabilities.uses_assembler {
-        return invalid("a target that has a finisher can't have encodings", object.span).into();
-    }
     let (set, class_numberings, names, storage, piece_names, piece_widths) = Default::default();
     let mut builder = SetBuilder {
         evaluator,
@@ -94,7 +97,14 @@ pub(super) fn encodings<'a>(
         piece_names,
         piece_widths,
     };
-    builder.build(&object).map(Some)
+    if description.finisher.is_none() {
+        return builder.build(&object).map(Some);
+    }
+    let object = builder.finisher_object(&object)?;
+    if let Some(finisher) = &mut description.finisher {
+        finisher.object = Some(object);
+    }
+    Ok(None)
 }
 
 impl<'b, 'a> SetBuilder<'b, 'a> {

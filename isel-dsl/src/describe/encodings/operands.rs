@@ -58,7 +58,7 @@ impl Operands<'_, '_> {
         .into()
     }
 
-    fn add(&mut self, name: String, kind: Kind) {
+    pub fn add(&mut self, name: String, kind: Kind) {
         self.names.push((name.clone(), self.params.len() as u8));
         self.params.push(Param { name, kind });
     }

@@ -56,7 +56,7 @@ impl Checker<'_> {
             | Control::Break { end: to } => require(to < self.kernel.flow.len(), line, || {
                 format!("there is no control-flow instruction at {to}")
             }),
-            Control::Push | Control::Pop { .. } | Control::End | Control::Pad => Ok(()),
+            Control::Push | Control::Pop { .. } | Control::Wait | Control::End | Control::Pad => Ok(()),
         }
     }
 

@@ -1,5 +1,8 @@
 //! From the text of a module, or from assembly, to an ELF object.
 
+#[cfg(feature = "r600")]
+pub mod kernels;
+
 use assembly::hardware::Hardware;
 use assembly::{InstructionSet, Isa};
 use dag_core::Mode;
@@ -38,6 +41,10 @@ pub fn compile_object_observed(
     observer: Option<codegen::Observer>,
 ) -> Result<Object, Diagnostics> {
     check_options(target, options)?;
+    #[cfg(feature = "r600")]
+    if r600::finishes(&tables(target).description) {
+        return kernels::compile(ir, target, options, observer);
+    }
     let (mut set, tables, name) = (instruction_set(target)?, tables(target), options.file_name());
     let module = read_module(ir, target, options)?;
     if tables.description.assembler.directives.iter().any(changes_header) {
@@ -59,12 +66,16 @@ pub fn compile_object_observed(
     Ok(Object { bytes, warnings: (!warnings.is_empty()).then(|| ir_warnings(name, ir, warnings)) })
 }
 
-/// Assembles text in the syntax of GNU as, with the instructions that the target's description encodes.
+/// Assembles text in the syntax of GNU as, or for R600 a listing, with the instructions that the target's description encodes.
 ///
 /// Of the options, it reads only `cpu`, `features` and `file_name`.
 pub fn assemble(text: &str, target: &Target, options: &Options) -> Result<Vec<u8>, Diagnostics> {
     if text.len() as u64 > objects::MAX_OBJECT_BYTES {
         return Err(unlocated(format!("assembly may have {} bytes at most", objects::MAX_OBJECT_BYTES)));
+    }
+    #[cfg(feature = "r600")]
+    if r600::finishes(&tables(target).description) {
+        return kernels::assemble(text, target, options);
     }
     let (mut set, tables, features) = (instruction_set(target)?, tables(target), features(target, options)?);
     choose_header(&mut set, target, features);
@@ -75,6 +86,12 @@ pub fn assemble(text: &str, target: &Target, options: &Options) -> Result<Vec<u8
 
 /// The encodings of a target.
 pub fn instruction_set(target: &Target) -> Result<InstructionSet, Diagnostics> {
+    if tables(target).description.finisher.as_ref().is_some_and(|finisher| finisher.object.is_some()) {
+        let name = target.name();
+        return Err(unlocated(format!(
+            "an object for `{name}` holds whole kernels, and is never part of a program"
+        )));
+    }
     InstructionSet::from_bytes(&tables(target).instruction_set).ok_or_else(|| without_encodings(target))
 }
 
