@@ -55,6 +55,16 @@ impl Flow {
         function.new_block()
     }
 
+    /// Gives the blocks new ids. `old` has the former id of each.
+    pub fn renumber(&mut self, old: &[u32], new: impl Fn(BlockId) -> BlockId) {
+        let moved = |&old: &u32| {
+            let block = self.blocks[old as usize];
+            BlockFlow { header: block.header.map(&new), forward: block.forward.map(&new), ..block }
+        };
+        self.blocks = old.iter().map(moved).collect();
+        self.order.iter_mut().for_each(|block| *block = new(*block));
+    }
+
     /// Makes `cfg` agree with the blocks' edges and positions.
     fn build_cfg(&mut self, function: &Function) {
         let number = |edge: &Edge| BlockNumber(self.blocks[edge.target.index()].position);

@@ -94,6 +94,8 @@ impl Function {
         clear!(landing_pads type_infos entry_values local_symbols local_ids type_ids);
         (self.convention, self.outgoing_size, self.incoming_size, self.current) = (0, 0, 0, 0);
         self.ids_given = 0;
+        self.source_map.blocks.clear();
+        self.source_map.parts.clear();
         (self.guard_slot, self.probes, self.saves_all, self.aligns_outgoing) = (None, None, false, false);
     }
 

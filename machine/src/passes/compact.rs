@@ -1,22 +1,118 @@
-//! Stores the code of a very large function in the order in which later passes walk it.
+//! Stores and numbers the blocks, the code and the registers of a very large function in the order in which later
+//! passes walk them.
 //!
 //! Finding loops may order the blocks quite differently from how they were built. Once a function outgrows the
 //! processor's cache, every pass would then wait for memory at each block.
 
 use crate::flow::Flow;
-use crate::mir::{Function, Inst, Run};
+use crate::mir::{Block, BlockId, Edge, Function, Inst, Operand, Run, VReg, ValueLocation};
 
-pub fn run(function: &mut Function, flow: &Flow) {
+/// Hands out new numbers, in the order in which the old ones are first met.
+struct Numbers {
+    new: Vec<u32>,
+    old: Vec<u32>,
+}
+
+pub fn run(function: &mut Function, flow: &mut Flow) {
+    let (mut blocks, mut vregs) = (Numbers::new(function.blocks.len()), Numbers::new(function.classes.len()));
+    flow.order.iter().for_each(|block| _ = blocks.of(block.0));
+    blocks.complete();
+    let block = |old: BlockId| BlockId(blocks.new[old.index()]);
+    function.blocks = blocks.permuted(&function.blocks);
+    flow.renumber(&blocks.old, block);
+    move_code(function, flow.order.len(), block, &mut vregs);
+
+    for table in &mut function.tables {
+        table.from = block(table.from);
+        table.targets.iter_mut().for_each(|target| *target = block(*target));
+    }
+    function.landing_pads.iter_mut().for_each(|pad| pad.block = block(pad.block));
+    function.source_map.blocks.iter_mut().flatten().for_each(|open| *open = block(*open));
+
+    vregs.complete();
+    (function.classes, function.aliases) =
+        (vregs.permuted(&function.classes), vregs.permuted(&function.aliases));
+    let located = function.source_map.parts.iter_mut().filter_map(|part| match part {
+        Some(ValueLocation::Register(vreg, _)) => Some(vreg),
+        _ => None,
+    });
+    let entries = function.entry_values.iter_mut().map(|(_, vreg)| vreg);
+    for vreg in function.aliases.iter_mut().chain(entries).chain(located) {
+        *vreg = VReg(vregs.new[vreg.index()]);
+    }
+}
+
+/// The first so many blocks are reachable, and the others are left empty.
+fn move_code(
+    function: &mut Function,
+    reachable: usize,
+    block: impl Fn(BlockId) -> BlockId,
+    vregs: &mut Numbers,
+) {
     let mut insts = Vec::with_capacity(function.insts.len());
     let mut operands = Vec::with_capacity(function.operands.len());
     let mut edges = Vec::with_capacity(function.edges.len());
-    for &block in &flow.order {
-        let moved = function.insts_of(block).iter().map(|inst| Inst {
-            operands: Run::append(&mut operands, function.operands_of(inst).iter().copied()),
-            ..*inst
+    let mut values = Vec::with_capacity(function.values.len());
+    let (used, unused) = function.blocks.split_at_mut(reachable);
+    unused
+        .iter_mut()
+        .for_each(|own| *own = Block { address: own.address, cold: own.cold, ..Block::default() });
+    for own in used {
+        let mut list = |run: Run, vregs: &mut Numbers| {
+            Run::append(&mut values, function.values[run.range()].iter().map(|vreg| VReg(vregs.of(vreg.0))))
+        };
+        own.params = list(own.params, vregs);
+        let moved = function.insts[own.insts.range()].iter().map(|inst| {
+            let renamed =
+                function.operands[inst.operands.range()].iter().map(|&it| renamed(it, &block, vregs));
+            Inst { operands: Run::append(&mut operands, renamed), ..*inst }
         });
-        function[block].insts = Run::append(&mut insts, moved);
-        function[block].edges = Run::append(&mut edges, function.edges_of(block).iter().copied());
+        own.insts = Run::append(&mut insts, moved);
+        let moved = function.edges[own.edges.range()].iter().map(|edge| Edge {
+            target: block(edge.target),
+            arguments: list(edge.arguments, vregs),
+            ..*edge
+        });
+        own.edges = Run::append(&mut edges, moved);
     }
-    (function.insts, function.operands, function.edges) = (insts, operands, edges);
+    (function.insts, function.operands, function.edges, function.values) = (insts, operands, edges, values);
+}
+
+fn renamed(mut operand: Operand, block: impl Fn(BlockId) -> BlockId, vregs: &mut Numbers) -> Operand {
+    use Operand::*;
+    match &mut operand {
+        Use(vreg) | Def(vreg) | FixedUse(vreg, _) | FixedDef(vreg, _) | EarlyDef(vreg) | TiedDef(vreg, _) => {
+            *vreg = VReg(vregs.of(vreg.0));
+        }
+        Label(target) => *target = block(*target),
+        Call(site) => site.unwind = site.unwind.map(block),
+        Reg(_) | Imm(_) | Symbol { .. } | Form(_) | Condition(_) | Slot(_) | State => {}
+    }
+    operand
+}
+
+impl Numbers {
+    const NONE: u32 = u32::MAX;
+
+    fn new(count: usize) -> Numbers {
+        Numbers { new: vec![Numbers::NONE; count], old: Vec::with_capacity(count) }
+    }
+
+    fn of(&mut self, old: u32) -> u32 {
+        let new = &mut self.new[old as usize];
+        if *new == Numbers::NONE {
+            *new = self.old.len() as u32;
+            self.old.push(old);
+        }
+        *new
+    }
+
+    /// Numbers those that haven't been met.
+    fn complete(&mut self) {
+        (0..self.new.len() as u32).for_each(|old| _ = self.of(old));
+    }
+
+    fn permuted<T: Copy>(&self, items: &[T]) -> Vec<T> {
+        self.old.iter().map(|&old| items[old as usize]).collect()
+    }
 }

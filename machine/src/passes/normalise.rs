@@ -4,6 +4,8 @@
 //! between virtual registers are aliases; no virtual register is fixed to a reserved one; a slot is only ever
 //! the register of one of the frame's forms; and each invoke has a landing block of its own.
 
+use std::collections::BinaryHeap;
+
 use dag_core::id::RegId;
 use smallvec::SmallVec;
 
@@ -14,7 +16,8 @@ use crate::target::{Fill, TargetMachine};
 #[derive(Default)]
 pub struct Normaliser {
     built: Vec<Inst>,
-    pending: Vec<BlockId>,
+    /// Each with its priority.
+    pending: BinaryHeap<(u32, BlockId)>,
 }
 
 struct Pass<'a> {
@@ -27,12 +30,14 @@ struct Pass<'a> {
 impl Normaliser {
     pub fn run(&mut self, machine: &TargetMachine, function: &mut Function, flow: &mut Flow) {
         flow.reset(function.blocks.len());
+        // The walk is depth first, but in a huge function it keeps to the order of memory as far as it can.
+        let (is_huge, mut found) = (function.is_huge(), 0);
         let mut pass = Pass { machine, function, tail: None };
         pass.make_pad_params(flow);
         std::mem::swap(&mut self.built, &mut pass.function.insts);
         pass.function.insts.clear();
-        self.pending.push(BlockId(0));
-        while let Some(block) = self.pending.pop() {
+        self.pending.push((0, BlockId(0)));
+        while let Some((_, block)) = self.pending.pop() {
             flow.order.push(block);
             let (built, start) = (pass.function[block].insts, pass.function.insts.len());
             pass.tail = None;
@@ -53,7 +58,9 @@ impl Normaliser {
             for edge in pass.function.edges_of(block) {
                 flow[edge.target].predecessors += 1;
                 if flow[edge.target].predecessors == 1 {
-                    self.pending.push(edge.target);
+                    found += 1;
+                    let priority = if is_huge { !pass.function[edge.target].insts.start } else { found };
+                    self.pending.push((priority, edge.target));
                 }
             }
         }
