@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::hardware::Hardware;
+use crate::packed::Packed;
 
 /// The most bytes in one instruction.
 pub const MAX_LENGTH: usize = 16;
@@ -125,9 +126,11 @@ pub struct Definition {
     pub alternatives: Vec<Alternative>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Instruction {
-    pub definition: Definition,
+    pub definition: Packed<Definition>,
+    /// The mnemonic of each spelling, with a space after it. They are known without unpacking the definition.
+    pub mnemonics: String,
     pub role: Role,
     pub delay_slot: bool,
     /// The number of its slots: one for each parameter, and then room for the parts of each that has forms.

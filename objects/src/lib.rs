@@ -13,6 +13,7 @@ pub mod header;
 pub mod link;
 mod listing;
 mod memo;
+mod recent;
 mod sink;
 mod source;
 

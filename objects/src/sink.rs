@@ -1,5 +1,7 @@
 //! The sink that makes a part of an object.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use assembly::plan::{Plan, Shape};
 use assembly::syntax::{self, Binding, Frame, Visibility, elf};
 use assembly::{Bound, Emitter, Isa, Span, SymbolId, Value};
@@ -14,6 +16,7 @@ use smallvec::SmallVec;
 
 use crate::draft::{Definition, Draft};
 use crate::memo::Memo;
+use crate::recent::{Key, Recent};
 use crate::source::Assembler;
 
 const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
@@ -38,13 +41,26 @@ pub struct Plans<'a> {
     /// Inline assembly is text, so its operands are printed.
     syntax: std::sync::OnceLock<Syntax<'a>>,
     target: &'a dag_core::Target,
+    /// Each part borrows one while it is written, so there are about as many as threads.
+    spare: Mutex<Vec<Recent>>,
 }
 
 impl<'a> Plans<'a> {
+    fn spare(&self) -> MutexGuard<'_, Vec<Recent>> {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn new(target: &'a dag_core::Target, isa: &'a Isa<'a>) -> Self {
         let insts =
             target.description.insts.iter().map(|inst| (inst.params().count(), Memo::default())).collect();
-        Plans { isa, insts, others: Memo::default(), syntax: Default::default(), target }
+        Plans {
+            isa,
+            insts,
+            others: Memo::default(),
+            syntax: Default::default(),
+            target,
+            spare: Mutex::default(),
+        }
     }
 }
 
@@ -53,15 +69,22 @@ pub struct ObjectSink<'p, 'i> {
     assembler: Assembler<'i>,
     /// The function whose blocks were last mentioned, and their symbols by number.
     blocks: (Option<u32>, Vec<Option<SymbolId>>),
+    recent: Option<Recent>,
 }
 
 impl<'p, 'i> ObjectSink<'p, 'i> {
     /// Starts a file, with these features on.
     pub fn new(plans: &'p Plans<'i>, features: u128) -> Self {
-        ObjectSink { plans, assembler: Assembler::new(plans.isa, features), blocks: Default::default() }
+        ObjectSink {
+            plans,
+            assembler: Assembler::new(plans.isa, features),
+            blocks: Default::default(),
+            recent: None,
+        }
     }
 
     pub fn into_draft(self) -> Draft<'i> {
+        self.plans.spare().extend(self.recent);
         self.assembler.into_draft()
     }
 
@@ -127,7 +150,12 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
 
 impl Sink for ObjectSink<'_, '_> {
     fn fork(&self) -> Self {
-        ObjectSink { plans: self.plans, assembler: self.assembler.fork(), blocks: Default::default() }
+        ObjectSink {
+            plans: self.plans,
+            assembler: self.assembler.fork(),
+            blocks: Default::default(),
+            recent: None,
+        }
     }
 
     fn origin(&mut self, bytes: std::ops::Range<u32>) {
@@ -230,8 +258,11 @@ impl Sink for ObjectSink<'_, '_> {
         let Plans { isa, insts, .. } = self.plans;
         let (mut count, plans) = (insts[id.index()].0, &insts[id.index()].1);
         let mut shapes: SmallVec<[Shape; 12]> = SmallVec::new();
+        let (mut key, mode) = (Key::new(id), self.assembler.encoder.mode);
         while shapes.len() < count {
-            shapes.push(match operands.get(shapes.len()) {
+            let operand = operands.get(shapes.len());
+            key = key.with(operand);
+            shapes.push(match operand {
                 Operand::Form(form) => {
                     count += isa.description[form].parts.len();
                     Shape::Form(form)
@@ -241,6 +272,12 @@ impl Sink for ObjectSink<'_, '_> {
                 _ => Shape::Plain,
             });
         }
+        let recent = self.recent.get_or_insert_with(|| self.plans.spare().pop().unwrap_or_else(Recent::new));
+        if let Some(encoded) = recent.get(key, mode) {
+            self.assembler.draft.instruction(encoded.memory(), encoded.length());
+            return Ok(());
+        }
+        let start = self.assembler.draft.section().bytes.len();
         let plan =
             plans.get(|known| known[..] == shapes[..], || (shapes.to_vec(), Plan::of_inst(isa, id, &shapes)));
         let outcome = self.run(plan, |this, position| match operands.get(position) {
@@ -254,6 +291,9 @@ impl Sink for ObjectSink<'_, '_> {
                 unreachable!("a plan has no hole for it")
             }
         });
+        if let (Ok(()), Ok(Plan { is_plain: true, .. }), Some(recent)) = (&outcome, plan, &mut self.recent) {
+            recent.put(key, mode, &self.assembler.draft.section().bytes[start..]);
+        }
         outcome.map_err(|error| {
             let name = &isa.description[id].name;
             format!("the target's `{name}` doesn't assemble, so write this as text: {}", error.message)

@@ -108,7 +108,7 @@ impl Variant {
         forms: SmallVec<[FormId; 2]>,
     ) -> Self {
         let instruction = &set[id.instruction];
-        let definition = &instruction.definition;
+        let definition = &*instruction.definition;
         let mut kinds: SmallVec<[Option<Kind>; 8]> = SmallVec::from_elem(None, instruction.slots.into());
         let parts = definition.operands().zip(&forms).map(|((_, _, first), &form)| (first, &set[form]));
         for (first, owner) in [(0, definition)].into_iter().chain(parts.clone()) {

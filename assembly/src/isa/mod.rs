@@ -48,7 +48,7 @@ impl<'a> Isa<'a> {
 
     /// The parsed `lines` of an alternative. One that has bits gets an empty plan.
     pub fn lines_plan(&self, instruction: InstructionId, alternative: usize) -> &Result<Plan, Error> {
-        let Definition { alternatives, params, .. } = &self.set[instruction].definition;
+        let Definition { alternatives, params, .. } = &*self.set[instruction].definition;
         let all = self.plans[instruction.index()]
             .get_or_init(|| alternatives.iter().map(|_| OnceLock::new()).collect());
         all[alternative].get_or_init(|| {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::token::{self, Token, TokenKind};
-use crate::set::{Definition, Dialect, FormId, InstructionId, InstructionSet, Spelling};
+use crate::set::{Definition, Dialect, FormId, InstructionId, InstructionSet, Role, Spelling};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NamedRegister {
@@ -85,15 +85,12 @@ impl<'a> Vocabulary<'a> {
         vocabulary.bare_registers = by_first_word(vocabulary.register_names().filter_map(bare));
         for (index, instruction) in set.instructions.iter().enumerate() {
             let id = InstructionId::new(index);
-            for (position, spelling) in instruction.definition.spellings.iter().enumerate() {
-                if spelling.is_infix {
-                    vocabulary.infixes.push((id, vocabulary.literal(&spelling.text)));
+            for (position, mnemonic) in instruction.mnemonics.split_terminator(' ').enumerate() {
+                let spelling = || &instruction.definition.spellings[position];
+                if instruction.role == Role::Prefix && spelling().is_infix {
+                    vocabulary.infixes.push((id, vocabulary.literal(&spelling().text)));
                 } else {
-                    vocabulary
-                        .mnemonics
-                        .entry(mnemonic(&spelling.text))
-                        .or_default()
-                        .push((id, position as u16));
+                    vocabulary.mnemonics.entry(mnemonic).or_default().push((id, position as u16));
                 }
             }
         }

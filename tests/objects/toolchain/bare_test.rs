@@ -46,7 +46,7 @@ fn a_runner_gets_the_format_that_it_asks_for_and_need_not_end() {
     let scratch = Scratch::with_template();
     scratch.write(
         "flat.ld",
-        "SECTIONS { .all 0x10000 : { *(.text) } .rest (NOLOAD) : { . = ABSOLUTE(0x1010000); } }",
+        "PHDRS { all PT_LOAD FLAGS(7); } SECTIONS { .text 0x10000 : { *(.text) } :all .bss : { . += 0x1000000; } :all }",
     );
     let steps = [
         "echo a banner",

@@ -18,6 +18,7 @@ use assembly::samples::boundaries;
 use assembly::set::{
     self, Definition, Immediate, Instruction, InstructionId, InstructionSet, ModeChange, Role,
 };
+use assembly::syntax::mnemonic;
 use dag_core::Mode;
 use dag_core::description::Description;
 use dag_core::evaluate::evaluate;
@@ -253,8 +254,10 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
         }
         let behaviour = self.behaviour(record, &operands)?;
         self.hardware.behaviours.push(behaviour);
+        let mnemonics = definition.spellings.iter().flat_map(|it| [mnemonic(&it.text), " "]).collect();
         Ok(Some(Instruction {
-            definition,
+            definition: definition.into(),
+            mnemonics,
             role,
             delay_slot: record.flag("delay_slot")?,
             slots: operands.slots,
