@@ -86,12 +86,6 @@ pub fn assemble(text: &str, target: &Target, options: &Options) -> Result<Vec<u8
 
 /// The encodings of a target.
 pub fn instruction_set(target: &Target) -> Result<InstructionSet, Diagnostics> {
-    if tables(target).description.finisher.as_ref().is_some_and(|finisher| finisher.object.is_some()) {
-        let name = target.name();
-        return Err(unlocated(format!(
-            "an object for `{name}` holds whole kernels, and is never part of a program"
-        )));
-    }
     InstructionSet::from_bytes(&tables(target).instruction_set).ok_or_else(|| without_encodings(target))
 }
 
@@ -101,6 +95,12 @@ pub fn hardware(target: &Target) -> Result<(InstructionSet, Hardware), Diagnosti
 }
 
 fn without_encodings(target: &Target) -> Diagnostics {
+    if tables(target).description.finisher.as_ref().is_some_and(|finisher| finisher.object.is_some()) {
+        let name = target.name();
+        return unlocated(format!(
+            "an object for `{name}` holds whole kernels, and is never part of a program"
+        ));
+    }
     let message =
         format!("the target `{}` has no encodings, so it reads and writes only text", target.name());
     let help = "compile to assembly for another assembler, or add encodings as `docs/encodings.md` explains";

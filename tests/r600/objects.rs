@@ -173,8 +173,8 @@ fn a_damaged_object_gets_an_error() {
     let target = Target::named("r600").unwrap();
     let description = &tables(&target).description;
     let (mut chance, mut refused) = (fastrand::Rng::with_seed(1), 0);
-    for at in 0..object.len() {
-        match r600::disassemble(description, &changed(at, object[at] ^ 1 << chance.u8(..8))) {
+    for (at, byte) in object.iter().enumerate() {
+        match r600::disassemble(description, &changed(at, byte ^ 1 << chance.u8(..8))) {
             Ok(disassembly) => disassembly.write(&mut std::io::sink()).unwrap(),
             Err(_) => refused += 1,
         }
