@@ -113,6 +113,7 @@ fn debug_c(level: &'static str) {
         ("tbreak @folded\ncontinue\nprint *cell", &["= 12"]),
         ("print low", &["= 7\n"]),
         ("print/x never_used", &["= 0x5006b"]),
+        ("tbreak @picks\ncontinue\nprint *chosen", &["= 13"]),
         ("tbreak @split\ncontinue\nprint/x both", &["= 0x3000000000000000c"]),
         (
             "tbreak @forgets\ncontinue\nprint early",

@@ -112,11 +112,11 @@ impl<'a> BlockBuilder<'a> {
     }
 
     pub fn slot_node(&self, graph: &mut Dag, slot: SlotId) -> Part {
-        let align_log2 = match self.mir.slots[slot.index()] {
-            Slot::Local { align_log2, .. } => align_log2,
-            Slot::Incoming { .. } | Slot::Outgoing { .. } => 0,
-        };
-        graph.stack_slot(slot, align_log2)
+        match self.mir.slots[slot.index()] {
+            Slot::Local { size, align_log2 } => graph.stack_slot(slot, align_log2, size),
+            // These are only offsets, and several may name the same bytes.
+            Slot::Incoming { .. } | Slot::Outgoing { .. } => graph.stack_slot(slot, 0, 0),
+        }
     }
 
     pub fn symbol_node(&self, graph: &mut Dag, symbol: SymbolId) -> Part {

@@ -248,6 +248,7 @@ impl Symbols<'_> {
             large: local && self.is_large(module, global),
             align_log2: align.map_or(0, |align| align.log2()),
             tls: global.thread_local.map(|stated| tls_model(stated, self.pic, local)),
+            own_bytes: if local { own_bytes(module, global) } else { 0 },
         }
     }
 
@@ -271,6 +272,21 @@ impl Symbols<'_> {
         // Nothing is known of the size of an alias's target, or of an array that is declared without one.
         let size = if module.types.is_sized(ty) { module.types.size_of(ty) } else { 0 };
         size == 0 || size > threshold || matches!(global.kind, GlobalKind::Alias { .. })
+    }
+}
+
+/// The size of a variable that is sure to be defined here, at an address of its own. Any other definition may be an alias
+/// of something else, and a linker script may lay named sections over each other.
+fn own_bytes(module: &Module, global: &Global) -> u16 {
+    let GlobalKind::Variable { ty, initializer: Some(_), constant: false, .. } = global.kind else {
+        return 0;
+    };
+    let is_final = (is_private(global) || global.linkage == Linkage::External) && global.comdat.is_none();
+    let is_plain = global.section.is_none() && global.properties.is_empty() && global.thread_local.is_none();
+    if is_final && is_plain && module.types.is_sized(ty) {
+        u16::try_from(module.types.size_of(ty)).unwrap_or(u16::MAX)
+    } else {
+        0
     }
 }
 

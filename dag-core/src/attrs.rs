@@ -114,23 +114,29 @@ pub struct SymbolFacts {
     pub large: bool,
     pub align_log2: u8,
     pub tls: Option<TlsModel>,
+    /// So many bytes at its address are those of no stack slot, and of no other symbol that has any of its own.
+    pub own_bytes: u16,
 }
 
 impl SymbolFacts {
     /// As a node's payload holds them.
     pub(crate) fn to_bits(self) -> u32 {
-        let SymbolFacts { local, private, weak, function, nonlazy, large, align_log2, tls } = self;
-        let flags = [local, private, weak, function, nonlazy, large];
+        let SymbolFacts { local, private, weak, function, nonlazy, large, align_log2, tls, own_bytes } = self;
+        let flags = [local, private, weak, function, nonlazy, large, tls.is_some()];
         let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | u8::from(flag));
-        u32::from_le_bytes([flags, align_log2, tls.map_or(u8::MAX, |model| model as u8), 0])
+        let model_and_align = tls.map_or(0, |model| model as u8) << 6 | align_log2;
+        let [low, high] = own_bytes.to_le_bytes();
+        u32::from_le_bytes([flags, model_and_align, low, high])
     }
 
     pub(crate) fn from_bits(bits: u32) -> SymbolFacts {
         use TlsModel::*;
-        let [flags, align_log2, tls, _] = bits.to_le_bytes();
-        let [local, private, weak, function, nonlazy, large] =
-            [1, 2, 4, 8, 16, 32].map(|flag| flags & flag != 0);
-        let tls = [GeneralDynamic, LocalDynamic, InitialExec, LocalExec].get(usize::from(tls)).copied();
-        SymbolFacts { local, private, weak, function, nonlazy, large, align_log2, tls }
+        let [flags, model_and_align, low, high] = bits.to_le_bytes();
+        let [local, private, weak, function, nonlazy, large, is_tls] =
+            [1, 2, 4, 8, 16, 32, 64].map(|flag| flags & flag != 0);
+        let model = [GeneralDynamic, LocalDynamic, InitialExec, LocalExec][usize::from(model_and_align >> 6)];
+        let (align_log2, tls) = (model_and_align & 63, is_tls.then_some(model));
+        let own_bytes = u16::from_le_bytes([low, high]);
+        SymbolFacts { local, private, weak, function, nonlazy, large, align_log2, tls, own_bytes }
     }
 }

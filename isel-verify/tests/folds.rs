@@ -267,6 +267,54 @@ fn folds_and_known_bits_agree_with_the_meaning() {
     assert!(proved > GRAPHS as usize && 100 * proved >= 95 * outcomes.len());
 }
 
+/// Random graphs almost never put several lanes back, so these do nothing else. Some lanes go astray.
+#[test]
+fn a_vector_is_taken_as_rebuilt_only_if_every_lane_is_in_its_place() {
+    let (solver, mut rebuilt) = (Solver::new("z3", 1).unwrap(), 0);
+    for seed in 0..60 {
+        let mut it = RandomGraph::new(seed);
+        let (ty, word) = (Ty::int(2).with_lanes(4), it.types[0]);
+        let sources = [(); 2].map(|()| it.input(ty));
+        let extract = |it: &mut RandomGraph, lane: usize| {
+            let source = sources[usize::from(it.random.u8(..10) == 0)];
+            let index = it.graph.int(word, lane as i128 ^ i128::from(it.random.u8(..10) == 0));
+            it.graph.convert(Op::ExtractLane, word, &[source, index], Flags::empty())
+        };
+        let (first, mut lanes) = (extract(&mut it, 0), [0, 1, 2, 3, seed as usize % 4]);
+        let starts = [it.graph.poison(ty), sources[0], sources[1], it.graph.cast(Op::Splat, ty, first)];
+        let mut vector = starts[it.random.usize(..4)];
+        it.random.shuffle(&mut lanes);
+        for lane in lanes {
+            let operands = vec![vector, extract(&mut it, lane), it.graph.int(word, lane as i128)];
+            let (key, flags) = (Key::pair(Op::InsertLane, ty, word), Flags::empty());
+            let results = it.graph.make(key, &operands, flags);
+            let outcome = it.check_fold(&Request { key, flags, operands, types: vec![ty], results }, &solver);
+            assert!(matches!(outcome, None | Some(Outcome::Proved)), "seed {seed}: {outcome:#?}");
+            rebuilt += usize::from(results[0] == sources[0] && vector != sources[0]);
+            vector = results[0];
+        }
+    }
+    assert!(rebuilt > 10, "{rebuilt}");
+}
+
+#[test]
+fn what_is_known_of_one_lane_holds() {
+    let solver = Solver::new("z3", 1).unwrap();
+    let ops = [Op::And, Op::Or, Op::Add, Op::Shl, Op::Srl, Op::Sra, Op::Mul, Op::UMin];
+    for seed in 0..60 {
+        let mut it = RandomGraph::new(seed);
+        let (ty, word) = (Ty::int(4).with_lanes(4), it.types[0]);
+        let vector = (0..2).fold(it.input(ty), |vector, _| {
+            let constant = it.graph.constant(ty, it.random.u128(..) & 0x3333);
+            it.graph.binary(ops[it.random.usize(..ops.len())], vector, constant)
+        });
+        let index = it.graph.int(word, it.random.i128(0..4));
+        let lane = it.graph.convert(Op::ExtractLane, word, &[vector, index], Flags::empty());
+        let outcome = it.check_known_bits(lane, &solver);
+        assert!(matches!(outcome, None | Some(Outcome::Proved)), "seed {seed}: {outcome:#?}");
+    }
+}
+
 #[test]
 fn a_wrong_fold_is_refuted() {
     let (solver, circuit) = (Solver::new("z3", 1).unwrap(), Circuit::default());

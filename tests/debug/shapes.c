@@ -44,6 +44,13 @@ __attribute__((noinline)) int folded(int *cells, long wide) {
   return cells[0];
 }
 
+// So does `chosen`, which is the sum of two registers.
+__attribute__((noinline)) void picks(int *cells, long index) {
+  int *chosen = cells + index;
+  sink = 4; // @picks
+  *(volatile int *)chosen = 0;
+}
+
 #ifdef __SIZEOF_INT128__
 __attribute__((noinline)) long split(unsigned long a, unsigned long b) {
   unsigned __int128 both = (unsigned __int128)a * b;
@@ -63,6 +70,7 @@ int main(void) {
   int cells[4] = {10, 11, 12, 13};
   total += outer(&box, 4, 2.5); // @main
   folded(cells, 0x50007);
+  picks(cells, 3);
 #ifdef __SIZEOF_INT128__
   split(0x4000000000000001, 12);
 #endif

@@ -107,6 +107,40 @@ define void @rearranged(<4 x i32> %a, <4 x i32> %b, <4 x i1> %odd, i32 %three) {
   ret void
 }
 
+; A lane that is masked off, or beyond the length, is divided by zero or has a null address.
+define void @inactive(<4 x i32> %b, <4 x i1> %odd, i32 %three) {
+  %divisors = select <4 x i1> %odd, <4 x i32> <i32 0, i32 5, i32 0, i32 0>, <4 x i32> zeroinitializer
+  %quotients = call <4 x i32> @llvm.vp.sdiv.v4i32(<4 x i32> %b, <4 x i32> %divisors, <4 x i1> %odd, i32 %three)
+  %second = call <4 x i32> @llvm.vp.merge.v4i32(<4 x i1> %odd, <4 x i32> %quotients, <4 x i32> %b, i32 %three)
+  call void @check(<4 x i32> %second, <4 x i32> <i32 14, i32 3, i32 16, i32 17>)
+  %places = insertelement <4 x ptr> zeroinitializer, ptr @data, i32 1
+  %read = call <4 x i32> @llvm.vp.gather.v4i32.v4p0(<4 x ptr> %places, <4 x i1> %odd, i32 %three)
+  %first = call <4 x i32> @llvm.vp.merge.v4i32(<4 x i1> %odd, <4 x i32> %read, <4 x i32> %b, i32 %three)
+  call void @check(<4 x i32> %first, <4 x i32> <i32 14, i32 10, i32 16, i32 17>)
+  ; The length ends in the second register of a vector that is split.
+  %six = add i32 %three, %three
+  %all = load <8 x i32>, ptr @data, align 16
+  %sum = call i32 @llvm.vp.reduce.add.v8i32(i32 0, <8 x i32> %all, <8 x i1> splat (i1 true), i32 %six)
+  %sum.lanes = insertelement <4 x i32> zeroinitializer, i32 %sum, i32 0
+  call void @check(<4 x i32> %sum.lanes, <4 x i32> <i32 75, i32 0, i32 0, i32 0>)
+  %even = call <4 x i1> @llvm.vp.add.v4i1(<4 x i1> %odd, <4 x i1> splat (i1 true), <4 x i1> splat (i1 true), i32 4)
+  %wide = call <4 x i32> @llvm.vp.sext.v4i32.v4i1(<4 x i1> %even, <4 x i1> splat (i1 true), i32 4)
+  call void @check(<4 x i32> %wide, <4 x i32> <i32 -1, i32 0, i32 -1, i32 0>)
+  ret void
+}
+
+define void @two_results(<4 x i32> %a, <4 x i32> %b) {
+  %sums = call { <4 x i32>, <4 x i1> } @llvm.uadd.with.overflow.v4i32(<4 x i32> %a, <4 x i32> splat (i32 -12))
+  %carries = extractvalue { <4 x i32>, <4 x i1> } %sums, 1
+  %mask = sext <4 x i1> %carries to <4 x i32>
+  call void @check(<4 x i32> %mask, <4 x i32> <i32 0, i32 0, i32 -1, i32 -1>)
+  %floats = sitofp <4 x i32> %b to <4 x float>
+  %parts = call { <4 x float>, <4 x i32> } @llvm.frexp.v4f32.v4i32(<4 x float> %floats)
+  %exponents = extractvalue { <4 x float>, <4 x i32> } %parts, 1
+  call void @check(<4 x i32> %exponents, <4 x i32> <i32 4, i32 4, i32 5, i32 5>)
+  ret void
+}
+
 define i32 @main() {
   %a = load <4 x i32>, ptr @data
   %b = load <4 x i32>, ptr getelementptr (i32, ptr @data, i32 4)
@@ -116,5 +150,7 @@ define i32 @main() {
   call void @scalable()
   call void @predicated(<4 x i32> %a, <4 x i32> %b, <4 x i1> %odd, i32 %three)
   call void @rearranged(<4 x i32> %a, <4 x i32> %b, <4 x i1> %odd, i32 %three)
+  call void @inactive(<4 x i32> %b, <4 x i1> %odd, i32 %three)
+  call void @two_results(<4 x i32> %a, <4 x i32> %b)
   ret i32 0
 }

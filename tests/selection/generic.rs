@@ -98,6 +98,40 @@ fn a_strict_conversion_stays_though_unused() {
 }
 
 #[test]
+fn a_strict_conversion_must_change_the_width() {
+    let convert = |name: &str, to: &str, rounding: &str| {
+        let arguments = format!("double %x, {rounding}metadata !\"fpexcept.strict\"");
+        function(
+            "void",
+            "double %x",
+            &format!("%r = call {to} @llvm.experimental.constrained.{name}.f64({arguments})"),
+        )
+    };
+    let dynamic = "metadata !\"round.dynamic\", ";
+    crate::check("x86", &convert("fptrunc.f32", "float", dynamic), &["cvtsd2ss"], &[]);
+    let x86 = isel::Target::named("x86").unwrap();
+    for ir in [convert("fptrunc.f64", "double", dynamic), convert("fpext.f64", "double", "")] {
+        let refusal = isel::compile(&ir, &x86, &isel::Options::default()).unwrap_err().to_string();
+        assert!(refusal.contains("don't fit the intrinsic"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_constant_is_added_to_a_symbol_by_the_assembler() {
+    let body =
+        "%p = getelementptr i32, ptr @g, i64 5; %q = getelementptr i8, ptr %p, i64 -8; %r = load i32, ptr %q";
+    let ir = function("i32", "", body) + "@g = internal global [8 x i32] zeroinitializer";
+    crate::check("x86", &ir, &["movl g+12(%rip)"], &["leaq", "addq"]);
+}
+
+#[test]
+fn the_padding_of_a_widened_vector_touches_no_memory() {
+    let body = "%v = load <3 x i32>, ptr %s, align 4; %w = add <3 x i32> %v, %v; store <3 x i32> %w, ptr %d, align 4";
+    let whole = ["movups", "movdqu", "movaps (", "paddd (", "* 12("];
+    check("void", "ptr %d, ptr %s", body, &["* 8(%rsi)", "paddd", "* 8(%rdi)"], &whole);
+}
+
+#[test]
 fn arithmetic_on_one_bit_is_logic() {
     check("i1", "i1 %a, i1 %b", "%r = add i1 %a, %b", &["xorl"], &["addl", "leal"]);
     check("i1", "i1 %a, i1 %b", "%r = mul i1 %a, %b", &["andl"], &["imull"]);

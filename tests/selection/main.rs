@@ -1,6 +1,8 @@
 //! IR with the instructions that it must give.
 
+mod folds;
 mod generic;
+mod memory;
 mod mips;
 mod own_rules;
 mod stack_slots;

@@ -73,3 +73,10 @@ fn a_long_double_is_refused_without_a_red_zone() {
     assert!(compile("double").is_ok());
     assert!(compile("x86_fp80").unwrap_err().to_string().contains("`f80` needs the red zone"));
 }
+
+#[test]
+fn a_split_stack_is_refused_beside_a_static_chain() {
+    let ir = function("void", "ptr nest %chain", "").replacen(") {", ") \"split-stack\" {", 1);
+    let refusal = isel::compile(&ir, &isel::Target::named("x86").unwrap(), &isel::Options::default());
+    assert!(refusal.unwrap_err().to_string().contains("with a `nest` argument"));
+}

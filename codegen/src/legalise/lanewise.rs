@@ -79,6 +79,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         operands: &[Val],
         ty: ir::Type,
     ) -> SmallVec<[Val; 2]> {
+        if let Some(results) = self.on_one_bit(operation, operands) {
+            return results;
+        }
         let (a, b) = (&operands[0], &operands[1.min(operands.len() - 1)]);
         smallvec![match operation {
             Lanewise::Binary(op) => self.binary(op, flags, a, b),

@@ -1,7 +1,7 @@
 //! Loads and stores of any type.
 
 use dag_core::attrs::Access;
-use dag_core::graph::{Facts, Memory};
+use dag_core::graph::{Facts, KnownBits, Memory};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader as ir;
@@ -59,10 +59,20 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     #[inline]
     pub(super) fn memory(&self, stored: Ty, address: Address) -> Memory {
-        let unaligned = address.align < stored.bytes().next_power_of_two().into()
-            && !self.description.misaligned.contains(&stored);
+        let natural = stored.bytes().next_power_of_two().into();
+        let unaligned = address.align < natural
+            && !self.description.misaligned.contains(&stored)
+            && !self.is_known_aligned(address, natural);
         let access = Access { unaligned, space: address.space, ..Access::default() };
         Memory { access, volatile: address.volatile, ..Memory::default() }
+    }
+
+    /// Whether the bits of an address show more alignment than was stated. Another space may start anywhere.
+    pub(super) fn is_known_aligned(&self, address: Address, align: u64) -> bool {
+        self.mode.optimize && address.space == 0 && {
+            let KnownBits { zero, one } = self.graph.known_bits(address.base);
+            !(zero | one) % align == 0 && one.wrapping_add_signed(address.offset) % align == 0
+        }
     }
 
     /// One load, which extends if `stored` is a narrower integer than `into`.

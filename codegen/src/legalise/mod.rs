@@ -15,6 +15,7 @@ mod integer;
 mod lanewise;
 mod memory;
 mod nodes;
+mod one_bit;
 mod opcodes;
 mod pieces;
 mod restrictions;
@@ -22,6 +23,7 @@ mod runtime;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod undefined;
 mod value;
 mod vector;
 
@@ -108,6 +110,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let legal = description.legal.iter().map(|&(ty, _)| ty);
         let mut integers: SmallVec<[Ty; 4]> = legal.filter(|ty| ty.is_int() && !ty.is_vector()).collect();
         integers.sort_by_key(|ty| ty.bits());
+        graph.set_moves_loads(mode.optimize);
         Legaliser {
             graph,
             host,
@@ -146,7 +149,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     }
 
     pub fn temporary(&mut self, size: u64, align: u64) -> Address {
-        let slot = self.graph.stack_slot(self.host.new_slot(size, align), align.ilog2() as u8);
+        let slot = self.graph.stack_slot(self.host.new_slot(size, align), align.ilog2() as u8, size);
         Address { space: self.description.capabilities.stack_space, ..Address::new(slot, align) }
     }
 

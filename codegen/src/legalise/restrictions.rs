@@ -51,7 +51,10 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     #[inline]
     pub(super) fn forbids_access(&self, stored: Ty, address: Address) -> bool {
-        self.restrictions.strict_align && address.align < stored.bytes().next_power_of_two().into()
+        let natural = || stored.bytes().next_power_of_two().into();
+        self.restrictions.strict_align
+            && address.align < natural()
+            && !self.is_known_aligned(address, natural())
     }
 
     /// An aligned copy of what is stored at `address`.

@@ -5,6 +5,12 @@ use llvm_reader::{self as ir, ValueKind};
 use super::Translator;
 use crate::legalise::{Part, Upper, Val};
 
+/// Whether this is `undef` or `poison`, for which any value will do.
+#[inline]
+pub(super) fn is_undefined(value: ir::Value) -> bool {
+    matches!(value.kind, ValueKind::Undef | ValueKind::Poison)
+}
+
 impl Translator<'_> {
     /// Recurses no deeper than the reader's limit on nesting. `undef` and `poison` become zero.
     pub(super) fn constant_value(&mut self, value: ir::Value) -> Val {
@@ -59,8 +65,7 @@ impl Translator<'_> {
             }
             ValueKind::Aggregate(members) => {
                 // An undefined lane copies a defined one, in case that makes them all equal.
-                let defined =
-                    |member: &ir::Value| !matches!(member.kind, ValueKind::Undef | ValueKind::Poison);
+                let defined = |member: &ir::Value| !is_undefined(*member);
                 let Some(filler) = body[members].iter().copied().find(defined) else {
                     return self.legaliser.zero(value.ty);
                 };

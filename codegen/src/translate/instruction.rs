@@ -5,7 +5,8 @@ use llvm_reader::{self as ir, Op, Ordering, ValueKind};
 use machine::mir::Opcode;
 
 use super::Translator;
-use crate::legalise::Val;
+use super::constants::is_undefined;
+use crate::legalise::{Lanewise, Val};
 
 impl<'a> Translator<'a> {
     pub(crate) fn instruction(&mut self, id: ir::InstId) {
@@ -33,7 +34,7 @@ impl<'a> Translator<'a> {
                 }
             }
             Op::Store { value, address, access } => {
-                if matches!(value.kind, ValueKind::Undef | ValueKind::Poison) && inst.flags.is_empty() {
+                if is_undefined(value) && inst.flags.is_empty() {
                     return;
                 }
                 let value = self.get(value);
@@ -98,6 +99,16 @@ impl<'a> Translator<'a> {
     /// An instruction or constant expression that has no effect and doesn't end the block.
     pub(super) fn compute(&mut self, op: &Op, ty: ir::Type, flags: ir::Flags) -> Val {
         match *op {
+            Op::Binary(op, a, b)
+                if (is_undefined(a) || is_undefined(b))
+                    && let Some(result) = self.legaliser.with_undefined(Lanewise::Binary(op), ty) =>
+            {
+                result
+            }
+            // The arm that is left might be poison, which is worse than `undef`.
+            Op::Select { if_true, if_false, .. } if is_undefined(if_true) || is_undefined(if_false) => {
+                self.compute(&Op::Freeze(if is_undefined(if_true) { if_false } else { if_true }), ty, flags)
+            }
             Op::Freeze(value) => {
                 let value = self.get(value);
                 let frozen = self.legaliser.frozen(&value);

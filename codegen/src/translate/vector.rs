@@ -3,6 +3,7 @@
 use llvm_reader::{self as ir, BinaryOp, CastOp, ValueKind};
 
 use super::Translator;
+use super::constants::is_undefined;
 use crate::legalise::{Lanewise, Upper, Val};
 
 impl Translator<'_> {
@@ -26,8 +27,7 @@ impl Translator<'_> {
                 return self.legaliser.extract_element(&vector, &index);
             }
             ir::Op::InsertElement { vector, element, index } => {
-                let (vector, element, index) = (self.get(vector), self.get(element), self.get(index));
-                return self.legaliser.insert_element(&vector, &element, &index);
+                return self.insert_element(vector, element, index);
             }
             ir::Op::ShuffleVector { first, second, mask } => {
                 return self.shuffle_vector(first, second, mask, ty);
@@ -44,6 +44,18 @@ impl Translator<'_> {
         };
         let operands = self.get_all(operands.iter().copied());
         self.legaliser.lanewise(operation, flags, &operands, ty)
+    }
+
+    /// The undefined lanes of a constant stay like its others.
+    fn insert_element(&mut self, vector: ir::Value, element: ir::Value, index: ir::Value) -> Val {
+        let (whole, scalar, index) = (self.get(vector), self.get(element), self.get(index));
+        if is_undefined(element) && self.legaliser.is_constant(&whole) {
+            whole
+        } else if is_undefined(vector) && self.legaliser.is_constant(&scalar) {
+            self.legaliser.splat(vector.ty, &scalar)
+        } else {
+            self.legaliser.insert_element(&whole, &scalar, &index)
+        }
     }
 
     pub(super) fn get_all(

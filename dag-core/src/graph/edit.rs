@@ -87,7 +87,7 @@ impl Dag {
 
     /// Like `delete_dead`, for the nodes that were made since the graph had this length.
     #[inline]
-    pub(crate) fn delete_dead_since(&mut self, len: usize) {
+    pub fn delete_dead_since(&mut self, len: usize) {
         for id in (len..self.len()).rev().map(NodeId::new) {
             if self.is_dead(id) {
                 self.delete(id);
@@ -147,6 +147,22 @@ impl Dag {
         self.sorted = false;
         self.append_parts(id, &draft);
         self.release(old_operands);
+    }
+
+    /// Gives a node another operation, other results and other operands, in place. If that would make it equal to another
+    /// node, its users go to that one, which is returned. Its used results must keep their types, and only an effect can
+    /// become an effect.
+    pub fn morph(&mut self, id: NodeId, draft: Draft<'_>) -> NodeId {
+        self.generation += 1;
+        self.overwrite(id, draft);
+        if !self.may_share(&draft) {
+            return id;
+        }
+        let Some(equal) = self.rekey(id, draft.operands) else { return id };
+        self.node_mut(id).shared = false;
+        self.duplicates.push(id);
+        self.merge_duplicates(&mut ());
+        equal
     }
 
     /// Makes the users of each first value use the second, all at once. Users that become equal are merged.

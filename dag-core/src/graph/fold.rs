@@ -141,9 +141,10 @@ impl Dag {
                 let whole = (self.op(low) == Op::Split).then(|| self.operand(low, 0))?;
                 ([low, high] == [split.result(0), split.result(1)] && self.ty(whole) == ty).then_some(whole)
             }
-            (Op::InsertLane, &[_, _, index]) => {
-                (self.as_constant(index)? >= ty.lanes().into()).then(|| self.poison(ty))
-            }
+            (Op::InsertLane, &[vector, scalar, index]) => match self.as_constant(index)? {
+                index if index >= ty.lanes().into() => Some(self.poison(ty)),
+                index => self.rebuilt_vector(vector, scalar, index),
+            },
             (Op::ExtractLane, &[vector, index]) => self.fold_extract(ty, vector, self.as_constant(index)?),
             (Op::Shuffle, &[a, b, picks]) => {
                 let (picks, lanes) = (self.as_constant(picks)?, u128::from(ty.lanes()));
@@ -160,6 +161,38 @@ impl Dag {
             }
             _ => None,
         }
+    }
+
+    /// The vector that `scalar` comes from, if inserting it into `vector` leaves only that one's lanes, each in its place.
+    fn rebuilt_vector(&self, mut vector: Value, scalar: Value, index: u128) -> Option<Value> {
+        let (source, ty) = (self.as_extracted(scalar)?.0, self.ty(vector));
+        if self.ty(source) != ty {
+            return None;
+        }
+        let (mut missing, mut inserted) = (low_mask(ty.lanes()), (scalar, index));
+        for _ in 0..ty.lanes() {
+            if self.as_extracted(inserted.0)? != (source, inserted.1) {
+                return None;
+            }
+            missing &= !1u128.checked_shl(u32::try_from(inserted.1).ok()?)?;
+            if missing == 0 || vector == source {
+                return Some(source);
+            }
+            (vector, inserted) = match (self.op(vector), self.operands(vector.node())) {
+                (Op::InsertLane, &[below, scalar, index]) => (below, (scalar, self.as_constant(index)?)),
+                (Op::Splat, &[scalar]) => (vector, (scalar, missing.trailing_zeros().into())),
+                _ => return None,
+            };
+        }
+        None
+    }
+
+    /// The vector and the index of an `extract_lane`.
+    pub fn as_extracted(&self, scalar: Value) -> Option<(Value, u128)> {
+        let (Op::ExtractLane, &[vector, index]) = (self.op(scalar), self.operands(scalar.node())) else {
+            return None;
+        };
+        Some((vector, self.as_constant(index)?))
     }
 
     fn fold_extract(&mut self, ty: Ty, mut vector: Value, index: u128) -> Option<Value> {

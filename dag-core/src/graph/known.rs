@@ -1,4 +1,4 @@
-//! Which bits of a value are known. For a vector, they are those known in every lane.
+//! Which bits of a value are known. For a vector, they are those known in every lane, or in the one that is extracted.
 //!
 //! Each fact holds unless the value is poison, and the register of a poison value may hold anything. So nothing is known
 //! of a `freeze`, and code that packs several values into one register freezes each before it masks it.
@@ -214,7 +214,7 @@ impl Dag {
         if depth == MAX_DEPTH {
             return Known::nothing(width);
         }
-        let known = self.compute_known(value, ty, depth);
+        let known = self.compute_known(value, ty, depth, |operand| self.known_at(operand, depth + 1));
         node.known.set(Cached {
             bits: KnownBits { zero: known.zero, one: known.one },
             generation: self.generation,
@@ -224,9 +224,27 @@ impl Dag {
         known
     }
 
-    fn compute_known(&self, value: Value, ty: Ty, depth: u32) -> Known {
+    /// What is known of one lane of a vector. This isn't cached.
+    fn known_in_lane(&self, value: Value, lane: u32, depth: u32) -> Known {
+        let (ty, width) = (self.ty(value), self.ty(value).lane_bits());
+        let below = |operand: Value| self.known_in_lane(operand, lane, depth + 1);
+        match self.op(value) {
+            _ if !ty.is_int() || width > 64 || lane >= ty.lanes() || !ty.is_vector() => {
+                self.known_at(value, depth)
+            }
+            Op::Const => {
+                let bits = (self[value].bits() >> (lane * width)) as u64;
+                Known::new(width, !bits, bits)
+            }
+            _ if depth == MAX_DEPTH => Known::nothing(width),
+            _ => self.compute_known(value, ty, depth, below),
+        }
+    }
+
+    /// Every operation on vectors of which something is known here works lane by lane.
+    fn compute_known(&self, value: Value, ty: Ty, depth: u32, known: impl Fn(Value) -> Known) -> Known {
         let (node, width) = (&self[value], ty.lane_bits());
-        let operand = |index: usize| self.known_at(self.operand(value, index), depth + 1);
+        let operand = |index: usize| known(self.operand(value, index));
         let declared =
             || Known::new(width, node.payload[1], 0).with_sign_bits((node.payload[0] >> 32) as u32);
         let (narrow, source) = (node.key.subject.lane_bits(), node.key.second.lane_bits());
@@ -297,7 +315,12 @@ impl Dag {
                 a.sign_extended(narrow, width).with_sign_bits(a.sign_bits)
             }
             Op::Splat if source == width => operand(0),
-            Op::ExtractLane => operand(0).map_width(width, !mask(source)),
+            Op::ExtractLane => {
+                let lane = self.as_extracted(value).and_then(|(_, lane)| u32::try_from(lane).ok());
+                let vector = self.operand(value, 0);
+                self.known_in_lane(vector, lane.unwrap_or(u32::MAX), depth + 1)
+                    .map_width(width, !mask(source))
+            }
             Op::LaneSigns => Known::new(width, !mask(node.key.second.lanes()), 0),
             op if super::fold::gives_truth(op) => {
                 if ty.is_vector() {

@@ -50,8 +50,9 @@ impl Dag {
         self.leaf(op, Ty::VOID, self.pointer, [u64::from(symbol.0) | u64::from(facts.to_bits()) << 32, 0])
     }
 
-    pub fn stack_slot(&mut self, slot: SlotId, align_log2: u8) -> Value {
-        let payload = [u64::from(slot.0) | u64::from(align_log2) << 32, 0];
+    /// The address of a slot whose first `own_bytes` belong to no other slot.
+    pub fn stack_slot(&mut self, slot: SlotId, align_log2: u8, own_bytes: u64) -> Value {
+        let payload = [u64::from(slot.0) | u64::from(align_log2) << 32, own_bytes];
         self.leaf(Op::StackSlot, self.pointer, self.pointer, payload)
     }
 
@@ -84,7 +85,7 @@ impl Dag {
     }
 
     /// A void `Symbol` that selection leaves alone, for a machine node or a `Pseudo`.
-    pub(crate) fn symbol_operand(&mut self, symbol: SymbolId, addend: i64) -> Value {
+    pub fn symbol_operand(&mut self, symbol: SymbolId, addend: i64) -> Value {
         self.leaf(Op::Symbol, Ty::VOID, Ty::VOID, [symbol.0.into(), addend as u64])
     }
 
@@ -123,7 +124,7 @@ impl Dag {
     }
 
     #[inline]
-    pub(crate) fn result_types_of(&self, key: Key) -> ([Ty; 2], usize) {
+    pub fn result_types_of(&self, key: Key) -> ([Ty; 2], usize) {
         let slots = key.op.signature().expect("the operation is generic").results;
         let ty = |index: usize| {
             slots.get(index).map_or(Ty::VOID, |&slot| key.slot_type(slot, self.pointer, self.boolean))
@@ -241,6 +242,11 @@ impl Dag {
         };
         let ty = if key.op == Op::Load { key.subject } else { key.second };
         let (key, payload) = (key.with_access(memory.access), memory.facts.with_tag(0));
+        let may_reuse =
+            self[address].use_count > 0 && role == Role::Reads && self.moves_loads && !self.rewriting;
+        if may_reuse && let Some(earlier) = self.reuse_load(key, address, payload) {
+            return earlier;
+        }
         self.add(Draft { role, payload, ..Draft::pure(key, &[ty], &[address]) }).value()
     }
 

@@ -3,6 +3,7 @@
 //! Effects form one line, and each ends an epoch. Every node belongs to an epoch: a load reads memory as it is
 //! then, and the operands of any other node are ready by then.
 
+mod alias;
 mod dump;
 mod edit;
 mod fold;
@@ -44,7 +45,7 @@ struct EpochEnd {
 
 /// A node that is about to be made.
 #[derive(Clone, Copy)]
-pub(crate) struct Draft<'a> {
+pub struct Draft<'a> {
     pub key: Key,
     pub role: Role,
     pub flags: Flags,
@@ -77,6 +78,8 @@ pub struct Dag {
     rewriting: bool,
     /// Folding may not bring in other operations, which might undo a lowering.
     keeps_operations: bool,
+    /// A load may be folded or reused past stores that don't touch it.
+    moves_loads: bool,
     /// Every node comes after its operands.
     sorted: bool,
     /// Known bits that were cached under another number are out of date.
@@ -122,6 +125,7 @@ impl Dag {
             cursor: Dag::START,
             rewriting: false,
             keeps_operations: false,
+            moves_loads: true,
             sorted: true,
             generation: 1,
             doomed: Vec::new(),
@@ -136,6 +140,11 @@ impl Dag {
     /// The phases give up on a graph that grows beyond this many nodes, deleted ones included.
     pub fn set_max_len(&mut self, max_len: usize) {
         self.max_len = max_len;
+    }
+
+    /// Says whether a load may be folded or reused past stores that don't touch it. At first it may.
+    pub fn set_moves_loads(&mut self, moves_loads: bool) {
+        self.moves_loads = moves_loads;
     }
 
     /// Folds from now on as it does once lowering has begun.
@@ -309,7 +318,7 @@ impl Dag {
 
     /// Adds a node without folding it, or finds an equal one.
     #[inline]
-    pub(crate) fn add(&mut self, draft: Draft<'_>) -> NodeId {
+    pub fn add(&mut self, draft: Draft<'_>) -> NodeId {
         if !self.may_share(&draft) {
             return self.add_unshared(draft);
         }
@@ -324,6 +333,13 @@ impl Dag {
         self.node_mut(id).shared = true;
         self.sharing.insert(vacancy, id);
         id
+    }
+
+    /// The node that `add` would give, if that is no new one.
+    pub fn find(&mut self, draft: Draft<'_>) -> Option<NodeId> {
+        let id = self.may_share(&draft).then(|| self.find_equal(&draft, self.cursor.epoch))?.ok()?;
+        self.absorb(id, draft.flags, self.cursor);
+        Some(id)
     }
 
     pub(crate) fn add_unshared(&mut self, draft: Draft<'_>) -> NodeId {

@@ -206,7 +206,9 @@ impl Matcher<'_> {
             Role::Pure if matches!(load.op(), Op::Custom(_)) => true,
             // Reading a pooled constant again costs less than a register to keep it in.
             Role::Pure => dies || self.dag.op(self.dag.operand(value, 0)) == Op::Symbol,
-            Role::Reads if dies && load.position().epoch == self.dag[self.root].position().epoch => {
+            Role::Reads
+                if dies && self.dag.reads_the_same_in(value.node(), self.dag[self.root].position().epoch) =>
+            {
                 self.frames.reads_memory = true;
                 true
             }

@@ -1,4 +1,5 @@
-use dag_core::graph::{Divergence, Memory, Role};
+use dag_core::NodeId;
+use dag_core::graph::{Divergence, Listener, Memory, Role};
 use dag_core::id::VReg;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
@@ -40,6 +41,21 @@ fn users_that_become_equal_merge_in_turn() {
     dag.replace_uses(&[(a, b)], &mut ());
     assert_eq!(early.map(|value| dag[value].role()), [Role::Deleted; 2]);
     assert_eq!((dag.operands(output), dag[late[1]].location()), (&[late[1]][..], location));
+}
+
+#[test]
+fn a_listener_hears_of_each_user_that_changes() {
+    struct Updated(Vec<NodeId>);
+    impl Listener for Updated {
+        fn updated(&mut self, node: NodeId) {
+            self.0.push(node);
+        }
+    }
+    let (mut dag, [a, b, c]) = graph(Ty::I32);
+    let [merged, survivor] = [a, b].map(|start| dag.binary(Op::Mul, start, c));
+    let (outputs, mut updated) = ([merged, survivor].map(|it| dag.output(VReg(9), it)), Updated(Vec::new()));
+    dag.replace_uses(&[(a, b)], &mut updated);
+    assert_eq!(updated.0, [merged.node(), outputs[0]]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The graph by itself: making, folding and editing nodes, and evaluating expressions.
 
+mod alias;
 mod edit;
 mod expressions;
 mod fold;

@@ -123,7 +123,7 @@ fn loads_and_addresses_have_known_bits() {
     );
     assert_eq!([ranged, unsigned, signed].map(|value| dag.sign_bits(value)), [28, 24, 25]);
     let symbol = dag.symbol(SymbolId(0), SymbolFacts { align_log2: 3, ..SymbolFacts::default() });
-    let slot = dag.stack_slot(SlotId(0), 4);
+    let slot = dag.stack_slot(SlotId(0), 4, 32);
     let field = dag.binary_int(Op::Add, slot, 20);
     assert_eq!(
         [symbol, field].map(|value| dag.known_bits(value)),
@@ -131,4 +131,17 @@ fn loads_and_addresses_have_known_bits() {
     );
     let frozen = dag.unary(Op::Freeze, ranged);
     assert_eq!(dag.known_bits(frozen), KnownBits::default());
+}
+
+#[test]
+fn an_extracted_lane_has_known_bits_of_its_own() {
+    let (mut dag, [a, ..]) = graph(V4I32);
+    let mask = dag.constant(V4I32, u128::MAX << 32 | 0xf);
+    let masked = dag.binary(Op::And, a, mask);
+    let doubled = dag.binary_int(Op::Shl, masked, 1);
+    let lanes = [0, 1].map(|lane| {
+        let index = dag.int(Ty::I64, lane);
+        dag.convert(Op::ExtractLane, Ty::I32, &[doubled, index], Flags::empty())
+    });
+    assert_eq!([lanes[0], lanes[1], doubled].map(|value| dag.known_bits(value).zero), [0xffff_ffe1, 1, 1]);
 }

@@ -129,7 +129,7 @@ fn a_store_folds_its_own_load_unless_the_sum_is_wanted() {
 fn addresses_take_stack_slots_and_disjoint_ors() {
     let target = target("");
     check(&target, "LD LEA", |dag, _| {
-        let slot = dag.stack_slot(SlotId(0), 4);
+        let slot = dag.stack_slot(SlotId(0), 4, 0);
         let field = dag.binary_int(Or, slot, 8);
         vec![dag.load(Ty::I32, field, PLAIN), dag.binary_int(Add, slot, 4)]
     });

@@ -50,6 +50,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             Upper::Any => part,
             Upper::Zero => self.op_imm(Op::And, part, low_mask(bits) as i128),
             Upper::Sign if matches!(bits, 8 | 16 | 32) => self.graph.sext_inreg(Ty::int(bits), part),
+            Upper::Sign if self.graph.sign_bits(part) > ty.bits() - bits => part,
             Upper::Sign => {
                 let spare = i128::from(ty.bits() - bits);
                 let raised = self.op_imm(Op::Shl, part, spare);
@@ -58,7 +59,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         }
     }
 
-    pub(super) fn is_constant(&self, value: &Val) -> bool {
+    pub(crate) fn is_constant(&self, value: &Val) -> bool {
         value.parts.iter().all(|&part| self.constant_of(part).is_some())
     }
 

@@ -66,6 +66,21 @@ fn meaning<'c>(
     }]
 }
 
+/// The same for every lane.
+fn meanings<'c>(
+    claim: &mut GraphClaim<'c>,
+    operation: Lanewise,
+    flags: ir::Flags,
+    values: &[Lanes<'c>],
+    ty: Type,
+) -> Vec<Lanes<'c>> {
+    let lanes = Vec::from_iter((0..values[0].len()).map(|lane| {
+        let scalars = Vec::from_iter(values.iter().map(|value| value[lane % value.len()].clone()));
+        meaning(claim, operation, node_flags(flags), &scalars, lane_type(ty))
+    }));
+    (0..lanes[0].len()).map(|result| lanes.iter().map(|it| it[result].clone()).collect()).collect()
+}
+
 fn conversion(op: CastOp) -> Op {
     match op {
         CastOp::Trunc => Op::Trunc,
@@ -98,16 +113,7 @@ impl Tally {
                 true => vec![legaliser.lanewise(operation, flags, values, ty)],
                 false => legaliser.scalar_results(operation, flags, values, ty).into_vec(),
             },
-            |claim, values| {
-                let lanes = Vec::from_iter((0..values[0].len()).map(|lane| {
-                    let scalars =
-                        Vec::from_iter(values.iter().map(|value| value[lane % value.len()].clone()));
-                    meaning(claim, operation, node_flags(flags), &scalars, lane_type(ty))
-                }));
-                (0..lanes[0].len())
-                    .map(|result| lanes.iter().map(|it| it[result].clone()).collect())
-                    .collect()
-            },
+            |claim, values| meanings(claim, operation, flags, values, ty),
         );
     }
 }
@@ -330,6 +336,88 @@ fn conversions_of_floats_round_once() {
             check(target, CastOp::FpExt, floats[index], wider);
             check(target, CastOp::FpTrunc, wider, floats[index]);
         }
+    }
+    tally.assert_many_proved();
+}
+
+#[test]
+fn a_mask_counts_and_overflows_like_its_lanes() {
+    let mut tally = Tally::default();
+    for (target, ty) in
+        [(&*X86, 4), (&*X86, 20), (&*MIPS, 2)].map(|it| (it.0, Type::vector(Type::BOOL, it.1, false)))
+    {
+        let mask = Variable(ty, Upper::Any);
+        for op in [Op::Ctlz, Op::Cttz] {
+            tally.lanewise(target, Lanewise::Integer(op), NO_FLAGS, &[mask, Constant(Type::BOOL, 0)], ty);
+        }
+        for (op, signed) in [Op::Add, Op::Sub, Op::Mul].into_iter().flat_map(|op| [(op, false), (op, true)]) {
+            let operation = Lanewise::WithOverflow { op, signed };
+            tally.check(
+                target,
+                operation,
+                &[mask; 2],
+                |legaliser, values| legaliser.on_one_bit(operation, values).unwrap().into_vec(),
+                |claim, values| meanings(claim, operation, NO_FLAGS, values, ty),
+            );
+        }
+    }
+    tally.assert_many_proved();
+}
+
+/// The constant must be a result for some value of the undefined operand. This names that value, given the other.
+#[test]
+fn some_value_of_an_undefined_operand_gives_the_constant() {
+    use BinaryOp::*;
+    type Witness = for<'c> fn(Wire<'c>) -> Wire<'c>;
+    let integer = |ops: &[Op]| Vec::from_iter(ops.iter().copied().map(Lanewise::Integer));
+    let binary = |ops: &[BinaryOp]| Vec::from_iter(ops.iter().copied().map(Lanewise::Binary));
+    let cases: [(Vec<Lanewise>, [Witness; 2]); 6] = [
+        (binary(&[Add]), [|x| x.like(0) - x; 2]),
+        ([binary(&[Sub, Xor]), integer(&[Op::SSubSat, Op::USubSat])].concat(), [|x| x; 2]),
+        ([binary(&[Mul, And, UDiv, SDiv, URem, SRem]), integer(&[Op::UMin])].concat(), [|x| x.like(0); 2]),
+        (binary(&[Shl, LShr, AShr]), [|x| x.like(0), |x| !x.like(0)]),
+        ([binary(&[Or]), integer(&[Op::SAddSat, Op::UAddSat])].concat(), [|x| !x; 2]),
+        (integer(&[Op::UMax]), [|x| !x.like(0); 2]),
+    ];
+    let mut tally = Tally::default();
+    let types = [Type::BOOL, Type::int(5), Type::int(40), Type::vector(Type::int(8), 3, false)];
+    for ((operations, witnesses), ty) in cases.iter().flat_map(|case| types.map(|ty| (case, ty))) {
+        for (&operation, position) in operations.iter().flat_map(|it| [(it, 0), (it, 1)]) {
+            tally.check(
+                if ty.is_vector() { &X86 } else { &MIPS },
+                (operation, position),
+                &[Variable(ty, Upper::Any)],
+                |legaliser, _| vec![legaliser.with_undefined(operation, ty).unwrap()],
+                |claim, values| {
+                    let others = values[0].iter();
+                    let chosen =
+                        others.map(|it| Symbolic::scalar(it.ty, it.lanes[0].map(witnesses[position])));
+                    let mut operands = values.to_vec();
+                    operands.insert(position, chosen.collect());
+                    meanings(claim, operation, NO_FLAGS, &operands, ty)
+                },
+            );
+        }
+    }
+    tally.assert_many_proved();
+}
+
+#[test]
+fn arithmetic_on_an_undefined_float_gives_a_nan() {
+    let mut tally = Tally::default();
+    for (target, ty) in
+        [&*MIPS, &*X86].into_iter().flat_map(|it| [HALF, FLOAT, DOUBLE, QUAD].map(|ty| (it, ty)))
+    {
+        tally.check(
+            target,
+            ty,
+            &[Constant(Type::BOOL, 1)],
+            |legaliser, _| {
+                let result = legaliser.with_undefined(Lanewise::Binary(BinaryOp::FAdd), ty).unwrap();
+                vec![legaliser.fcmp(FloatPredicate::Uno, NO_FLAGS, &result, &result)]
+            },
+            |_, truth| truth.to_vec(),
+        );
     }
     tally.assert_many_proved();
 }

@@ -52,6 +52,43 @@ fn a_shuffle_picks_the_lanes_that_it_names() {
 }
 
 #[test]
+fn a_lane_is_followed_through_shuffles_and_packing() {
+    let (mut tally, mut random) = (Tally::default(), fastrand::Rng::with_seed(2));
+    for (shape @ (_, lanes), run) in
+        [(16, 8), (32, 3), (32, 4), (64, 2)].into_iter().flat_map(|it| [1, 1, 2, 2].map(|run| (it, run)))
+    {
+        let starts = Vec::from_iter((0..lanes).map(|_| random.u32(..2 * lanes / run) * run));
+        let first = Vec::from_iter((0..lanes).map(|lane| starts[(lane / run) as usize] + lane % run));
+        // Where it can, the second shuffle puts the lanes of the first operand back.
+        let second = Vec::from_iter(
+            (0..lanes).map(|lane| first.iter().position(|&it| it == lane).map(|at| at as u32)),
+        );
+        let ty = vector(shape);
+        tally.check(
+            &X86,
+            &first,
+            &[Variable(ty, Upper::Any); 2],
+            |legaliser, sources| {
+                let moved = [legaliser.shuffle(sources, ty, |lane| Some(first[lane as usize]))];
+                let scalars = legaliser.lanes(&moved[0]);
+                let packed = [legaliser.vector_from(ty, &scalars)];
+                let back = legaliser.shuffle(&moved, ty, |lane| second[lane as usize]);
+                vec![packed[0].clone(), legaliser.shuffle(&packed, ty, |_| Some(1)), back]
+            },
+            |_, sources| {
+                let all = sources.concat();
+                let moved = Vec::from_iter(first.iter().map(|&pick| all[pick as usize].clone()));
+                let any = all[0].lanes[0];
+                let poison = Symbolic::scalar(lane_type(ty), any.poison_if(any.poison.like(1)));
+                let back = second.iter().map(|pick| pick.map_or(&poison, |at| &moved[at as usize]).clone());
+                vec![moved.clone(), vec![moved[1].clone(); lanes as usize], back.collect()]
+            },
+        );
+    }
+    tally.assert_many_proved();
+}
+
+#[test]
 fn an_index_that_is_known_only_at_run_time_stays_inside_the_vector() {
     let mut tally = Tally::default();
     for (target, ty, lanes) in vectors() {

@@ -57,7 +57,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             );
         };
         if !is_mask(element) {
-            let scalar = self.extract_lane(vector.parts[(index / ty.lanes()) as usize], index % ty.lanes());
+            let (part, index) =
+                self.cheapest_copy(vector.parts[(index / ty.lanes()) as usize], index % ty.lanes());
+            let scalar = self.extract_lane(part, index);
             return Val::single(element, scalar, if ty.is_int() { Upper::Zero } else { Upper::Any });
         }
         let made = (vector.parts.len() == 1).then(|| self.packed(vector)).flatten();
@@ -123,6 +125,14 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             scalars.iter().map(|&part| self.constant_of(part)).collect();
         if let Some(constants) = constants {
             return self.constant_lanes(ty, |index| constants[index as usize % constants.len()]);
+        }
+        if let Some((source, _)) = self.graph.as_extracted(scalars[0])
+            && self.ty(source) == ty
+            && (0..)
+                .zip(scalars)
+                .all(|(index, &scalar)| self.graph.as_extracted(scalar) == Some((source, index)))
+        {
+            return source;
         }
         if scalars.len() > 1 && scalars.iter().all(|&scalar| scalar == scalars[0]) {
             return self.splat_part(ty, scalars[0]);

@@ -7,6 +7,7 @@ mod lanes;
 mod masked;
 mod memory;
 mod operations;
+mod origin;
 mod packed;
 mod reduce;
 mod shuffle;

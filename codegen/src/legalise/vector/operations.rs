@@ -23,6 +23,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         if !operands[0].ty.is_vector() {
             return self.scalar_operation(operation, flags, operands, ty);
         }
+        if let Some(results) = self.on_one_bit(operation, operands) {
+            return if ty.is_aggregate() { self.aggregate(ty, &results) } else { results[0].clone() };
+        }
         let whole = self.on_registers(operation, operands, ty);
         whole.unwrap_or_else(|| self.unroll(operation, flags, operands, ty))
     }

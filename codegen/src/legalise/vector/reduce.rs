@@ -4,6 +4,7 @@ use llvm_reader::{self as ir, BinaryOp, IntPredicate};
 
 use super::packed::is_mask;
 use crate::legalise::lanewise::Lanewise;
+use crate::legalise::one_bit::as_logic;
 use crate::legalise::value::Val;
 use crate::legalise::{Host, Legaliser};
 
@@ -29,9 +30,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     }
 
     fn reduce_mask(&mut self, operation: Lanewise, mask: &Val) -> Option<Val> {
-        let (predicate, bits) = match operation {
-            Lanewise::Binary(BinaryOp::Or) => (IntPredicate::Ne, 0),
-            Lanewise::Binary(BinaryOp::And) => (IntPredicate::Eq, -1),
+        let (predicate, bits) = match as_logic(operation)? {
+            BinaryOp::Or => (IntPredicate::Ne, 0),
+            BinaryOp::And => (IntPredicate::Eq, -1),
             _ => return None,
         };
         self.register_for(mask.ty).filter(|_| is_mask(mask.ty))?;

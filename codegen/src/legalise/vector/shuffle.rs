@@ -61,10 +61,20 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     /// One register from lanes of any number of others.
     fn collect_lanes(&mut self, ty: Ty, wanted: &[Option<(Part, u32)>]) -> Option<Part> {
         let Some(&(first, lane)) = wanted.iter().flatten().next() else { return Some(self.constant(ty, 0)) };
+        let (origin, place) = self.origin_of(first, lane);
         if wanted.iter().flatten().all(|&other| other == (first, lane))
-            && let Some(scalar) = self.scalar_in(first, lane)
+            && let Some(scalar) = self.scalar_in(origin, place)
         {
             return Some(self.splat_part(ty, scalar));
+        }
+        let is_in_place = |(index, pick): (u32, &Option<(Part, u32)>)| {
+            pick.is_none_or(|(part, lane)| self.origin_of(part, lane) == (origin, index))
+        };
+        // A lane that picks nothing may stay like the others of a constant.
+        let is_uniform =
+            self.graph.as_uniform(origin).is_some() && wanted.iter().flatten().all(|pick| pick.0 == origin);
+        if is_uniform || (0..).zip(wanted).all(is_in_place) {
+            return Some(origin);
         }
         let mut sources: SmallVec<[Part; 16]> = wanted.iter().flatten().map(|pick| pick.0).collect();
         sources.sort_unstable_by_key(|source| (source.node(), source.result()));

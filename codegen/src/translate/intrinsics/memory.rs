@@ -2,11 +2,13 @@
 
 use dag_core::op::Op;
 use llvm_reader::{self as ir, GlobalKind, ValueKind};
+use machine::mir::{Slot, ValueLocation};
 
 use super::Call;
-use crate::blocks::Edge;
+use crate::blocks::{Edge, without_register};
 use crate::legalise::{Address, MOST_STORES, Upper, Val};
 use crate::translate::Translator;
+use crate::translate::constants::is_undefined;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Transfer {
@@ -19,10 +21,7 @@ impl<'a> Translator<'a> {
     pub(super) fn transfer_bytes(&mut self, what: Transfer, always_inline: bool, call: Call) {
         let (source, length) = (call.value(1), self.get(call.value(2)));
         let flags = if call.constant(3) == 0 { ir::Flags::empty() } else { ir::Flags::VOLATILE };
-        if flags.is_empty()
-            && what == Transfer::Set
-            && matches!(source.kind, ValueKind::Undef | ValueKind::Poison)
-        {
+        if flags.is_empty() && what == Transfer::Set && is_undefined(source) {
             return;
         }
         let (name, limit) = match what {
@@ -32,13 +31,15 @@ impl<'a> Translator<'a> {
         };
         let limit = if always_inline { MOST_STORES } else { limit };
         let to = self.address_of(call.value(0), call.align(0), flags);
-        let inline = self.legaliser.constant_index(&length).and_then(|size| match what {
-            Transfer::Set => self.fill(to, source, size.into(), limit),
-            _ => {
-                let from = self.address_of(source, call.align(1), flags);
-                let bytes = self.constant_bytes(source, size as usize).filter(|_| flags.is_empty());
-                self.legaliser.copy_inline(to, from, bytes, size.into(), limit, what == Transfer::Move)
+        let inline = self.legaliser.constant_index(&length).and_then(|size| {
+            if what == Transfer::Set {
+                let to = self.realigned(to, None, size.into(), limit);
+                return self.fill(to, source, size.into(), limit);
             }
+            let from = self.address_of(source, call.align(1), flags);
+            let bytes = self.constant_bytes(source, size as usize).filter(|_| flags.is_empty());
+            let to = self.realigned(to, bytes.is_none().then_some(from), size.into(), limit);
+            self.legaliser.copy_inline(to, from, bytes, size.into(), limit, what == Transfer::Move)
         });
         if inline.is_some() {
             return;
@@ -56,6 +57,34 @@ impl<'a> Translator<'a> {
         }
         let length = self.legaliser.int_cast(&length, self.legaliser.pointer_type(), Upper::Zero);
         self.legaliser.call_routine(&name, &[to, source, length], ir::Type::VOID);
+    }
+
+    /// Gives a local destination the alignment of the widest store that an inline transfer could then use, as far as
+    /// that needs no realigned frame.
+    fn realigned(&mut self, to: Address, from: Option<Address>, size: u64, limit: u32) -> Address {
+        let Some(ValueLocation::Slot(slot, offset)) = without_register(self.legaliser.graph, to.base) else {
+            return to;
+        };
+        let usual = u64::from(self.description.frame.align).max(1);
+        let stack = self.unit.requests.flags.stack_align.map_or(usual, |stated| stated.min(usual));
+        let best = Address { align: 1 << (stack | offset as u64).trailing_zeros(), ..to };
+        if best.align <= to.align {
+            return to;
+        }
+        let ends = [best, from.unwrap_or(best)];
+        let Some(&(widest, _)) =
+            self.legaliser.plan_accesses(&ends, size, limit).as_deref().and_then(<[_]>::first)
+        else {
+            return to;
+        };
+        let align = best.align.min(widest.bytes().into());
+        match &mut self.legaliser.host.mir.slots[slot.index()] {
+            Slot::Local { align_log2, .. } if align > to.align => {
+                *align_log2 = (*align_log2).max(align.ilog2() as u8);
+                Address { align, ..to }
+            }
+            _ => to,
+        }
     }
 
     /// Stores a value so many times, side by side.

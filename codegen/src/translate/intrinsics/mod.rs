@@ -20,6 +20,7 @@ use smallvec::SmallVec;
 
 use self::names::{Entry, Intrinsic};
 use super::Translator;
+use super::constants::is_undefined;
 use crate::legalise::{Address, Parts, Upper, Val};
 
 /// What the names met so far have turned out to be.
@@ -158,6 +159,12 @@ impl Translator<'_> {
             // Whatever could be known of the object was put in by the optimiser.
             Intrinsic::ObjectSize => {
                 return Some(self.legaliser.int(call.ty, if call.constant(1) == 0 { -1 } else { 0 }));
+            }
+            Intrinsic::Lanewise(operation)
+                if call.arguments.iter().any(|argument| is_undefined(argument.value))
+                    && let Some(result) = self.legaliser.with_undefined(operation, call.ty) =>
+            {
+                return Some(result);
             }
             Intrinsic::Lanewise(operation) => {
                 let operands = self.arguments_of(call);
