@@ -17,6 +17,7 @@ mod compile;
 pub mod dag;
 mod diagnostics;
 mod macros;
+pub mod metadata;
 #[cfg(feature = "objects")]
 mod object;
 mod options;
