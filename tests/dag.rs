@@ -142,3 +142,144 @@ fn mistakes_are_errors() {
     assert_eq!(message("zext<i64>", &[x]), "mips has no registers for i64");
     assert_eq!(message("Ext", &[x, x, x]), "an operand of `Ext` must be a constant in its range");
 }
+
+#[test]
+fn machine_nodes_are_shared_and_selection_leaves_them_alone() {
+    let mut g = graph("mips");
+    let (table, eight) = (g.symbol("table").unwrap(), g.constant("i32", 8).unwrap());
+    let (x, low) = (g.input("i32").unwrap(), g.value("Lo", &[table]).unwrap());
+    let square = g.value("mul", &[x, x]).unwrap();
+    let load = |g: &mut Graph, name: &str| {
+        let address = g.value("Offset", &[square, low]).unwrap();
+        g.value(name, &[address]).unwrap()
+    };
+    let loaded = load(&mut g, "LW");
+    assert_eq!(load(&mut g, "LW"), loaded);
+    let sum = g.value("ADDiu", &[loaded, eight]).unwrap();
+    assert_eq!(g.value("ADDiu", &[loaded, eight]), Ok(sum));
+    let address = g.value("Offset", &[x, eight]).unwrap();
+    g.apply("SW", &[sum, address]).unwrap();
+    assert_ne!(load(&mut g, "LW"), loaded);
+    load(&mut g, "LW[volatile]");
+    let order = g.select().unwrap();
+    assert_eq!(names(&g, &order), ["MUL", "LW", "ADDiu", "SW", "LW"]);
+    assert_eq!(g.as_constant(g.operands(sum.node())[1]), Some(8));
+}
+
+#[test]
+fn an_instruction_that_writes_a_state_is_never_shared() {
+    let mut g = graph("x86");
+    let (a, b) = (g.input("i32").unwrap(), g.input("i32").unwrap());
+    let mut selected = g.clone();
+    let comparison = selected.value("ult", &[a, b]).unwrap();
+    selected.output(comparison).unwrap();
+    selected.select().unwrap();
+    let writes_flags =
+        |&node: &Node| selected.results(node).iter().any(|&it| selected.type_of(it) == "EFLAGS");
+    let name = selected.operation(selected.nodes().into_iter().rfind(writes_flags).unwrap());
+    assert_ne!(g.apply(name, &[a, b]).unwrap(), g.apply(name, &[a, b]).unwrap());
+}
+
+#[test]
+fn looking_a_node_up_adds_nothing_and_keeps_common_flags() {
+    let mut g = graph("mips");
+    let (a, one, two) =
+        (g.input("i32").unwrap(), g.constant("i32", 1).unwrap(), g.constant("i32", 2).unwrap());
+    let (sum, machine) = (g.value("add[nsw, nuw]", &[a, one]).unwrap(), g.value("ADDiu", &[a, one]).unwrap());
+    let lookups = [("add[nuw]", one), ("add", two), ("ADDiu", one), ("ADDiu", two)];
+    let (found, added) = g.trace(|g| lookups.map(|(name, right)| g.find(name, &[a, right]).unwrap()));
+    assert_eq!((found, added), ([Some(sum.node()), None, Some(machine.node()), None], vec![]));
+    assert!(g.to_string().contains("add[nuw] "));
+}
+
+#[test]
+fn morphing_keeps_the_users_and_deletes_only_the_operands_that_are_left_unused() {
+    let mut g = graph("mips");
+    let [a, b] = [(); 2].map(|()| g.input("i32").unwrap());
+    let [kept, dropped] = ["mul", "and"].map(|name| g.value(name, &[a, b]).unwrap());
+    let old = g.value("sub", &[kept, dropped]).unwrap();
+    let output = g.output(old).unwrap();
+    assert_eq!(g.morph(old.node(), "XOR", &[b, kept]), Ok(old.node()));
+    assert_eq!(names(&g, &g.nodes()), ["input", "input", "mul", "XOR", "output"]);
+    assert_eq!((g.find("XOR", &[b, kept]), g.operands(output)), (Ok(Some(old.node())), vec![old]));
+    let order = g.select().unwrap();
+    assert_eq!(names(&g, &order), ["MUL", "XOR", "output"]);
+}
+
+#[test]
+fn morphing_into_an_equal_node_moves_the_users_to_it() {
+    let mut g = graph("mips");
+    let [a, b] = [(); 2].map(|()| g.input("i32").unwrap());
+    let [old, equal] = ["add", "ADDu"].map(|name| g.value(name, &[a, b]).unwrap());
+    let output = g.output(old).unwrap();
+    assert_eq!(g.morph(old.node(), "ADDu", &[a, b]), Ok(equal.node()));
+    assert!(g.is_operand_of(equal.node(), output) && !g.nodes().contains(&old.node()));
+}
+
+#[test]
+fn a_morphed_effect_keeps_its_place_and_nothing_stays_known_of_a_morphed_value() {
+    let mut g = graph("mips");
+    let (x, p, one) = (g.input("i32").unwrap(), g.input("i32").unwrap(), g.constant("i32", 1).unwrap());
+    let bit = g.value("and", &[x, one]).unwrap();
+    let square = g.value("mul", &[bit, bit]).unwrap();
+    let (_, first) = g.trace(|g| g.apply("store", &[square, p]).unwrap());
+    g.apply("truncstore<i8>", &[x, p]).unwrap();
+    assert_ne!(g.known_zeros(square), 0);
+    g.morph(bit.node(), "xor", &[x, one]).unwrap();
+    assert_eq!(g.known_zeros(square), 0);
+    let address = g.value("Offset", &[p, one]).unwrap();
+    g.morph(first[0], "SH", &[x, address]).unwrap();
+    let order = g.select().unwrap();
+    assert_eq!(names(&g, &order), ["SH", "SB"]);
+}
+
+#[test]
+fn a_use_is_checked_for_cycles_and_for_the_order_of_effects() {
+    let mut g = graph("mips");
+    let (x, p) = (g.input("i32").unwrap(), g.input("i32").unwrap());
+    let (_, store) = g.trace(|g| g.apply("store", &[x, p]).unwrap());
+    let (loaded, square) = (g.value("load<i32>", &[p]).unwrap(), g.value("mul", &[x, x]).unwrap());
+    let cube = g.value("mul", &[square, x]).unwrap();
+    let message = |g: &Graph, value| g.check_use(value, square.node()).unwrap_err().to_string();
+    assert_eq!(message(&g, cube), format!("{cube} depends on {square}, so that would make a cycle"));
+    assert_eq!(g.check_use(loaded, square.node()), Ok(()));
+    g.set_operands(store[0], &[cube, p]).unwrap();
+    assert_eq!(message(&g, loaded), format!("{} comes before an effect that {loaded} needs", store[0]));
+    assert!(g.morph(square.node(), "load<i32>", &[p]).is_err());
+}
+
+#[test]
+fn a_trace_lists_the_new_nodes_that_remain() {
+    let mut g = graph("x86");
+    let (x, y) = (g.input("f64").unwrap(), g.input("f64").unwrap());
+    let (sum, added) = g.trace(|g| [(); 2].map(|()| g.value("fadd", &[x, y]).unwrap())[1]);
+    assert_eq!(added, [sum.node()]);
+    let (_, added) = g.trace(|g| (g.value("fmul", &[x, y]), g.delete_unused()));
+    assert_eq!(added, []);
+}
+
+#[test]
+fn mistakes_with_machine_nodes_are_errors() {
+    let mut g = graph("mips");
+    let (x, f, large) =
+        (g.input("i32").unwrap(), g.input("f32").unwrap(), g.constant("i32", 1 << 15).unwrap());
+    let (zero, square) = (g.constant("i32", 0).unwrap(), g.value("mul", &[x, x]).unwrap());
+    let address = g.value("Offset", &[x, zero]).unwrap();
+    g.output(square).unwrap();
+    let messages = [
+        (g.apply("ADDu", &[x]).err(), "`ADDu` takes 2 operands, but was given 1"),
+        (g.apply("ADDu", &[x, f]).err(), "must be a value of type i32"),
+        (g.apply("ADDiu", &[x, large]).err(), "must be a constant that `simm16` accepts"),
+        (g.apply("LW", &[x]).err(), "must be a form of `Addr`"),
+        (g.apply("add", &[x, address]).err(), "is a part of an instruction"),
+        (g.output(address).err(), "is a part of an instruction"),
+        (g.replace_uses(square, address).err(), "is a part of an instruction"),
+        (g.morph(square.node(), "fneg", &[f]).err(), "must stay of type i32"),
+        (g.morph(square.node(), "store", &[x, x]).err(), "has no place among the effects"),
+        (g.morph(square.node(), "add", &[square, x]).err(), "would make a cycle"),
+        (g.morph(zero.node(), "add", &[x, x]).err(), "only an operation or an instruction"),
+    ];
+    for (error, expected) in messages {
+        assert!(error.as_ref().is_some_and(|it| it.to_string().contains(expected)), "{error:?}: {expected}");
+    }
+}

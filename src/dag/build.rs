@@ -1,15 +1,14 @@
-//! Adds nodes to a graph, checking their types.
+//! Adds nodes to a graph, and looks for them.
 
-use dag_core::Key;
 use dag_core::attrs::SymbolFacts;
-use dag_core::graph::{Facts, Memory};
-use dag_core::id::{BlockId, CustomId, EntryValueId, VReg};
-use dag_core::op::{Behaviour, Op, Signature};
+use dag_core::graph::{Facts, Memory, Role};
+use dag_core::id::{BlockId, VReg};
+use dag_core::op::{Behaviour, Op};
 use dag_core::ty::Ty;
+use dag_core::{Key, NodeId};
 
-use super::operation::{Operation, type_named};
+use super::operation::{Plan, type_named};
 use super::{Error, Graph, Node, Value};
-use crate::target::tables;
 
 impl Graph {
     /// A new value that comes from outside the block.
@@ -21,7 +20,8 @@ impl Graph {
     /// Keeps a value for use outside the block.
     pub fn output(&mut self, value: Value) -> Result<Node, Error> {
         self.check_node(value.node())?;
-        self.register_type(self.dag.ty(value.0))?;
+        let ty = self.register_type(self.dag.ty(value.0))?;
+        self.check_operands(Key::new(Op::Output, ty), &[value.0])?;
         let register = self.next_register();
         Ok(Node(self.dag.output(register, value.0)))
     }
@@ -50,108 +50,58 @@ impl Graph {
         results.first().copied().ok_or_else(|| Error(format!("`{operation}` has no result")))
     }
 
-    /// Adds a generic operation, or a `Node` or `EntryValue` of the target, and gives its results. After folding,
-    /// they may be those of other nodes.
+    /// Adds a node, or finds an equal one, and gives its results. After folding, they may be those of other nodes.
     ///
-    /// Types that the operands don't show follow the name: the subject type, then the other one. Attributes are
-    /// those of rules, and `volatile`. So: `add[nsw]`, `zext<i64>`, `load<f32>`, `zextload<i8, i32>[unaligned]`.
+    /// The operation is a generic one, or a `Node` or `EntryValue` of the target. Types that the operands don't show
+    /// follow the name: the subject type, then the other one. Attributes are those of rules, and `volatile`. So:
+    /// `add[nsw]`, `zext<i64>`, `load<f32>`, `zextload<i8, i32>[unaligned]`.
+    ///
+    /// An `Inst` of the target makes a *machine node*, which selection leaves as it is. Its operands are its `ins`. Give
+    /// a constant for an immediate, and apply a `Form` or a `Relocation` to make an operand of that kind. An instruction
+    /// that writes a `State` is never shared, and only a rule can make one that reads a `State`.
     pub fn apply(&mut self, operation: &str, operands: &[Value]) -> Result<Vec<Value>, Error> {
-        let (operands, parsed) = (self.check_values(operands)?, Operation::parse(operation)?);
-        let target = self.target.clone();
-        let description = &tables(&target).description;
-        let node =
-            if let Some(index) = description.customs.iter().position(|custom| custom.name == parsed.name) {
-                let id = CustomId::new(index);
-                self.check_operands(Key::new(Op::Custom(id), Ty::VOID), &operands)?;
-                self.dag.custom(description, id, &operands)
-            } else if let Some(index) =
-                description.entry_values.iter().position(|entry| entry.name == parsed.name)
-            {
-                self.check_operands(Key::new(Op::EntryValue(EntryValueId::new(index)), Ty::VOID), &operands)?;
-                self.dag.entry_value(EntryValueId::new(index), description.entry_values[index].ty).node()
-            } else {
-                let (key, signature) = self.key_of(&parsed, &operands)?;
-                let memory = Memory { access: key.access, volatile: parsed.volatile, ..Memory::default() };
-                let held = if key.second == Ty::VOID { key.subject } else { key.second };
-                match (key.op, signature.behaviour) {
-                    (Op::ThreadPointer, _) => self.dag.thread_pointer().node(),
-                    (Op::Store | Op::TruncStore, _) => {
-                        self.dag.store(key.subject, operands[0], operands[1], memory)
-                    }
-                    (op, Behaviour::Reads) => {
-                        self.dag.extending_load(op, key.subject, held, operands[0], memory).node()
-                    }
-                    (_, Behaviour::Effect) => self.dag.effect(key, &operands),
-                    _ => {
-                        let results = self.dag.make(key, &operands, parsed.flags);
-                        return Ok(results[..signature.results.len()].iter().copied().map(Value).collect());
-                    }
-                }
-            };
+        let plan = self.plan(operation, operands)?;
+        let Plan { key, role, flags, ref results, ref operands, .. } = plan;
+        let node = if key.op.is_pure() && !operands.is_empty() {
+            return Ok(self.dag.make(key, operands, flags).map(Value)[..results.len()].to_vec());
+        } else if key.op.behaviour() == Some(Behaviour::Reads) {
+            let memory = Memory { access: key.access, volatile: role == Role::Effect, ..Memory::default() };
+            self.dag.extending_load(key.op, key.subject, results[0], operands[0], memory).node()
+        } else {
+            self.equal_to(&plan).unwrap_or_else(|| self.dag.add(plan.draft()))
+        };
         Ok(self.results(Node(node)))
     }
 
-    fn key_of(
-        &self,
-        operation: &Operation<'_>,
-        operands: &[dag_core::Value],
-    ) -> Result<(Key, &'static Signature), Error> {
-        let name = operation.name;
-        let can_apply =
-            |op: &Op| !matches!(op, Op::Const | Op::Unknown | Op::Symbol | Op::TlsSymbol | Op::View);
-        let op = Op::from_name(name).filter(can_apply);
-        let (op, signature) = op
-            .zip(op.and_then(Op::signature))
-            .ok_or_else(|| Error(format!("there is no operation `{name}`")))?;
-        let mut key = self.dag.key_of(op, operands).with_access(operation.access);
-        for (slot, &ty) in [&mut key.subject, &mut key.second].into_iter().zip(&operation.types) {
-            *slot = ty;
-        }
-        key.access.unaligned &= !self.description().misaligned.contains(&key.subject);
-        if operation.types.len() > 2 || !signature.admits(key.subject, key.second) {
-            return Err(Error(format!("`{}` has types missing or wrong", key.display(self.description()))));
-        }
-        self.check_operands(key, operands)?;
-        for &slot in signature.results {
-            self.register_type(key.slot_type(slot, self.dag.pointer(), self.dag.boolean()))?;
-        }
-        Ok((key, signature))
+    /// The node that has this operation and these operands, in this order, if the graph has one that may be shared.
+    /// Nothing is added or folded, and a load is found only if no effect has followed it. The node keeps only those of
+    /// its flags that are asked for, so that it can serve as what was asked for.
+    pub fn find(&mut self, operation: &str, operands: &[Value]) -> Result<Option<Node>, Error> {
+        let len = self.dag.len();
+        let found = self.plan(operation, operands).map(|plan| self.equal_to(&plan).map(Node));
+        // Planning may have made immediates.
+        self.dag.delete_dead_since(len);
+        found
     }
 
-    pub(super) fn check_operands(&self, key: Key, operands: &[dag_core::Value]) -> Result<(), Error> {
-        let (dag, target) = (&self.dag, tables(&self.target));
-        let name = target.description.op_name(key.op);
-        let wanted: Vec<Ty> = match (key.op, key.op.signature()) {
-            (Op::Custom(id), _) => target.description[id].ins.iter().map(|&(ty, _)| ty).collect(),
-            (_, signature) => {
-                let slots = signature.map_or(&[][..], |signature| signature.operands);
-                slots.iter().map(|&slot| key.slot_type(slot, dag.pointer(), dag.boolean())).collect()
-            }
-        };
-        let given: Vec<Ty> = operands.iter().map(|&operand| dag.ty(operand)).collect();
-        if given != wanted {
-            return Err(Error(format!("`{name}` takes {wanted:?}, but was given {given:?}")));
-        }
-        let is_lane = |index: usize| {
-            dag.as_constant(operands[index]).is_some_and(|lane| lane < given[0].lanes().into())
-        };
-        let has_constants = match key.op {
-            Op::InsertLane => is_lane(2),
-            Op::ExtractLane => is_lane(1),
-            Op::Shuffle => dag.as_constant(operands[2]).is_some(),
-            Op::Custom(id) => target.description[id].ins.iter().zip(operands).all(|(&(_, imm), &operand)| {
-                imm.is_none_or(|imm| {
-                    dag.as_signed(operand).is_some_and(|value| target.imm_accepts(imm, value, self.mode()))
-                })
-            }),
-            _ => true,
-        };
-        has_constants
-            .then_some(())
-            .ok_or_else(|| Error(format!("an operand of `{name}` must be a constant in its range")))
+    /// Runs `work`, and also gives the nodes that it added and that are still in the graph, oldest first.
+    pub fn trace<T>(&mut self, work: impl FnOnce(&mut Graph) -> T) -> (T, Vec<Node>) {
+        let len = self.dag.len();
+        let outcome = work(self);
+        let added = (len..self.dag.len()).map(NodeId::new).filter(|&id| self.dag[id].role() != Role::Deleted);
+        (outcome, added.map(Node).collect())
     }
 
-    fn register_type(&self, ty: Ty) -> Result<Ty, Error> {
+    /// Selection doesn't share forms, but two instructions can be equal only if their forms are shared.
+    fn equal_to(&mut self, plan: &Plan) -> Option<NodeId> {
+        let (Op::Form(_), Some(first)) = (plan.key.op, plan.operands.first()) else {
+            return self.dag.find(plan.draft());
+        };
+        let mut users = self.dag.uses(first.node()).map(|(user, _)| user);
+        users.find(|&user| self.dag[user].key() == plan.key && self.dag.operands(user) == plan.operands)
+    }
+
+    pub(super) fn register_type(&self, ty: Ty) -> Result<Ty, Error> {
         self.check_open()?;
         let description = self.description();
         description

@@ -32,6 +32,11 @@ impl Graph {
         uses.filter(|&(_, used)| used == value.0).map(|(user, _)| Node(user)).collect()
     }
 
+    /// Whether a result of `node` is an operand of `user`.
+    pub fn is_operand_of(&self, node: Node, user: Node) -> bool {
+        self.operands(user).iter().any(|operand| operand.node() == node)
+    }
+
     /// The name of a value's type.
     pub fn type_of(&self, value: Value) -> String {
         let ty = self.dag.ty(value.0);

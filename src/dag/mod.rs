@@ -2,6 +2,7 @@
 //!
 //! This serves a front end that has no LLVM IR. Operations and types are named as rules name them, and every value
 //! has a type that the target has registers for. Equal nodes are shared, and what can be folded is, as it is made.
+//! A node may also be an instruction, which is made by its name.
 //! A later release may fold more, and select other instructions; a built-in target's records may change with it.
 //!
 //! ```
@@ -25,7 +26,9 @@
 mod build;
 mod host;
 mod inspect;
+mod machine;
 mod operation;
+mod plan;
 mod rewrite;
 
 use std::fmt;

@@ -1,7 +1,9 @@
-//! Reads an operation as a rule writes it, such as `zextload<i8, i32>[unaligned]`.
+//! An operation as a rule writes it, such as `zextload<i8, i32>[unaligned]`, and the node that it stands for.
 
 use dag_core::attrs::{Access, Flags, Ordering};
+use dag_core::graph::{Draft, Role};
 use dag_core::ty::Ty;
+use dag_core::{Key, Value};
 
 use super::Error;
 
@@ -11,6 +13,34 @@ pub(super) struct Operation<'a> {
     pub flags: Flags,
     pub access: Access,
     pub volatile: bool,
+}
+
+/// A node that may be added, looked for, or put in the place of another.
+pub(super) struct Plan {
+    pub key: Key,
+    pub role: Role,
+    pub flags: Flags,
+    pub results: Vec<Ty>,
+    pub operands: Vec<Value>,
+    pub is_volatile_store: bool,
+}
+
+impl Plan {
+    pub fn pure(key: Key, results: Vec<Ty>) -> Plan {
+        Plan {
+            key,
+            role: Role::Pure,
+            flags: Flags::empty(),
+            results,
+            operands: Vec::new(),
+            is_volatile_store: false,
+        }
+    }
+
+    pub fn draft(&self) -> Draft<'_> {
+        let Plan { key, role, flags, ref results, ref operands, is_volatile_store } = *self;
+        Draft { key, role, flags, results, operands, payload: [is_volatile_store.into(), 0] }
+    }
 }
 
 pub(super) fn type_named(name: &str) -> Result<Ty, Error> {

@@ -1,9 +1,12 @@
 //! Changes a graph, by hand or by the target's rules.
 
+use std::collections::HashSet;
+
 use dag_core::graph::Role;
 use dag_core::op::Op;
 use dag_core::{Mode, NodeId, Phases, Scratch};
 
+use super::operation::Plan;
 use super::{Error, Graph, Node, Value};
 use crate::target::tables;
 
@@ -11,10 +14,29 @@ impl Graph {
     /// Gives a node other operands of the same types. If that would make it equal to another node, it is left as it
     /// is and the other is given.
     pub fn set_operands(&mut self, node: Node, operands: &[Value]) -> Result<Node, Error> {
-        let (id, operands) = (self.check_node(node)?, self.check_values(operands)?);
-        self.check_operands(self.dag[id].key(), &operands)?;
+        let (id, mut operands) = (self.check_node(node)?, self.check_values(operands)?);
+        self.fit_operands(self.dag[id].key(), &mut operands)?;
         operands.iter().try_for_each(|&operand| self.check_available(operand, &[id]))?;
         Ok(Node(self.dag.update_operands(id, &operands)))
+    }
+
+    /// Changes a node in place into what [`Graph::apply`] would add, without folding. With an instruction, this selects
+    /// the node by hand. If the graph has an equal node, the users go to that one, which is given, and this one is deleted.
+    ///
+    /// The results that are in use must keep their types, and only an effect can become an effect. Old operands that
+    /// nothing uses afterwards are deleted.
+    pub fn morph(&mut self, node: Node, operation: &str, operands: &[Value]) -> Result<Node, Error> {
+        let (id, plan) = (self.check_node(node)?, self.plan(operation, operands)?);
+        self.check_morph(id, &plan)?;
+        Ok(Node(self.dag.morph(id, plan.draft())))
+    }
+
+    /// Checks that `value` could become an operand of `user`: it doesn't depend on `user`, which would make a cycle, and
+    /// needs no effect that comes later. The error names the node at fault.
+    ///
+    /// Every edit makes this check, so a graph never has a cycle. It doesn't recurse, however deep the graph is.
+    pub fn check_use(&self, value: Value, user: Node) -> Result<(), Error> {
+        self.check_available(self.check_values(&[value])?[0], &[self.check_node(user)?])
     }
 
     /// Makes every user of `old` use `new`. Users that become equal are merged, so some may leave the graph.
@@ -56,7 +78,6 @@ impl Graph {
         Mode::new(self.description(), true, true)
     }
 
-    /// A value can't go to a user that it depends on, nor to one that runs before a load or effect that it needs.
     fn check_available(&self, value: dag_core::Value, users: &[NodeId]) -> Result<(), Error> {
         let mut needed = self.dag.dependencies(value.node()).expect("no edit makes a cycle");
         needed.sort();
@@ -72,12 +93,53 @@ impl Graph {
             Role::Reads => self.dag[id].position().epoch.0,
             _ => 0,
         };
-        let ready = needed.iter().map(ready).max().unwrap_or(0);
-        match users.iter().find(|&&user| self.dag[user].position().epoch.0 < ready) {
-            Some(&user) => {
-                Err(Error(format!("{} comes before an effect that {} needs", Node(user), Value(value))))
-            }
+        match self.wanted_before(needed.iter().map(ready).max().unwrap_or(0), users) {
+            Some(user) => Err(Error(format!("{user} comes before an effect that {} needs", Value(value)))),
             None => Ok(()),
         }
+    }
+
+    /// One of these nodes, or of those that depend on them, that runs before the epoch.
+    fn wanted_before(&self, epoch: u32, nodes: &[NodeId]) -> Option<Node> {
+        let (mut pending, mut seen) = (if epoch == 0 { Vec::new() } else { nodes.to_vec() }, HashSet::new());
+        while let Some(id) = pending.pop() {
+            if self.dag[id].position().epoch.0 < epoch {
+                return Some(Node(id));
+            }
+            pending.extend(self.dag.uses(id).map(|(user, _)| user).filter(|&user| seen.insert(user)));
+        }
+        None
+    }
+
+    /// Whether the node can keep its place and its users as `plan`.
+    fn check_morph(&self, id: NodeId, plan: &Plan) -> Result<(), Error> {
+        let (node, old) = (Node(id), &self.dag[id]);
+        let computes = |op: Op| match op {
+            Op::Machine(_) | Op::Custom(_) => true,
+            Op::Const | Op::Symbol => false,
+            op => op.is_pure() || op.sees_effects(),
+        };
+        if !computes(old.op()) || !computes(plan.key.op) {
+            return Err(Error(
+                "only an operation or an instruction can be morphed, and only into another".into(),
+            ));
+        }
+        if plan.role == Role::Effect && old.role() != Role::Effect {
+            return Err(Error(format!("{node} has no place among the effects, so it can't become one")));
+        }
+        if plan.role == Role::Reads
+            && let Some(user) = self.wanted_before(old.position().epoch.0, &[id])
+        {
+            return Err(Error(format!("{user} comes before an effect that {node} would need")));
+        }
+        let is_lost = |used: &dag_core::Value| plan.results.get(used.result()) != Some(&self.dag.ty(*used));
+        if let Some(used) = self.dag.uses(id).map(|(_, used)| used).find(is_lost) {
+            return Err(Error(format!(
+                "{} is in use, so it must stay of type {}",
+                Value(used),
+                self.dag.ty(used)
+            )));
+        }
+        plan.operands.iter().try_for_each(|&operand| self.check_available(operand, &[id]))
     }
 }

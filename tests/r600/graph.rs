@@ -1,19 +1,31 @@
 //! Shared constants and divergence in graphs that are built through `isel::dag`.
 
+#[path = "../../examples/descriptor/build.rs"]
+mod example;
+
 use std::sync::LazyLock;
 
 use isel::Target;
 use isel::dag::{Graph, Value};
 
 static TARGET: LazyLock<Target> =
-    LazyLock::new(|| Target::load(testkit::root().join("tests/r600/descriptor.isel")).unwrap());
+    LazyLock::new(|| Target::load(testkit::root().join("tests/r600/first_lane.isel")).unwrap());
 
 #[test]
-fn descriptors_share_their_constant_half() {
+fn descriptors_of_machine_nodes_share_their_constant_half() {
+    check_descriptors(|g, [low, high]| example::descriptor(g, low, high).unwrap());
+}
+
+#[test]
+fn descriptors_that_a_rule_selects_share_their_constant_half() {
+    check_descriptors(|g, halves| g.value("Descriptor", &halves).unwrap());
+}
+
+fn check_descriptors(make: impl Fn(&mut Graph, [Value; 2]) -> Value) {
     let mut g = Graph::new(&TARGET);
     let pointers = [(); 2].map(|()| [(); 2].map(|()| g.input("i32").unwrap()));
     let outputs = pointers.map(|halves| {
-        let descriptor = g.value("Descriptor", &halves).unwrap();
+        let descriptor = make(&mut g, halves);
         g.output(descriptor).unwrap()
     });
     g.select().unwrap();

@@ -3,6 +3,7 @@
 //! So it uses only the public library, the command, and the files in this folder.
 
 mod command;
+mod graphs;
 mod language;
 mod library;
 mod objects;
