@@ -161,7 +161,8 @@ fn the_reference_has_exactly_the_fields_of_each_built_in_class() {
 fn no_shipped_description_has_a_warning() {
     let folder = tempfile::tempdir().unwrap();
     ISEL.command("new tiny").folder(folder.path()).run().unwrap();
-    let shipped = ["targets", "examples", "examples/riscv"].map(|name| testkit::root().join(name));
+    let shipped = ["targets", "examples", "examples/descriptor", "examples/riscv"]
+        .map(|name| testkit::root().join(name));
     for folder in shipped.iter().map(|it| it.as_path()).chain([folder.path()]) {
         let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
         let files: Vec<_> = paths.filter(|path| path.extension().is_some_and(|it| it == "isel")).collect();
