@@ -23,8 +23,10 @@ impl<'a> Describer<'_, 'a> {
         }
         let pointer = self.pointer_register();
         let (result, inputs) = ([pointer], [pointer, Wanted::Imm]);
-        let add = Role { may_tie: true, ..Role::new(&result, &inputs) };
-        let adjust = Role { may_write_states: true, ..add };
+        let adjust = Role { may_tie: true, may_write_states: true, ..Role::new(&result, &inputs) };
+        // An offset is built in the scratch register for a spill, which may lie where a state is in use.
+        let scratch = self.reserved(record, "scratch")?;
+        let add = Role { may_write_states: scratch.is_none(), ..adjust };
         let frame = Frame {
             stack_pointer: self
                 .reserved(record, "stack_pointer")?
@@ -47,10 +49,10 @@ impl<'a> Describer<'_, 'a> {
             address: self.in_role(
                 "address",
                 record.required("address")?,
-                Role::new(&result, &[Wanted::Stack(&forms)]),
+                Role { may_write_states: true, ..Role::new(&result, &[Wanted::Stack(&forms)]) },
             )?,
             add: record.list("add", |inst| self.in_role("add", inst, add))?,
-            scratch: self.reserved(record, "scratch")?,
+            scratch,
             adjust: record.list("adjust", |inst| self.in_role("adjust", inst, adjust))?,
             realign: self.in_role("realign", record.required("realign")?, adjust)?,
             push: record.optional("push", |inst| self.in_role("push", inst, Role::new(&[], &result)))?,

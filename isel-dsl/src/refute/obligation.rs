@@ -165,7 +165,8 @@ impl Property {
                     narrowest.map(|(var, _)| var.ty).chain(registers(&inst.outs).map(|out| out.ty));
                 match narrowest.map(|ty| ty.bits()).min() {
                     Some(moved) if moved < bits => Some(format!("handles {moved} bits of the {bits}")),
-                    _ if matches!(service, Service::Adjust | Service::Realign) => None,
+                    _ if matches!(service, Service::Adjust | Service::Realign | Service::Add) => None,
+                    _ if id == description.frame.address => None,
                     _ => overwrites(inst.writes_states),
                 }
             }

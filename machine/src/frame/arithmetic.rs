@@ -1,6 +1,7 @@
 //! Moves, additions and stack accesses on physical registers, whatever the size of their constants.
 
 use dag_core::id::{ClassId, FormId, InstId, RegId};
+use dag_core::ty::sign_extend;
 
 use crate::mir::{Inst, Operand};
 use crate::target::{Fill, TargetMachine};
@@ -26,7 +27,7 @@ impl<T: From<Inst>> Code<'_, T> {
         }
     }
 
-    /// Leaves every state alone.
+    /// Leaves every state alone, if the frame has a scratch register.
     pub fn add(&mut self, to: RegId, from: RegId, amount: i64) -> Result<(), String> {
         self.add_with(&[], to, from, amount)
     }
@@ -71,6 +72,8 @@ impl<T: From<Inst>> Code<'_, T> {
         form: FormId,
         (base, offset): (RegId, i64),
     ) -> Result<(FormId, RegId, i64), String> {
+        // Addresses wrap, so the upper half of a small memory has negative offsets.
+        let offset = sign_extend(offset as u128, self.machine.description.pointer.bits()) as i64;
         if let Some(form) = self.machine.form_reaching(form, offset) {
             return Ok((form, base, offset));
         }

@@ -60,6 +60,9 @@ impl Frame {
         if end.saturating_add(needs.realign.unwrap_or(0)) > MAX_SIZE {
             return Err("the stack frame would take 2 GiB or more".into());
         }
+        if u128::from(saves + end) >> machine.description.pointer.bits() != 0 {
+            return Err("the stack frame would be larger than the address space".into());
+        }
         (self.outgoing, self.spill_size) = (outgoing as i64, spill_size as i64);
 
         let bare = end == 0 && !needs.calls && !needs.dynamic && self.stored.is_empty();

@@ -113,7 +113,7 @@ impl Pass<'_> {
                     let (slot, vreg) =
                         (self.function.operands[at], self.function.new_vreg(self.machine.pointer_class));
                     let address = self.address_of(Operand::Def(vreg), slot);
-                    self.add_before(address);
+                    self.add_address_before(address, inst);
                     self.function.operands[at] = Operand::Use(vreg);
                 }
                 Operand::FixedUse(vreg, register) if self.is_reserved(inst, register) => {
@@ -149,6 +149,21 @@ impl Pass<'_> {
 
     fn add_before(&mut self, inst: Inst) {
         self.function.insts.insert(self.tail.unwrap_or(self.function.insts.len()), inst);
+        self.tail = self.tail.map(|tail| tail + 1);
+    }
+
+    /// An address reads no register, so one that overwrites a state can go before whatever sets that for `user`.
+    fn add_address_before(&mut self, address: Inst, user: Inst) {
+        let states =
+            |inst: &Inst| self.machine.info(inst).map_or((0, 0), |it| (it.reads_states, it.writes_states));
+        let (insts, (_, clobbered)) = (&self.function.insts, states(&address));
+        let (mut at, mut live) = (insts.len(), states(&user).0);
+        while at > self.tail.unwrap_or(insts.len()) || live & clobbered != 0 {
+            at -= 1;
+            let (read, written) = states(&insts[at]);
+            live = live & !written | read;
+        }
+        self.function.insts.insert(at, address);
         self.tail = self.tail.map(|tail| tail + 1);
     }
 
