@@ -136,6 +136,7 @@ pub enum ArgumentFact {
     Align,
     Index,
     StackTaken,
+    ByvalTaken,
     IsMember,
     HasRegisters,
     IsByval,

@@ -95,6 +95,8 @@ pub struct Assigner<'a> {
     packs_array: bool,
     index: u32,
     stack: u64,
+    /// How much of that `byval` arguments have taken.
+    byval_stack: u64,
     /// Where the rest of an array that stays together goes, and how many elements that is.
     group: Option<(Location<'a>, u32)>,
     /// The reason of an `unsupported` place that the current value would have taken.
@@ -115,14 +117,19 @@ impl<'a> Assigner<'a> {
             packs_array,
             index: 0,
             stack,
+            byval_stack: 0,
             group: None,
             passed_over: None,
         }
     }
 
     pub fn argument(&mut self, value: &Value) -> Location<'a> {
+        let before = self.stack;
         let location = self.place(&self.convention.arguments, value, true);
         let location = location.unwrap_or_else(|| self.on_stack(value, 1));
+        if value.kind == Kind::Memory {
+            self.byval_stack += self.stack - before;
+        }
         Location { unsupported: self.passed_over.take(), ..location }
     }
 
@@ -395,6 +402,7 @@ impl Environment for Question<'_> {
             ArgumentFact::Taken(cursor) => assigner.taken(cursor) as i128,
             ArgumentFact::Index => assigner.index.into(),
             ArgumentFact::StackTaken => (assigner.stack - u64::from(assigner.convention.home_area)).into(),
+            ArgumentFact::ByvalTaken => assigner.byval_stack.into(),
             ArgumentFact::IsVariadic => assigner.variadic.into(),
             ArgumentFact::IsInteger => (value?.kind == Kind::Integer).into(),
             ArgumentFact::IsFloat => (value?.kind == Kind::Float).into(),

@@ -136,6 +136,9 @@ impl<S: Sink> FunctionWriter<'_, S> {
         }
         self.unwind_table()?;
         self.sink.template(&assembler.function_end, &[Argument::Symbol(name)]);
+        for directives in self.module.directives(listing.function.mode) {
+            self.sink.template(&directives.function_end, &[Argument::Symbol(name)]);
+        }
         self.sink.attribute(name, Attribute::EndsHere);
         Ok(())
     }

@@ -1,6 +1,8 @@
 //! What one function asks for, in its attributes and in those of its calls.
 
-use llvm_reader::{Body, Error, FunctionAttributes, FunctionFlags, GlobalId, Module, Op, ValueKind};
+use llvm_reader::{
+    Body, CallingConvention, Error, FunctionAttributes, FunctionFlags, GlobalId, Module, Op, ValueKind,
+};
 
 use super::names::Treatment;
 use super::{Change, NameKind, Requests, Subtarget, is_known};
@@ -31,8 +33,12 @@ impl<'a> Subtargets<'a> {
         if requests.check_mentions(module, body.pool.mentions())? || requests.concerns_calls {
             check_calls(requests, module, id, body)?;
         }
-        let attributes = &module[id].function().expect("only functions have bodies").attributes;
-        let asked = Asked::of(requests, attributes);
+        let function = module[id].function().expect("only functions have bodies");
+        let attributes = &function.attributes;
+        let mut asked = Asked::of(requests, attributes);
+        if let CallingConvention::Named(name) = function.convention {
+            asked.by_attributes.extend(requests.change_for(NameKind::Attribute, name, ""));
+        }
         let mut subtarget = match self.last.take().filter(|(last, _)| *last == asked) {
             Some(last) => self.last.insert(last).1,
             None => {

@@ -76,6 +76,8 @@ pub struct Directives {
     /// These two replace the flags in an object's header, and the assembly that it starts with.
     pub object_flags: Option<u32>,
     pub object_start: Option<String>,
+    /// Its parameter is the function's name.
+    pub function_end: Template,
 }
 
 /// Directives that describe a whole frame as a series of pushes, for an unwinder that doesn't read DWARF.

@@ -43,6 +43,8 @@ pub struct Description {
     /// Address spaces of the IR, each with the number by which rules know it.
     pub address_spaces: Vec<(u32, u8)>,
     pub prefer_sign_extension: bool,
+    /// The pattern of a volatile store may take in a volatile load that comes just before it.
+    pub volatile_updates: bool,
     pub copy_limit: u32,
     pub move_limit: u32,
     pub set_limit: u32,

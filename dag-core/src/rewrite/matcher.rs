@@ -40,6 +40,10 @@ pub(super) struct Frames {
     pub numbers: Vec<i128>,
     /// The pattern may include a load of memory that can change.
     pub reads_memory: bool,
+    /// The root is a volatile store, whose pattern may include the volatile load just before it.
+    pub is_volatile_update: bool,
+    /// That load, once a pattern has tried to include it.
+    pub volatile_load: Option<NodeId>,
     /// What the operands matched so far have claimed, each with the first step for which it no longer holds.
     claims: RefCell<Vec<(Claim, u32)>>,
 }
@@ -211,6 +215,14 @@ impl Matcher<'_> {
             {
                 self.frames.reads_memory = true;
                 true
+            }
+            Role::Effect if dies && self.frames.is_volatile_update && self.dag.is_volatile(value.node()) => {
+                let next = self.dag.epochs_from(load.position().epoch).nth(1);
+                let is_adjacent = next.is_some_and(|(_, effect)| effect == Some(self.root));
+                if is_adjacent {
+                    self.frames.volatile_load = Some(value.node());
+                }
+                is_adjacent
             }
             _ => false,
         }

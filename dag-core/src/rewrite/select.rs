@@ -76,6 +76,8 @@ impl<H: Host> Phases<'_, H> {
             Op::Add if let Some(offset) = self.frame_offset(value) => {
                 self.select_frame_address(id, self.dag.operand(value, 0), offset);
             }
+            Op::Store | Op::TruncStore
+                if self.target.description.volatile_updates && self.apply_volatile_update(id).is_some() => {}
             _ if self.apply_pattern(id, may_pool).is_some() || self.lower_node(id) => {}
             Op::Const => {
                 let load = self.pooled(value);
@@ -84,6 +86,21 @@ impl<H: Host> Phases<'_, H> {
             _ => return Err(self.error(id, false)),
         }
         Ok(())
+    }
+
+    /// Selects a volatile store, perhaps together with the volatile load just before it.
+    fn apply_volatile_update(&mut self, id: NodeId) -> Option<()> {
+        self.dag.is_volatile(id).then_some(())?;
+        self.scratch.frames.is_volatile_update = true;
+        let applied = self.apply_pattern(id, false);
+        self.scratch.frames.is_volatile_update = false;
+        // As an effect, the load outlives its last use.
+        if let Some(load) =
+            self.scratch.frames.volatile_load.take().filter(|&load| self.dag[load].use_count() == 0)
+        {
+            self.dag.delete(load);
+        }
+        applied
     }
 
     fn apply_pattern(&mut self, id: NodeId, may_pool: bool) -> Option<()> {

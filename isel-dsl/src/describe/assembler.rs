@@ -50,6 +50,7 @@ impl<'a> Describer<'_, 'a> {
             function_start: self.optional_template(record, "function_start", &[])?,
             object_flags: record.optional("object_flags", Value::number)?,
             object_start: record.optional("object_start", lines)?,
+            function_end: self.optional_template(record, "function_end", &["name"])?,
         })
     }
 

@@ -84,6 +84,7 @@ fn other_templates(subject: &Subject, diagnostics: &mut Vec<Diagnostic>) -> u128
         attempt_with(features, "object_start", &plain(directives.object_start.as_deref().unwrap_or("")), &[]);
         attempt_with(features, "file_start", &directives.file_start, &[]);
         attempt_with(features, "function_start", &directives.function_start, &[]);
+        attempt_with(features, "function_end", &directives.function_end, &[Shape::Plain]);
     }
     let mut attempt =
         |name: &str, template: &Template, shapes: &[Shape]| attempt_with(usual, name, template, shapes);

@@ -44,7 +44,7 @@ macro_rules! classes {
 
 classes! {
     Target {
-        triples assumes clang_flags
+        triples assumes clang_flags volatile_updates
         endian! pointer! int misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
     }
     Register { asm! aliases parts dwarf constant spellings }
@@ -83,7 +83,7 @@ classes! {
         inline_start inline_end intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
         plt_entry large_prefix large_flag longest_register_name
     }
-    Directives { file_start function_start object_flags object_start }
+    Directives { file_start function_start function_end object_flags object_start }
     UnwindTable { saves! pad! frame_pointer! none }
     AddressSpace { numbers! space! }
     Constraint { letter! class register imm operand before after discard }

@@ -43,6 +43,7 @@ const ARGUMENT_FACTS: &[(&str, ArgumentFact)] = &[
     ("align", ArgumentFact::Align),
     ("index", ArgumentFact::Index),
     ("stack_taken", ArgumentFact::StackTaken),
+    ("byval_taken", ArgumentFact::ByvalTaken),
     ("is_member", ArgumentFact::IsMember),
     ("has_registers", ArgumentFact::HasRegisters),
     ("is_byval", ArgumentFact::IsByval),
