@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use crate::output;
 use crate::report::{Failure, Outcome};
@@ -12,6 +12,30 @@ pub struct Arguments {
     /// The target's name; it is written to NAME.isel
     #[arg(value_name = "NAME")]
     name: PathBuf,
+    /// The width of its registers and pointers
+    #[arg(long, value_name = "N", default_value = "32")]
+    bits: Width,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Width {
+    /// A small core that exists nowhere else
+    #[value(name = "16")]
+    Sixteen,
+    /// RISC-V's RV32I
+    #[value(name = "32")]
+    ThirtyTwo,
+}
+
+impl Width {
+    fn description(self, name: &str) -> String {
+        match self {
+            Width::Sixteen => {
+                include_str!("../../examples/wren16.isel").replace("target wren16", &format!("target {name}"))
+            }
+            Width::ThirtyTwo => include_str!("template.isel").replace("TARGET_NAME", name),
+        }
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
@@ -27,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if path.symlink_metadata().is_ok() {
         return Err(Failure::input(format!("`{shown}` already exists")));
     }
-    output::write(Some(&path), include_str!("template.isel").replace("TARGET_NAME", name))?;
+    output::write(Some(&path), arguments.bits.description(name))?;
     output::print(format!("wrote {shown}; check it with `isel check {shown}`\n"))
 }
 

@@ -11,7 +11,7 @@ use crate::cache::{cached, listing};
 use crate::corpus::{PROGRAMS, Program};
 
 const GCC_SOURCE: &str = "/usr/src/gcc-12/gcc-12.2.0-dfsg.tar.xz";
-const TORTURE_FLAGS: [&str; 5] =
+pub const TORTURE_FLAGS: [&str; 5] =
     ["-std=gnu17", "-Wno-everything", "-fwrapv", "-fgnu89-inline", "-fno-strict-aliasing"];
 
 #[derive(Args)]
@@ -90,20 +90,7 @@ impl Suite {
             Suite::Csmith => (0..500).map(Case::Csmith).collect(),
             Suite::Stress => (0..2000).map(Case::Stress).collect(),
             Suite::Torture => {
-                let root = cached("torture", |folder| {
-                    std::fs::create_dir(folder)?;
-                    let members = ["--strip-components=5", "--wildcards", "*/gcc.c-torture/execute/*"];
-                    Job::new("tar").args(["-xJf", GCC_SOURCE]).args(members).folder(folder).run().map(drop)
-                })?;
-                let mut sources: Vec<PathBuf> = Vec::new();
-                for folder in [root.clone(), root.join("ieee")] {
-                    sources.extend(
-                        listing(&folder)?
-                            .iter()
-                            .filter(|name| name.ends_with(".c"))
-                            .map(|name| folder.join(name)),
-                    );
-                }
+                let sources = torture_sources()?;
                 let at = |level: &'static str| {
                     sources.iter().map(move |source| Case::Torture(source.clone(), level))
                 };
@@ -111,6 +98,22 @@ impl Suite {
             }
         })
     }
+}
+
+/// GCC's execution tests.
+pub fn torture_sources() -> Result<Vec<PathBuf>> {
+    let root = cached("torture", |folder| {
+        std::fs::create_dir(folder)?;
+        let members = ["--strip-components=5", "--wildcards", "*/gcc.c-torture/execute/*"];
+        Job::new("tar").args(["-xJf", GCC_SOURCE]).args(members).folder(folder).run().map(drop)
+    })?;
+    let mut sources: Vec<PathBuf> = Vec::new();
+    for folder in [root.clone(), root.join("ieee")] {
+        sources.extend(
+            listing(&folder)?.iter().filter(|name| name.ends_with(".c")).map(|name| folder.join(name)),
+        );
+    }
+    Ok(sources)
 }
 
 struct Trial<'a> {

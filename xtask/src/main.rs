@@ -1,5 +1,6 @@
 //! The long checks and the benchmarks: `cargo xtask --help`.
 
+mod bare;
 mod bench;
 mod cache;
 mod chart;
@@ -21,6 +22,8 @@ use testkit::{MACHINES, Machine, PORTS};
 enum Task {
     /// Compile and run outside programs, and compare with llc's builds
     Conformance(conformance::Arguments),
+    /// Run GCC's execution tests on a 16-bit core, through `isel cc` and `isel run`
+    Bare(bare::Arguments),
     /// Measure compile time, memory, run time and size beside llc
     Bench(bench::Arguments),
     /// Measure how soon the language server reports on an edit
@@ -34,6 +37,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Conformance(arguments) => conformance::run(&arguments),
+        Task::Bare(arguments) => bare::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Latency(arguments) => latency::run(&arguments),
         Task::Mutate(arguments) => mutate::run(&arguments),

@@ -1,0 +1,56 @@
+//! The MSP430 example, against LLVM's assembler and mspdebug's simulator.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use object::{Object, ObjectSection, ObjectSymbol};
+use testkit::{Job, root};
+
+use crate::{ISEL, expected_arithmetic, source};
+
+fn isel(words: &str, folder: &Path) -> Job {
+    ISEL.command(words).arg("--target").arg(root().join("examples/msp430.isel")).folder(folder)
+}
+
+#[test]
+fn it_computes_what_the_host_does_in_both_simulators() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let (folder, expected) = (scratch.path(), expected_arithmetic(scratch.path())?);
+    isel("cc --deny-warnings -Os -o a.elf", folder).arg(source("arithmetic.c")).run()?;
+    let ours = isel("run --steps 20000000 a.elf", folder).finish()?;
+    assert_eq!((ours.text(), ours.status), (expected.clone(), 3), "{}", ours.stderr);
+
+    let image = std::fs::read(folder.join("a.elf"))?;
+    let image = object::File::parse(&*image)?;
+    let exit = image.symbol_by_name("_exit").context("no `_exit`")?.address();
+    let script = [
+        "simio add console console",
+        "prog a.elf",
+        &format!("set pc {}", image.entry()),
+        &format!("setbreak {exit}"),
+        "run",
+    ];
+    let theirs = Job::new("mspdebug").args(["-n", "sim"]).args(script).folder(folder).run()?.text();
+    assert!(theirs.contains(&expected) && theirs.contains("R12: 00003"), "{theirs}");
+    Ok(())
+}
+
+/// The file's `CHECK` lines are for the text, and the code must be the bytes that LLVM makes of that.
+#[test]
+fn handlers_and_updates_of_devices_get_their_instructions() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let (folder, devices) = (scratch.path(), source("devices.c"));
+    isel("cc -Os -fno-function-sections -S -o a.s", folder).arg(&devices).run()?;
+    Job::new("FileCheck-22").arg(&devices).arg("--input-file=a.s").folder(folder).run()?;
+
+    isel("assemble a.s -o ours.o", folder).run()?;
+    Job::new("clang-22").args(["--target=msp430", "-c", "a.s", "-o", "theirs.o"]).folder(folder).run()?;
+    let code = |name: &str| -> Result<Vec<u8>> {
+        let bytes = std::fs::read(folder.join(name))?;
+        Ok(object::File::parse(&*bytes)?.section_by_name(".text").context("no code")?.data()?.to_vec())
+    };
+    let ours = code("ours.o")?;
+    assert!(!ours.is_empty());
+    assert_eq!(ours, code("theirs.o")?);
+    Ok(())
+}
