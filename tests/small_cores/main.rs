@@ -59,6 +59,8 @@ fn a_frame_may_take_over_half_of_the_addresses_but_not_all() -> Result<()> {
     };
     let program = "int main(void) {
         volatile char low[SIZE], high[SIZE];
+        volatile char *volatile escaped = low;
+        escaped = high;
         low[0] = low[SIZE - 1] = 1;
         high[0] = high[SIZE - 1] = 10;
         return low[0] + low[SIZE - 1] + high[0] + high[SIZE - 1];
