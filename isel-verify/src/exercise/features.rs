@@ -19,9 +19,21 @@ pub fn mode_with(description: &Description, more: &[FeatureId]) -> Mode {
     mode
 }
 
-/// As few features as let the guard hold, beyond the default ones, if two are enough.
+/// Whether the guard asks about features that are `per_module`, and can't hold on the processor under test.
+pub fn is_for_another_processor(description: &Description, guard: &Option<Expr>) -> bool {
+    let mut asks = false;
+    if let Some(guard) = guard {
+        guard.walk(&mut |expr| {
+            asks |= matches!(*expr, Expr::Feature(feature) if description[feature].per_module)
+        });
+    }
+    asks && needed(description, guard).is_none()
+}
+
+/// As few features as let the guard hold, beyond the default ones, if two are enough. None of them is `per_module`.
 pub fn needed(description: &Description, guard: &Option<Expr>) -> Option<Vec<FeatureId>> {
-    let all = || (0..description.features.len()).map(FeatureId::new);
+    let all =
+        || (0..description.features.len()).map(FeatureId::new).filter(|&id| !description[id].per_module);
     let pairs = all().flat_map(|first| all().map(move |second| vec![first, second]));
     let mut choices = [Vec::new()].into_iter().chain(all().map(|only| vec![only])).chain(pairs);
     choices.find(|more| holds(description, guard, mode_with(description, more)))

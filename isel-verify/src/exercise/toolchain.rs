@@ -70,14 +70,21 @@ impl Toolchain {
 
     /// Compiles C text to an object that suits any kind of link. Clang may know an extension that the C compiler lacks.
     pub(super) fn compile_c(&self, name: &str, text: &str) -> Result<Built, String> {
-        let source = self.write(&format!("{name}.c"), &format!("{PRELUDE}\n{text}"))?;
-        let (flags, object) =
-            (["-c", "-O2", "-fPIC", "-w", "-pthread", "-funwind-tables"], format!("{name}.o"));
-        let built = self.build(&[&source], &flags, &object)?;
+        let built = self.compile_with(&self.compiler, name, text)?;
         if built.is_ok() || self.clang.is_empty() {
             return Ok(built);
         }
-        Ok(self.build_with(&self.clang, &[&source], &flags, &object)?.or(built))
+        Ok(self.compile_by_clang(name, text)?.or(built))
+    }
+
+    pub(super) fn compile_by_clang(&self, name: &str, text: &str) -> Result<Built, String> {
+        self.compile_with(&self.clang, name, text)
+    }
+
+    fn compile_with(&self, tool: &[String], name: &str, text: &str) -> Result<Built, String> {
+        let source = self.write(&format!("{name}.c"), &format!("{PRELUDE}\n{text}"))?;
+        let flags = ["-c", "-O2", "-fPIC", "-w", "-pthread", "-funwind-tables"];
+        self.build_with(tool, &[&source], &flags, &format!("{name}.o"))
     }
 
     /// The LLVM IR for C text, if there is a clang to make it.

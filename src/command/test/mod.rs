@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Clang for the target, such as "clang --target=mipsel-linux-gnu"; with it, the passing of structures is tested too
     #[arg(long, value_name = "COMMAND")]
     clang: Option<String>,
+    /// The processor that runs the tests, where the description is of several that can't run the same code
+    #[arg(long, value_name = "NAME")]
+    mcpu: Option<String>,
     /// Sets of operands for each choice of registers and immediates
     #[arg(long, value_name = "N", default_value = "32")]
     samples: NonZeroUsize,
@@ -49,7 +52,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
-    let program = check::read(&arguments.file)?;
+    let mut program = check::read(&arguments.file)?;
+    choose_processor(&mut program, arguments.mcpu.as_deref())?;
     if !program.description.capabilities.has_conventions {
         return Err(Failure::input(
             "a target that has a finisher runs no C programs, so it can't be tested this way",
@@ -132,6 +136,17 @@ fn report(results: &[Exercised], reporter: &Reporter) -> Outcome {
     };
     output::print(text)?;
     if failed == 0 { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// Makes the features of a processor the default ones.
+fn choose_processor(program: &mut Program, name: Option<&str>) -> Outcome {
+    let options = codegen::Options { cpu: name.map(String::from), ..codegen::Options::default() };
+    let features = codegen::features(&program.description, &options)
+        .map_err(|message| Failure::usage(message, "name a processor that LLVM or the description knows"))?;
+    for (bit, feature) in program.description.features.iter_mut().enumerate() {
+        feature.default = features >> bit & 1 != 0;
+    }
+    Ok(())
 }
 
 /// The target, and whether it passes the checks of a build. Its instructions can be tested even if it doesn't.

@@ -63,15 +63,17 @@ impl<'g> Generator<'g> {
     pub fn add(&mut self, id: InstructionId, samples: usize) {
         let isa = self.isa;
         let variants = isa.variants_of(id).map(|id| isa.variant(id));
-        let layouts =
+        let fixed = isa.description.module_features();
+        let mut layouts =
             Vec::from_iter(variants.flat_map(|it| it.layouts.iter().map(move |layout| (it, layout))));
+        layouts.retain(|(_, layout)| (layout.mode_near(self.mode) ^ self.mode) & fixed == 0);
         let rounds = (samples * isa.set[id].definition.alternatives.len()).div_ceil(layouts.len().max(1));
         let mut tried: Vec<FixupId> = Vec::new();
         for (position, &(variant, layout)) in layouts.iter().enumerate() {
             // Earlier alternatives are turned off where they can be, so that this one is chosen.
             let earlier = layouts[..position].iter().fold(0, |needs, (_, it)| needs | it.needs);
             let usual = if layout.has_lines { self.mode | self.extensions } else { self.mode };
-            let mode = layout.mode_near(usual & !earlier);
+            let mode = layout.mode_near(usual & !earlier & !fixed | self.mode & fixed);
             let rounds = if layout.fields.is_empty() && !layout.has_lines { rounds.min(3) } else { rounds };
             for round in 0..rounds {
                 // Under some ABIs an assembler refuses odd registers, so the first case avoids them where it can.

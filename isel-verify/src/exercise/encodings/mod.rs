@@ -5,7 +5,7 @@ mod file;
 
 use assembly::Isa;
 use assembly::decode::Decoder;
-use assembly::set::{InstructionId, Role};
+use assembly::set::{Alternative, InstructionId, Role};
 use dag_core::Mode;
 use isel_dsl::Program;
 
@@ -20,8 +20,14 @@ pub fn test(program: &Program, toolchain: &Toolchain, settings: &Settings) -> Re
     let Some(encodings) = &program.encodings else { return Ok(Vec::new()) };
     let (set, features) = (&encodings.set, Mode::new(&program.description, true, true).features);
     let isa = &Isa::new(&program.description, set, &[]);
-    let is_tested =
-        |id: &InstructionId| set[*id].role == Role::Plain && settings.selects(&set[*id].definition.name);
+    let fixed = program.description.module_features();
+    let suits = |it: &Alternative| (it.needs & !features | it.forbids & features) & fixed == 0;
+    let is_tested = |id: &InstructionId| {
+        let definition = &set[*id].definition;
+        set[*id].role == Role::Plain
+            && settings.selects(&definition.name)
+            && definition.alternatives.iter().any(suits)
+    };
     let tested = Vec::from_iter((0..set.instructions.len()).map(InstructionId::new).filter(is_tested));
     if tested.is_empty() {
         return Ok(Vec::new());

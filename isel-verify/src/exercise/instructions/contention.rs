@@ -92,7 +92,7 @@ pub fn contend(
 }
 
 /// The image to start from, and the numbers that tell the driver where the operands are.
-fn request(description: &Description, process: &Process, case: &Case) -> Option<(Vec<u8>, [usize; 6])> {
+fn request(description: &Description, process: &Process, case: &Case) -> Option<(Vec<u8>, [usize; 7])> {
     let step = case.tested();
     let update = plain_update(&description[step.inst])?;
     if update.bytes > description.pointer.bytes() as usize {
@@ -114,6 +114,7 @@ fn request(description: &Description, process: &Process, case: &Case) -> Option<
         low_part(update.operand)?,
         low_part(update.expected)?,
         low_part(0)?,
+        description.is_sign_extended(description[step.inst].outs[0].ty).into(),
     ];
     Some((sample.before.bytes, numbers))
 }

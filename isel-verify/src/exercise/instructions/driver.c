@@ -41,7 +41,7 @@ static void reply_number(uint64_t number) {
 static struct {
   void (*run)(void *);
   size_t size;
-  uint32_t update, width, lane, operand, expected, result;
+  uint32_t update, width, lane, operand, expected, result, is_sign_extended;
   uintptr_t *word, changed, added;
   int overlaps, is_over;
 } race;
@@ -62,6 +62,15 @@ static void put(volatile void *to, uint64_t value) {
     case 4: *(volatile uint32_t *)to = value; break;
     default: *(volatile uint64_t *)to = value;
   }
+}
+
+/* Gives an input of the update its value, with the copies of the sign that its register may have to hold. */
+static void put_input(unsigned char *to, uint64_t value) {
+  if (race.is_sign_extended) {
+    int above = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof(uintptr_t) - race.width : 0;
+    memset(to - above, -(value >> (8 * race.width - 1) & 1), sizeof(uintptr_t));
+  }
+  put(to, value);
 }
 
 /* The word that has `value` in the lane, and zeros elsewhere. */
@@ -100,8 +109,8 @@ static void keep_updating(void) {
   for (unsigned turn = 1; race.overlaps < ENOUGH_OVERLAPS && (turn % 4096 || time(NULL) < deadline); turn++) {
     memcpy(own, slots, race.size);
     random = random * 6364136223846793005u + 1442695040888963407u;
-    put(own + race.operand, random >> 16 ^ random << 48);
-    if (race.update == CAS) put(own + race.expected, get(page + race.lane));
+    put_input(own + race.operand, random >> 16 ^ random << 48);
+    if (race.update == CAS) put_input(own + race.expected, get(page + race.lane));
     uint64_t operand = get(own + race.operand), expected = get(own + race.expected);
     race.run(own);
     uint64_t old = get(own + race.result);
@@ -124,9 +133,10 @@ static void *keep_adding(void *unused) {
 }
 
 static enum verdict contend(void (*run)(void *), size_t size) {
-  uint32_t numbers[6];
-  receive_numbers(numbers, 6);
-  race = (__typeof__(race)){run, size, numbers[0], numbers[1], numbers[2], numbers[3], numbers[4], numbers[5]};
+  uint32_t numbers[7];
+  receive_numbers(numbers, 7);
+  race = (__typeof__(race)){
+      run, size, numbers[0], numbers[1], numbers[2], numbers[3], numbers[4], numbers[5], numbers[6]};
   race.word = (uintptr_t *)page + race.lane / sizeof(uintptr_t);
   uintptr_t first = *race.word;
   if (!run_together(keep_updating, keep_adding)) return NO_OVERLAP;

@@ -39,6 +39,7 @@ use self::run::{Fault, run_cases};
 use self::session::Open;
 use self::variant::{Variant, skip_reason};
 use super::core::Core;
+use super::features::is_for_another_processor;
 use super::report::{Exercised, Outcome, Settings};
 use super::toolchain::Toolchain;
 
@@ -89,11 +90,17 @@ fn after_registers(
 ) -> Result<Vec<Exercised>, String> {
     let description = &program.description;
     let insts = (0..description.insts.len()).map(InstId::new);
-    let selected: Vec<_> = insts.filter(|&id| settings.selects(&description[id].name)).collect();
+    let (foreign, selected): (Vec<_>, Vec<_>) = insts
+        .filter(|&id| settings.selects(&description[id].name))
+        .partition(|&id| is_for_another_processor(description, &description[id].guard));
     let mut results = registers::test(program, open)?;
     results.retain(|result| {
         settings.selects(&result.name) || result.outcome.is_failure() && !selected.is_empty()
     });
+    if !foreign.is_empty() {
+        let outcome = Outcome::skipped(format!("{} of them need another `--mcpu`", foreign.len()));
+        results.push(Exercised::new(&description.name, &program.origin, Some("instructions"), outcome));
+    }
     if selected.is_empty() {
         return Ok(results);
     }

@@ -145,6 +145,8 @@ impl Run<'_> {
                 (_, &Argument::Register(register)) => {
                     let widen = if inst.zeroes_upper(description, position) {
                         Bits::resize
+                    } else if description.is_sign_extended(value.ty) {
+                        Bits::resize_signed
                     } else {
                         Bits::resize_any
                     };

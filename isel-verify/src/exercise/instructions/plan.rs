@@ -11,6 +11,7 @@ use super::immediates::Immediates;
 use super::operands::{Chooser, pinned};
 use super::sample::Sample;
 use super::variant::{Variant, conditions, destination, possible_leaves, skip_reason, variants};
+use crate::exercise::features::{holds, mode_with};
 
 /// How often to choose again when a variant can't be run or would show nothing.
 const ATTEMPTS: usize = 24;
@@ -162,7 +163,10 @@ impl<'d> Planner<'d> {
 
 /// The instructions that can serve the tests of others.
 fn helpers(description: &Description) -> impl Iterator<Item = InstId> {
-    let is_plain = |inst: &Inst| skip_reason(inst).is_none() && inst.guard.is_none() && !inst.reads_memory;
+    let usual = mode_with(description, &[]);
+    let is_plain = move |inst: &Inst| {
+        skip_reason(inst).is_none() && holds(description, &inst.guard, usual) && !inst.reads_memory
+    };
     (0..description.insts.len()).map(InstId::new).filter(move |&id| is_plain(&description[id]))
 }
 

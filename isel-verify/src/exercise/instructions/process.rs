@@ -80,7 +80,7 @@ impl Process {
     }
 
     /// Runs the routine against another thread. `contend` in the driver takes the numbers, and gives the answer.
-    pub fn contend(&mut self, routine: usize, image: &[u8], numbers: [usize; 6]) -> Result<u128, String> {
+    pub fn contend(&mut self, routine: usize, image: &[u8], numbers: [usize; 7]) -> Result<u128, String> {
         let request = self.request(Request::Contend, routine, image, Placement::Middle);
         self.ask_number(&[request, encode(&numbers)].concat())
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use dag_core::description::Description;
 use dag_core::id::{InstId, RegId};
 use dag_core::meaning::Ternary;
-use dag_core::ty::{Ty, low_mask};
+use dag_core::ty::{Ty, low_mask, sign_extend};
 use isel_dsl::refute::sampler::Sampler;
 
 use super::case::{
@@ -28,7 +28,10 @@ pub fn value(sampler: &mut Sampler, ty: Ty, other: u128) -> u128 {
 }
 
 /// What lies above a value in its register. An FPU without vectors may insist on ones above a narrow float.
-fn upper_bits(description: &Description, ty: Ty, register: RegId, sampler: &mut Sampler) -> u128 {
+fn upper_bits(description: &Description, ty: Ty, bits: u128, register: RegId, sampler: &mut Sampler) -> u128 {
+    if description.is_sign_extended(ty) {
+        return sign_extend(bits, ty.bits()) as u128;
+    }
     let widest = &description[whole_class(description, register)].types;
     if ty.is_float() && !widest.iter().any(|ty| ty.is_vector()) { u128::MAX } else { sampler.uniform() }
 }
@@ -65,13 +68,26 @@ impl Sample {
                 };
                 let bits = if case.landing_in == Some(register) { memory.landing } else { bits };
                 operands.push(bits);
-                let whole = upper_bits(description, param.ty, register, sampler) & !low_mask(param.ty.bits())
+                let whole = upper_bits(description, param.ty, bits, register, sampler)
+                    & !low_mask(param.ty.bits())
                     | bits & low_mask(param.ty.bits());
                 image.put(
                     step.slot(register)?,
                     whole_bytes(description, register),
                     description.big_endian,
                     known(whole),
+                );
+            }
+        }
+        for step in &case.steps[case.tested + 1..] {
+            let inputs = step.input_registers(description).into_iter();
+            for (param, register) in inputs.filter(|(param, _)| description.is_sign_extended(param.ty)) {
+                let whole = known(sign_extend(sampler.uniform(), param.ty.bits()) as u128);
+                image.put(
+                    step.slot(register)?,
+                    whole_bytes(description, register),
+                    description.big_endian,
+                    whole,
                 );
             }
         }

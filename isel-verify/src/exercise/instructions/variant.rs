@@ -53,7 +53,7 @@ pub fn variants(description: &Description, inst: &Inst) -> Vec<Variant> {
     let fixed_results = inst.outs.iter().filter(|out| out.fixed.is_some()).count();
     let in_forms = usize::from(leaves.iter().copied().filter(is_register).count() > direct);
     let sharers = direct + fixed_results + in_forms;
-    let pairs = sharers * sharers.saturating_sub(1) / 2;
+    let pairs = if description.is_undelayed_twin(inst) { 0 } else { sharers * sharers.saturating_sub(1) / 2 };
     twists.extend((0..pairs.min(TWISTED_VARIANTS)).map(Twist::SharedRegister));
 
     let has_constants = |param: &&&Param| matches!(param.kind, ParamKind::Register(class) if !description[class].constants.is_empty());

@@ -11,8 +11,17 @@ pub fn test(description: &Description, harness: &Harness) -> Result<Outcome, Str
     let has_vectors = description.legal.iter().any(|(ty, _)| ty.is_vector() && ty.bits() == 128);
     let option = if has_vectors { "#define HAS_VECTORS\n" } else { "" };
     let c = format!("{option}{}", include_str!("aggregates.c"));
-    match harness.toolchain.translate_c("aggregates", &format!("#define OURS\n{c}"))? {
-        Some(ir) => harness.run(&TestProgram { ir, c, builds: &[Build::Usual] }),
-        None => Ok(Outcome::skipped("it needs `--clang`")),
+    let Some(ir) = harness.toolchain.translate_c("aggregates", &format!("#define OURS\n{c}"))? else {
+        return Ok(Outcome::skipped("it needs `--clang`"));
+    };
+    let program = TestProgram { ir, c, builds: &[Build::Usual] };
+    let outcome = harness.run(&program)?;
+    // Clang's IR may itself disagree with the C compiler, as about a complex `float` on the stack of MIPS64. No
+    // description can mend that, so it is enough to agree with clang's code.
+    if outcome.is_failure()
+        && let passed @ Outcome::Passed { .. } = harness.run_with_clang(&program)?
+    {
+        return Ok(passed);
     }
+    Ok(outcome)
 }

@@ -111,6 +111,14 @@ impl<'a> Harness<'a> {
         Ok(verdict)
     }
 
+    /// Runs the usual build, with clang in place of the C compiler for the other half.
+    pub fn run_with_clang(&self, program: &TestProgram) -> Result<Outcome, String> {
+        match self.toolchain.compile_by_clang(&self.new_name(), &with_header(&program.c))? {
+            Ok(theirs) => self.run_build(&program.ir, &theirs, Build::Usual),
+            Err(messages) => Ok(Outcome::skipped(gist(&messages))),
+        }
+    }
+
     /// The first outcome that is no pass, if there is one.
     pub fn run_all(&self, programs: &[TestProgram]) -> Result<Outcome, String> {
         let mut total = 0;
@@ -174,12 +182,16 @@ impl<'a> Harness<'a> {
     }
 
     fn compile_c(&self, text: &str) -> Result<Built, String> {
-        self.toolchain.compile_c(&self.new_name(), &format!("{}\n{text}", include_str!("harness.h")))
+        self.toolchain.compile_c(&self.new_name(), &with_header(text))
     }
 
     fn new_name(&self) -> String {
         format!("program{}", self.files.fetch_add(1, Ordering::Relaxed))
     }
+}
+
+fn with_header(text: &str) -> String {
+    format!("{}\n{text}", include_str!("harness.h"))
 }
 
 fn verdict(finished: &Output) -> Outcome {

@@ -67,7 +67,9 @@ pub fn test(
     }
     agenda.add_frame(&sites.frame);
     agenda.add(&sites.branches, "jump tables", tables::jumps);
-    description.insts.iter().for_each(|inst| agenda.add_instruction(inst));
+    let insts =
+        description.insts.iter().filter(|it| !features::is_for_another_processor(description, &it.guard));
+    insts.for_each(|inst| agenda.add_instruction(inst));
 
     agenda.tests.retain(|test| settings.selects(&test.site.name));
     let results = map_in_parallel(&agenda.tests, None, |Test { site, aspect, run }| {
