@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 /// These are built in only when the cargo feature of the same name is on. Any other is always built in.
-const OPTIONAL: [&str; 3] = ["mips", "r600", "x86"];
+const OPTIONAL: [&str; 4] = ["mips", "mips64", "r600", "x86"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo sets OUT_DIR")?);

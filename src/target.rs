@@ -1,5 +1,6 @@
 //! Processors: those built in, and those read from a file.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -36,6 +37,16 @@ impl Target {
     pub fn named(name: &str) -> Option<Target> {
         let by_file = BUILT_IN.iter().position(|(file, _)| *file == name).map(Target::nth_built_in);
         by_file.or_else(|| Target::built_in().find(|target| target.name() == name))
+    }
+
+    /// The built-in target that compiles modules with this target triple.
+    pub fn for_triple(triple: &str) -> Option<Target> {
+        // Loading a target takes time, so the first to be asked is the one whose name the triple starts with.
+        let mut order = Vec::from_iter(0..BUILT_IN.len());
+        order.sort_by_key(|&index| {
+            Reverse(triple.starts_with(BUILT_IN[index].0).then_some(BUILT_IN[index].0.len()))
+        });
+        order.into_iter().map(Target::nth_built_in).find(|target| target.accepts_triple(triple))
     }
 
     /// Reads a `.isel` file and those that it includes, and checks them as the macros do.

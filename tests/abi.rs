@@ -18,7 +18,7 @@ fn check(machine: &Machine, seed: u64, we_call: bool) -> Result<()> {
         ["ours.c", "theirs.c", "ours.ll", "ours.s", "out"].map(|name| folder.path().join(name));
     let paths = if we_call { [&ours, &theirs] } else { [&theirs, &ours] };
     let functions = if PORTS.contains(machine) { FUNCTIONS_OF_A_PORT } else { FUNCTIONS };
-    for (path, source) in paths.into_iter().zip(generate(seed, functions)) {
+    for (path, source) in paths.into_iter().zip(generate(machine, seed, functions)) {
         std::fs::write(path, source)?;
     }
     let level = if seed == 0 { "-O0" } else { "-O2" };
@@ -30,7 +30,11 @@ fn check(machine: &Machine, seed: u64, we_call: bool) -> Result<()> {
 }
 
 fn seeds(machine: &Machine) -> Result<Range<u64>> {
-    Ok(testkit::chosen_seeds()?.unwrap_or(if machine.is_built_in() { 0..SEEDS } else { SEEDS - 1..SEEDS }))
+    Ok(testkit::chosen_seeds()?.unwrap_or(if machine.is_tested_fully() {
+        0..SEEDS
+    } else {
+        SEEDS - 1..SEEDS
+    }))
 }
 
 fn main() -> Result<()> {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde_json::Value;
-use testkit::{Isel, Job, MACHINES, MIPS, Machine, PORTS, X86};
+use testkit::{Isel, Job, MIPS, Machine, X86};
 
 const ISEL: Isel = testkit::isel!();
 /// What a test of two threads says on a machine that is too small or too busy.
@@ -21,7 +21,7 @@ fn results(job: Job) -> Vec<Value> {
 }
 
 fn passes(name: &str) {
-    let machine = MACHINES.iter().chain(PORTS).find(|machine| machine.name == name).unwrap();
+    let machine = Machine::named(name);
     let results = results(machine.exercise(ISEL, &testkit::root().join(machine.source())).arg("--samples=4"));
     let with = |outcome: &str| results.iter().filter(|it| it["outcome"] == outcome).collect::<Vec<_>>();
     assert_eq!(with("failed"), [&Value::Null; 0]);
@@ -42,7 +42,7 @@ macro_rules! shipped {
         }
     };
 }
-shipped!(x86, mips, mipseb, riscv, aarch64, armv7, ppc64le);
+shipped!(x86, mips, mipseb, mipsr6, mips64, mips64r6, riscv, aarch64, armv7, ppc64le);
 
 /// A copy of a built-in description, to make mistakes in.
 struct Draft {
@@ -189,13 +189,15 @@ fn each_convention_must_agree_with_the_c_compiler() {
 
 #[test]
 fn a_register_that_c_expects_to_be_kept_must_be_saved() {
-    let draft = Draft::of(MIPS).replace("abi", "[s0..s7, fp,", "[s1..s7, fp,");
+    let draft = Draft::of(MIPS).replace("o32", "[s0..s7, fp,", "[s1..s7, fp,");
     draft.fails(&[("O32", "uses `s0`, which is not in `saved`")]);
 }
 
 #[test]
 fn the_stack_must_be_as_aligned_as_c_expects() {
-    Draft::of(MIPS).replace("abi", "align = 8", "align = 4").fails(&[("StackFrame", "`align` is too small")]);
+    Draft::of(MIPS)
+        .replace("o32", "stack_align = 8", "stack_align = 4")
+        .fails(&[("StackFrame", "`align` is too small")]);
 }
 
 #[test]

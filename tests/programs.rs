@@ -1,4 +1,4 @@
-//! Runs each self-checking program in `tests/programs` on each machine that it suits. On a built-in one it runs at both
+//! Runs each self-checking program in `tests/programs` on each machine that it suits. On one that is tested fully it runs at both
 //! levels, except that Rust runs only at -O2. [`SelfChecking`] says what the names of the files mean.
 
 use anyhow::Result;
@@ -10,7 +10,7 @@ fn main() -> Result<()> {
     for program in SelfChecking::all()? {
         let name = program.name();
         for machine in MACHINES.iter().chain(PORTS).filter(|machine| program.suits(machine)) {
-            let levels: &[&str] = match machine.is_built_in() {
+            let levels: &[&str] = match machine.is_tested_fully() {
                 true if name.ends_with(".rs") => &["-O2"],
                 true => &["-O0", "-O2"],
                 false => &["-O2"],

@@ -171,7 +171,7 @@ fn is_for_architecture(target: &Target, name: &str) -> bool {
 }
 
 fn for_triple(triple: &str) -> Option<Target> {
-    Target::built_in().find(|target| target.accepts_triple(triple))
+    Target::for_triple(triple)
 }
 
 /// A path is a description, and anything else the name of a built-in target.

@@ -42,11 +42,12 @@ impl SelfChecking {
         self.name().split('.').skip(1).any(|part| part == machine.name)
     }
 
-    /// A port has only the programs that name it.
+    /// A port that is not built in has only the programs that name it.
     pub fn suits(&self, machine: &Machine) -> bool {
         let is_for_all = !MACHINES.iter().chain(PORTS).any(|machine| self.names(machine));
-        let is_chosen = machine.is_built_in() || SAMPLE.contains(&self.name());
-        self.names(machine) || is_for_all && is_chosen && MACHINES.contains(machine)
+        let is_chosen = machine.is_tested_fully() || SAMPLE.contains(&self.name());
+        self.names(machine)
+            || is_for_all && is_chosen && (machine.is_built_in() || MACHINES.contains(machine))
     }
 
     /// The file of its IR, which is made in `folder` if need be.

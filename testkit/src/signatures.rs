@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::Machine;
+
 const PRELUDE: &str = r#"
 #include <stdarg.h>
 #include <stdio.h>
@@ -51,6 +53,8 @@ struct Type {
 
 struct Generator {
     random: fastrand::Rng,
+    /// How many of `SCALARS` are drawn from.
+    scalars: usize,
     header: String,
     caller: String,
     callee: String,
@@ -60,7 +64,7 @@ struct Generator {
 impl Generator {
     fn scalar(&mut self, from: usize) -> Type {
         // Floats are drawn more often, so that their registers run out too.
-        let kind = if self.random.u8(..4) == 0 { 10 } else { self.random.usize(from..SCALARS.len()) };
+        let kind = if self.random.u8(..4) == 0 { 10 } else { self.random.usize(from..self.scalars) };
         Type { name: SCALARS[kind].0.into(), scalars: vec![(String::new(), kind)] }
     }
 
@@ -131,10 +135,13 @@ impl Generator {
 }
 
 /// The caller's source and the callee's.
-pub fn generate(seed: u64, functions: usize) -> [String; 2] {
+pub fn generate(machine: &Machine, seed: u64, functions: usize) -> [String; 2] {
+    // Under n64, clang's IR itself disagrees with gcc about a complex number that misses the registers.
+    let has_complex = !machine.triple.ends_with("gnuabi64");
+    let scalars = SCALARS.iter().take_while(|(_, value)| has_complex || !value.contains("complex")).count();
     let (header, caller, callee) = (PRELUDE.into(), String::new(), String::new());
     let mut generator =
-        Generator { random: fastrand::Rng::with_seed(seed), header, caller, callee, records: 0 };
+        Generator { scalars, random: fastrand::Rng::with_seed(seed), header, caller, callee, records: 0 };
     let mut main = String::from("int main(void) {\n");
     for index in 0..functions {
         generator.function(index);

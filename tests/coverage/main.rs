@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
-use testkit::{Isel, MACHINES, Machine};
+use testkit::{Isel, Machine};
 
 use self::cases::Case;
 
@@ -16,23 +16,28 @@ const ISEL: Isel = testkit::isel!();
 
 #[test]
 fn every_rule_of_x86_fires() -> Result<()> {
-    check_cpu("x86", &["arithmetic", "cpu", "prelude", "x86", "sse"])
+    check_cpus(&["x86"], &["arithmetic", "cpu", "prelude", "x86", "sse"])
 }
 
 #[test]
 fn every_rule_of_mips_fires() -> Result<()> {
-    check_cpu("mips", &["arithmetic", "cpu", "prelude", "mips"])
+    check_cpus(&["mips", "mipsr6"], &["arithmetic", "cpu", "prelude", "mips"])
+}
+
+#[test]
+fn every_rule_of_mips64_fires() -> Result<()> {
+    check_cpus(&["mips64", "mips64r6"], &["arithmetic", "cpu", "prelude", "mips", "mips64"])
 }
 
 #[test]
 fn every_rule_of_riscv_fires() -> Result<()> {
-    check_cpu("riscv", &["arithmetic", "cpu", "prelude", "riscv"])
+    check_cpus(&["riscv"], &["arithmetic", "cpu", "prelude", "riscv"])
 }
 
 #[test]
 fn every_rule_of_r600_fires() -> Result<()> {
     let (_, module) = write_module("r600", &["arithmetic", "r600"], true)?;
-    check_all_fire(Path::new("r600"), &[&module, &source("kernel.ll")])
+    check_all_fire(&[coverage(Path::new("r600"), None, &[&module, &source("kernel.ll")])?])
 }
 
 fn source(name: &str) -> PathBuf {
@@ -58,31 +63,43 @@ fn write_module(target: &str, files: &[&str], is_kernel: bool) -> Result<(Vec<Ca
     Ok((cases, module))
 }
 
-fn check_all_fire(target: &Path, modules: &[&Path]) -> Result<()> {
-    let coverage = ISEL.command("coverage --message-format=json --target").arg(target);
-    let report = coverage.args(modules).run()?.text();
-    let rules: Vec<Value> = report.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
-    let own: Vec<_> = rules
-        .iter()
-        .filter(|rule| rule["file"].as_str().is_some_and(|file| !file.starts_with("<isel>")))
-        .collect();
-    ensure!(!own.is_empty(), "no rules are listed");
-    let idle: String = own.iter().filter(|rule| rule["fired"] == 0).map(|rule| format!("\n{rule}")).collect();
+/// A row for each of the description's own rules.
+fn coverage(target: &Path, cpu: Option<&str>, modules: &[&Path]) -> Result<Vec<Value>> {
+    let job = ISEL.command("coverage --message-format=json --target").arg(target);
+    let report = job.args(cpu.map(|cpu| format!("--mcpu={cpu}"))).args(modules).run()?.text();
+    let mut rules: Vec<Value> = report.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+    rules.retain(|rule| rule["file"].as_str().is_some_and(|file| !file.starts_with("<isel>")));
+    ensure!(!rules.is_empty(), "no rules are listed");
+    Ok(rules)
+}
+
+/// Each rule must fire in one of the reports, which are of one description.
+fn check_all_fire(reports: &[Vec<Value>]) -> Result<()> {
+    let is_idle = |rule: &&Value| rule["fired"] == 0 && reports[1..].iter().all(|other| other.contains(rule));
+    let idle: String = reports[0].iter().filter(is_idle).map(|rule| format!("\n{rule}")).collect();
     ensure!(idle.is_empty(), "these rules never fire; give each a case, or remove it:{idle}");
     Ok(())
 }
 
-fn check_cpu(name: &str, files: &[&str]) -> Result<()> {
-    let machine = MACHINES.iter().find(|machine| machine.name == name).expect("testkit knows the machine");
-    let (cases, module) = write_module(name, files, false)?;
-    let compiled_only = [source("control.ll"), source(&format!("{name}.ll"))];
-    let modules: Vec<&Path> =
-        [&module].into_iter().chain(&compiled_only).map(PathBuf::as_path).filter(|it| it.exists()).collect();
-    check_all_fire(Path::new(&machine.target()), &modules)?;
+/// The machines share a description.
+fn check_cpus(names: &[&str], files: &[&str]) -> Result<()> {
+    let (mut reports, mut modules) = (Vec::new(), Vec::new());
+    for machine in names.iter().map(|name| Machine::named(name)) {
+        let (cases, module) = write_module(machine.name, files, false)?;
+        let own = files.iter().map(|file| source(&format!("{file}.ll")));
+        let all = Vec::from_iter([module.clone(), source("control.ll")].into_iter().chain(own));
+        let present = Vec::from_iter(all.iter().map(PathBuf::as_path).filter(|it| it.exists()));
+        reports.push(coverage(Path::new(&machine.target()), machine.cpu(), &present)?);
+        modules.push((machine, cases, module));
+    }
+    check_all_fire(&reports)?;
+    modules.iter().try_for_each(|(machine, cases, module)| compare_with_llc(machine, cases, module))
+}
 
+fn compare_with_llc(machine: &Machine, cases: &[Case], module: &Path) -> Result<()> {
     let [ours, theirs] = ["isel.s", "llc.s"].map(|end| module.with_extension(end));
-    machine.isel(ISEL, &module, &ours).run()?;
-    machine.llc(&module, &theirs).arg("-O0").run()?;
+    machine.isel(ISEL, module, &ours).run()?;
+    machine.llc(module, &theirs).arg("-O0").run()?;
     machine.drop_extension_lists(&theirs)?;
     let (found, wanted) = (digests(machine, &ours)?, digests(machine, &theirs)?);
     ensure!(found.len() == cases.len() && wanted.len() == cases.len(), "not every case ran");

@@ -5,7 +5,7 @@ use std::fs;
 use isel::{Level, Options, RelocationModel};
 use testkit::{Job, MIPS, Machine, SelfChecking, X86};
 
-use crate::{Scratch, assemble, assert_in_order, elf, machine, target};
+use crate::{Scratch, assert_in_order, elf, machine, target};
 
 const GNU_LD: &[&str] = &["-fuse-ld=bfd"];
 /// The start files of Debian's MIPS libc ask for an executable stack, which lld grants only when told to.
@@ -16,7 +16,9 @@ const LLD: &[&str] = &["-B/usr/lib/llvm-22/bin", "-fuse-ld=lld", "-Wl,-z,execsta
 fn compile(scratch: &Scratch, machine: &Machine, options: &Options) {
     let (ir, target) = (fs::read_to_string(scratch.path("in.ll")).unwrap(), target(machine));
     let direct = isel::compile_object(&ir, target, options).unwrap_or_else(|errors| panic!("{errors}")).bytes;
-    let from_text = assemble(target, &isel::compile(&ir, target, options).unwrap());
+    let mut for_text = Options::default();
+    for_text.cpu = machine.cpu().map(String::from);
+    let from_text = isel::assemble(&isel::compile(&ir, target, options).unwrap(), target, &for_text).unwrap();
     if direct != from_text {
         elf::assert_alike("ours is compiled, and theirs is assembled", &direct, &from_text);
         panic!("the compiled object differs from the assembled one in its order or its call frames");
@@ -68,6 +70,16 @@ fn programs_run_on_big_endian_mips() {
 }
 
 #[test]
+fn programs_run_on_mips32_release_6() {
+    programs_run(machine("mipsr6"));
+}
+
+#[test]
+fn programs_run_on_mips64() {
+    programs_run(machine("mips64"));
+}
+
+#[test]
 fn programs_run_on_riscv() {
     programs_run(machine("riscv"));
 }
@@ -97,7 +109,9 @@ fn inline_assembly_runs() {
 
 #[test]
 fn cpp_exceptions_unwind() {
-    for (machine, flags) in [(&X86, "-O2 -std=c++14 -g"), (&MIPS, "-O2 -std=c++14")] {
+    for (machine, flags) in
+        [(&X86, "-O2 -std=c++14 -g"), (&MIPS, "-O2 -std=c++14"), (machine("mips64"), "-O2 -std=c++14")]
+    {
         let scratch = with_ir(machine, "programs/exceptions.cpp", flags);
         compile(&scratch, machine, &Options::default());
         runs(&scratch, machine, &["-lstdc++"]);

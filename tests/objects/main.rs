@@ -15,20 +15,21 @@ use std::sync::OnceLock;
 
 use isel::{Options, Target};
 use tempfile::TempDir;
-use testkit::{Isel, Job, MACHINES, Machine};
+use testkit::{Isel, Job, MACHINES, Machine, PORTS};
 
 const ISEL: Isel = testkit::isel!();
 
 fn machine(name: &str) -> &'static Machine {
-    MACHINES.iter().find(|machine| machine.name == name).unwrap()
+    Machine::named(name)
 }
 
 /// Each description is loaded once for all the tests.
 fn target(machine: &Machine) -> &'static Target {
-    static LOADED: [OnceLock<Target>; MACHINES.len()] = [const { OnceLock::new() }; MACHINES.len()];
-    let index = MACHINES.iter().position(|it| it == machine).unwrap();
+    const COUNT: usize = MACHINES.len() + PORTS.len();
+    static LOADED: [OnceLock<Target>; COUNT] = [const { OnceLock::new() }; COUNT];
+    let index = MACHINES.iter().chain(PORTS).position(|it| it == machine).unwrap();
     LOADED[index].get_or_init(|| match machine.is_built_in() {
-        true => Target::named(machine.name).unwrap(),
+        true => Target::named(machine.target_name()).unwrap(),
         false => Target::load(machine.target()).unwrap(),
     })
 }

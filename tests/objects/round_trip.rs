@@ -7,7 +7,7 @@ use assembly::{Isa, samples};
 use fastrand::Rng;
 use isel::__private::{features, instruction_set, tables};
 use isel::{Options, Target};
-use testkit::{MIPS, X86};
+use testkit::{MIPS, Machine, X86};
 
 use crate::{Scratch, elf, machine, target};
 
@@ -61,7 +61,9 @@ fn byte_strings(isa: &Isa, mode: u128, seed: u64) -> Vec<[u8; MAX_LENGTH]> {
 /// They turn on each feature that some encoding needs, since the decoder knows those encodings in any case.
 fn with_every_extension(isa: &Isa) -> Options {
     let alternatives = isa.set.instructions.iter().flat_map(|it| &it.definition.alternatives);
-    let needed = alternatives.fold(0, |all, it| all | it.needs) & !isa.option_bits();
+    let needed = alternatives.fold(0, |all, it| all | it.needs)
+        & !isa.option_bits()
+        & !isa.description.module_features();
     let bits = (0..u128::BITS).filter(|bit| needed >> bit & 1 == 1);
     let mut options = Options::default();
     options.features = Vec::from_iter(bits.map(|bit| format!("+{}", isa.mode_name(bit)))).join(",");
@@ -69,14 +71,23 @@ fn with_every_extension(isa: &Isa) -> Options {
 }
 
 /// `start` is the text that comes before the instructions.
-fn holds(target: &Target, start: &str) {
+fn holds(machine: &Machine, start: &str) {
+    holds_for(target(machine), machine.cpu(), start);
+}
+
+fn holds_for(target: &Target, cpu: Option<&str>, start: &str) {
     let (set, tables) = (instruction_set(target).unwrap(), tables(target));
     let isa = Isa::new(&tables.description, &set, &tables.hooks);
-    let options = with_every_extension(&isa);
+    let mut options = with_every_extension(&isa);
+    options.cpu = cpu.map(String::from);
     let mode = isa.mode(features(target, &options).unwrap());
     let mut decoder = Decoder::new(&isa, mode);
     let mut decode = |bytes: &[u8]| {
         let decoded = decoder.decode(bytes)?;
+        // The assembler refuses the instructions of another processor.
+        if (decoded.layout.mode_near(mode) ^ mode) & isa.description.module_features() != 0 {
+            return None;
+        }
         let text = decoded.print(&isa, &|distance| format!(".{distance:+}"));
         Some(Instruction { bytes: bytes[..decoded.layout.length.into()].to_vec(), text })
     };
@@ -107,25 +118,30 @@ fn holds(target: &Target, start: &str) {
 
 #[test]
 fn bits_and_text_agree_on_x86() {
-    holds(target(&X86), "");
+    holds(&X86, "");
 }
 
 #[test]
 fn bits_and_text_agree_on_mips() {
-    holds(target(&MIPS), MIPS_AS_WRITTEN);
+    holds(&MIPS, MIPS_AS_WRITTEN);
 }
 
 #[test]
 fn bits_and_text_agree_on_big_endian_mips() {
-    holds(target(machine("mipseb")), MIPS_AS_WRITTEN);
+    holds(machine("mipseb"), MIPS_AS_WRITTEN);
+}
+
+#[test]
+fn bits_and_text_agree_on_mips64_release_6() {
+    holds(machine("mips64r6"), MIPS_AS_WRITTEN);
 }
 
 #[test]
 fn bits_and_text_agree_on_riscv() {
-    holds(target(machine("riscv")), "");
+    holds(machine("riscv"), "");
 }
 
 #[test]
 fn bits_and_text_agree_on_the_template() {
-    holds(&Target::load(Scratch::with_template().path("tiny.isel")).unwrap(), "");
+    holds_for(&Target::load(Scratch::with_template().path("tiny.isel")).unwrap(), None, "");
 }

@@ -29,7 +29,7 @@ fn main() -> Result<()> {
 }
 
 fn seeds(machine: &Machine) -> Result<Range<u64>> {
-    let count = if machine.is_built_in() { 12 } else { 2 };
+    let count = if machine.is_tested_fully() { 12 } else { 2 };
     Ok(testkit::chosen_seeds()?.unwrap_or(0..count))
 }
 

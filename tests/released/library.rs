@@ -103,6 +103,11 @@ fn the_targets_keep_their_names_and_triples() {
     }
 }
 
+#[test]
+fn mips64_keeps_its_name_and_triple() {
+    assert_eq!(Target::for_triple("mips64el-linux-gnuabi64").unwrap().name(), "mips64");
+}
+
 fn is_three(factor: i64, _is_odd: bool) -> bool {
     factor == 3
 }

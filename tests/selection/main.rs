@@ -4,6 +4,7 @@ mod folds;
 mod generic;
 mod memory;
 mod mips;
+mod mips_family;
 mod own_rules;
 mod stack_slots;
 mod x86;

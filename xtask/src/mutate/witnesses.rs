@@ -41,7 +41,7 @@ impl Witnesses {
         let folder = tempfile::tempdir()?;
         let mut programs = Vec::new();
         for (seed, directive) in [(1, "ifdef"), (2, "ifndef")] {
-            let [caller, callee] = signatures::generate(seed, SIGNATURES);
+            let [caller, callee] = signatures::generate(&machine, seed, SIGNATURES);
             let source = folder.path().join(format!("signatures-{seed}.c"));
             std::fs::write(&source, format!("#{directive} BY_GCC\n{caller}#else\n{callee}#endif\n"))?;
             programs.push(SelfChecking::read(&source)?);
