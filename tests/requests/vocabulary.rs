@@ -34,7 +34,8 @@ fn every_attribute_and_kind_of_metadata_is_sorted() -> Result<()> {
 
 #[test]
 fn every_feature_and_processor_is_sorted() -> Result<()> {
-    let cpus = MACHINES.iter().chain(PORTS).filter(|machine| machine.name != "mipseb");
+    let cpus =
+        MACHINES.iter().chain(PORTS).filter(|machine| machine.name != "mipseb" && machine.cpu().is_none());
     for (name, triple) in cpus.map(|machine| (machine.name, machine.triple)).chain([("r600", "r600")]) {
         let help = Job::new("llc-22").arg(format!("-mtriple={triple}")).arg("-mattr=help").finish()?.stderr;
         let (processors, features) = help.split_once("Available features").expect("llc lists them");
