@@ -16,6 +16,12 @@
 #define VECTORS(X)
 #endif
 
+#ifdef WITHOUT_COMPLEX
+#define COMPLEX(X, name, T) X(name, struct { T m[2]; })
+#else
+#define COMPLEX(X, name, T) X(name, _Complex T)
+#endif
+
 /* Conventions tell these apart by their sizes, and by whether their members are floats. None has padding. */
 #define PLAIN_TYPES(X) \
   X(three_bytes, struct { char m[3]; }) \
@@ -25,10 +31,10 @@
   X(three_floats, struct { float m[3]; }) \
   X(four_doubles, struct { double m[4]; }) \
   X(integer_and_double, struct { int64_t m; double n; }) \
-  X(complex_float, _Complex float) \
-  X(complex_double, _Complex double) \
+  COMPLEX(X, complex_float, float) \
+  COMPLEX(X, complex_double, double) \
   VECTORS(X)
-#define TYPES(X) PLAIN_TYPES(X) X(complex_long_double, _Complex long double)
+#define TYPES(X) PLAIN_TYPES(X) COMPLEX(X, complex_long_double, long double)
 
 /* The scalars before the aggregates leave all of the registers, an odd number of them, and hardly any. */
 #define FEW(X) X(int32_t, i0, 10) X(float, f0, 0.5f)
@@ -91,7 +97,8 @@ static void check(const char *direction, const char *type, const char *place, vo
   scalars_arrive = 0;
   caller();
   for (int i = 0; i < 4; i++) {
-    int differs = is_long ? sent_complex_long_double[i] != received_complex_long_double[i]
+    long double *wanted = (long double *)sent + 2 * i, *found = (long double *)received + 2 * i;
+    int differs = is_long ? wanted[0] != found[0] || wanted[1] != found[1]
                           : memcmp((char *)sent + i * size, (char *)received + i * size, size);
     if (differs) fail(i < 3 ? "aggregate %d doesn't arrive" : "the result doesn't arrive", i + 1);
   }

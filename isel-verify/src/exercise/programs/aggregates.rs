@@ -11,17 +11,22 @@ pub fn test(description: &Description, harness: &Harness) -> Result<Outcome, Str
     let has_vectors = description.legal.iter().any(|(ty, _)| ty.is_vector() && ty.bits() == 128);
     let option = if has_vectors { "#define HAS_VECTORS\n" } else { "" };
     let c = format!("{option}{}", include_str!("aggregates.c"));
-    let Some(ir) = harness.toolchain.translate_c("aggregates", &format!("#define OURS\n{c}"))? else {
-        return Ok(Outcome::skipped("it needs `--clang`"));
-    };
-    let program = TestProgram { ir, c, builds: &[Build::Usual] };
-    let outcome = harness.run(&program)?;
-    // Clang's IR may itself disagree with the C compiler, as about a complex `float` on the stack of MIPS64. No
-    // description can mend that, so it is enough to agree with clang's code.
-    if outcome.is_failure()
-        && let passed @ Outcome::Passed { .. } = harness.run_with_clang(&program)?
-    {
-        return Ok(passed);
+    let outcome = run(harness, &c)?;
+    // Where clang's own code fails too, its IR is at fault, and no description can mend that. The compilers disagree
+    // about complex numbers under some conventions, so structures then take their place.
+    if outcome.is_failure() && harness.run_clangs_code(&ours(&c), &c)?.is_failure() {
+        return run(harness, &format!("#define WITHOUT_COMPLEX\n{c}"));
     }
     Ok(outcome)
+}
+
+fn ours(c: &str) -> String {
+    format!("#define OURS\n{c}")
+}
+
+fn run(harness: &Harness, c: &str) -> Result<Outcome, String> {
+    match harness.toolchain.translate_c("aggregates", &ours(c))? {
+        Some(ir) => harness.run(&TestProgram { ir, c: c.into(), builds: &[Build::Usual] }),
+        None => Ok(Outcome::skipped("it needs `--clang`")),
+    }
 }

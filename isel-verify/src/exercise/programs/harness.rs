@@ -111,11 +111,11 @@ impl<'a> Harness<'a> {
         Ok(verdict)
     }
 
-    /// Runs the usual build, with clang in place of the C compiler for the other half.
-    pub fn run_with_clang(&self, program: &TestProgram) -> Result<Outcome, String> {
-        match self.toolchain.compile_by_clang(&self.new_name(), &with_header(&program.c))? {
-            Ok(theirs) => self.run_build(&program.ir, &theirs, Build::Usual),
-            Err(messages) => Ok(Outcome::skipped(gist(&messages))),
+    /// Runs a program with clang's own code for the half that the description would compile.
+    pub fn run_clangs_code(&self, ours: &str, theirs: &str) -> Result<Outcome, String> {
+        match (self.toolchain.compile_by_clang(&self.new_name(), ours)?, self.compile_c(theirs)?) {
+            (Ok(ours), Ok(theirs)) => self.link_and_run(&ours, &theirs, Build::Usual),
+            (Err(messages), _) | (_, Err(messages)) => Ok(Outcome::skipped(gist(&messages))),
         }
     }
 
@@ -182,16 +182,12 @@ impl<'a> Harness<'a> {
     }
 
     fn compile_c(&self, text: &str) -> Result<Built, String> {
-        self.toolchain.compile_c(&self.new_name(), &with_header(text))
+        self.toolchain.compile_c(&self.new_name(), &format!("{}\n{text}", include_str!("harness.h")))
     }
 
     fn new_name(&self) -> String {
         format!("program{}", self.files.fetch_add(1, Ordering::Relaxed))
     }
-}
-
-fn with_header(text: &str) -> String {
-    format!("{}\n{text}", include_str!("harness.h"))
 }
 
 fn verdict(finished: &Output) -> Outcome {
