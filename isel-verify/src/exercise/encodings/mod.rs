@@ -5,7 +5,7 @@ mod file;
 
 use assembly::Isa;
 use assembly::decode::Decoder;
-use assembly::set::{Alternative, InstructionId, Role};
+use assembly::set::{Alternative, InstructionId, Kind, Role};
 use dag_core::Mode;
 use isel_dsl::Program;
 
@@ -95,6 +95,7 @@ fn judge(isa: &Isa, compared: &[Compared]) -> Outcome {
         match (ours, theirs) {
             (Err(reason), Ok(_)) => return failed(format!("`{text}` doesn't assemble: {reason}")),
             (Ok(ours), Ok(theirs)) => match difference(isa, case.purpose, ours, theirs) {
+                Some(_) if leaves_distance_open(isa, case, ours, theirs) => runs += 1,
                 Some(_) if case.purpose == Purpose::Lines || adds_an_instruction(isa, case, ours, theirs) => {
                     other_lines = Some(text)
                 }
@@ -120,6 +121,21 @@ fn judge(isa: &Isa, compared: &[Compared]) -> Outcome {
         _ if runs == 0 => Outcome::skipped("no operands were found that both assemblers take"),
         _ => Outcome::Passed { runs },
     }
+}
+
+/// An assembler may leave even a known distance to the linker. All the rest of the instruction must then agree.
+fn leaves_distance_open(isa: &Isa, case: &Case, ours: &Assembled, theirs: &Assembled) -> bool {
+    if !ours.relocations.is_empty() || theirs.relocations.is_empty() || ours.bytes.len() != theirs.bytes.len()
+    {
+        return false;
+    }
+    let mut decoder = Decoder::new(isa, case.mode);
+    let [Some(own), Some(other)] = [ours, theirs].map(|it| decoder.decode(&it.bytes)) else { return false };
+    let agrees =
+        |(slot, &kind): (usize, _)| kind == Some(Kind::Label) || own.values[slot] == other.values[slot];
+    usize::from(own.layout.length) == ours.bytes.len()
+        && own.variant.id == other.variant.id
+        && own.variant.kinds.iter().enumerate().all(agrees)
 }
 
 /// An assembler may put another instruction first, to work around a fault of some processor.
