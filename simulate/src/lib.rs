@@ -4,9 +4,10 @@
 //! bytes --decode--> operands --execute, over a graph--> micro-operations --run--> changes to the machine
 //! ```
 //!
-//! An instruction is translated when it is first reached. Its operands are constants by then, so most of its meaning
+//! A block of instructions is translated when it is first reached. Its operands are constants by then, so most of its meaning
 //! folds away, and an addition is left as one micro-operation.
 
+mod block;
 mod cells;
 mod console;
 pub mod gdb;

@@ -1,6 +1,7 @@
 //! The state of the machine, and what each micro-operation does to it.
 
 use std::ops::Range;
+use std::slice::Iter;
 
 use assembly::hardware::{HostCall, Port, PortRole};
 use dag_core::ty::low_mask;
@@ -10,7 +11,6 @@ use crate::console::Console;
 use crate::memory::Memory;
 use crate::micro::{Kind, MicroOp};
 use crate::stop::{Fault, Stop};
-use crate::translate::Translation;
 
 pub struct Machine<'m> {
     pub cells: Cells,
@@ -33,9 +33,10 @@ pub enum Flow {
 }
 
 impl Machine<'_> {
+    /// After a stop, `ops` has those that didn't start.
     #[inline(always)]
-    pub fn run(&mut self, translation: &Translation) -> Result<Flow, Box<Stop>> {
-        let (mut flow, mut ops) = (Flow::Onward, translation.ops.iter());
+    pub fn run(&mut self, ops: &mut Iter<MicroOp>, reasons: &[String]) -> Result<Flow, Box<Stop>> {
+        let mut flow = Flow::Onward;
         while let Some(op) = ops.next() {
             let wide = |at: usize| self.cells.values[op.operands[at] as usize];
             let (a, b) = (wide(0) as u64, wide(1) as u64);
@@ -98,7 +99,7 @@ impl Machine<'_> {
                     continue;
                 }
                 Kind::Noise(_) | Kind::Any(..) | Kind::Host(_) | Kind::Stop => {
-                    self.cells.values[op.to as usize] = self.run_rare(op, translation)?;
+                    self.cells.values[op.to as usize] = self.run_rare(op, reasons)?;
                     continue;
                 }
             };
@@ -108,20 +109,20 @@ impl Machine<'_> {
     }
 
     #[inline(never)]
-    fn run_rare(&mut self, op: &MicroOp, translation: &Translation) -> Result<u128, Box<Stop>> {
+    fn run_rare(&mut self, op: &MicroOp, reasons: &[String]) -> Result<u128, Box<Stop>> {
         let [a, b, c] = op.operands.map(|index| self.cells.values[index as usize]);
         match op.kind {
             Kind::Noise(width) => Ok(self.cells.noise.u128(..) & low_mask(width.into())),
             Kind::Any(primitive, width) => Ok(primitive.evaluate(width.into(), op.size.into(), a, b, c)),
             Kind::Host(call) => Ok((self.host(call, [a, b, c].map(|it| it as u64))? & op.mask).into()),
-            _ => Err(Stop::Fault(Fault::Trap, translation.reasons[op.to as usize].clone()).into()),
+            _ => Err(Stop::Fault(Fault::Trap, reasons[op.to as usize].clone()).into()),
         }
     }
 
     #[inline]
     pub fn note_write(&mut self, address: u64, length: u64) {
         if address < self.code.end && self.code.start < address.saturating_add(length) {
-            self.overwritten.push(address..address.saturating_add(length));
+            self.overwritten.push(address..address.saturating_add(length).min(self.code.end));
         }
     }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 use std::io::Write;
 
-use crate::simulator::{Counts, Simulator};
+use crate::block::Counts;
+use crate::simulator::Simulator;
 use crate::stop::Stop;
 
 /// So many bytes are shown of what is no instruction.
@@ -68,7 +69,7 @@ impl Simulator<'_> {
     /// The instructions and the cycles of each function, the costliest first.
     pub fn summary(&self) -> String {
         let (mut functions, mut total) = (BTreeMap::<_, Counts>::new(), Counts::default());
-        for (address, counts) in self.counts() {
+        for (address, counts) in self.profile() {
             *functions.entry(self.program.function_at(address)).or_default() += counts;
             total += counts;
         }
@@ -89,7 +90,7 @@ impl Simulator<'_> {
 
     /// The names of the instructions that have run.
     pub fn instructions_run(&mut self) -> BTreeSet<String> {
-        let (set, addresses) = (self.isa.set, self.counts().into_keys());
+        let (set, addresses) = (self.isa.set, self.profile().into_keys());
         addresses
             .filter_map(|it| Some(set[self.decode(it)?.variant.id.instruction].definition.name.clone()))
             .collect()

@@ -1,25 +1,27 @@
 //! Fetches, translates and runs instructions.
 
 use std::io;
+use std::ops::Range;
 
 use assembly::Isa;
 use assembly::decode::{Decoded, Decoder};
 use assembly::execute::{Cell, Execution, RegisterFile};
 use assembly::hardware::Hardware;
-use assembly::set::{MAX_LENGTH, Role};
+use assembly::set::Role;
 use dag_core::id::RegId;
 use dag_core::ty::low_mask;
 use rustc_hash::FxHashMap;
 
+use crate::block::{Block, Member, Profile, UNLINKED};
 use crate::cells::Cells;
 use crate::console::Console;
 use crate::machine::{Flow, Machine};
 use crate::program::Program;
 use crate::stop::{Fault, Stop};
-use crate::translate::{Translation, translate};
+use crate::translate::translate;
 
-/// Stands for an instruction that hasn't been looked up yet.
-const UNLINKED: u32 = u32::MAX;
+const LONGEST_BLOCK: usize = 32;
+const PAGE_BYTES: u64 = 256;
 
 pub struct Simulator<'s> {
     pub(crate) isa: &'s Isa<'s>,
@@ -29,43 +31,18 @@ pub struct Simulator<'s> {
     registers: RegisterFile,
     decoder: Decoder<'s>,
     mode: u128,
-    instructions: Vec<Instruction>,
-    by_address: FxHashMap<u64, u32>,
-    /// What instructions did whose translations have been thrown away.
-    retired: FxHashMap<u64, Counts>,
+    blocks: Vec<Block>,
+    /// By their addresses, and by whether they are kept to one instruction.
+    positions: FxHashMap<(u64, bool), u32>,
+    /// The blocks that have bytes in each page.
+    by_page: FxHashMap<u64, Vec<u32>>,
+    /// What has run, apart from what `blocks` have counted.
+    retired: Profile,
     pub(crate) address: u64,
     /// Set while a delay slot is next: where the program goes after it, if it jumps.
     pub(crate) delayed: Option<Option<u64>>,
     /// The address of the last instruction that jumped.
     pub(crate) last_jump: Option<u64>,
-}
-
-struct Instruction {
-    translation: Translation,
-    address: u64,
-    /// Where the next instruction starts, and where the one after that does.
-    onward: u64,
-    beyond: u64,
-    has_delay_slot: bool,
-    cycles: [u32; 2],
-    /// How often it went on, and how often it jumped.
-    runs: [u64; 2],
-    /// The position of the instruction at `onward`, and the last other place that it led to, with its position.
-    next: u32,
-    target: (u64, u32),
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Counts {
-    pub instructions: u64,
-    pub cycles: u64,
-}
-
-impl std::ops::AddAssign for Counts {
-    fn add_assign(&mut self, other: Counts) {
-        self.instructions += other.instructions;
-        self.cycles = self.cycles.saturating_add(other.cycles);
-    }
 }
 
 impl<'s> Simulator<'s> {
@@ -79,7 +56,7 @@ impl<'s> Simulator<'s> {
     ) -> Result<Self, String> {
         let ((memory, stack), mode) = (program.load(hardware)?, isa.mode(features));
         let (ports, big_endian) = (&hardware.ports[..], isa.description.big_endian);
-        let (code, overwritten, instructions, by_address, retired) = Default::default();
+        let (code, overwritten, blocks, positions, by_page, retired) = Default::default();
         let mut simulator = Simulator {
             isa,
             hardware,
@@ -88,8 +65,9 @@ impl<'s> Simulator<'s> {
             registers: RegisterFile::new(isa),
             decoder: Decoder::new(isa, mode),
             mode,
-            instructions,
-            by_address,
+            blocks,
+            positions,
+            by_page,
             retired,
             address: program.entry(),
             delayed: None,
@@ -100,33 +78,39 @@ impl<'s> Simulator<'s> {
     }
 
     /// Runs so many instructions, unless the program ends first.
-    pub fn run(&mut self, steps: u64) -> Result<(), Stop> {
+    pub fn run(&mut self, mut steps: u64) -> Result<(), Stop> {
         let mut at = UNLINKED;
-        for _ in 0..steps {
-            if !self.machine.overwritten.is_empty() && self.forget_overwritten_code() || at == UNLINKED {
-                at = self.position()?;
+        while steps > 0 {
+            let is_near_end = steps < LONGEST_BLOCK as u64;
+            if !self.machine.overwritten.is_empty() && self.forget_overwritten_code()
+                || at == UNLINKED
+                || is_near_end
+            {
+                at = self.position(is_near_end || self.delayed.is_some())?;
             }
-            let instruction = &mut self.instructions[at as usize];
-            let flow = self.machine.run(&instruction.translation).map_err(|stop| {
-                instruction.runs[0] += u64::from(matches!(*stop, Stop::Exited(_)));
-                *stop
-            })?;
-            instruction.runs[usize::from(flow != Flow::Onward)] += 1;
+            let block = &mut self.blocks[at as usize];
+            let mut ops = block.translation.ops.iter();
+            let flow = match self.machine.run(&mut ops, &block.translation.reasons) {
+                Ok(flow) => flow,
+                Err(stop) => {
+                    let done = block.translation.ops.len() - ops.len();
+                    return Err(self.stopped(at, done, *stop));
+                }
+            };
+            block.runs[usize::from(flow != Flow::Onward)] += 1;
+            steps -= block.members.len() as u64;
             let elsewhere = match (flow, self.delayed) {
-                (Flow::Onward, None) if !instruction.has_delay_slot => None,
-                (Flow::Jump(target), None) if !instruction.has_delay_slot => {
-                    self.last_jump = Some(self.address);
+                (Flow::Onward, None) if !block.has_delay_slot => None,
+                (Flow::Jump(target), None) if !block.has_delay_slot => {
+                    self.last_jump = Some(block.last().address);
                     Some(target)
                 }
                 _ => self.unusual_flow(at, flow)?,
             };
-            let instruction = &self.instructions[at as usize];
-            let from = at;
+            let (from, block) = (at, &self.blocks[at as usize]);
             (self.address, at) = match elsewhere {
-                None => (instruction.onward, instruction.next),
-                Some(target) => {
-                    (target, if instruction.target.0 == target { instruction.target.1 } else { UNLINKED })
-                }
+                None => (block.onward, block.next),
+                Some(target) => (target, if block.target.0 == target { block.target.1 } else { UNLINKED }),
             };
             if at == UNLINKED {
                 at = self.link(from, elsewhere.is_some());
@@ -135,55 +119,78 @@ impl<'s> Simulator<'s> {
         Ok(())
     }
 
+    /// Counts the part of a block that has run, and leaves the program counter where its last micro-operation is.
+    #[cold]
+    fn stopped(&mut self, at: u32, ops: usize, stop: Stop) -> Stop {
+        let members = &self.blocks[at as usize].members;
+        let culprit = members.partition_point(|member| member.ops < ops);
+        let finished = &members[..culprit + usize::from(matches!(stop, Stop::Exited(_)))];
+        finished.iter().for_each(|member| member.count(1, false, &mut self.retired));
+        self.address = members[culprit].address;
+        stop
+    }
+
     /// Follows delay slots and skips. It gives the next address, unless that is simply the next instruction's.
     fn unusual_flow(&mut self, at: u32, flow: Flow) -> Result<Option<u64>, Stop> {
-        let instruction = &self.instructions[at as usize];
+        let block = &self.blocks[at as usize];
         match (flow, self.delayed.take()) {
-            (Flow::Onward, Some(target)) if !instruction.has_delay_slot => Ok(target),
+            (Flow::Onward, Some(target)) if !block.has_delay_slot => Ok(target),
             (_, Some(_)) => {
                 Err(Stop::Fault(Fault::IllegalInstruction, "a jump stands in a delay slot".into()))
             }
-            (Flow::Skip, None) => Ok(Some(instruction.beyond)),
+            (Flow::Skip, None) => Ok(Some(block.beyond)),
             (Flow::Onward, None) => Ok(self.delayed.replace(None).flatten()),
             (Flow::Jump(target), None) => {
-                (self.delayed, self.last_jump) = (Some(Some(target)), Some(self.address));
+                (self.delayed, self.last_jump) = (Some(Some(target)), Some(block.last().address));
                 Ok(None)
             }
         }
     }
 
-    /// Remembers which instruction follows another, once that has been translated.
+    /// Remembers which block follows another, once that has been translated.
     fn link(&mut self, from: u32, is_elsewhere: bool) -> u32 {
-        let at = self.by_address.get(&self.address).copied().unwrap_or(UNLINKED);
-        let instruction = &mut self.instructions[from as usize];
+        let at = self.positions.get(&(self.address, self.delayed.is_some())).copied().unwrap_or(UNLINKED);
+        let block = &mut self.blocks[from as usize];
         if is_elsewhere {
-            instruction.target = (self.address, at)
+            block.target = (self.address, at)
         } else {
-            instruction.next = at
+            block.next = at
         }
         at
     }
 
-    /// The position of the instruction at the program counter.
-    #[cold]
-    fn position(&mut self) -> Result<u32, Stop> {
-        if let Some(&at) = self.by_address.get(&self.address) {
+    /// The position of the block at the program counter. A delay slot is `alone`, since a jump takes effect after it.
+    #[inline(never)]
+    fn position(&mut self, alone: bool) -> Result<u32, Stop> {
+        if let Some(&at) = self.positions.get(&(self.address, alone)) {
             return Ok(at);
         }
-        let (instruction, code) = (self.translate()?, &mut self.machine.code);
+        let mut block = self.translate(self.address)?;
+        // An instruction that can't run is reported only if it is reached.
+        while !alone
+            && block.is_open()
+            && block.members.len() < LONGEST_BLOCK
+            && let Ok(next) = self.translate(block.onward)
+        {
+            block.append(next);
+        }
+        let code = &mut self.machine.code;
         let start = if code.is_empty() { self.address } else { code.start.min(self.address) };
-        *code = start..code.end.max(self.address.saturating_add(MAX_LENGTH as u64));
-        self.by_address.insert(self.address, self.instructions.len() as u32);
-        self.instructions.push(instruction);
-        Ok(self.instructions.len() as u32 - 1)
+        *code = start..code.end.max(block.onward);
+        let at = self.blocks.len() as u32;
+        pages(self.address..block.onward).for_each(|page| self.by_page.entry(page).or_default().push(at));
+        self.positions.insert((self.address, alone), at);
+        self.blocks.push(block);
+        Ok(at)
     }
 
     pub(crate) fn decode(&mut self, address: u64) -> Option<Decoded<'s>> {
         self.decoder.decode(self.machine.memory.from(address))
     }
 
-    fn translate(&mut self) -> Result<Instruction, Stop> {
-        let (isa, hardware, address) = (self.isa, self.hardware, self.address);
+    /// A block of one instruction.
+    fn translate(&mut self, address: u64) -> Result<Block, Stop> {
+        let (isa, hardware) = (self.isa, self.hardware);
         let illegal = |message: String| Stop::Fault(Fault::IllegalInstruction, message);
         let Some(decoded) = &self.decode(address) else {
             return Err(match self.machine.memory.region_at(address) {
@@ -208,42 +215,36 @@ impl<'s> Simulator<'s> {
         let execution = Execution { isa, hardware, registers, mode, decoded, address, next_address };
         let translation = translate(execution, behaviour, &mut self.machine.cells)
             .map_err(|why| illegal(format!("`{name}` can't be simulated: {why}")))?;
-        let (cycles, runs, next, target) = (behaviour.cycles, [0; 2], UNLINKED, (0, UNLINKED));
-        Ok(Instruction { translation, address, onward, beyond, has_delay_slot, cycles, runs, next, target })
+        let members = vec![Member { address, cycles: behaviour.cycles, ops: translation.ops.len() }];
+        let (runs, next, target) = ([0; 2], UNLINKED, (0, UNLINKED));
+        Ok(Block { translation, members, onward, beyond, has_delay_slot, runs, next, target })
     }
 
     /// Throws every translation away if the program has changed the bytes of any, and says whether it did.
     #[cold]
     fn forget_overwritten_code(&mut self) -> bool {
         let is_stale = std::mem::take(&mut self.machine.overwritten).into_iter().any(|written| {
-            let starts =
-                written.start.saturating_sub(MAX_LENGTH as u64)..written.end.min(self.machine.code.end);
-            let mut near = starts.filter_map(|start| self.by_address.get(&start));
-            near.any(|&at| self.instructions[at as usize].onward.wrapping_sub(1) >= written.start)
+            let near = pages(written.clone()).filter_map(|page| self.by_page.get(&page)).flatten();
+            let mut blocks = near.map(|&at| &self.blocks[at as usize]);
+            blocks.any(|block| block.members[0].address < written.end && written.start < block.onward)
         });
         if is_stale {
-            self.retired = self.counts();
-            (self.instructions, self.by_address, self.machine.code) = Default::default();
+            self.retired = self.profile();
+            (self.blocks, self.positions, self.by_page, self.machine.code) = Default::default();
         }
         is_stale
     }
 
-    /// What has run at each address.
-    pub(crate) fn counts(&self) -> FxHashMap<u64, Counts> {
-        let mut counts = self.retired.clone();
-        for Instruction { address, runs, cycles, .. } in &self.instructions {
-            for (&instructions, &each) in runs.iter().zip(cycles) {
-                *counts.entry(*address).or_default() +=
-                    Counts { instructions, cycles: instructions.saturating_mul(each.into()) };
-            }
-        }
-        counts
+    pub(crate) fn profile(&self) -> Profile {
+        let mut profile = self.retired.clone();
+        self.blocks.iter().for_each(|block| block.count(&mut profile));
+        profile
     }
 
-    /// The cells that the instruction at an address may have written, each with its width and its value.
+    /// The cells that an instruction which has run alone may have written, each with its width and its value.
     pub(crate) fn written_at(&mut self, address: u64) -> Vec<(Cell, u32, u128)> {
-        let at = self.by_address.get(&address);
-        let writes = at.into_iter().flat_map(|&at| &self.instructions[at as usize].translation.writes);
+        let at = self.positions.get(&(address, true));
+        let writes = at.into_iter().flat_map(|&at| &self.blocks[at as usize].translation.writes);
         let cells = &mut self.machine.cells;
         let with_value = |&(cell, width): &(Cell, u32)| {
             let index = cells.of(cell, width);
@@ -273,4 +274,8 @@ impl<'s> Simulator<'s> {
     pub fn flush(&mut self) -> io::Result<()> {
         self.machine.console.output.flush()
     }
+}
+
+fn pages(bytes: Range<u64>) -> Range<u64> {
+    bytes.start / PAGE_BYTES..bytes.end.div_ceil(PAGE_BYTES)
 }

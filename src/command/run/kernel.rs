@@ -77,7 +77,7 @@ fn numbered_file(text: &str) -> Result<(usize, PathBuf), &'static str> {
     parts.ok_or("expected a buffer's number and a file, such as 0=out.bin")
 }
 
-pub fn run(path: &Path, steps: Option<u64>, arguments: &Arguments) -> Outcome {
+pub fn run(path: &Path, target: Option<isel::Target>, steps: Option<u64>, arguments: &Arguments) -> Outcome {
     let buffers = arguments.arguments.iter().filter(|given| given.is_buffer());
     let count = buffers.clone().count();
     if let Some((number, _)) = arguments.save.iter().find(|(number, _)| *number >= count) {
@@ -86,8 +86,9 @@ pub fn run(path: &Path, steps: Option<u64>, arguments: &Arguments) -> Outcome {
             "buffers are numbered from 0",
         ));
     }
-    refuse_overwriting(path, arguments)?;
-    let target = isel::Target::named("r600").expect("this command is built only with the target");
+    let target =
+        target.or_else(|| isel::Target::named("r600")).expect("this command is built only with the target");
+    refuse_overwriting(path, &target, arguments)?;
     let (listing, text) = read_program(path, &target)?;
     let mut loaded = kernel_argument::load_all(arguments.arguments.iter().chain(&arguments.constants))?;
     let constants = loaded.split_off(arguments.arguments.len()).into_iter().map(|argument| match argument {
@@ -130,9 +131,10 @@ fn read_program(path: &Path, target: &isel::Target) -> Outcome<(Input, Option<Ve
     Ok((Input { name: format!("{name} (disassembled)"), text: object.kernels }, Some(object.text)))
 }
 
-fn refuse_overwriting(input: &Path, arguments: &Arguments) -> Outcome {
+fn refuse_overwriting(input: &Path, target: &isel::Target, arguments: &Arguments) -> Outcome {
     let buffers = arguments.arguments.iter().chain(&arguments.constants).filter_map(Given::file);
-    let inputs = buffers.chain([input]);
+    let inputs =
+        buffers.chain([input]).chain(isel::__private::source_files(target).iter().map(PathBuf::as_path));
     if arguments.save.is_empty() {
         return overwrite::spare(Path::new("-"), inputs);
     }

@@ -35,16 +35,16 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     let target = arguments.target.as_deref().map(find_target).transpose()?;
-    match target.filter(|target| tables(target).description.finisher.is_none()) {
+    match target.as_ref().filter(|target| tables(target).description.finisher.is_none()) {
         #[cfg(feature = "r600")]
         Some(_) if arguments.kernel.is_given() => Err(Failure::usage(
             "a program takes no arguments, and has no grid",
             "those are for an R600 kernel",
         )),
-        Some(target) => program::run(arguments, &target, reporter),
+        Some(target) => program::run(arguments, target, reporter),
         #[cfg(feature = "r600")]
         None if !arguments.program.is_given() => {
-            kernel::run(&arguments.input, arguments.steps, &arguments.kernel)
+            kernel::run(&arguments.input, target, arguments.steps, &arguments.kernel)
         }
         None => Err(Failure::usage(
             "the processor isn't named",
