@@ -37,6 +37,18 @@ fn gdb_stops_steps_and_changes_a_program_over_a_pipe() {
 }
 
 #[test]
+fn gdb_steps_over_a_delay_slot() {
+    let scratch = Scratch::with(
+        "in.s",
+        ".set noreorder\n.globl __start\n__start: b 1f\nli $a0, 5\nbreak\n1: li $v0, 4001\nsyscall",
+    );
+    let gdb = "gdb-multiarch -nx -batch a.out -ex 'target remote | isel run -t mips --gdb - a.out' -ex stepi -ex 'p $a0' -ex c";
+    let text = scratch
+        .prints(&format!("isel assemble -t mips in.s -o in.o && mipsel-linux-gnu-ld in.o && {gdb} 2>&1"));
+    assert_in_order(&text, &["= 5", "exited with code 05"]);
+}
+
+#[test]
 fn gdb_sees_a_fault_over_a_port() {
     let start = format!("{RUN} --gdb 0 a.out 2>log & until grep -qs remote log; do sleep 0.1; done;");
     let text = session(&start, "$(grep -o '127.0.0.1:.*' log)", "continue; print total; kill");

@@ -28,6 +28,21 @@ fn it_agrees_with_qemu_on_what_gcc_builds_for_rv32i() {
 }
 
 #[test]
+fn it_agrees_with_qemu_on_what_gcc_builds_for_mips() {
+    agrees_with_qemu("mipsel-linux-gnu-gcc -mno-abicalls -fno-pic -w", "qemu-mipsel", "mips");
+}
+
+#[test]
+fn it_agrees_with_qemu_on_big_endian_mips_with_branches_that_skip() {
+    let target = testkit::root().join("examples/mipseb.isel");
+    agrees_with_qemu(
+        "mips-linux-gnu-gcc -mno-abicalls -fno-pic -mbranch-likely -w",
+        "qemu-mips",
+        &format!("{target:?}"),
+    );
+}
+
+#[test]
 fn the_console_is_the_commands_own() {
     let scratch = Scratch::with_template();
     scratch.write(

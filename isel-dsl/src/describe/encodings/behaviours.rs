@@ -150,7 +150,9 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
     /// What follows from the `sem` and the `clobbers` of an `Inst`.
     fn promised(&self, id: InstId, operands: &Operands<'b, 'a>) -> Outcome<Option<Behaviour>> {
         let inst = &self.description[id];
-        if inst.calls || inst.implements.is_some() && inst.outs.is_empty() {
+        // Its bits may also serve a wider class, of which its `sem` says nothing.
+        let is_narrow = |it: &Param| matches!(it.kind, ParamKind::Register(class) if self.description[class].sign_extended);
+        if inst.params().any(is_narrow) || inst.calls || inst.implements.is_some() && inst.outs.is_empty() {
             return Ok(None);
         }
         let mut inputs = Vec::new();
