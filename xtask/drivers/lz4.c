@@ -2,8 +2,11 @@
 #include "lz4hc.h"
 #include "text.h"
 
+#ifndef SIZE
+#define SIZE (8 << 20)
+#endif
+
 int main(void) {
-  enum { SIZE = 8 << 20 };
   char *text = make_text(SIZE), *packed = malloc(2 * SIZE), *unpacked = malloc(SIZE);
   for (int round = 0; round < 8; round++) {
     int packed_size = round < 6 ? LZ4_compress_fast(text, packed, SIZE, 2 * SIZE, 1 + round)

@@ -47,15 +47,9 @@ impl Program {
     /// The program as `clang -O2` and `llvm-link` make it.
     pub fn module(&self, machine: &Machine) -> Result<PathBuf> {
         cached(&format!("programs/{}.{}.ll", self.name, machine.name), |module| {
-            let folder = self.unpacked(&module.with_file_name("Cargo.toml"))?.join(self.folder);
-            let wanted = |name: &String| {
-                name.ends_with(".c")
-                    && !self.skipped.iter().any(|pattern| WildMatch::new(pattern).matches(name))
-            };
-            let library = listing(&folder)?.into_iter().filter(wanted).map(|name| folder.join(name));
-            let driver = testkit::root().join(format!("xtask/drivers/{}.c", self.name));
+            let (folder, sources) = self.sources(&module.with_file_name("Cargo.toml"))?;
             let mut link = Job::new("llvm-link-22").args(["-S", "-o"]).arg(module);
-            for (index, source) in library.chain([driver]).enumerate() {
+            for (index, source) in sources.into_iter().enumerate() {
                 let part = module.with_file_name(format!("{index}.ll"));
                 machine
                     .clang(&source, &part)
@@ -66,6 +60,18 @@ impl Program {
             }
             link.run().map(drop)
         })
+    }
+
+    /// The folder of the library's headers, and the C files with the driver's. It writes `manifest` to get them.
+    pub fn sources(&self, manifest: &Path) -> Result<(PathBuf, Vec<PathBuf>)> {
+        let folder = self.unpacked(manifest)?.join(self.folder);
+        let wanted = |name: &String| {
+            name.ends_with(".c") && !self.skipped.iter().any(|pattern| WildMatch::new(pattern).matches(name))
+        };
+        let library = listing(&folder)?.into_iter().filter(wanted).map(|name| folder.join(name));
+        let driver = testkit::root().join(format!("xtask/drivers/{}.c", self.name));
+        let sources = library.chain([driver]).collect();
+        Ok((folder, sources))
     }
 
     /// Has cargo fetch the crate, through a manifest that depends on it.

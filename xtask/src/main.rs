@@ -9,6 +9,7 @@ mod corpus;
 mod install;
 mod latency;
 mod mutate;
+mod simulator;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -28,6 +29,8 @@ enum Task {
     Bench(bench::Arguments),
     /// Measure how soon the language server reports on an edit
     Latency(latency::Arguments),
+    /// Measure the simulator beside qemu
+    Simulator(simulator::Arguments),
     /// Break the shipped descriptions in small ways, and count how many of the breaks are caught
     Mutate(mutate::Arguments),
     /// Install from git and from packaged crates, and build an outside crate against each
@@ -40,6 +43,7 @@ fn main() -> Result<()> {
         Task::Bare(arguments) => bare::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Latency(arguments) => latency::run(&arguments),
+        Task::Simulator(arguments) => simulator::run(&arguments),
         Task::Mutate(arguments) => mutate::run(&arguments),
         Task::Install => install::run(),
     }
