@@ -47,8 +47,9 @@ impl Decoded<'_> {
     pub fn distance(&self, isa: &Isa, slot: usize) -> Option<i64> {
         self.variant.kinds[slot].filter(|&kind| kind == Kind::Label)?;
         let field = &self.layout.fields[self.layout.field_of(slot)?];
-        let origin = field.fixups.iter().find_map(|&fixup| self.layout.origin(field, &isa.set[fixup]))?;
-        Some(origin.wrapping_add(self.values[slot]))
+        let mut fixups = field.fixups.iter().map(|&fixup| &isa.set[fixup]);
+        let (origin, fixup) = fixups.find_map(|fixup| Some((self.layout.origin(field, fixup)?, fixup)))?;
+        Some(origin.wrapping_add(isa.argument_for(&fixup.value, self.values[slot])?))
     }
 
     /// It gives nothing if the dialect has no spelling for these operands.

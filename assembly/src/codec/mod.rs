@@ -122,6 +122,19 @@ impl<'a> Codec<'a> {
         function.as_ref().map_or(Some(argument), |function| self.apply(function, argument))
     }
 
+    /// The least argument for which a function gives `result`. The search finds it if the function never falls, as
+    /// one that scales or offsets a distance doesn't.
+    pub fn argument_for(&self, function: &Option<Expr>, result: i64) -> Option<i64> {
+        const REACH: i64 = 1 << 48;
+        let Some(function) = function else { return Some(result) };
+        let (mut low, mut high) = (-REACH, REACH);
+        while low < high {
+            let middle = (low + high) >> 1;
+            if self.apply(function, middle)? < result { low = middle + 1 } else { high = middle }
+        }
+        (self.apply(function, low) == Some(result)).then_some(low)
+    }
+
     fn apply(&self, function: &Expr, argument: i64) -> Option<i64> {
         let questions = Questions { hooks: self.hooks, mode: 0, variable: &|_| None };
         narrow(evaluate(function, &self.description.functions, &[argument.into()], &questions)?)

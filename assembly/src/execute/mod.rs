@@ -114,8 +114,12 @@ impl<D: Domain, P: Processor<D>> Executor<'_, D, P> {
             Input::Held(holder) => self.evaluator.machine.held(self.execution.resolve(holder, first), ty),
             Input::Number(slot) => {
                 let slot = first + usize::from(slot);
-                let place = decoded.distance(isa, slot).map(|it| address.cast_signed().wrapping_add(it));
-                number(place.unwrap_or(decoded.values[slot]))
+                if decoded.variant.kinds[slot] != Some(Kind::Label) {
+                    return Ok(number(decoded.values[slot]));
+                }
+                let distance =
+                    decoded.distance(isa, slot).ok_or("the `value(x)` of its fixup can't be undone")?;
+                number(address.cast_signed().wrapping_add(distance))
             }
             Input::Condition(slot, ref conditions) => {
                 let number = decoded.values[first + usize::from(slot)];

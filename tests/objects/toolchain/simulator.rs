@@ -149,6 +149,20 @@ fn registers_are_read_before_any_is_written_and_a_skip_passes_over_one_instructi
 }
 
 #[test]
+fn a_branch_whose_fixup_scales_its_distance_leads_to_its_label() {
+    let scratch = Scratch::with_template();
+    scratch.extend(
+        "def Words : Fixup { from = start; value(x) = x / 4 - 1; }
+         def Hop : AsmInst {
+           operands = (Label:$to); asm = \"hop $to\"; encoding = \"$to[24:0] 0001011\"; fixups = [Words]; does = (jump $to);
+         }",
+    );
+    scratch.link_assembly("hop ahead; behind: call _exit; ebreak; ahead: li a0, 6; hop behind");
+    assert_eq!(scratch.status(&format!("{RUN} prog.elf")), 6);
+    assert_in_order(&scratch.prints("isel disassemble -t tiny.isel prog.elf"), &["<ahead>", "<behind>"]);
+}
+
+#[test]
 fn code_that_is_overwritten_runs_as_it_now_is() {
     let scratch = Scratch::with_template();
     scratch.link_assembly(
