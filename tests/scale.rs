@@ -132,3 +132,39 @@ fn a_shadowed_rule_is_found_among_many() {
     let message = check("combine twin: (add<i32> (add $x, 444), 5) => (add $x, 449);").stderr;
     assert!(message.contains("`c444` and `twin`"), "{message}");
 }
+
+/// A function of this size has its blocks and its registers renumbered, and everything that names one must follow.
+#[test]
+fn a_huge_function_keeps_its_tables_labels_handlers_and_variables() {
+    const PROGRAM: &str = r#"
+        #define FOUR(x) x x x x
+        volatile unsigned sink, choice = 3;
+        __attribute__((noinline)) void raise(unsigned n) { if (n == 2) throw 7; }
+        int main() {
+          unsigned sum = 0;
+          void *volatile onward = &&counted;
+          for (unsigned n = 0; n < 6; n++) {
+            try { raise(n); } catch (int thrown) { sum += thrown; }
+            switch (n) {
+              case 0: sum += choice; break;
+              case 1: sum *= choice; break;
+              case 2: sum ^= choice; break;
+              case 3: sum <<= choice; break;
+              case 4: FOUR(FOUR(FOUR(FOUR(FOUR(FOUR(FOUR(sink = sink * 5 ^ n; sink;))))))) break;
+              default: goto *(choice ? onward : &&wrong);
+            }
+          }
+        wrong: return 1;
+        counted: return sum != 152;
+        }"#;
+    let folder = tempfile::tempdir().unwrap();
+    let [source, ir, assembly, executable] =
+        ["in.cpp", "in.ll", "out.s", "out"].map(|it| folder.path().join(it));
+    std::fs::write(&source, PROGRAM).unwrap();
+    X86.clang(&source, &ir).args(["-O1", "-g"]).run().unwrap();
+    let counts = X86.isel(testkit::isel!(), &ir, &assembly).arg("--stats").run().unwrap().stderr;
+    let instructions = counts.lines().find_map(|line| line.trim().strip_suffix("  instructions")).unwrap();
+    assert!(instructions.parse::<u32>().unwrap() > 1 << 16, "{counts}");
+    X86.link(&[&assembly], &executable).arg("-lstdc++").run().unwrap();
+    X86.execute(&executable).run().unwrap();
+}

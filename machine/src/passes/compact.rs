@@ -5,7 +5,7 @@
 //! processor's cache, every pass would then wait for memory at each block.
 
 use crate::flow::Flow;
-use crate::mir::{Block, BlockId, Edge, Function, Inst, Operand, Run, VReg, ValueLocation};
+use crate::mir::{Block, BlockId, Function, Operand, Run, VReg, ValueLocation};
 
 /// Hands out new numbers, in the order in which the old ones are first met.
 struct Numbers {
@@ -20,8 +20,10 @@ pub fn run(function: &mut Function, flow: &mut Flow) {
     let block = |old: BlockId| BlockId(blocks.new[old.index()]);
     function.blocks = blocks.permuted(&function.blocks);
     flow.renumber(&blocks.old, block);
-    move_code(function, flow.order.len(), block, &mut vregs);
+    move_code(function, flow.order.len());
 
+    function.operands.iter_mut().for_each(|operand| rename(operand, block, &mut vregs));
+    function.edges.iter_mut().for_each(|edge| edge.target = block(edge.target));
     for table in &mut function.tables {
         table.from = block(table.from);
         table.targets.iter_mut().for_each(|target| *target = block(*target));
@@ -37,50 +39,33 @@ pub fn run(function: &mut Function, flow: &mut Flow) {
         _ => None,
     });
     let entries = function.entry_values.iter_mut().map(|(_, vreg)| vreg);
-    for vreg in function.aliases.iter_mut().chain(entries).chain(located) {
+    for vreg in function.aliases.iter_mut().chain(&mut function.values).chain(entries).chain(located) {
         *vreg = VReg(vregs.new[vreg.index()]);
     }
 }
 
 /// The first so many blocks are reachable, and the others are left empty.
-fn move_code(
-    function: &mut Function,
-    reachable: usize,
-    block: impl Fn(BlockId) -> BlockId,
-    vregs: &mut Numbers,
-) {
-    let mut insts = Vec::with_capacity(function.insts.len());
-    let mut operands = Vec::with_capacity(function.operands.len());
-    let mut edges = Vec::with_capacity(function.edges.len());
-    let mut values = Vec::with_capacity(function.values.len());
-    let (used, unused) = function.blocks.split_at_mut(reachable);
+fn move_code(function: &mut Function, reachable: usize) {
+    let (blocks, unused) = function.blocks.split_at_mut(reachable);
     unused
         .iter_mut()
         .for_each(|own| *own = Block { address: own.address, cold: own.cold, ..Block::default() });
-    for own in used {
-        let mut list = |run: Run, vregs: &mut Numbers| {
-            Run::append(&mut values, function.values[run.range()].iter().map(|vreg| VReg(vregs.of(vreg.0))))
-        };
-        own.params = list(own.params, vregs);
-        let moved = function.insts[own.insts.range()].iter().map(|inst| {
-            let renamed =
-                function.operands[inst.operands.range()].iter().map(|&it| renamed(it, &block, vregs));
-            Inst { operands: Run::append(&mut operands, renamed), ..*inst }
-        });
-        own.insts = Run::append(&mut insts, moved);
-        let moved = function.edges[own.edges.range()].iter().map(|edge| Edge {
-            target: block(edge.target),
-            arguments: list(edge.arguments, vregs),
-            ..*edge
-        });
-        own.edges = Run::append(&mut edges, moved);
-    }
-    (function.insts, function.operands, function.edges, function.values) = (insts, operands, edges, values);
+    gather(&mut function.insts, blocks.iter_mut().map(|block| &mut block.insts));
+    gather(&mut function.operands, function.insts.iter_mut().map(|inst| &mut inst.operands));
+    gather(&mut function.edges, blocks.iter_mut().map(|block| &mut block.edges));
+    let arguments = function.edges.iter_mut().map(|edge| &mut edge.arguments);
+    gather(&mut function.values, blocks.iter_mut().map(|block| &mut block.params).chain(arguments));
 }
 
-fn renamed(mut operand: Operand, block: impl Fn(BlockId) -> BlockId, vregs: &mut Numbers) -> Operand {
+/// Keeps only these runs of a pool, in this order. With one pool at a time, the processor waits for many loads at once.
+fn gather<'r, T: Copy>(pool: &mut Vec<T>, runs: impl Iterator<Item = &'r mut Run>) {
+    let old = std::mem::replace(pool, Vec::with_capacity(pool.len()));
+    runs.for_each(|run| *run = Run::append(pool, old[run.range()].iter().copied()));
+}
+
+fn rename(operand: &mut Operand, block: impl Fn(BlockId) -> BlockId, vregs: &mut Numbers) {
     use Operand::*;
-    match &mut operand {
+    match operand {
         Use(vreg) | Def(vreg) | FixedUse(vreg, _) | FixedDef(vreg, _) | EarlyDef(vreg) | TiedDef(vreg, _) => {
             *vreg = VReg(vregs.of(vreg.0));
         }
@@ -88,7 +73,6 @@ fn renamed(mut operand: Operand, block: impl Fn(BlockId) -> BlockId, vregs: &mut
         Call(site) => site.unwind = site.unwind.map(block),
         Reg(_) | Imm(_) | Symbol { .. } | Form(_) | Condition(_) | Slot(_) | State => {}
     }
-    operand
 }
 
 impl Numbers {
