@@ -23,6 +23,7 @@ mod output;
 mod overwrite;
 mod progress;
 mod report;
+mod routines;
 mod run;
 mod settings;
 mod spelling;
@@ -72,6 +73,8 @@ enum Command {
     Graph(graph::Arguments),
     /// Count how often each rule fires
     Coverage(coverage::Arguments),
+    /// List the library routines that arithmetic calls on a target
+    Routines(routines::Arguments),
     /// Write a small, complete description to start from
     New(new::Arguments),
     /// Simulate a program, or an R600 kernel over a grid of work items
@@ -101,6 +104,7 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Explain(arguments) => explain::run(&arguments, reporter),
         Command::Graph(arguments) => graph::run(&arguments, reporter),
         Command::Coverage(arguments) => coverage::run(&arguments, reporter),
+        Command::Routines(arguments) => routines::run(&arguments, reporter),
         Command::New(arguments) => new::run(&arguments),
         Command::Run(arguments) => run::run(&arguments, reporter),
         Command::Cc(arguments) => cc::run(&arguments, reporter),

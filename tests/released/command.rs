@@ -21,6 +21,8 @@ const LINES: &[(&str, &str)] = &[
     ("$isel compile $files/add.ll -mtriple=mipsel-linux-gnu -filetype=asm -relocation-model=pic", "add:"),
     ("$isel compile $files/add.ll -march=x86-64 -mcpu=x86-64 -mattr=-bmi", "add:"),
     ("echo 'let a=1;' > a.isel; $isel fmt a.isel; $isel fmt --check a.isel; $isel fmt - < a.isel", "let a = 1;"),
+    ("$isel routines -t mips --mcpu mips32r2", "__udivdi3"),
+    ("$isel routines --target x86 --mattr +popcnt --message-format json", "{\"name\":\"__divti3\",\"operations\":[\"sdiv i128\"]}"),
     ("$isel explain E0301", "rule"),
     ("$isel explain $files/add.ll -t x86 --function add --block 0 SETTINGS", "add"),
     ("$isel explain $files/add.ll -t $files/new.isel --why-not ADDI", "ADDI"),

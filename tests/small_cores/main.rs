@@ -72,3 +72,21 @@ fn a_frame_may_take_over_half_of_the_addresses_but_not_all() -> Result<()> {
     assert!(refused.stderr.contains("larger than the address space"), "{}", refused.stderr);
     Ok(())
 }
+
+#[test]
+fn the_listed_routines_follow_the_description() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let changes = r#"def Product : Runtime { name = "__mulhi3"; symbol = "rom_multiply"; }"#;
+    fs::write(
+        folder.path().join("a.isel"),
+        fs::read_to_string(root().join("examples/wren16.isel"))? + changes,
+    )?;
+    let text = ISEL.command("routines --target a.isel").folder(folder.path()).run()?.text();
+    let callers = |name: &str| text.lines().find_map(|line| Some(line.strip_prefix(name)?.trim()));
+    assert_eq!(callers("rom_multiply"), Some("mul i8, mul i16"));
+    // Without a multiplier, a remainder isn't worked out from the quotient.
+    assert_eq!(callers("__umodhi3"), Some("urem i8, urem i16"));
+    assert_eq!(callers("__divdi3"), Some("sdiv i64"));
+    assert_eq!((callers("__mulhi3"), callers("__ashlhi3")), (None, None));
+    Ok(())
+}
