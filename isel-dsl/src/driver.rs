@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use dag_core::Target;
 use dag_core::expr::Hook;
+use dag_core::{Key, Target};
 
 use crate::describe::{Described, describe};
 use crate::diagnostic::{Code, Diagnostic};
@@ -135,6 +135,19 @@ pub fn build_target(program: &Program) -> (Option<Target>, Vec<Diagnostic>) {
         diagnostics.extend(check::warnings(program, &rule_set, target));
     }
     (target, diagnostics)
+}
+
+/// The operations that lack a rule, each with whether the prelude could lower it once others had theirs. Those that it
+/// couldn't come first. Those that the target lowers itself are left out, since the gap is in what they become.
+pub fn missing_keys(program: &Program) -> Vec<(Key, bool)> {
+    let legality = coverage::analyse(&program.description, &program.rules).legality;
+    let mut keys = check::missing_keys(&program.description, &legality);
+    keys.retain(|key| {
+        legality.lowerings[key].iter().all(|lowering| program.rules[lowering.rule].from_prelude)
+    });
+    let mut keys: Vec<_> = keys.into_iter().map(|key| (key, !legality.lowerings[&key].is_empty())).collect();
+    keys.sort_by_key(|&(_, has_lowering)| has_lowering);
+    keys
 }
 
 fn unbound_hooks(program: &Program, bound: &[String]) -> Vec<Diagnostic> {

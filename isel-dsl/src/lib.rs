@@ -27,8 +27,9 @@ mod tables;
 mod typing;
 pub mod vocabulary;
 
+pub use coverage::required::required_keys;
 pub use diagnostic::{Code, Diagnostic, Severity};
-pub use driver::{Loaded, build_target, compile, diagnose, load, outline, program};
+pub use driver::{Loaded, build_target, compile, diagnose, load, missing_keys, outline, program};
 pub use files::{Input, with_plain_lines};
 pub use instantiate::Prelude;
 pub use limits::FILE_BYTES;

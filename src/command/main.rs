@@ -27,6 +27,7 @@ mod routines;
 mod run;
 mod settings;
 mod spelling;
+mod suggest;
 mod targets;
 mod test;
 mod verify;
@@ -63,6 +64,8 @@ enum Command {
     Verify(verify::Arguments),
     /// Run a description's instructions on a processor or an emulator, and compare with their `sem`
     Test(test::Arguments),
+    /// Find the rules that a description lacks, and cheaper ones than it has
+    Suggest(suggest::Arguments),
     /// Give descriptions the standard layout
     Fmt(fmt::Arguments),
     /// Serve an editor by the Language Server Protocol, on standard input and output
@@ -99,6 +102,7 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Check(arguments) => check::run(&arguments, reporter),
         Command::Verify(arguments) => verify::run(&arguments, reporter),
         Command::Test(arguments) => test::run(&arguments, reporter),
+        Command::Suggest(arguments) => suggest::run(&arguments, reporter),
         Command::Fmt(arguments) => fmt::run(&arguments, reporter),
         Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments, reporter),

@@ -56,6 +56,7 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
         ("$isel test missing.isel --cc cc --run env --samples 1", 1),
         ("$isel test missing.isel --mcpu mips32r6", 1),
         ("$isel check missing.isel other.isel", 1),
+        ("$isel suggest missing.isel --write --time-limit 1 --solver z3 --from a.ll b.ll", 1),
         ("$isel lsp --stdio --solver z3 < /dev/null", 1),
         ("$isel compile missing.ll", 1),
         ("$isel compile add.ll --no-such-flag", 2),

@@ -101,5 +101,6 @@ fn missing(program: &Program, code: Code, ty: Ty, number: i128) -> Diagnostic {
         format!("`{}` has no rule for the `{ty}` constant {}", program.description.name, written(ty, number));
     Diagnostic::error(code, message)
         .at(program.sources.span(&program.origin), "programs may need any constant in a register")
+        .note(super::missing::SUGGEST)
         .help(format!("add `pat any_constant: {ty}:(const $c) => (INSTRUCTION ...);`"))
 }

@@ -9,9 +9,17 @@ use dag_core::ty::Ty;
 use rustc_hash::FxHashSet;
 
 use crate::coverage::RuleSet;
-use crate::coverage::legality::Cycle;
+use crate::coverage::legality::{Cycle, Legality};
 use crate::coverage::required::required_keys;
 use crate::{Code, Diagnostic, Program};
+
+pub(super) const SUGGEST: &str = "`isel suggest` searches the instructions for such a rule";
+
+pub fn missing_keys(description: &Description, legality: &Legality) -> Vec<Key> {
+    let mut keys = required_keys(description);
+    keys.retain(|&key| !legality.reachable.contains(&key) && description.unsupported_reason(key).is_none());
+    keys
+}
 
 pub(super) fn check(
     program: &Program,
@@ -20,9 +28,7 @@ pub(super) fn check(
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let (description, legality) = (&program.description, &set.legality);
-    let mut missing = required_keys(description);
-    missing
-        .retain(|&key| !legality.reachable.contains(&key) && description.unsupported_reason(key).is_none());
+    let mut missing = missing_keys(description, legality);
     if missing.is_empty() {
         return;
     }
@@ -116,6 +122,9 @@ fn report(program: &Program, set: &RuleSet<'_>, keys: &[Key]) -> Diagnostic {
         let rule = &program.rules[lowering.rule].name;
         diagnostic = diagnostic
             .note(format!("`{rule}` could lower it, given a rule for `{}`", need.display(description)));
+    }
+    if key.op.is_pure() || key.op == Op::BrCond {
+        diagnostic = diagnostic.note(SUGGEST);
     }
     let pattern = skeleton(description, key);
     diagnostic.help(format!(

@@ -19,6 +19,7 @@ mod unselected;
 use dag_core::Target;
 
 pub use self::constants::check as constants;
+pub use self::missing::missing_keys;
 use crate::coverage::RuleSet;
 use crate::{Diagnostic, Program};
 
