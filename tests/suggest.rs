@@ -111,3 +111,21 @@ fn what_stays_missing_is_an_error() {
     let finished = folder.run("isel suggest cpu.isel");
     assert!(finished.status == 1 && finished.stderr.contains("no rule for `trap`"), "{}", finished.stderr);
 }
+
+#[test]
+fn a_lowering_that_loops_gets_a_rule_that_shares_a_state() {
+    let divider = r#"
+        def Both : State { fields = (i32:$q, i32:$r); }
+        def DIV : Binary<"div", udivrem> {
+          outs = (Both:$both);
+          asm = "div $a, $b";
+          sem = { let $q, $r = (udivrem $a, $b); yield (Both q = $q, r = $r); };
+          pattern = false;
+        }
+        class Take<term half> : Inst { outs = (R:$d); ins = (Both:$both); asm = "take $d"; sem = half; }
+        def QUO : Take<$both.q>;
+        def REM : Take<$both.r>;
+        lower share: (udiv $a, $b) => { let $q, _ = (udivrem $a, $b); yield $q; };"#;
+    let printed = Folder::with(&format!("{TOY}{divider}")).printed("isel suggest cpu.isel");
+    assert!(printed.contains("let $both1 = (DIV $x, $y);") && printed.contains("(QUO $both1), (REM $both1)"));
+}

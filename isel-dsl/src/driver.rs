@@ -137,17 +137,9 @@ pub fn build_target(program: &Program) -> (Option<Target>, Vec<Diagnostic>) {
     (target, diagnostics)
 }
 
-/// The operations that lack a rule, each with whether the prelude could lower it once others had theirs. Those that it
-/// couldn't come first. Those that the target lowers itself are left out, since the gap is in what they become.
+/// The operations that a `pat` is wanted for, each with whether the prelude has a lowering for it.
 pub fn missing_keys(program: &Program) -> Vec<(Key, bool)> {
-    let legality = coverage::analyse(&program.description, &program.rules).legality;
-    let mut keys = check::missing_keys(&program.description, &legality);
-    keys.retain(|key| {
-        legality.lowerings[key].iter().all(|lowering| program.rules[lowering.rule].from_prelude)
-    });
-    let mut keys: Vec<_> = keys.into_iter().map(|key| (key, !legality.lowerings[&key].is_empty())).collect();
-    keys.sort_by_key(|&(_, has_lowering)| has_lowering);
-    keys
+    check::wanted_keys(program, &coverage::analyse(&program.description, &program.rules))
 }
 
 fn unbound_hooks(program: &Program, bound: &[String]) -> Vec<Diagnostic> {

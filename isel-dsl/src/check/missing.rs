@@ -15,7 +15,7 @@ use crate::{Code, Diagnostic, Program};
 
 pub(super) const SUGGEST: &str = "`isel suggest` searches the instructions for such a rule";
 
-pub fn missing_keys(description: &Description, legality: &Legality) -> Vec<Key> {
+pub(super) fn missing_keys(description: &Description, legality: &Legality) -> Vec<Key> {
     let mut keys = required_keys(description);
     keys.retain(|&key| !legality.reachable.contains(&key) && description.unsupported_reason(key).is_none());
     keys

@@ -16,10 +16,9 @@ mod trial;
 mod unmade;
 mod unselected;
 
-use dag_core::Target;
+use dag_core::{Key, Target};
 
 pub use self::constants::check as constants;
-pub use self::missing::missing_keys;
 use crate::coverage::RuleSet;
 use crate::{Diagnostic, Program};
 
@@ -31,6 +30,18 @@ pub fn rules(program: &Program, set: &RuleSet<'_>) -> Vec<Diagnostic> {
     missing::check(program, set, &looping, &mut diagnostics);
     dead::check(program, set, &looping, &mut diagnostics);
     diagnostics
+}
+
+/// The keys that lack a rule or whose lowering loops, each with whether it has a lowering. Those without come first.
+/// One that the target lowers itself is left out, since the gap is in what it becomes.
+pub fn wanted_keys(program: &Program, set: &RuleSet<'_>) -> Vec<(Key, bool)> {
+    let mut keys = missing::missing_keys(&program.description, &set.legality);
+    keys.extend(loops::check(program, set, &mut Vec::new()).into_iter().flatten().map(|(key, _)| key));
+    let lowerings = |key: &Key| set.legality.lowerings.get(key).map_or(&[][..], |all| all);
+    keys.retain(|key| lowerings(key).iter().all(|lowering| program.rules[lowering.rule].from_prelude));
+    let mut keys: Vec<_> = keys.into_iter().map(|key| (key, !lowerings(&key).is_empty())).collect();
+    keys.sort_by_key(|&(_, has_lowering)| has_lowering);
+    keys
 }
 
 /// For a target that has no errors, finds what is never used and what only some programs would miss.

@@ -118,8 +118,8 @@ impl Constants {
                 families.push(family);
             }
         }
-        // An `Imm` reads better than a guard that takes a few more.
-        families.sort_by_key(|family| (family.guard.is_some(), Reverse(family.members.len())));
+        // An `Imm` reads better than a guard that takes a few more, so it counts double.
+        families.sort_by_key(|family| Reverse(family.members.len() << u32::from(family.guard.is_none())));
         Constants { ty, families, formulas: formulas(ty, &fields) }
     }
 }
