@@ -32,12 +32,14 @@ use crate::prove::{Solver, SolverError};
 /// Sees each graph of a compilation.
 pub type Observer<'a> = &'a mut (dyn FnMut(&Dag, Progress) + Send);
 
+/// Compiles the programs that rules are to be cheaper for, and returns whether it could.
+pub type Programs<'a> = &'a dyn Fn(&Target, Observer) -> bool;
+
 pub struct Request<'a> {
     /// Its main file must be a file, which the rules are meant for the end of.
     pub input: &'a Input,
     pub solver: Option<&'a Solver>,
-    /// Compiles the programs that rules are to be cheaper for, and returns whether it could.
-    pub programs: Option<&'a dyn Fn(&Target, Observer) -> bool>,
+    pub programs: Option<Programs<'a>>,
     pub deadline: Instant,
     /// Is told each pattern that is sought.
     pub progress: &'a dyn Fn(&str),
