@@ -159,6 +159,11 @@ impl Frame {
             self.offsets[index] = start as i64;
             end = start.saturating_add(size.max(1));
         }
+        // An overflow into padding would go unseen, so the largest local ends where the guard starts.
+        if let [.., (_, size, align_log2, largest), (true, .., guard)] = self.by_size[..] {
+            let start = (self.offsets[guard] as u64).saturating_sub(size.max(1));
+            self.offsets[largest] = self.offsets[largest].max((start >> align_log2 << align_log2) as i64);
+        }
         end
     }
 
