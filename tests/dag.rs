@@ -114,20 +114,21 @@ fn what_has_no_instruction_becomes_a_call() {
 
 #[test]
 fn labels_conditions_and_reserved_registers_can_be_read() {
-    let select_branch = |target: &str| {
-        let mut g = graph(target);
-        let (x, y, to) = (g.input("i32").unwrap(), g.input("i32").unwrap(), g.label(7).unwrap());
-        let is_below = g.value("ult", &[x, y]).unwrap();
-        g.apply("brcond", &[is_below, to]).unwrap();
-        g.select().unwrap();
-        let operands: Vec<_> = g.nodes().into_iter().flat_map(|node| g.operands(node)).collect();
-        assert_eq!(operands.iter().find_map(|&operand| g.as_label(operand)), Some(7));
-        (g, operands)
-    };
-    let (g, operands) = select_branch("x86");
+    let mut g = graph("x86");
+    let (x, y, to) = (g.input("i32").unwrap(), g.input("i32").unwrap(), g.label(7).unwrap());
+    let is_below = g.value("ult", &[x, y]).unwrap();
+    g.apply("brcond", &[is_below, to]).unwrap();
+    g.select().unwrap();
+    let operands: Vec<_> = g.nodes().into_iter().flat_map(|node| g.operands(node)).collect();
+    assert_eq!(operands.iter().find_map(|&operand| g.as_label(operand)), Some(7));
     assert_eq!(operands.iter().find_map(|&operand| g.as_condition(operand)), Some("B"));
-    let (g, operands) = select_branch("mips");
-    assert_eq!(operands.iter().find_map(|&operand| g.as_register(operand)), Some("zero"));
+
+    let mut g = graph("mips");
+    let (x, ones) = (g.input("i32").unwrap(), g.constant("i32", 0xffff_ffff).unwrap());
+    let complement = g.value("xor", &[x, ones]).unwrap();
+    g.output(complement).unwrap();
+    let order = g.select().unwrap();
+    assert_eq!(g.as_register(g.operands(order[0])[1]), Some("zero"));
 }
 
 #[test]
