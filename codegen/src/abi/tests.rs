@@ -56,10 +56,10 @@ def ElfV2 : Convention {
 
 const AAPCS_VFP: &str = r#"
 include "mips.isel";
-def D : Cursor { registers = [fp0, fp2, fp4, fp6]; }
+def Doubles : Cursor { registers = [fp0, fp2, fp4, fp6]; }
 def Vfp : Convention {
   names = ["tested"];
-  arguments = [Place { if is_float; cursor = D; together = true; packs = true; exhausts = true; }];
+  arguments = [Place { if is_float; cursor = Doubles; together = true; packs = true; exhausts = true; }];
 }"#;
 
 /// `values` are types. A `?` marks one as unnamed and a `!` as `sret`; `3*f32` is an array.
