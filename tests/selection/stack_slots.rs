@@ -68,3 +68,17 @@ fn a_protected_frame_keeps_scalars_out_of_the_slots_of_arrays() {
     assert!(!share("sspstrong", "i64", "+a; -a; +b; -b"));
     assert!(share("sspstrong", "[8 x i8]", "+a; -a; +b; -b"));
 }
+
+#[test]
+fn a_protected_array_ends_where_the_guard_starts() {
+    let lines = instructions(
+        "x86",
+        "define void @f() sspstrong {\n%a = alloca [13 x i8]\n%last = getelementptr i8, ptr %a, i64 12\n\
+         store volatile i8 1, ptr %last\nret void\n}",
+    );
+    let offset_of_store = |start: &str| -> i64 {
+        let line = lines.iter().find(|line| line.starts_with(start) && line.ends_with("(%rsp)")).unwrap();
+        line.rsplit_once(' ').unwrap().1.trim_end_matches("(%rsp)").parse().unwrap()
+    };
+    assert_eq!(offset_of_store("movb $1, ") + 1, offset_of_store("movq %"));
+}
