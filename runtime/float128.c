@@ -3,14 +3,9 @@
 // Provides: __floatsitf __floatunsitf __fixtfsi __fixunstfsi __floatditf __floatunditf __fixtfdi __fixunstfdi
 // Provides: __floattitf __floatuntitf __fixtfti __fixunstfti __extendhftf2 __trunctfhf2 __extendsftf2 __trunctfsf2
 // Provides: __extenddftf2 __trunctfdf2
-#if __LDBL_MANT_DIG__ == 113
-#define Float long double
-#elif defined __SIZEOF_FLOAT128__
-#define Float __float128
-#endif
+#include "float128.h"
 
 #ifdef Float
-#define PRECISION 113
 #include "float_arithmetic.h"
 #include "float_conversions.h"
 #endif
