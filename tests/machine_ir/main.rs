@@ -26,7 +26,9 @@ fn main() {
 }
 
 fn with_machine<T>(name: &str, work: impl FnOnce(&TargetMachine) -> T) -> T {
-    let target = isel::Target::named(name).expect("the target is built in");
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/machine_ir").join(name);
+    let load = || isel::Target::load(file).unwrap_or_else(|errors| panic!("{errors}"));
+    let target = isel::Target::named(name).unwrap_or_else(load);
     let tables = isel::__private::tables(&target);
     work(&TargetMachine::new(tables, Mode::new(&tables.description, false, true)))
 }

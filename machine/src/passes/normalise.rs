@@ -10,7 +10,7 @@ use dag_core::id::RegId;
 use smallvec::SmallVec;
 
 use crate::flow::Flow;
-use crate::mir::{BlockId, CallSite, Edge, Function, Inst, Opcode, Operand, Run, VReg, skip_operand};
+use crate::mir::{BlockId, CallSite, Edge, Function, Inst, Opcode, Operand, Run, VReg};
 use crate::target::{Fill, TargetMachine};
 
 #[derive(Default)]
@@ -42,15 +42,14 @@ impl Normaliser {
             let (built, start) = (pass.function[block].insts, pass.function.insts.len());
             pass.tail = None;
             for at in built.range() {
-                let inst = self.built[at];
-                if pass.add(inst) {
+                if pass.add(self.built[at], &self.built[at + 1..built.end as usize]) {
                     let rest = Run { start: at as u32 + 1, end: built.end };
                     pass.split(block, rest, &mut self.built, flow);
                     break;
                 }
             }
             if pass.tail.is_none() {
-                pass.add(Inst::new(Opcode::Unreachable, Run::default()));
+                pass.add(Inst::new(Opcode::Unreachable, Run::default()), &[]);
             }
             let end = pass.function.insts.len();
             pass.function[block].insts = Run { start: start as u32, end: end as u32 };
@@ -86,9 +85,9 @@ impl Pass<'_> {
         }
     }
 
-    /// Adds an instruction, and says whether the block has to be split after it.
+    /// Adds an instruction, which `later` follow in its block, and says whether the block has to be split after it.
     #[inline]
-    fn add(&mut self, mut inst: Inst) -> bool {
+    fn add(&mut self, mut inst: Inst, later: &[Inst]) -> bool {
         let mut splits = false;
         let mut terminates = inst.opcode == Opcode::Unreachable;
         let mut after = SmallVec::<[Inst; 2]>::new();
@@ -99,12 +98,7 @@ impl Pass<'_> {
                 None => return false,
             },
             Opcode::Entry => self.define_entry_values(&mut inst),
-            Opcode::Target(id) => {
-                terminates = self.machine[id].terminates;
-                if self.machine[id].fixes_reserved {
-                    self.expose_reserved(inst);
-                }
-            }
+            Opcode::Target(id) => terminates = self.machine[id].terminates,
             _ => {}
         }
         for at in inst.operands.range() {
@@ -113,7 +107,7 @@ impl Pass<'_> {
                     let (slot, vreg) =
                         (self.function.operands[at], self.function.new_vreg(self.machine.pointer_class));
                     let address = self.address_of(Operand::Def(vreg), slot);
-                    self.add_address_before(address, inst);
+                    self.add_address_before(address, inst, later);
                     self.function.operands[at] = Operand::Use(vreg);
                 }
                 Operand::FixedUse(vreg, register) if self.is_reserved(inst, register) => {
@@ -152,12 +146,20 @@ impl Pass<'_> {
         self.tail = self.tail.map(|tail| tail + 1);
     }
 
-    /// An address reads no register, so one that overwrites a state can go before whatever sets that for `user`.
-    fn add_address_before(&mut self, address: Inst, user: Inst) {
+    /// An address reads no register, so one that overwrites a state can go before whatever sets that for `user`,
+    /// or for a `later` instruction.
+    fn add_address_before(&mut self, address: Inst, user: Inst, later: &[Inst]) {
         let states =
             |inst: &Inst| self.machine.info(inst).map_or((0, 0), |it| (it.reads_states, it.writes_states));
         let (insts, (_, clobbered)) = (&self.function.insts, states(&address));
-        let (mut at, mut live) = (insts.len(), states(&user).0);
+        let (mut at, mut live, mut settled) = (insts.len(), 0, !clobbered);
+        for (read, written) in [&user].into_iter().chain(later).map(states) {
+            live |= read & !settled;
+            settled |= read | written;
+            if settled == u32::MAX {
+                break;
+            }
+        }
         while at > self.tail.unwrap_or(insts.len()) || live & clobbered != 0 {
             at -= 1;
             let (read, written) = states(&insts[at]);
@@ -242,27 +244,6 @@ impl Pass<'_> {
         operands.push(Operand::FixedDef(fresh, register));
         inst.operands.end = operands.len() as u32;
         fresh
-    }
-
-    /// Marks the parameters that the description fixes to reserved registers.
-    fn expose_reserved(&mut self, inst: Inst) {
-        let (Opcode::Target(id), description) = (inst.opcode, self.machine.description) else { return };
-        let mut at = inst.operands.start as usize;
-        for param in description[id].params() {
-            if let Some(register) = param.fixed.filter(|&register| self.machine.preg(register).is_none()) {
-                if let Operand::Slot(_) = self.function.operands[at] {
-                    let address = self.address_of(Operand::Reg(register), self.function.operands[at]);
-                    self.add_before(address);
-                }
-                let operand = &mut self.function.operands[at];
-                *operand = match *operand {
-                    Operand::Use(vreg) => Operand::FixedUse(vreg, register),
-                    Operand::Def(vreg) => Operand::FixedDef(vreg, register),
-                    _ => Operand::Reg(register),
-                };
-            }
-            at = skip_operand(description, &self.function.operands, at);
-        }
     }
 
     /// Ends `block` at the invoke or inline assembly just added, and moves `rest` to a new block.

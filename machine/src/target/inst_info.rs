@@ -28,8 +28,6 @@ pub struct InstInfo {
     pub limited: bool,
     /// It overwrites the return address, though it calls nothing.
     pub links: bool,
-    /// Some parameter is fixed to a reserved register.
-    pub fixes_reserved: bool,
     pub clobbers: RegSet,
     pub has_clobbers: bool,
     pub reads_states: u32,
@@ -96,7 +94,6 @@ impl InstInfo {
             limited: with_parts(machine, inst.params())
                 .any(|kind| matches!(kind, ParamKind::Register(class) if machine.limit(class).is_some())),
             links: inst.clobbers.contains(&machine.description.frame.return_address),
-            fixes_reserved: inst.params().any(|param| param.fixed.is_some_and(|r| machine.preg(r).is_none())),
             clobbers,
             has_clobbers: !clobbers.is_empty(),
             reads_states: with_parts(machine, &inst.ins).fold(0, |states, kind| {
