@@ -101,6 +101,8 @@ pub struct Encoder<'i> {
     numeric_labels: FxHashMap<u32, NumericLabel>,
     depth: usize,
     expanded: usize,
+    /// How many instructions have stood for other lines so far.
+    pub expansions: u64,
 }
 
 impl<'i> Encoder<'i> {
@@ -112,6 +114,7 @@ impl<'i> Encoder<'i> {
             numeric_labels: FxHashMap::default(),
             depth: 0,
             expanded: 0,
+            expansions: 0,
         }
     }
 
@@ -373,6 +376,7 @@ impl<'i> Encoder<'i> {
         to: &mut impl Emitter<'i>,
     ) -> Result<(), Error> {
         let isa = self.isa;
+        self.expansions += 1;
         self.expanded = if self.depth == 0 { 0 } else { self.expanded + 1 };
         if self.depth == MAX_DEPTH || self.expanded == MAX_EXPANDED {
             return Err(format!(

@@ -16,7 +16,6 @@ pub mod execute;
 pub mod hardware;
 mod isa;
 mod misfit;
-mod packed;
 mod print;
 pub mod samples;
 pub mod set;

@@ -1,14 +1,15 @@
 //! What a description says about bits. `docs/encodings.md` explains each field.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use dag_core::expr::Expr;
 use dag_core::id::{FeatureId, ImmId, RegId};
+use dag_core::packed::{Bytes, PackedList, Packer, Unpacker};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::hardware::Hardware;
-use crate::packed::Packed;
 
 /// The most bytes in one instruction.
 pub const MAX_LENGTH: usize = 16;
@@ -38,9 +39,16 @@ dag_core::id! {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct InstructionSet {
     pub object: ObjectFormat,
-    pub instructions: Vec<Instruction>,
+    #[serde(skip)]
+    pub instructions: PackedList<Instruction>,
+    /// Sorted by their words.
+    #[serde(skip)]
+    pub mnemonics: PackedList<Mnemonic>,
+    /// The spellings of prefixes that stand among the operands of another instruction.
+    pub infixes: Vec<SpellingId>,
     pub operands: Vec<Operand>,
-    pub forms: Vec<Definition>,
+    #[serde(skip)]
+    pub forms: PackedList<Definition>,
     pub numberings: Vec<Numbering>,
     /// One for each of the description's `Imm`s.
     pub immediates: Vec<Immediate>,
@@ -66,17 +74,46 @@ dag_core::index_by_id! {
 
 impl InstructionSet {
     pub fn to_bytes(&self, hardware: &Hardware) -> Vec<u8> {
-        postcard::to_allocvec(&(self, hardware)).expect("every part has a known length")
+        let mut packer = Packer::default();
+        packer.value(self);
+        packer.list(&self.instructions);
+        packer.list(&self.mnemonics);
+        packer.list(&self.forms);
+        packer.value(hardware);
+        packer.0
     }
 
     /// Reads what `to_bytes` of this same version wrote, and leaves the hardware packed.
-    pub fn from_bytes(bytes: &[u8]) -> Option<InstructionSet> {
-        postcard::from_bytes(bytes).ok()
+    pub fn from_bytes(bytes: &Bytes) -> Option<InstructionSet> {
+        InstructionSet::unpack(&mut Unpacker(bytes.clone()))
     }
 
     /// Reads all of it.
-    pub fn with_hardware(bytes: &[u8]) -> Option<(InstructionSet, Hardware)> {
-        postcard::from_bytes(bytes).ok()
+    pub fn with_hardware(bytes: &Bytes) -> Option<(InstructionSet, Hardware)> {
+        let mut unpacker = Unpacker(bytes.clone());
+        Some((InstructionSet::unpack(&mut unpacker)?, unpacker.value()?))
+    }
+
+    fn unpack(unpacker: &mut Unpacker) -> Option<InstructionSet> {
+        let mut set: InstructionSet = unpacker.value()?;
+        (set.instructions, set.mnemonics, set.forms) = (unpacker.list()?, unpacker.list()?, unpacker.list()?);
+        Some(set)
+    }
+
+    /// Fills `mnemonics` and `infixes`, once all the instructions are there.
+    pub fn index_spellings(&mut self) {
+        let mut by_word: BTreeMap<&str, Vec<SpellingId>> = BTreeMap::new();
+        for (index, instruction) in self.instructions.iter().enumerate() {
+            for (spelling, position) in instruction.definition.spellings.iter().zip(0..) {
+                let list = match spelling.is_infix {
+                    true => &mut self.infixes,
+                    false => by_word.entry(mnemonic(&spelling.text)).or_default(),
+                };
+                list.push((InstructionId::new(index), position));
+            }
+        }
+        self.mnemonics =
+            by_word.into_iter().map(|(word, spellings)| Mnemonic { word: word.into(), spellings }).collect();
     }
 
     /// The fixup for a datum of `size` bytes.
@@ -128,13 +165,21 @@ pub struct Definition {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Instruction {
-    pub definition: Packed<Definition>,
-    /// The mnemonic of each spelling, with a space after it. They are known without unpacking the definition.
-    pub mnemonics: String,
+    pub definition: Definition,
     pub role: Role,
     pub delay_slot: bool,
     /// The number of its slots: one for each parameter, and then room for the parts of each that has forms.
     pub slots: u8,
+}
+
+/// An instruction, and the position of one of its spellings.
+pub type SpellingId = (InstructionId, u16);
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Mnemonic {
+    pub word: String,
+    /// Those that start with it, in the order in which they are tried.
+    pub spellings: Vec<SpellingId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -211,6 +256,12 @@ pub struct Hole {
     pub bits: u16,
     /// The only form that this spelling takes.
     pub form: Option<FormId>,
+}
+
+/// The word that starts an instruction or a directive.
+pub fn mnemonic(text: &str) -> &str {
+    let is_part = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'{' | b'}');
+    &text[..text.bytes().position(|byte| !is_part(byte)).unwrap_or(text.len())]
 }
 
 /// Unicode leaves the characters from here on to private use.

@@ -2,7 +2,6 @@
 
 use dag_core::Target;
 use dag_core::description::Description;
-use dag_core::id::InstId;
 use llvm_reader::{Error, GlobalId, Linkage, Module};
 
 use crate::compatibility::check_module;
@@ -17,8 +16,6 @@ pub struct Unit<'a> {
     pub options: &'a Options,
     pub symbols: Symbols<'a>,
     pub(crate) requests: Requests<'a>,
-    /// The instructions that stand for an intrinsic or a routine, each with its name.
-    pub(crate) implementations: Vec<(&'a str, InstId)>,
     pub observer: Option<Observer<'a>>,
 }
 
@@ -34,11 +31,7 @@ impl<'a> Unit<'a> {
         check_module(module, description).map_err(|error| vec![error])?;
         let requests = Requests::new(module, description, options).map_err(|error| vec![error])?;
         let symbols = Symbols::new(module, description, options.pic, requests.flags)?;
-        let insts = description.insts.iter().enumerate();
-        let implementations = insts
-            .filter_map(|(index, inst)| Some((inst.implements.as_deref()?, InstId::new(index))))
-            .collect();
-        Ok(Unit { module, target, description, options, symbols, requests, implementations, observer })
+        Ok(Unit { module, target, description, options, symbols, requests, observer })
     }
 
     /// Whether another module may call the function, or this one through a pointer.

@@ -2,6 +2,7 @@
 
 pub mod attrs;
 pub mod description;
+pub mod digest;
 mod display;
 pub mod evaluate;
 pub mod expr;
@@ -9,8 +10,10 @@ pub mod graph;
 pub mod host;
 pub mod id;
 pub mod key;
+pub mod lazy;
 pub mod meaning;
 pub mod op;
+pub mod packed;
 mod rewrite;
 pub mod rule;
 pub mod runtime;

@@ -1,8 +1,8 @@
 //! The compiled form of a target's rules.
 //!
-//! Matching runs `steps`. A step that passes goes on to the next one, and one that fails jumps, so rules that
+//! Matching runs the steps of one tree. A step that passes goes on to the next one, and one that fails jumps, so rules that
 //! start alike share their first steps. Steps keep the parts of a pattern in the numbered slots of a frame, with
-//! the root in slot 0. The rule that is accepted makes its result by running `actions` on a stack.
+//! the root in slot 0. The rule that is accepted makes its result by running its actions on a stack.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -12,21 +12,26 @@ use crate::expr::Expr;
 use crate::id::{ClassId, ConditionId, ImmId, OperandId, RegId, RuleId, VarId};
 use crate::key::Key;
 use crate::op::Op;
+use crate::packed::PackedList;
 use crate::ty::Ty;
 
-/// In place of a step: nothing matches.
+/// In place of a tree or a step: nothing matches.
 pub const FAIL: u32 = u32::MAX;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tables {
-    pub steps: Vec<Step>,
-    pub actions: Vec<Action>,
-    pub outcomes: Vec<Outcome>,
+    /// Each has the rules of one phase for one operation.
+    #[serde(skip)]
+    pub trees: PackedList<Vec<Step>>,
+    #[serde(skip)]
+    pub outcomes: PackedList<Outcome>,
     /// Their variables are made by [`slot_variable`].
-    pub exprs: Vec<Expr>,
+    #[serde(skip)]
+    pub exprs: PackedList<Expr>,
     pub result_types: Vec<SmallVec<[Ty; 2]>>,
     pub routines: Vec<String>,
-    pub rules: Vec<RuleName>,
+    #[serde(skip)]
+    pub rules: PackedList<RuleName>,
     pub files: Vec<String>,
     /// The slots, and the computed numbers, that any one rule may need.
     pub frame_size: u16,
@@ -41,10 +46,11 @@ pub struct Tables {
     pub select: Entries,
     pub operands: Vec<Entries>,
     /// By [`op_index`].
-    pub support: Vec<Vec<Support>>,
+    #[serde(skip)]
+    pub support: PackedList<Vec<Support>>,
 }
 
-/// The first step for each operation, by [`op_index`].
+/// The tree for each operation, by [`op_index`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entries {
     pub by_op: Vec<u32>,
@@ -106,6 +112,7 @@ pub struct Step {
     pub test: Test,
     /// The slot that is tested.
     pub slot: u16,
+    /// A later step of the same tree, or [`FAIL`].
     pub otherwise: u32,
 }
 
@@ -154,12 +161,11 @@ pub enum Test {
     Accept(u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Outcome {
     pub rule: RuleId,
-    /// A range of `actions`, which leaves the results on the stack.
-    pub start: u32,
-    pub end: u32,
+    /// They leave the results on the stack.
+    pub actions: Vec<Action>,
     /// The pattern is a lone value.
     pub takes_any_value: bool,
 }

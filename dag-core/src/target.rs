@@ -1,22 +1,23 @@
 //! Everything that compiling for a processor needs.
 
-use std::borrow::Cow;
-
 use crate::description::Description;
+use crate::digest::Digest;
 use crate::evaluate::{Environment, evaluate};
 use crate::expr::{Expr, HookFn};
 use crate::id::{FeatureId, HookId, ImmId};
 use crate::key::Key;
+use crate::packed::{Bytes, Packer, Unpacker};
 use crate::tables::{Support, Tables, op_index};
 
 #[derive(Clone, Debug)]
 pub struct Target {
     pub description: Description,
+    pub digest: Digest,
     pub tables: Tables,
     /// One for each of the description's hooks. A rule that calls one that is missing doesn't apply.
     pub hooks: Vec<HookFn>,
     /// Its encodings, which stay packed until an object is wanted. It is empty if the description has none.
-    pub instruction_set: Cow<'static, [u8]>,
+    pub instruction_set: Bytes,
 }
 
 /// How a function is being compiled.
@@ -90,21 +91,40 @@ impl Environment for Setting<'_> {
 }
 
 impl Target {
-    pub fn new(description: Description, tables: Tables, instruction_set: Cow<'static, [u8]>) -> Target {
-        Target { description, tables, hooks: Vec::new(), instruction_set }
+    pub fn new(description: Description, tables: Tables, instruction_set: Bytes) -> Target {
+        Target { digest: Digest::new(&description), description, tables, hooks: Vec::new(), instruction_set }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes =
-            postcard::to_allocvec(&(&self.description, &self.tables)).expect("every part has a known length");
-        bytes.extend_from_slice(&self.instruction_set);
-        bytes
+        let (Target { description, digest, tables, .. }, mut packer) = (self, Packer::default());
+        packer.value(&(description, digest, tables));
+        packer.list(&description.customs);
+        packer.list(&description.insts);
+        packer.list(&digest.memory_forms);
+        packer.list(&digest.callees);
+        packer.list(&tables.trees);
+        packer.list(&tables.outcomes);
+        packer.list(&tables.exprs);
+        packer.list(&tables.rules);
+        packer.list(&tables.support);
+        packer.0.extend_from_slice(&self.instruction_set);
+        packer.0
     }
 
     /// Reads what `to_bytes` of this same version wrote.
     pub fn from_bytes(bytes: &'static [u8], hooks: &[HookFn]) -> Option<Target> {
-        let ((description, tables), instruction_set) = postcard::take_from_bytes(bytes).ok()?;
-        Some(Target { hooks: hooks.to_vec(), ..Target::new(description, tables, instruction_set.into()) })
+        let mut unpacker = Unpacker(bytes.into());
+        let (mut description, mut digest, mut tables): (Description, Digest, Tables) = unpacker.value()?;
+        description.customs = unpacker.list()?;
+        description.insts = unpacker.list()?;
+        digest.memory_forms = unpacker.list()?;
+        digest.callees = unpacker.list()?;
+        tables.trees = unpacker.list()?;
+        tables.outcomes = unpacker.list()?;
+        tables.exprs = unpacker.list()?;
+        tables.rules = unpacker.list()?;
+        tables.support = unpacker.list()?;
+        Some(Target { description, digest, tables, hooks: hooks.to_vec(), instruction_set: unpacker.0 })
     }
 
     pub fn call_hook(&self, hook: HookId, arguments: &[i128]) -> Option<i128> {
@@ -141,9 +161,9 @@ impl Target {
     #[inline]
     fn support(&self, key: Key) -> impl Iterator<Item = &Support> {
         let list = op_index(key.op).and_then(|index| self.tables.support.get(index));
-        // The subject alone turns most entries down, and is quick to compare.
-        let entries = list.map_or(&[][..], Vec::as_slice).iter();
-        entries.filter(move |it| it.key.subject == key.subject).filter(move |it| it.key.includes(key))
+        list.map_or(&[][..], Vec::as_slice).iter().filter(move |it| {
+            (it.key.subject, it.key.second) == (key.subject, key.second) && it.key.access.includes(key.access)
+        })
     }
 
     #[inline]

@@ -16,17 +16,14 @@ pub enum Kind {
     State,
 }
 
+/// From the highest bits down: a byte for the kind, two for the number of lanes, and one for the width of a lane or for
+/// which state it is. As one word, it is quick to pass and to compare.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Ty {
-    kind: Kind,
-    lanes: u8,
-    /// The width of a lane, or which state it is.
-    bits: u8,
-}
+pub struct Ty(u32);
 
 impl Ty {
     pub const MAX_BITS: u32 = 128;
-    pub const VOID: Ty = Ty { kind: Kind::Void, lanes: 1, bits: 0 };
+    pub const VOID: Ty = Ty::new(Kind::Void, 1, 0);
     pub const I1: Ty = Ty::int(1);
     pub const I8: Ty = Ty::int(8);
     pub const I16: Ty = Ty::int(16);
@@ -40,47 +37,57 @@ impl Ty {
     pub const F128: Ty = Ty::float(128);
 
     #[inline]
+    const fn new(kind: Kind, lanes: u32, bits: u32) -> Ty {
+        Ty((kind as u32) << 24 | (lanes & 0xffff) << 8 | bits & 0xff)
+    }
+
+    #[inline]
     pub const fn int(bits: u32) -> Ty {
         debug_assert!(bits >= 1 && bits <= Ty::MAX_BITS);
-        Ty { kind: Kind::Int, lanes: 1, bits: bits as u8 }
+        Ty::new(Kind::Int, 1, bits)
     }
 
     #[inline]
     pub const fn float(bits: u32) -> Ty {
         debug_assert!(matches!(bits, 16 | 32 | 64 | 80 | 128));
-        Ty { kind: Kind::Float, lanes: 1, bits: bits as u8 }
+        Ty::new(Kind::Float, 1, bits)
     }
 
     #[inline]
     pub const fn state(state: StateId) -> Ty {
-        Ty { kind: Kind::State, lanes: 1, bits: state.0 as u8 }
+        Ty::new(Kind::State, 1, state.0 as u32)
     }
 
     /// `lanes` of this type's lane; one lane is the scalar.
     #[inline]
     pub const fn with_lanes(self, lanes: u32) -> Ty {
-        debug_assert!(lanes >= 1 && lanes * self.bits as u32 <= Ty::MAX_BITS);
-        Ty { lanes: lanes as u8, ..self }
+        debug_assert!(lanes >= 1 && lanes * self.lane_bits() <= Ty::MAX_BITS);
+        Ty::new(self.kind(), lanes, self.lane_bits())
     }
 
     #[inline]
     pub const fn kind(self) -> Kind {
-        self.kind
+        match self.0 >> 24 & 3 {
+            0 => Kind::Void,
+            1 => Kind::Int,
+            2 => Kind::Float,
+            _ => Kind::State,
+        }
     }
 
     #[inline]
     pub const fn lanes(self) -> u32 {
-        self.lanes as u32
+        self.0 >> 8 & 0xffff
     }
 
     #[inline]
     pub const fn lane(self) -> Ty {
-        Ty { lanes: 1, ..self }
+        Ty::new(self.kind(), 1, self.lane_bits())
     }
 
     #[inline]
     pub const fn lane_bits(self) -> u32 {
-        self.bits as u32
+        self.0 & 0xff
     }
 
     #[inline]
@@ -96,7 +103,7 @@ impl Ty {
     /// The integer type of the same shape.
     #[inline]
     pub const fn as_int(self) -> Ty {
-        Ty { kind: Kind::Int, ..self }
+        Ty::new(Kind::Int, self.lanes(), self.lane_bits())
     }
 
     /// The bits of a constant with `lane`, wrapped, in every lane.
@@ -108,24 +115,24 @@ impl Ty {
 
     #[inline]
     pub const fn is_vector(self) -> bool {
-        self.lanes > 1
+        self.lanes() > 1
     }
 
     /// An integer, or a vector of them.
     #[inline]
     pub const fn is_int(self) -> bool {
-        matches!(self.kind, Kind::Int)
+        matches!(self.kind(), Kind::Int)
     }
 
     /// A float, or a vector of them.
     #[inline]
     pub const fn is_float(self) -> bool {
-        matches!(self.kind, Kind::Float)
+        matches!(self.kind(), Kind::Float)
     }
 
     #[inline]
     pub const fn as_state(self) -> Option<StateId> {
-        if matches!(self.kind, Kind::State) { Some(StateId(self.bits as u16)) } else { None }
+        if matches!(self.kind(), Kind::State) { Some(StateId(self.lane_bits() as u16)) } else { None }
     }
 
     /// Reads a name such as `i32` or `v4f32`.
@@ -141,20 +148,20 @@ impl Ty {
             (_, bits @ (16 | 32 | 64 | 80 | 128)) => (Kind::Float, bits),
             _ => return None,
         };
-        Some(Ty { kind, lanes, bits }).filter(|ty| ty.bits() <= Ty::MAX_BITS)
+        Some(Ty::new(kind, lanes.into(), bits.into())).filter(|ty| ty.bits() <= Ty::MAX_BITS)
     }
 }
 
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.is_vector() {
-            write!(f, "v{}", self.lanes)?;
+            write!(f, "v{}", self.lanes())?;
         }
-        match self.kind {
+        match self.kind() {
             Kind::Void => f.write_str("void"),
-            Kind::Int => write!(f, "i{}", self.bits),
-            Kind::Float => write!(f, "f{}", self.bits),
-            Kind::State => write!(f, "state{}", self.bits),
+            Kind::Int => write!(f, "i{}", self.lane_bits()),
+            Kind::Float => write!(f, "f{}", self.lane_bits()),
+            Kind::State => write!(f, "state{}", self.lane_bits()),
         }
     }
 }

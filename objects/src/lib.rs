@@ -10,6 +10,7 @@
 mod draft;
 mod finish;
 pub mod header;
+mod labels;
 pub mod link;
 mod listing;
 mod memo;

@@ -7,6 +7,7 @@ use assembly::syntax::{self, Binding, Frame, Visibility, elf};
 use assembly::{Bound, Emitter, Isa, Span, SymbolId, Value};
 use dag_core::description::Template;
 use dag_core::id::InstId;
+use dag_core::lazy::LazyList;
 use output::gnu::{Syntax, Text};
 use output::{
     Argument, Attribute, Encoding, Fragment, FrameEvent, Label, Link, Operand, Operands, Section,
@@ -15,8 +16,9 @@ use output::{
 use smallvec::SmallVec;
 
 use crate::draft::{Definition, Draft};
+use crate::labels::Labels;
 use crate::memo::Memo;
-use crate::recent::{Key, Recent};
+use crate::recent::{Encoded, Key, Mark, Recent};
 use crate::source::Assembler;
 
 const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
@@ -35,27 +37,25 @@ type Parsed = Result<Plan, assembly::Error>;
 /// The target's templates, each parsed when it is first used. All the parts of a file share them, on any thread.
 pub struct Plans<'a> {
     isa: &'a Isa<'a>,
-    /// For each instruction, the number of its parameters, and a plan for each shape of its operands.
-    insts: Vec<(usize, Memo<Vec<Shape>, Parsed>)>,
+    /// For each instruction, a plan for each shape of its operands.
+    insts: LazyList<Memo<Vec<Shape>, Parsed>>,
     others: Memo<(Template, Vec<Shape>), Parsed>,
     /// Inline assembly is text, so its operands are printed.
     syntax: std::sync::OnceLock<Syntax<'a>>,
     target: &'a dag_core::Target,
     /// Each part borrows one while it is written, so there are about as many as threads.
-    spare: Mutex<Vec<Recent>>,
+    spare: Mutex<Vec<Recent<'a>>>,
 }
 
 impl<'a> Plans<'a> {
-    fn spare(&self) -> MutexGuard<'_, Vec<Recent>> {
+    fn spare(&self) -> MutexGuard<'_, Vec<Recent<'a>>> {
         self.spare.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn new(target: &'a dag_core::Target, isa: &'a Isa<'a>) -> Self {
-        let insts =
-            target.description.insts.iter().map(|inst| (inst.params().count(), Memo::default())).collect();
         Plans {
             isa,
-            insts,
+            insts: LazyList::new(target.description.insts.len()),
             others: Memo::default(),
             syntax: Default::default(),
             target,
@@ -67,9 +67,8 @@ impl<'a> Plans<'a> {
 pub struct ObjectSink<'p, 'i> {
     plans: &'p Plans<'i>,
     assembler: Assembler<'i>,
-    /// The function whose blocks were last mentioned, and their symbols by number.
-    blocks: (Option<u32>, Vec<Option<SymbolId>>),
-    recent: Option<Recent>,
+    labels: Labels,
+    recent: Option<Recent<'i>>,
 }
 
 impl<'p, 'i> ObjectSink<'p, 'i> {
@@ -78,7 +77,7 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
         ObjectSink {
             plans,
             assembler: Assembler::new(plans.isa, features),
-            blocks: Default::default(),
+            labels: Labels::default(),
             recent: None,
         }
     }
@@ -90,20 +89,7 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
 
     #[inline]
     fn id(&mut self, symbol: Symbol) -> SymbolId {
-        let draft = &mut self.assembler.draft;
-        match symbol {
-            Symbol::Named { text, .. } => draft.symbol(text),
-            // Most labels are those of blocks, which no other part refers to.
-            Symbol::Label(Label { function, stem: "", number: Some(number) }) => {
-                let (current, blocks) = &mut self.blocks;
-                if std::mem::replace(current, function) != function {
-                    blocks.clear();
-                }
-                blocks.resize(blocks.len().max(number as usize + 1), None);
-                *blocks[number as usize].get_or_insert_with(|| draft.temporary())
-            }
-            Symbol::Label(label) => draft.symbols.labelled(label, draft.site),
-        }
+        self.labels.id(&mut self.assembler.draft, symbol)
     }
 
     fn here(&mut self) -> SymbolId {
@@ -138,6 +124,52 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
         self.assembler.encoder.plan(plan, &bound, &mut self.assembler.draft)
     }
 
+    /// Encodes an instruction by its plan, and remembers the result under the key.
+    #[inline(never)]
+    fn encode(
+        &mut self,
+        id: InstId,
+        operands: &mut impl Operands,
+        key: Option<(Key, Option<usize>)>,
+    ) -> Result<(), assembly::Error> {
+        let Plans { isa, insts, .. } = self.plans;
+        let (mut shapes, mut count) = (SmallVec::<[Shape; 12]>::new(), isa.description[id].param_count());
+        while shapes.len() < count {
+            shapes.push(match operands.get(shapes.len()) {
+                Operand::Form(form) => {
+                    count += isa.description[form].parts.len();
+                    Shape::Form(form)
+                }
+                Operand::Condition(condition) => Shape::Condition(condition),
+                Operand::Symbol { relocation: Some(relocation), .. } => Shape::Relocated(relocation),
+                _ => Shape::Plain,
+            });
+        }
+        let parse = || (shapes.to_vec(), Plan::of_inst(isa, id, &shapes));
+        let plan = insts.get_or_init(id.index(), Memo::default).get(|known| known[..] == shapes[..], parse);
+        let (mark, expansions) =
+            (Mark::new(self.assembler.draft.section()), self.assembler.encoder.expansions);
+        let mut symbol = None;
+        self.run(plan, |this, position| match operands.get(position) {
+            Operand::Register(register) => Bound::Register(register),
+            Operand::Immediate(number) => Bound::Value(Value::number(number)),
+            _ => Bound::Value(*symbol.insert(this.labels.address(
+                &mut this.assembler.draft,
+                operands,
+                position,
+            ))),
+        })?;
+        if let (Some((key, position)), Ok(Plan { is_plain: true, .. }), Some(recent)) =
+            (key, plan, &mut self.recent)
+            && position.is_some() == symbol.is_some()
+            && expansions == self.assembler.encoder.expansions
+            && let Some(encoded) = Encoded::since(mark, self.assembler.draft.section(), symbol)
+        {
+            recent.put(key, self.assembler.encoder.mode, encoded);
+        }
+        Ok(())
+    }
+
     /// Makes the names that labels have in text stand for their symbols.
     fn name_label(&mut self, label: Label, syntax: &Syntax) {
         let mut name = Text::new(syntax);
@@ -153,7 +185,7 @@ impl Sink for ObjectSink<'_, '_> {
         ObjectSink {
             plans: self.plans,
             assembler: self.assembler.fork(),
-            blocks: Default::default(),
+            labels: Labels::default(),
             recent: None,
         }
     }
@@ -255,47 +287,19 @@ impl Sink for ObjectSink<'_, '_> {
 
     #[inline]
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
-        let Plans { isa, insts, .. } = self.plans;
-        let (mut count, plans) = (insts[id.index()].0, &insts[id.index()].1);
-        let mut shapes: SmallVec<[Shape; 12]> = SmallVec::new();
-        let (mut key, mode) = (Key::new(id), self.assembler.encoder.mode);
-        while shapes.len() < count {
-            let operand = operands.get(shapes.len());
-            key = key.with(operand);
-            shapes.push(match operand {
-                Operand::Form(form) => {
-                    count += isa.description[form].parts.len();
-                    Shape::Form(form)
-                }
-                Operand::Condition(condition) => Shape::Condition(condition),
-                Operand::Symbol { relocation: Some(relocation), .. } => Shape::Relocated(relocation),
-                _ => Shape::Plain,
-            });
-        }
-        let recent = self.recent.get_or_insert_with(|| self.plans.spare().pop().unwrap_or_else(Recent::new));
-        if let Some(encoded) = recent.get(key, mode) {
-            self.assembler.draft.instruction(encoded.memory(), encoded.length());
+        let key = Key::new(self.plans.isa.description, id, operands);
+        let recent = self.recent.get_or_insert_with(|| self.plans.spare().pop().unwrap_or_default());
+        if let Some((key, symbol)) = key
+            && let Some(encoded) = recent.get(key, self.assembler.encoder.mode)
+        {
+            let address = |draft: &mut Draft| {
+                self.labels.address(draft, operands, symbol.expect("an equal key had a symbol"))
+            };
+            encoded.repeat(&mut self.assembler.draft, address);
             return Ok(());
         }
-        let start = self.assembler.draft.section().bytes.len();
-        let plan =
-            plans.get(|known| known[..] == shapes[..], || (shapes.to_vec(), Plan::of_inst(isa, id, &shapes)));
-        let outcome = self.run(plan, |this, position| match operands.get(position) {
-            Operand::Register(register) => Bound::Register(register),
-            Operand::Immediate(number) => Bound::Value(Value::number(number)),
-            Operand::Symbol { symbol, addend, .. } => {
-                Bound::Value(Value::address(this.id(operands.symbol(symbol)), addend))
-            }
-            Operand::Label(label) => Bound::Value(Value::address(this.id(label.into()), 0)),
-            Operand::Condition(_) | Operand::Form(_) | Operand::Implicit => {
-                unreachable!("a plan has no hole for it")
-            }
-        });
-        if let (Ok(()), Ok(Plan { is_plain: true, .. }), Some(recent)) = (&outcome, plan, &mut self.recent) {
-            recent.put(key, mode, &self.assembler.draft.section().bytes[start..]);
-        }
-        outcome.map_err(|error| {
-            let name = &isa.description[id].name;
+        self.encode(id, operands, key).map_err(|error| {
+            let name = &self.plans.isa.description[id].name;
             format!("the target's `{name}` doesn't assemble, so write this as text: {}", error.message)
         })
     }

@@ -77,7 +77,7 @@ struct Row<'t> {
 fn rows<'t>(target: &'t dag_core::Target, counts: &[u64]) -> Vec<Row<'t>> {
     let (description, tables) = (&target.description, &target.tables);
     let fired = tables.outcomes.iter().filter(|outcome| counts[outcome.rule.index()] > 0);
-    let actions = fired.flat_map(|outcome| &tables.actions[outcome.start as usize..outcome.end as usize]);
+    let actions = fired.flat_map(|outcome| &outcome.actions);
     let made: HashSet<&str> = actions
         .filter_map(|action| match action {
             Action::Node { key: Key { op: op @ (Op::Machine(_) | Op::Form(_)), .. }, .. } => {

@@ -108,7 +108,7 @@ impl Variant {
         forms: SmallVec<[FormId; 2]>,
     ) -> Self {
         let instruction = &set[id.instruction];
-        let definition = &*instruction.definition;
+        let definition = &instruction.definition;
         let mut kinds: SmallVec<[Option<Kind>; 8]> = SmallVec::from_elem(None, instruction.slots.into());
         let parts = definition.operands().zip(&forms).map(|((_, _, first), &form)| (first, &set[form]));
         for (first, owner) in [(0, definition)].into_iter().chain(parts.clone()) {
@@ -498,12 +498,18 @@ impl Field {
         (codec.call(&codec.set[imm].decode, number) == Some(value)).then_some(number)
     }
 
+    /// Whether the number can be read back from its bits.
+    #[inline]
+    pub fn holds(&self, number: i64) -> bool {
+        (number as u64).wrapping_add(self.sign) & !self.stored == 0
+    }
+
     /// The bits of the image for a number, if it can be read back from them.
     #[inline]
     pub fn store(&self, number: i64) -> Option<u128> {
         let bits = number as u64;
         let place = |image, run: &Run| image | u128::from(bits >> run.from & run.mask ^ run.flip) << run.to;
-        (bits.wrapping_add(self.sign) & !self.stored == 0).then(|| self.runs.iter().fold(0, place))
+        self.holds(number).then(|| self.runs.iter().fold(0, place))
     }
 
     /// The bits of the image for a value that a fixup has worked out. A distance has a sign, but a part of an address

@@ -2,12 +2,11 @@
 
 pub mod layout;
 
-use std::sync::OnceLock;
-
 use dag_core::description::Description;
 use dag_core::evaluate::{Environment, evaluate};
 use dag_core::expr::{Expr, HookFn};
 use dag_core::id::{FeatureId, HookId, ImmId, VarId};
+use dag_core::lazy::LazyList;
 use dag_core::ty::sign_extend;
 use smallvec::SmallVec;
 
@@ -20,11 +19,8 @@ pub struct Codec<'a> {
     pub set: &'a InstructionSet,
     hooks: &'a [HookFn],
     /// For each instruction, one for each choice of its operands' forms.
-    variants: Vec<Cells<Variant>>,
+    variants: LazyList<LazyList<Variant>>,
 }
-
-/// A list that is made when it is first needed, as is each of its elements.
-pub type Cells<T> = OnceLock<Box<[OnceLock<Box<T>>]>>;
 
 /// An instruction with a form chosen for each of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -58,7 +54,7 @@ impl Environment for Questions<'_> {
 
 impl<'a> Codec<'a> {
     pub fn new(description: &'a Description, set: &'a InstructionSet, hooks: &'a [HookFn]) -> Self {
-        let variants = set.instructions.iter().map(|_| OnceLock::new()).collect();
+        let variants = LazyList::new(set.instructions.len());
         Codec { description, set, hooks, variants }
     }
 
@@ -74,10 +70,10 @@ impl<'a> Codec<'a> {
 
     #[inline]
     pub fn variant(&self, id: VariantId) -> &Variant {
-        let all = self.variants[id.instruction.index()]
-            .get_or_init(|| self.variants_of(id.instruction).map(|_| OnceLock::new()).collect());
-        all[usize::from(id.choice)]
-            .get_or_init(|| Box::new(Variant::new(self.set, self.description, id, self.forms_of(id))))
+        let all = self
+            .variants
+            .get_or_init(id.instruction.index(), || LazyList::new(self.variants_of(id.instruction).count()));
+        all.get_or_init(id.choice.into(), || Variant::new(self.set, self.description, id, self.forms_of(id)))
     }
 
     pub fn variants_of(&self, instruction: InstructionId) -> impl Iterator<Item = VariantId> + use<> {

@@ -3,14 +3,14 @@
 pub mod plan;
 
 use std::ops::Deref;
-use std::sync::OnceLock;
 
 use dag_core::description::Description;
 use dag_core::expr::HookFn;
+use dag_core::lazy::LazyList;
 
 use self::plan::Plan;
 use crate::Error;
-use crate::codec::{Cells, Codec};
+use crate::codec::Codec;
 use crate::set::{Definition, Dialect, InstructionId, InstructionSet};
 use crate::syntax::{Context, Scope, Vocabulary};
 
@@ -19,7 +19,7 @@ pub struct Isa<'a> {
     codec: Codec<'a>,
     vocabulary: Vocabulary<'a>,
     /// For each instruction, one for each alternative. Only those with `lines` are ever filled.
-    plans: Vec<Cells<Result<Plan, Error>>>,
+    plans: LazyList<LazyList<Result<Plan, Error>>>,
 }
 
 impl<'a> Deref for Isa<'a> {
@@ -33,7 +33,7 @@ impl<'a> Deref for Isa<'a> {
 
 impl<'a> Isa<'a> {
     pub fn new(description: &'a Description, set: &'a InstructionSet, hooks: &'a [HookFn]) -> Self {
-        let plans = set.instructions.iter().map(|_| OnceLock::new()).collect();
+        let plans = LazyList::new(set.instructions.len());
         Isa {
             codec: Codec::new(description, set, hooks),
             vocabulary: Vocabulary::new(description, set),
@@ -48,12 +48,11 @@ impl<'a> Isa<'a> {
 
     /// The parsed `lines` of an alternative. One that has bits gets an empty plan.
     pub fn lines_plan(&self, instruction: InstructionId, alternative: usize) -> &Result<Plan, Error> {
-        let Definition { alternatives, params, .. } = &*self.set[instruction].definition;
-        let all = self.plans[instruction.index()]
-            .get_or_init(|| alternatives.iter().map(|_| OnceLock::new()).collect());
-        all[alternative].get_or_init(|| {
+        let Definition { alternatives, params, .. } = &self.set[instruction].definition;
+        let all = self.plans.get_or_init(instruction.index(), || LazyList::new(alternatives.len()));
+        all.get_or_init(alternative, || {
             let lines = alternatives[alternative].lines.as_ref();
-            Box::new(lines.map_or(Ok(Plan::default()), |lines| Plan::of_lines(self, lines, params)))
+            lines.map_or(Ok(Plan::default()), |lines| Plan::of_lines(self, lines, params))
         })
     }
 }

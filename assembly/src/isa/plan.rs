@@ -17,7 +17,7 @@ pub struct Plan {
     pub holes: Vec<Hole>,
     pub sources: Vec<Source>,
     pub has_labels: bool,
-    /// With numbers and registers in its holes, all that it does is to emit some bytes.
+    /// It has only instructions, and they name no symbol but those in its holes.
     pub is_plain: bool,
 }
 
@@ -178,14 +178,10 @@ fn is_plain(isa: &Isa, statement: &Statement) -> bool {
     let Statement::Instruction(Line { variant, arguments }) = statement else { return false };
     let is_hole = |name: Option<Name>| matches!(name, None | Some(Name::Hole(_)));
     let is_closed = |argument: &Argument| match argument.operand {
-        Operand::Expression(it) => it.modifier.is_none() && is_hole(it.plus) && is_hole(it.minus),
+        Operand::Expression(it) => is_hole(it.plus) && is_hole(it.minus),
         Operand::Number(_) | Operand::Hole(_) => true,
     };
-    let (instruction, variant) = (&isa.set[variant.instruction], isa.variant(*variant));
-    !matches!(instruction.role, Role::Directive(_))
-        && arguments.iter().all(is_closed)
-        && !variant.kinds.contains(&Some(Kind::Label))
-        && variant.layouts.iter().all(|layout| !layout.has_lines)
+    !matches!(isa.set[variant.instruction].role, Role::Directive(_)) && arguments.iter().all(is_closed)
 }
 
 /// Writes a template's text, with a mark for each operand that is still open.

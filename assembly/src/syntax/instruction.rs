@@ -5,11 +5,13 @@ use smallvec::SmallVec;
 
 use super::expression::{Cursor, NO_EXPRESSION};
 use super::token::{Token, TokenKind};
-use super::vocabulary::{NamedRegister, Pattern, mnemonic};
+use super::vocabulary::{NamedRegister, Pattern};
 use super::{Context, Expression, Hole, Name, Statement};
 use crate::error::{either, excerpt};
 use crate::layout::Slots;
-use crate::set::{self, Definition, Dialect, InstructionId, Kind, MAX_SLOTS, NumberingId, Role, Spelling};
+use crate::set::{
+    self, Definition, Dialect, InstructionId, Kind, MAX_SLOTS, NumberingId, Role, Spelling, mnemonic,
+};
 use crate::{Codec, Error, Span, VariantId};
 
 /// How many spellings, and how many things that were expected, a message lists.

@@ -19,8 +19,8 @@ pub use self::split::{is_label, statements};
 pub use self::token::unquoted_name;
 use self::token::{Token, TokenKind};
 pub(crate) use self::vocabulary::Vocabulary;
-pub use self::vocabulary::mnemonic;
 use crate::set::Dialect;
+pub use crate::set::mnemonic;
 use crate::{Codec, Error, Span};
 
 #[expect(clippy::large_enum_variant, reason = "nearly every statement is an instruction")]

@@ -1,14 +1,14 @@
 //! The words of an instruction set: its mnemonics and the names of its registers.
 
-use std::sync::OnceLock;
-
 use dag_core::description::Description;
 use dag_core::id::RegId;
+use dag_core::lazy::LazyList;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::token::{self, Token, TokenKind};
-use crate::set::{Definition, Dialect, FormId, InstructionId, InstructionSet, Role, Spelling};
+use crate::set::{
+    Definition, Dialect, FormId, InstructionId, InstructionSet, Spelling, SpellingId, mnemonic,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NamedRegister {
@@ -24,7 +24,7 @@ pub struct Pattern {
 }
 
 /// The spellings of one definition, each with its pattern once that is needed.
-type Patterns = OnceLock<Box<[OnceLock<Pattern>]>>;
+type Patterns = LazyList<Pattern>;
 
 /// The names of registers that start with some word, longest first.
 type Names<'a> = Vec<(&'a str, NamedRegister)>;
@@ -32,22 +32,14 @@ type Names<'a> = Vec<(&'a str, NamedRegister)>;
 pub struct Vocabulary<'a> {
     description: &'a Description,
     set: &'a InstructionSet,
-    /// The instructions and the positions of their spellings, in the order in which they are tried.
-    mnemonics: FxHashMap<&'a str, SmallVec<[(InstructionId, u16); 4]>>,
     registers: FxHashMap<&'a str, Names<'a>>,
     /// The same, without the prefix that Intel's syntax leaves out.
     bare_registers: FxHashMap<&'a str, Names<'a>>,
-    instructions: Vec<Patterns>,
-    forms: Vec<Patterns>,
+    instructions: LazyList<Patterns>,
+    forms: LazyList<Patterns>,
     pub infixes: Vec<(InstructionId, Pattern)>,
     /// The text before and after the symbol, for each modifier.
     pub modifiers: Vec<[Pattern; 2]>,
-}
-
-/// The word that starts an instruction or a directive.
-pub fn mnemonic(text: &str) -> &str {
-    let is_part = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'{' | b'}');
-    &text[..text.bytes().position(|byte| !is_part(byte)).unwrap_or(text.len())]
 }
 
 /// The word that starts `text`, with any one sign before it.
@@ -70,11 +62,10 @@ impl<'a> Vocabulary<'a> {
         let mut vocabulary = Vocabulary {
             description,
             set,
-            mnemonics: FxHashMap::with_capacity_and_hasher(2 * set.instructions.len(), Default::default()),
             registers: FxHashMap::default(),
             bare_registers: FxHashMap::default(),
-            instructions: set.instructions.iter().map(|_| OnceLock::new()).collect(),
-            forms: set.forms.iter().map(|_| OnceLock::new()).collect(),
+            instructions: LazyList::new(set.instructions.len()),
+            forms: LazyList::new(set.forms.len()),
             infixes: Vec::new(),
             modifiers: Vec::new(),
         };
@@ -83,17 +74,10 @@ impl<'a> Vocabulary<'a> {
             Some((name.strip_prefix(&set.object.register_prefix)?, register))
         };
         vocabulary.bare_registers = by_first_word(vocabulary.register_names().filter_map(bare));
-        for (index, instruction) in set.instructions.iter().enumerate() {
-            let id = InstructionId::new(index);
-            for (position, mnemonic) in instruction.mnemonics.split_terminator(' ').enumerate() {
-                let spelling = || &instruction.definition.spellings[position];
-                if instruction.role == Role::Prefix && spelling().is_infix {
-                    vocabulary.infixes.push((id, vocabulary.literal(&spelling().text)));
-                } else {
-                    vocabulary.mnemonics.entry(mnemonic).or_default().push((id, position as u16));
-                }
-            }
-        }
+        let infix = |&(id, position): &SpellingId| {
+            (id, vocabulary.literal(&set[id].definition.spellings[usize::from(position)].text))
+        };
+        vocabulary.infixes = set.infixes.iter().map(infix).collect();
         let patterns =
             set.modifiers.iter().map(|it| [&it.before, &it.after].map(|text| vocabulary.literal(text)));
         vocabulary.modifiers = patterns.collect();
@@ -124,27 +108,29 @@ impl<'a> Vocabulary<'a> {
     }
 
     pub fn mnemonics(&self) -> impl Iterator<Item = &'a str> {
-        self.mnemonics.keys().copied()
+        self.set.mnemonics.iter().map(|known| known.word.as_str())
     }
 
     /// A mnemonic may be written in capitals.
     #[inline]
-    pub fn candidates(&self, mnemonic: &str) -> &[(InstructionId, u16)] {
-        let found =
-            self.mnemonics.get(mnemonic).or_else(|| self.mnemonics.get(&*mnemonic.to_ascii_lowercase()));
-        found.map_or(&[], |candidates| candidates)
+    pub fn candidates(&self, mnemonic: &str) -> &[SpellingId] {
+        let find = |word: &str| self.set.mnemonics.find_sorted(word, |known| known.word.as_str());
+        find(mnemonic).or_else(|| find(&mnemonic.to_ascii_lowercase())).map_or(&[], |found| &found.spellings)
     }
 
     /// The tokens that follow the mnemonic.
     #[inline]
     pub fn of_instruction(&self, id: InstructionId, spelling: usize) -> &Pattern {
         let definition = &self.set[id].definition;
-        self.pattern(&self.instructions[id.index()], definition, spelling, |text| mnemonic(text).len())
+        let patterns =
+            self.instructions.get_or_init(id.index(), || LazyList::new(definition.spellings.len()));
+        self.pattern(patterns, definition, spelling, |text| mnemonic(text).len())
     }
 
     #[inline]
     pub fn of_form(&self, id: FormId, spelling: usize) -> &Pattern {
-        self.pattern(&self.forms[id.index()], &self.set[id], spelling, |_| 0)
+        let patterns = self.forms.get_or_init(id.index(), || LazyList::new(self.set[id].spellings.len()));
+        self.pattern(patterns, &self.set[id], spelling, |_| 0)
     }
 
     #[inline]
@@ -155,9 +141,7 @@ impl<'a> Vocabulary<'a> {
         spelling: usize,
         start: fn(&str) -> usize,
     ) -> &'p Pattern {
-        let patterns =
-            patterns.get_or_init(|| definition.spellings.iter().map(|_| OnceLock::new()).collect());
-        patterns[spelling].get_or_init(|| {
+        patterns.get_or_init(spelling, || {
             let Spelling { text, holes, dialect, .. } = &definition.spellings[spelling];
             let mut tokens = Vec::new();
             self.lex(text, start(text), *dialect, holes.len(), &mut tokens);

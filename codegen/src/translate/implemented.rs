@@ -12,9 +12,13 @@ use crate::legalise::{Parts, Upper, Val};
 impl Translator<'_> {
     /// The first such instruction whose guard holds.
     pub(super) fn implementation(&self, name: &str) -> Option<InstId> {
-        let named = self.unit.implementations.iter().filter(|(implemented, _)| *implemented == name);
-        named
-            .map(|&(_, id)| id)
+        self.unit
+            .target
+            .digest
+            .callee(name)?
+            .insts
+            .iter()
+            .copied()
             .find(|&id| self.legaliser.target.holds(&self.description[id].guard, self.legaliser.mode))
     }
 

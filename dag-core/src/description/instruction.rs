@@ -198,6 +198,11 @@ impl Inst {
         matches!(self.statements[..], [only] if only.kind != StatementKind::Empty)
     }
 
+    #[inline]
+    pub fn param_count(&self) -> usize {
+        self.outs.len() + self.ins.len() + self.temps.len()
+    }
+
     pub fn params(&self) -> impl Iterator<Item = &Param> {
         self.outs.iter().chain(&self.ins).chain(&self.temps)
     }

@@ -18,6 +18,7 @@ use crate::expr::{Function, Hook};
 use crate::id::*;
 use crate::key::Key;
 use crate::op::Op;
+use crate::packed::PackedList;
 use crate::rule::{Node, Term};
 use crate::ty::Ty;
 
@@ -61,8 +62,10 @@ pub struct Description {
     pub relocations: Vec<Relocation>,
     pub operands: Vec<Operand>,
     pub forms: Vec<Form>,
-    pub customs: Vec<Custom>,
-    pub insts: Vec<Inst>,
+    #[serde(skip)]
+    pub customs: PackedList<Custom>,
+    #[serde(skip)]
+    pub insts: PackedList<Inst>,
     pub functions: Vec<Function>,
     pub hooks: Vec<Hook>,
     pub unsupported: Vec<Unsupported>,

@@ -113,7 +113,7 @@ struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    fn run(&mut self, mut next: u32, value: Value, exclusive: bool) -> Option<Match> {
+    fn run(&mut self, tree: u32, value: Value, exclusive: bool) -> Option<Match> {
         let (dag, tables, frame) = (self.dag, &self.target.tables, self.top);
         self.top += usize::from(tables.frame_size);
         if self.frames.slots.len() < self.top {
@@ -121,7 +121,8 @@ impl Matcher<'_> {
         }
         self.bind(frame, value, exclusive);
         let inherited = self.frames.claims.get_mut().len();
-        while let Some(step) = tables.steps.get(next as usize) {
+        let (steps, mut next) = (&tables.trees[tree as usize][..], 0);
+        while let Some(step) = steps.get(next as usize) {
             let at = frame + usize::from(step.slot);
             let value = self.frames.slots[at].value;
             let passes = match step.test {

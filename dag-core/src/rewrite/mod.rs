@@ -141,7 +141,7 @@ impl<H: Host> Phases<'_, H> {
 }
 
 impl Scratch {
-    /// Runs the tables' steps from `start` on a node, and makes nothing. Gives the number in the step that
+    /// Runs the tree `start` on a node, and makes nothing. Gives the number in the step that
     /// accepts, and the values in the slots.
     pub fn dry_run(
         &mut self,

@@ -57,8 +57,7 @@ impl<H: Host> Phases<'_, H> {
 
     fn perform(&mut self, root: Root, found: Match, outermost: bool) -> Option<Made> {
         let tables = &self.target.tables;
-        let outcome = tables.outcomes[found.outcome as usize];
-        let actions = &tables.actions[outcome.start as usize..outcome.end as usize];
+        let actions = &tables.outcomes[found.outcome as usize].actions;
         let (frame, names) = (found.frame as usize, self.scratch.names.len());
         let mut last = [root.id.value(); 2];
         for (index, action) in actions.iter().enumerate() {

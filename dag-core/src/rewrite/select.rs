@@ -130,8 +130,8 @@ impl<H: Host> Phases<'_, H> {
     /// If the rule wants a constant in a register that would be loaded from the pool, looks for one that folds the load.
     fn match_with_pooled(&mut self, id: NodeId, found: Match) -> Option<Match> {
         let tables = &self.target.tables;
-        let outcome = tables.outcomes[found.outcome as usize];
-        let constants: SmallVec<[Value; 2]> = tables.actions[outcome.start as usize..outcome.end as usize]
+        let constants: SmallVec<[Value; 2]> = tables.outcomes[found.outcome as usize]
+            .actions
             .iter()
             .filter_map(|action| match *action {
                 Action::Slot(slot) => {

@@ -39,8 +39,6 @@ pub struct Pools {
     files: Pool<String>,
     rules: Pool<RuleName>,
     outcomes: Pool<Outcome>,
-    actions: Vec<Action>,
-    action_starts: FxHashMap<Vec<Action>, u32>,
     /// For a slot and an arity, the slot of the first operand. A slot therefore means the same place in every
     /// pattern.
     operand_slots: FxHashMap<(u16, usize), u16>,
@@ -62,12 +60,7 @@ impl Pools {
     pub fn outcome(&mut self, rule: &Rule, actions: Vec<Action>, takes_any_value: bool) -> u32 {
         let file = self.files.add(rule.origin.file.clone()) as u16;
         let rule = RuleId(self.rules.add(RuleName { name: rule.name.clone(), file, line: rule.origin.line }));
-        let len = actions.len() as u32;
-        let start = *self.action_starts.entry(actions).or_insert_with_key(|actions| {
-            self.actions.extend(actions);
-            self.actions.len() as u32 - len
-        });
-        self.outcomes.add(Outcome { rule, start, end: start + len, takes_any_value })
+        self.outcomes.add(Outcome { rule, actions, takes_any_value })
     }
 
     /// Returns `None` if a pool has more entries than the tables' indices can address.
@@ -75,12 +68,11 @@ impl Pools {
         let frame_size = self.most_numbers.max(self.last_slot + 1);
         let longest = frame_size.max(self.result_types.items.len()).max(self.routines.items.len());
         (longest < Pools::MAX_SLOTS).then(|| Tables {
-            actions: self.actions,
-            outcomes: self.outcomes.items,
-            exprs: self.exprs.items,
+            outcomes: self.outcomes.items.into(),
+            exprs: self.exprs.items.into(),
             result_types: self.result_types.items,
             routines: self.routines.items,
-            rules: self.rules.items,
+            rules: self.rules.items.into(),
             files: self.files.items,
             frame_size: frame_size as u16,
             ..Tables::default()

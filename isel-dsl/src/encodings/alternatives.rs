@@ -12,7 +12,7 @@ use crate::diagnostic::{Code, Diagnostic};
 
 pub fn check(subject: &Subject) -> Vec<Diagnostic> {
     let set = subject.isa.set;
-    let definitions = || set.instructions.iter().map(|it| &*it.definition).chain(&set.forms);
+    let definitions = || set.instructions.iter().map(|it| &it.definition).chain(&set.forms);
     let mut is_stored = vec![false; set.immediates.len()];
     for param in definitions().flat_map(|definition| &definition.params) {
         if let Kind::Immediate(imm) = param.kind {
@@ -146,7 +146,7 @@ fn computed(subject: &Subject, id: InstructionId) -> Option<Diagnostic> {
 }
 
 fn hidden(subject: &Subject, id: InstructionId) -> Option<Diagnostic> {
-    let Definition { alternatives, name, .. } = &*subject.isa.set[id].definition;
+    let Definition { alternatives, name, .. } = &subject.isa.set[id].definition;
     let pairs = (0..alternatives.len()).flat_map(|later| (0..later).map(move |earlier| (earlier, later)));
     let (earlier, later) =
         pairs.into_iter().find(|&(earlier, later)| hides(&alternatives[earlier], &alternatives[later]))?;

@@ -210,7 +210,7 @@ fn written_alike(subject: &Subject) -> Vec<Diagnostic> {
     let (set, mut first_with) = (subject.isa.set, FxHashMap::default());
     let span = |index: usize| subject.sources.span(&subject.encodings.origins[index]);
     let again = set.instructions.iter().enumerate().filter_map(|(index, instruction)| {
-        let Definition { name, params, spellings, .. } = &*instruction.definition;
+        let Definition { name, params, spellings, .. } = &instruction.definition;
         let spelling = spellings.first()?;
         // All numbers are written alike.
         let shape = |hole: &assembly::set::Hole| match params[usize::from(hole.param)].kind {

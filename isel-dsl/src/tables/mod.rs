@@ -19,7 +19,7 @@ use crate::diagnostic::Diagnostic;
 
 /// Fails only if the rules are too many for the indices of a table.
 pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
-    let mut writer = TableWriter { set, pools: set.pools.clone(), steps: Vec::new() };
+    let mut writer = TableWriter { set, pools: set.pools.clone(), trees: Vec::new() };
     let (mut early, mut late, mut only_late, mut lower) = (vec![], vec![], vec![], vec![]);
     let (mut accept, mut select, mut last_resorts) = (vec![], vec![], vec![]);
     let mut operands = vec![Vec::new(); set.description.operands.len()];
@@ -64,11 +64,22 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
     let [early, late, only_late, accept, lower, select] =
         [early, late, only_late, accept, lower, select].map(|paths| writer.entries(&paths));
     let operands = operands.iter().map(|paths| writer.entries(paths)).collect();
-    let support = writer.support();
-    let TableWriter { steps, pools, .. } = writer;
+    let support = writer.support().into();
+    let TableWriter { trees, pools, .. } = writer;
     let rest =
         pools.into_tables().ok_or_else(|| Diagnostic::new(None, "the rules are too large for one table"))?;
-    Ok(Tables { steps, early, late, only_late, accept, lower, select, operands, support, ..rest })
+    Ok(Tables {
+        trees: trees.into(),
+        early,
+        late,
+        only_late,
+        accept,
+        lower,
+        select,
+        operands,
+        support,
+        ..rest
+    })
 }
 
 /// Every step of one variant of a rule.
@@ -81,7 +92,7 @@ struct Path {
 struct TableWriter<'a> {
     set: &'a RuleSet<'a>,
     pools: Pools,
-    steps: Vec<Step>,
+    trees: Vec<Vec<Step>>,
 }
 
 impl TableWriter<'_> {
@@ -139,9 +150,10 @@ impl TableWriter<'_> {
         paths
             .split_mut(|path| path.root.is_none())
             .for_each(|run| run.sort_by_key(|path| path.root.map(rarity)));
-        let start = self.steps.len() as u32;
-        factor(paths.iter().map(|path| &path.checks[..]).collect(), &mut self.steps);
-        start
+        let mut steps = Vec::new();
+        factor(paths.iter().map(|path| &path.checks[..]).collect(), &mut steps);
+        self.trees.push(steps);
+        self.trees.len() as u32 - 1
     }
 
     fn support(&mut self) -> Vec<Vec<Support>> {

@@ -64,7 +64,10 @@ impl DelaySlots {
         lines: &mut Vec<Line>,
         optimize: bool,
     ) {
-        let Some(nop) = machine.description.branches.nop.filter(|_| machine.has_delay_slots) else { return };
+        let Some(nop) = machine.description.branches.nop.filter(|_| machine.target.digest.has_delay_slots)
+        else {
+            return;
+        };
         let mut context = Context { machine, function };
         self.lines.clear();
         let mut has_forbidden_slots = false;

@@ -34,7 +34,7 @@ impl LongBranches {
         function: &mut Function,
         lines: &mut Vec<Line>,
     ) -> Result<(), String> {
-        let Some(shortest) = machine.shortest_range else { return Ok(()) };
+        let Some(shortest) = machine.target.digest.shortest_range else { return Ok(()) };
         if lines.iter().map(|line| size(machine, function, line)).sum::<u64>() <= shortest {
             return Ok(());
         }

@@ -62,7 +62,7 @@ impl Sequence {
         self.lines.retain(|line| !matches!(line, Line::Label(block) if !self.named[block.index()]));
         // A function takes up some room, and so does a label that is compared or unwound to.
         if !matches!(self.lines.last(), Some(Line::Inst(_) | Line::Cfi(_)))
-            && let Some(trap) = machine.trap
+            && let Some(trap) = machine.target.digest.trap
         {
             self.lines.push(machine.synthesize(&mut function.operands, trap, Fill::NONE).into());
         }

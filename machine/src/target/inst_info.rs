@@ -1,11 +1,12 @@
 //! What the passes need to know of an instruction, worked out from its record and its `sem`.
 
 use dag_core::description::{Control, Inst, Param, ParamKind};
+use dag_core::digest::MemoryForm;
+use dag_core::id::InstId;
 use dag_core::op::{Behaviour, Op};
 use dag_core::rule::{Meaning, Node, Term};
 
 use super::TargetMachine;
-use super::memory_forms::MemoryForm;
 use crate::register::RegSet;
 
 /// The intrinsic behind `__builtin_setjmp`.
@@ -52,7 +53,8 @@ pub struct Swap {
 }
 
 impl InstInfo {
-    pub(super) fn new(machine: &TargetMachine, inst: &Inst) -> Self {
+    pub(super) fn new(machine: &TargetMachine, id: InstId) -> Self {
+        let inst = &machine.description[id];
         let returns_twice = inst.implements.as_deref() == Some(SET_JUMP);
         let implied = match () {
             () if returns_twice => {
@@ -63,7 +65,10 @@ impl InstInfo {
         };
         let clobbers = machine.overlapping(&inst.clobbers) | implied;
         let calls = inst.calls || inst.control == Control::Call || returns_twice;
-        let pure = !inst.has_effect && !inst.reads_memory && inst.control == Control::Continues;
+        let pure = !inst.has_effect
+            && !inst.reads_memory
+            && inst.control == Control::Continues
+            && !moves_unseen(machine, id);
         let mut may_trap = false;
         inst.sem.body.walk(&mut |term| {
             use Op::*;
@@ -104,9 +109,20 @@ impl InstInfo {
             zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),
             zero_extends: zero_extends(machine, inst),
             swap: swap(inst),
-            memory_forms: Vec::new(),
+            memory_forms: if machine.mode.optimize {
+                machine.target.digest.memory_forms[id.index()].clone()
+            } else {
+                Vec::new()
+            },
         }
     }
+}
+
+/// Whether it moves a value to or from a place that no operand shows, and so is needed even if the value is not.
+fn moves_unseen(machine: &TargetMachine, id: InstId) -> bool {
+    let places = machine.description.conventions.iter().flat_map(|convention| &convention.results);
+    let moves = places.filter_map(|place| place.moves).chain(machine.description.frame.return_address_moves);
+    moves.flat_map(<[InstId; 2]>::from).any(|other| other == id)
 }
 
 /// The kinds of these parameters, and of the parts of any form that they may take.

@@ -1,14 +1,12 @@
 //! The target description, digested once into the tables that the passes over machine IR read.
 
 mod inst_info;
-mod memory_forms;
 
 use std::ops::Index;
 
 use dag_core::description::{Description, ParamKind};
 use dag_core::id::{BlockId, ClassId, FormId, ImmId, InstId, RegId};
-use dag_core::op::Op;
-use dag_core::rule::{Step, Term};
+use dag_core::lazy::LazyList;
 use dag_core::{Mode, Target};
 
 pub use self::inst_info::InstInfo;
@@ -28,15 +26,11 @@ pub struct TargetMachine<'a> {
     pub units: Units,
     /// For each convention, the allocatable registers that a call overwrites.
     pub call_clobbers: Vec<RegSet>,
-    pub trap: Option<InstId>,
-    pub has_delay_slots: bool,
-    /// The least that any branch reaches.
-    pub shortest_range: Option<u64>,
     /// For each form, how many offsets from 0 up are known to fit it.
     near: Vec<i64>,
     /// For each class, a bit for each of its registers, by the allocator's numbers.
     class_masks: Vec<Mask>,
-    insts: Vec<InstInfo>,
+    insts: LazyList<InstInfo>,
     /// The registers that have guards.
     guarded: Vec<RegId>,
     physical: Vec<Option<PReg>>,
@@ -96,12 +90,9 @@ impl<'a> TargetMachine<'a> {
             allocatable,
             units,
             call_clobbers: Vec::new(),
-            trap: description.insts.iter().position(is_trap).map(InstId::new),
-            has_delay_slots: description.insts.iter().any(|inst| inst.delay_slot || inst.forbidden_slot),
-            shortest_range: description.insts.iter().filter_map(|inst| inst.range).min(),
             near: vec![0; description.forms.len()],
             class_masks: Vec::new(),
-            insts: Vec::new(),
+            insts: LazyList::new(description.insts.len()),
             guarded: (0..description.registers.len())
                 .map(RegId::new)
                 .filter(|&id| description[id].guard.is_some())
@@ -121,18 +112,6 @@ impl<'a> TargetMachine<'a> {
         let mask =
             |class: &dag_core::description::RegClass| machine.set_of(&class.order).mask(BankId(class.bank));
         machine.class_masks = description.classes.iter().map(mask).collect();
-        machine.insts = description.insts.iter().map(|inst| InstInfo::new(&machine, inst)).collect();
-        // These move a value to or from a place that no operand shows, so they are needed even if it is not.
-        let places = description.conventions.iter().flat_map(|convention| &convention.results);
-        let moves = places.filter_map(|place| place.moves).chain(description.frame.return_address_moves);
-        for id in moves.flat_map(<[InstId; 2]>::from) {
-            (machine.insts[id.index()].pure, machine.insts[id.index()].speculable) = (false, false);
-        }
-        if mode.optimize {
-            for (id, form) in memory_forms::find(description) {
-                machine.insts[id.index()].memory_forms.push(form);
-            }
-        }
         for &form in &description.frame.forms {
             machine.near[form.index()] =
                 (0..NEAR).find(|&offset| !machine.holds(form, offset)).unwrap_or(NEAR);
@@ -317,16 +296,11 @@ fn units_of(description: &Description, register: RegId) -> impl Iterator<Item = 
     description.units(register).into_iter().map(|part| Unit(part.0))
 }
 
-fn is_trap(inst: &dag_core::description::Inst) -> bool {
-    let traps = |step: &Step| matches!(&step.term, Term::Node(node) if node.op == Op::Trap);
-    inst.params().next().is_none() && inst.guard.is_none() && inst.sem.body.steps.iter().any(traps)
-}
-
 impl Index<InstId> for TargetMachine<'_> {
     type Output = InstInfo;
 
     #[inline]
     fn index(&self, id: InstId) -> &InstInfo {
-        &self.insts[id.index()]
+        self.insts.get_or_init(id.index(), || InstInfo::new(self, id))
     }
 }

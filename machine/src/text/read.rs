@@ -333,9 +333,14 @@ impl Reader<'_> {
     }
 
     /// Reads the name of one of the description's records, and gives its index.
-    fn named<T>(&mut self, kind: &str, records: &[T], name_of: fn(&T) -> &String) -> Result<usize, String> {
+    fn named<'r, T: 'r>(
+        &mut self,
+        kind: &str,
+        records: impl IntoIterator<Item = &'r T>,
+        name_of: fn(&T) -> &String,
+    ) -> Result<usize, String> {
         let name = self.tokens.word()?;
-        let found = records.iter().position(|record| *name_of(record) == name);
+        let found = records.into_iter().position(|record| *name_of(record) == name);
         found.ok_or_else(|| format!("the target has no {kind} `{name}`"))
     }
 }

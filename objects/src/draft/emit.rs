@@ -1,5 +1,7 @@
 //! Adds instructions, data and symbols to a draft.
 
+use std::sync::Arc;
+
 use assembly::syntax::{self, Attribute, Binding, Directive, Operation, SymbolType};
 use assembly::{Choice, Emitter, Slot, SymbolId, Value, wrap};
 use gimli::leb128::write::Leb128;
@@ -67,10 +69,7 @@ impl<'i> Emitter<'i> for Draft<'i> {
 
     #[inline]
     fn branch(&mut self, choices: &[Choice<'i>], target: Value) {
-        let (site, section) = (self.site, self.section());
-        let first = section.choices.len() as u32;
-        section.choices.extend_from_slice(choices);
-        section.add_gap(GapKind::Branch(first..first + choices.len() as u32), target, site);
+        self.add_branch(choices.into(), target);
     }
 
     fn directive(&mut self, directive: &Directive, values: &[Value]) -> Result<(), String> {
@@ -128,6 +127,12 @@ impl<'i> Emitter<'i> for Draft<'i> {
 }
 
 impl<'i> Draft<'i> {
+    #[inline]
+    pub(crate) fn add_branch(&mut self, choices: Arc<[Choice<'i>]>, target: Value) {
+        let site = self.site;
+        self.section().add_gap(GapKind::Branch(choices), target, site);
+    }
+
     #[inline]
     fn refer(&mut self, user: User<'i>, value: Value) {
         let (site, section) = (self.site, self.section());

@@ -2,7 +2,7 @@
 
 use assembly::{Emitter, SymbolId, Value};
 
-use super::{Definition, Draft, GapKind, Place, Section, SectionId, Symbol, User, over_limit};
+use super::{Definition, Draft, Place, Section, SectionId, Symbol, User, over_limit};
 use crate::{Error, MAX_OBJECT_BYTES};
 
 /// What the symbols and the sections of a part are in the whole.
@@ -112,13 +112,10 @@ impl<'i> Draft<'i> {
 
 impl<'i> Section<'i> {
     fn append(&mut self, mut part: Section<'i>, renaming: &Renaming) {
-        let (start, first_choice) = (self.end(), self.choices.len() as u32);
+        let start = self.end();
         for gap in &mut part.gaps {
             gap.offset += start.bytes;
             renaming.value(&mut gap.value);
-            if let GapKind::Branch(choices) = &mut gap.kind {
-                *choices = choices.start + first_choice..choices.end + first_choice;
-            }
         }
         for reference in &mut part.references {
             reference.place = reference.place.after(start);
@@ -133,7 +130,6 @@ impl<'i> Section<'i> {
         self.align_log2 = self.align_log2.max(part.align_log2);
         self.bytes.append(&mut part.bytes);
         self.gaps.append(&mut part.gaps);
-        self.choices.append(&mut part.choices);
         self.references.append(&mut part.references);
         self.rows.extend(part.rows.into_iter().map(|(place, row, site)| (place.after(start), row, site)));
         self.frame_steps.append(&mut part.frame_steps);

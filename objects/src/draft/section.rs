@@ -1,6 +1,6 @@
 //! The contents of a section: fixed bytes, with gaps between them whose sizes depend on addresses.
 
-use std::ops::Range;
+use std::sync::Arc;
 
 use assembly::set::FixupId;
 use assembly::syntax::{self, Frame, SourceLine, elf};
@@ -60,24 +60,22 @@ pub struct Section<'i> {
     pub site: Span,
     pub align_log2: u8,
     pub bytes: Vec<u8>,
-    pub gaps: Vec<Gap>,
-    /// The encodings of the branches among the gaps.
-    pub choices: Vec<Choice<'i>>,
+    pub gaps: Vec<Gap<'i>>,
     pub references: Vec<Reference<'i>>,
     pub rows: Vec<(Place, SourceLine, Span)>,
     pub frame_steps: Vec<FrameStep>,
 }
 
-pub struct Gap {
+pub struct Gap<'i> {
     /// The number of fixed bytes before it.
     pub offset: u32,
     pub site: Span,
-    pub kind: GapKind,
+    pub kind: GapKind<'i>,
     /// The target of a branch, the offset of an origin, a number or a count.
     pub value: Value,
 }
 
-pub enum GapKind {
+pub enum GapKind<'i> {
     Align {
         log2: u8,
         fill: Option<u8>,
@@ -86,7 +84,8 @@ pub enum GapKind {
     Origin {
         fill: u8,
     },
-    Branch(Range<u32>),
+    /// Its encodings, which reach ever further.
+    Branch(Arc<[Choice<'i>]>),
     Leb128 {
         is_signed: bool,
     },
@@ -156,10 +155,10 @@ impl Header {
     }
 }
 
-impl Section<'_> {
+impl<'i> Section<'i> {
     pub fn new(header: Header, site: Span) -> Self {
-        let (bytes, gaps, choices, references, rows, frame_steps) = Default::default();
-        Section { header, site, align_log2: 0, bytes, gaps, choices, references, rows, frame_steps }
+        let (bytes, gaps, references, rows, frame_steps) = Default::default();
+        Section { header, site, align_log2: 0, bytes, gaps, references, rows, frame_steps }
     }
 
     #[inline]
@@ -168,7 +167,7 @@ impl Section<'_> {
     }
 
     #[inline]
-    pub fn add_gap(&mut self, kind: GapKind, value: Value, site: Span) {
+    pub fn add_gap(&mut self, kind: GapKind<'i>, value: Value, site: Span) {
         self.gaps.push(Gap { offset: self.bytes.len() as u32, site, kind, value });
     }
 

@@ -68,6 +68,11 @@ impl Symbol {
         self.attributes.as_deref().copied().unwrap_or_default()
     }
 
+    #[inline]
+    pub fn has_attributes(&self) -> bool {
+        self.attributes.is_some()
+    }
+
     pub fn attributes_mut(&mut self) -> &mut Attributes {
         self.attributes.get_or_insert_default()
     }

@@ -1,5 +1,6 @@
 //! The final bytes of each section.
 
+use assembly::set::MAX_LENGTH;
 use assembly::syntax::elf;
 
 use super::locate::Locator;
@@ -52,7 +53,7 @@ fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Result<C
         }
         return Ok(Contents { size, ..Contents::default() });
     }
-    let mut patcher = Patcher::new(*locator, id, Vec::with_capacity(size as usize));
+    let mut patcher = Patcher::new(*locator, id, Vec::with_capacity(size as usize + MAX_LENGTH));
     let mut done = 0;
     for (at, gap) in section.gaps.iter().enumerate() {
         let bytes = &mut patcher.bytes;
@@ -62,12 +63,12 @@ fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Result<C
         let length = length as usize;
         match gap.kind {
             GapKind::Branch(ref choices) => {
-                let choice = &section.choices[choices.start as usize + position];
-                bytes.extend_from_slice(&choice.memory[..length]);
-                report(
-                    gap.site,
-                    patcher.resolve(address, User::Instruction(choice.slot), gap.value, gap.site),
-                );
+                let choice = &choices[position];
+                let end = bytes.len() + length;
+                bytes.extend_from_slice(&choice.memory);
+                let outcome = patcher.resolve(address, User::Instruction(choice.slot), gap.value, gap.site);
+                patcher.bytes.truncate(end);
+                report(gap.site, outcome);
             }
             GapKind::Align { fill: None, .. } if section.header.flags & elf::EXECUTE != 0 => {
                 pad(bytes, length, &locator.draft.isa.set.object.padding);

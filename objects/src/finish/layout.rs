@@ -3,6 +3,9 @@
 //! A branch starts at its first encoding and only moves to later ones, and a number of variable length only grows. So
 //! the rounds end, and after a few of them each branch that is left takes its last encoding.
 
+use std::num::NonZeroU8;
+
+use assembly::layout::{Content, Field};
 use assembly::{Choice, Value};
 
 use super::locate::{Base, Location, Locator};
@@ -21,9 +24,21 @@ pub struct Layout {
 struct GapSizes {
     /// For each gap, the position of a branch's encoding, or else a size or an offset that was worked out.
     states: Vec<u64>,
+    /// The size of each branch whose encoding hasn't changed since the sizes were last added up.
+    sizes: Vec<Option<NonZeroU8>>,
     /// The total size of the gaps before each, and lastly of all.
     before: Vec<u64>,
     is_stale: bool,
+}
+
+/// A branch to a nearby label, reduced to the test of whether its present encoding reaches that.
+#[derive(Clone, Copy)]
+struct Reach<'i> {
+    /// The number of gaps before the label.
+    target: u32,
+    /// What the field would hold if all gaps were empty.
+    fixed_distance: i64,
+    field: &'i Field,
 }
 
 impl Layout {
@@ -49,30 +64,44 @@ impl Layout {
         for (sizes, section) in self.sections.iter_mut().zip(&draft.sections) {
             sizes.is_stale = sizes.before.len() != section.gaps.len() + 1;
             sizes.states.resize(section.gaps.len(), 0);
+            sizes.sizes.resize(section.gaps.len(), None);
         }
         let mut changes = Vec::new();
+        let mut reaches: Vec<Vec<Option<Reach>>> = vec![Vec::new(); draft.sections.len()];
         for round in 0..MAX_ROUNDS {
             let moved = Vec::from_iter(self.sections.iter().map(|sizes| sizes.is_stale));
             self.sections.iter_mut().zip(&draft.sections).for_each(|(sizes, section)| sizes.add_up(section));
             let locator = Locator::new(draft, self);
             changes.clear();
             for (index, section) in draft.sections.iter().enumerate() {
-                // A branch depends only on its own section.
-                let gaps = section.gaps.iter().enumerate();
-                for (at, gap) in
-                    gaps.filter(|(_, gap)| moved[index] || !matches!(gap.kind, GapKind::Branch(_)))
-                {
+                let (GapSizes { states, before, .. }, reaches) = (&self.sections[index], &mut reaches[index]);
+                if moved[index] {
+                    reaches.resize(section.gaps.len(), None);
+                }
+                for (at, gap) in section.gaps.iter().enumerate() {
+                    // A branch depends only on its own section.
+                    let stays = match reaches.get_mut(at).filter(|_| moved[index]) {
+                        Some(reach) => {
+                            *reach = reach.or_else(|| locator.reach(SectionId::new(index), gap, states[at]));
+                            round < PATIENT_ROUNDS && reach.is_some_and(|reach| reach.holds(before, at))
+                        }
+                        None => matches!(gap.kind, GapKind::Branch(_)),
+                    };
+                    if stays {
+                        continue;
+                    }
                     let wanted = locator.wanted_state(SectionId::new(index), at, round >= PATIENT_ROUNDS);
                     let wanted = wanted.map_err(|message| Error::new(gap.site, message))?;
-                    changes
-                        .extend((wanted != self.sections[index].states[at]).then_some((index, at, wanted)));
+                    changes.extend((wanted != states[at]).then_some((index, at, wanted)));
                 }
             }
             if changes.is_empty() {
                 return self.check_sizes(draft);
             }
             for &(index, at, state) in &changes {
-                (self.sections[index].states[at], self.sections[index].is_stale) = (state, true);
+                let sizes = &mut self.sections[index];
+                (sizes.states[at], sizes.sizes[at], sizes.is_stale) = (state, None, true);
+                reaches[index].get_mut(at).map(Option::take);
             }
         }
         let (index, at, _) = changes[0];
@@ -103,6 +132,15 @@ impl Layout {
     }
 }
 
+impl Reach<'_> {
+    /// The branch is the gap at position `at`.
+    #[inline]
+    fn holds(self, before: &[u64], at: usize) -> bool {
+        let gaps_between = before[self.target as usize].wrapping_sub(before[at]) as i64;
+        self.field.holds(self.fixed_distance.wrapping_add(gaps_between))
+    }
+}
+
 impl GapSizes {
     fn add_up(&mut self, section: &Section) {
         if !std::mem::take(&mut self.is_stale) {
@@ -111,12 +149,18 @@ impl GapSizes {
         self.before.clear();
         self.before.reserve(section.gaps.len() + 1);
         let mut total = 0_u64;
-        for (gap, &state) in section.gaps.iter().zip(&self.states) {
+        for ((gap, &state), size) in section.gaps.iter().zip(&self.states).zip(&mut self.sizes) {
             self.before.push(total);
+            if let Some(size) = size {
+                total = total.saturating_add(size.get().into());
+                continue;
+            }
             let address = total.saturating_add(gap.offset.into());
             total = total.saturating_add(match gap.kind {
                 GapKind::Branch(ref choices) => {
-                    section.choices[choices.start as usize + state as usize].slot.layout.length.into()
+                    let length = choices[state as usize].slot.layout.length;
+                    *size = NonZeroU8::new(length);
+                    length.into()
                 }
                 GapKind::Align { log2, most, .. } => Some(address.wrapping_neg() & ((1 << log2) - 1))
                     .filter(|&it| most.is_none_or(|most| it <= most.into()))
@@ -129,7 +173,19 @@ impl GapSizes {
     }
 }
 
-impl Locator<'_, '_> {
+impl<'i> Locator<'_, 'i> {
+    #[inline]
+    fn reach(&self, id: SectionId, gap: &Gap<'i>, state: u64) -> Option<Reach<'i>> {
+        let GapKind::Branch(choices) = &gap.kind else { return None };
+        let (slot, target) = (choices[state as usize].slot, self.plain_label(id, gap.value)?);
+        let (field, fixup) = (slot.field(), &self.draft.isa.set[slot.fixup?]);
+        let origin = i64::from(gap.offset) + slot.layout.origin(field, fixup)?;
+        let fixed_distance = gap.value.addend.wrapping_add(i64::from(target.bytes) - origin);
+        let is_direct =
+            !fixup.by_linker && fixup.value.is_none() && matches!(field.content, Content::Slot(_));
+        is_direct.then_some(Reach { target: target.gaps, fixed_distance, field })
+    }
+
     fn wanted_state(&self, id: SectionId, at: usize, is_hasty: bool) -> Result<u64, String> {
         let section = &self.draft.sections[id.index()];
         let gap = &section.gaps[at];
@@ -137,7 +193,6 @@ impl Locator<'_, '_> {
         Ok(match gap.kind {
             GapKind::Align { .. } => 0,
             GapKind::Branch(ref choices) => {
-                let choices = &section.choices[choices.start as usize..choices.end as usize];
                 let first = if is_hasty { choices.len() - 1 } else { state };
                 self.choose(
                     choices,

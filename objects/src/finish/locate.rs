@@ -4,7 +4,7 @@ use assembly::syntax::{SymbolType, calculate};
 use assembly::{SymbolId, Value};
 
 use super::layout::Layout;
-use crate::draft::{Definition, Draft, SectionId, Symbol};
+use crate::draft::{Definition, Draft, Place, SectionId, Symbol};
 
 /// How many symbols may be followed for one value. It ends a chain of definitions that leads back to itself.
 const FUEL: u32 = 256;
@@ -97,6 +97,16 @@ impl<'l, 'i> Locator<'l, 'i> {
             base if base == sum.base => (Location { base: Base::Absolute, offset }, None),
             _ => (sum, Some(minus)),
         })
+    }
+
+    /// The place of the value's symbol, if that is a label in this section of which nothing else is stated.
+    #[inline]
+    pub fn plain_label(&self, section: SectionId, value: Value) -> Option<Place> {
+        let symbol = &self.draft.symbols[value.plus.filter(|_| value.minus.is_none())?];
+        match symbol.definition {
+            Definition::At(own, place) if own == section && !symbol.has_attributes() => Some(place),
+            _ => None,
+        }
     }
 
     pub fn number(&self, value: Value) -> Result<i64, String> {

@@ -41,7 +41,23 @@ impl<'l, 'i> Patcher<'l, 'i> {
     }
 
     /// `address` is where the instruction or the datum starts.
+    #[inline]
     pub fn resolve(&mut self, address: u64, user: User, value: Value, site: Span) -> Result<(), String> {
+        let (locator, set) = (self.locator, self.locator.draft.isa.set);
+        // Most are branches within a function.
+        if let User::Instruction(slot) = user
+            && let Some(label) = locator.plain_label(self.section, value)
+            && let Some(fixup) = slot.fixup.map(|id| &set[id]).filter(|fixup| !fixup.by_linker)
+            && let Some(origin) = slot.layout.origin(slot.field(), fixup)
+        {
+            let distance = locator.layout.address(self.section, label).wrapping_sub(address) as i64;
+            let distance = distance.wrapping_add(value.addend).wrapping_sub(origin);
+            return self.store(address, user, Some(fixup), distance, true);
+        }
+        self.resolve_any(address, user, value, site)
+    }
+
+    fn resolve_any(&mut self, address: u64, user: User, value: Value, site: Span) -> Result<(), String> {
         let (locator, set) = (self.locator, self.locator.draft.isa.set);
         let (location, minus) = locator.terms(value)?;
         let here = Base::Section(self.section);
@@ -180,11 +196,11 @@ impl<'l, 'i> Patcher<'l, 'i> {
                 return Err("this target keeps addends in the code, so a `.reloc` can't have one".into());
             }
         };
-        let bits = isa.in_memory(image, length).to_le_bytes();
-        self.bytes[address as usize..][..length.into()]
-            .iter_mut()
-            .zip(bits)
-            .for_each(|(byte, bits)| *byte |= bits);
+        let (bits, bytes) = (isa.in_memory(image, length), &mut self.bytes[address as usize..]);
+        match bytes.first_chunk_mut() {
+            Some(window) => *window = (u128::from_le_bytes(*window) | bits).to_le_bytes(),
+            None => bytes.iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, bits)| *byte |= bits),
+        }
         Ok(())
     }
 

@@ -68,16 +68,16 @@ impl Text<'_> {
             put!(self, &segment.text);
             match segment.hole {
                 Hole::None => {}
-                Hole::Param(param, width) => {
+                Hole::Param(param) => self.operand(operands, position_of(operands, param))?,
+                Hole::Register(param, ref names) => {
                     let position = position_of(operands, param);
                     let Operand::Register(register) = operands.get(position) else {
                         self.operand(operands, position)?;
                         continue;
                     };
-                    let (bits, names) = &syntax.templates.register_names[usize::from(width)];
-                    match &names[register.index()] {
+                    match &names.short[register.index()] {
                         Some(name) => put!(self, name),
-                        None => put!(self, description[register].asm_at(*bits)),
+                        None => put!(self, description[register].asm_at(names.bits)),
                     }
                 }
                 Hole::Mapped(param, ref expr) => {
@@ -102,7 +102,7 @@ impl Text<'_> {
         match operands.get(position) {
             Operand::Immediate(value) => put!(self, value),
             Operand::Form(form) => {
-                return self.fill(&syntax.templates.forms[form.index()], operands, position + 1);
+                return self.fill(syntax.templates.of_form(form), operands, position + 1);
             }
             Operand::Condition(condition) => put!(self, &description[condition].asm),
             Operand::Label(label) => put!(self, label),

@@ -24,7 +24,7 @@ use crate::{
 /// How a target's assembly is written. All the parts of a file share one, on any thread.
 pub struct Syntax<'a> {
     target: &'a Target,
-    templates: Templates,
+    templates: Templates<'a>,
 }
 
 impl<'a> Syntax<'a> {
@@ -119,7 +119,7 @@ impl Sink for Text<'_> {
 
     #[inline]
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
-        self.fill(&self.syntax.templates.insts[id.index()], operands, 0)
+        self.fill(self.syntax.templates.of_inst(id), operands, 0)
     }
 
     fn template(&mut self, template: &Template, arguments: &[Argument]) {

@@ -1,15 +1,26 @@
-//! The target's templates, split once into runs of text and typed holes.
+//! The target's templates, each split on first use into runs of text and typed holes.
+
+use std::sync::{Arc, Mutex, PoisonError};
 
 use dag_core::description::{Description, Param, ParamKind, Piece, Template};
 use dag_core::expr::Expr;
+use dag_core::id::{FormId, InstId};
+use dag_core::lazy::LazyList;
 
 use super::put::Chunk;
 
-pub struct Templates {
-    pub insts: Vec<Format>,
-    pub forms: Vec<Format>,
-    /// For each width that some template asks for, the name of each register, unless it is too long.
-    pub register_names: Vec<(u32, Vec<Option<Chunk>>)>,
+pub struct Templates<'a> {
+    description: &'a Description,
+    insts: LazyList<Format>,
+    forms: LazyList<Format>,
+    /// One for each width that some template has asked for.
+    register_names: Mutex<Vec<Arc<RegisterNames>>>,
+}
+
+pub struct RegisterNames {
+    pub bits: u32,
+    /// The name of each register at that width, unless it is too long.
+    pub short: Vec<Option<Chunk>>,
 }
 
 /// One template, ready to be filled.
@@ -29,8 +40,9 @@ pub struct Segment {
 
 pub enum Hole {
     None,
-    /// The position of a parameter, and an index into `register_names` in case it is a register.
-    Param(u8, u8),
+    /// The position of a parameter.
+    Param(u8),
+    Register(u8, Arc<RegisterNames>),
     /// An immediate that prints as an expression of itself.
     Mapped(u8, Box<Expr>),
     Computed(Box<Expr>),
@@ -38,27 +50,30 @@ pub enum Hole {
     Parts(u8, Box<Format>),
 }
 
-impl Templates {
-    pub fn new(description: &Description) -> Self {
-        let mut templates = Templates { insts: Vec::new(), forms: Vec::new(), register_names: Vec::new() };
-        for inst in &description.insts {
-            let format = templates.compile(description, &inst.asm, &Vec::from_iter(inst.params()), true);
-            templates.insts.push(format);
-        }
-        for form in &description.forms {
-            let format = templates.compile(description, &form.asm, &Vec::from_iter(&form.parts), false);
-            templates.forms.push(format);
-        }
-        templates
+impl<'a> Templates<'a> {
+    pub fn new(description: &'a Description) -> Self {
+        let (insts, forms) = (LazyList::new(description.insts.len()), LazyList::new(description.forms.len()));
+        Templates { description, insts, forms, register_names: Mutex::default() }
     }
 
-    fn compile(
-        &mut self,
-        description: &Description,
-        template: &Template,
-        params: &[&Param],
-        lines: bool,
-    ) -> Format {
+    #[inline]
+    pub fn of_inst(&self, id: InstId) -> &Format {
+        self.insts.get_or_init(id.index(), || {
+            let inst = &self.description[id];
+            self.compile(&inst.asm, &Vec::from_iter(inst.params()), true)
+        })
+    }
+
+    #[inline]
+    pub fn of_form(&self, id: FormId) -> &Format {
+        self.forms.get_or_init(id.index(), || {
+            let form = &self.description[id];
+            self.compile(&form.asm, &Vec::from_iter(&form.parts), false)
+        })
+    }
+
+    fn compile(&self, template: &Template, params: &[&Param], lines: bool) -> Format {
+        let description = self.description;
         let (mut segments, mut text) = (Vec::new(), Vec::new());
         for line in &template.lines {
             text.extend(lines.then_some(b'\t'));
@@ -73,17 +88,16 @@ impl Templates {
                         let ParamKind::Operand(operand) = params[usize::from(at)].kind else { continue };
                         let parts = Vec::from_iter(&description[description[operand].forms[0]].parts);
                         let alone = Template { lines: vec![vec![Piece::Param(part, bits)]] };
-                        Hole::Parts(at, Box::new(self.compile(description, &alone, &parts, false)))
+                        Hole::Parts(at, Box::new(self.compile(&alone, &parts, false)))
                     }
                     &Piece::Param(at, bits) => match params[usize::from(at)].kind {
                         ParamKind::Imm(imm) if let Some(print) = &description[imm].print => {
                             Hole::Mapped(at, Box::new(print.clone()))
                         }
-                        ParamKind::Register(class) => Hole::Param(
-                            at,
-                            self.names_at(description, bits.unwrap_or(description[class].bits)),
-                        ),
-                        _ => Hole::Param(at, 0),
+                        ParamKind::Register(class) => {
+                            Hole::Register(at, self.names_at(bits.unwrap_or(description[class].bits)))
+                        }
+                        _ => Hole::Param(at),
                     },
                 };
                 flush(&mut segments, &mut text, hole);
@@ -97,14 +111,14 @@ impl Templates {
         Format { segments, flat, widths: params.iter().map(|param| param.ty.bits()).collect() }
     }
 
-    fn names_at(&mut self, description: &Description, bits: u32) -> u8 {
-        let known = self.register_names.iter().position(|&(width, _)| width == bits);
-        known.unwrap_or_else(|| {
-            let names =
-                description.registers.iter().map(|register| Chunk::new(register.asm_at(bits).as_bytes()));
-            self.register_names.push((bits, names.collect()));
-            self.register_names.len() - 1
-        }) as u8
+    fn names_at(&self, bits: u32) -> Arc<RegisterNames> {
+        let mut all = self.register_names.lock().unwrap_or_else(PoisonError::into_inner);
+        let position = all.iter().position(|names| names.bits == bits).unwrap_or_else(|| {
+            let short = self.description.registers.iter().map(|it| Chunk::new(it.asm_at(bits).as_bytes()));
+            all.push(Arc::new(RegisterNames { bits, short: short.collect() }));
+            all.len() - 1
+        });
+        Arc::clone(&all[position])
     }
 }
 

@@ -14,7 +14,7 @@ use dag_core::{Dag, Mode, NodeId, Scratch, Target, Value};
 #[derive(Clone, Copy)]
 pub struct Line {
     pub rule: RuleId,
-    start: u32,
+    tree: u32,
     length: u32,
 }
 
@@ -27,7 +27,7 @@ pub struct Miss {
 }
 
 pub struct Prober {
-    /// With the lines added to its steps.
+    /// With the lines added to its trees.
     target: Target,
     lines: HashMap<u32, Vec<Line>>,
     scratch: Scratch,
@@ -38,20 +38,22 @@ impl Prober {
         Prober { target: target.clone(), lines: HashMap::new(), scratch: Scratch::default() }
     }
 
-    /// The rules that begin at a step of the table, in the order in which they are tried.
+    /// The rules of one tree of the table, in the order in which they are tried.
     pub fn lines(&mut self, start: u32) -> Vec<Line> {
         let tables = &mut self.target.tables;
         let lines = self.lines.entry(start).or_insert_with(|| {
             // The steps that follow from one lie before the step that its failure leads to.
-            let (mut lines, mut passed, mut next) = (Vec::new(), Vec::<Step>::new(), start);
+            let (mut lines, mut passed, mut next) = (Vec::new(), Vec::<Step>::new(), 0);
             while next != FAIL {
-                let step = tables.steps[next as usize];
+                let step = tables.trees[start as usize][next as usize];
                 let Test::Accept(outcome) = step.test else {
                     passed.push(step);
                     next += 1;
                     continue;
                 };
-                lines.push(add_line(&mut tables.steps, &passed, tables.outcomes[outcome as usize].rule));
+                let (rule, tree) = (tables.outcomes[outcome as usize].rule, tables.trees.len() as u32);
+                tables.trees.push(counting(&passed));
+                lines.push(Line { rule, tree, length: passed.len() as u32 });
                 next = passed.iter().map(|step| step.otherwise).min().unwrap_or(FAIL);
                 passed.truncate(passed.iter().position(|step| step.otherwise == next).unwrap_or(0));
             }
@@ -62,19 +64,18 @@ impl Prober {
 
     /// Gives nothing if the rule matches.
     pub fn miss(&mut self, dag: &Dag, mode: Mode, line: Line, node: NodeId) -> Option<Miss> {
-        let (passed, slot) = self.scratch.dry_run(dag, &self.target, mode, line.start, node)?;
+        let (passed, slot) = self.scratch.dry_run(dag, &self.target, mode, line.tree, node)?;
         let step =
-            (passed < line.length).then(|| self.target.tables.steps[(line.start + passed) as usize])?;
+            (passed < line.length).then(|| self.target.tables.trees[line.tree as usize][passed as usize])?;
         let other = if let Test::Same(other) = step.test { other } else { step.slot };
         Some(Miss { passed, test: step.test, values: [slot(step.slot), slot(other)] })
     }
 }
 
-fn add_line(steps: &mut Vec<Step>, tests: &[Step], rule: RuleId) -> Line {
-    let (start, length) = (steps.len() as u32, tests.len() as u32);
-    let exits = start + length + 1..;
-    steps.extend(tests.iter().zip(exits).map(|(&step, otherwise)| Step { otherwise, ..step }));
+/// A tree that accepts with the number of these tests that pass.
+fn counting(tests: &[Step]) -> Vec<Step> {
+    let length = tests.len() as u32;
+    let tests = tests.iter().zip(length + 1..).map(|(&step, otherwise)| Step { otherwise, ..step });
     let accept = |passed| Step { test: Test::Accept(passed), slot: 0, otherwise: FAIL };
-    steps.extend([length].into_iter().chain(0..length).map(accept));
-    Line { rule, start, length }
+    tests.chain([length].into_iter().chain(0..length).map(accept)).collect()
 }

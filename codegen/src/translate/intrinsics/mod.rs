@@ -66,9 +66,9 @@ impl Call<'_> {
 
 impl Translator<'_> {
     pub(super) fn intrinsic(&mut self, inst: &ir::Inst, call: &ir::Call, name: &str) {
-        let (types, body, description) = (&self.module.types, self.body, self.description);
+        let (types, body) = (&self.module.types, self.body);
         let known = self.tables.intrinsics.0.entry(call.callee);
-        let entry = *known.or_insert_with(|| names::look_up(name, description));
+        let entry = *known.or_insert_with(|| names::look_up(name, &self.unit.target.digest));
         let mut attributes = body[call.attributes].iter();
         let call =
             Call { ty: inst.ty, flags: inst.flags, promises: call.flags, arguments: &body[call.arguments] };

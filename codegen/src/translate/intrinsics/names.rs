@@ -1,6 +1,6 @@
 //! What each intrinsic is, by its name, and the [signature](super::signature) that it must have.
 
-use dag_core::description::Description;
+use dag_core::digest::Digest;
 use dag_core::id::CustomId;
 use dag_core::op::Op;
 use dag_core::runtime::UNARY_MATH;
@@ -61,10 +61,10 @@ pub(super) struct Entry {
     pub more: &'static str,
 }
 
-pub(super) fn look_up(name: &str, description: &Description) -> Option<Entry> {
+pub(super) fn look_up(name: &str, digest: &Digest) -> Option<Entry> {
     let entry = |(intrinsic, signature), more| Entry { intrinsic, signature, more };
-    if let Some(index) = description.customs.iter().position(|node| node.intrinsic.as_deref() == Some(name)) {
-        return Some(entry((Intrinsic::Target(CustomId::new(index)), "*:*"), ""));
+    if let Some(node) = digest.callee(name).and_then(|callee| callee.node) {
+        return Some(entry((Intrinsic::Target(node), "*:*"), ""));
     }
     let stem = without_types(name.strip_prefix("llvm.")?);
     let stem = stem.strip_prefix("experimental.").unwrap_or(stem);

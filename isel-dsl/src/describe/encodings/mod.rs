@@ -18,7 +18,6 @@ use assembly::samples::boundaries;
 use assembly::set::{
     self, Definition, Immediate, Instruction, InstructionId, InstructionSet, ModeChange, Role,
 };
-use assembly::syntax::mnemonic;
 use dag_core::Mode;
 use dag_core::description::Description;
 use dag_core::evaluate::evaluate;
@@ -146,6 +145,7 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
             }
             Ok(())
         })?;
+        self.set.index_spellings();
         encodings.imms = self.of(&[Class::Imm]).map(|record| record.span).collect();
         let (set, hardware, restated) =
             (take(&mut self.set), take(&mut self.hardware), take(&mut self.restated));
@@ -254,10 +254,8 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
         }
         let behaviour = self.behaviour(record, &operands)?;
         self.hardware.behaviours.push(behaviour);
-        let mnemonics = definition.spellings.iter().flat_map(|it| [mnemonic(&it.text), " "]).collect();
         Ok(Some(Instruction {
-            definition: definition.into(),
-            mnemonics,
+            definition,
             role,
             delay_slot: record.flag("delay_slot")?,
             slots: operands.slots,

@@ -1,13 +1,15 @@
 //! Pairs each instruction with those that do the same with one input taken from memory, by comparing meanings.
 //! A spilled value can then be read from its slot without a reload.
 
-use dag_core::attrs::Access;
-use dag_core::description::{Control, Description, Inst, Param, ParamKind};
-use dag_core::id::{InstId, VarId};
-use dag_core::op::Op;
-use dag_core::rule::Term;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy)]
+use crate::attrs::Access;
+use crate::description::{Control, Description, Inst, Param, ParamKind};
+use crate::id::{InstId, VarId};
+use crate::op::Op;
+use crate::rule::Term;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct MemoryForm {
     /// The input, by its position among all the parameters.
     pub position: usize,

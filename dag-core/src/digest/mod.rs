@@ -1,0 +1,80 @@
+//! What can be learnt only by looking at all of a description's instructions or nodes. It is worked out when the tables
+//! are built, so that compiling unpacks only those that it uses.
+
+mod memory_forms;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::memory_forms::MemoryForm;
+use crate::description::{Description, Inst};
+use crate::id::{CustomId, InstId};
+use crate::op::Op;
+use crate::packed::PackedList;
+use crate::rule::{Step, Term};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Digest {
+    /// An instruction that traps, whatever the features.
+    pub trap: Option<InstId>,
+    /// Some instruction has a delay slot or a forbidden one.
+    pub has_delay_slots: bool,
+    /// The least that any branch reaches.
+    pub shortest_range: Option<u64>,
+    /// By instruction.
+    #[serde(skip)]
+    pub memory_forms: PackedList<Vec<MemoryForm>>,
+    /// Sorted by name.
+    #[serde(skip)]
+    pub(crate) callees: PackedList<Callee>,
+}
+
+/// An intrinsic or a routine that the description names.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Callee {
+    name: String,
+    /// The node that its calls become.
+    pub node: Option<CustomId>,
+    /// The instructions that `implement` it.
+    pub insts: Vec<InstId>,
+}
+
+impl Digest {
+    pub fn new(description: &Description) -> Digest {
+        let insts = &description.insts;
+        let mut memory_forms = vec![Vec::new(); insts.len()];
+        memory_forms::find(description)
+            .into_iter()
+            .for_each(|(id, form)| memory_forms[id.index()].push(form));
+        Digest {
+            trap: insts.iter().position(is_trap).map(InstId::new),
+            has_delay_slots: insts.iter().any(|inst| inst.delay_slot || inst.forbidden_slot),
+            shortest_range: insts.iter().filter_map(|inst| inst.range).min(),
+            memory_forms: memory_forms.into(),
+            callees: callees(description),
+        }
+    }
+
+    pub fn callee(&self, name: &str) -> Option<&Callee> {
+        self.callees.find_sorted(name, |callee| callee.name.as_str())
+    }
+}
+
+fn callees(description: &Description) -> PackedList<Callee> {
+    let mut by_name = std::collections::BTreeMap::<&str, Callee>::new();
+    for (index, node) in description.customs.iter().enumerate() {
+        if let Some(name) = &node.intrinsic {
+            by_name.entry(name).or_default().node.get_or_insert(CustomId::new(index));
+        }
+    }
+    for (index, inst) in description.insts.iter().enumerate() {
+        if let Some(name) = &inst.implements {
+            by_name.entry(name).or_default().insts.push(InstId::new(index));
+        }
+    }
+    by_name.into_iter().map(|(name, callee)| Callee { name: name.to_owned(), ..callee }).collect()
+}
+
+fn is_trap(inst: &Inst) -> bool {
+    let traps = |step: &Step| matches!(&step.term, Term::Node(node) if node.op == Op::Trap);
+    inst.params().next().is_none() && inst.guard.is_none() && inst.sem.body.steps.iter().any(traps)
+}

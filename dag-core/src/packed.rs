@@ -1,0 +1,220 @@
+//! The stored form of a target. A module uses few of a processor's instructions and rules, so the long lists stay as
+//! bytes where they lie in the program, and each item is unpacked when it is first needed.
+
+use std::fmt;
+use std::ops::{Index, IndexMut};
+
+pub use bytes::Bytes;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::lazy::LazyList;
+
+const OFFSET_BYTES: usize = size_of::<u32>();
+
+/// A field of this type is skipped by serde, and is written after its owner with [`Packer::list`].
+#[derive(Clone)]
+pub struct PackedList<T> {
+    /// Where each item starts in `bytes`. Items that were made in this process have neither.
+    offsets: Bytes,
+    bytes: Bytes,
+    items: LazyList<T>,
+}
+
+impl<T: DeserializeOwned> PackedList<T> {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.items.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get(&self, index: usize) -> Option<&T> {
+        (index < self.len()).then(|| &self[index])
+    }
+
+    /// This unpacks each item that it passes, so compiling a module must do without it.
+    pub fn iter(&self) -> Iter<'_, T> {
+        Iter { list: self, indices: 0..self.len() }
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.iter().for_each(drop);
+        self.items.0.iter_mut().filter_map(|item| Some(&mut **item.get_mut()?))
+    }
+
+    pub fn push(&mut self, item: T) {
+        self.items.0.push(Box::new(item).into());
+    }
+
+    /// The item with this key, in a list that is sorted by it.
+    pub fn find_sorted<K: Ord + ?Sized>(&self, wanted: &K, key: impl Fn(&T) -> &K) -> Option<&T> {
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            match key(&self[middle]).cmp(wanted) {
+                std::cmp::Ordering::Less => low = middle + 1,
+                std::cmp::Ordering::Equal => return Some(&self[middle]),
+                std::cmp::Ordering::Greater => high = middle,
+            }
+        }
+        None
+    }
+
+    #[cold]
+    fn unpack(&self, index: usize) -> T {
+        let start = u32::from_le_bytes(self.offsets.as_chunks::<OFFSET_BYTES>().0[index]);
+        postcard::from_bytes(&self.bytes[start as usize..]).expect("this same version packed it")
+    }
+}
+
+impl<T: DeserializeOwned> Index<usize> for PackedList<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: usize) -> &T {
+        self.items.get_or_init(index, || self.unpack(index))
+    }
+}
+
+impl<T: DeserializeOwned> IndexMut<usize> for PackedList<T> {
+    fn index_mut(&mut self, index: usize) -> &mut T {
+        let _unpacked = &self[index];
+        self.items.0[index].get_mut().expect("it was just unpacked")
+    }
+}
+
+impl<T> FromIterator<T> for PackedList<T> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        let items = LazyList(items.into_iter().map(|item| Box::new(item).into()).collect());
+        PackedList { offsets: Bytes::new(), bytes: Bytes::new(), items }
+    }
+}
+
+impl<T> From<Vec<T>> for PackedList<T> {
+    fn from(items: Vec<T>) -> Self {
+        PackedList::from_iter(items)
+    }
+}
+
+impl<T> Default for PackedList<T> {
+    fn default() -> Self {
+        PackedList::from_iter([])
+    }
+}
+
+impl<T: DeserializeOwned + PartialEq> PartialEq for PackedList<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other)
+    }
+}
+
+impl<T: DeserializeOwned + fmt::Debug> fmt::Debug for PackedList<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self).finish()
+    }
+}
+
+impl<'a, T: DeserializeOwned> IntoIterator for &'a PackedList<T> {
+    type Item = &'a T;
+    type IntoIter = Iter<'a, T>;
+
+    fn into_iter(self) -> Iter<'a, T> {
+        self.iter()
+    }
+}
+
+pub struct Iter<'a, T> {
+    list: &'a PackedList<T>,
+    indices: std::ops::Range<usize>,
+}
+
+impl<T> Clone for Iter<'_, T> {
+    fn clone(&self) -> Self {
+        Iter { list: self.list, indices: self.indices.clone() }
+    }
+}
+
+impl<'a, T: DeserializeOwned> Iterator for Iter<'a, T> {
+    type Item = &'a T;
+
+    fn next(&mut self) -> Option<&'a T> {
+        self.indices.next().map(|index| &self.list[index])
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.indices.size_hint()
+    }
+}
+
+/// Writes values one after another.
+#[derive(Default)]
+pub struct Packer(pub Vec<u8>);
+
+impl Packer {
+    pub fn value(&mut self, value: &impl Serialize) {
+        self.0 =
+            postcard::to_extend(value, std::mem::take(&mut self.0)).expect("every part has a known length");
+    }
+
+    pub fn list<T: Serialize + DeserializeOwned>(&mut self, list: &PackedList<T>) {
+        let (mut offsets, mut items) = (Vec::new(), Packer::default());
+        for item in list {
+            offsets.extend((items.0.len() as u32).to_le_bytes());
+            items.value(item);
+        }
+        self.value(&(list.len(), items.0.len()));
+        self.0.append(&mut offsets);
+        self.0.append(&mut items.0);
+    }
+}
+
+/// Reads what a [`Packer`] of this same version wrote, in the same order. It holds the bytes that are left.
+pub struct Unpacker(pub Bytes);
+
+impl Unpacker {
+    pub fn value<T: DeserializeOwned>(&mut self) -> Option<T> {
+        let (value, rest) = postcard::take_from_bytes(&self.0).ok()?;
+        self.take(self.0.len() - rest.len())?;
+        Some(value)
+    }
+
+    pub fn list<T>(&mut self) -> Option<PackedList<T>> {
+        let (count, length): (usize, usize) = self.value()?;
+        let (offsets, bytes) = (self.take(count * OFFSET_BYTES)?, self.take(length)?);
+        Some(PackedList { offsets, bytes, items: LazyList::new(count) })
+    }
+
+    fn take(&mut self, length: usize) -> Option<Bytes> {
+        (length <= self.0.len()).then(|| self.0.split_to(length))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{PackedList, Packer, Unpacker};
+
+    #[test]
+    fn a_list_is_read_back_one_item_at_a_time() {
+        let words = PackedList::from_iter(["", "add", "and", "or", "xor"].map(String::from));
+        let mut packer = Packer::default();
+        packer.list(&words);
+        packer.value(&7_u32);
+        let mut unpacker = Unpacker(packer.0.into());
+        let mut read: PackedList<String> = unpacker.list().unwrap();
+        assert_eq!(unpacker.value(), Some(7_u32));
+        assert_eq!(read[3], "or");
+        assert_eq!(read.items.0.iter().filter(|item| item.get().is_some()).count(), 1);
+        for word in &words {
+            assert_eq!(read.find_sorted(&**word, String::as_str), Some(word));
+        }
+        assert_eq!(read.find_sorted("nor", String::as_str), None);
+        assert_eq!(read, words);
+        read.push("zext".into());
+        read[1].push('u');
+        assert_eq!(Vec::from_iter(&read), ["", "addu", "and", "or", "xor", "zext"]);
+    }
+}
