@@ -41,6 +41,7 @@ pub trait Environment {
 impl Environment for () {}
 
 /// The value of `expr`, whose first locals are `locals`.
+#[inline]
 pub fn evaluate(
     expr: &Expr,
     functions: &[Function],
@@ -74,9 +75,22 @@ struct ExprEvaluator<'a, E> {
 }
 
 impl<E: Environment> ExprEvaluator<'_, E> {
+    /// Most expressions are leaves, for which a call would cost more than the work.
+    #[inline(always)]
     fn value(&mut self, expr: &Expr) -> Option<i128> {
         match expr {
             Expr::Int(value) => Some(*value),
+            Expr::Local(index) => self.locals.get(self.frame + usize::from(*index)).copied(),
+            Expr::Argument(fact) => self.environment.argument(*fact),
+            Expr::Feature(feature) => self.environment.feature(*feature).map(i128::from),
+            _ => self.compound(expr),
+        }
+    }
+
+    #[inline(never)]
+    fn compound(&mut self, expr: &Expr) -> Option<i128> {
+        match expr {
+            Expr::Int(_) | Expr::Local(_) | Expr::Argument(_) | Expr::Feature(_) => self.value(expr),
             Expr::Signed(var) => {
                 self.environment.constant(*var).map(|(bits, width)| sign_extend(bits, width))
             }
@@ -84,7 +98,6 @@ impl<E: Environment> ExprEvaluator<'_, E> {
                 let (bits, width) = self.environment.constant(*var)?;
                 i128::try_from(bits & low_mask(width)).ok()
             }
-            Expr::Local(index) => self.locals.get(self.frame + usize::from(*index)).copied(),
             Expr::Apply(builtin, arguments) => {
                 let mut values = [0; 3];
                 for (value, argument) in values.iter_mut().zip(arguments) {
@@ -107,14 +120,17 @@ impl<E: Environment> ExprEvaluator<'_, E> {
             }
             Expr::Hook(hook, arguments) => self.environment.hook(*hook, &self.values(arguments)?),
             Expr::Query(query, var, argument) => self.environment.query(*query, *var, self.value(argument)?),
-            Expr::Feature(feature) => self.environment.feature(*feature).map(i128::from),
             Expr::Pic => self.environment.pic().map(i128::from),
-            Expr::Argument(fact) => self.environment.argument(*fact),
         }
     }
 
+    #[inline(always)]
     fn values(&mut self, exprs: &[Expr]) -> Option<SmallVec<[i128; 4]>> {
-        exprs.iter().map(|expr| self.value(expr)).collect()
+        let mut values = SmallVec::new();
+        for expr in exprs {
+            values.push(self.value(expr)?);
+        }
+        Some(values)
     }
 
     fn with_local(&mut self, local: i128, body: &Expr) -> Option<i128> {
@@ -129,6 +145,7 @@ impl<E: Environment> ExprEvaluator<'_, E> {
         (self.steps <= MAX_STEPS).then_some(())
     }
 
+    #[inline(never)]
     fn any(&mut self, [from, to, body]: &[Expr; 3]) -> Option<i128> {
         let (from, to) = (self.value(from)?, self.value(to)?);
         if to.checked_sub(from)? >= MAX_QUANTIFIED {
@@ -149,7 +166,7 @@ impl<E: Environment> ExprEvaluator<'_, E> {
         }
         self.step()?;
         let caller = std::mem::replace(&mut self.frame, self.locals.len());
-        self.locals.extend_from_slice(arguments);
+        arguments.iter().for_each(|&argument| self.locals.push(argument));
         self.depth += 1;
         let value = self.value(&function.body);
         self.depth -= 1;

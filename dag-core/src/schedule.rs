@@ -39,6 +39,8 @@ struct Status {
 pub(crate) struct Scheduler {
     list: Vec<NodeId>,
     status: Vec<Status>,
+    /// The nodes that are to be listed.
+    code: Vec<NodeId>,
     ranks: Vec<u32>,
     /// The nodes that are scheduled in their own right rather than on demand, each with its place in the order.
     turns: Vec<(u64, NodeId)>,
@@ -104,26 +106,40 @@ impl Scheduler {
         }
         self.turns.clear();
         self.status.clear();
-        self.status.resize(dag.len(), Status { placement: Placement::Never, listed: 0 });
-        for id in
-            (0..dag.len()).map(NodeId::new).filter(|&id| matches!(dag[id].op(), Op::Machine(_) | Op::Form(_)))
-        {
-            for &operand in dag.operands(id).iter().filter(|&&operand| carries_state(dag, operand)) {
-                self.status[id.index()].placement = Placement::Glued;
-                self.status[operand.node().index()].placement = Placement::Glued;
+        self.code.clear();
+        self.status.extend(dag.all().iter().enumerate().map(|(index, node)| {
+            let placement = match node.op() {
+                _ if node.role() == Role::Deleted => Placement::Never,
+                Op::Form(_) => Placement::Form,
+                Op::Machine(_) | Op::Merge | Op::Output | Op::Pin | Op::Pseudo => {
+                    self.code.push(NodeId::new(index));
+                    Placement::Once
+                }
+                _ => Placement::Never,
+            };
+            Status { placement, listed: 0 }
+        }));
+        for &id in &self.code {
+            if gives_state(dag, id) {
+                for (user, _) in dag.uses(id).filter(|&(_, used)| carries_state(dag, used)) {
+                    self.status[id.index()].placement = Placement::Glued;
+                    glue(dag, &mut self.status, user);
+                }
             }
         }
-        for id in (0..dag.len()).map(NodeId::new) {
-            let placement = placement(dag, &self.status, id);
-            self.status[id.index()].placement = placement;
+        for &id in &self.code {
+            if matches!(dag[id].op(), Op::Machine(_) | Op::Merge)
+                && floats(dag, &self.status, id, &mut { MAX_REMADE })
+            {
+                self.status[id.index()].placement = Placement::Floating;
+                continue;
+            }
             let (role, position) = (dag[id].role(), dag[id].position());
             let is_elsewhere = |(user, _): (NodeId, _)| {
                 let other = dag[user].position();
                 (other.order, other.epoch) != (position.order, position.epoch)
             };
-            if matches!(placement, Placement::Once | Placement::Glued)
-                && (matches!(role, Role::Effect | Role::Kept) || dag.uses(id).any(is_elsewhere))
-            {
+            if matches!(role, Role::Effect | Role::Kept) || dag.uses(id).any(is_elsewhere) {
                 let order = if role == Role::Effect { u32::MAX } else { position.order };
                 self.turns.push((u64::from(self.ranks[position.epoch.index()]) << 32 | u64::from(order), id));
             }
@@ -133,8 +149,8 @@ impl Scheduler {
 
     /// Lists a node, after whatever it needs.
     fn demand(&mut self, dag: &Dag, description: &Description, id: NodeId) {
-        self.stack.push((id, false));
-        while let Some((id, asked)) = self.stack.pop() {
+        let mut first = Some((id, false));
+        while let Some((id, asked)) = first.take().or_else(|| self.stack.pop()) {
             let status = self.status[id.index()];
             if status.listed != 0 {
                 continue;
@@ -147,16 +163,22 @@ impl Scheduler {
                 alone = [id];
                 &alone
             };
+            let mut may_take_floating = asked;
             if !asked {
                 let waiting = self.stack.len();
                 self.stack.push((id, true));
-                members.iter().rev().for_each(|&member| self.ask_for_operands(dag, member, members));
+                members
+                    .iter()
+                    .rev()
+                    .for_each(|&member| may_take_floating |= self.ask_for_operands(dag, member, members));
                 if self.stack.len() > waiting + 1 {
                     continue;
                 }
                 self.stack.pop();
             }
-            members.iter().for_each(|&member| self.make_floating_operands(dag, member));
+            if may_take_floating {
+                members.iter().for_each(|&member| self.make_floating_operands(dag, member));
+            }
             for &member in members {
                 self.add(member);
                 if calls(dag, description, member) {
@@ -166,10 +188,15 @@ impl Scheduler {
         }
     }
 
-    fn ask_for_operands(&mut self, dag: &Dag, id: NodeId, members: &[NodeId]) {
+    /// Also tells whether any of them is floating.
+    fn ask_for_operands(&mut self, dag: &Dag, id: NodeId, members: &[NodeId]) -> bool {
+        let mut takes_floating = false;
         for operand in dag.operands(id).iter().rev().map(|operand| operand.node()) {
             match self.status[operand.index()] {
-                Status { placement: Placement::Form, .. } => self.ask_for_operands(dag, operand, members),
+                Status { placement: Placement::Form, .. } => {
+                    takes_floating |= self.ask_for_operands(dag, operand, members)
+                }
+                Status { placement: Placement::Floating, .. } => takes_floating = true,
                 Status { placement: Placement::Once | Placement::Glued, listed: 0 }
                     if !members.contains(&operand) =>
                 {
@@ -179,6 +206,7 @@ impl Scheduler {
                 _ => {}
             }
         }
+        takes_floating
     }
 
     fn make_floating_operands(&mut self, dag: &Dag, id: NodeId) {
@@ -216,25 +244,37 @@ fn calls(dag: &Dag, description: &Description, id: NodeId) -> bool {
 }
 
 #[inline]
-fn placement(dag: &Dag, status: &[Status], id: NodeId) -> Placement {
+fn gives_state(dag: &Dag, id: NodeId) -> bool {
+    matches!(dag[id].op(), Op::Machine(_)) && dag.result_types(id).any(|ty| ty.kind() == Kind::State)
+}
+
+/// Marks a node that takes a state. A form hands it on to its own users.
+fn glue(dag: &Dag, status: &mut [Status], id: NodeId) {
     match dag[id].op() {
-        _ if dag[id].role() == Role::Deleted => Placement::Never,
-        Op::Form(_) => Placement::Form,
-        Op::Machine(_) if status[id.index()].placement == Placement::Glued => Placement::Glued,
-        Op::Machine(_) | Op::Merge if floats(dag, status, id, &mut { MAX_REMADE }) => Placement::Floating,
-        Op::Machine(_) | Op::Merge | Op::Output | Op::Pin | Op::Pseudo => Placement::Once,
-        _ => Placement::Never,
+        Op::Machine(_) => status[id.index()].placement = Placement::Glued,
+        Op::Form(_) => dag.uses(id).for_each(|(user, _)| glue(dag, status, user)),
+        _ => {}
     }
 }
 
+#[inline(always)]
 fn floats(dag: &Dag, status: &[Status], id: NodeId, budget: &mut u32) -> bool {
-    match dag[id].op() {
-        _ if status[id.index()].placement == Placement::Glued => return false,
+    let node = &dag[id];
+    match node.op() {
         Op::Input | Op::Pin | Op::Pseudo => return false,
-        Op::Machine(_) | Op::Merge if dag[id].role() != Role::Pure || *budget == 0 => return false,
-        Op::Machine(_) | Op::Merge => *budget -= 1,
+        Op::Machine(_) | Op::Merge => {
+            if node.role() != Role::Pure || *budget == 0 || status[id.index()].placement == Placement::Glued {
+                return false;
+            }
+            *budget -= 1;
+        }
         _ => {}
     }
+    dag.operands(id).is_empty() || operands_float(dag, status, id, budget)
+}
+
+/// The recursion is here so that `floats` can be inlined.
+fn operands_float(dag: &Dag, status: &[Status], id: NodeId, budget: &mut u32) -> bool {
     dag.operands(id).iter().all(|operand| floats(dag, status, operand.node(), budget))
 }
 
@@ -257,7 +297,7 @@ fn holds_state(dag: &Dag, form: NodeId) -> bool {
 /// The nodes that give this one a state, or take one from it.
 #[inline]
 fn state_neighbours(dag: &Dag, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-    let gives = (0..dag[id].result_count()).any(|index| carries_state(dag, id.result(index)));
+    let gives = gives_state(dag, id) || matches!(dag[id].op(), Op::Form(_)) && holds_state(dag, id);
     let takers = dag.uses(id).take(if gives { usize::MAX } else { 0 });
     let givers = dag.operands(id).iter().map(|&operand| (operand.node(), operand));
     givers.chain(takers).filter(|&(_, value)| carries_state(dag, value)).map(|(neighbour, _)| neighbour)

@@ -149,27 +149,34 @@ impl Target {
     /// Whether every node with this key can be compiled, by a pattern, a lowering or a library routine.
     #[inline]
     pub fn supports(&self, key: Key, mode: Mode) -> bool {
-        self.support(key).any(|support| self.applies(support, mode))
+        self.has_support(key, mode, false)
     }
 
     /// Whether a pattern takes every node with this key as it is.
     #[inline]
     pub fn covers(&self, key: Key, mode: Mode) -> bool {
-        self.support(key).any(|support| support.covered && self.applies(support, mode))
+        self.has_support(key, mode, true)
     }
 
-    #[inline]
-    fn support(&self, key: Key) -> impl Iterator<Item = &Support> {
-        let list = op_index(key.op).and_then(|index| self.tables.support.get(index));
-        list.map_or(&[][..], Vec::as_slice).iter().filter(move |it| {
-            (it.key.subject, it.key.second) == (key.subject, key.second) && it.key.access.includes(key.access)
-        })
+    #[inline(always)]
+    fn has_support(&self, key: Key, mode: Mode, must_cover: bool) -> bool {
+        let Some(list) = op_index(key.op).and_then(|index| self.tables.support.get(index)) else {
+            return false;
+        };
+        for Support { key: known, covered, condition } in list {
+            if (known.subject, known.second) == (key.subject, key.second)
+                && (*covered || !must_cover)
+                && (known.access == key.access || known.access.includes(key.access))
+                && condition.is_none_or(|condition| self.condition_holds(condition, mode))
+            {
+                return true;
+            }
+        }
+        false
     }
 
-    #[inline]
-    fn applies(&self, support: &Support, mode: Mode) -> bool {
-        support.condition.is_none_or(|condition| {
-            self.evaluate(&self.tables.exprs[condition as usize], &[], mode).is_some_and(|holds| holds != 0)
-        })
+    #[inline(never)]
+    fn condition_holds(&self, condition: u32, mode: Mode) -> bool {
+        self.evaluate(&self.tables.exprs[condition as usize], &[], mode).is_some_and(|holds| holds != 0)
     }
 }

@@ -1,5 +1,6 @@
 //! Words, names, strings and punctuation.
 
+use crate::eight_bytes::{decimal, leading_between};
 use crate::error::Fallible;
 use crate::ir::names::Name;
 use crate::limits::{MAX_ADDRESS_SPACE, MAX_ALIGNMENT, MAX_NESTING};
@@ -30,6 +31,20 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[usize::from(byte)]
 }
 
+/// Whether it is neither blank nor the start of a comment.
+#[inline(always)]
+fn starts_token(byte: u8) -> bool {
+    static TOKEN_STARTS: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], b' ' as usize + 1);
+        while byte < 256 {
+            table[byte] = !matches!(byte as u8, b';' | b'/');
+            byte += 1;
+        }
+        table
+    };
+    TOKEN_STARTS[usize::from(byte)]
+}
+
 impl<'src> Cursor<'src> {
     pub fn new(source: &'src str, at: usize) -> Self {
         let mut cursor = Self { source, at, last_end: at };
@@ -53,29 +68,33 @@ impl<'src> Cursor<'src> {
     }
 
     /// Ends the current token at `end` and moves to the next.
-    #[inline]
+    #[inline(always)]
     pub fn advance_to(&mut self, end: usize) {
         self.last_end = end;
-        self.at = end + usize::from(self.byte(end) == b' ');
-        if matches!(self.peek(), 0..=b' ' | b';' | b'/') {
-            self.skip_blanks();
-        }
+        self.at = match self.bytes_at(end) {
+            Some([first, _]) if starts_token(first) => end,
+            Some([b' ', second]) if starts_token(second) => end + 1,
+            _ => self.after_blanks(end),
+        };
     }
 
-    fn skip_blanks(&mut self) {
-        let mut at = self.at;
-        if self.source.as_bytes().get(at..at + 3) == Some(b"\n  ")
-            && self.byte(at + 3) > b' '
-            && !matches!(self.byte(at + 3), b';' | b'/')
+    #[inline(always)]
+    fn bytes_at<const N: usize>(&self, at: usize) -> Option<[u8; N]> {
+        self.source.as_bytes().get(at..)?.first_chunk().copied()
+    }
+
+    #[inline(never)]
+    fn after_blanks(&self, mut at: usize) -> usize {
+        if let Some([b'\n', b' ', b' ', next]) = self.bytes_at(at)
+            && starts_token(next)
         {
-            self.at = at + 3;
-            return;
+            return at + 3;
         }
         loop {
             match self.byte(at) {
                 // The comment after a label is padded to a column.
-                b' ' if self.source.as_bytes().get(at..at + 8) == Some(&[b' '; 8]) => at += 8,
-                b' ' | b'\n' | b'\t' | b'\r' => at += 1,
+                b' ' => at += self.bytes_at(at).map_or(1, |bytes| leading_between(bytes, b' ', b' ')),
+                b'\n' | b'\t' | b'\r' => at += 1,
                 b';' => at = self.line_end(at),
                 b'/' if self.byte(at + 1) == b'*' => match self.source[at + 2..].find("*/") {
                     Some(length) => at += length + 4,
@@ -84,7 +103,7 @@ impl<'src> Cursor<'src> {
                 _ => break,
             }
         }
-        self.at = at;
+        at
     }
 
     pub fn line_end(&self, from: usize) -> usize {
@@ -145,7 +164,11 @@ impl<'src> Cursor<'src> {
     #[inline]
     pub fn word_at(&self, at: usize) -> &'src [u8] {
         let rest = self.source.as_bytes().get(at..).unwrap_or_default();
-        &rest[..rest.iter().position(|&byte| !is_word_byte(byte)).unwrap_or(rest.len())]
+        let mut length = rest.first_chunk().map_or(0, |&bytes| leading_between(bytes, b'a', b'z'));
+        while rest.get(length).is_some_and(|&byte| is_word_byte(byte)) {
+            length += 1;
+        }
+        &rest[..length]
     }
 
     /// The keyword or number here; empty at anything else.
@@ -184,8 +207,18 @@ impl<'src> Cursor<'src> {
     }
 
     /// The value and end of a word of at most 19 digits.
-    #[inline]
+    #[inline(always)]
     pub fn digits_at(&self, start: usize) -> Option<(u64, usize)> {
+        let Some(bytes) = self.bytes_at::<8>(start) else { return self.many_digits_at(start) };
+        match leading_between(bytes, b'0', b'9') {
+            0 => None,
+            count @ 1..8 => (!is_word_byte(bytes[count])).then(|| (decimal(bytes, count), start + count)),
+            _ => self.many_digits_at(start),
+        }
+    }
+
+    #[cold]
+    fn many_digits_at(&self, start: usize) -> Option<(u64, usize)> {
         let (mut value, mut at) = (0u64, start);
         while let digit @ b'0'..=b'9' = self.byte(at) {
             value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
@@ -265,12 +298,12 @@ impl<'src> Cursor<'src> {
     }
 
     /// The name after the sigil here.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Fallible<Name<'src>> {
         self.name_at(self.at + 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name_at(&mut self, start: usize) -> Fallible<Name<'src>> {
         match self.digits_at(start) {
             Some((number, end)) if number < u32::MAX.into() => {
@@ -281,6 +314,7 @@ impl<'src> Cursor<'src> {
         }
     }
 
+    #[inline(never)]
     fn text_name_at(&mut self, start: usize) -> Fallible<Cow<'src, str>> {
         let sigil = self.at;
         let name = if self.byte(start) == b'"' {
@@ -296,7 +330,7 @@ impl<'src> Cursor<'src> {
     }
 
     /// The name after `sigil`, which has to be next.
-    #[inline]
+    #[inline(always)]
     pub fn name_after(&mut self, sigil: u8, what: &str) -> Fallible<Name<'src>> {
         if self.peek() == sigil { self.name() } else { Err(self.expected(what)) }
     }

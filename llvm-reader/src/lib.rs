@@ -8,6 +8,7 @@
 //! meaning has to check its signature.
 
 mod cursor;
+mod eight_bytes;
 mod error;
 mod ir;
 pub mod limits;

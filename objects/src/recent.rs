@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use assembly::set::{MAX_LENGTH, ModifierId};
+use assembly::set::ModifierId;
 use assembly::{Choice, Emitter, Slot, Value};
 use dag_core::description::Description;
 use dag_core::id::InstId;
@@ -13,29 +13,34 @@ use rustc_hash::FxHashMap;
 use crate::draft::{Draft, Gap, GapKind, Place, Reference, Section, User};
 
 /// With more entries than this, the table would no longer stay in the processor's cache.
-const MAX_ENTRIES: usize = 7 << 10;
+const MAX_ENTRIES: usize = 14 << 10;
+/// With this many, an entry takes half a cache line.
+const MOST_BYTES: usize = 13;
 
 /// An instruction with its operands, apart from which symbol one of them is.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Key {
-    inst: InstId,
-    /// A byte for each operand. The instruction and its forms say what kind of operand each one is.
+    /// From the highest bits down: a byte for each register, form and condition, one for the position after the symbol,
+    /// and the instruction. That and its forms say what kind each operand is.
     operands: u64,
-    /// Half of it for each immediate.
-    immediates: u64,
+    /// Half of it for each immediate, or for a symbol's relocation.
+    numbers: u64,
 }
 
 #[derive(Default)]
 pub struct Recent<'i> {
     /// The features and options under which they were encoded.
     mode: u128,
-    entries: FxHashMap<Key, Encoded<'i>>,
+    entries: FxHashMap<Key, Encoded>,
+    symbol_uses: Vec<SymbolUse<'i>>,
 }
 
-pub struct Encoded<'i> {
-    memory: [u8; MAX_LENGTH],
+#[derive(Clone, Copy)]
+struct Encoded {
+    memory: [u8; MOST_BYTES],
     length: u8,
-    symbol: Option<Box<SymbolUse<'i>>>,
+    /// A position in `symbol_uses`, if the key has a symbol.
+    symbol_use: u16,
 }
 
 /// What the template adds to its symbol, and what takes the sum. That comes before all of the fixed bytes.
@@ -57,39 +62,57 @@ pub struct Mark {
 }
 
 impl Key {
-    /// Also gives the position of the operand that is a symbol or a label. It gives nothing for operands that don't fit.
+    const SYMBOL_SHIFT: u32 = u16::BITS;
+    const MOST_CODES: usize = 5;
+    const MOST_NUMBERS: usize = 2;
+
+    /// It gives nothing for operands that don't fit.
     #[inline]
-    pub fn new(description: &Description, inst: InstId, all: &impl Operands) -> Option<(Key, Option<usize>)> {
-        const IMMEDIATE: usize = 0;
-        const BARE_SYMBOL: usize = 1;
-        const FIRST_RELOCATION: usize = 2;
-        let (mut key, mut symbol, mut immediates) = (Key { inst, operands: 0, immediates: 0 }, None, 0);
+    pub fn new(description: &Description, inst: InstId, all: &impl Operands) -> Option<Key> {
+        let (mut codes, mut code_count, mut widest_code) = (0_u64, 0, 0);
+        let (mut numbers, mut number_count, mut after_symbol) = (0_u64, 0, 0);
         let (mut position, mut count) = (0, description[inst].param_count());
         while position < count {
-            let code = match all.get(position) {
-                Operand::Register(register) => register.index(),
-                Operand::Condition(condition) => condition.index(),
+            let operand = all.get(position);
+            position += 1;
+            let mut add_code = |code: u16| {
+                (codes, code_count, widest_code) =
+                    (codes << u8::BITS | u64::from(code), code_count + 1, widest_code | code);
+            };
+            let mut add_number = |number: u32| {
+                (numbers, number_count) = (numbers << u32::BITS | u64::from(number), number_count + 1);
+            };
+            match operand {
+                Operand::Register(register) => add_code(register.0),
+                Operand::Condition(condition) => add_code(condition.0),
                 Operand::Form(form) => {
                     count += description[form].parts.len();
-                    form.index()
+                    add_code(form.0);
                 }
-                Operand::Immediate(number) => {
-                    immediates += 1;
-                    key.immediates =
-                        key.immediates << u32::BITS | u64::from(i32::try_from(number).ok()? as u32);
-                    IMMEDIATE
+                Operand::Immediate(number) => add_number(i32::try_from(number).ok()? as u32),
+                Operand::Symbol { .. } | Operand::Label(_) if after_symbol != 0 => return None,
+                Operand::Symbol { relocation, .. } => {
+                    after_symbol = u8::try_from(position).ok()?;
+                    add_number(relocation.map_or(u32::MAX, |relocation| relocation.0.into()));
                 }
-                Operand::Symbol { .. } | Operand::Label(_) if symbol.replace(position).is_some() => {
-                    return None;
+                Operand::Label(_) => {
+                    after_symbol = u8::try_from(position).ok()?;
+                    add_number(u32::MAX);
                 }
-                Operand::Symbol { relocation: Some(relocation), .. } => FIRST_RELOCATION + relocation.index(),
-                Operand::Symbol { .. } | Operand::Label(_) => BARE_SYMBOL,
-                Operand::Implicit => 0,
-            };
-            key.operands |= u64::from(u8::try_from(code).ok()?).checked_shl(u8::BITS * position as u32)?;
-            position += 1;
+                Operand::Implicit => {}
+            }
         }
-        (immediates <= 2).then_some((key, symbol))
+        let fits = code_count <= Key::MOST_CODES
+            && widest_code <= u8::MAX.into()
+            && number_count <= Key::MOST_NUMBERS;
+        let operands = (codes << u8::BITS | u64::from(after_symbol)) << Key::SYMBOL_SHIFT | u64::from(inst.0);
+        fits.then_some(Key { operands, numbers })
+    }
+
+    /// The position of the operand that is a symbol or a label.
+    #[inline]
+    fn symbol(self) -> Option<usize> {
+        usize::from((self.operands >> Key::SYMBOL_SHIFT) as u8).checked_sub(1)
     }
 }
 
@@ -99,10 +122,40 @@ impl Mark {
     }
 }
 
-impl<'i> Encoded<'i> {
-    /// What an instruction has added since the mark, if that can be repeated for another `symbol`.
-    pub fn since(mark: Mark, section: &Section<'i>, symbol: Option<Value>) -> Option<Encoded<'i>> {
-        let (bytes, mut memory) = (&section.bytes[mark.end.bytes as usize..], [0; MAX_LENGTH]);
+impl<'i> Recent<'i> {
+    /// Adds the instruction to the draft, if it is known. `address` gives the value of the operand at a position.
+    #[inline]
+    pub fn repeat(
+        &self,
+        key: Key,
+        mode: u128,
+        draft: &mut Draft<'i>,
+        address: impl FnOnce(&mut Draft<'i>, usize) -> Value,
+    ) -> Option<()> {
+        let encoded = self.entries.get(&key).filter(|_| mode == self.mode)?;
+        if let Some(position) = key.symbol() {
+            let SymbolUse { modifier, addend, taker } = &self.symbol_uses[usize::from(encoded.symbol_use)];
+            let symbol = address(draft, position);
+            let value = Value { modifier: *modifier, addend: symbol.addend.wrapping_add(*addend), ..symbol };
+            match taker {
+                Taker::Slot(slot) => draft.reference(*slot, value),
+                Taker::Branch(choices) => draft.add_branch(Arc::clone(choices), value),
+            }
+        }
+        draft.section().extend(&encoded.memory, encoded.length);
+        Some(())
+    }
+
+    /// Notes what an instruction has added since the mark, if that can be repeated for another `symbol`.
+    pub fn note(
+        &mut self,
+        key: Key,
+        mode: u128,
+        mark: Mark,
+        section: &Section<'i>,
+        symbol: Option<Value>,
+    ) -> Option<()> {
+        let (bytes, mut memory) = (&section.bytes[mark.end.bytes as usize..], [0; MOST_BYTES]);
         memory.get_mut(..bytes.len())?.copy_from_slice(bytes);
         let taken = match (&section.references[mark.references..], &section.gaps[mark.end.gaps as usize..]) {
             ([], []) => None,
@@ -116,42 +169,22 @@ impl<'i> Encoded<'i> {
             }
             _ => return None,
         };
-        let symbol = match (taken, symbol) {
-            (None, None) => None,
-            (Some((taker, value)), Some(symbol)) if (value.plus, value.minus) == (symbol.plus, None) => {
-                let addend = value.addend.wrapping_sub(symbol.addend);
-                Some(Box::new(SymbolUse { modifier: value.modifier, addend, taker }))
-            }
-            _ => return None,
-        };
-        Some(Encoded { memory, length: bytes.len() as u8, symbol })
-    }
-
-    /// `symbol` gives the value of the operand that is one.
-    #[inline]
-    pub fn repeat(&self, draft: &mut Draft<'i>, symbol: impl FnOnce(&mut Draft<'i>) -> Value) {
-        if let Some(SymbolUse { modifier, addend, taker }) = self.symbol.as_deref() {
-            let symbol = symbol(draft);
-            let value = Value { modifier: *modifier, addend: symbol.addend.wrapping_add(*addend), ..symbol };
-            match taker {
-                Taker::Slot(slot) => draft.reference(*slot, value),
-                Taker::Branch(choices) => draft.add_branch(Arc::clone(choices), value),
-            }
-        }
-        draft.instruction(u128::from_le_bytes(self.memory), self.length);
-    }
-}
-
-impl<'i> Recent<'i> {
-    #[inline]
-    pub fn get(&self, key: Key, mode: u128) -> Option<&Encoded<'i>> {
-        self.entries.get(&key).filter(|_| mode == self.mode)
-    }
-
-    pub fn put(&mut self, key: Key, mode: u128, encoded: Encoded<'i>) {
         if std::mem::replace(&mut self.mode, mode) != mode || self.entries.len() == MAX_ENTRIES {
             self.entries.clear();
+            self.symbol_uses.clear();
         }
-        self.entries.insert(key, encoded);
+        let symbol_use = self.symbol_uses.len() as u16;
+        match (key.symbol(), taken, symbol) {
+            (None, None, _) => {}
+            (Some(_), Some((taker, value)), Some(symbol))
+                if (value.plus, value.minus) == (symbol.plus, None) =>
+            {
+                let addend = value.addend.wrapping_sub(symbol.addend);
+                self.symbol_uses.push(SymbolUse { modifier: value.modifier, addend, taker });
+            }
+            _ => return None,
+        }
+        self.entries.insert(key, Encoded { memory, length: bytes.len() as u8, symbol_use });
+        Some(())
     }
 }

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 use crate::draft::{Definition, Draft};
 use crate::labels::Labels;
 use crate::memo::Memo;
-use crate::recent::{Encoded, Key, Mark, Recent};
+use crate::recent::{Key, Mark, Recent};
 use crate::source::Assembler;
 
 const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
@@ -130,7 +130,7 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
         &mut self,
         id: InstId,
         operands: &mut impl Operands,
-        key: Option<(Key, Option<usize>)>,
+        key: Option<Key>,
     ) -> Result<(), assembly::Error> {
         let Plans { isa, insts, .. } = self.plans;
         let (mut shapes, mut count) = (SmallVec::<[Shape; 12]>::new(), isa.description[id].param_count());
@@ -159,13 +159,10 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
                 position,
             ))),
         })?;
-        if let (Some((key, position)), Ok(Plan { is_plain: true, .. }), Some(recent)) =
-            (key, plan, &mut self.recent)
-            && position.is_some() == symbol.is_some()
+        if let (Some(key), Ok(Plan { is_plain: true, .. }), Some(recent)) = (key, plan, &mut self.recent)
             && expansions == self.assembler.encoder.expansions
-            && let Some(encoded) = Encoded::since(mark, self.assembler.draft.section(), symbol)
         {
-            recent.put(key, self.assembler.encoder.mode, encoded);
+            recent.note(key, self.assembler.encoder.mode, mark, self.assembler.draft.section(), symbol);
         }
         Ok(())
     }
@@ -289,13 +286,9 @@ impl Sink for ObjectSink<'_, '_> {
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
         let key = Key::new(self.plans.isa.description, id, operands);
         let recent = self.recent.get_or_insert_with(|| self.plans.spare().pop().unwrap_or_default());
-        if let Some((key, symbol)) = key
-            && let Some(encoded) = recent.get(key, self.assembler.encoder.mode)
-        {
-            let address = |draft: &mut Draft| {
-                self.labels.address(draft, operands, symbol.expect("an equal key had a symbol"))
-            };
-            encoded.repeat(&mut self.assembler.draft, address);
+        let Assembler { encoder, draft, .. } = &mut self.assembler;
+        let address = |draft: &mut Draft, position| self.labels.address(draft, operands, position);
+        if key.and_then(|key| recent.repeat(key, encoder.mode, draft, address)).is_some() {
             return Ok(());
         }
         self.encode(id, operands, key).map_err(|error| {

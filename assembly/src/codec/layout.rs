@@ -37,8 +37,8 @@ pub struct Layout {
     pub constant: u128,
     /// The bits of the image that no operand decides.
     pub fixed: u128,
-    pub(crate) checks: SmallVec<[Check; 2]>,
-    pub fields: SmallVec<[Field; 3]>,
+    pub(crate) checks: Vec<Check>,
+    pub fields: Vec<Field>,
     /// The slots whose values must be known before it can be chosen.
     pub(crate) needs_known: Slots,
 }
@@ -87,8 +87,8 @@ pub struct Field {
 #[derive(Clone, Copy)]
 struct Run {
     mask: u64,
-    /// The same as `mask` if the bits are inverted, and otherwise 0.
-    flip: u64,
+    /// All ones if the bits are inverted, and otherwise 0.
+    flip: i8,
     from: u8,
     to: u8,
 }
@@ -151,6 +151,9 @@ impl Variant {
     }
 }
 
+/// Each with its owner, and whether it is inverted once more.
+type Segments<'a> = SmallVec<[(Segment, Placed<'a>, bool); 32]>;
+
 /// Makes one layout.
 struct Joiner<'j, 'a> {
     set: &'a InstructionSet,
@@ -164,6 +167,10 @@ impl<'a> Joiner<'_, 'a> {
     /// It gives nothing where the alternative can't take these forms.
     fn join(&self, position: usize, alternative: &'a Alternative) -> Option<Layout> {
         let own = Placed { alternative, first: 0 };
+        let mut segments = Segments::new();
+        if alternative.lines.is_none() {
+            self.add_with_pieces(own, &mut segments)?;
+        }
         let mut layout = Layout {
             alternative: position,
             has_lines: alternative.lines.is_some(),
@@ -173,8 +180,8 @@ impl<'a> Joiner<'_, 'a> {
             length: 0,
             constant: 0,
             fixed: 0,
-            checks: SmallVec::new(),
-            fields: SmallVec::new(),
+            checks: Vec::new(),
+            fields: Vec::new(),
             needs_known: 0,
         };
         for &Placed { alternative, first } in [&own].into_iter().chain(self.forms.iter().flatten()) {
@@ -189,7 +196,7 @@ impl<'a> Joiner<'_, 'a> {
             }));
         }
         if !layout.has_lines {
-            self.place(&self.with_pieces(own)?, &mut layout);
+            self.place(&segments, &mut layout);
             self.add_fixups(own, &mut layout);
             self.demand_zeros(&mut layout);
         }
@@ -199,9 +206,8 @@ impl<'a> Joiner<'_, 'a> {
         Some(layout)
     }
 
-    /// The segments with each piece replaced by its own, and for each its owner and whether it is inverted once more.
-    fn with_pieces(&self, own: Placed<'a>) -> Option<SmallVec<[(Segment, Placed<'a>, bool); 24]>> {
-        let mut all = SmallVec::new();
+    /// Adds the segments, with each piece replaced by its own.
+    fn add_with_pieces(&self, own: Placed<'a>, all: &mut Segments<'a>) -> Option<()> {
         let mut mentioned: SmallVec<[(u8, PieceId); 8]> = SmallVec::new();
         for &segment in &own.alternative.segments {
             match segment {
@@ -226,7 +232,7 @@ impl<'a> Joiner<'_, 'a> {
             let mut pieces = form.iter().flat_map(|form| form.alternative.pieces());
             pieces.any(|(piece, bits)| bits.iter().any(is_set) && !mentioned.contains(&(param as u8, piece)))
         };
-        (!self.forms.iter().enumerate().any(loses_bits)).then_some(all)
+        (!self.forms.iter().enumerate().any(loses_bits)).then_some(())
     }
 
     fn place(&self, segments: &[(Segment, Placed<'a>, bool)], layout: &mut Layout) {
@@ -244,7 +250,7 @@ impl<'a> Joiner<'_, 'a> {
                         layout.fixed |= u128::from(mask) << to;
                     }
                     Segment::Bits { source, low, inverted, .. } => {
-                        let flip = if inverted != flipped { mask } else { 0 };
+                        let flip = -i8::from(inverted != flipped);
                         let field = layout.field_for(self.content(source, owner), (start / 8) as u8);
                         field.stored |= mask << low;
                         field.runs.push(Run { mask, flip, from: low, to: to as u8 });
@@ -508,7 +514,8 @@ impl Field {
     #[inline]
     pub fn store(&self, number: i64) -> Option<u128> {
         let bits = number as u64;
-        let place = |image, run: &Run| image | u128::from(bits >> run.from & run.mask ^ run.flip) << run.to;
+        let place =
+            |image, run: &Run| image | u128::from((bits >> run.from ^ run.flip as u64) & run.mask) << run.to;
         self.holds(number).then(|| self.runs.iter().fold(0, place))
     }
 
@@ -541,7 +548,8 @@ impl Field {
     }
 
     pub fn load(&self, image: u128) -> i64 {
-        let gather = |bits, run: &Run| bits | ((image >> run.to) as u64 & run.mask ^ run.flip) << run.from;
+        let gather =
+            |bits, run: &Run| bits | (((image >> run.to) as u64 ^ run.flip as u64) & run.mask) << run.from;
         (self.runs.iter().fold(0, gather) ^ self.sign).wrapping_sub(self.sign) as i64
     }
 

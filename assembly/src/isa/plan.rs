@@ -107,6 +107,8 @@ impl Plan {
                 let message = format!("`{}`: {}", excerpt(&self.filled(isa, text, &[])), error.message);
                 Error { span: None, message: message.into(), help: error.help }
             })?;
+            // Most templates have one statement, and a step is large.
+            self.steps.reserve_exact(usize::from(self.steps.is_empty()));
             self.steps.extend(parsed.drain(..).map(|statement| Step { text: text.to_owned(), statement }));
         }
         self.has_labels =

@@ -80,7 +80,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     #[inline]
     pub(crate) fn shape(&self, ty: ir::Type) -> Shape {
         match ty.kind() {
-            TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Ptr(_) => self.scalar_shape(ty),
+            TypeKind::Int(bits) => self.int_shape(bits),
+            TypeKind::Ptr(0) => self.int_shape(self.pointer.bits()),
+            TypeKind::Float(_) | TypeKind::Ptr(_) => self.scalar_shape(ty),
             TypeKind::Vector { .. } => self.vector_shape(ty),
             _ => Shape { part: Ty::VOID, count: 0 },
         }
@@ -95,10 +97,12 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         types
     }
 
+    #[inline]
     pub(crate) fn part_count(&self, ty: ir::Type) -> usize {
-        if !ty.is_aggregate() {
-            return self.shape(ty).count as usize;
-        }
+        if ty.is_aggregate() { self.aggregate_part_count(ty) } else { self.shape(ty).count as usize }
+    }
+
+    fn aggregate_part_count(&self, ty: ir::Type) -> usize {
         if let Some(&count) = self.part_counts.borrow().get(&ty) {
             return count;
         }

@@ -68,22 +68,24 @@ impl Emitter<'_> {
         let description = self.description;
         let info = &description[inst];
         let (inputs, arguments) = self.graph.operands(id).split_at(info.ins.len());
-        // Whatever has to be put in a register first goes before this instruction's operands in the pool.
-        let mut operands = SmallVec::<[Operand; 12]>::new();
+        let start = self.mir.operands.len();
         self.start_results(id);
         for param in &info.outs {
             let vreg =
                 if let ParamKind::Register(class) = param.kind { self.mir.new_vreg(class) } else { STATE };
             self.results.push(vreg);
-            operands.push(if vreg == STATE { Operand::State } else { Operand::Def(vreg) });
+            self.mir.operands.push(if vreg == STATE { Operand::State } else { Operand::Def(vreg) });
         }
-        inputs.iter().for_each(|&input| self.flatten(input, &mut operands));
-        operands.extend(info.temps.iter().map(|param| self.temporary(param)));
+        self.flatten(inputs);
+        for param in &info.temps {
+            let temporary = self.temporary(param);
+            self.mir.operands.push(temporary);
+        }
         if !matches!(info.control, Control::Call | Control::TailCall | Control::Return) {
-            let start = self.mir.operands.len();
-            self.mir.operands.extend_from_slice(&operands);
             return self.mir.push_from(Opcode::Target(inst), start);
         }
+        // Whatever has to be put in a register first goes before this instruction's operands in the pool.
+        let operands: SmallVec<[Operand; 8]> = self.mir.operands.drain(start..).collect();
         let (results, arguments) = (self.more_results(id, info.outs.len()), self.registers(arguments));
         let tag = self.graph[id].tag();
         let selected =
@@ -112,15 +114,19 @@ impl Emitter<'_> {
         }
     }
 
-    fn flatten(&mut self, value: Value, operands: &mut SmallVec<[Operand; 12]>) {
-        let value = self.graph.resolve(value);
-        operands.push(self.operand(value));
-        if let Op::Form(_) = self.graph.op(value) {
-            self.graph.operands(value.node()).iter().for_each(|&part| self.flatten(part, operands));
+    /// Adds an operand for each value, and after a form for each of its parts.
+    fn flatten(&mut self, values: &[Value]) {
+        for &value in values {
+            let value = self.graph.resolve(value);
+            let operand = self.operand(value);
+            self.mir.operands.push(operand);
+            if let Operand::Form(_) = operand {
+                self.flatten(self.graph.operands(value.node()));
+            }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, value: Value) -> Operand {
         let node = &self.graph[value];
         let symbol = |node: &dag_core::graph::Node, relocation| Operand::Symbol {

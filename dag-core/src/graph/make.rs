@@ -26,8 +26,9 @@ fn words(bits: u128) -> [u64; 2] {
 }
 
 impl Dag {
+    #[inline(never)]
     fn leaf(&mut self, op: Op, subject: Ty, ty: Ty, payload: [u64; 2]) -> Value {
-        self.add(Draft { payload, ..Draft::pure(Key::new(op, subject), &[ty], &[]) }).value()
+        self.add_shared(Draft { payload, ..Draft::pure(Key::new(op, subject), &[ty], &[]) }).value()
     }
 
     /// A constant from all of its bits, lane 0 lowest. Those past its width are dropped.
@@ -123,7 +124,7 @@ impl Dag {
         [id.value(), id.result(count - 1)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn result_types_of(&self, key: Key) -> ([Ty; 2], usize) {
         let slots = key.op.signature().expect("the operation is generic").results;
         let ty = |index: usize| {

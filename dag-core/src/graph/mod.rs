@@ -202,6 +202,12 @@ impl Dag {
         self.nodes.is_empty()
     }
 
+    /// Every node by its index, even if it has been deleted.
+    #[inline]
+    pub(crate) fn all(&self) -> &[Node] {
+        &self.nodes
+    }
+
     /// The nodes that haven't been deleted, oldest first.
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
         (0..self.len()).map(NodeId::new).filter(|&id| self[id].role != Role::Deleted)
@@ -317,11 +323,13 @@ impl Dag {
     }
 
     /// Adds a node without folding it, or finds an equal one.
-    #[inline]
     pub fn add(&mut self, draft: Draft<'_>) -> NodeId {
-        if !self.may_share(&draft) {
-            return self.add_unshared(draft);
-        }
+        if self.may_share(&draft) { self.add_shared(draft) } else { self.add_unshared(draft) }
+    }
+
+    /// Half of all nodes are leaves. Where this is inlined for them, all that concerns operands falls away.
+    #[inline(always)]
+    fn add_shared(&mut self, draft: Draft<'_>) -> NodeId {
         let vacancy = match self.find_equal(&draft, self.cursor.epoch) {
             Ok(id) => {
                 self.absorb(id, draft.flags, self.cursor);
@@ -329,8 +337,7 @@ impl Dag {
             }
             Err(vacancy) => vacancy,
         };
-        let id = self.add_unshared(draft);
-        self.node_mut(id).shared = true;
+        let id = self.push(draft, true);
         self.sharing.insert(vacancy, id);
         id
     }
@@ -343,13 +350,18 @@ impl Dag {
     }
 
     pub(crate) fn add_unshared(&mut self, draft: Draft<'_>) -> NodeId {
+        self.push(draft, false)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, draft: Draft<'_>, shared: bool) -> NodeId {
         assert!(self.len() < Value::MAX_NODES && draft.results.len() <= Value::MAX_RESULTS);
         let id = NodeId::new(self.len());
         self.nodes.push(Node {
             key: draft.key,
             role: draft.role,
             flags: draft.flags,
-            shared: false,
+            shared,
             result_count: draft.results.len() as u8,
             ty: draft.results.first().copied().unwrap_or(Ty::VOID),
             more_types: self.more_types.len() as u32,
@@ -369,7 +381,7 @@ impl Dag {
         id
     }
 
-    #[inline]
+    #[inline(always)]
     fn append_parts(&mut self, id: NodeId, draft: &Draft<'_>) {
         if let [_, more @ ..] = draft.results {
             more.iter().for_each(|&ty| self.more_types.push(ty));

@@ -17,9 +17,10 @@ pub(super) struct Sharing {
 
 pub(super) struct Vacancy {
     hash: u32,
-    /// An entry with that hash whose node has changed. Reusing it keeps searches short when the same node is made and
+    index: usize,
+    /// The entry has that hash, but its node has changed. Reusing it keeps searches short when the same node is made and
     /// replaced many times over.
-    stale: Option<usize>,
+    is_stale: bool,
 }
 
 impl Sharing {
@@ -32,17 +33,13 @@ impl Sharing {
         self.len = 0;
     }
 
-    #[inline]
-    pub fn insert(&mut self, Vacancy { hash, stale }: Vacancy, id: NodeId) {
-        if let Some(index) = stale {
-            self.entries[index] = (hash, id);
-            return;
-        }
-        self.len += 1;
+    #[inline(always)]
+    pub fn insert(&mut self, Vacancy { hash, index, is_stale }: Vacancy, id: NodeId) {
+        self.entries[index] = (hash, id);
+        self.len += usize::from(!is_stale);
         if self.len * 2 > self.entries.len() {
             self.grow();
         }
-        place(&mut self.entries, hash, id);
     }
 
     #[cold]
@@ -66,7 +63,7 @@ fn place(entries: &mut [(u32, NodeId)], hash: u32, id: NodeId) {
     entries[index] = (hash, id);
 }
 
-#[inline]
+#[inline(always)]
 fn hash(draft: &Draft<'_>, epoch: Epoch) -> u32 {
     let mix = |hash: u64, word: u64| {
         let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
@@ -96,21 +93,23 @@ impl Dag {
     }
 
     /// Gives an equal node, or else the place to record a new one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find_equal(&self, draft: &Draft<'_>, epoch: Epoch) -> Result<NodeId, Vacancy> {
         let entries = &self.sharing.entries;
         let mask = entries.len() - 1;
-        let mut vacancy = Vacancy { hash: hash(draft, epoch), stale: None };
-        let mut index = vacancy.hash as usize & mask;
+        let (hash, mut stale) = (hash(draft, epoch), None);
+        let mut index = hash as usize & mask;
         loop {
             match entries[index] {
-                (0, _) => return Err(vacancy),
-                (found, id) if found == vacancy.hash => {
+                (0, _) => {
+                    return Err(Vacancy { hash, index: stale.unwrap_or(index), is_stale: stale.is_some() });
+                }
+                (found, id) if found == hash => {
                     if self.equals(id, draft, epoch) {
                         return Ok(id);
                     }
                     if !self[id].shared || self.hash_of(id) != found {
-                        vacancy.stale = Some(index);
+                        stale = Some(index);
                     }
                 }
                 _ => {}
@@ -127,6 +126,7 @@ impl Dag {
         hash(&draft, node.position.epoch)
     }
 
+    #[inline(always)]
     fn equals(&self, id: NodeId, draft: &Draft<'_>, epoch: Epoch) -> bool {
         let node = &self[id];
         node.shared

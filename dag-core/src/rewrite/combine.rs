@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::matcher::Match;
 use super::{Phases, needs_rule};
-use crate::graph::{Listener, NodeId, Role, Value};
+use crate::graph::{Dag, Listener, NodeId, Role, Value};
 use crate::host::Host;
 use crate::tables::{Entries, FAIL};
 
@@ -48,6 +48,17 @@ impl Worklist {
         }
     }
 
+    /// Queues each node that has changed, or for whose operation there are rules. Nothing is queued yet.
+    fn queue_all(&mut self, dag: &Dag, rules: &Entries) {
+        self.marks.resize(dag.len(), WorklistFlags { changed: true, ..WorklistFlags::default() });
+        for (index, (node, mark)) in dag.all().iter().zip(&mut self.marks).enumerate().rev() {
+            if mark.changed || rules.start(node.op()) != FAIL {
+                mark.queued = true;
+                self.stack.push(NodeId::new(index));
+            }
+        }
+    }
+
     #[inline]
     pub fn pop(&mut self) -> Option<NodeId> {
         let node = self.stack.pop()?;
@@ -78,12 +89,7 @@ impl<H: Host> Phases<'_, H> {
 
     fn combine_with(&mut self, for_changed: &Entries, for_others: &Entries) {
         let mut fuel = self.fuel(FUEL_PER_NODE);
-        for id in (0..self.dag.len()).rev().map(NodeId::new) {
-            let changed = self.scratch.worklist.mark(id).changed;
-            if changed || for_others.start(self.dag[id].op()) != FAIL {
-                self.scratch.worklist.push(id);
-            }
-        }
+        self.scratch.worklist.queue_all(self.dag, for_others);
         while let Some(id) = self.scratch.worklist.pop() {
             if !needs_rule(self.dag, id) {
                 continue;

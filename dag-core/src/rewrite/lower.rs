@@ -31,7 +31,7 @@ impl<H: Host> Phases<'_, H> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_covered(&self, id: NodeId) -> bool {
         !needs_rule(self.dag, id) || self.target.covers(self.dag[id].key(), self.mode)
     }

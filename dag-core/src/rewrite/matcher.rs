@@ -7,8 +7,9 @@ use crate::evaluate::{Environment, evaluate};
 use crate::expr::{Claim, Expr, Query};
 use crate::graph::{Dag, NodeId, Role, Value};
 use crate::id::{FeatureId, HookId, OperandId, VarId};
+use crate::key::Key;
 use crate::op::Op;
-use crate::tables::{FAIL, Test, variable_slot};
+use crate::tables::{FAIL, Step, Test, variable_slot};
 use crate::target::{Mode, Target};
 use crate::ty::low_mask;
 
@@ -128,12 +129,14 @@ impl Matcher<'_> {
             let passes = match step.test {
                 Test::Node { op, subject, second, result, operands, arity } => {
                     let key = &dag[value].key;
-                    let passes = key.op == op
-                        && key.subject == subject
-                        && key.second == second
+                    let passes = (key.subject, key.second) == (subject, second)
+                        && key.op == op
                         && value.result() == usize::from(result);
                     if passes {
                         self.bind_operands(at, frame + usize::from(operands), arity.into());
+                    } else if self.frames.claims.get_mut().len() == inherited {
+                        next = skip_other_nodes(steps, step, key);
+                        continue;
                     }
                     passes
                 }
@@ -189,7 +192,7 @@ impl Matcher<'_> {
         (slot.value, slot.exclusive) = (value, exclusive);
     }
 
-    #[inline]
+    #[inline(always)]
     fn bind_operands(&mut self, at: usize, first: usize, arity: usize) {
         let FrameSlot { value, exclusive, .. } = self.frames.slots[at];
         let exclusive = exclusive && (value.node() == self.root || self.dag[value].use_count() == 1);
@@ -254,6 +257,20 @@ impl Matcher<'_> {
             }
         }
     }
+}
+
+/// Where matching goes on after a test of a node has failed. The alternatives often test the same node for other
+/// operations, and this loop passes over them more quickly than the interpreter's.
+#[inline(always)]
+fn skip_other_nodes(steps: &[Step], failed: &Step, key: &Key) -> u32 {
+    let mut next = failed.otherwise;
+    while let Some(&Step { test: Test::Node { op, subject, .. }, slot, otherwise }) = steps.get(next as usize)
+        && slot == failed.slot
+        && (subject != key.subject || op != key.op)
+    {
+        next = otherwise;
+    }
+    next
 }
 
 /// The bits of a constant or of each of its lanes, and how many there are.

@@ -180,7 +180,7 @@ fn is_generic(dag: &Dag, id: NodeId) -> bool {
 }
 
 /// Whether the target's rules decide what becomes of the node before selection ends.
-#[inline]
+#[inline(always)]
 fn needs_rule(dag: &Dag, id: NodeId) -> bool {
     use crate::op::Op::*;
     !matches!(dag[id].op(), Const | Poison | StackSlot | Freeze | View) && is_generic(dag, id)

@@ -24,14 +24,21 @@ impl<H: Host> Phases<'_, H> {
         self.scratch.walk.sort(self.dag).map_err(|cyclic| self.error(cyclic, true))?;
         let mut work = std::mem::take(&mut self.scratch.walk.order);
         let mut may_pool = false;
-        work.retain(|&id| {
-            let (is_generic, is_leaf) = (is_generic(self.dag, id), self.is_leaf(id));
-            if is_generic && is_leaf {
+        let mut inner = 0;
+        for at in 0..work.len() {
+            let id = work[at];
+            if !is_generic(self.dag, id) {
+                continue;
+            }
+            if self.is_leaf(id) {
                 self.scratch.leaves.push(id);
                 may_pool = may_pool || self.is_uncovered_constant(id.value());
+            } else {
+                work[inner] = id;
+                inner += 1;
             }
-            is_generic && !is_leaf
-        });
+        }
+        work.truncate(inner);
         let mut fuel = self.fuel(FUEL_PER_NODE);
         while let Some(id) = work.pop().or_else(|| self.scratch.leaves.pop()) {
             if !is_generic(self.dag, id) {

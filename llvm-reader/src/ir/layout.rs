@@ -47,8 +47,11 @@ pub struct DataLayout {
     pub mangling: Option<char>,
     pub alloca_address_space: u32,
     pub program_address_space: u32,
-    pointers: BTreeMap<u32, Pointer>,
-    ints: BTreeMap<u64, Alignments>,
+    /// That of address space 0, and of any other that isn't listed.
+    pointer: Pointer,
+    other_pointers: BTreeMap<u32, Pointer>,
+    /// By their widths, the narrowest first.
+    ints: Vec<(u32, Alignments)>,
     floats: BTreeMap<u64, Alignments>,
     vectors: BTreeMap<u64, Alignments>,
     aggregates: Alignments,
@@ -60,7 +63,7 @@ pub(crate) struct Alignments {
     pub preferred: Align,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Pointer {
     bits: u32,
     index_bits: u32,
@@ -80,8 +83,9 @@ impl DataLayout {
             mangling: None,
             alloca_address_space: 0,
             program_address_space: 0,
-            pointers: BTreeMap::new(),
-            ints: BTreeMap::new(),
+            pointer: Pointer::default(),
+            other_pointers: BTreeMap::new(),
+            ints: Vec::new(),
             floats: BTreeMap::new(),
             vectors: BTreeMap::new(),
             aggregates: Alignments::default(),
@@ -120,8 +124,8 @@ impl DataLayout {
         let stated = match ty.kind() {
             TypeKind::Ptr(space) => Some(&self.pointer(space).alignments),
             TypeKind::Int(bits) => {
-                let wider = self.ints.range(u64::from(bits)..).next();
-                wider.or_else(|| self.ints.last_key_value()).map(|(_, alignments)| alignments)
+                let wider = self.ints.get(self.ints.partition_point(|&(width, _)| width < bits));
+                wider.or(self.ints.last()).map(|(_, alignments)| alignments)
             }
             TypeKind::Float(kind) => self.floats.get(&kind.bits().into()),
             TypeKind::Vector { .. } => self.vectors.get(&self.bits_of(ty)),
@@ -134,8 +138,13 @@ impl DataLayout {
         })
     }
 
+    #[inline]
     fn pointer(&self, address_space: u32) -> &Pointer {
-        self.pointers.get(&address_space).unwrap_or_else(|| &self.pointers[&0])
+        if address_space == 0 {
+            &self.pointer
+        } else {
+            self.other_pointers.get(&address_space).unwrap_or(&self.pointer)
+        }
     }
 
     fn apply(&mut self, part: &str) -> Option<()> {
@@ -168,14 +177,21 @@ impl DataLayout {
             "F" => self.function_align = align(numbers[0])?,
             "A" => self.alloca_address_space = numbers[0],
             "P" => self.program_address_space = numbers[0],
-            "i" => _ = self.ints.insert(numbers[0].into(), alignments(1)?),
+            "i" => match self.ints.binary_search_by_key(&numbers[0], |&(width, _)| width) {
+                Ok(at) => self.ints[at].1 = alignments(1)?,
+                Err(at) => self.ints.insert(at, (numbers[0], alignments(1)?)),
+            },
             "f" => _ = self.floats.insert(numbers[0].into(), alignments(1)?),
             "v" => _ = self.vectors.insert(numbers[0].into(), alignments(1)?),
             "a" => self.aggregates = alignments(1)?,
             "p" => {
                 let bits = *numbers.get(1).filter(|&&bits| (1..=1024).contains(&bits))?;
                 let index_bits = *numbers.get(4).or(Some(&bits)).filter(|&&n| (1..=bits).contains(&n))?;
-                self.pointers.insert(numbers[0], Pointer { bits, index_bits, alignments: alignments(2)? });
+                let pointer = Pointer { bits, index_bits, alignments: alignments(2)? };
+                match numbers[0] {
+                    0 => self.pointer = pointer,
+                    space => _ = self.other_pointers.insert(space, pointer),
+                }
             }
             _ => return None,
         }

@@ -101,6 +101,10 @@ impl BodyParser<'_, '_> {
     }
 
     fn call_attributes(&mut self) -> Fallible<(FunctionFlags, List<CallAttribute>)> {
+        // Most calls have none of their own.
+        if matches!(self.peek(), b'%' | b',') {
+            return Ok(Default::default());
+        }
         let (inline, groups) = self.function_attributes()?;
         let groups = groups.iter().filter_map(|number| self.module.symbols.attribute_groups.get(number));
         let pool = &mut *self.parser.pool;

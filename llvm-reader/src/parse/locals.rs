@@ -66,7 +66,7 @@ impl<'src> BodyParser<'_, 'src> {
     }
 
     /// Gives what has no name the next number, and checks that numbers rise.
-    #[inline]
+    #[inline(always)]
     fn number_or(&mut self, name: Option<Name<'src>>, start: usize) -> Fallible<Name<'src>> {
         let name = name.unwrap_or(Name::Number(self.next_number));
         if let Name::Number(number) = name {
@@ -81,7 +81,7 @@ impl<'src> BodyParser<'_, 'src> {
         Ok(name)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_local(
         &mut self,
         name: Option<Name<'src>>,
@@ -136,7 +136,7 @@ impl<'src> BodyParser<'_, 'src> {
         self.mention_label(name, start).map(|label| BlockId::new(label.index()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn mention_label(&mut self, name: Name<'src>, start: usize) -> Fallible<Id<Label>> {
         let labels = &mut self.scratch.notes.labels;
         match *self

@@ -17,7 +17,7 @@ pub(super) struct Signature {
 
 impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
     /// Any type but a function's, whose parameter list is left for [`Self::signature`].
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self) -> Fallible<Type> {
         if self.peek() == b'i'
             && let Some((bits, end)) = self.digits_at(self.at + 1)

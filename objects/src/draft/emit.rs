@@ -55,11 +55,7 @@ impl<'i> Emitter<'i> for Draft<'i> {
 
     #[inline]
     fn instruction(&mut self, memory: u128, length: u8) {
-        // Copying all of it and then cutting back is quicker than a copy of unknown length.
-        let bytes = &mut self.section().bytes;
-        let end = bytes.len() + usize::from(length);
-        bytes.extend_from_slice(&memory.to_le_bytes());
-        bytes.truncate(end);
+        self.section().extend(&memory.to_le_bytes(), length);
     }
 
     #[inline]

@@ -166,6 +166,14 @@ impl<'i> Section<'i> {
         Place { bytes: self.bytes.len() as u32, gaps: self.gaps.len() as u32 }
     }
 
+    /// Adds the first `length` of these bytes. Copying all and then cutting back is quicker than a copy of unknown length.
+    #[inline]
+    pub fn extend<const N: usize>(&mut self, memory: &[u8; N], length: u8) {
+        let end = self.bytes.len() + usize::from(length);
+        self.bytes.extend_from_slice(memory);
+        self.bytes.truncate(end);
+    }
+
     #[inline]
     pub fn add_gap(&mut self, kind: GapKind<'i>, value: Value, site: Span) {
         self.gaps.push(Gap { offset: self.bytes.len() as u32, site, kind, value });

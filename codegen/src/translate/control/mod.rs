@@ -9,7 +9,6 @@ use dag_core::graph::Facts;
 use dag_core::id::BlockId;
 use llvm_reader::{self as ir, TypeKind, ValueKind};
 use machine::mir::{Opcode, Operand, ValueLocation};
-use smallvec::SmallVec;
 
 pub(super) use self::indirect_branch::Dispatchers;
 use super::Translator;
@@ -43,14 +42,13 @@ impl<'a> Translator<'a> {
         }
     }
 
-    /// The phis of a block that are used, each with its incoming values.
-    fn phis(&self, block: ir::BlockId) -> SmallVec<[(ir::LocalId, &'a [ir::Incoming]); 4]> {
+    /// The phis of a block, each with its incoming values.
+    fn phis(&self, block: ir::BlockId) -> impl Iterator<Item = (ir::LocalId, &'a [ir::Incoming])> + use<'a> {
         let body = self.body;
-        let phis = body[body[block].insts].iter().map_while(|inst| match inst.op {
+        body[body[block].insts].iter().map_while(|inst| match inst.op {
             ir::Op::Phi(incoming) => Some((inst.result?, &body[incoming])),
             _ => None,
-        });
-        phis.filter(|&(phi, _)| self.is_used(phi)).collect()
+        })
     }
 
     fn upper_of_phi(&self, phi: ir::LocalId) -> Upper {
@@ -62,12 +60,17 @@ impl<'a> Translator<'a> {
     }
 
     /// The machine block in which an IR block starts.
+    #[inline]
     pub(super) fn entry_of(&mut self, block: ir::BlockId) -> BlockId {
-        if let Some(entry) = self.tables.entries[block.index()].block {
-            return entry;
-        }
+        self.tables.entries[block.index()].block.unwrap_or_else(|| self.add_entry(block))
+    }
+
+    fn add_entry(&mut self, block: ir::BlockId) -> BlockId {
         let entry = self.legaliser.host.new_block();
         for (phi, _) in self.phis(block) {
+            if !self.is_used(phi) {
+                continue;
+            }
             let held = self.add_params(entry, self.body[phi].ty, self.upper_of_phi(phi));
             self.set_held(phi, &held.parts, held.upper);
         }
@@ -120,6 +123,9 @@ impl<'a> Translator<'a> {
     fn edge_without_facts(&mut self, successor: ir::BlockId) -> Edge {
         let mut edge = Edge::to(self.entry_of(successor));
         for (phi, incoming) in self.phis(successor) {
+            if !self.is_used(phi) {
+                continue;
+            }
             let value = incoming[incoming.partition_point(|entry| entry.block < self.block)].value;
             let upper = self.upper_of_phi(phi);
             // A mask, or a value whose upper bits are relied on, can't be left to chance.
