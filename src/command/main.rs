@@ -34,7 +34,7 @@ mod verify;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::report::{Outcome, Reporter};
 
@@ -89,8 +89,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let words = cc::with_own_flags(&Cli::command(), std::env::args_os().collect());
-    let Cli { command, reporter } = Cli::parse_from(spelling::with_two_dashes(&Cli::command(), words));
+    let grammar = Cli::command();
+    let words =
+        spelling::with_two_dashes(&grammar, cc::with_own_flags(&grammar, std::env::args_os().collect()));
+    let Cli { command, reporter } =
+        Cli::from_arg_matches(&grammar.get_matches_from(words)).unwrap_or_else(|error| error.exit());
     reporter.finish(run(command, &reporter))
 }
 

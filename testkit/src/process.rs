@@ -66,9 +66,14 @@ impl Job {
     }
 
     /// The same command several times over, measured as one.
-    pub fn repeated(mut self, times: u32) -> Job {
+    pub fn repeated(self, times: u32) -> Job {
         let script = format!("for _ in $(seq {times}); do \"$@\" || exit; done");
-        self.words.splice(..0, ["sh", "-c", &script, "sh"].map(OsString::from));
+        self.under(["sh", "-c", &script, "sh"])
+    }
+
+    /// The command as the last arguments of another.
+    pub fn under<const N: usize>(mut self, words: [&str; N]) -> Job {
+        self.words.splice(..0, words.map(OsString::from));
         self
     }
 

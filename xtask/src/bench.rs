@@ -25,6 +25,9 @@ pub struct Arguments {
     /// How many times each program is compiled and run; the quickest counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// Compile to objects, and not to assembly
+    #[arg(long)]
+    objects: bool,
     /// Draw compile speed against run time here
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
@@ -46,7 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         );
         let mut rows: Vec<[Figures; 4]> = Vec::new();
         for program in PROGRAMS.iter().filter(|program| program.name.contains(&arguments.only)) {
-            let measured = measure(program, machine, &isel, arguments.rounds)?;
+            let measured = measure(program, machine, &isel, arguments)?;
             let ratios =
                 measured.map(|figures| std::array::from_fn(|kind| figures[kind] / measured[0][kind]));
             print_rows(program.name, &ratios);
@@ -79,21 +82,24 @@ fn print_rows(name: &str, ratios: &[Figures; 4]) {
     }
 }
 
-fn measure(program: &Program, machine: &Machine, isel: &Path, rounds: u32) -> Result<[Figures; 4]> {
+fn measure(program: &Program, machine: &Machine, isel: &Path, arguments: &Arguments) -> Result<[Figures; 4]> {
+    let Arguments { rounds, objects, .. } = *arguments;
     let ir = program.module(machine)?;
     let folder = tempfile::tempdir()?;
-    let assembly = folder.path().join("out.s");
+    let output = folder.path().join(if objects { "out.o" } else { "out.s" });
     let executables: [PathBuf; 4] = std::array::from_fn(|index| folder.path().join(index.to_string()));
     let mut measured: [Figures; 4] = [[f64::INFINITY; 4]; 4];
     for round in 0..rounds {
         for (((name, level), executable), figures) in COMPILERS.iter().zip(&executables).zip(&mut measured) {
             let compiler =
-                if *name == "llc" { machine.llc(&ir, &assembly) } else { machine.isel(isel, &ir, &assembly) };
-            let (seconds, mib) = cost(compiler.arg(level))?;
+                if *name == "llc" { machine.llc(&ir, &output) } else { machine.isel(isel, &ir, &output) };
+            let (seconds, mib) = cost(compiler.arg(level).args(objects.then_some("-filetype=obj")))?;
             (figures[0], figures[1]) = (figures[0].min(seconds), mib);
             if round == 0 {
-                machine.drop_extension_lists(&assembly)?;
-                machine.link(&[&assembly], executable).run()?;
+                if !objects {
+                    machine.drop_extension_lists(&output)?;
+                }
+                machine.link(&[&output], executable).run()?;
                 figures[3] = text_bytes(executable)?;
             }
         }

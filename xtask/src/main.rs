@@ -7,6 +7,7 @@ mod chart;
 mod conformance;
 mod corpus;
 mod install;
+mod instructions;
 mod latency;
 mod mutate;
 mod simulator;
@@ -27,6 +28,8 @@ enum Task {
     Bare(bare::Arguments),
     /// Measure compile time, memory, run time and size beside llc
     Bench(bench::Arguments),
+    /// Count the instructions that compiling one module takes, with valgrind
+    Instructions(instructions::Arguments),
     /// Measure how soon the language server reports on an edit
     Latency(latency::Arguments),
     /// Measure the simulator beside qemu
@@ -42,6 +45,7 @@ fn main() -> Result<()> {
         Task::Conformance(arguments) => conformance::run(&arguments),
         Task::Bare(arguments) => bare::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Instructions(arguments) => instructions::run(&arguments),
         Task::Latency(arguments) => latency::run(&arguments),
         Task::Simulator(arguments) => simulator::run(&arguments),
         Task::Mutate(arguments) => mutate::run(&arguments),
