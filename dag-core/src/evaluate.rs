@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::expr::{ArgumentFact, Builtin, Expr, Function, MAX_CALL_DEPTH, MAX_QUANTIFIED, Query};
+use crate::expr::{ArgumentFact, Builtin, Expr, Function, MAX_CALL_DEPTH, MAX_QUANTIFIED, Query, SizeGoal};
 use crate::id::{FeatureId, HookId, VarId};
 use crate::ty::{low_mask, sign_extend};
 
@@ -25,6 +25,10 @@ pub trait Environment {
     }
 
     fn pic(&self) -> Option<bool> {
+        None
+    }
+
+    fn size_goal(&self) -> Option<SizeGoal> {
         None
     }
 
@@ -120,6 +124,7 @@ impl<E: Environment> ExprEvaluator<'_, E> {
             }
             Expr::Hook(hook, arguments) => self.environment.hook(*hook, &self.values(arguments)?),
             Expr::Query(query, var, argument) => self.environment.query(*query, *var, self.value(argument)?),
+            Expr::SizeGoal(least) => self.environment.size_goal().map(|goal| (goal >= *least).into()),
             Expr::Pic => self.environment.pic().map(i128::from),
         }
     }

@@ -31,8 +31,21 @@ pub enum Expr {
     Query(Query, VarId, Box<Expr>),
     Feature(FeatureId),
     Pic,
+    /// Whether the function has at least this goal.
+    SizeGoal(SizeGoal),
     /// In a calling convention.
     Argument(ArgumentFact),
+}
+
+/// How far a function prefers few bytes to speed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum SizeGoal {
+    #[default]
+    None,
+    /// `optsize`
+    Small,
+    /// `minsize`
+    Smallest,
 }
 
 impl Expr {

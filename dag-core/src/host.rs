@@ -1,7 +1,7 @@
 //! What the phases need from whoever owns the function.
 
 use crate::graph::{Dag, NodeId, Value};
-use crate::id::RuleId;
+use crate::id::{BlockId, RuleId};
 use crate::ty::Ty;
 
 /// What the phases are doing to a graph.
@@ -9,6 +9,8 @@ use crate::ty::Ty;
 pub enum Progress<'a> {
     /// The rules that begin at this step of the tables are about to be tried on a node.
     Searching { start: u32, node: NodeId },
+    /// A joint pattern has matched these nodes, and is about to be fired on one of them.
+    Joining { root: NodeId, parts: &'a [NodeId] },
     /// A rule is about to rewrite a node.
     Fired { rule: RuleId, node: NodeId },
     /// A `match` rule makes an operand of the last rule fired.
@@ -36,6 +38,11 @@ pub trait Host {
     /// Calls a library routine that has no side effects, with [`Dag::pure_call`]. `name` is not yet renamed by
     /// `runtime_names`. Gives nothing if the target can't make the call.
     fn runtime_call(&mut self, dag: &mut Dag, name: &str, arguments: &[Value], result: Ty) -> Option<Value>;
+
+    /// Where the block goes if the `brcond` that ends it isn't taken. Changing this lets that branch be inverted.
+    fn untaken_target(&mut self) -> Option<&mut BlockId> {
+        None
+    }
 
     #[inline]
     fn observe(&mut self, _dag: &Dag, _progress: Progress) {}

@@ -9,6 +9,7 @@ pub mod expr;
 pub mod graph;
 pub mod host;
 pub mod id;
+pub mod joint;
 pub mod key;
 pub mod lazy;
 pub mod meaning;
@@ -22,6 +23,7 @@ pub mod tables;
 mod target;
 pub mod ty;
 
+pub use self::expr::SizeGoal;
 pub use self::graph::{Dag, NodeId, Value};
 pub use self::host::{Host, Progress, Stage};
 pub use self::key::Key;

@@ -132,6 +132,16 @@ pub struct Meaning {
     pub body: Body,
 }
 
+impl Rule {
+    /// The parts of its pattern, if that is a [joint](crate::joint) one.
+    pub fn joint_parts(&self) -> Option<&[Term]> {
+        match &self.pattern {
+            Term::Node(node) if node.op == Op::Merge => Some(&node.operands),
+            _ => None,
+        }
+    }
+}
+
 impl Term {
     /// The type of the value that it stands for.
     pub fn ty(&self, vars: &[Var]) -> Ty {

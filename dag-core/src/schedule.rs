@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use crate::description::{Control, Description};
 use crate::graph::{Dag, NodeId, Role, Value};
 use crate::op::Op;
+use crate::target::Target;
 use crate::ty::Kind;
 
 /// The most instructions that are repeated to rematerialise a constant or an address.
@@ -58,10 +59,13 @@ impl Scheduler {
         &self.list
     }
 
-    pub fn run(&mut self, dag: &Dag, description: &Description) {
+    pub fn run(&mut self, dag: &Dag, target: &Target) {
+        let description = &target.description;
         self.list.clear();
         (self.last_call, self.has_branched) = (0, false);
         self.plan(dag);
+        let has_joints = !target.tables.joints.is_empty();
+        let last_outputs = if has_joints { self.wait_for_branch(dag, description) } else { Group::new() };
         let turns = std::mem::take(&mut self.turns);
         for (index, &(_, id)) in turns.iter().enumerate() {
             let branches_first = !self.has_branched
@@ -79,6 +83,22 @@ impl Scheduler {
             self.has_branched |= branches_first;
         }
         self.turns = turns;
+        last_outputs.into_iter().for_each(|output| self.add(output));
+    }
+
+    /// A joint pattern's branch, or what is glued to it, may have results. This takes away the turns that would list
+    /// those nodes before their time, and gives the `Output`s of the results, which need no code and come last.
+    fn wait_for_branch(&mut self, dag: &Dag, description: &Description) -> Group {
+        let leaves =
+            |&id: &NodeId| dag[id].role() == Role::Effect && control(dag, description, id).may_leave_block();
+        let Some(branch) = self.turns.iter().map(|&(_, id)| id).find(leaves) else { return Group::new() };
+        let (group, mut outputs) = (glued_with(dag, branch), Group::new());
+        self.turns.retain(|&(_, id)| {
+            let is_output = dag[id].op() == Op::Output && group.contains(&dag.operands(id)[0].node());
+            outputs.extend(is_output.then_some(id));
+            !is_output && (id == branch || !group.contains(&id))
+        });
+        outputs
     }
 
     /// Lists what computes the register operands of a node that follows the block's first branch. The allocator takes

@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::attrs::{Access, Flags};
 use crate::expr::Expr;
 use crate::id::{ClassId, ConditionId, ImmId, OperandId, RegId, RuleId, VarId};
+use crate::joint::Joint;
 use crate::key::Key;
 use crate::op::Op;
 use crate::packed::PackedList;
@@ -45,6 +46,8 @@ pub struct Tables {
     pub lower: Entries,
     pub select: Entries,
     pub operands: Vec<Entries>,
+    /// By the [`op_index`] of their anchors, and empty if the target has none.
+    pub joints: Vec<Vec<Joint>>,
     /// By [`op_index`].
     #[serde(skip)]
     pub support: PackedList<Vec<Support>>,

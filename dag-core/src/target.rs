@@ -3,7 +3,7 @@
 use crate::description::Description;
 use crate::digest::Digest;
 use crate::evaluate::{Environment, evaluate};
-use crate::expr::{Expr, HookFn};
+use crate::expr::{Expr, HookFn, SizeGoal};
 use crate::id::{FeatureId, HookId, ImmId};
 use crate::key::Key;
 use crate::packed::{Bytes, Packer, Unpacker};
@@ -27,6 +27,7 @@ pub struct Mode {
     pub features: u128,
     pub pic: bool,
     pub optimize: bool,
+    pub size: SizeGoal,
 }
 
 impl Mode {
@@ -34,11 +35,15 @@ impl Mode {
 
     /// With the default features.
     pub fn new(description: &Description, pic: bool, optimize: bool) -> Mode {
-        let mut mode = Mode { features: 0, pic, optimize };
+        let mut mode = Mode { features: 0, pic, optimize, size: SizeGoal::None };
         for (index, _) in description.features.iter().enumerate().filter(|(_, feature)| feature.default) {
             mode.enable(description, FeatureId::new(index));
         }
         mode
+    }
+
+    pub fn is_small(&self) -> bool {
+        self.size != SizeGoal::None
     }
 
     pub fn has(&self, feature: FeatureId) -> bool {
@@ -70,6 +75,10 @@ impl Environment for Mode {
 
     fn pic(&self) -> Option<bool> {
         Some(self.pic)
+    }
+
+    fn size_goal(&self) -> Option<SizeGoal> {
+        Some(self.size)
     }
 }
 

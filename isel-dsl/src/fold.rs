@@ -41,7 +41,7 @@ fn is_truth_value(expr: &Expr) -> bool {
         }
         Expr::If(parts) => parts[1..].iter().all(is_truth_value),
         Expr::Query(query, ..) => *query != Query::TlsModel,
-        Expr::Int(0 | 1) | Expr::Any(_) | Expr::Feature(_) | Expr::Pic => true,
+        Expr::Int(0 | 1) | Expr::Any(_) | Expr::Feature(_) | Expr::Pic | Expr::SizeGoal(_) => true,
         _ => false,
     }
 }

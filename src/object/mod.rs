@@ -113,7 +113,7 @@ fn changes_header(directives: &Directives) -> bool {
 
 /// Gives objects the flags and the first lines that suit these features.
 fn choose_header(set: &mut InstructionSet, target: &Target, features: u128) {
-    let (tables, mode) = (tables(target), Mode { features, pic: true, optimize: true });
+    let (tables, mode) = (tables(target), Mode { features, pic: true, optimize: true, ..Mode::default() });
     for directives in
         tables.description.assembler.directives.iter().filter(|it| tables.holds(&it.guard, mode))
     {

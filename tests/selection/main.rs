@@ -2,10 +2,12 @@
 
 mod folds;
 mod generic;
+mod joint;
 mod memory;
 mod mips;
 mod mips_family;
 mod own_rules;
+mod size;
 mod stack_slots;
 mod x86;
 

@@ -185,7 +185,7 @@ impl<D: Domain, P: Processor<D>> Machine<D> for Surroundings<'_, D, P> {
                 self.register(self.execution.isa.description[value].register, width)
             }
             Ambient::Feature(feature) => self.domain.bits(width, self.execution.mode >> feature.0 & 1),
-            Ambient::ThreadPointer | Ambient::Pic => {
+            Ambient::ThreadPointer | Ambient::Pic | Ambient::SizeGoal(_) => {
                 self.lacks("its `sem` reads something that no register holds, so it needs a `does`");
                 self.domain.bits(width, 0)
             }

@@ -435,3 +435,8 @@ fn nowhere<'a>(carrier: Ty, pieces: u64) -> Location<'a> {
         unsupported: None,
     }
 }
+
+/// How many of `stack_size` bytes of arguments a callee takes off the stack, unless that is more than a call can say.
+pub fn popped(convention: &Convention, variadic: bool, stack_size: u64) -> Option<u16> {
+    if convention.callee_pops && !variadic { stack_size.try_into().ok() } else { Some(0) }
+}

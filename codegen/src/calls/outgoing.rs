@@ -96,6 +96,14 @@ impl<'a> CallLowering<'_, 'a> {
         Val::new(call.result, (0..types.len()).map(|index| node.result(index)).collect(), Upper::Any)
     }
 
+    /// How many of `stack_size` bytes of arguments the callee takes off the stack.
+    pub(crate) fn popped(&mut self, convention: u8, variadic: bool, stack_size: u64) -> u16 {
+        crate::abi::popped(self.convention(convention), variadic, stack_size).unwrap_or_else(|| {
+            self.legaliser.unsupported(format_args!("a callee that pops {stack_size} bytes of arguments"));
+            0
+        })
+    }
+
     pub(crate) fn make_call(&mut self, call: &Outgoing) -> Val {
         if !self.description.capabilities.has_conventions {
             return self.pass_parts(call);
@@ -127,12 +135,10 @@ impl<'a> CallLowering<'_, 'a> {
         halves::pack(self.legaliser.graph, &mut load.parts, &mut load.sites);
         self.check_registers_differ(load.registers());
         let (packed, types) = halves::packed(&sites, &types);
-        let tag = self.legaliser.host.selection.transfers.add(
-            &load.sites,
-            &packed,
-            placed.assigner.stack_size(),
-            call.site,
-        );
+        let stack_size = placed.assigner.stack_size();
+        let popped = self.popped(call.site.convention, call.named.is_some(), stack_size);
+        let site = CallSite { popped, ..call.site };
+        let tag = self.legaliser.host.selection.transfers.add(&load.sites, &packed, stack_size, site);
         load.parts.insert(0, call.callee);
         let uses_memory = memory.is_some() || placed.leaves.iter().any(|leaf| leaf.location.indirect);
         let node = if call.pure && !uses_memory {

@@ -1,5 +1,6 @@
 //! What one function asks for, in its attributes and in those of its calls.
 
+use dag_core::SizeGoal;
 use llvm_reader::{
     Body, CallingConvention, Error, FunctionAttributes, FunctionFlags, GlobalId, Module, Op, ValueKind,
 };
@@ -47,6 +48,11 @@ impl<'a> Subtargets<'a> {
             }
         };
         subtarget.mode.optimize &= !attributes.flags.contains(FunctionFlags::OPTNONE);
+        subtarget.mode.size = match attributes.flags {
+            flags if flags.contains(FunctionFlags::MINSIZE) => SizeGoal::Smallest,
+            flags if flags.contains(FunctionFlags::OPTSIZE) => SizeGoal::Small,
+            _ => SizeGoal::None,
+        };
         subtarget.restrictions.no_implicit_vectors =
             attributes.flags.contains(FunctionFlags::NOIMPLICITFLOAT);
         Ok(subtarget)

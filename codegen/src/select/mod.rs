@@ -5,7 +5,7 @@ pub(crate) mod halves;
 mod inline_asm;
 mod transfer;
 
-use dag_core::id::VReg;
+use dag_core::id::{BlockId, VReg};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use dag_core::{Dag, Host, Mode, Phases, Progress, Scratch, Value};
@@ -25,6 +25,8 @@ pub(crate) struct Selection {
     pub transfers: Transfers,
     /// For each piece of inline assembly, where its operands come from.
     pub asm_sources: Vec<Vec<Source>>,
+    /// Where the block goes if its `brcond` isn't taken. Selection may exchange the two targets.
+    pub untaken_target: Option<BlockId>,
     /// By the tags of the `Pseudo` nodes.
     pseudos: Vec<Opcode>,
     /// The registers of the results of the nodes that have been emitted, and where each node's start.
@@ -50,7 +52,13 @@ impl Selection {
             return Ok(());
         }
         let (mode, location) = (mir.mode, mir.location);
-        let host = &mut Additions { unit, mode, mir, transfers: &mut self.transfers };
+        let host = &mut Additions {
+            unit,
+            mode,
+            mir,
+            transfers: &mut self.transfers,
+            untaken_target: &mut self.untaken_target,
+        };
         let mut phases = Phases { dag: graph, target: unit.target, mode, host, scratch: &mut self.scratch };
         phases
             .compile_block()
@@ -59,7 +67,7 @@ impl Selection {
             self.first_results.resize(graph.len(), 0);
         }
         self.results.clear();
-        let Selection { transfers, asm_sources, pseudos, results, first_results, scratch } = self;
+        let Selection { transfers, asm_sources, pseudos, results, first_results, scratch, .. } = self;
         let description = unit.description;
         let mut emitter =
             Emitter { description, graph, mir, transfers, asm_sources, pseudos, results, first_results };
@@ -89,6 +97,7 @@ struct Additions<'a> {
     mode: Mode,
     mir: &'a mut Function,
     transfers: &'a mut Transfers,
+    untaken_target: &'a mut Option<BlockId>,
 }
 
 impl Host for Additions<'_> {
@@ -107,6 +116,10 @@ impl Host for Additions<'_> {
         let callee = dag.symbol(symbol, self.unit.symbols.facts(self.mir, symbol));
         let call = PureCall { name, callee, arguments, result };
         self.transfers.call_routine(self.unit.description, self.mode, dag, call)
+    }
+
+    fn untaken_target(&mut self) -> Option<&mut BlockId> {
+        self.untaken_target.as_mut()
     }
 
     #[inline]

@@ -178,6 +178,7 @@ impl Transfers {
         operands.insert(0, callee);
         let location = Assigner::new(description, convention, mode, false).result(&describe(result, 0))?;
         let results: Sites = Site::of(&location, |(_, take)| take).collect();
+        let site = CallSite { popped: abi::popped(convention, false, assigner.stack_size())?, ..site };
         let tag = self.add(&sites, &results, assigner.stack_size(), site);
         let node = dag.pure_call(tag, &operands, [location.carrier; 2].get(..results.len())?);
         Some(if results.len() == 2 {

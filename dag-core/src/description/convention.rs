@@ -24,6 +24,8 @@ pub struct Convention {
     pub saved_as: Vec<ClassId>,
     pub slot: u32,
     pub home_area: u32,
+    /// A function that isn't variadic takes its arguments off the stack as it returns.
+    pub callee_pops: bool,
     pub returns_hidden_pointer: bool,
     pub extend_to: Option<u32>,
     pub extend_results_to: Option<u32>,

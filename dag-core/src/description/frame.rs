@@ -38,6 +38,8 @@ pub struct Frame {
     /// Each has a register or an immediate, then a symbol.
     pub probe_call: Vec<InstId>,
     /// Its inputs are two immediates.
+    /// A return that then adds its immediate to the stack pointer.
+    pub popping_return: Option<InstId>,
     pub split_entry: Option<InstId>,
     pub limit_offset: Option<i64>,
     pub guard_offset: Option<i64>,

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::node::NONE;
-use super::{Dag, Draft, NodeId, Role, Use, Value};
+use super::{Dag, Draft, NodeId, Position, Role, Use, Value};
 use crate::ty::Ty;
 
 /// Is told of the changes that replacing a value causes.
@@ -128,6 +128,11 @@ impl Dag {
         self.operand_range(id).zip(operands).for_each(|(index, &operand)| self.set_operand(index, operand));
         self.generation += 1;
         id
+    }
+
+    /// Moves a node to another time. A load or an effect must stay in its epoch.
+    pub(crate) fn set_position(&mut self, id: NodeId, position: Position) {
+        self.node_mut(id).position = position;
     }
 
     /// Changes a node in place. It keeps its uses and its position, and leaves the hash-consing table. Only an effect

@@ -64,6 +64,7 @@ impl<D: Domain, M: Machine<D>> Evaluator<'_, D, M> {
                 self.machine.query(*query, scope.get(*var)?, argument).undefined_if(argument.undefined)
             }
             Expr::Feature(feature) => Exact::unsigned(self.machine.ambient(Ambient::Feature(*feature), 1)),
+            Expr::SizeGoal(least) => Exact::unsigned(self.machine.ambient(Ambient::SizeGoal(*least), 1)),
             Expr::Pic => Exact::unsigned(self.machine.ambient(Ambient::Pic, 1)),
             Expr::Argument(_) => return Err(Unmodelled::Malformed),
         })

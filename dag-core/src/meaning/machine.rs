@@ -3,6 +3,7 @@
 use super::{Bits, Domain, Exact, Value};
 use crate::attrs::{Access, Ordering};
 use crate::expr::Query;
+use crate::expr::SizeGoal;
 use crate::id::{CustomId, EntryValueId, FeatureId, HookId, ImmId, RegId};
 use crate::op::Op;
 use crate::ty::Ty;
@@ -15,6 +16,7 @@ pub enum Ambient {
     ThreadPointer,
     Feature(FeatureId),
     Pic,
+    SizeGoal(SizeGoal),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

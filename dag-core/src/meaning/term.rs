@@ -145,6 +145,9 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
     pub fn results(&mut self, term: &Term, scope: &mut Scope<D>) -> Result<Values<D>, Unmodelled> {
         let Term::Node(node) = term else { return Ok(smallvec![self.term(term, scope)?]) };
         self.spend()?;
+        if node.op == Op::Merge {
+            return self.joint(node, scope);
+        }
         let operands = self.terms(&node.operands, scope)?;
         let results = match node.op {
             Op::Unknown => smallvec![self.unknown_in(scope, node.results[0])],
@@ -154,6 +157,18 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
             scope.values[name.index()] = results.get(usize::from(node.taken)).cloned();
         }
         Ok(results)
+    }
+
+    /// A joint pattern computes all of its values first, and then has its effects in order.
+    fn joint(&mut self, merge: &Node, scope: &mut Scope<D>) -> Result<Values<D>, Unmodelled> {
+        let (values, effects) = merge.operands.split_at(merge.results.len());
+        let values = self.terms(values, scope)?;
+        let operands = effects.iter().map(|effect| self.terms(effect.operands(), scope));
+        for (effect, operands) in effects.iter().zip(operands.collect::<Result<Vec<_>, _>>()?) {
+            let Term::Node(node) = effect else { return Err(Unmodelled::Malformed) };
+            self.node(node, &operands)?;
+        }
+        Ok(values)
     }
 
     /// Whether `condition` holds of `state`.

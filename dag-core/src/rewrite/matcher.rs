@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use crate::attrs::Flags;
 use crate::evaluate::{Environment, evaluate};
-use crate::expr::{Claim, Expr, Query};
+use crate::expr::{Claim, Expr, Query, SizeGoal};
 use crate::graph::{Dag, NodeId, Role, Value};
 use crate::id::{FeatureId, HookId, OperandId, VarId};
 use crate::key::Key;
@@ -69,6 +69,14 @@ impl Frames {
             root.value(),
             true,
         )
+    }
+
+    /// Puts the parts of a joint pattern where the next search expects them.
+    pub fn bind_parts(&mut self, target: &Target, first: u16, parts: &[NodeId]) {
+        self.grow(self.slots.len().max(target.tables.frame_size.into()));
+        for (slot, part) in self.slots[first.into()..].iter_mut().zip(parts) {
+            (slot.value, slot.exclusive) = (part.value(), false);
+        }
     }
 
     /// A step's claims hold for the steps that follow from it, which end where its failure leads.
@@ -323,6 +331,10 @@ impl Environment for Bindings<'_> {
 
     fn pic(&self) -> Option<bool> {
         self.matcher.mode.pic()
+    }
+
+    fn size_goal(&self) -> Option<SizeGoal> {
+        self.matcher.mode.size_goal()
     }
 
     fn hook(&self, hook: HookId, arguments: &[i128]) -> Option<i128> {

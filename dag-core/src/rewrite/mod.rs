@@ -1,6 +1,7 @@
 //! The phases that take a block's graph to a list of machine nodes.
 
 mod combine;
+mod joint;
 mod lower;
 mod matcher;
 mod result;
@@ -9,6 +10,7 @@ mod select;
 use std::fmt;
 
 use self::combine::Worklist;
+use self::joint::Timeline;
 use self::matcher::{Frames, Match};
 use crate::graph::{Dag, NodeId, Role, Value, Walk};
 use crate::host::{Host, Progress, Stage};
@@ -45,6 +47,7 @@ pub struct Scratch {
     worklist: Worklist,
     walk: Walk,
     leaves: Vec<NodeId>,
+    timeline: Timeline,
     scheduler: Scheduler,
 }
 
@@ -61,7 +64,7 @@ impl<H: Host> Phases<'_, H> {
     /// Every phase in turn. [`Scratch::order`] then has the result.
     pub fn compile_block(&mut self) -> Result<(), Error> {
         self.rewrite_block()?;
-        self.scratch.scheduler.run(self.dag, &self.target.description);
+        self.scratch.scheduler.run(self.dag, self.target);
         self.host.observe(self.dag, Progress::Ended(Stage::Schedule, self.scratch.order()));
         Ok(())
     }

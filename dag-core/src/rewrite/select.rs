@@ -19,6 +19,9 @@ use crate::ty::Ty;
 impl<H: Host> Phases<'_, H> {
     pub fn select(&mut self) -> Result<(), Error> {
         self.dag.keep_operations();
+        if !self.target.tables.joints.is_empty() && self.mode.optimize {
+            self.select_joints();
+        }
         self.scratch.worklist.reset(0);
         self.scratch.leaves.clear();
         self.scratch.walk.sort(self.dag).map_err(|cyclic| self.error(cyclic, true))?;

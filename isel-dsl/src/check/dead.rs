@@ -65,6 +65,12 @@ pub(super) fn check(
             earlier.entry((phase, root)).or_default().add(set, variant);
         }
     }
+    set.joints.iter().for_each(|variant| causes[variant.rule] = None);
+    for (&usual, shorter) in &set.shorter {
+        let is_dearer = |other: &&Variant| other.rank.cost > set.variants[usual].rank.cost;
+        let others = shorter.iter().map(|&other| &set.variants[other]);
+        others.filter(is_dearer).for_each(|other| causes[other.rule] = None);
+    }
     looping.iter().flatten().for_each(|&(_, rule)| causes[rule] = None);
 
     let instances: Vec<_> = rules.iter().zip(causes).collect();

@@ -78,6 +78,9 @@ impl<'a, 'g> Example<'a, 'g> {
     fn node(&mut self, node: &'a Node) -> Result<Value, Miss<'a>> {
         let operands =
             node.operands.iter().map(|operand| self.term(operand)).collect::<Result<Vec<_>, _>>()?;
+        if node.op == Op::Merge {
+            return Ok(operands[0]);
+        }
         let key = key_of(self.description, node, &self.rule.vars);
         let dag = &mut *self.dag;
         let made = match (node.op, node.op.behaviour()) {

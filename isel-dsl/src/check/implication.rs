@@ -219,7 +219,13 @@ fn always_has_value(expr: &Expr) -> bool {
         }
         _ => matches!(
             expr,
-            Expr::Int(_) | Expr::Signed(_) | Expr::Unsigned(_) | Expr::If(_) | Expr::Feature(_) | Expr::Pic
+            Expr::Int(_)
+                | Expr::Signed(_)
+                | Expr::Unsigned(_)
+                | Expr::If(_)
+                | Expr::Feature(_)
+                | Expr::Pic
+                | Expr::SizeGoal(_)
         ),
     };
     is_total && expr.parts().iter().all(always_has_value)

@@ -39,7 +39,7 @@ struct Sequence<'a> {
 pub(super) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
     let mut reported = None;
     for rule in program.rules.iter().filter(|rule| matches!(rule.phase, Phase::Select | Phase::Match(_))) {
-        let items = Sequence::of(&program.description, rule);
+        let (items, yielded) = Sequence::of(&program.description, rule);
         if reported != Some(&rule.origin)
             && let Some(([maker, writer, reader], states)) = find(&items)
         {
@@ -56,6 +56,17 @@ pub(super) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
                     format!("`{writer}` has to run after `{maker}`, which makes it"),
                 )
                 .help(format!("use an instruction that leaves `{state}` alone, or make it again")),
+            );
+        }
+        if reported != Some(&rule.origin)
+            && let Some(positions) = find_late_result(&items, &yielded)
+        {
+            let [branch, maker] = positions.map(|index| items[index].name);
+            reported = Some(&rule.origin);
+            diagnostics.push(
+                Diagnostic::error(Code::LateValue, format!("`{maker}` gives a result after `{branch}`"))
+                    .at(program.sources.spans(&rule.origin).result, format!("`{branch}` may leave the block"))
+                    .help("yield a result of the branch, or of the instruction that sets the state for it"),
             );
         }
         if reported != Some(&rule.origin)
@@ -78,7 +89,8 @@ pub(super) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
 }
 
 impl<'a> Sequence<'a> {
-    fn of(description: &'a Description, rule: &'a Rule) -> Vec<Operation<'a>> {
+    /// The operations of the rule's result, and the positions of those that give its values.
+    fn of(description: &'a Description, rule: &'a Rule) -> (Vec<Operation<'a>>, Vec<usize>) {
         let mut items = Sequence { description, rule, items: Vec::new(), named: vec![None; rule.vars.len()] };
         for step in &rule.result.steps {
             let edge = items.add(&step.term);
@@ -89,8 +101,8 @@ impl<'a> Sequence<'a> {
                     edge.map(|edge| Edge { states: if is_inst { own } else { edge.states }, ..edge });
             }
         }
-        rule.result.results.iter().for_each(|term| _ = items.add(term));
-        items.items
+        let yielded = rule.result.results.iter().filter_map(|term| Some(items.add(term)?.from)).collect();
+        (items.items, yielded)
     }
 
     fn add(&mut self, term: &'a Term) -> Option<Edge> {
@@ -156,6 +168,18 @@ fn find_late_value(items: &[Operation<'_>]) -> Option<[usize; 3]> {
     let mut late =
         edges().filter(|(_, edge)| edge.states == 0 && edge.from >= branch && is_tied_down(edge.from));
     late.next().map(|(reader, edge)| [branch, edge.from, reader])
+}
+
+/// Finds a branch, and an operation that gives one of the rule's values and could only run after it.
+fn find_late_result(items: &[Operation<'_>], yielded: &[usize]) -> Option<[usize; 2]> {
+    let branch = items.iter().position(|item| item.may_leave_block).filter(|_| !yielded.is_empty())?;
+    let group = group(items, branch);
+    let mut is_late = Vec::new();
+    for (at, item) in items.iter().enumerate() {
+        let waits = item.operands.iter().any(|edge| group[edge.from] || is_late[edge.from]);
+        is_late.push(if group[at] { at > branch } else { waits || at > branch && item.has_effect });
+    }
+    yielded.iter().find(|&&at| is_late[at]).map(|&at| [branch, at])
 }
 
 /// Marks the operations that the scheduler must keep together with the one at `start`.

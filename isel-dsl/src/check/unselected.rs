@@ -63,7 +63,9 @@ fn insts_with_roles(description: &Description) -> Vec<InstId> {
                 .chain(&frame.probe_call),
         );
         insts.extend(
-            [frame.push, frame.pop, frame.probe, frame.split_entry, frame.eh_return].into_iter().flatten(),
+            [frame.push, frame.pop, frame.probe, frame.split_entry, frame.eh_return, frame.popping_return]
+                .into_iter()
+                .flatten(),
         );
     }
     insts.extend(description.classes.iter().flat_map(|class| [class.copy, class.spill, class.reload]));

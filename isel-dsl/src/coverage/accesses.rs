@@ -12,7 +12,8 @@ struct Access {
 
 /// Whether the rule replaces a load or a store by other accesses than it matched: more, fewer, or of other sizes.
 pub fn alters_access(description: &Description, rule: &Rule) -> bool {
-    if rule.from_sem || !matches!(&rule.pattern, Term::Node(root) if writes_plainly(root.op).is_some()) {
+    let is_access = |term: &Term| matches!(term, Term::Node(root) if writes_plainly(root.op).is_some());
+    if rule.from_sem || !is_access(&rule.pattern) && rule.joint_parts().is_none() {
         return false;
     }
     let (mut matched, mut made) = (Vec::new(), Vec::new());

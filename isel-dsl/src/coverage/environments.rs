@@ -25,7 +25,7 @@ impl GuardCase {
             Op::TlsSymbol => 64 * (TlsModel::LocalExec as u32 + 1),
             _ => 1,
         };
-        let modes = [false, true].map(|pic| Mode { features, pic, optimize: true });
+        let modes = [false, true].map(|pic| Mode { features, pic, optimize: true, ..Mode::default() });
         let is_possible = move |bits: &u32| {
             let [local, private, _, function, nonlazy, large] =
                 [1, 2, 4, 8, 16, 32].map(|flag| bits & flag != 0);

@@ -50,7 +50,12 @@ pub fn over_slots(expr: &Expr, rule: &Rule, slots: &[Option<u16>]) -> Expr {
             Expr::Apply(_, parts) | Expr::Call(_, parts) | Expr::Hook(_, parts) => &mut parts[..],
             Expr::If(parts) | Expr::Any(parts) => &mut parts[..],
             Expr::Let(parts) => &mut parts[..],
-            Expr::Int(_) | Expr::Local(_) | Expr::Feature(_) | Expr::Pic | Expr::Argument(_) => return,
+            Expr::Int(_)
+            | Expr::Local(_)
+            | Expr::Feature(_)
+            | Expr::Pic
+            | Expr::SizeGoal(_)
+            | Expr::Argument(_) => return,
         };
         parts.iter_mut().for_each(|part| rename(part, new));
     }

@@ -282,7 +282,7 @@ impl Legality {
         let operands = Operands {
             first,
             given: &made.operands,
-            mode: Mode { features: all.features, pic: true, optimize: true },
+            mode: Mode { features: all.features, pic: true, optimize: true, ..Mode::default() },
         };
         let value =
             |expr: &Expr, locals: &[i128]| evaluate(expr, &all.description.functions, locals, &operands);

@@ -22,6 +22,16 @@ const MAX_VARIANTS: usize = 256;
 /// A test, and the slot that it applies to.
 pub type Check = (u16, Test);
 
+/// Whether no value passes both.
+pub fn contradict(a: &Check, b: &Check) -> bool {
+    a.0 == b.0
+        && match (&a.1, &b.1) {
+            (Test::Node { .. }, Test::Node { .. }) | (Test::Type(_), Test::Type(_)) => a.1 != b.1,
+            (Test::Between(a_low, a_high), Test::Between(b_low, b_high)) => a_high < b_low || b_high < a_low,
+            _ => false,
+        }
+}
+
 /// Decides which of two rules is preferred: the one with the lesser rank. Their names break a tie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {

@@ -93,6 +93,7 @@ impl<'a> Describer<'_, 'a> {
             saved: self.evaluator.indices(record, "saved")?,
             slot: record.power_of_two("slot")?.unwrap_or(self.catalog.pointer.bytes()),
             home_area: record.count("home_area")?.unwrap_or(0),
+            callee_pops: record.flag("callee_pops")?,
             returns_hidden_pointer: record.flag("returns_hidden_pointer")?,
             extend_to: record.power_of_two("extend_to")?,
             extend_results_to: record.power_of_two("extend_results_to")?,

@@ -73,6 +73,14 @@ impl<'a> Describer<'_, 'a> {
                     &[[Fixed, Symbol], [Imm, Symbol]],
                 )
             })?,
+            popping_return: record.optional("popping_return", |inst| {
+                let role = Role {
+                    control: Control::Return,
+                    may_write_states: true,
+                    ..Role::new(&[], &[Wanted::Imm])
+                };
+                self.in_role("popping_return", inst, role)
+            })?,
             split_entry: record.optional("split_entry", |inst| {
                 self.in_sequence_role("split_entry", inst, Control::Continues, &[[Imm, Imm]])
             })?,
@@ -164,6 +172,16 @@ impl<'a> Describer<'_, 'a> {
 
     pub(super) fn check_convention_suits(&self, frame: &Frame, convention: &Record<'a>) -> Outcome<()> {
         self.check_home_area(frame, convention)?;
+        let fault = match () {
+            () if frame.back_chain => Some("can't go with the frame's `back_chain`"),
+            () if frame.return_address_pushed && frame.popping_return.is_none() => {
+                Some("needs the frame's `popping_return`, since the return address lies on the arguments")
+            }
+            () => None,
+        };
+        if let (true, Some(fault)) = (convention.flag("callee_pops")?, fault) {
+            return invalid(format!("`callee_pops` {fault}"), convention.span_of("callee_pops")).into();
+        }
         if !convention.list("names", Value::string)?.iter().any(|name| name == C_CONVENTION) {
             return Ok(());
         }

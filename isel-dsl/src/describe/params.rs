@@ -204,8 +204,8 @@ impl<'a> Describer<'_, 'a> {
             param.fixed = Some(register);
         }
         let Some(name) = &operand.tied else { return Ok(param) };
-        if field != "outs" || param.early || param.fixed.is_some() {
-            return malformed("only a result that is neither early nor fixed can be tied", span).into();
+        if field != "outs" || param.fixed.is_some() {
+            return malformed("only a result that isn't fixed can be tied", span).into();
         }
         let name = self.evaluator.string_text(name, scope)?;
         let Some(position) = ins.iter().position(|input| *input.name == *name) else {

@@ -64,7 +64,7 @@ classes! {
     }
     Convention {
         names! routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
-        extend_results_to count count_in variadic_save save_area va_list
+        extend_results_to callee_pops count count_in variadic_save save_area va_list
     }
     Finisher { name! kernel! argument_space! argument_offset stack_space read_only jump! }
     Layout { bits! }
@@ -75,7 +75,7 @@ classes! {
         stack_pointer! frame_pointer! base_pointer! align! return_address! return_address_pushed return_address_offset
         put_return_address take_return_address frame_record frame_record_offset back_chain
         form! address! add! scratch adjust realign! push pop exception_registers eh_return eh_saved
-        probe probe_call split_entry limit_offset guard_offset red_zone_types
+        probe probe_call split_entry limit_offset guard_offset red_zone_types popping_return
     }
     Branches { jump! far_jump nop landing table_jump table_entry! table_type! table_base! }
     Assembler {

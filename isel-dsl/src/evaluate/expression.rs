@@ -1,5 +1,6 @@
 //! Resolves the names in an expression, and works out the parts that are constant.
 
+use dag_core::SizeGoal;
 use dag_core::attrs::TlsModel;
 use dag_core::evaluate::evaluate_counting;
 use dag_core::expr::{ArgumentFact, Builtin, Expr};
@@ -63,7 +64,9 @@ const TLS_MODELS: &[(&str, TlsModel)] = &[
 /// The usual types, and the names that an expression may use.
 pub fn built_in_values() -> impl Iterator<Item = &'static str> {
     let facts = ARGUMENT_FACTS.iter().map(|fact| fact.0).chain(TLS_MODELS.iter().map(|model| model.0));
-    facts.chain(["true", "false", "pic", "big_endian"]).chain(super::value::COMMON_TYPES.iter().copied())
+    facts
+        .chain(["true", "false", "pic", "optsize", "minsize", "big_endian"])
+        .chain(super::value::COMMON_TYPES.iter().copied())
 }
 
 pub(super) fn find<T: Copy>(table: &[(&str, T)], name: &str) -> Option<T> {
@@ -287,6 +290,9 @@ impl<'l, 'a> ExprCompiler<'l, 'a> {
                 None => self.only_in(&at_compile_time, word, "a guard", span)?,
             }
             return Ok(Expr::Feature(FeatureId::new(self.evaluator.record(value, Class::Feature)?)));
+        }
+        if let Some(goal) = find(&[("optsize", SizeGoal::Small), ("minsize", SizeGoal::Smallest)], word) {
+            return self.only_in(&[Site::Rule], word, "a rule", span).map(|()| Expr::SizeGoal(goal));
         }
         let error = unknown("value", word, span);
         if self.variables.find(word, env).is_some() {

@@ -11,6 +11,7 @@ use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::{Class, Record, Value};
 use crate::failure::Outcome;
+use crate::typing::{Reason, block_pattern};
 
 /// The instruction or form that a rule is to select.
 struct Selected<'m> {
@@ -23,9 +24,6 @@ struct Selected<'m> {
     sem: &'m Meaning,
     guard: Option<&'m Expr>,
 }
-
-/// Why a meaning can't be a pattern.
-type Reason = &'static str;
 
 pub enum FromSem {
     Rule(Box<Rule>),
@@ -74,19 +72,12 @@ pub fn rule(record: &Record, catalog: &Catalog) -> Outcome<FromSem> {
     }
 }
 
-fn rule_for(selected: &Selected, catalog: &Catalog) -> Result<Rule, Reason> {
-    let inputs = selected.ins.len();
-    let values = selected.results.iter().take_while(|ty| ty.as_state().is_none()).count();
-    if selected.ins.iter().any(|param| matches!(param.kind, ParamKind::State(_) | ParamKind::Condition)) {
-        return Err("it reads a state");
-    }
+const UNUSED_INPUT: Reason = "it doesn't use every input as an operand";
+
+/// The pattern of a meaning that is one operation with `values` results.
+fn tree_pattern(selected: &Selected, catalog: &Catalog, values: usize) -> Result<Term, Reason> {
     let sem = selected.sem;
-    let mut tree = Tree {
-        sem,
-        catalog,
-        used_inputs: vec![false; inputs],
-        used_steps: vec![false; sem.body.steps.len()],
-    };
+    let mut tree = Tree::new(sem, catalog, selected.ins.len());
     let pattern = tree.root(values)?;
     let matches_anything = match &pattern {
         Term::Var(var) => match sem.vars[var.index()].kind {
@@ -99,14 +90,44 @@ fn rule_for(selected: &Selected, catalog: &Catalog) -> Result<Rule, Reason> {
         return Err("it only passes its operand on");
     }
     if tree.used_inputs.contains(&false) {
-        return Err("it doesn't use every input as an operand");
+        return Err(UNUSED_INPUT);
     }
     if sem.body.steps.iter().zip(&tree.used_steps).any(|(step, used)| !used && !is_pure(&step.term, catalog))
     {
         return Err("it has an effect beside its result");
     }
+    Ok(pattern)
+}
 
-    let mut vars = sem.vars[..inputs].to_vec();
+/// The pattern of an instruction's meaning that has several parts, or nothing if it has only one.
+fn joint_pattern(selected: &Selected, catalog: &Catalog, values: usize) -> Option<Result<Term, Reason>> {
+    let (sem, steps) = (selected.sem, &selected.sem.body.steps);
+    let effects = steps.iter().filter(|step| step.term.ty(&sem.vars) == Ty::VOID).count();
+    if selected.phase != Phase::Select || values + effects < 2 {
+        return None;
+    }
+    Some(block_pattern(catalog, &sem.vars, steps, &sem.body.results[..values]).and_then(|pattern| {
+        // The names of the `let`s stay in the pattern, so they count as inputs here.
+        let mut tree = Tree::new(sem, catalog, sem.vars.len());
+        for part in pattern.operands() {
+            if let Term::Node(node) = part {
+                tree.node(node, 0)?;
+            }
+        }
+        if tree.used_inputs[..selected.ins.len()].contains(&false) { Err(UNUSED_INPUT) } else { Ok(pattern) }
+    }))
+}
+
+fn rule_for(selected: &Selected, catalog: &Catalog) -> Result<Rule, Reason> {
+    let (sem, inputs) = (selected.sem, selected.ins.len());
+    let values = selected.results.iter().take_while(|ty| ty.as_state().is_none()).count();
+    if selected.ins.iter().any(|param| matches!(param.kind, ParamKind::State(_) | ParamKind::Condition)) {
+        return Err("it reads a state");
+    }
+    let (pattern, mut vars) = match tree_pattern(selected, catalog, values) {
+        Ok(tree) => (tree, sem.vars[..inputs].to_vec()),
+        Err(reason) => (joint_pattern(selected, catalog, values).ok_or(reason)??, sem.vars.clone()),
+    };
     let made = Term::Node(Box::new(Node {
         op: selected.op,
         subject: Ty::VOID,
@@ -121,7 +142,7 @@ fn rule_for(selected: &Selected, catalog: &Catalog) -> Result<Rule, Reason> {
     let result = if values == 1 {
         Body { steps: Vec::new(), results: vec![made] }
     } else {
-        let names = (inputs..inputs + values).map(VarId::new);
+        let names = (vars.len()..vars.len() + values).map(VarId::new);
         let results = selected.results[..values].iter().enumerate();
         vars.extend(results.map(|(at, &ty)| Var { name: format!("result{at}"), ty, kind: VarKind::Value }));
         Body {
@@ -166,6 +187,10 @@ struct Tree<'m> {
 }
 
 impl<'m> Tree<'m> {
+    fn new(sem: &'m Meaning, catalog: &'m Catalog, inputs: usize) -> Self {
+        Tree { sem, catalog, used_inputs: vec![false; inputs], used_steps: vec![false; sem.body.steps.len()] }
+    }
+
     fn root(&mut self, values: usize) -> Result<Term, Reason> {
         let (steps, results) = (&self.sem.body.steps, &self.sem.body.results[..values]);
         let gives_results = |step: &Step| {

@@ -2,6 +2,7 @@
 //!
 //! A function that calls itself may be too large to unfold for an unknown constant, but it folds for a known one.
 
+use dag_core::SizeGoal;
 use dag_core::description::Description;
 use dag_core::evaluate::{Environment, evaluate_counting};
 use dag_core::expr::{Expr, Query};
@@ -98,6 +99,10 @@ impl Environment for Sample<'_> {
 
     fn pic(&self) -> Option<bool> {
         Some(self.answer(63))
+    }
+
+    fn size_goal(&self) -> Option<SizeGoal> {
+        Some(if self.answer(62) { SizeGoal::Smallest } else { SizeGoal::None })
     }
 
     fn hook(&self, hook: HookId, _: &[i128]) -> Option<i128> {

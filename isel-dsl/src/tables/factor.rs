@@ -4,21 +4,11 @@ use std::collections::VecDeque;
 
 use dag_core::tables::{FAIL, Step, Test};
 
-use crate::coverage::variant::Check;
+use crate::coverage::variant::{Check, contradict};
 
 /// How many alternatives a list may be moved over to join one that starts alike, and how many a failing step may skip.
 /// Both only save steps in matching, and the bound keeps this linear in the number of rules.
 const MAX_SKIPPED: usize = 256;
-
-/// Whether no value passes both.
-fn contradict(a: &Check, b: &Check) -> bool {
-    a.0 == b.0
-        && match (&a.1, &b.1) {
-            (Test::Node { .. }, Test::Node { .. }) | (Test::Type(_), Test::Type(_)) => a.1 != b.1,
-            (Test::Between(a_low, a_high), Test::Between(b_low, b_high)) => a_high < b_low || b_high < a_low,
-            _ => false,
-        }
-}
 
 /// Each list ends by accepting, and an earlier one is preferred. Gives the steps that fail to whatever comes after
 /// all of these lists.

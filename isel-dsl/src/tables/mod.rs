@@ -2,13 +2,16 @@
 
 mod actions;
 mod factor;
+mod joint;
 
 use std::cmp::Reverse;
 
-use dag_core::Key;
+use dag_core::expr::Expr;
+use dag_core::joint::Joint;
 use dag_core::op::Op;
 use dag_core::rule::Phase;
 use dag_core::tables::{Entries, FAIL, Step, Support, Tables, Test, op_index};
+use dag_core::{Key, SizeGoal};
 
 use self::factor::factor;
 use crate::coverage::RuleSet;
@@ -32,6 +35,9 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
             && set.legality.may_be_needed(set, variant);
         if takes_volatile && phase == Phase::Select {
             last_resorts.extend(writer.path(variant, Availability::Always, false));
+        }
+        for &other in set.shorter.get(&index).into_iter().flatten() {
+            select.push(writer.path_for_size(variant, &set.variants[other]));
         }
         let refuses_volatile = variant.alters_access && !(takes_volatile && phase == Phase::Lower);
         let mut add = |list: &mut Vec<_>, availability| {
@@ -64,6 +70,7 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
     let [early, late, only_late, accept, lower, select] =
         [early, late, only_late, accept, lower, select].map(|paths| writer.entries(&paths));
     let operands = operands.iter().map(|paths| writer.entries(paths)).collect();
+    let joints = writer.joints();
     let support = writer.support().into();
     let TableWriter { trees, pools, .. } = writer;
     let rest =
@@ -77,6 +84,7 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
         lower,
         select,
         operands,
+        joints,
         support,
         ..rest
     })
@@ -117,6 +125,35 @@ impl TableWriter<'_> {
             &mut checks,
         );
         Some(Path { root: variant.root, checks })
+    }
+
+    /// Where size matters and both variants match, this applies the `shorter` one.
+    fn path_for_size(&mut self, usual: &Variant, shorter: &Variant) -> Path {
+        let set = self.set;
+        let is_operand = |check: &&Check| matches!(check.1, Test::Operand(_));
+        let mut checks: Vec<Check> =
+            usual.checks.iter().filter(|check| !is_operand(check)).copied().collect();
+        checks.push((0, Test::Guard(self.pools.exprs.add(Expr::SizeGoal(SizeGoal::Small)))));
+        let more: Vec<Check> =
+            shorter.checks.iter().filter(|check| !checks.contains(check)).copied().collect();
+        checks.extend(more);
+        actions::finish(set.description, &set.rules[shorter.rule], shorter, &mut self.pools, &mut checks);
+        Path { root: shorter.root, checks }
+    }
+
+    fn joints(&mut self) -> Vec<Vec<Joint>> {
+        let set = self.set;
+        let mut by_op = vec![Vec::new(); if set.joints.is_empty() { 0 } else { self.op_count() }];
+        for variant in &set.joints {
+            let (rule, mut checks) = (&set.rules[variant.rule], joint::checks(variant));
+            actions::finish(set.description, rule, variant, &mut self.pools, &mut checks);
+            let start = self.start(vec![&Path { root: None, checks }]);
+            let joint = joint::joint(set.description, rule, variant, start);
+            if let Some(index) = op_index(joint.key.op) {
+                by_op[index].push(joint);
+            }
+        }
+        by_op
     }
 
     fn entries(&mut self, paths: &[Path]) -> Entries {

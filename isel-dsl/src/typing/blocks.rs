@@ -3,12 +3,12 @@
 use dag_core::rule::VarKind;
 use smallvec::SmallVec;
 
-use super::{Draft, DraftKind, DraftStep, TermOrBlock, Typer};
+use super::{Draft, DraftKind, DraftStep, Side, TermOrBlock, Typer};
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::evaluate::{Env, Referent};
 use crate::failure::Outcome;
 use crate::sources::Span;
-use crate::syntax::ast;
+use crate::syntax::ast::{self, Phase};
 
 impl<'a> Typer<'_, 'a> {
     pub(super) fn block(
@@ -18,7 +18,10 @@ impl<'a> Typer<'_, 'a> {
         span: Span,
         mut env: Env,
     ) -> Outcome<TermOrBlock<'a>> {
-        self.allow(!self.in_pattern(), || "a block".to_owned(), span)?;
+        if self.in_pattern() && self.side != Side::Pattern(Phase::Pat) {
+            let error = Diagnostic::error(Code::NotAllowed, "only the pattern of a `pat` can have a block");
+            return error.at(span, "").into();
+        }
         for step in steps {
             let made = self.read(&step.term, env)?;
             let (available, span) = match &made {

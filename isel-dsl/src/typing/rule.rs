@@ -1,15 +1,16 @@
 //! Types one instance of a rule.
 
 use dag_core::expr::Expr;
-use dag_core::id::OperandId;
+use dag_core::id::{OperandId, VarId};
 use dag_core::op::Op;
 use dag_core::rule::{Body, Term, Var, VarKind};
 
-use super::{Draft, DraftKind, Side, TermOrBlock, Typer};
+use super::solver::TypeVar;
+use super::{Draft, DraftKind, DraftStep, Side, TermOrBlock, Typer, block_pattern};
 use crate::catalog::Catalog;
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::evaluate::{Env, Evaluator, ScopeId, Site};
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::sources::Span;
 use crate::syntax::ast::{self, Phase};
 
@@ -20,6 +21,37 @@ pub struct TypedRule {
     pub result: Body,
     /// For a `match` rule, the `Operand` that it makes a form of.
     pub operand: Option<OperandId>,
+}
+
+/// A pattern as it is written: one term, or the steps of a block and what that yields.
+struct Pattern<'a> {
+    steps: Vec<DraftStep<'a>>,
+    made: TermOrBlock<'a>,
+    span: Span,
+}
+
+impl Pattern<'_> {
+    fn results(&self) -> Vec<TypeVar> {
+        match &self.made {
+            TermOrBlock::Term(term) => term.results().to_vec(),
+            TermOrBlock::Block(values, _) => values.iter().map(|value| value.ty).collect(),
+        }
+    }
+
+    /// The names of the nodes that the rule replaces.
+    fn replaced(&self) -> Vec<VarId> {
+        let roots = match &self.made {
+            TermOrBlock::Term(term) => std::slice::from_ref(term),
+            TermOrBlock::Block(values, _) => values,
+        };
+        let is_let = |var| self.steps.iter().any(|step| step.names.contains(&Some(var)));
+        let name = |root: &Draft| match &root.kind {
+            DraftKind::Node(node) => node.name,
+            &DraftKind::Var(var) => is_let(var).then_some(var),
+            _ => None,
+        };
+        roots.iter().filter_map(name).collect()
+    }
 }
 
 /// `scope` binds the rule's type parameters. With `in_registers`, every value must have a type that has registers.
@@ -47,24 +79,53 @@ pub fn rule<'a>(
         .guard
         .as_ref()
         .map(|guard| typer.evaluator.expression(guard, env, Site::Rule, &typer.variables));
-    let (pattern, result) = (typer.finish(pattern)?, typer.finish_body(results)?);
+    let result = typer.finish_body(results)?;
+    let pattern = typer.finish_pattern(pattern)?;
     Ok(TypedRule { vars: typer.variables.vars, pattern, guard: guard.transpose()?, result, operand })
 }
 
 impl<'a> Typer<'_, 'a> {
-    fn pattern(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Draft<'a>> {
-        let TermOrBlock::Term(pattern) = self.read(term, env)? else { return Err(Failure::Reported) };
-        let is_bare = matches!(self.kind_of(&pattern), Some(VarKind::Value | VarKind::Operand(_)));
+    fn pattern(&mut self, term: &'a ast::Term, env: Env) -> Outcome<Pattern<'a>> {
+        let (made, steps) = (self.read(term, env)?, std::mem::take(&mut self.steps));
+        let pattern = match &made {
+            TermOrBlock::Term(pattern) => pattern,
+            &TermOrBlock::Block(_, span) => return Ok(Pattern { steps, made, span }),
+        };
+        let is_bare = matches!(self.kind_of(pattern), Some(VarKind::Value | VarKind::Operand(_)));
         if is_bare && self.side != Side::Pattern(Phase::Match) {
             return Diagnostic::error(Code::NotAllowed, "this pattern matches every node")
                 .at(pattern.span, "expected an operation or a constant")
                 .note("only the pattern of a `match` can be a bare variable")
                 .into();
         }
-        Ok(pattern)
+        Ok(Pattern { steps, span: pattern.span, made })
     }
 
-    fn replacement(&mut self, term: &'a ast::Term, pattern: &Draft<'a>, env: Env) -> Outcome<Vec<Draft<'a>>> {
+    fn finish_pattern(&mut self, pattern: Pattern<'a>) -> Outcome<Term> {
+        let Pattern { steps, made, span } = pattern;
+        let refuse =
+            |reason| Diagnostic::error(Code::NotAllowed, "this block can't be a pattern").at(span, reason);
+        let values = match made {
+            TermOrBlock::Term(term) if steps.is_empty() => return self.finish(term),
+            TermOrBlock::Term(_) => return refuse("a block must be all of the pattern").into(),
+            TermOrBlock::Block(values, _) => values,
+        };
+        let count = values.len();
+        self.steps = steps;
+        let body = self.finish_body(values)?;
+        match block_pattern(self.catalog, &self.variables.vars, &body.steps, &body.results) {
+            Ok(Term::Node(root)) if root.results.len() == count => Ok(Term::Node(root)),
+            Ok(_) => refuse("it must yield all the results of an operation").into(),
+            Err(reason) => refuse(reason).into(),
+        }
+    }
+
+    fn replacement(
+        &mut self,
+        term: &'a ast::Term,
+        pattern: &Pattern<'a>,
+        env: Env,
+    ) -> Outcome<Vec<Draft<'a>>> {
         let wanted = pattern.results();
         let made = self.read(term, env)?;
         let (mut results, span) = self.results(made, wanted.len());
@@ -79,15 +140,14 @@ impl<'a> Typer<'_, 'a> {
             .help("a block gives one value for each: `{ yield FIRST, SECOND; }`")
             .into();
         }
-        if let DraftKind::Node(root) = &pattern.kind
-            && self.side != Side::Result(Phase::Match)
-            && let Some(span) =
-                root.name.and_then(|name| self.uses.iter().find(|&&(var, _)| var == name)).map(|used| used.1)
+        let replaced = pattern.replaced();
+        if self.side != Side::Result(Phase::Match)
+            && let Some(&(_, span)) = self.uses.iter().find(|(var, _)| replaced.contains(var))
         {
             let error = Diagnostic::error(Code::NotAllowed, "a result can't use the node that it replaces");
             return error.at(span, "").also(pattern.span, "this is replaced").into();
         }
-        results.iter_mut().zip(wanted).try_for_each(|(result, &ty)| self.expect(result, ty))?;
+        results.iter_mut().zip(&wanted).try_for_each(|(result, &ty)| self.expect(result, ty))?;
         Ok(results)
     }
 

@@ -67,7 +67,7 @@ fn target(added: &str) -> Target {
     Target::from_bytes(toy(&[], added).0.to_bytes().leak(), &[]).expect("they were just written")
 }
 
-const OPTIMIZED: Mode = Mode { features: 0, pic: true, optimize: true };
+const OPTIMIZED: Mode = Mode { features: 0, pic: true, optimize: true, size: dag_core::SizeGoal::None };
 
 #[track_caller]
 fn check(target: &Target, expected: &str, build: impl FnOnce(&mut Dag, [Value; 3]) -> Vec<Value>) {

@@ -63,6 +63,8 @@ bitflags! {
         const READNONE = 1 << 14;
         /// Also a `memory(...)` that reads and never writes.
         const READONLY = 1 << 15;
+        const OPTSIZE = 1 << 16;
+        const MINSIZE = 1 << 17;
     }
 }
 

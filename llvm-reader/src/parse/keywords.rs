@@ -128,7 +128,7 @@ keywords! { function_flag -> FunctionFlags:
     b"uwtable" => UWTABLE, b"ssp" => SSP, b"sspstrong" => SSPSTRONG, b"sspreq" => SSPREQ,
     b"optnone" => OPTNONE, b"noredzone" => NOREDZONE, b"noimplicitfloat" => NOIMPLICITFLOAT,
     b"nonlazybind" => NONLAZYBIND, b"nocf_check" => NOCF_CHECK, b"willreturn" => WILLRETURN,
-    b"readnone" => READNONE, b"readonly" => READONLY,
+    b"readnone" => READNONE, b"readonly" => READONLY, b"optsize" => OPTSIZE, b"minsize" => MINSIZE,
 }
 
 pub(crate) fn starts_type(word: &[u8]) -> bool {

@@ -103,7 +103,8 @@ impl Frame {
         });
         let is_written = |register: RegId| match machine.preg(register) {
             Some(preg) => !function.reserved.contains(preg) && (function.saves_all || written.contains(preg)),
-            None => function.saves_all,
+            // An interrupt handler's convention saves the scratch register too.
+            None => function.saves_all || frame.scratch == Some(register),
         };
         let is_recorded = frame.frame_record && needs.frame_pointer;
         let link = !frame.return_address_pushed

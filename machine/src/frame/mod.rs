@@ -7,8 +7,10 @@ mod arithmetic;
 mod growth;
 mod layout;
 mod needs;
+mod popping;
 mod prologue;
 
 pub use self::arithmetic::Code;
 pub use self::layout::Frame;
 pub use self::needs::Needs;
+pub use self::popping::popped_by;

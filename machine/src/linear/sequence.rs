@@ -7,7 +7,7 @@ use dag_core::id::InstId;
 use super::{Cfi, Line, inverted, label_of};
 use crate::flow::Flow;
 use crate::flow::layout::Layout;
-use crate::frame::{Code, Frame};
+use crate::frame::{Code, Frame, popped_by};
 use crate::mir::{BlockId, Function, Inst, Opcode, Operand};
 use crate::target::{Fill, TargetMachine};
 
@@ -23,6 +23,7 @@ pub struct Sequence {
     named: Vec<bool>,
     /// For each block, whether an indirect jump that is checked may lead to it.
     entered_indirectly: Vec<bool>,
+    has_popping_callees: bool,
 }
 
 pub struct Plan<'a> {
@@ -38,6 +39,7 @@ impl Sequence {
     pub fn run(&mut self, plan: &Plan, function: &mut Function) -> Result<(), String> {
         let Plan { machine, flow, layout, .. } = *plan;
         self.lines.clear();
+        self.has_popping_callees = machine.description.conventions.iter().any(|it| it.callee_pops);
         crate::refill(&mut self.named, function.blocks.len(), false);
         crate::refill(&mut self.entered_indirectly, function.blocks.len(), false);
         self.forward_labels(machine, function, flow);
@@ -47,6 +49,7 @@ impl Sequence {
         plan.frame.prologue(&mut Code { machine, operands: &mut function.operands, out: &mut self.lines })?;
         for (position, &block) in layout.blocks.iter().enumerate() {
             if function.mode.optimize
+                && !function.mode.is_small()
                 && layout.starts_loop[block.index()]
                 && machine.description.assembler.loop_align > 1
             {
@@ -123,6 +126,11 @@ impl Sequence {
         for at in first..first + body.len() - usize::from(branch.is_some()) {
             let inst = function.insts[at];
             self.push(machine, function, inst);
+            if self.has_popping_callees && control(&inst) == Control::Call {
+                let popped = popped_by(function.operands_of(&inst));
+                let code = &mut Code { machine, operands: &mut function.operands, out: &mut self.lines };
+                plan.frame.restore_popped(code, popped)?;
+            }
             let returns_twice =
                 |operand: &Operand| matches!(operand, Operand::Call(site) if site.returns_twice);
             if plan.landing.is_some() && function.operands_of(&inst).iter().any(returns_twice) {
@@ -149,14 +157,15 @@ impl Sequence {
         if let Some(target) = jump {
             return self.go_to(plan, function, target, next);
         }
-        let has_epilogue = exit.is_some() && plan.frame.epilogue_length() > 0;
+        let may_pop = self.has_popping_callees && control(&last) == Control::Return;
+        let (mut last, popped) = (last, if may_pop { popped_by(function.operands_of(&last)) } else { 0 });
+        let has_epilogue = exit.is_some() && (plan.frame.epilogue_length() > 0 || popped > 0);
         if has_epilogue {
             self.lines.push(Line::Cfi(Cfi::Remember));
             let eh_return = machine.description.frame.eh_return.map(Opcode::Target) == Some(last.opcode);
-            plan.frame.epilogue(
-                &mut Code { machine, operands: &mut function.operands, out: &mut self.lines },
-                eh_return,
-            )?;
+            let code = &mut Code { machine, operands: &mut function.operands, out: &mut self.lines };
+            plan.frame.epilogue(code, eh_return)?;
+            last = code.pop_arguments(last, popped)?;
         }
         self.push(machine, function, last);
         after_exit.for_each(|at| self.push(machine, function, function.insts[at]));
@@ -199,6 +208,11 @@ impl Sequence {
 fn is_worth_copying(plan: &Plan, function: &Function, block: BlockId) -> bool {
     let insts = function.insts_of(block);
     let limit = match insts.last().and_then(|last| plan.machine.info(last)).map(|info| info.control) {
+        // A lone return is no longer than the jump to it.
+        Some(Control::Return) if function.mode.is_small() => {
+            1_usize.saturating_sub(plan.frame.epilogue_length())
+        }
+        _ if function.mode.is_small() => 0,
         Some(Control::Return) => MAX_COPIED_RETURN.saturating_sub(plan.frame.epilogue_length()),
         Some(Control::IndirectJump) => MAX_COPIED_DISPATCH,
         _ => 0,

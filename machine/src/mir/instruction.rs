@@ -134,6 +134,8 @@ pub struct CallSite {
     /// An index into the description's `conventions`.
     pub convention: u8,
     pub returns_twice: bool,
+    /// The bytes of arguments that the callee takes off the stack. On a return, those that this function does.
+    pub popped: u16,
     /// The landing pad of an `invoke`. It is among the block's edges, and what that edge passes is defined
     /// before the call. The block may go on after the call, but has no second such call.
     pub unwind: Option<BlockId>,

@@ -226,10 +226,11 @@ impl Printer<'_, '_> {
             Operand::Label(block) => write!(self.f, "bb{}", block.0),
             Operand::Slot(slot) => write!(self.f, "slot{}", slot.0),
             Operand::State => write!(self.f, "_"),
-            Operand::Call(CallSite { convention, returns_twice, unwind }) => {
+            Operand::Call(CallSite { convention, returns_twice, popped, unwind }) => {
                 write!(self.f, "call")?;
                 self.amount("convention", convention.into())?;
                 self.flag(returns_twice, "returns_twice")?;
+                self.amount("pops", popped.into())?;
                 unwind.iter().try_for_each(|pad| write!(self.f, " unwind bb{}", pad.0))
             }
         }

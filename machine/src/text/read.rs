@@ -263,6 +263,7 @@ impl Reader<'_> {
             Operand::Call(CallSite {
                 convention: self.amount("convention", 0)?,
                 returns_twice: self.tokens.eat("returns_twice"),
+                popped: self.amount("pops", 0)?,
                 unwind: self.tokens.eat("unwind").then(|| self.block()).transpose()?,
             })
         } else {

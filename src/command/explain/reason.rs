@@ -1,6 +1,7 @@
 //! Says in words why a rule doesn't match.
 
 use codegen::Graph;
+use dag_core::SizeGoal;
 use dag_core::graph::Role;
 use dag_core::id::FeatureId;
 use dag_core::op::Op;
@@ -77,6 +78,13 @@ fn false_guard(graph: Graph, mut passes_in: impl FnMut(Mode) -> bool) -> String 
             let state = if mode.has(FeatureId::new(index)) { "off" } else { "on" };
             return format!("it needs the feature `{}` to be {state}", feature.name);
         }
+    }
+    let size = if mode.is_small() { SizeGoal::None } else { SizeGoal::Smallest };
+    if passes_in(Mode { size, ..mode }) {
+        return format!(
+            "it is for functions that {} optimised for size",
+            if mode.is_small() { "aren't" } else { "are" }
+        );
     }
     match (passes_in(Mode { pic: !mode.pic, ..mode }), mode.pic) {
         (true, true) => "it needs `--relocation-model static`".into(),

@@ -80,6 +80,10 @@ impl<'a> Transcript<'a> {
                     _ => self.search(graph, "combine", start, node),
                 }
             }
+            Progress::Joining { root, parts } => {
+                let heading = parts.iter().map(|&part| self.heading(graph, part)).collect();
+                self.add_search(root, "pat", heading, Vec::new());
+            }
             Progress::Fired { rule, node } => {
                 self.latest = self.searches.iter().rposition(|search| search.node == node);
                 self.update_latest(|search| search.fired = Some(rule));
@@ -146,8 +150,21 @@ impl<'a> Transcript<'a> {
                 verdicts.push((line.rule, why));
             }
         }
+        self.add_search(node, phase, self.heading(graph, node), verdicts);
+    }
+
+    fn heading(&self, graph: Graph, node: NodeId) -> String {
         let line = self.line_ends.partition_point(|&end| end < graph.dag[node].location() as usize) + 1;
-        let heading = format!("  {}  ; {}:{line}\n", node_line(graph, node), self.input.name);
+        format!("  {}  ; {}:{line}\n", node_line(graph, node), self.input.name)
+    }
+
+    fn add_search(
+        &mut self,
+        node: NodeId,
+        phase: &'static str,
+        heading: String,
+        verdicts: Vec<(RuleId, Option<String>)>,
+    ) {
         self.searches.push(Search {
             node,
             phase,
@@ -174,7 +191,9 @@ impl<'a> Transcript<'a> {
 
     fn entry(&self, search: &Search) -> Option<String> {
         let is_wanted = match self.asked {
-            Some(_) => !search.verdicts.is_empty(),
+            Some(ref asked) => {
+                !search.verdicts.is_empty() || search.fired.is_some_and(|rule| asked.contains(&rule))
+            }
             None => search.fired.is_some() || search.phase == "pat" && !search.verdicts.is_empty(),
         };
         if !is_wanted {

@@ -3,7 +3,10 @@
 mod bare_test;
 mod cc;
 mod gdb;
+mod handlers;
+mod joint;
 mod linker;
+mod popping;
 mod simulator;
 
 use crate::Scratch;

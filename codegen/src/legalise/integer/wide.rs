@@ -119,7 +119,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let amount = whole_amount.part();
         let constant = self.constant_of(amount);
         // A processor with words this small is short of memory, and its shifts in line are long.
-        let is_long = self.word.bits() < 32 && !(value.parts.len() == 2 && self.has_instruction(on_pairs));
+        let saves_bytes =
+            self.word.bits() < 32 || self.mode.is_small() && self.description.capabilities.has_conventions;
+        let is_long = saves_bytes && !(value.parts.len() == 2 && self.has_instruction(on_pairs));
         if let Some(whole) = self.runtime_integer(value.ty).filter(|_| is_long && constant.is_none()) {
             return self.call_shift(op, value, whole_amount, whole, upper);
         }

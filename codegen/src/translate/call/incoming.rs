@@ -1,5 +1,6 @@
 //! Gives each parameter of the function its value.
 
+use dag_core::description::Convention;
 use llvm_reader::{self as ir, ParamFlags};
 use machine::mir::{Opcode, Operand};
 
@@ -14,7 +15,11 @@ impl Translator<'_> {
         if !self.description.capabilities.has_conventions {
             return self.receive_parts();
         }
-        let convention = self.calls().convention_index(function.convention);
+        let stated = self.calls().convention_index(function.convention);
+        let is_asked_for =
+            |it: &Convention| it.names.iter().any(|name| function.attributes.string(name).is_some());
+        let by_attribute = self.description.conventions[1..].iter().position(is_asked_for);
+        let convention = by_attribute.map_or(stated, |index| index as u8 + 1);
         self.legaliser.host.mir.convention = convention;
         let mut assigner = self.calls().assigner(convention, function.variadic);
         let mut entry = Entry::new();

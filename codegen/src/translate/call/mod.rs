@@ -64,6 +64,7 @@ impl Translator<'_> {
             result: inst.ty,
             result_attributes: call.return_attributes,
             site: CallSite {
+                popped: 0,
                 convention: self.calls().convention_index(call.convention),
                 returns_twice: call.flags.contains(FunctionFlags::RETURNS_TWICE),
                 unwind,

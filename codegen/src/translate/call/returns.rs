@@ -53,7 +53,10 @@ impl<'a> Translator<'a> {
             }
         }
         halves::pack(self.legaliser.graph, &mut load.parts, &mut load.sites);
-        let tag = self.legaliser.host.selection.transfers.add(&load.sites, &[], 0, CallSite::default());
+        let incoming = self.legaliser.host.mir.incoming_size;
+        let site =
+            CallSite { popped: self.calls().popped(convention, variadic, incoming), ..CallSite::default() };
+        let tag = self.legaliser.host.selection.transfers.add(&load.sites, &[], 0, site);
         self.legaliser.graph.variadic(Op::Return, tag, &load.parts, &[]);
         self.end_block(&[]);
     }

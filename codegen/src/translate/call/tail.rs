@@ -5,6 +5,7 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, FunctionFlags, ParamFlags, ValueKind};
 use smallvec::smallvec;
 
+use crate::abi;
 use crate::calls::{Leaf, Leaves, Load, Outgoing, Placed};
 use crate::select::{Site, Sites, halves};
 use crate::translate::Translator;
@@ -82,6 +83,12 @@ impl<'a> Translator<'a> {
         check(
             placed.assigner.stack_size() <= self.legaliser.host.mir.incoming_size,
             "it needs more stack than the caller got",
+        )?;
+        let popped = |variadic, size| abi::popped(placed.assigner.convention(), variadic, size);
+        let own = popped(function.variadic, self.legaliser.host.mir.incoming_size);
+        check(
+            popped(call.variadic, placed.assigner.stack_size()) == own,
+            "the callee would pop other arguments",
         )?;
         check(placed.leaves.iter().all(|leaf| !leaf.location.indirect), "an argument is passed as a copy")?;
         check(

@@ -165,7 +165,9 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn end_with_jump(&mut self, successors: &[(Edge, u32)], target: BlockId) {
+        self.legaliser.host.selection.untaken_target = Some(target);
         self.end_block(successors);
+        let target = self.legaliser.host.selection.untaken_target.take().unwrap_or(target);
         self.legaliser
             .host
             .mir

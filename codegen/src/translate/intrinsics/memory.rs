@@ -10,6 +10,9 @@ use crate::legalise::{Address, MOST_STORES, Upper, Val};
 use crate::translate::Translator;
 use crate::translate::constants::is_undefined;
 
+/// About as many bytes as a call with three arguments takes.
+const STORES_IN_A_CALL: u32 = 4;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Transfer {
     Copy,
@@ -29,6 +32,7 @@ impl<'a> Translator<'a> {
             Transfer::Move => ("memmove", self.description.move_limit),
             Transfer::Set => ("memset", self.description.set_limit),
         };
+        let limit = if self.subtarget.mode.is_small() { limit.min(STORES_IN_A_CALL) } else { limit };
         let limit = if always_inline { MOST_STORES } else { limit };
         let to = self.address_of(call.value(0), call.align(0), flags);
         let inline = self.legaliser.constant_index(&length).and_then(|size| {
