@@ -2,6 +2,7 @@
 
 use crate::graph::{Dag, NodeId, Value};
 use crate::id::{BlockId, RuleId};
+use crate::joint::Refusal;
 use crate::ty::Ty;
 
 /// What the phases are doing to a graph.
@@ -11,6 +12,8 @@ pub enum Progress<'a> {
     Searching { start: u32, node: NodeId },
     /// A joint pattern has matched these nodes, and is about to be fired on one of them.
     Joining { root: NodeId, parts: &'a [NodeId] },
+    /// A joint pattern was tried from this node, in vain.
+    Refused { rule: RuleId, node: NodeId, refusal: Refusal },
     /// A rule is about to rewrite a node.
     Fired { rule: RuleId, node: NodeId },
     /// A `match` rule makes an operand of the last rule fired.

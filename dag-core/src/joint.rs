@@ -5,12 +5,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::id::RuleId;
 use crate::key::Key;
 use crate::op::Op;
 
 /// One way for a joint pattern to match. Each `u16` is a slot of the matcher.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Joint {
+    pub rule: RuleId,
     /// The part from which the search for the others starts, and its key.
     pub anchor: u8,
     pub key: Key,
@@ -50,4 +52,15 @@ pub enum Way {
         down: Vec<u8>,
         up: Vec<Op>,
     },
+}
+
+/// Why a joint pattern wasn't applied. A later one means that it came closer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Refusal {
+    NoMatch,
+    Reorders,
+    ResultNeeded,
+    InputLate,
+    InputLivesOn,
+    OnlyAnAddress,
 }

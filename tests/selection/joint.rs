@@ -137,3 +137,15 @@ fn a_joint_rule_is_checked_like_any_other() {
         assert!(errors.contains(message), "{errors}");
     }
 }
+
+#[test]
+fn explain_says_why_a_joint_pattern_was_passed_over() {
+    let ir = function(
+        "i64",
+        "ptr %p",
+        &format!("%a = load i64, ptr %p; {NEIGHBOUR}; store i64 %a, ptr %q; %r = add i64 %a, 1"),
+    );
+    let job = testkit::isel!().command("explain - --why-not LDR_i64_After --target");
+    let text = job.arg(testkit::root().join("examples/aarch64.isel")).stdin(ir).run().unwrap().text();
+    assert!(text.contains("its sum is used only as an address"), "{text}");
+}

@@ -57,3 +57,9 @@ __attribute__((interrupt(14))) void caller(void) { wake(); }
 // CHECK-DAG: mov 12(r1), r13
 struct Big { int words[5]; };
 long split(struct Big big, int a, int b, int c, long d) { return d; }
+
+// Not even the hidden pointer is fetched for a naked function.
+// CHECK-LABEL: bare:
+// CHECK-NOT: mov
+// CHECK: nop
+__attribute__((naked)) struct Big bare(int count, ...) { __asm__("nop"); }

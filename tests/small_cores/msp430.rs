@@ -54,3 +54,12 @@ fn handlers_and_updates_of_devices_get_their_instructions() -> Result<()> {
     assert_eq!(ours, code("theirs.o")?);
     Ok(())
 }
+
+#[test]
+fn instructions_that_advance_or_have_two_addresses_are_exercised() -> Result<()> {
+    let job = ISEL
+        .command("test --only MOVwpr --only SUBbpm --only MOVwmm")
+        .arg(root().join("examples/msp430.isel"));
+    assert_eq!(job.run()?.text(), "3 passed, 0 skipped, 0 failed\n");
+    Ok(())
+}

@@ -57,9 +57,13 @@ impl Pools {
         })
     }
 
-    pub fn outcome(&mut self, rule: &Rule, actions: Vec<Action>, takes_any_value: bool) -> u32 {
+    pub fn rule(&mut self, rule: &Rule) -> RuleId {
         let file = self.files.add(rule.origin.file.clone()) as u16;
-        let rule = RuleId(self.rules.add(RuleName { name: rule.name.clone(), file, line: rule.origin.line }));
+        RuleId(self.rules.add(RuleName { name: rule.name.clone(), file, line: rule.origin.line }))
+    }
+
+    pub fn outcome(&mut self, rule: &Rule, actions: Vec<Action>, takes_any_value: bool) -> u32 {
+        let rule = self.rule(rule);
         self.outcomes.add(Outcome { rule, actions, takes_any_value })
     }
 

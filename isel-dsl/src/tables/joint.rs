@@ -2,6 +2,7 @@
 
 use dag_core::Key;
 use dag_core::description::Description;
+use dag_core::id::RuleId;
 use dag_core::joint::{Joint, Route, Way};
 use dag_core::op::{Behaviour, Op};
 use dag_core::rule::{Rule, Term};
@@ -20,8 +21,14 @@ pub(super) fn checks(variant: &Variant) -> Vec<Check> {
     kept.collect()
 }
 
-/// `start` is where its steps are.
-pub(super) fn joint(description: &Description, rule: &Rule, variant: &Variant, start: u32) -> Joint {
+/// `id` is the rule's number in the tables, and `start` is the tree of its steps.
+pub(super) fn joint(
+    description: &Description,
+    rule: &Rule,
+    id: RuleId,
+    variant: &Variant,
+    start: u32,
+) -> Joint {
     let (Term::Node(merge), Test::Node { operands: first_part, .. }) = (&rule.pattern, variant.checks[0].1)
     else {
         unreachable!("a joint pattern is a `merge`")
@@ -49,6 +56,7 @@ pub(super) fn joint(description: &Description, rule: &Rule, variant: &Variant, s
         });
     });
     Joint {
+        rule: id,
         anchor,
         key: nodes[usize::from(anchor)].key.expect("the anchor is an operation"),
         routes: routes(rule, variant, &nodes, anchor, values..count),

@@ -148,7 +148,7 @@ impl TableWriter<'_> {
             let (rule, mut checks) = (&set.rules[variant.rule], joint::checks(variant));
             actions::finish(set.description, rule, variant, &mut self.pools, &mut checks);
             let start = self.start(vec![&Path { root: None, checks }]);
-            let joint = joint::joint(set.description, rule, variant, start);
+            let joint = joint::joint(set.description, rule, self.pools.rule(rule), variant, start);
             if let Some(index) = op_index(joint.key.op) {
                 by_op[index].push(joint);
             }

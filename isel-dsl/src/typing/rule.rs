@@ -44,13 +44,10 @@ impl Pattern<'_> {
             TermOrBlock::Term(term) => std::slice::from_ref(term),
             TermOrBlock::Block(values, _) => values,
         };
-        let is_let = |var| self.steps.iter().any(|step| step.names.contains(&Some(var)));
-        let name = |root: &Draft| match &root.kind {
-            DraftKind::Node(node) => node.name,
-            &DraftKind::Var(var) => is_let(var).then_some(var),
-            _ => None,
-        };
-        roots.iter().filter_map(name).collect()
+        roots
+            .iter()
+            .filter_map(|root| if let DraftKind::Node(node) = &root.kind { node.name } else { None })
+            .collect()
     }
 }
 

@@ -43,7 +43,8 @@ impl Prober {
         let tables = &mut self.target.tables;
         let lines = self.lines.entry(start).or_insert_with(|| {
             // The steps that follow from one lie before the step that its failure leads to.
-            let (mut lines, mut passed, mut next) = (Vec::new(), Vec::<Step>::new(), 0);
+            let (mut lines, mut passed, mut next) =
+                (Vec::new(), Vec::<Step>::new(), if start == FAIL { FAIL } else { 0 });
             while next != FAIL {
                 let step = tables.trees[start as usize][next as usize];
                 let Test::Accept(outcome) = step.test else {

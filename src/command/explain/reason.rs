@@ -4,6 +4,7 @@ use codegen::Graph;
 use dag_core::SizeGoal;
 use dag_core::graph::Role;
 use dag_core::id::FeatureId;
+use dag_core::joint::Refusal;
 use dag_core::op::Op;
 use dag_core::tables::Test;
 use dag_core::{Key, Mode};
@@ -68,6 +69,17 @@ pub fn reason(graph: Graph, miss: Miss, passes_in: impl FnMut(Mode) -> bool) -> 
         }
         Test::Compute(_) | Test::Accept(_) => "a constant in its result has no value".into(),
         Test::Guard(_) => false_guard(graph, passes_in),
+    }
+}
+
+pub fn refused(refusal: Refusal) -> &'static str {
+    match refusal {
+        Refusal::NoMatch => "no nodes match its other parts, or an effect or a load lies between them",
+        Refusal::Reorders => "an access is volatile, or an access or a division would pass an effect",
+        Refusal::ResultNeeded => "a value that it replaces is needed earlier, or by something else",
+        Refusal::InputLate => "one of its inputs is computed later",
+        Refusal::InputLivesOn => "the input that it overwrites is still needed",
+        Refusal::OnlyAnAddress => "its sum is used only as an address",
     }
 }
 

@@ -9,7 +9,7 @@ use dag_core::tables::{Tables, Test};
 use dag_core::{NodeId, Progress, Target, Value};
 
 use super::probe::{Line, Miss, Prober};
-use super::reason::reason;
+use super::reason::{reason, refused};
 use crate::input::Input;
 use crate::observe::{node_line, rule_name};
 
@@ -83,6 +83,12 @@ impl<'a> Transcript<'a> {
             Progress::Joining { root, parts } => {
                 let heading = parts.iter().map(|&part| self.heading(graph, part)).collect();
                 self.add_search(root, "pat", heading, Vec::new());
+            }
+            Progress::Refused { rule, node, refusal } => {
+                if self.asked.as_ref().is_some_and(|asked| asked.contains(&rule)) {
+                    let verdicts = vec![(rule, Some(refused(refusal).into()))];
+                    self.add_search(node, "joint pat", self.heading(graph, node), verdicts);
+                }
             }
             Progress::Fired { rule, node } => {
                 self.latest = self.searches.iter().rposition(|search| search.node == node);

@@ -23,18 +23,21 @@ impl Translator<'_> {
         self.legaliser.host.mir.convention = convention;
         let mut assigner = self.calls().assigner(convention, function.variadic);
         let mut entry = Entry::new();
+        // The assembly of a naked function finds every register and the stack as the caller left them.
+        let is_naked = function.attributes.flags.contains(ir::FunctionFlags::NAKED);
         if let Some(results) = self.own_results() {
             self.calls().check_places(&results, Some(global));
         } else {
             let leaf = self.calls().place_result_pointer(&mut assigner);
-            let pointer = self.calls().receive(&mut entry, &leaf).part();
-            self.received.result_pointer = Some(self.hold_part(pointer));
+            let pointer = (!is_naked).then(|| self.calls().receive(&mut entry, &leaf).part());
+            self.received.result_pointer = pointer.map(|pointer| self.hold_part(pointer));
         }
         for (index, param) in function.params.iter().enumerate() {
             let (local, flags) = (ir::LocalId::new(index), param.attributes.flags);
             let leaves = self.calls().place_argument(&mut assigner, param.ty, &param.attributes, false);
             self.calls().check_places(&leaves, Some(global));
             let is_returned = flags.contains(ParamFlags::SRET)
+                && !is_naked
                 && function.return_type == ir::Type::VOID
                 && assigner.convention().returns_hidden_pointer;
             if !self.is_used(local) && !is_returned {

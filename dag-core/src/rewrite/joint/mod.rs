@@ -13,7 +13,7 @@ use super::result::Made;
 use crate::attrs::Flags;
 use crate::graph::{NodeId, Position, Role, Value};
 use crate::host::{Host, Progress};
-use crate::joint::{Joint, Route, Way};
+use crate::joint::{Joint, Refusal, Route, Way};
 use crate::op::Op;
 use crate::tables::{Action, op_index};
 
@@ -52,7 +52,11 @@ impl<'a, H: Host> Phases<'a, H> {
         let key = self.dag[anchor].key();
         self.joints_of(anchor).iter().filter(|joint| joint.key.includes(key)).any(|joint| {
             let mut parts: Nodes = smallvec![anchor; joint.routes.len() + 1];
-            self.search(joint, &joint.routes, &mut parts, &mut { MAX_SEARCH })
+            let outcome = self.search(joint, &joint.routes, &mut parts, &mut { MAX_SEARCH });
+            if let Err(refusal) = outcome {
+                self.host.observe(self.dag, Progress::Refused { rule: joint.rule, node: anchor, refusal });
+            }
+            outcome.is_ok()
         })
     }
 
@@ -82,16 +86,22 @@ impl<'a, H: Host> Phases<'a, H> {
     }
 
     /// Tries each choice for the parts that these routes lead to, until the rule has been applied.
-    fn search(&mut self, joint: &Joint, routes: &[Route], parts: &mut Nodes, fuel: &mut usize) -> bool {
-        let Some((route, rest)) = routes.split_first() else {
-            return self.apply_joint(joint, parts).is_some();
-        };
-        self.follow(parts[usize::from(route.from)], &route.way).into_iter().any(|part| {
-            let has_fuel = *fuel > 0;
-            *fuel -= usize::from(has_fuel);
+    fn search(
+        &mut self,
+        joint: &Joint,
+        routes: &[Route],
+        parts: &mut Nodes,
+        fuel: &mut usize,
+    ) -> Result<(), Refusal> {
+        let Some((route, rest)) = routes.split_first() else { return self.apply_joint(joint, parts) };
+        let mut closest = Refusal::NoMatch;
+        for part in self.follow(parts[usize::from(route.from)], &route.way) {
+            *fuel = fuel.checked_sub(1).ok_or(closest)?;
             parts[usize::from(route.to)] = part;
-            has_fuel && self.search(joint, rest, parts, fuel)
-        })
+            let Err(refusal) = self.search(joint, rest, parts, fuel) else { return Ok(()) };
+            closest = closest.max(refusal);
+        }
+        Err(closest)
     }
 
     fn follow(&self, from: NodeId, way: &Way) -> Nodes {
@@ -107,14 +117,15 @@ impl<'a, H: Host> Phases<'a, H> {
         })
     }
 
-    fn apply_joint(&mut self, joint: &Joint, parts: &[NodeId]) -> Option<()> {
+    fn apply_joint(&mut self, joint: &Joint, parts: &[NodeId]) -> Result<(), Refusal> {
         if (1..parts.len()).any(|at| parts[..at].contains(&parts[at])) {
-            return None;
+            return Err(Refusal::NoMatch);
         }
         let (dag, frames) = (&*self.dag, &mut self.scratch.frames);
         frames.bind_parts(self.target, joint.first_part, parts);
-        let found =
-            frames.find(dag, self.target, self.mode, joint.start, parts[usize::from(joint.anchor)], None)?;
+        let found = frames
+            .find(dag, self.target, self.mode, joint.start, parts[usize::from(joint.anchor)], None)
+            .ok_or(Refusal::NoMatch)?;
 
         let in_slot = |&slot: &u16| self.scratch.frames.slots[usize::from(slot)].value;
         let loads: Nodes = joint.loads.iter().map(|slot| in_slot(slot).node()).collect();
@@ -125,7 +136,7 @@ impl<'a, H: Host> Phases<'a, H> {
             Candidate { dag, timeline, joint, parts, loads: &loads, inputs: &inputs, tied: &tied };
         let placement = candidate.place()?;
         self.scratch.frames.reads_memory = loads.iter().any(|&load| dag[load].role() != Role::Pure);
-        self.replace_parts(parts, found, placement)
+        self.replace_parts(parts, found, placement).ok_or(Refusal::InputLate)
     }
 
     /// The values of the graph that the result of a rule reads.

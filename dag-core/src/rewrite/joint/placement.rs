@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::timeline::{Time, Timeline};
 use crate::graph::{Dag, NodeId, Role, Value};
-use crate::joint::Joint;
+use crate::joint::{Joint, Refusal};
 use crate::op::{Behaviour, Op};
 
 /// How many uses are looked at before the match is given up. It keeps the cost linear.
@@ -46,21 +46,22 @@ enum Users {
 }
 
 impl Candidate<'_> {
-    pub fn place(&self) -> Option<Placement> {
+    pub fn place(&self) -> Result<Placement, Refusal> {
         let places = self.joint.places.iter().map(|&part| self.parts[usize::from(part)]);
-        let root = places.max_by_key(|&part| self.time(part))?;
+        let root = places.max_by_key(|&part| self.time(part)).expect("the anchor is among them");
         let moves_up = |&part: &NodeId| self.time(part) > self.time(root);
         if !self.keeps_accesses(root) || self.joint.may_trap && self.parts.iter().any(moves_up) {
-            return None;
+            return Err(Refusal::Reorders);
         }
-        let waiting = self.waiting_for(root)?;
+        let waiting = self.waiting_for(root).ok_or(Refusal::ResultNeeded)?;
         let is_ready = |input: &Value| {
             let id = input.node();
             let is_replaced = self.parts.contains(&id) || self.loads.contains(&id);
             let needs_nothing = self.dag[id].role() == Role::Pure && self.dag.operands(id).is_empty();
             !is_replaced && !waiting.contains(&id) && (needs_nothing || self.time(id) <= self.time(root))
         };
-        (self.inputs.iter().all(is_ready) && self.pays(root)).then_some(Placement { root, waiting })
+        self.inputs.iter().all(is_ready).then_some(()).ok_or(Refusal::InputLate)?;
+        self.check_saving(root).map(|()| Placement { root, waiting })
     }
 
     fn time(&self, id: NodeId) -> Time {
@@ -125,7 +126,7 @@ impl Candidate<'_> {
 
     /// Nothing is saved if the result needs a copy of what it overwrites, or gives a sum that its users would have
     /// folded into their addresses.
-    fn pays(&self, root: NodeId) -> bool {
+    fn check_saving(&self, root: NodeId) -> Result<(), Refusal> {
         let (dag, (values, _)) = (self.dag, self.values_and_effects());
         let uses = |id: NodeId| dag.uses(id).take(MAX_USES);
         let lives_on = |&tied: &Value| {
@@ -137,7 +138,13 @@ impl Candidate<'_> {
         let is_only_an_address = |&part: &NodeId| {
             dag[part].op() == Op::Add && uses(part).all(|(user, used)| is_address(dag, user, used))
         };
-        !self.tied.iter().any(lives_on) && (self.joint.is_preferred || !values.iter().any(is_only_an_address))
+        match () {
+            () if self.tied.iter().any(lives_on) => Err(Refusal::InputLivesOn),
+            () if !self.joint.is_preferred && values.iter().any(is_only_an_address) => {
+                Err(Refusal::OnlyAnAddress)
+            }
+            () => Ok(()),
+        }
     }
 }
 

@@ -56,6 +56,8 @@ pub struct Model {
     pub first_access: Option<Place<Partial>>,
     /// The bytes that are accessed, counted from the address of the first access.
     pub extent: Range<i128>,
+    /// For each access that lies too far from the first to fit in the data, how far that is.
+    pub strays: Vec<i128>,
     /// The `sem` predicts at least some bits of what the instruction under test gives.
     pub is_informative: bool,
 }
@@ -78,6 +80,7 @@ impl Model {
             is_unsafe: false,
             first_access: None,
             extent: 0..0,
+            strays: Vec::new(),
             is_informative: false,
         };
         let mut evaluator = Evaluator::new(description, Partial, model);
@@ -101,6 +104,7 @@ impl Model {
         if let Some((at, first)) = place.address.known().zip(first.known()) {
             let start = sign_extend(at.wrapping_sub(first), place.address.width);
             self.extent = self.extent.start.min(start)..self.extent.end.max(start + size as i128);
+            self.strays.extend(Some(start).filter(|start| start.unsigned_abs() >= DATA_BYTES as u128));
         }
         let offset = place.address.known().map(|at| at.wrapping_sub(self.data_address));
         let is_aligned =

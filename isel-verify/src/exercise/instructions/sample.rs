@@ -94,6 +94,14 @@ impl Sample {
         let run = |image: &Image| Model::run(description, case, memory, placement, image.clone()).ok();
         let (mut model, mut accessed) = (run(&image)?, None);
         if let Some(place) = model.first_access {
+            // An instruction may have a second address, as a move from memory to memory does.
+            let mut companion = None;
+            if let Some(&distance) = model.strays.first() {
+                let wanted = (i128::from(sampler.below(3)) - 1) * i128::from(place.ty.bytes());
+                let (register, gathered, near) =
+                    gather(description, case.tested(), &image, wanted - distance, run)?;
+                (companion, image, model) = (Some(register), gathered, near);
+            }
             let other = operands[sampler.below(operands.len() as u32) as usize];
             let contents = if sampler.one_in(3) && !place.ty.is_float() {
                 other
@@ -112,6 +120,9 @@ impl Sample {
                 Some(offset.checked_sub(below)?..offset.checked_add(above).filter(|&end| end <= DATA_BYTES)?);
             image.put(case.data + offset, place.ty.bytes() as usize, description.big_endian, known(contents));
             let shortfall = (memory.data(placement) + offset as u128).wrapping_sub(place.address.known()?);
+            if let Some(register) = companion {
+                image = moved(description, case.tested(), &image, register, shortfall)?;
+            }
             (image, model) = aim(description, case.tested(), &image, shortfall, run)?;
         }
         (!model.is_unsafe).then_some(Sample {
@@ -206,11 +217,38 @@ fn aim(
     run: impl Fn(&Image) -> Option<Model>,
 ) -> Option<(Image, Model)> {
     step.input_registers(description).into_iter().rev().find_map(|(_, register)| {
-        let (slot, size, mut image) =
-            (step.slot(register)?, whole_bytes(description, register), image.clone());
-        let moved = image.get(slot, size, description.big_endian).value.wrapping_add(shortfall);
-        image.put(slot, size, description.big_endian, known(moved));
+        let image = moved(description, step, image, register, shortfall)?;
         let model = run(&image)?;
         (!model.is_unsafe).then_some((image, model))
     })
+}
+
+/// Finds the register that brings all accesses near the first, if `amount` is added to it, and leaves that one alone.
+fn gather(
+    description: &Description,
+    step: &CaseStep,
+    image: &Image,
+    amount: i128,
+    run: impl Fn(&Image) -> Option<Model>,
+) -> Option<(RegId, Image, Model)> {
+    let first = |model: &Model| model.first_access?.address.known();
+    let before = first(&run(image)?);
+    step.input_registers(description).into_iter().find_map(|(_, register)| {
+        let image = moved(description, step, image, register, amount as u128)?;
+        let model = run(&image)?;
+        (model.strays.is_empty() && first(&model) == before).then_some((register, image, model))
+    })
+}
+
+fn moved(
+    description: &Description,
+    step: &CaseStep,
+    image: &Image,
+    register: RegId,
+    amount: u128,
+) -> Option<Image> {
+    let (slot, size, mut image) = (step.slot(register)?, whole_bytes(description, register), image.clone());
+    let sum = image.get(slot, size, description.big_endian).value.wrapping_add(amount);
+    image.put(slot, size, description.big_endian, known(sum));
+    Some(image)
 }
