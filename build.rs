@@ -1,4 +1,5 @@
-//! Registers each `targets/*.isel` as a built-in target, and lists the files of the runtime library.
+//! Registers each `targets/*.isel` as a built-in target, lists the files of the runtime library, and tells the JIT
+//! which machine it will run on.
 
 use std::error::Error;
 use std::fmt::Write as _;
@@ -10,6 +11,7 @@ const OPTIONAL: [&str; 4] = ["mips", "mips64", "r600", "x86"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("cargo sets OUT_DIR")?);
+    println!("cargo::rustc-env=ISEL_HOST_TRIPLE={}", env::var("TARGET")?);
     fs::write(out.join("targets.rs"), targets()?)?;
     Ok(fs::write(out.join("runtime.rs"), runtime()?)?)
 }

@@ -1,9 +1,8 @@
 //! From the text of a module to assembly.
 
-use isel_dsl::{Diagnostic, Sources};
 use llvm_reader::{Error, Module};
 
-use crate::diagnostics::{ir_errors, ir_warnings};
+use crate::diagnostics::{ir_errors, ir_warnings, unlocated};
 use crate::target::tables;
 use crate::{CodeModel, Diagnostics, FloatAbi, FramePointer, Level, Options, RelocationModel, Target};
 
@@ -45,7 +44,7 @@ pub fn compile_observed(
 }
 
 /// Gives the assembly and the warnings.
-fn generate(
+pub(crate) fn generate(
     module: &Module,
     target: &dag_core::Target,
     options: &codegen::Options,
@@ -65,9 +64,7 @@ fn generate(
 
 /// Refuses a triple, a processor or a feature that isn't the target's.
 pub fn check_options(target: &Target, options: &Options) -> Result<(), Diagnostics> {
-    codegen::check_options(&tables(target).description, &codegen_options(options)).map_err(|message| {
-        crate::diagnostics::diagnostics(Sources::default(), vec![Diagnostic::new(None, message)])
-    })
+    codegen::check_options(&tables(target).description, &codegen_options(options)).map_err(unlocated)
 }
 
 /// Reads the top level of a module. One that states no data layout gets a natural one for the target.
@@ -87,6 +84,7 @@ pub fn codegen_options(options: &Options) -> codegen::Options {
         },
         threads: options.threads,
         pic: options.relocation_model == RelocationModel::Pic,
+        in_memory: false,
         cpu: options.cpu.clone(),
         features: options.features.clone(),
         triple: options.triple.clone(),

@@ -52,6 +52,11 @@ pub fn diagnostics(sources: Sources, list: Vec<Diagnostic>) -> Diagnostics {
     Diagnostics { sources: Arc::new(sources), list }
 }
 
+/// An error that points into no text.
+pub(crate) fn unlocated(message: String) -> Diagnostics {
+    diagnostics(Sources::default(), vec![Diagnostic::new(None, message)])
+}
+
 /// Errors in the text of a module.
 pub fn ir_errors(
     name: &str,
@@ -61,7 +66,8 @@ pub fn ir_errors(
     in_module(Severity::Error, name, text, errors)
 }
 
-pub(crate) fn ir_warnings(name: &str, text: &str, warnings: Vec<llvm_reader::Error>) -> Diagnostics {
+/// Warnings about the text of a module.
+pub fn ir_warnings(name: &str, text: &str, warnings: Vec<llvm_reader::Error>) -> Diagnostics {
     in_module(Severity::Warning, name, text, warnings)
 }
 

@@ -1,7 +1,8 @@
 //! Describe a processor in one `.isel` file, and get a checked, fast back end for LLVM IR.
 //!
 //! A [`Target`] is built in, read from a file, or compiled into your program by [`include_target!`].
-//! [`compile`] turns the text of a module into assembly for it.
+//! [`compile`] turns the text of a module into assembly for it. A front end that has no LLVM IR uses [`build`], and
+//! with the cargo feature `jit`, the module of that name runs what it builds.
 //!
 //! ```
 //! let ir = "define i32 @next(i32 %x) {\n  %y = add i32 %x, 1\n  ret i32 %y\n}";
@@ -13,9 +14,14 @@
 
 #![warn(missing_docs)]
 
+pub mod build;
 mod compile;
 pub mod dag;
 mod diagnostics;
+#[cfg(feature = "objects")]
+mod image;
+#[cfg(all(feature = "jit", target_os = "linux", target_env = "gnu"))]
+pub mod jit;
 mod macros;
 pub mod metadata;
 #[cfg(feature = "objects")]
@@ -37,7 +43,15 @@ pub mod __private {
     pub use isel_macros::{include_target, target_in_place};
 
     pub use crate::compile::{check_options, codegen_options, compile_observed, read_module};
-    pub use crate::diagnostics::{diagnostics, ir_errors};
+    pub use crate::diagnostics::{diagnostics, ir_errors, ir_warnings};
+    #[cfg(feature = "objects")]
+    pub use crate::image::{clang, runtime};
+    #[cfg(all(feature = "jit", target_os = "linux", target_env = "gnu"))]
+    pub use crate::jit::{
+        host::Host,
+        loaded::Loaded,
+        system::{find_symbol, open_perf_map},
+    };
     #[cfg(all(feature = "objects", feature = "r600"))]
     pub use crate::object::kernels::listing_error;
     #[cfg(feature = "objects")]

@@ -126,6 +126,12 @@ impl InstructionSet {
         };
         self.fixups.iter().position(suits).map(FixupId::new)
     }
+
+    /// The fixup for a datum that holds `value`. A modifier may stand for a distance by itself.
+    pub fn data_fixup_for(&self, size: u8, value: crate::Value) -> Option<FixupId> {
+        let implied = || self.data_fixup(size, Some(value.modifier?), true);
+        self.data_fixup(size, value.modifier, value.minus.is_some()).or_else(implied)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -427,6 +433,8 @@ pub struct Fixup {
     /// Only the linker can work it out, and needs the symbol itself to do so.
     pub by_linker: bool,
     pub thread_local: bool,
+    /// It stands for the symbol's entry in the global offset table, and not for the symbol.
+    pub uses_got: bool,
     /// The relocation that holds the rest of its addend, and that must follow it in the table.
     pub paired_with: Option<FixupId>,
     /// Its symbol labels an instruction with that fixup, whose distance it takes for its own.

@@ -109,7 +109,11 @@ fn compile_batches<'a, S: Sink + Send + Sync>(
         _ if writer.unit.observer.is_some() => 1,
         0 => {
             let total: usize = module.source_order.iter().map(|&global| weight(module, global)).sum();
-            thread::available_parallelism().map_or(1, usize::from).min(total / THREAD_WEIGHT)
+            // Counting the cores reads several files, which takes longer than compiling a small function.
+            match total / THREAD_WEIGHT {
+                0 | 1 => 1,
+                wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted),
+            }
         }
         threads => threads,
     };

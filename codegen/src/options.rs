@@ -7,6 +7,8 @@ pub struct Options {
     pub threads: usize,
     /// Position-independent code, fit for a shared library. Otherwise the code is for a static executable.
     pub pic: bool,
+    /// The code is to run in this process, with no linker to replace its symbols or to bring others near. It needs `pic`.
+    pub in_memory: bool,
     /// For functions without a `target-cpu`.
     pub cpu: Option<String>,
     /// Such as `+popcnt,-sse3`; applied after each function's `target-features`.

@@ -236,9 +236,11 @@ impl Symbols<'_> {
         let indirect = matches!(global.kind, GlobalKind::IFunc { .. });
         // No distance from the code reaches an absolute symbol.
         let absolute = global.attachment("absolute_symbol").is_some();
-        let local = !weak && !indirect && !absolute && (global.dso_local || !self.pic && defined);
-        let eager =
-            global.function().is_some_and(|it| it.attributes.flags.contains(FunctionFlags::NONLAZYBIND));
+        let in_memory = self.flags.in_memory;
+        let near = if in_memory { defined } else { global.dso_local || !self.pic && defined };
+        let local = !weak && !indirect && !absolute && near;
+        let eager = in_memory && function
+            || global.function().is_some_and(|it| it.attributes.flags.contains(FunctionFlags::NONLAZYBIND));
         SymbolFacts {
             local,
             private: is_private(global) && !indirect && !absolute,
@@ -247,7 +249,9 @@ impl Symbols<'_> {
             nonlazy: eager && !local,
             large: local && self.is_large(module, global),
             align_log2: align.map_or(0, |align| align.log2()),
-            tls: global.thread_local.map(|stated| tls_model(stated, self.pic, local)),
+            tls: global.thread_local.map(|stated| {
+                if in_memory { TlsModel::GeneralDynamic } else { tls_model(stated, self.pic, local) }
+            }),
             own_bytes: if local { own_bytes(module, global) } else { 0 },
         }
     }

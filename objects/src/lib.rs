@@ -21,6 +21,7 @@ mod source;
 use assembly::{Isa, Span};
 
 pub use self::draft::Draft;
+pub use self::finish::{Defined, MemoryImage, Segment};
 pub use self::listing::{Contents, Listing, Program};
 pub use self::sink::{ObjectSink, Plans};
 use self::source::Assembler;

@@ -12,6 +12,7 @@ mod graph;
 mod image_format;
 mod input;
 mod interrupt;
+mod jit;
 #[cfg(feature = "r600")]
 mod kernel_argument;
 mod lsp;
@@ -82,6 +83,8 @@ enum Command {
     New(new::Arguments),
     /// Simulate a program, or an R600 kernel over a grid of work items
     Run(run::Arguments),
+    /// Compile LLVM IR into memory, and run its `main` on this machine
+    Jit(jit::Arguments),
     /// List the built-in targets
     Targets,
     /// Print a script that completes this command in a shell
@@ -114,6 +117,7 @@ fn run(command: Command, reporter: &Reporter) -> Outcome {
         Command::Routines(arguments) => routines::run(&arguments, reporter),
         Command::New(arguments) => new::run(&arguments),
         Command::Run(arguments) => run::run(&arguments, reporter),
+        Command::Jit(arguments) => jit::run(&arguments, reporter),
         Command::Cc(arguments) => cc::run(&arguments, reporter),
         Command::Targets => targets::run(),
         Command::Completions { shell } => {

@@ -11,9 +11,15 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
         return words;
     };
     let mut is_value = false;
+    // What follows the first input of such a command is for another program.
+    let has_foreign_words = command.get_positionals().any(clap::Arg::is_trailing_var_arg_set);
+    let mut awaits_value = false;
     for word in words.iter_mut().skip(1).take_while(|word| *word != "--") {
         let flag = word.to_str().and_then(|text| text.strip_prefix('-')).filter(|_| !is_value);
-        let Some(flag) = flag.map(str::to_owned) else {
+        let Some(flag) = flag.filter(|flag| !flag.is_empty()).map(str::to_owned) else {
+            if has_foreign_words && !std::mem::take(&mut awaits_value) && word != command.get_name() {
+                break;
+            }
             is_value = false;
             continue;
         };
@@ -28,6 +34,11 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
         };
         let long = command.get_arguments().find(is_named);
         is_value = name == whole && long.is_some_and(|argument| argument.is_allow_hyphen_values_set());
+        let is_letter = |argument: &&clap::Arg| argument.get_short().is_some_and(|it| flag == it.to_string());
+        let named = long.or_else(|| command.get_arguments().find(is_letter));
+        // The flags that every command has aren't listed here, and one of them takes a value.
+        awaits_value =
+            name == whole && named.map_or(name == "message-format", |it| it.get_action().takes_values());
         // `-O2` and `-oout.s` are short flags with their values. So is `-tx86`, but not `-tail-merge`.
         let is_short =
             command.get_arguments().filter_map(clap::Arg::get_short).any(|short| flag.starts_with(short));

@@ -1,7 +1,10 @@
 //! Build, inspect and rewrite the graph of one block, and select its instructions.
 //!
-//! This serves a front end that has no LLVM IR. Operations and types are named as rules name them, and every value
-//! has a type that the target has registers for. Equal nodes are shared, and what can be folded is, as it is made.
+//! This serves to study and test a description's rules. It makes no function and no output: a front end uses
+//! [`build`](crate::build) for that.
+//!
+//! Operations and types are named as rules name them, and every value has a type that the target has registers for.
+//! Equal nodes are shared, and what can be folded is, as it is made.
 //! A node may also be an instruction, which is made by its name.
 //! A later release may fold more, and select other instructions; a built-in target's records may change with it.
 //!

@@ -8,10 +8,11 @@ use assembly::{InstructionSet, Isa};
 use dag_core::Mode;
 use dag_core::description::Directives;
 use isel_dsl::{Diagnostic, Sources};
+use llvm_reader::{Error, Module};
 use objects::{Draft, ObjectSink, Plans};
 
 use crate::compile::{check_options, codegen_options, read_module};
-use crate::diagnostics::{diagnostics, ir_errors, ir_warnings};
+use crate::diagnostics::{diagnostics, ir_errors, ir_warnings, unlocated};
 use crate::target::tables;
 use crate::{Diagnostics, Options, Target};
 
@@ -45,25 +46,37 @@ pub fn compile_object_observed(
     if r600::finishes(&tables(target).description) {
         return kernels::compile(ir, target, options, observer);
     }
-    let (mut set, tables, name) = (instruction_set(target)?, tables(target), options.file_name());
+    let (mut set, name) = (instruction_set(target)?, options.file_name());
     let module = read_module(ir, target, options)?;
+    let (bytes, warnings) =
+        write(&module, target, &mut set, options, observer).map_err(|errors| ir_errors(name, ir, errors))?;
+    Ok(Object { bytes, warnings: (!warnings.is_empty()).then(|| ir_warnings(name, ir, warnings)) })
+}
+
+/// Gives the file and the warnings.
+pub(crate) fn write(
+    module: &Module,
+    target: &Target,
+    set: &mut InstructionSet,
+    options: &Options,
+    observer: Option<codegen::Observer>,
+) -> Result<(Vec<u8>, Vec<Error>), Vec<Error>> {
+    let (tables, options) = (tables(target), codegen_options(options));
     if tables.description.assembler.directives.iter().any(changes_header) {
-        let features = codegen::module_features(&module, &tables.description, &codegen_options(options));
-        choose_header(&mut set, target, features.map_err(|error| ir_errors(name, ir, [error]))?);
+        let features = codegen::module_features(module, &tables.description, &options);
+        choose_header(set, target, features.map_err(|error| vec![error])?);
     }
-    let isa = Isa::new(&tables.description, &set, &tables.hooks);
+    let isa = Isa::new(&tables.description, set, &tables.hooks);
     let (plans, mut draft) = (Plans::new(tables, &isa), Draft::new(&isa));
     let start = |features| ObjectSink::new(&plans, features);
-    let warnings = codegen::compile(&module, tables, &codegen_options(options), observer, start, |part| {
-        draft.append(part.into_draft())
-    })
-    .map_err(|errors| ir_errors(name, ir, errors))?;
+    let warnings =
+        codegen::compile(module, tables, &options, observer, start, |part| draft.append(part.into_draft()))?;
     let suggest_text = |error: objects::Error| {
         let help = error.help.iter().map(|help| format!("{help}; ")).chain([USE_TEXT.into()]).collect();
         located(objects::Error { help: Some(help), ..error })
     };
-    let bytes = draft.finish().map_err(|errors| ir_errors(name, ir, errors.into_iter().map(suggest_text)))?;
-    Ok(Object { bytes, warnings: (!warnings.is_empty()).then(|| ir_warnings(name, ir, warnings)) })
+    let bytes = draft.finish().map_err(|errors| Vec::from_iter(errors.into_iter().map(suggest_text)))?;
+    Ok((bytes, warnings))
 }
 
 /// Assembles text in the syntax of GNU as, or for R600 a listing, with the instructions that the target's description encodes.
@@ -129,10 +142,6 @@ pub fn features(target: &Target, options: &Options) -> Result<u128, Diagnostics>
     codegen::features(&tables(target).description, &codegen_options(options)).map_err(unlocated)
 }
 
-fn unlocated(message: String) -> Diagnostics {
-    diagnostics(Sources::default(), vec![Diagnostic::new(None, message)])
-}
-
-fn located(objects::Error { span, message, help }: objects::Error) -> llvm_reader::Error {
-    llvm_reader::Error { span: llvm_reader::Span { start: span.start, end: span.end }, message, help }
+pub(crate) fn located(objects::Error { span, message, help }: objects::Error) -> Error {
+    Error { span: llvm_reader::Span { start: span.start, end: span.end }, message, help }
 }

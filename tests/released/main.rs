@@ -2,6 +2,7 @@
 //!
 //! So it uses only the public library, the command, and the files in this folder.
 
+mod builder;
 mod command;
 mod graphs;
 mod language;

@@ -34,7 +34,7 @@ impl<'a> ModuleWriter<'a> {
         let mut addresses: Vec<_> =
             taken.map(|(index, it)| (it.function, BlockAddressId::new(index))).collect();
         addresses.sort_unstable();
-        let source_files = SourceFiles::new(unit.module);
+        let source_files = if unit.options.in_memory { None } else { SourceFiles::new(unit.module) };
         ModuleWriter { unit, machine, source_files, sections: Sections::new(unit), addresses }
     }
 

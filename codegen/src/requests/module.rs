@@ -19,6 +19,8 @@ pub struct ModuleFlags {
     pub executable: bool,
     /// Calls of library routines are to bypass the linker's stubs.
     pub nonlazy_routines: bool,
+    /// Only what the module defines is near, whatever it says of the rest.
+    pub in_memory: bool,
     /// What the stack pointer is a multiple of, on entry to a function and at its calls.
     pub stack_align: Option<u64>,
     /// A variable of more bytes than this may lie far from the code.
@@ -67,6 +69,10 @@ impl Requests<'_> {
                 _ => {}
             }
             change.map_or(Ok(()), |change| self.add_for_module(change, span))?;
+        }
+        if options.in_memory {
+            self.flags =
+                ModuleFlags { executable: true, nonlazy_routines: true, in_memory: true, ..self.flags };
         }
         let has_large_sections = self.description.assembler.large_sections.is_some();
         self.flags.large_data_threshold =

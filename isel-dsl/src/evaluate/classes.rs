@@ -96,7 +96,7 @@ classes! {
     AsmDirective { operands asm! aliases intel encoding fixups enables disables saves restores }
     AsmOption { default }
     Numbering { registers! bits }
-    Fixup { asm elf name from ahead value size by_linker thread_local paired_with distance_of hint }
+    Fixup { asm elf name from ahead value size by_linker thread_local got paired_with distance_of hint }
     Object {
         machine! flags addends padding start words ignored align_in_bytes align_data register_prefix fills_delay_slots
         large_flag

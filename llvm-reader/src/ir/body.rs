@@ -76,6 +76,31 @@ pub enum DebugRecordKind {
     Assign { id: MetadataRef, address: Option<Id<Value>>, address_expression: MetadataRef },
 }
 
+impl Body<'_> {
+    /// A counting sort of the edges by target. `next` has a place for each block.
+    pub(crate) fn link_predecessors(&mut self, next: &mut [u32]) {
+        let (blocks, edges) = (&mut self.blocks, &mut self.pool.blocks);
+        next.fill(0);
+        for target in blocks.iter().flat_map(|block| &edges[block.successors.range()]) {
+            next[target.index()] += 1;
+        }
+        let mut end = edges.len();
+        for (block, next) in blocks.iter_mut().zip(next.iter_mut()) {
+            let start = end;
+            end += std::mem::replace(next, start as u32) as usize;
+            block.predecessors = List::new(start..end);
+        }
+        edges.resize(end, BlockId::new(0));
+        for (index, block) in blocks.iter().enumerate() {
+            for edge in block.successors.range() {
+                let slot = &mut next[edges[edge].index()];
+                edges[*slot as usize] = BlockId::new(index);
+                *slot += 1;
+            }
+        }
+    }
+}
+
 impl Op {
     /// Visits every value that the operation reads, but not the insides of constants.
     pub fn for_each_operand(&self, pool: &Pool, mut visit: impl FnMut(Value)) {

@@ -54,6 +54,12 @@ impl Dominators {
         self.vertex(a).zip(self.vertex(b)).is_some_and(|(a, b)| b.position.wrapping_sub(a.position) < a.size)
     }
 
+    /// The entry has none, and nor has a block that is unreachable.
+    pub fn immediate(&self, block: BlockId) -> Option<BlockId> {
+        let vertex = self.vertex(block).filter(|_| block.index() != 0)?;
+        Some(self.vertices[vertex.dominator as usize].block)
+    }
+
     /// Whether all but one of the edges into a block come round from the block itself.
     pub fn has_one_way_in(&self, block: BlockId) -> bool {
         self.vertex(block).is_some_and(|vertex| vertex.ways_in == 1)

@@ -2,6 +2,7 @@
 
 pub mod attributes;
 pub mod body;
+mod built;
 pub mod dominators;
 pub mod instruction;
 pub mod item;

@@ -32,6 +32,8 @@ pub struct Module<'src> {
     /// Holds the parts of initialisers and other constants outside bodies.
     pub pool: Pool,
     pub(crate) symbols: super::names::Symbols<'src>,
+    /// By global. It is empty in a module that was read.
+    pub(crate) built_bodies: Vec<Option<Box<crate::Body<'src>>>>,
 }
 
 impl<'src> std::ops::Index<GlobalId> for Module<'src> {

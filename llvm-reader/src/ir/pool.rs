@@ -106,11 +106,21 @@ macro_rules! pool {
             pub(crate) fn clear(&mut self) {
                 $(self.$field.clear();)*
             }
+
+            pub(crate) fn copy_from(&mut self, other: &Pool) {
+                $(self.$field.clone_from(&other.$field);)*
+            }
         }
 
         $(
             index_by_id!(Pool, $field, $item);
             index_by_id!(crate::Body<'_>, pool.$field, $item);
+
+            impl Pooled for $item {
+                fn table(pool: &mut Pool) -> &mut Vec<Self> {
+                    &mut pool.$field
+                }
+            }
         )*
     };
 }
@@ -135,7 +145,24 @@ pool! {
     mentions: Mention,
 }
 
+/// What a [`Pool`] has a table of.
+pub trait Pooled: Sized {
+    fn table(pool: &mut Pool) -> &mut Vec<Self>;
+}
+
 impl Pool {
+    pub fn add<T: Pooled>(&mut self, item: T) -> Id<T> {
+        push(T::table(self), item)
+    }
+
+    pub fn add_list<T: Pooled>(&mut self, items: impl IntoIterator<Item = T>) -> List<T> {
+        append(T::table(self), items)
+    }
+
+    pub fn list_mut<T: Pooled>(&mut self, list: List<T>) -> &mut [T] {
+        &mut T::table(self)[list.range()]
+    }
+
     pub fn mentions(&self) -> &[Mention] {
         &self.mentions
     }

@@ -131,7 +131,7 @@ impl Types {
         self.entry(ty).map_or_else(in_lanes, |entry| entry.facts.scalars)
     }
 
-    pub(crate) fn intern(&self, shape: Aggregate) -> Result<Type, String> {
+    pub fn intern(&self, shape: Aggregate) -> Result<Type, String> {
         let mut interned = self.interned.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&ty) = interned.get(&shape) {
             return Ok(ty);

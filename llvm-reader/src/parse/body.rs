@@ -49,6 +49,10 @@ impl<'src> Module<'src> {
     /// Reads and verifies the body of a defined function. After an error, `body` holds nothing of
     /// use, but can be given again.
     pub fn read_body(&self, function: GlobalId, body: &mut Body<'src>) -> Result<(), Error> {
+        if let Some(built) = self.built_body(function) {
+            body.copy_from(built);
+            return Ok(());
+        }
         self.fill_body(function, body).map_err(|error| *error)
     }
 

@@ -85,6 +85,7 @@ impl<'src> Module<'src> {
             asm_span: asm_span.unwrap_or_default(),
             pool,
             symbols,
+            built_bodies: Vec::new(),
         })
     }
 }

@@ -102,28 +102,4 @@ impl Verifier<'_, '_> {
         }
         Ok(())
     }
-
-    /// A counting sort of the edges by target.
-    pub(super) fn link_predecessors(&mut self) {
-        let (blocks, edges, next) =
-            (&mut self.body.blocks, &mut self.body.pool.blocks, &mut self.scratch.per_block);
-        next.fill(0);
-        for target in blocks.iter().flat_map(|block| &edges[block.successors.range()]) {
-            next[target.index()] += 1;
-        }
-        let mut end = edges.len();
-        for (block, next) in blocks.iter_mut().zip(next.iter_mut()) {
-            let start = end;
-            end += std::mem::replace(next, start as u32) as usize;
-            block.predecessors = List::new(start..end);
-        }
-        edges.resize(end, BlockId::new(0));
-        for (index, block) in blocks.iter().enumerate() {
-            for edge in block.successors.range() {
-                let slot = &mut next[edges[edge].index()];
-                edges[*slot as usize] = BlockId::new(index);
-                *slot += 1;
-            }
-        }
-    }
 }

@@ -28,7 +28,7 @@ pub(crate) fn verify<'src>(module: &Module<'src>, body: &mut Body<'src>) -> Fall
 impl Verifier<'_, '_> {
     fn run(&mut self) -> Fallible<()> {
         self.link_successors()?;
-        self.link_predecessors();
+        self.body.link_predecessors(&mut self.scratch.per_block);
         self.scratch.dominators.compute(self.body);
         for block in (0..self.body.blocks.len()).map(BlockId::new) {
             for inst in self.body[block].insts.ids() {

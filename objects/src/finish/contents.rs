@@ -20,7 +20,7 @@ pub fn render_all(locator: &Locator, errors: &mut Vec<Error>) -> Result<Vec<Cont
     (0..locator.draft.sections.len()).map(|index| render(locator, SectionId::new(index), errors)).collect()
 }
 
-fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Result<Contents, Error> {
+pub fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Result<Contents, Error> {
     let section = &locator.draft.sections[id.index()];
     let size = locator.layout.address(id, section.end());
     let mut report = |site, outcome: Result<(), String>| {

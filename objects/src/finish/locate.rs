@@ -2,6 +2,7 @@
 
 use assembly::syntax::{SymbolType, calculate};
 use assembly::{SymbolId, Value};
+use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
 use crate::draft::{Definition, Draft, Place, SectionId, Symbol};
@@ -28,11 +29,33 @@ pub struct Location {
 pub struct Locator<'l, 'i> {
     pub draft: &'l Draft<'i>,
     pub layout: &'l Layout,
+    /// A file has none, and leaves relocations for whatever needs them.
+    pub addresses: Option<&'l Addresses>,
+}
+
+/// Where everything lies, for code that is finished in memory.
+pub struct Addresses {
+    /// A section that isn't loaded has none.
+    pub sections: Vec<Option<u64>>,
+    pub externals: FxHashMap<SymbolId, u64>,
 }
 
 impl<'l, 'i> Locator<'l, 'i> {
     pub fn new(draft: &'l Draft<'i>, layout: &'l Layout) -> Self {
-        Locator { draft, layout }
+        Locator { draft, layout, addresses: None }
+    }
+
+    pub fn address(&self, location: Location, addresses: &Addresses) -> Result<i64, String> {
+        let base = match location.base {
+            Base::Absolute => 0,
+            Base::Section(section) => {
+                addresses.sections[section.index()].ok_or("this refers to a section that isn't loaded")?
+            }
+            Base::External(symbol) => *addresses.externals.get(&symbol).ok_or_else(|| {
+                format!("{} is defined neither here nor in this process", self.draft.symbols.describe(symbol))
+            })?,
+        };
+        Ok(location.offset.wrapping_add_unsigned(base))
     }
 
     #[inline]

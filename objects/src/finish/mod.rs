@@ -1,4 +1,4 @@
-//! Turns a draft into an ELF file.
+//! Turns a draft into an ELF file, or into code that runs in memory.
 
 mod contents;
 mod dwarf;
@@ -7,11 +7,13 @@ mod frames;
 mod layout;
 mod lines;
 mod locate;
+mod memory;
 mod relocations;
 mod symbol_table;
 
 use self::layout::Layout;
 use self::locate::Locator;
+pub use self::memory::{Defined, MemoryImage, Segment};
 use crate::{Draft, Error, MAX_ERRORS};
 
 impl Draft<'_> {

@@ -1,13 +1,15 @@
 //! Puts each value in its place, or leaves a relocation for the linker.
 
 use assembly::set::{Fixup, FixupId};
-use assembly::syntax::elf;
+use assembly::syntax::{SymbolType, elf};
 use assembly::{Span, SymbolId, Value, wrap};
 use rustc_hash::FxHashMap;
 
 use super::locate::{Base, Location, Locator};
 use crate::Error;
 use crate::draft::{Definition, SectionId, User, too_large};
+
+const NO_RELOCATION: &str = "the target has no relocation for this value here";
 
 #[derive(Clone, Copy)]
 pub struct Relocation {
@@ -74,9 +76,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
         // Each has its fixup, the offset that a relocation points at, and the one that a distance is counted from.
         let (id, offset, origin) = match user {
             User::Data(size) => {
-                // A modifier may stand for a distance by itself.
-                let implied = || set.data_fixup(size, Some(value.modifier?), true);
-                let fixup = set.data_fixup(size, value.modifier, minus.is_some()).or_else(implied);
+                let fixup = set.data_fixup_for(size, Value { minus: minus.and(value.minus), ..value });
                 let is_distance = minus.is_some() || fixup.is_some_and(|it| set[it].origin.is_some());
                 (fixup, address, is_distance.then_some(address as i64))
             }
@@ -105,10 +105,25 @@ impl<'l, 'i> Patcher<'l, 'i> {
                 origin.is_some(),
             );
         }
+        if let Some(addresses) = locator.addresses {
+            match fixup {
+                Some(fixup) if fixup.is_hint => return Ok(()),
+                Some(fixup) if needs_symbol && (!fixup.uses_got || matches!(user, User::Directive(..))) => {
+                    return Err(format!("`{}` needs a linker, so this can't run in memory", fixup.name));
+                }
+                None if value.modifier.is_some() => return Err(NO_RELOCATION.into()),
+                _ if value.plus.is_some_and(|it| locator.type_of(it) == SymbolType::IndirectFunction) => {
+                    return Err("an `ifunc` needs a dynamic linker, so this can't run in memory".into());
+                }
+                _ => {}
+            }
+            let from =
+                origin.map_or(Ok(0), |offset| locator.address(Location { base: here, offset }, addresses))?;
+            let number = locator.address(location, addresses)?.wrapping_add(extra).wrapping_sub(from);
+            return self.store(address, user, fixup, number, origin.is_some());
+        }
         let (Some(id), true) = (id, has_relocation) else {
-            return Err(self
-                .undefined(value)
-                .unwrap_or_else(|| "the target has no relocation for this value here".into()));
+            return Err(self.undefined(value).unwrap_or_else(|| NO_RELOCATION.into()));
         };
         let (target, addend) = self.target(value, location, needs_symbol, user);
         let addend =

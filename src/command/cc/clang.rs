@@ -6,14 +6,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use dag_core::description::Description;
+use isel::__private::clang::{front_end, usual_names};
 use isel_verify::children::Child;
 use llvm_reader::limits::MAX_SOURCE_BYTES;
 
 use crate::interrupt;
 use crate::report::{Failure, Outcome};
 
-/// Debian names each version. These are the ones whose IR is read.
-const VERSIONS: std::ops::RangeInclusive<u32> = 15..=22;
 const HOW_TO_GET: &str =
     "install it, as with `apt install clang` or `brew install llvm`, or name it with `--clang`";
 
@@ -26,8 +25,7 @@ pub struct Clang {
 
 impl Clang {
     pub fn new(named: Option<&Path>, description: &Description, is_bare: bool) -> Clang {
-        let usual = VERSIONS.rev().map(|version| format!("clang-{version}").into()).chain(["clang".into()]);
-        let programs = named.map_or_else(|| usual.collect(), |path| vec![path.into()]);
+        let programs = named.map_or_else(|| usual_names().collect(), |path| vec![path.into()]);
         Clang { programs, flags: front_end(description, is_bare) }
     }
 
@@ -82,34 +80,4 @@ impl Clang {
             attempts.filter(|it| !it.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound));
         present.next().unwrap_or_else(|| Err(io::Error::new(ErrorKind::NotFound, "it wasn't found")))
     }
-}
-
-/// The flags that give C the types of the processor.
-fn front_end(description: &Description, is_bare: bool) -> Result<Vec<String>, String> {
-    let (name, stated) = (&description.name, &description.clang_flags);
-    let system = if is_bare { "unknown-elf" } else { "linux-gnu" };
-    let of_pattern = |pattern: &String| {
-        let triple =
-            pattern.strip_suffix("-*").map_or(pattern.clone(), |processor| format!("{processor}-{system}"));
-        (!triple.contains('*')).then(|| format!("--target={triple}"))
-    };
-    // Up to 32 bits, these leave `va_arg` to the back end, so it follows the description's own convention.
-    let chosen = match (description.pointer.bits(), description.big_endian) {
-        _ if stated.iter().any(|flag| flag.starts_with("--target=")) => Vec::new(),
-        _ if !description.triples.is_empty() => {
-            let flag = description.triples.iter().find_map(of_pattern);
-            vec![flag.ok_or_else(|| format!("none of the `triples` of `{name}` names one processor"))?]
-        }
-        (16, false) => vec!["--target=msp430".into()],
-        (32, false) => vec!["--target=sparcel-unknown-elf".into()],
-        (32, true) => vec!["--target=sparc-unknown-elf".into()],
-        (64, false) => vec!["--target=riscv64-unknown-elf".into(), "-march=rv64i".into()],
-        (64, true) => vec!["--target=sparc64-unknown-elf".into()],
-        (bits, _) => {
-            return Err(format!(
-                "clang has no {bits}-bit, big-endian processor that could stand in for `{name}`"
-            ));
-        }
-    };
-    Ok(chosen.into_iter().chain(stated.iter().cloned()).collect())
 }

@@ -3,17 +3,17 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use isel::__private::clang::TO_IR;
+use isel::__private::runtime::{self, Runtime};
 use isel::__private::tables;
 use isel::{Level, Options, RelocationModel, Target};
 
 use super::clang::Clang;
 use super::flags::ClangFlags;
-use super::runtime::{self, Runtime};
 use crate::assemble::ASSEMBLY;
 use crate::input::Input;
+use crate::interrupt;
 use crate::report::{Failure, Outcome, Reporter};
-
-const TO_IR: [&str; 2] = ["-S", "-emit-llvm"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -85,12 +85,14 @@ impl<'c> Compiler<'c> {
             flags.switch(&["-ffunction-sections"], &["-fno-function-sections"]).unwrap_or(is_bare);
         options.data_sections =
             flags.switch(&["-fdata-sections"], &["-fno-data-sections"]).unwrap_or(is_bare);
+        let runtime = is_bare.then(|| interrupt::scratch_folder().and_then(Runtime::unpack)).transpose();
         Ok(Compiler {
             target,
             options,
             clang,
             flags,
-            runtime: is_bare.then(Runtime::unpack).transpose()?,
+            runtime: runtime
+                .map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))?,
             reporter,
         })
     }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use assembly::hardware::Hardware;
+use isel::__private::runtime::provider;
 use isel::__private::tables;
 use isel_dsl::parallel::map_in_parallel;
 use objects::link::{LinkError, Linker, Standing, members};
 
 use super::compiler::Compiler;
-use super::runtime::provider;
 use crate::input::Input;
 use crate::report::{Failure, Outcome};
 

@@ -4,7 +4,6 @@ mod clang;
 pub mod compiler;
 mod flags;
 pub mod link;
-mod runtime;
 
 use std::collections::HashSet;
 use std::ffi::OsString;

@@ -15,6 +15,7 @@ impl<'a> SetBuilder<'_, 'a> {
             record.optional("asm", |asm| asm.elements().iter().map(|it| self.modifier(it)).collect())?;
         let origins = [("start", Origin::Start), ("unit", Origin::Unit), ("end", Origin::End)];
         let thread_local = record.flag("thread_local")?;
+        let uses_got = record.flag("got")?;
         let is_hint = record.flag("hint")?;
         let distance_of = record.optional("distance_of", |other| self.fixup_id(other))?;
         let fixup = Fixup {
@@ -30,8 +31,13 @@ impl<'a> SetBuilder<'_, 'a> {
                 Site::Imm(self.description.pointer),
             )?,
             size: record.optional("size", data_size)?,
-            by_linker: record.flag("by_linker")? || thread_local || is_hint || distance_of.is_some(),
+            by_linker: record.flag("by_linker")?
+                || thread_local
+                || uses_got
+                || is_hint
+                || distance_of.is_some(),
             thread_local,
+            uses_got,
             paired_with: record.optional("paired_with", |other| self.fixup_id(other))?,
             distance_of,
             is_hint,

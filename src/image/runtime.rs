@@ -1,12 +1,9 @@
 //! The runtime library, whose files are a part of this program.
 
-use std::fs;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use tempfile::TempDir;
-
-use crate::interrupt;
-use crate::report::{Failure, Outcome};
 
 /// Each with its path under `runtime/`.
 const FILES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
@@ -21,14 +18,10 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn unpack() -> Outcome<Runtime> {
-        let unpack = || {
-            let folder = interrupt::scratch_folder()?;
-            fs::create_dir(folder.path().join("include"))?;
-            FILES.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
-            Ok::<_, std::io::Error>(Runtime { folder })
-        };
-        unpack().map_err(|error| Failure::input(format!("can't make a temporary folder: {error}")))
+    pub fn unpack(folder: TempDir) -> io::Result<Runtime> {
+        fs::create_dir(folder.path().join("include"))?;
+        FILES.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
+        Ok(Runtime { folder })
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
