@@ -127,10 +127,14 @@ impl InstructionSet {
         self.fixups.iter().position(suits).map(FixupId::new)
     }
 
-    /// The fixup for a datum that holds `value`. A modifier may stand for a distance by itself.
-    pub fn data_fixup_for(&self, size: u8, value: crate::Value) -> Option<FixupId> {
-        let implied = || self.data_fixup(size, Some(value.modifier?), true);
-        self.data_fixup(size, value.modifier, value.minus.is_some()).or_else(implied)
+    /// The same, for a datum as it is written: a modifier may stand for a distance by itself.
+    pub fn written_data_fixup(
+        &self,
+        size: u8,
+        modifier: Option<ModifierId>,
+        subtracts: bool,
+    ) -> Option<FixupId> {
+        self.data_fixup(size, modifier, subtracts).or_else(|| self.data_fixup(size, Some(modifier?), true))
     }
 }
 

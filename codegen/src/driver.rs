@@ -47,33 +47,63 @@ pub fn compile<S: Sink + Send + Sync>(
     options: &Options,
     observer: Option<Observer>,
     start: impl FnOnce(u128) -> S,
-    mut join: impl FnMut(S),
+    join: impl FnMut(S),
 ) -> Result<Vec<Error>, Vec<Error>> {
-    let unit = Unit::new(module, target, options, observer)?;
-    let machine = TargetMachine::new(target, unit.requests.subtarget.mode);
-    let writer = ModuleWriter::new(&unit, &machine);
+    Session::new(target).compile(module, options, observer, start, join)
+}
 
-    unit.pass_ended("prepare the module");
+/// What one module leaves for the next. For a small module, making it anew would be most of the work.
+pub struct Session<'t> {
+    target: &'t Target,
+    machine: Option<TargetMachine<'t>>,
+    /// That of the calling thread.
+    compiler: Option<FunctionCompiler<'static>>,
+}
 
-    let mut first = start(machine.mode.features);
-    writer.file_start(&mut first);
-    let mut last = first.fork();
-    join(first);
-    let (mut errors, mut described) = (Vec::new(), Vec::new());
-    compile_batches(&writer, &last, &mut |part| {
-        described.extend(part.described);
-        errors.extend(part.errors);
-        if errors.is_empty() {
-            join(part.sink);
-        }
-    });
-    if let Some(files) = &writer.source_files {
-        errors.extend(write_dwarf(&unit, files, described, &mut last).err());
+impl<'t> Session<'t> {
+    pub fn new(target: &'t Target) -> Self {
+        Session { target, machine: None, compiler: None }
     }
-    writer.file_end(&mut last);
-    join(last);
-    unit.pass_ended("print");
-    if errors.is_empty() { Ok(unit.take_warnings()) } else { Err(errors) }
+
+    /// As [`compile`].
+    pub fn compile<S: Sink + Send + Sync>(
+        &mut self,
+        module: &Module,
+        options: &Options,
+        observer: Option<Observer>,
+        start: impl FnOnce(u128) -> S,
+        mut join: impl FnMut(S),
+    ) -> Result<Vec<Error>, Vec<Error>> {
+        let unit = Unit::new(module, self.target, options, observer)?;
+        let mode = unit.requests.subtarget.mode;
+        self.machine.take_if(|machine| machine.mode != mode);
+        let machine = &*self.machine.get_or_insert_with(|| TargetMachine::new(self.target, mode));
+        let writer = ModuleWriter::new(&unit, machine);
+        let mut compiler = self.compiler.take().map(FunctionCompiler::for_another_module).unwrap_or_default();
+
+        unit.pass_ended("prepare the module");
+
+        let mut first = start(machine.mode.features);
+        writer.file_start(&mut first);
+        let mut last = first.fork();
+        join(first);
+        let (mut errors, mut described) = (Vec::new(), Vec::new());
+        compile_batches(&mut compiler, &writer, &last, &mut |part| {
+            described.extend(part.described);
+            errors.extend(part.errors);
+            if errors.is_empty() {
+                join(part.sink);
+            }
+        });
+        self.compiler = Some(compiler.for_another_module());
+        if let Some(files) = &writer.source_files {
+            errors.extend(write_dwarf(&unit, files, described, &mut last).err());
+        }
+        writer.file_end(&mut last);
+        join(last);
+        unit.pass_ended("print");
+        if errors.is_empty() { Ok(unit.take_warnings()) } else { Err(errors) }
+    }
 }
 
 /// The output for one batch.
@@ -99,6 +129,7 @@ fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
 
 /// Calls `write` with each batch, in order. Each gets a fork of `empty`.
 fn compile_batches<'a, S: Sink + Send + Sync>(
+    compiler: &mut FunctionCompiler<'a>,
     writer: &'a ModuleWriter<'a>,
     empty: &S,
     write: &mut impl FnMut(Part<S>),
@@ -118,6 +149,9 @@ fn compile_batches<'a, S: Sink + Send + Sync>(
         threads => threads,
     };
     let threads = threads.min(batches.len());
+    if threads <= 1 {
+        return batches.iter().for_each(|batch| write(compile_batch(compiler, writer, empty.fork(), batch)));
+    }
     let next = &AtomicUsize::new(0);
     let claim_batch = move || {
         let index = next.fetch_add(1, Ordering::Relaxed);
@@ -126,7 +160,7 @@ fn compile_batches<'a, S: Sink + Send + Sync>(
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
         // This thread is one of them, and joins the parts between its own batches.
-        for sender in vec![sender; threads.saturating_sub(1)] {
+        for sender in vec![sender; threads - 1] {
             let work = move || {
                 let mut compiler = FunctionCompiler::default();
                 iter::from_fn(claim_batch).try_for_each(|(index, batch)| {
@@ -144,9 +178,8 @@ fn compile_batches<'a, S: Sink + Send + Sync>(
                 written += 1;
             }
         };
-        let mut compiler = FunctionCompiler::default();
         for (index, batch) in iter::from_fn(claim_batch) {
-            arrive((index, compile_batch(&mut compiler, writer, empty.fork(), batch)));
+            arrive((index, compile_batch(compiler, writer, empty.fork(), batch)));
             receiver.try_iter().for_each(&mut arrive);
         }
         receiver.into_iter().for_each(arrive);

@@ -26,6 +26,13 @@ pub struct FunctionCompiler<'a> {
 }
 
 impl<'a> FunctionCompiler<'a> {
+    /// Keeps the buffers, and nothing that was learnt of the module.
+    pub fn for_another_module<'b>(self) -> FunctionCompiler<'b> {
+        let FunctionCompiler { mut translation, function, pipeline, output, .. } = self;
+        translation.forget_module();
+        FunctionCompiler { translation, function, pipeline, output, ..FunctionCompiler::default() }
+    }
+
     /// Gives the function's debug information, if it has any.
     pub fn compile(
         &mut self,

@@ -22,7 +22,7 @@ mod translate;
 mod unit;
 
 pub use compatibility::matches_triple;
-pub use driver::{compile, compile_to_text};
+pub use driver::{Session, compile, compile_to_text};
 pub use machine::mir;
 pub use machine::pipeline::Pass;
 pub use observe::{Event, Graph, Observer};

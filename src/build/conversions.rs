@@ -1,6 +1,6 @@
 //! From one type to another.
 
-use llvm_reader::{CastOp, LocalId, Op, ValueKind};
+use llvm_reader::{CastOp, LocalId, Op};
 
 use super::function::Operand;
 use super::misuse::{Checks, require};
@@ -39,14 +39,7 @@ impl FunctionBuilder<'_> {
     fn conversion(&mut self, from: Operand, to: Type, is_signed: bool) -> Checks<LocalId> {
         let (is_wider, has_sign) = (to.bits() > from.ty.bits(), is_signed && from.ty != Type::Bool);
         let op = match (from.ty, to) {
-            _ if from.ty == to => {
-                self.check_open()?;
-                return Ok(if let ValueKind::Local(same) = from.ir.kind {
-                    same
-                } else {
-                    self.constant(to, from.ir)
-                });
-            }
+            _ if from.ty == to => return self.check_open().map(|()| self.id_of(from)),
             (_, Type::Bool) => return Err("nothing converts to `Bool`, so compare it with zero".into()),
             (Type::Ptr, _) if to.is_int() => CastOp::PtrToInt,
             (_, Type::Ptr) if from.ty.is_int() => return self.pointer_from(from, is_signed),
@@ -65,6 +58,7 @@ impl FunctionBuilder<'_> {
             }
             _ if to.is_float() && has_sign => CastOp::SiToFp,
             _ if to.is_float() => CastOp::UiToFp,
+            (Type::Bool, _) => return self.widen(from.ir, to),
             _ if is_wider && has_sign => CastOp::SExt,
             _ if is_wider => CastOp::ZExt,
             _ => CastOp::Trunc,

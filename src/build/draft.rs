@@ -40,6 +40,9 @@ pub struct ValueData {
     pub block: BlockId,
     /// A constant, or another value that this one has turned out to be.
     pub same_as: Option<ValueKind>,
+    /// The `Bool` that this integer was converted from.
+    pub truth: Option<ValueKind>,
+    pub is_used: bool,
 }
 
 pub struct BlockData {
@@ -97,13 +100,13 @@ impl Draft {
     }
 
     pub fn add_value(&mut self, ty: Type, block: BlockId, same_as: Option<ValueKind>) -> LocalId {
-        self.values.push(ValueData { ty, block, same_as });
+        self.values.push(ValueData { ty, block, same_as, truth: None, is_used: false });
         LocalId::new(self.values.len() - 1)
     }
 
     pub fn add_block(&mut self, params: &[Type], made_at: Caller) -> BlockId {
         let (block, first) = (BlockId::new(self.blocks.len()), self.values.len());
-        self.values.extend(params.iter().map(|&ty| ValueData { ty, block, same_as: None }));
+        params.iter().for_each(|&ty| _ = self.add_value(ty, block, None));
         self.blocks.push(BlockData {
             params: first..self.values.len(),
             edges: None,
@@ -118,6 +121,13 @@ impl Draft {
             self.block_order.push(step.block);
         }
         self.steps.push(step);
+    }
+
+    /// Whether it only widens a `Bool`, and each user has taken the `Bool` instead.
+    pub fn is_bypassed(&self, step: &Step) -> bool {
+        step.result
+            .map(|it| &self.values[it.index()])
+            .is_some_and(|value| value.truth.is_some() && !value.is_used)
     }
 
     pub fn edges_of(&self, block: BlockId) -> &[Edge] {

@@ -126,7 +126,8 @@ fn place_instructions(
         line: None,
     };
     let phis = Vec::from_iter(phis.iter().map(phi_step));
-    let all = phis.iter().chain(&draft.stack_slots).chain(&draft.steps);
+    let all =
+        phis.iter().chain(&draft.stack_slots).chain(draft.steps.iter().filter(|it| !draft.is_bypassed(it)));
     let mut steps = Vec::with_capacity(phis.len() + draft.stack_slots.len() + draft.steps.len());
     steps.extend(all.filter_map(|step| Some((numbers[step.block.index()]?, step))));
     steps.sort_by_key(|&(block, _)| block);

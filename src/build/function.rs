@@ -212,12 +212,22 @@ impl<'m> FunctionBuilder<'m> {
 
     /// Notes a use of a value in the current block.
     pub(super) fn operand(&mut self, value: Value) -> Checks<Operand> {
+        self.inspect(value).inspect(|_| self.draft.values[value.0.index()].is_used = true)
+    }
+
+    /// Checks that a value could be used in the current block.
+    pub(super) fn inspect(&mut self, value: Value) -> Checks<Operand> {
         require!(self.type_of(value).is_some(), "the value belongs to another function");
         let home = self.draft.values[value.0.index()].block;
         if home != self.current && home != entry() {
             self.draft.distant_uses.push(Use { value: value.0, block: self.current, caller: self.caller });
         }
         Ok(self.own(value.0))
+    }
+
+    /// The reverse of `own`.
+    pub(super) fn id_of(&mut self, operand: Operand) -> LocalId {
+        if let ValueKind::Local(id) = operand.ir.kind { id } else { self.constant(operand.ty, operand.ir) }
     }
 
     /// A value that is known to be of use here.

@@ -38,6 +38,7 @@ mod operations;
 mod output;
 mod print;
 mod signature;
+mod truth;
 mod ty;
 mod variables;
 

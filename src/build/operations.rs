@@ -113,6 +113,9 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn binary(&mut self, operation: Binary, left: Value, right: Value) -> Value {
         self.value(|this| {
+            if let Some(result) = this.combine_truths(operation, left, right)? {
+                return Ok(result);
+            }
             let (ty, left, mut right) = this.pair(&operation, left, right)?;
             let op = match operation {
                 Binary::Add if ty.is_float() => BinaryOp::FAdd,
@@ -204,6 +207,9 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn compare(&mut self, comparison: Comparison, left: Value, right: Value) -> Value {
         self.value(|this| {
+            if let Some(result) = this.test_truth(comparison, left, right)? {
+                return Ok(result);
+            }
             let (ty, left, right) = this.pair(&comparison, left, right)?;
             let (of_ints, of_floats) = match comparison {
                 Comparison::Equal => (IntPredicate::Eq, Some(FloatPredicate::Oeq)),

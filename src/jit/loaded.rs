@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use codegen::Session;
 use llvm_reader as ir;
 use objects::{Draft, MemoryImage, ObjectSink, Segment};
 use rustc_hash::FxHashMap;
@@ -12,7 +13,6 @@ use super::system::{self, Pages, Sealed};
 use crate::Options;
 use crate::compile::codegen_options;
 use crate::object::located;
-use crate::target::tables;
 
 /// The code and the data of a module, which are freed with it.
 pub struct Loaded {
@@ -33,18 +33,18 @@ struct Symbol {
 }
 
 impl Loaded {
-    /// `find` is asked for an import before the process's libraries are.
+    /// `session` is for the host's target. `find` is asked for an import before the process's libraries are.
     pub fn new(
         host: &'static Host,
+        session: &mut Session,
         module: &ir::Module,
         options: &Options,
         find: &mut dyn FnMut(&str) -> Option<usize>,
     ) -> Result<Loaded, Vec<ir::Error>> {
         let options = codegen::Options { pic: true, in_memory: true, ..codegen_options(options) };
         let (mut draft, start) = (Draft::new(host.isa), |features| ObjectSink::new(&host.plans, features));
-        let warnings = codegen::compile(module, tables(host.target), &options, None, start, |part| {
-            draft.append(part.into_draft())
-        })?;
+        let warnings =
+            session.compile(module, &options, None, start, |part| draft.append(part.into_draft()))?;
         let in_module = |errors: Vec<objects::Error>| Vec::from_iter(errors.into_iter().map(located));
         let image = draft.into_memory_image(system::page_bytes()).map_err(in_module)?;
 

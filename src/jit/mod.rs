@@ -34,8 +34,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::{fmt, ptr};
 
+use codegen::Session;
 use rustc_hash::FxHashMap;
 
 use self::host::Host;
@@ -52,6 +54,8 @@ use crate::{Diagnostics, Options, Target};
 /// and then in the process's shared libraries, such as the C library.
 pub struct Jit {
     host: &'static Host,
+    /// The lock is never taken. It only lets threads share a `&Jit`.
+    session: Mutex<Session<'static>>,
     options: Options,
     symbols: FxHashMap<Box<str>, Symbol>,
     modules: BTreeMap<ModuleId, Added>,
@@ -85,7 +89,8 @@ impl Jit {
         let host = Host::get()?;
         check_options(host.target, options)?;
         let (symbols, modules) = Default::default();
-        Ok(Jit { host, options: options.clone(), symbols, modules, perf_map: None })
+        let session = Mutex::new(Session::new(tables(host.target)));
+        Ok(Jit { host, session, options: options.clone(), symbols, modules, perf_map: None })
     }
 
     /// The target of this machine, for [`Module::new`].
@@ -113,7 +118,10 @@ impl Jit {
             imports_from.extend(export.as_ref().map(|&(provider, _)| provider));
             Some(*address)
         };
-        let code = module.compile(&self.options, false, |ir| Loaded::new(self.host, ir, &self.options, &mut find))?;
+        let session = self.session.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let code = module.compile(&self.options, false, |ir| {
+            Loaded::new(self.host, session, ir, &self.options, &mut find)
+        })?;
         if let Some(file) = &mut self.perf_map {
             let written = file.write_all(code.perf_map().as_bytes());
             written.map_err(|error| unlocated(format!("can't write the map for perf: {error}")))?;

@@ -152,3 +152,18 @@ fn perf_is_told_of_earlier_and_later_functions() {
         assert!(start == jit.address(name).unwrap().addr() && (8..40).contains(&size), "{map}");
     }
 }
+
+#[test]
+fn what_one_module_declares_has_no_bearing_on_the_next() {
+    let mut jit = new_jit();
+    for (name, operation, wanted) in [("down", Unary::Floor, 1.0), ("up", Unary::Ceil, 2.0)] {
+        let mut module = Module::new(&x86());
+        define(&mut module, name, (&[Type::F64], Some(Type::F64)), |b| {
+            let x = b.param(b.entry(), 0);
+            let rounded = b.unary(operation, x);
+            b.ret(Some(rounded));
+        });
+        jit.add(&module).unwrap();
+        assert_eq!(unsafe { function::<extern "C" fn(f64) -> f64>(&jit, name)(1.5) }, wanted);
+    }
+}

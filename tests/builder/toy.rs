@@ -74,3 +74,10 @@ fn the_guide_quotes_the_example() {
         assert!(example.contains(&words(piece)), "the example doesn't have\n{piece}");
     }
 }
+
+#[test]
+fn a_condition_that_was_widened_is_branched_on_directly() {
+    let module = compile("fn f(a, b) { if (a < b) & (b < 9) { f(b, a); } } fn main() {}", &x86()).unwrap();
+    let ir = module.to_string();
+    assert!(ir.contains("and i1") && !ir.contains("zext") && !ir.contains("icmp ne"), "{ir}");
+}

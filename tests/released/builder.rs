@@ -59,7 +59,8 @@ const _: fn(&mut Builder, Unary, Value) -> Value = Builder::unary;
 const _: fn(&mut Builder, Checked, Value, Value) -> (Value, Value) = Builder::checked;
 const _: fn(&mut Builder, Comparison, Value, Value) -> Value = Builder::compare;
 const _: fn(&mut Builder, Value, Value, Value) -> Value = Builder::select;
-const _: [fn(&mut Builder, Value, Type) -> Value; 3] = [Builder::convert, Builder::convert_unsigned, Builder::reinterpret];
+const _: [fn(&mut Builder, Value, Type) -> Value; 3] =
+    [Builder::convert, Builder::convert_unsigned, Builder::reinterpret];
 const _: fn(&mut Builder, u32, u32) -> Value = Builder::stack_slot;
 const _: fn(&mut Builder, Value, Value, u32) -> Value = Builder::element;
 const _: fn(&mut Builder, Access, Type, Value, i32) -> Value = Builder::load;
@@ -81,8 +82,13 @@ const _: () = {
     const fn ordered<T: Ord>() {}
     const fn compared<T: Copy + Debug + PartialEq>() {}
     plain::<(Value, Block, Variable, FunctionId, DataId, ModuleId)>(&[]);
-    shown::<Module>(); shown::<Signature>(); shown::<Type>(); shared::<(Jit, Builder)>();
-    key::<Signature>(); ordered::<ModuleId>(); compared::<Datum>();
+    shown::<Module>();
+    shown::<Signature>();
+    shown::<Type>();
+    shared::<(Jit, Builder)>();
+    key::<Signature>();
+    ordered::<ModuleId>();
+    compared::<Datum>();
     plain(&[Type::Bool, Type::I8, Type::I16, Type::I32, Type::I64, Type::F32, Type::F64, Type::Ptr]);
     plain(&[Linkage::Import, Linkage::Local, Linkage::Export]);
     plain(&[Mutability::Constant, Mutability::Mutable]);

@@ -1,6 +1,8 @@
 //! `cargo xtask bench`: isel and llc at both levels, measured in turns so that the ratios survive a noisy machine.
+//! Then the JIT beside Cranelift's.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -28,6 +30,9 @@ pub struct Arguments {
     /// Compile to objects, and not to assembly
     #[arg(long)]
     objects: bool,
+    /// Measure only the JIT, beside Cranelift's
+    #[arg(long)]
+    jit: bool,
     /// Draw compile speed against run time here
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
@@ -40,6 +45,24 @@ pub struct Arguments {
 type Figures = [f64; 4];
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    if !arguments.jit {
+        compare_with_llc(arguments)?;
+    }
+    if arguments.jit || arguments.only.is_empty() { compare_with_cranelift(arguments.rounds) } else { Ok(()) }
+}
+
+/// That benchmark is a crate outside the workspace, since nothing else needs Cranelift.
+fn compare_with_cranelift(rounds: u32) -> Result<()> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "--release", "--quiet", "--", &rounds.to_string()]);
+    ensure!(
+        cargo.current_dir(testkit::root().join("xtask/cranelift")).status()?.success(),
+        "the comparison failed"
+    );
+    Ok(())
+}
+
+fn compare_with_llc(arguments: &Arguments) -> Result<()> {
     let isel = crate::binary(arguments.isel.as_deref())?;
     let mut panels: Vec<(&str, Vec<Point>)> = Vec::new();
     for machine in &arguments.machines {

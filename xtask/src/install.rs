@@ -157,18 +157,25 @@ fn build_toy(source: &Source, installed: &Path, target: &Path) -> Result<()> {
     let folder = installed.join("toy");
     fs::create_dir(&folder)?;
     Job::new("cp").arg("-r").arg(installed.join("isel/examples/toy")).arg(folder.join("src")).run()?;
-    let manifest = format!("[package]\nname = 'toy'\nedition = '2024'\n[dependencies]\nisel = {{ {} }}", source.dependency);
+    let manifest = format!(
+        "[package]\nname = 'toy'\nedition = '2024'\n[dependencies]\nisel = {{ {} }}",
+        source.dependency
+    );
     fs::write(folder.join("Cargo.toml"), manifest)?;
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock"))?;
     cargo("build", source, target).folder(&folder).run()?;
 
-    let run = |program: &Path, words: &str| Job::new(program).args(words.split_whitespace()).folder(&folder).run();
-    let (toy, isel, executable) = (target.join("debug/toy"), installed.join("bin/isel"), folder.join("primes"));
+    let run =
+        |program: &Path, words: &str| Job::new(program).args(words.split_whitespace()).folder(&folder).run();
+    let (toy, isel, executable) =
+        (target.join("debug/toy"), installed.join("bin/isel"), folder.join("primes"));
     run(&toy, "object src/primes.toy primes.o")?;
     X86.link(&[&folder.join("primes.o")], &executable).run()?;
     run(&isel, "new board")?;
     run(&toy, "image src/primes.toy primes.elf board.isel")?;
-    for (program, words) in [(&toy, "run src/primes.toy"), (&executable, ""), (&isel, "run --target board.isel primes.elf")] {
+    for (program, words) in
+        [(&toy, "run src/primes.toy"), (&executable, ""), (&isel, "run --target board.isel primes.elf")]
+    {
         let printed = run(program, words)?.text();
         ensure!(printed.starts_with("168 primes"), "`{} {words}` printed {printed:?}", program.display());
     }

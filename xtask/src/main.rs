@@ -26,7 +26,7 @@ enum Task {
     Conformance(conformance::Arguments),
     /// Run GCC's execution tests on a 16-bit core, through `isel cc` and `isel run`
     Bare(bare::Arguments),
-    /// Measure compile time, memory, run time and size beside llc
+    /// Measure compile time, memory, run time and size beside llc, and the JIT beside Cranelift
     Bench(bench::Arguments),
     /// Count the instructions that compiling one module takes, with valgrind
     Instructions(instructions::Arguments),

@@ -217,9 +217,11 @@ impl<'a> CallLowering<'_, 'a> {
         {
             self.legaliser.fail(forbidden(ty));
         }
-        let has_own_length = self.unit.requests.architecture.has_scalable_vectors;
+        let architecture = &self.unit.requests.architecture;
         let unsupported = |leaf: &Leaf<'a>| match leaf.location.unsupported {
-            None if has_own_length && leaf.ty.is_scalable_vector() => Some("a scalable vector"),
+            None if leaf.ty.is_scalable_vector() && architecture.has_scalable_vectors() => {
+                Some("a scalable vector")
+            }
             what => what,
         };
         if let Some(what) = leaves.iter().find_map(unsupported)

@@ -1,5 +1,7 @@
 //! LLVM's processors and features for one architecture, as `vocabulary/architectures.txt` lists them.
 
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
 use dag_core::description::Description;
 use rustc_hash::FxHashMap;
 
@@ -19,8 +21,14 @@ pub enum Need {
     HardFloatArguments,
 }
 
-#[derive(Default)]
 pub struct Architecture {
+    name: String,
+    /// Reading them takes longer than compiling a small module, which may ask for none.
+    tables: OnceLock<Arc<Tables>>,
+}
+
+#[derive(Default)]
+struct Tables {
     /// Whether each feature makes a demand when it is on.
     demands: Patterns<bool>,
     /// By the name of the feature, with the state in which it has the need.
@@ -33,22 +41,26 @@ pub struct Architecture {
     inclusions: Vec<Entry>,
     status_registers: Patterns<()>,
     lacking_routines: Vec<&'static str>,
-    /// Other compilers give a scalable vector the length of the processor's registers, which we don't know.
-    pub has_scalable_vectors: bool,
+    has_scalable_vectors: bool,
 }
 
-impl Architecture {
-    /// That of `triple`, or else of the first triple that the description takes.
-    pub fn of(description: &Description, triple: Option<&str>) -> Architecture {
-        let triple = triple.or(description.triples.first().map(String::as_str)).unwrap_or_default();
-        let name = triple.split(['-', '*']).next().unwrap_or_default();
-        let mut architecture = Architecture::default();
+impl Tables {
+    /// The last ones are kept, since a process seldom compiles for two architectures.
+    fn of(name: &str) -> Arc<Tables> {
+        static LAST: Mutex<Option<(String, Arc<Tables>)>> = Mutex::new(None);
+        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(other, _)| other != name);
+        last.get_or_insert_with(|| (name.into(), Tables::read(name).into())).1.clone()
+    }
+
+    fn read(name: &str) -> Tables {
+        let mut tables = Tables::default();
         for entry in entries(include_str!("../../vocabulary/architectures.txt")) {
             if entry.section.split(' ').any(|pattern| fits(pattern, name)) {
-                architecture.add(entry);
+                tables.add(entry);
             }
         }
-        architecture
+        tables
     }
 
     fn add(&mut self, entry: Entry) {
@@ -71,47 +83,67 @@ impl Architecture {
             (key, _) => unreachable!("`{key}` is no kind of entry"),
         }
     }
+}
+
+impl Architecture {
+    /// That of `triple`, or else of the first triple that the description takes.
+    pub fn of(description: &Description, triple: Option<&str>) -> Architecture {
+        let triple = triple.or(description.triples.first().map(String::as_str)).unwrap_or_default();
+        Architecture {
+            name: triple.split(['-', '*']).next().unwrap_or_default().into(),
+            tables: OnceLock::new(),
+        }
+    }
+
+    fn tables(&self) -> &Tables {
+        self.tables.get_or_init(|| Tables::of(&self.name))
+    }
+
+    /// Other compilers give a scalable vector the length of the processor's registers, which we don't know.
+    pub fn has_scalable_vectors(&self) -> bool {
+        self.tables().has_scalable_vectors
+    }
 
     /// Whether the feature makes a demand when it is on. Gives nothing if LLVM has no such feature.
     pub fn is_demand(&self, feature: &str) -> Option<bool> {
-        self.demands.get(feature)
+        self.tables().demands.get(feature)
     }
 
     pub fn need(&self, feature: &str, is_on: bool) -> Option<Need> {
-        self.needs.get(feature).filter(|(state, _)| *state == is_on).map(|&(_, need)| need)
+        self.tables().needs.get(feature).filter(|(state, _)| *state == is_on).map(|&(_, need)| need)
     }
 
     /// The changes that come with turning on a feature.
     pub fn implied_by(&self, feature: &str) -> impl Iterator<Item = &'static str> {
-        listing(&self.implications, feature).flat_map(str::split_whitespace)
+        listing(&self.tables().implications, feature).flat_map(str::split_whitespace)
     }
 
     /// The features with which a demand is met anyway.
     pub fn including(&self, demand: &str) -> impl Iterator<Item = &'static str> {
-        listing(&self.inclusions, demand)
+        listing(&self.tables().inclusions, demand)
     }
 
     /// The changes that come with a processor, if LLVM has one of that name.
     pub fn features_of_processor(&self, name: &str) -> Option<impl Iterator<Item = &'static str> + use<>> {
-        listing(&self.processors, name).next().map(str::split_whitespace)
+        listing(&self.tables().processors, name).next().map(str::split_whitespace)
     }
 
     pub fn features_of_triple(&self, triple: &str) -> Vec<&'static str> {
         triple
-            .split('-')
-            .flat_map(|part| listing(&self.triples, part))
+            .split_terminator('-')
+            .flat_map(|part| listing(&self.tables().triples, part))
             .flat_map(str::split_whitespace)
             .collect()
     }
 
     /// Whether inline assembly may clobber this name without harm to any value.
     pub fn is_status_register(&self, name: &str) -> bool {
-        self.status_registers.get(name).is_some()
+        self.tables().status_registers.get(name).is_some()
     }
 
     /// Whether the usual library routine for an intrinsic fails to do its job.
     pub fn lacks_routine(&self, intrinsic: &str) -> bool {
-        self.lacking_routines.contains(&intrinsic)
+        self.tables().lacking_routines.contains(&intrinsic)
     }
 }
 

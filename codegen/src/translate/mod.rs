@@ -91,6 +91,10 @@ struct Translator<'a> {
 }
 
 impl Translation {
+    pub fn forget_module(&mut self) {
+        self.tables.intrinsics = Default::default();
+    }
+
     /// Fills `mir`, which is empty.
     pub fn run(
         &mut self,

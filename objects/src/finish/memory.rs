@@ -87,7 +87,9 @@ impl<'i> Draft<'i> {
         for reference in self.sections.iter_mut().flat_map(|section| &mut section.references) {
             let fixup = match reference.user {
                 User::Instruction(slot) => slot.fixup,
-                User::Data(size) => set.data_fixup_for(size, reference.value),
+                User::Data(size) => {
+                    set.written_data_fixup(size, reference.value.modifier, reference.value.minus.is_some())
+                }
                 User::Directive(..) => None,
             };
             if let Some(symbol) = reference.value.plus.filter(|_| fixup.is_some_and(|it| set[it].uses_got)) {

@@ -76,7 +76,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
         // Each has its fixup, the offset that a relocation points at, and the one that a distance is counted from.
         let (id, offset, origin) = match user {
             User::Data(size) => {
-                let fixup = set.data_fixup_for(size, Value { minus: minus.and(value.minus), ..value });
+                let fixup = set.written_data_fixup(size, value.modifier, minus.is_some());
                 let is_distance = minus.is_some() || fixup.is_some_and(|it| set[it].origin.is_some());
                 (fixup, address, is_distance.then_some(address as i64))
             }

@@ -33,7 +33,13 @@ fn keyword(variant: impl Debug) -> String {
 }
 
 impl Printer<'_> {
-    pub(super) fn instruction(self, f: &mut Formatter, body: &Body, inst: &Inst, edges: &Edges) -> fmt::Result {
+    pub(super) fn instruction(
+        self,
+        f: &mut Formatter,
+        body: &Body,
+        inst: &Inst,
+        edges: &Edges,
+    ) -> fmt::Result {
         if let Some(result) = inst.result {
             write!(f, "%v{} = ", result.index())?;
         }
@@ -51,10 +57,10 @@ impl Printer<'_> {
             Op::Phi(incoming) => {
                 // LLVM wants an entry for each edge, even where several come from one block.
                 let block = body[inst.result.ok_or(fmt::Error)?].block;
-                let by_edge = body[incoming].iter().flat_map(|it| iter::repeat_n(it, edges[&(it.block, block)]));
-                let entries = list(by_edge, |f, it| {
-                    write!(f, "[ {}, {} ]", value(it.value), label(it.block))
-                });
+                let by_edge =
+                    body[incoming].iter().flat_map(|it| iter::repeat_n(it, edges[&(it.block, block)]));
+                let entries =
+                    list(by_edge, |f, it| write!(f, "[ {}, {} ]", value(it.value), label(it.block)));
                 write!(f, "phi {ty} {entries}")
             }
             Op::Gep { base, offset, terms } => match body[terms] {

@@ -153,6 +153,13 @@ impl Emitter<'_> {
                 let [left, right] = [a, b].map(|it| self.get(it));
                 self.builder.compare(comparison, left, right)
             }
+            Expression::Truths(operation, a, b, comparison, number) => {
+                let [left, right] =
+                    [a, b].map(|it| self.get(it)).map(|it| self.builder.convert(it, Type::I32));
+                let (both, number) =
+                    (self.builder.binary(operation, left, right), self.builder.int(Type::I32, number));
+                self.builder.compare(comparison, both, number)
+            }
             Expression::Select(condition, a, b) => {
                 let [condition, if_true, if_false] = [condition, a, b].map(|it| self.get(it));
                 self.builder.select(condition, if_true, if_false)

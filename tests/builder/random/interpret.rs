@@ -22,6 +22,13 @@ pub fn call(functions: &[Function], index: usize, input: u64) -> u64 {
                     overflowed.into()
                 }
                 Expression::Compare(how, a, b) => compare(how, type_of(a), variables[a], variables[b]).into(),
+                Expression::Truths(operation, a, b, how, number) => compare(
+                    how,
+                    Type::I32,
+                    binary(operation, Type::I32, variables[a], variables[b]),
+                    number as u64,
+                )
+                .into(),
                 Expression::Select(condition, a, b) => {
                     variables[if variables[condition] == 1 { a } else { b }]
                 }

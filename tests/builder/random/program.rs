@@ -50,6 +50,8 @@ pub enum Expression {
     Checked(Checked, Variable, Variable),
     Compare(Comparison, Variable, Variable),
     Select(Variable, Variable, Variable),
+    /// It widens two `Bool`s, combines them, and compares that with 0 or 1.
+    Truths(Binary, Variable, Variable, Comparison, i64),
     Convert {
         from: Variable,
         is_signed: bool,
@@ -140,6 +142,10 @@ impl Generator {
             (0, _) => Expression::Select(self.variable(&[Type::Bool]), a, b),
             (1, Type::Bool) => Expression::Unary(Unary::Not, a),
             (2 | 3, Type::Bool) => Expression::Binary(self.pick(&[And, Or, Xor]), a, b),
+            (7, Type::Bool) => {
+                let comparison = self.pick(&[Comparison::Equal, Comparison::NotEqual, Comparison::Greater]);
+                Expression::Truths(self.pick(&[And, Or, Xor, Add]), a, b, comparison, self.pick(&[0, 0, 1]))
+            }
             (4..7, Type::Bool) => {
                 use Checked::*;
                 let first = self.variable(ints);

@@ -15,7 +15,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use isel::Options;
-use isel::jit::Jit;
+use isel::jit::{Jit, ModuleId};
 
 use crate::peer::Cranelift;
 use crate::syntax::{Item, Result};
@@ -43,24 +43,30 @@ trait Compiler: Sized {
     fn compile(&mut self, program: &[Item]) -> Result<*const u8>;
 }
 
-impl Compiler for Jit {
+struct Isel {
+    jit: Jit,
+    added: Option<ModuleId>,
+}
+
+impl Compiler for Isel {
     fn start() -> Result<Self> {
-        Ok(Jit::new(&Options::default())?)
+        Ok(Isel { jit: Jit::new(&Options::default())?, added: None })
     }
 
     fn forget(&mut self) -> Result<()> {
-        Self::start().map(|new| *self = new)
+        Ok(self.added.take().map_or(Ok(()), |module| self.jit.remove(module))?)
     }
 
     fn compile(&mut self, program: &[Item]) -> Result<*const u8> {
-        self.add(&translate::translate(program, "benchmark.toy", self.target())?)?;
-        Ok(self.address("toy.main").ok_or("there is no `main`")?)
+        let module = translate::translate(program, "benchmark.toy", self.jit.target())?;
+        self.added = Some(self.jit.add(&module)?);
+        Ok(self.jit.address("toy.main").ok_or("there is no `main`")?)
     }
 }
 
 fn main() -> Result<()> {
     match &Vec::from_iter(env::args().skip(1))[..] {
-        [compiler, case] if compiler == "isel" => measure::<Jit>(case),
+        [compiler, case] if compiler == "isel" => measure::<Isel>(case),
         [compiler, case] if compiler == "cranelift" => measure::<Cranelift>(case),
         [rounds] => compare(rounds.parse()?),
         _ => Err("give the number of rounds".into()),
@@ -71,16 +77,25 @@ fn compare(rounds: u32) -> Result<()> {
     println!("\n| JIT | isel, µs | Cranelift, µs | Ratio |\n|---|--:|--:|--:|");
     let mut run_ratios = Vec::new();
     // A process that compiles one function is over so soon that it can be repeated often.
-    for (case, rounds) in [("small", 10 * rounds), ("large", rounds)].into_iter().chain(PROGRAMS.map(|it| (it.0, rounds))) {
+    for (case, rounds) in
+        [("small", 10 * rounds), ("large", rounds)].into_iter().chain(PROGRAMS.map(|it| (it.0, rounds)))
+    {
         let (mut rows, mut results) = (Vec::<(String, [f64; 2])>::new(), Vec::new());
         for (column, compiler) in (0..rounds).flat_map(|_| ["isel", "cranelift"].into_iter().enumerate()) {
             let output = Command::new(env::current_exe()?).args([compiler, case]).output()?;
             let printed = String::from_utf8(output.stdout)?;
-            let Some((figures, result)) = printed.trim_end().rsplit_once('\n').filter(|_| output.status.success()) else {
-                return Err(format!("{compiler} fails on {case}: {}", String::from_utf8_lossy(&output.stderr)).into());
+            let Some((figures, result)) =
+                printed.trim_end().rsplit_once('\n').filter(|_| output.status.success())
+            else {
+                return Err(format!(
+                    "{compiler} fails on {case}: {}",
+                    String::from_utf8_lossy(&output.stderr)
+                )
+                .into());
             };
             results.push(result.to_owned());
-            for (row, (seconds, title)) in figures.lines().filter_map(|line| line.split_once(' ')).enumerate() {
+            for (row, (seconds, title)) in figures.lines().filter_map(|line| line.split_once(' ')).enumerate()
+            {
                 if row == rows.len() {
                     rows.push((title.into(), [f64::INFINITY; 2]));
                 }
@@ -129,7 +144,9 @@ fn measure<C: Compiler>(case: &str) -> Result<()> {
         }
         "large" => {
             let count = program.iter().filter(|item| matches!(item, Item::Function { .. })).count();
-            println!("{compiling} Compile {count} functions\n{cpu_compiling} The same, in CPU time of all threads");
+            println!(
+                "{compiling} Compile {count} functions\n{cpu_compiling} The same, in CPU time of all threads"
+            );
         }
         _ => println!("{running} Run {case}"),
     }

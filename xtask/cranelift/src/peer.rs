@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{AbiParam, Block, FuncRef, GlobalValue, InstBuilder, MemFlagsData, Signature, Value};
+use cranelift_codegen::ir::{
+    AbiParam, Block, FuncRef, GlobalValue, InstBuilder, MemFlagsData, Signature, Value,
+};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{DataDescription, DataId, FuncId, Linkage, Module, default_libcall_names};
@@ -43,7 +45,11 @@ fn new_module() -> Result<JITModule> {
 
 impl Compiler for Cranelift {
     fn start() -> Result<Self> {
-        Ok(Cranelift { module: new_module()?, context: Context::new(), builder_context: FunctionBuilderContext::new() })
+        Ok(Cranelift {
+            module: new_module()?,
+            context: Context::new(),
+            builder_context: FunctionBuilderContext::new(),
+        })
     }
 
     /// It keeps the contexts, as Cranelift's documentation advises.
@@ -56,7 +62,10 @@ impl Compiler for Cranelift {
         for item in program {
             match item {
                 Item::Global { name, words } => {
-                    let (id, mut data) = (self.module.declare_data(name, Linkage::Local, true, false)?, DataDescription::new());
+                    let (id, mut data) = (
+                        self.module.declare_data(name, Linkage::Local, true, false)?,
+                        DataDescription::new(),
+                    );
                     data.define_zeroinit(8 * *words as usize);
                     data.set_align(8);
                     self.module.define_data(id, &data)?;
@@ -64,7 +73,9 @@ impl Compiler for Cranelift {
                 }
                 Item::Function { name, params, .. } => {
                     let signature = self.signature(params.len());
-                    names.functions.insert(name, self.module.declare_function(name, Linkage::Local, &signature)?);
+                    names
+                        .functions
+                        .insert(name, self.module.declare_function(name, Linkage::Local, &signature)?);
                 }
             }
         }
@@ -73,7 +84,8 @@ impl Compiler for Cranelift {
             self.context.func.signature = self.signature(params.len());
             let builder = FunctionBuilder::new(&mut self.context.func, &mut self.builder_context);
             let (locals, callees, addresses) = Default::default();
-            Translator { builder, module: &mut self.module, names: &names, locals, callees, addresses }.function(params, body);
+            Translator { builder, module: &mut self.module, names: &names, locals, callees, addresses }
+                .function(params, body);
             self.module.define_function(names.functions[&**name], &mut self.context)?;
             self.module.clear_context(&mut self.context);
         }
@@ -172,14 +184,22 @@ impl<'t> Translator<'t> {
     fn expression(&mut self, expression: &Expression) -> Value {
         match expression {
             Expression::Number(number) => self.builder.ins().iconst(I64, *number),
-            Expression::Read(place) if let Some(variable) = self.local(place) => self.builder.use_var(variable),
+            Expression::Read(place) if let Some(variable) = self.local(place) => {
+                self.builder.use_var(variable)
+            }
             Expression::Read(place) => {
                 let address = self.address(place);
                 self.builder.ins().load(I64, MemFlagsData::trusted(), address, 0)
             }
             Expression::Call(name, arguments) => {
-                let (id, arguments) = (self.names.functions[&**name], Vec::from_iter(arguments.iter().map(|it| self.expression(it))));
-                let callee = *self.callees.entry(id).or_insert_with(|| self.module.declare_func_in_func(id, self.builder.func));
+                let (id, arguments) = (
+                    self.names.functions[&**name],
+                    Vec::from_iter(arguments.iter().map(|it| self.expression(it))),
+                );
+                let callee = *self
+                    .callees
+                    .entry(id)
+                    .or_insert_with(|| self.module.declare_func_in_func(id, self.builder.func));
                 let call = self.builder.ins().call(callee, &arguments);
                 self.builder.inst_results(call)[0]
             }
@@ -220,7 +240,10 @@ impl<'t> Translator<'t> {
 
     fn address(&mut self, Place { name, index }: &Place) -> Value {
         let id = self.names.globals[&**name];
-        let symbol = *self.addresses.entry(id).or_insert_with(|| self.module.declare_data_in_func(id, self.builder.func));
+        let symbol = *self
+            .addresses
+            .entry(id)
+            .or_insert_with(|| self.module.declare_data_in_func(id, self.builder.func));
         let start = self.builder.ins().symbol_value(I64, symbol);
         let Some(index) = index else { return start };
         let (index, shift) = (self.expression(index), self.builder.ins().iconst(I64, 3));
