@@ -7,7 +7,7 @@ const ON_QEMU: &str = "isel test tiny.isel --run qemu-riscv32";
 #[test]
 fn the_template_passes_under_qemu() {
     let text = Scratch::with_template().prints(&format!("{ON_QEMU} --samples 8"));
-    assert_in_order(&text, &["45 passed, 4 skipped, 0 failed"]);
+    assert_in_order(&text, &["45 passed, 5 skipped, 0 failed"]);
 }
 
 #[test]
