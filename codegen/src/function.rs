@@ -10,6 +10,7 @@ use crate::code::{self, Listing};
 use crate::debug::{Described, Describer, has_debug_info};
 use crate::failure::{Failure, error_in};
 use crate::globals::ModuleWriter;
+use crate::induction::StrengthReducer;
 use crate::requests::Subtargets;
 use crate::translate::Translation;
 use crate::{Event, Unit};
@@ -19,6 +20,7 @@ use crate::{Event, Unit};
 pub struct FunctionCompiler<'a> {
     body: Body<'a>,
     subtargets: Subtargets<'a>,
+    strength_reducer: StrengthReducer,
     translation: Translation,
     function: mir::Function,
     pipeline: Pipeline,
@@ -46,6 +48,9 @@ impl<'a> FunctionCompiler<'a> {
         unit.module.read_body(id, &mut self.body)?;
         unit.pass_ended("read");
         let subtarget = self.subtargets.of(&unit.requests, unit.module, id, &self.body)?;
+        if subtarget.mode.optimize && !subtarget.mode.is_small() {
+            self.strength_reducer.run(unit.description, unit.module, &mut self.body);
+        }
         self.function.clear();
         self.translation.run(unit, id, &self.body, subtarget, &mut self.function)?;
         unit.pass_ended("build");

@@ -10,6 +10,7 @@ mod driver;
 mod failure;
 mod function;
 mod globals;
+mod induction;
 mod legalise;
 mod observe;
 mod options;

@@ -19,6 +19,7 @@ mod verify;
 pub use error::{Error, Span};
 pub use ir::{attributes::*, body::*, instruction::*, module::*, pool::*, type_table::*, types::*, value::*};
 pub use ir::{
+    edit::Insertion,
     item::Item,
     layout::{Align, DataLayout},
 };

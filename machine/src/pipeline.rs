@@ -11,8 +11,10 @@ use crate::linear::sequence::{Plan, Sequence};
 use crate::mir::{Function, Line};
 use crate::passes::commute::Commuter;
 use crate::passes::dead_code::DeadCode;
+use crate::passes::hoist::Hoister;
 use crate::passes::normalise::Normaliser;
 use crate::passes::repeated_state::RepeatedState;
+use crate::passes::shrink_wrap::{self, ShrinkWrapper};
 use crate::passes::sink::Sinker;
 use crate::passes::zero_extensions::ZeroExtensions;
 use crate::passes::{aliases, compact};
@@ -32,6 +34,8 @@ pub enum Pass {
     SplitEdges,
     Loops,
     Sink,
+    Hoist,
+    ShrinkWrap,
     Commute,
     RepeatedState,
     Allocate,
@@ -42,7 +46,7 @@ pub enum Pass {
 
 impl Pass {
     /// Every pass with its name, in the order in which they run.
-    pub const ALL: [(Pass, &str); 14] = [
+    pub const ALL: [(Pass, &str); 16] = [
         (Pass::Select, "select"),
         (Pass::Normalise, "normalise"),
         (Pass::Aliases, "aliases"),
@@ -51,6 +55,8 @@ impl Pass {
         (Pass::SplitEdges, "split-edges"),
         (Pass::Loops, "loops"),
         (Pass::Sink, "sink"),
+        (Pass::Hoist, "hoist"),
+        (Pass::ShrinkWrap, "shrink-wrap"),
         (Pass::Commute, "commute"),
         (Pass::RepeatedState, "repeated-state"),
         (Pass::Allocate, "allocate"),
@@ -83,6 +89,8 @@ pub struct Pipeline {
     edges: EdgeSplitter,
     loops: LoopFinder,
     sinker: Sinker,
+    hoister: Hoister,
+    shrink_wrapper: ShrinkWrapper,
     commuter: Commuter,
     repeated_state: RepeatedState,
     allocator: Allocator,
@@ -124,7 +132,14 @@ impl Pipeline {
         let (flow, optimize) = (&mut self.flow, function.mode.optimize);
         match pass {
             Pass::Select => {}
-            Pass::ZeroExtensions | Pass::Sink | Pass::Commute | Pass::RepeatedState if !optimize => {}
+            Pass::ZeroExtensions
+            | Pass::Sink
+            | Pass::Hoist
+            | Pass::ShrinkWrap
+            | Pass::Commute
+            | Pass::RepeatedState
+                if !optimize => {}
+            Pass::Hoist | Pass::ShrinkWrap if function.mode.is_small() => {}
             Pass::Normalise => {
                 function.reserved = machine.reserved_in(function.mode);
                 self.normaliser.run(machine, function, flow);
@@ -150,10 +165,13 @@ impl Pipeline {
                 frequency::estimate(function, flow);
             }
             Pass::Sink => self.sinker.run(machine, function, flow),
+            Pass::Hoist => self.hoister.run(machine, function, flow),
+            Pass::ShrinkWrap => self.shrink_wrapper.run(machine, function, flow),
             Pass::Commute => self.commuter.run(machine, function, flow),
             Pass::RepeatedState => self.repeated_state.run(machine, function, flow),
             Pass::Allocate => self.allocator.run(machine, function, flow, &mut self.frame)?,
             Pass::Layout => {
+                shrink_wrap::confirm(machine, function, flow, &self.frame);
                 skip_empty_blocks(machine, function, flow);
                 self.layout.run(function, flow);
                 let landing = machine.landing_in(function.mode);

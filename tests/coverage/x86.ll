@@ -66,3 +66,12 @@ define void @segment_fs(ptr addrspace(257) %p, ptr %out) {
   store volatile i32 %i16.2, ptr %out
   ret void
 }
+
+define void @jump_through_memory(ptr %place) {
+  store volatile ptr blockaddress(@jump_through_memory, %end), ptr %place
+  call void asm sideeffect "", "~{memory}"()
+  %to = load ptr, ptr %place
+  indirectbr ptr %to, [label %end]
+end:
+  ret void
+}

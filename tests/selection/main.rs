@@ -3,6 +3,7 @@
 mod folds;
 mod generic;
 mod joint;
+mod loops;
 mod memory;
 mod mips;
 mod mips_family;

@@ -72,6 +72,11 @@ impl Virtual {
                 names[vreg.index()] = *constants.entry((id, inputs)).or_insert(*vreg);
             }
         }
+        for inst in function.insts.iter().filter(|inst| inst.opcode == Opcode::Copy) {
+            if let [Operand::Def(copy), Operand::Use(original)] = *function.operands_of(inst) {
+                names[copy.index()] = names[original.index()];
+            }
+        }
         let mut followed = vec![false; names.len()];
         for edge in flow.order.iter().flat_map(|&block| function.edges_of(block)) {
             function.values[edge.arguments.range()]

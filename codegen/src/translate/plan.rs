@@ -184,7 +184,9 @@ impl<'a> Translator<'a> {
 
     /// A comparison fuses with its branch, and address arithmetic with its access, only within one graph.
     fn is_worth_rebuilding(&self, inst: &ir::Inst, usage: &Usage) -> bool {
-        if !usage.elsewhere || usage.by_phi || inst.ty.is_vector() {
+        // On an edge, adding a constant costs no more than the copy that a phi would often need.
+        let is_step = matches!(inst.op, Op::Gep { terms, .. } if terms.is_empty());
+        if !usage.elsewhere || usage.by_phi && !is_step || inst.ty.is_vector() {
             return false;
         }
         match inst.op {

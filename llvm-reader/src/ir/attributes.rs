@@ -65,6 +65,8 @@ bitflags! {
         const READONLY = 1 << 15;
         const OPTSIZE = 1 << 16;
         const MINSIZE = 1 << 17;
+        const NOBUILTIN = 1 << 18;
+        const STRICTFP = 1 << 19;
     }
 }
 

@@ -4,6 +4,7 @@ pub mod attributes;
 pub mod body;
 mod built;
 pub mod dominators;
+pub mod edit;
 pub mod instruction;
 pub mod item;
 pub mod layout;

@@ -90,7 +90,7 @@ pub fn skip_empty_blocks(machine: &TargetMachine, function: &mut Function, flow:
         let target = flow.destination(edge.target);
         let settled =
             flow[edge.target].position as usize > position || !only_jumps(machine, function, target);
-        if !is_jump(machine, inst) || !settled || target == block {
+        if !is_jump(machine, inst) || !settled || target == block || flow.prologue == Some(block) {
             continue;
         }
         // Two addresses never share a block, as a program may compare them.

@@ -13,7 +13,7 @@ const MAX_ROTATED: usize = 256;
 #[derive(Default)]
 pub struct Layout {
     pub blocks: Vec<BlockId>,
-    /// For each block, whether a hot loop starts there.
+    /// For each block, whether a loop that is worth aligning starts there.
     pub starts_loop: Vec<bool>,
     placed: Vec<bool>,
     /// For each header, whether its whole loop is placed. Skipping such loops keeps deep nests linear.
@@ -46,7 +46,8 @@ impl Layout {
                 if let Some(OpenLoop { header: Some(header), start, .. }) = self.open.pop() {
                     self.finished[header.index()] = true;
                     self.rotate(function, flow, header, start);
-                    self.starts_loop[self.blocks[start].index()] = true;
+                    self.starts_loop[self.blocks[start].index()] =
+                        is_tight(flow, header, &self.blocks[start..]);
                 }
                 continue;
             }
@@ -57,6 +58,10 @@ impl Layout {
         }
         let cold = flow.order.iter().filter(|&&block| flow[block].cold && flow[block].forward.is_none());
         self.blocks.extend(cold);
+        // The call frame information describes the lines in order, so whatever has no frame goes before the prologue.
+        if flow.prologue.is_some() {
+            self.blocks.sort_by_key(|&block| (!flow[block].frameless, flow.prologue != Some(block)));
+        }
     }
 
     fn reset(&mut self, function: &Function, flow: &Flow) {
@@ -131,6 +136,15 @@ impl Layout {
             blocks.rotate_left(test + 1);
         }
     }
+}
+
+/// Aligning a loop shortens only the fetch of its first few instructions, which a long trip or a call drowns.
+fn is_tight(flow: &Flow, header: BlockId, blocks: &[BlockId]) -> bool {
+    let slows = |&block: &BlockId| {
+        let block = &flow[block];
+        (block.calls || block.header != Some(header)) && block.frequency > 0.5 * flow[header].frequency
+    };
+    blocks.len() <= MAX_ROTATED && !blocks.iter().any(slows)
 }
 
 fn forward_successors(function: &Function, flow: &Flow, block: BlockId) -> impl Iterator<Item = BlockId> {

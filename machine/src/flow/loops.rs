@@ -106,16 +106,20 @@ impl LoopFinder {
                 let node = &mut self.nodes[member.index()];
                 (node.leader, node.parent) = (Some(header), Some(header));
                 flow[header].loop_size += flow[member].loop_size.max(1);
-                self.queue_predecessors(member, header, flow);
+                let has_side_entrance = self.queue_predecessors(member, header, flow);
+                flow[header].irreducible |= has_side_entrance || flow[member].irreducible;
             }
         }
     }
 
-    fn queue_predecessors(&mut self, block: BlockId, header: BlockId, flow: &Flow) {
+    /// Queues those that descend from the header, and says whether there are others.
+    fn queue_predecessors(&mut self, block: BlockId, header: BlockId, flow: &Flow) -> bool {
         let descendants = self.nodes[header.index()].number..self.nodes[header.index()].end;
         let predecessors = flow.cfg.predecessors(BlockNumber(flow[block].position));
+        let with_all = self.pending.len() + predecessors.len();
         let predecessors = predecessors.iter().map(|number| flow.order[number.index()]);
         self.pending.extend(predecessors.filter(|it| descendants.contains(&self.nodes[it.index()].number)));
+        self.pending.len() < with_all
     }
 
     fn leader(&mut self, mut block: BlockId) -> BlockId {

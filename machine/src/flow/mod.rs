@@ -19,6 +19,8 @@ pub struct Flow {
     pub order: Vec<BlockId>,
     /// The edges between those blocks, from when loops are found until registers are allocated.
     pub cfg: Cfg,
+    /// The block that starts with the prologue, unless that comes before everything.
+    pub prologue: Option<BlockId>,
     blocks: Vec<BlockFlow>,
 }
 
@@ -36,10 +38,18 @@ pub struct BlockFlow {
     pub header: Option<BlockId>,
     /// If it is a header, how many blocks its loop has, and otherwise 0.
     pub loop_size: u32,
+    /// If it is a header, whether its loop, or one within that, has another way in.
+    pub irreducible: bool,
+    /// If it is a header, how often its loop is taken to go round.
+    pub trips: f32,
+    /// It makes a call that returns.
+    pub calls: bool,
     /// How often it is estimated to run in one call of the function.
     pub frequency: f32,
     /// It seldom runs, and has no frequency.
     pub cold: bool,
+    /// It runs before the prologue.
+    pub frameless: bool,
     /// It was found to be empty, and control goes straight here.
     pub forward: Option<BlockId>,
 }
@@ -47,6 +57,7 @@ pub struct BlockFlow {
 impl Flow {
     pub fn reset(&mut self, blocks: usize) {
         self.order.clear();
+        self.prologue = None;
         crate::refill(&mut self.blocks, blocks, BlockFlow::default());
     }
 
@@ -66,7 +77,7 @@ impl Flow {
     }
 
     /// Makes `cfg` agree with the blocks' edges and positions.
-    fn build_cfg(&mut self, function: &Function) {
+    pub(crate) fn build_cfg(&mut self, function: &Function) {
         let number = |edge: &Edge| BlockNumber(self.blocks[edge.target.index()].position);
         self.cfg.build(self.order.iter().map(|&block| function.edges_of(block).iter().map(number)));
     }

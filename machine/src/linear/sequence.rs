@@ -15,6 +15,8 @@ use crate::target::{Fill, TargetMachine};
 /// Each copy of an indirect jump is predicted on its own, which is what makes threaded interpreters fast.
 const MAX_COPIED_RETURN: usize = 3;
 const MAX_COPIED_DISPATCH: usize = 16;
+/// The same for a block that leads straight to such a jump.
+const MAX_COPIED_LATCH: usize = 4;
 
 #[derive(Default)]
 pub struct Sequence {
@@ -46,7 +48,9 @@ impl Sequence {
         if function.marks_entry {
             self.mark_landing(plan, function);
         }
-        plan.frame.prologue(&mut Code { machine, operands: &mut function.operands, out: &mut self.lines })?;
+        if flow.prologue.is_none() {
+            self.add_prologue(plan, function)?;
+        }
         for (position, &block) in layout.blocks.iter().enumerate() {
             if function.mode.optimize
                 && !function.mode.is_small()
@@ -59,6 +63,9 @@ impl Sequence {
             self.named[block.index()] |= function[block].address.is_some();
             if function[block].address.is_some() || self.entered_indirectly[block.index()] {
                 self.mark_landing(plan, function);
+            }
+            if flow.prologue == Some(block) {
+                self.add_prologue(plan, function)?;
             }
             self.add_block(plan, function, block, layout.blocks.get(position + 1).copied())?;
         }
@@ -76,6 +83,14 @@ impl Sequence {
             }
         }
         Ok(())
+    }
+
+    fn add_prologue(&mut self, plan: &Plan, function: &mut Function) -> Result<(), String> {
+        plan.frame.prologue(&mut Code {
+            machine: plan.machine,
+            operands: &mut function.operands,
+            out: &mut self.lines,
+        })
     }
 
     fn mark_landing(&mut self, plan: &Plan, function: &mut Function) {
@@ -159,7 +174,8 @@ impl Sequence {
         }
         let may_pop = self.has_popping_callees && control(&last) == Control::Return;
         let (mut last, popped) = (last, if may_pop { popped_by(function.operands_of(&last)) } else { 0 });
-        let has_epilogue = exit.is_some() && (plan.frame.epilogue_length() > 0 || popped > 0);
+        let has_epilogue =
+            exit.is_some() && !plan.flow[block].frameless && (plan.frame.epilogue_length() > 0 || popped > 0);
         if has_epilogue {
             self.lines.push(Line::Cfi(Cfi::Remember));
             let eh_return = machine.description.frame.eh_return.map(Opcode::Target) == Some(last.opcode);
@@ -204,17 +220,24 @@ impl Sequence {
     }
 }
 
-/// Such a block ends with no jump to a label, so copying never goes further.
+/// Only a block that leads straight to an indirect jump ends with a jump to a label, so copying never goes far.
 fn is_worth_copying(plan: &Plan, function: &Function, block: BlockId) -> bool {
     let insts = function.insts_of(block);
-    let limit = match insts.last().and_then(|last| plan.machine.info(last)).map(|info| info.control) {
+    let ending = |block| Some(plan.machine.info(function.insts_of(block).last()?)?.control);
+    let epilogue = if plan.flow[block].frameless { 0 } else { plan.frame.epilogue_length() };
+    let limit = match (ending(block), function.edges_of(block)) {
+        _ if plan.flow.prologue == Some(block) => 0,
         // A lone return is no longer than the jump to it.
-        Some(Control::Return) if function.mode.is_small() => {
-            1_usize.saturating_sub(plan.frame.epilogue_length())
-        }
+        (Some(Control::Return), _) if function.mode.is_small() => 1_usize.saturating_sub(epilogue),
         _ if function.mode.is_small() => 0,
-        Some(Control::Return) => MAX_COPIED_RETURN.saturating_sub(plan.frame.epilogue_length()),
-        Some(Control::IndirectJump) => MAX_COPIED_DISPATCH,
+        (Some(Control::Return), _) => MAX_COPIED_RETURN.saturating_sub(epilogue),
+        (Some(Control::IndirectJump), _) => MAX_COPIED_DISPATCH,
+        (Some(Control::Jump), [edge]) => {
+            let next = plan.flow.destination(edge.target);
+            let dispatches =
+                ending(next) == Some(Control::IndirectJump) && is_worth_copying(plan, function, next);
+            if dispatches { MAX_COPIED_LATCH } else { 0 }
+        }
         _ => 0,
     };
     let plain = |inst: &Inst| matches!(inst.opcode, Opcode::Target(id) if !plan.machine[id].calls);

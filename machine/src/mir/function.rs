@@ -53,6 +53,8 @@ pub struct Function {
     /// The types that landing pads name; `None` catches everything.
     pub type_infos: Vec<Option<SymbolId>>,
     pub entry_values: Vec<(EntryValueId, VReg)>,
+    /// The constants that the allocator makes anew in place of spilling them, each with the block that defines it.
+    pub remade: Vec<(BlockId, VReg)>,
     pub mode: dag_core::Mode,
     /// The registers that are allocated in other functions, but that this one's features set aside.
     pub reserved: RegSet,
@@ -91,7 +93,7 @@ impl Function {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
         clear!(blocks insts operands edges values classes aliases slots tables inline_asm);
-        clear!(landing_pads type_infos entry_values local_symbols local_ids type_ids);
+        clear!(landing_pads type_infos entry_values remade local_symbols local_ids type_ids);
         (self.convention, self.outgoing_size, self.incoming_size, self.current) = (0, 0, 0, 0);
         self.ids_given = 0;
         self.source_map.blocks.clear();

@@ -22,6 +22,13 @@ impl Run {
         Run { start, end: pool.len() as u32 }
     }
 
+    /// Adds a copy of the items to their pool.
+    pub fn duplicate<T: Copy>(self, pool: &mut Vec<T>) -> Run {
+        let start = pool.len() as u32;
+        pool.extend_from_within(self.range());
+        Run { start, end: pool.len() as u32 }
+    }
+
     #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize

@@ -25,6 +25,8 @@ struct Pass<'a> {
     function: &'a mut Function,
     /// Where the tail of the block starts, once it has.
     tail: Option<usize>,
+    /// The block has made a call.
+    calls: bool,
 }
 
 impl Normaliser {
@@ -32,7 +34,7 @@ impl Normaliser {
         flow.reset(function.blocks.len());
         // The walk is depth first, but in a huge function it keeps to the order of memory as far as it can.
         let (is_huge, mut found) = (function.is_huge(), 0);
-        let mut pass = Pass { machine, function, tail: None };
+        let mut pass = Pass { machine, function, tail: None, calls: false };
         pass.make_pad_params(flow);
         std::mem::swap(&mut self.built, &mut pass.function.insts);
         pass.function.insts.clear();
@@ -40,7 +42,7 @@ impl Normaliser {
         while let Some((_, block)) = self.pending.pop() {
             flow.order.push(block);
             let (built, start) = (pass.function[block].insts, pass.function.insts.len());
-            pass.tail = None;
+            (pass.tail, pass.calls) = (None, false);
             for at in built.range() {
                 if pass.add(self.built[at], &self.built[at + 1..built.end as usize]) {
                     let rest = Run { start: at as u32 + 1, end: built.end };
@@ -53,6 +55,7 @@ impl Normaliser {
             }
             let end = pass.function.insts.len();
             pass.function[block].insts = Run { start: start as u32, end: end as u32 };
+            flow[block].calls = pass.calls;
             flow[block].tail = pass.tail.map_or(1, |tail| (end - tail) as u32);
             for edge in pass.function.edges_of(block) {
                 flow[edge.target].predecessors += 1;
@@ -98,7 +101,10 @@ impl Pass<'_> {
                 None => return false,
             },
             Opcode::Entry => self.define_entry_values(&mut inst),
-            Opcode::Target(id) => terminates = self.machine[id].terminates,
+            Opcode::Target(id) => {
+                terminates = self.machine[id].terminates;
+                self.calls |= self.machine[id].calls;
+            }
             _ => {}
         }
         for at in inst.operands.range() {

@@ -1,9 +1,9 @@
 //! Drops an instruction that only sets a state to what it already is, such as a repeated comparison.
 //!
-//! The state may come from a block's only predecessor, because the allocator's moves leave states alone.
+//! The state may come from a block's only predecessor, because the allocator's moves leave states alone. A prologue may not.
 
 use crate::flow::Flow;
-use crate::mir::{Function, Inst, Opcode, Operand};
+use crate::mir::{BlockId, Function, Inst, Opcode, Operand};
 use crate::target::TargetMachine;
 
 #[derive(Default)]
@@ -36,7 +36,8 @@ impl RepeatedState {
                     last = Some(at as u32);
                 }
             }
-            for edge in function.edges_of(block).iter().filter(|edge| flow[edge.target].predecessors == 1) {
+            let inherits = |to: BlockId| flow[to].predecessors == 1 && flow.prologue != Some(to);
+            for edge in function.edges_of(block).iter().filter(|edge| inherits(edge.target)) {
                 self.inherited[edge.target.index()] = last;
             }
         }

@@ -4,6 +4,7 @@
 mod checker;
 mod constants;
 mod problem;
+mod recipes;
 mod rewrite;
 mod solution;
 mod solver;
@@ -37,6 +38,7 @@ impl Allocator {
     ) -> Result<(), String> {
         let Allocator { problem, solver, solution, rewriter } = self;
         let needs = Needs::of(machine, function)?;
+        recipes::collect(function, &mut problem.recipes);
         problem.state(machine, function, flow, needs.reserved);
         solver
             .solve(problem, &flow.cfg, function.mode.optimize, solution)

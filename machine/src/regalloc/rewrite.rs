@@ -10,7 +10,7 @@ use super::solution::{Allocation, Move, Point, Solution};
 use crate::flow::{BlockNumber, Flow};
 use crate::frame::{Code, Frame};
 use crate::mir::{Function, Inst, Opcode, Operand, Run};
-use crate::register::RegSet;
+use crate::register::{PReg, RegSet};
 use crate::target::TargetMachine;
 
 /// Spills and far offsets can multiply the size of a function. Laying out and printing so many takes about 1 GB.
@@ -82,7 +82,10 @@ impl Rewriter {
             for (at, &inst) in insts.iter().enumerate() {
                 if at == tail || at < tail && inst.opcode != Opcode::Removed {
                     while let Some(&step) = moves.next_if(|it| it.point <= Point::before(number)) {
-                        pass.add_move(step)?;
+                        match step.from.as_recipe().zip(step.to.as_register()) {
+                            Some((recipe, preg)) => pass.remake(problem.recipes[recipe].1, preg),
+                            None => pass.add_move(step)?,
+                        }
                     }
                     if let Some(clobbers) = problem.clobbers_of(number) {
                         pass.constants.forget_all(clobbers);
@@ -142,6 +145,16 @@ impl Pass<'_> {
         }
     }
 
+    fn remake(&mut self, recipe: Inst, preg: PReg) {
+        let operands = recipe.operands.duplicate(&mut self.function.operands);
+        self.function.operands[operands.start as usize] = Operand::Reg(self.machine.register(preg));
+        let inst = Inst { operands, ..recipe };
+        if self.constants.fill(self.function, preg, inst) {
+            self.function.insts.push(inst);
+        }
+        self.last_copy = None;
+    }
+
     /// Deals with an instruction that makes a constant, which its register may hold already.
     #[inline]
     fn add_constant(&mut self, inst: Inst) -> bool {
@@ -160,6 +173,9 @@ impl Pass<'_> {
 
     #[inline]
     fn add(&mut self, mut inst: Inst, following: &[Inst]) -> Result<(), String> {
+        if inst.opcode == Opcode::Copy {
+            return self.add_copy(inst);
+        }
         let returns_twice = self.assign(&mut inst)?;
         let (machine, outgoing) = (self.machine, self.frame.outgoing);
         let frame = &machine.description.frame;
@@ -190,6 +206,20 @@ impl Pass<'_> {
             _ => {}
         }
         self.last_copy = None;
+        Ok(())
+    }
+
+    fn add_copy(&mut self, mut inst: Inst) -> Result<(), String> {
+        let result =
+            self.function.operands_of(&inst)[0].defined().expect("only virtual registers are copied by now");
+        self.assign(&mut inst)?;
+        self.last_copy = None;
+        if let [Operand::Reg(to), Operand::Reg(from)] = *self.function.operands_of(&inst)
+            && to != from
+        {
+            let class = self.function.classes[result.index()];
+            self.code().copy(class, to, from);
+        }
         Ok(())
     }
 

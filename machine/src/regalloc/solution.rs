@@ -13,7 +13,7 @@ pub struct Solution {
     pub spill_units: usize,
 }
 
-/// A register or a spill slot.
+/// A register or a spill slot. The source of a move may also be a recipe.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Allocation(u32);
 
@@ -21,6 +21,7 @@ impl Allocation {
     /// Of an operand that has no place yet.
     pub const NONE: Allocation = Allocation(u32::MAX);
     const FIRST_SLOT: u32 = PReg::COUNT as u32;
+    const FIRST_RECIPE: u32 = 1 << 31;
 
     #[inline]
     pub fn register(preg: PReg) -> Allocation {
@@ -33,6 +34,17 @@ impl Allocation {
         Allocation(Allocation::FIRST_SLOT + offset as u32)
     }
 
+    pub fn recipe(index: usize) -> Allocation {
+        Allocation(Allocation::FIRST_RECIPE + index as u32)
+    }
+
+    #[inline]
+    pub fn as_recipe(self) -> Option<usize> {
+        (Allocation::FIRST_RECIPE..Allocation::NONE.0)
+            .contains(&self.0)
+            .then(|| (self.0 - Allocation::FIRST_RECIPE) as usize)
+    }
+
     #[inline]
     pub fn as_register(self) -> Option<PReg> {
         (self.0 < Allocation::FIRST_SLOT).then(|| PReg::from_index(self.0 as usize))
@@ -40,7 +52,7 @@ impl Allocation {
 
     #[inline]
     pub fn as_slot(self) -> Option<usize> {
-        (Allocation::FIRST_SLOT..Allocation::NONE.0)
+        (Allocation::FIRST_SLOT..Allocation::FIRST_RECIPE)
             .contains(&self.0)
             .then(|| (self.0 - Allocation::FIRST_SLOT) as usize)
     }

@@ -23,6 +23,12 @@ pub struct InstInfo {
     pub pure: bool,
     /// It is pure and never traps.
     pub speculable: bool,
+    /// It is speculable, reads no state, and changes no register but those of its results.
+    pub movable: bool,
+    /// It would be movable, but that it loads its result.
+    pub only_loads: bool,
+    /// Its first result overwrites its first input.
+    pub overwrites_first: bool,
     /// Some register is fixed, tied, early or clobbered.
     pub constrained: bool,
     /// Some register, perhaps in one of its operands' forms, is of a class that has only part of its bank.
@@ -84,7 +90,22 @@ impl InstInfo {
             .enumerate()
             .take(8)
             .filter(|&(at, _)| inst.zeroes_upper(machine.description, at));
+        let reads_states = with_parts(machine, &inst.ins).fold(0, |states, kind| {
+            if let ParamKind::State(state) = kind { states | 1 << state.0 } else { states }
+        });
+        let is_contained = !calls
+            && reads_states == 0
+            && inst.clobbers.is_empty()
+            && inst.params().all(|it| it.fixed.is_none());
         InstInfo {
+            movable: pure && !may_trap && is_contained,
+            only_loads: is_contained
+                && !moves_unseen(machine, id)
+                && !inst.has_effect
+                && inst.reads_memory
+                && inst.control == Control::Continues
+                && inst.ins.len() == 1,
+            overwrites_first: inst.outs.first().is_some_and(|out| out.tied == Some(0)),
             control: inst.control,
             terminates: !matches!(inst.control, Control::Continues | Control::Call | Control::Trap)
                 || inst.ins.iter().any(|param| param.kind == ParamKind::Label),
@@ -101,9 +122,7 @@ impl InstInfo {
             links: inst.clobbers.contains(&machine.description.frame.return_address),
             clobbers,
             has_clobbers: !clobbers.is_empty(),
-            reads_states: with_parts(machine, &inst.ins).fold(0, |states, kind| {
-                if let ParamKind::State(state) = kind { states | 1 << state.0 } else { states }
-            }),
+            reads_states,
             writes_states: if calls { u32::MAX } else { inst.writes_states },
             only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
             zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),

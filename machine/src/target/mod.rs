@@ -284,6 +284,19 @@ impl<'a> TargetMachine<'a> {
             .then_some(*result)
     }
 
+    /// The result of an instruction, not yet allocated, that has one, and whose inputs mean the same everywhere.
+    #[inline]
+    pub fn lone_result(&self, operands: &[Operand]) -> Option<VReg> {
+        let [Operand::Def(result), others @ ..] = operands else { return None };
+        let is_steady = |operand: &Operand| match *operand {
+            Operand::Reg(register) => self.description[register].constant.is_some(),
+            Operand::Use(_) | Operand::Imm(_) | Operand::Symbol { .. } => true,
+            Operand::Form(_) | Operand::Slot(_) | Operand::State => true,
+            _ => false,
+        };
+        others.iter().all(is_steady).then_some(*result)
+    }
+
     /// What is known of a target's instruction; nothing for a pseudo-instruction.
     #[inline]
     pub fn info(&self, inst: &Inst) -> Option<&InstInfo> {

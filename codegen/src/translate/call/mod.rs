@@ -4,6 +4,7 @@ mod incoming;
 mod inlined;
 mod kernel;
 mod returns;
+mod square_root;
 mod tail;
 mod va_arg;
 mod variadic;
@@ -35,6 +36,7 @@ impl Translator<'_> {
     pub(crate) fn call(&mut self, inst: &ir::Inst, call: &ir::Call) {
         match call.callee.kind {
             ValueKind::InlineAsm(asm) => self.inline_asm(inst, call, asm, &[]),
+            _ if self.is_square_root(inst, call) => self.square_root(inst, call),
             _ => self.call_function(inst, call, None),
         }
     }

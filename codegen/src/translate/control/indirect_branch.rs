@@ -65,7 +65,9 @@ impl Translator<'_> {
     }
 
     fn dispatch(&mut self, address: Part, destinations: &[ir::BlockId], edges: Vec<Edge>) {
-        let address = self.hold_part(address);
+        // An address that nothing else needs can be loaded by the jump itself.
+        let compares = destinations.iter().any(|destination| self.indirect.taken.contains(destination));
+        let held = compares.then(|| self.hold_part(address));
         let mut landings = Vec::new();
         for (&destination, edge) in destinations.iter().zip(edges) {
             let (label, next) = (self.body[destination].address, self.legaliser.host.new_block());
@@ -73,7 +75,7 @@ impl Translator<'_> {
                 self.legaliser.host.mir[next].address =
                     label.map(|label| self.unit.symbols.block_address(label));
                 landings.push((next, edge));
-            } else if let Some(label) = label {
+            } else if let (Some(label), Some(address)) = (label, held) {
                 let (address, label) =
                     (self.fetch_part(address), self.symbol_node(self.unit.symbols.block_address(label)));
                 let is_it = self.legaliser.op(Op::Eq, address, label);
@@ -84,7 +86,7 @@ impl Translator<'_> {
         if landings.is_empty() {
             return self.unreachable();
         }
-        let address = self.fetch_part(address);
+        let address = held.map_or(address, |held| self.fetch_part(held));
         self.jump_indirectly(address);
         self.end_block(&landings.iter().map(|&(landing, _)| (Edge::to(landing), 1)).collect::<Vec<_>>());
         for (landing, edge) in landings {

@@ -72,6 +72,14 @@ impl<'a> Translator<'a> {
                 continue;
             }
             let held = self.add_params(entry, self.body[phi].ty, self.upper_of_phi(phi));
+            // Every edge extends its argument, so this much is known even round a loop.
+            if let ([ValueLocation::Register(param, ty)], Upper::Zero, TypeKind::Int(bits @ 8..=32)) =
+                (&held.parts[..], held.upper, self.body[phi].ty.kind())
+                && bits < ty.bits()
+                && self.subtarget.mode.optimize
+            {
+                self.legaliser.host.set_facts(*param, Facts::of_range(ty.bits(), 0, (1 << bits) - 1));
+            }
             self.set_held(phi, &held.parts, held.upper);
         }
         let entries = &mut self.tables.entries;

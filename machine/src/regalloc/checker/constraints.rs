@@ -59,7 +59,7 @@ fn check_moves(problem: &Problem, solution: &Solution) -> Result<(), Error> {
         let is_inside = block.is_some_and(|block| step.point <= Point::before(block.insts.range().end - 1));
         let exists = |place: Allocation| match place.as_register() {
             Some(preg) => usable.contains(preg),
-            None => is_slot(solution, place, step.width),
+            None => is_slot(solution, place, step.width) || place == step.from && place.as_recipe().is_some(),
         };
         let fault = match (step.from.as_register(), step.to.as_register()) {
             _ if !is_inside || step.point < std::mem::replace(&mut previous, step.point) => {

@@ -92,7 +92,8 @@ impl<'a> History<'a> {
                 while let Some(&Move { from, to, width, .. }) =
                     moves.next_if(|it| it.point <= Point::before(inst))
                 {
-                    history.write(to, width.bytes, Source::Copy { from, bytes: width.bytes });
+                    let made = from.as_recipe().map(|recipe| Source::Result(problem.made_by(recipe)));
+                    history.write(to, width.bytes, made.unwrap_or(Source::Copy { from, bytes: width.bytes }));
                 }
                 for timing in [Timing::Early, Timing::Late] {
                     let operands = |access: Access| {

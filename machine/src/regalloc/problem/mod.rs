@@ -12,7 +12,7 @@ use std::ops::Range;
 use self::limits::Limits;
 pub use self::operand::{Access, Constraint, Operand, SPILL_UNIT, Timing, Value, Width};
 use crate::flow::{BlockNumber, Flow};
-use crate::mir::{Function, Opcode, Run, VReg};
+use crate::mir::{Function, Inst, Opcode, Run, VReg};
 use crate::register::{BankId, MAX_BANKS, RegSet};
 use crate::target::TargetMachine;
 
@@ -38,6 +38,8 @@ pub struct Problem {
     pub values: Vec<Value>,
     /// For each value.
     pub widths: Vec<Width>,
+    /// The instructions that make constants anew, each with its result.
+    pub recipes: Vec<(VReg, Inst)>,
     /// For each bank that has values, the widest of them.
     widest: [Option<Width>; MAX_BANKS],
     /// For each virtual register, its value.
@@ -99,6 +101,11 @@ impl Problem {
     #[inline]
     pub fn width(&self, value: usize) -> Width {
         self.widths[value]
+    }
+
+    /// The value that a recipe makes.
+    pub fn made_by(&self, recipe: usize) -> Value {
+        self.names[self.recipes[recipe].0.index()]
     }
 
     pub fn widest(&self, bank: BankId) -> Width {

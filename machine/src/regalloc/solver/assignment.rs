@@ -20,6 +20,8 @@ const MAX_HINTED_LENGTH: u32 = 128;
 
 /// Added to the length of every web for its priority, so that very short webs don't outrank much heavier ones.
 const LENGTH_BIAS: f32 = 16.0;
+/// A web counts as no longer than this. The state of a large interpreter would otherwise lose to the locals of its cases.
+const MAX_LENGTH: u32 = 2048;
 
 /// Bounds the weight of a call, so that a sum of them keeps the small terms that follow a deep nest of loops.
 const MAX_CALL_WEIGHT: f64 = 1e9;
@@ -130,5 +132,5 @@ impl Assignment {
 /// Heavy webs go first, and of two as heavy the shorter, which leaves more room for others.
 fn priority(web: &Web) -> f32 {
     let length: u32 = web.ranges.iter().map(|range| range.1 - range.0).sum();
-    (web.weight + web.hint.weight) / (length as f32 + LENGTH_BIAS).sqrt()
+    (web.weight + web.hint.weight) / (length.min(MAX_LENGTH) as f32 + LENGTH_BIAS).sqrt()
 }

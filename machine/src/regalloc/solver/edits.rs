@@ -76,12 +76,16 @@ impl Edits {
     }
 
     pub(super) fn finish_bank(&mut self, bank: Bank, webs: &Webs, solution: &mut Solution) {
+        let recipe = |location: Location| webs.list[location.as_web()?].recipe;
+        self.moves.retain(|it| recipe(it.to).is_none());
         self.hoist_stores();
         let moved = self.moves.iter().flat_map(|it| [(it.from, it.point), (it.to, it.point)]);
+        let moved = moved.filter(|&(location, _)| recipe(location).is_none());
         let accesses = moved.chain(self.slot_reads.iter().map(|&(_, point, slot)| (slot, point)));
         self.slots.pack(bank, webs, accesses, &mut solution.spill_units);
         let place = |location: Location| match location.as_register() {
             Some(reg) => (Allocation::register(PReg::new(bank.id, reg)), None),
+            None if let Some(recipe) = recipe(location) => (Allocation::recipe(recipe as usize), None),
             None => {
                 let (offset, width) = self.slots.place(location);
                 (Allocation::slot(offset), Some(width))

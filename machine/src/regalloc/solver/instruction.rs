@@ -215,6 +215,7 @@ impl Walk<'_> {
 
     fn is_better_left_in_slot(&self, value: usize, at: usize) -> bool {
         self.place(value).is_none()
+            && self.webs.of(value).recipe.is_none()
             && match self.liveness.next_reader[at] {
                 DEAD => true,
                 LATER => self.free() & bit(self.assigned(value)) == 0,
@@ -307,7 +308,7 @@ impl Walk<'_> {
             claims.written |= bit(reg);
             self.allocate(at, reg);
             self.occupy(reg, value, next, false);
-            unused |= if next == DEAD { bit(reg) } else { 0 };
+            unused |= if next == DEAD || self.webs.list[value].recipe.is_some() { bit(reg) } else { 0 };
             if !is_last {
                 self.edits.defined(value, Point::just_after(inst), reg, self.weight);
             }

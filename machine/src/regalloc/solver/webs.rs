@@ -9,6 +9,8 @@ use crate::regalloc::problem::{Constraint, Width};
 const EDGE_COPY_COST: f32 = 1.5;
 /// What each edge adds to the weight of a parameter, as a share of an operand's. Most such copies are coalesced.
 const PARAM_WEIGHT: f32 = 0.25;
+/// Making a constant anew is cheaper than a reload, and needs no store.
+const RECIPE_WEIGHT: f32 = 0.6;
 
 #[derive(Default)]
 pub struct Webs {
@@ -30,6 +32,8 @@ pub struct Web {
     /// The registers that suit all of its operands, as far as any do.
     pub suitable: Mask,
     pub hint: Hint,
+    /// Its one value is a constant that this makes. It has no slot, and joins no other web.
+    pub recipe: Option<u32>,
 }
 
 /// The register that a web's fixed operands ask for most, and the weight of those operands.
@@ -52,7 +56,12 @@ impl Webs {
             assigned: NO_REG,
             suitable: !0,
             hint: Hint { reg: NO_REG, weight: 0.0 },
+            recipe: None,
         }));
+        for recipe in 0..bank.problem.recipes.len() {
+            let web = &mut self.list[bank.problem.made_by(recipe).index()];
+            (web.recipe, web.weight) = (Some(recipe as u32), RECIPE_WEIGHT * web.weight);
+        }
         self.find_copies(bank);
         self.copies.sort_by(|a, b| b.0.total_cmp(&a.0));
         for index in 0..self.copies.len() {
@@ -121,7 +130,7 @@ impl Webs {
         let overlaps = |&(start, end): &(u32, u32)| {
             into.ranges.get(place(&into.ranges, start)).is_some_and(|it| it.0 < end)
         };
-        if from.ranges.iter().any(overlaps) {
+        if from.recipe.or(into.recipe).is_some() || from.ranges.iter().any(overlaps) {
             return;
         }
         for (start, end) in std::mem::take(&mut from.ranges) {
