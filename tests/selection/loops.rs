@@ -79,3 +79,11 @@ fn an_early_return_comes_before_the_prologue() {
     check("x86", ir, &["ret", "pushq", "call", "ret"], &[]);
     check("mips", ir, &["jr", "sw $ra", "jalr", "jr"], &[]);
 }
+
+#[test]
+fn a_fixed_address_is_made_once_however_many_edges_pass_it() {
+    let ir = "define ptr @f(ptr %p, ptr %q, i1 %a, i1 %b) {\nentry:\n%field = getelementptr i8, ptr %p, i64 1000\n\
+              br i1 %a, label %exit, label %second\nsecond:\nstore i8 0, ptr %q\nbr i1 %b, label %exit, label %third\n\
+              third:\nbr label %exit\nexit:\n%r = phi ptr [%field, %entry], [%field, %second], [%q, %third]\nret ptr %r\n}";
+    assert_eq!(instructions("x86", ir).iter().filter(|line| line.contains("1000")).count(), 1);
+}

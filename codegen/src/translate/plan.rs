@@ -184,9 +184,10 @@ impl<'a> Translator<'a> {
 
     /// A comparison fuses with its branch, and address arithmetic with its access, only within one graph.
     fn is_worth_rebuilding(&self, inst: &ir::Inst, usage: &Usage) -> bool {
-        // On an edge, adding a constant costs no more than the copy that a phi would often need.
-        let is_step = matches!(inst.op, Op::Gep { terms, .. } if terms.is_empty());
-        if !usage.elsewhere || usage.by_phi && !is_step || inst.ty.is_vector() {
+        // A pointer that moves from phi to phi can then stay in one register. Any other would be made on each edge in vain.
+        let is_phi = |value| self.definition(value).is_some_and(|it| matches!(it.op, Op::Phi(_)));
+        let is_step = || matches!(inst.op, Op::Gep { base, terms, .. } if terms.is_empty() && is_phi(base));
+        if !usage.elsewhere || usage.by_phi && !is_step() || inst.ty.is_vector() {
             return false;
         }
         match inst.op {
