@@ -133,7 +133,7 @@ fn a_joint_rule_is_checked_like_any_other() {
     ] {
         std::fs::write(&path, format!("{}{items} pat wrong: {rule};", include_str!("../ui/toy.isel")))
             .unwrap();
-        let errors = Target::load(&path).err().expect(rule).to_string();
+        let errors = Target::load(&path).expect_err(rule).to_string();
         assert!(errors.contains(message), "{errors}");
     }
 }

@@ -54,3 +54,12 @@ fn the_shortest_rule_wins_over_the_cheapest_and_the_largest() {
         }
     }
 }
+
+#[test]
+fn what_a_linker_or_a_feature_demands_is_never_shortened() {
+    let private =
+        format!("@x = private global i32 0\n{}", function("ptr", "", "%r = getelementptr i8, ptr @x, i32 0"));
+    check("mips", &with("minsize", &private), &["* %got(", "* %lo("], &[]);
+    let hardened = r#"minsize "target-features"="+harden-sls-ret""#;
+    check("x86", &with(hardened, &function("void", "", "")), &["ret", "int3"], &[]);
+}
