@@ -38,6 +38,11 @@ pub trait Host {
     /// The address, made with [`Dag::symbol`], of read-only memory that holds this constant, naturally aligned.
     fn constant_pool(&mut self, dag: &mut Dag, ty: Ty, bits: u128) -> Value;
 
+    /// The same for a wide vector whose blocks differ. Without an answer, rules put it together from its blocks.
+    fn pool_blocks(&mut self, _dag: &mut Dag, _blocks: [u128; 2]) -> Option<Value> {
+        None
+    }
+
     /// Calls a library routine that has no side effects, with [`Dag::pure_call`]. `name` is not yet renamed by
     /// `runtime_names`. Gives nothing if the target can't make the call.
     fn runtime_call(&mut self, dag: &mut Dag, name: &str, arguments: &[Value], result: Ty) -> Option<Value>;

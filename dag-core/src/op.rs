@@ -55,6 +55,8 @@ pub enum Second {
     /// A vector of the same size with twice the lanes.
     TwiceTheLanes,
     HalfTheLanes,
+    /// One block of the wide vector `T`.
+    Block,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,11 +119,12 @@ impl Second {
             Second::Int => u.is_int() && u.lanes() == t.lanes(),
             Second::Float => u.is_float() && u.lanes() == t.lanes(),
             Second::SameSize => Subject::Any.admits(u) && u != t && u.bits() == t.bits(),
-            Second::Half => t.bits() > 1 && u == Ty::int(t.bits().next_power_of_two() / 2),
+            Second::Half => t.bits() > 1 && !t.is_wide() && u == Ty::int(t.bits().next_power_of_two() / 2),
             Second::Lane => holds_lane(u, t),
             Second::VectorOf => holds_lane(t, u),
             Second::TwiceTheLanes => is_reshaped && u.lanes() == 2 * t.lanes(),
             Second::HalfTheLanes => is_reshaped && 2 * u.lanes() == t.lanes(),
+            Second::Block => t.is_wide() && u == t.block(),
         }
     }
 }
@@ -270,6 +273,16 @@ operations! {
         /// Each lane of the constant third operand picks from the first two; one past them gives any value.
         Shuffle "shuffle"
     }
+    Pure <Vector, None> [T, Shape] -> [T] {
+        /// Each lane of the second operand picks any lane of the first, by its low bits.
+        Permute "permute"
+    }
+    Pure <Vector, None> [Shape, T, T] -> [T] {
+        /// Lanes of the second operand where the first is negative, and of the third elsewhere.
+        SelectLanes "select_lanes"
+    }
+    Pure <Vector, Block> [U, U] -> [T] { Concat "concat" }
+    Pure <Vector, Block> [T] -> [U] { LowBlock "low_block" HighBlock "high_block" }
     Pure <Vector, TwiceTheLanes> [U] -> [T] {
         ZextLow "zext_low" ZextHigh "zext_high" SextLow "sext_low" SextHigh "sext_high"
         FpExtLow "fpext_low"

@@ -1,4 +1,7 @@
-//! The types of values in a graph: at most 128 bits each.
+//! The types of values in a graph.
+//!
+//! A scalar has at most 128 bits. A *wide* vector has 256, and is two *blocks* of 128. A constant of a wide type holds one
+//! block, which stands for both, and operations that rearrange lanes stay within each block.
 
 use std::fmt;
 
@@ -22,6 +25,7 @@ pub enum Kind {
 pub struct Ty(u32);
 
 impl Ty {
+    /// The most bits in a scalar, in a constant and in a block.
     pub const MAX_BITS: u32 = 128;
     pub const VOID: Ty = Ty::new(Kind::Void, 1, 0);
     pub const I1: Ty = Ty::int(1);
@@ -61,7 +65,7 @@ impl Ty {
     /// `lanes` of this type's lane; one lane is the scalar.
     #[inline]
     pub const fn with_lanes(self, lanes: u32) -> Ty {
-        debug_assert!(lanes >= 1 && lanes * self.lane_bits() <= Ty::MAX_BITS);
+        debug_assert!(lanes >= 1 && lanes * self.lane_bits() <= 2 * Ty::MAX_BITS);
         Ty::new(self.kind(), lanes, self.lane_bits())
     }
 
@@ -106,11 +110,27 @@ impl Ty {
         Ty::new(Kind::Int, self.lanes(), self.lane_bits())
     }
 
+    #[inline]
+    pub const fn is_wide(self) -> bool {
+        self.bits() > Ty::MAX_BITS
+    }
+
+    /// Half of a wide vector. Any other type is its own block.
+    #[inline]
+    pub const fn block(self) -> Ty {
+        if self.is_wide() { self.with_lanes(self.lanes() / 2) } else { self }
+    }
+
+    /// The wide vector of which this is a block.
+    pub const fn doubled(self) -> Ty {
+        self.with_lanes(2 * self.lanes())
+    }
+
     /// The bits of a constant with `lane`, wrapped, in every lane.
     #[inline]
     pub fn repeat(self, lane: u128) -> u128 {
         let lane = lane & low_mask(self.lane_bits());
-        (1..self.lanes()).fold(lane, |bits, _| bits << self.lane_bits() | lane)
+        (1..self.block().lanes()).fold(lane, |bits, _| bits << self.lane_bits() | lane)
     }
 
     #[inline]
@@ -148,7 +168,9 @@ impl Ty {
             (_, bits @ (16 | 32 | 64 | 80 | 128)) => (Kind::Float, bits),
             _ => return None,
         };
-        Some(Ty::new(kind, lanes.into(), bits.into())).filter(|ty| ty.bits() <= Ty::MAX_BITS)
+        let is_two_blocks = |ty: &Ty| ty.bits() == 2 * Ty::MAX_BITS && ty.lanes() > 2;
+        Some(Ty::new(kind, lanes.into(), bits.into()))
+            .filter(|ty| ty.bits() <= Ty::MAX_BITS || is_two_blocks(ty))
     }
 }
 

@@ -8,6 +8,7 @@ use crate::frame::Frame;
 use crate::linear::delay_slots::DelaySlots;
 use crate::linear::long_branches::LongBranches;
 use crate::linear::sequence::{Plan, Sequence};
+use crate::linear::{release, supersede};
 use crate::mir::{Function, Line};
 use crate::passes::commute::Commuter;
 use crate::passes::dead_code::DeadCode;
@@ -142,6 +143,7 @@ impl Pipeline {
             Pass::Hoist | Pass::ShrinkWrap if function.mode.is_small() => {}
             Pass::Normalise => {
                 function.reserved = machine.reserved_in(function.mode);
+                supersede::run(machine, function.mode, function.insts.iter_mut());
                 self.normaliser.run(machine, function, flow);
             }
             Pass::Aliases => {
@@ -177,6 +179,12 @@ impl Pipeline {
                 let landing = machine.landing_in(function.mode);
                 let plan = Plan { machine, flow, frame: &self.frame, layout: &self.layout, landing };
                 self.sequence.run(&plan, function)?;
+                supersede::run(
+                    machine,
+                    function.mode,
+                    self.sequence.lines.iter_mut().filter_map(Line::inst_mut),
+                );
+                release::run(machine, function, &mut self.sequence.lines);
             }
             Pass::DelaySlots => self.delay_slots.run(machine, function, &mut self.sequence.lines, optimize),
             Pass::LongBranches => self.long_branches.run(machine, function, &mut self.sequence.lines)?,

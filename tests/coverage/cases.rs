@@ -15,7 +15,8 @@ use std::fmt::Write;
 /// The order of the table in `driver.c`.
 const LANE_TYPES: [&str; 9] = ["i8", "i16", "i32", "i64", "i128", "f32", "f64", "f80", "f128"];
 const OPERANDS: [&str; 7] = ["%a", "%b", "%c", "%d", "%e", "%m", "%n"];
-const OPERAND_BYTES: usize = 16;
+const OPERAND_BYTES: usize = 32;
+const ALIGN: usize = 16;
 /// From `%p`.
 const RESULT_OFFSET: usize = 96;
 
@@ -146,7 +147,7 @@ impl Body {
             if OPERANDS[operand] == "%m" { (&mut self.code, "") } else { (&mut self.loads, "volatile ") };
         if !text.contains(&format!("{name} =")) {
             _ = writeln!(text, "  {name}.at = getelementptr i8, {pointer} %operands, i32 {offset}");
-            _ = writeln!(text, "  {name} = load {volatile}{ty}, {pointer} {name}.at, align {OPERAND_BYTES}");
+            _ = writeln!(text, "  {name} = load {volatile}{ty}, {pointer} {name}.at, align {ALIGN}");
         }
         name
     }
@@ -171,6 +172,6 @@ impl Body {
             let is_nan = self.value(&format!("fcmp uno {ty} {value}, {value}"));
             value = self.value(&format!("select {truth} {is_nan}, {ty} zeroinitializer, {ty} {value}"));
         }
-        _ = writeln!(self.code, "  store {ty} {value}, {pointer} {at}, align {OPERAND_BYTES}");
+        _ = writeln!(self.code, "  store {ty} {value}, {pointer} {at}, align {ALIGN}");
     }
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { ROUNDS = 200, TYPES = 9, OPERANDS = 7, SMALL = OPERANDS - 1, BYTES = 16, WORDS = 64 };
+enum { ROUNDS = 200, TYPES = 9, OPERANDS = 7, SMALL = OPERANDS - 1, BYTES = 32, WORDS = 64 };
 
 extern void (*const cases[])(void *operands, void *p);
 

@@ -16,7 +16,7 @@ const ISEL: Isel = testkit::isel!();
 
 #[test]
 fn every_rule_of_x86_fires() -> Result<()> {
-    check_cpus(&["x86"], &["arithmetic", "cpu", "prelude", "x86", "sse"])
+    check_cpus(&["x86"], &["arithmetic", "cpu", "prelude", "x86", "sse", "avx", "intrinsics"])
 }
 
 #[test]

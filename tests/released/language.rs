@@ -57,6 +57,14 @@ fn the_other_examples_pass_the_checks() {
 }
 
 #[test]
+fn a_node_serves_further_intrinsics_and_has_a_newer_encoding() {
+    let assembly = printed("$isel compile newer.ll --target newer.isel", language_1());
+    for wanted in ["vpavgb", "vmaskmovps"] {
+        assert!(assembly.contains(wanted), "no {wanted}:\n{assembly}");
+    }
+}
+
+#[test]
 fn each_rule_of_the_prelude_can_still_be_disabled() {
     let folder = tempfile::tempdir().unwrap();
     let names = fs::read_to_string(language_1().join("prelude-rules.txt")).unwrap();

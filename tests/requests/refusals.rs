@@ -80,11 +80,11 @@ fn a_clobber_is_never_guessed() {
 fn a_place_that_other_compilers_wouldnt_use_serves_only_within_the_module() {
     let ir = |linkage: &str| {
         format!(
-            r#"define {linkage} <8 x i32> @f(<8 x i32> %x) "target-features"="+avx2" {{ ret <8 x i32> %x }}"#
+            r#"define {linkage} <16 x i32> @f(<16 x i32> %x) "target-features"="+avx512f" {{ ret <16 x i32> %x }}"#
         )
     };
-    refused("x86", &ir(""), "AVX");
-    refused("x86", &(ir("internal") + "\n@taken = global ptr @f"), "AVX");
+    refused("x86", &ir(""), "AVX-512");
+    refused("x86", &(ir("internal") + "\n@taken = global ptr @f"), "AVX-512");
     gives("x86", &ir("internal"), &["f:"]);
     refused(
         "armv7",

@@ -11,6 +11,7 @@ mod own_rules;
 mod size;
 mod stack_slots;
 mod x86;
+mod x86_vectors;
 
 #[test]
 fn the_example_compiles_to_its_snapshot() {

@@ -9,6 +9,7 @@ use testkit::{Finished, Job, Machine};
 
 use crate::cache::{cached, listing};
 use crate::corpus::{PROGRAMS, Program};
+use crate::simd;
 
 const GCC_SOURCE: &str = "/usr/src/gcc-12/gcc-12.2.0-dfsg.tar.xz";
 pub const TORTURE_FLAGS: [&str; 5] =
@@ -38,6 +39,8 @@ pub struct Arguments {
 enum Suite {
     /// zlib, bzip2, lz4, Lua and SQLite
     Programs,
+    /// On x86: a Rust program over six crates with SIMD paths, and stb_image (Debian's libstb-dev)
+    Simd,
     /// GCC's execution tests, through clang at -O0 and -O2 (Debian's gcc-12-source)
     Torture,
     /// 500 random C programs (Debian's csmith and libcsmith-dev)
@@ -48,6 +51,7 @@ enum Suite {
 
 enum Case {
     Program(&'static Program),
+    Simd(simd::Program),
     Torture(PathBuf, &'static str),
     Csmith(u32),
     Stress(u32),
@@ -57,7 +61,7 @@ enum Case {
 enum Verdict {
     Passed,
     Failed,
-    /// clang or llc can't do it either, or the program doesn't end.
+    /// clang or llc can't do it either, the program doesn't end, or it is for another machine.
     NoAnswer,
 }
 
@@ -87,6 +91,7 @@ impl Suite {
     fn cases(self) -> Result<Vec<Case>> {
         Ok(match self {
             Suite::Programs => PROGRAMS.iter().map(Case::Program).collect(),
+            Suite::Simd => simd::PROGRAMS.map(Case::Simd).into(),
             Suite::Csmith => (0..500).map(Case::Csmith).collect(),
             Suite::Stress => (0..2000).map(Case::Stress).collect(),
             Suite::Torture => {
@@ -138,6 +143,7 @@ impl Case {
     fn name(&self) -> String {
         match self {
             Case::Program(program) => program.name.to_owned(),
+            Case::Simd(program) => program.name(),
             Case::Torture(source, level) => {
                 format!("{}{level}", source.file_stem().unwrap_or_default().display())
             }
@@ -160,6 +166,11 @@ impl Case {
         let output_of = |compiler: Job, seconds: u32| compiler.run().and_then(|_| output(seconds));
         let patience: u32 = match self {
             Case::Program(program) => {
+                ir = program.module(machine)?;
+                120
+            }
+            Case::Simd(_) if machine.name != "x86" => return Ok(Verdict::NoAnswer),
+            Case::Simd(program) => {
                 ir = program.module(machine)?;
                 120
             }

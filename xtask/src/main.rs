@@ -10,6 +10,7 @@ mod install;
 mod instructions;
 mod latency;
 mod mutate;
+mod simd;
 mod simulator;
 
 use std::path::{Path, PathBuf};

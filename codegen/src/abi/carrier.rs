@@ -44,8 +44,9 @@ fn widest(types: impl Iterator<Item = Ty>) -> Option<Ty> {
     types.filter(can_carry).min_by_key(|&ty| (Ty::MAX_BITS - ty.bits(), awkwardness(ty)))
 }
 
+/// Only some functions have registers for wide vectors, so those carry nothing else.
 fn can_carry(ty: &Ty) -> bool {
-    ty.bits().is_power_of_two()
+    ty.bits().is_power_of_two() && !ty.is_wide()
 }
 
 /// Of types of one size, integers take other bits most readily, and a few wide lanes more so than many.

@@ -330,6 +330,7 @@ impl<'a> Assigner<'a> {
         let limit = self.description.frame.align.into();
         let align = match value.kind {
             Kind::Memory => value.align,
+            _ if carrier.is_wide() => value.align.max(carrier.bytes().into()),
             _ if carrier.is_vector() => value.align.max(carrier.bytes().into()).min(limit),
             _ => value.align.min(limit),
         };

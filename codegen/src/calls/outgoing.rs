@@ -241,6 +241,9 @@ impl<'a> CallLowering<'_, 'a> {
 
     pub(crate) fn load_leaf(&mut self, load: &mut Load, value: &Val, leaf: &Leaf) {
         let Location { carrier, pieces, indirect, .. } = leaf.location;
+        if carrier.is_wide() && leaf.location.stack_pieces() > 0 {
+            self.align_outgoing(carrier.bytes().into());
+        }
         let pieces = if indirect {
             let copy = self.legaliser.room_for(value.ty);
             self.legaliser.store(value, copy);
@@ -252,6 +255,14 @@ impl<'a> CallLowering<'_, 'a> {
         load.add_pieces(&pieces, &leaf.location);
     }
 
+    fn align_outgoing(&mut self, align: u64) {
+        if align > self.description.frame.align.into() {
+            // A slot as aligned makes the function realign its stack, and so the arguments.
+            self.legaliser.temporary(1, align);
+            self.legaliser.host.mir.aligns_outgoing = true;
+        }
+    }
+
     fn load_byval(
         &mut self,
         load: &mut Load,
@@ -260,11 +271,7 @@ impl<'a> CallLowering<'_, 'a> {
         location: &Location,
     ) {
         let (size, align) = self.byval_layout(attributes);
-        if align > self.description.frame.align.into() {
-            // A slot as aligned makes the function realign its stack, and so the copy.
-            self.legaliser.temporary(1, align);
-            self.legaliser.host.mir.aligns_outgoing = true;
-        }
+        self.align_outgoing(align);
         let from = Address::new(pointer, align);
         if location.indirect {
             let copy = self.legaliser.temporary(size, align);

@@ -194,7 +194,7 @@ impl<'a> Compiler<'a> {
                     done += size;
                     recipes.extend(match (*part)? {
                         ValueLocation::Register(vreg, _) => Some((own, Recipe::Register(vreg))),
-                        ValueLocation::Constant(_, [low, high]) => {
+                        ValueLocation::Constant(ty, [low, high]) if !ty.is_wide() => {
                             constant(u128::from(high) << 64 | u128::from(low), own)
                         }
                         _ => None,

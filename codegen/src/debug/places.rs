@@ -1,7 +1,7 @@
 //! Which registers and spill slots hold each virtual register, and how an allocated instruction changes that.
 
 use dag_core::description::Control;
-use dag_core::id::{RegId, VReg};
+use dag_core::id::{InstId, RegId, VReg};
 use gimli::Register;
 use gimli::write::Expression;
 use rustc_hash::FxHashMap;
@@ -200,7 +200,8 @@ impl Allocated<'_> {
         let (machine, operands) = (self.machine, self.function.operands_of(inst));
         let Opcode::Target(id) = inst.opcode else { return };
         let classes = machine.description.classes.iter().enumerate();
-        let users = classes.filter(|(_, class)| [class.copy, class.spill, class.reload].contains(&id));
+        let is = |own: InstId| own == id || machine.description[own].superseded_by == Some(id);
+        let users = classes.filter(|(_, class)| [class.copy, class.spill, class.reload].into_iter().any(is));
         let widest =
             users.map(|(index, class)| (machine.class_bytes(dag_core::id::ClassId::new(index)), class));
         let Some((bytes, class)) = widest.max_by_key(|&(bytes, _)| bytes) else {
@@ -221,8 +222,8 @@ impl Allocated<'_> {
         });
         let (first, slot) = (registers.next(), slot.map(|offset| Place::Spill { offset, bytes }));
         let (from, to) = match () {
-            () if id == class.spill => (first, slot),
-            () if id == class.reload => (slot, first),
+            () if is(class.spill) => (first, slot),
+            () if is(class.reload) => (slot, first),
             () => (registers.next(), first),
         };
         let fits = |vreg: VReg| machine.class_bytes(self.function.classes[vreg.index()]) <= bytes;
@@ -233,7 +234,7 @@ impl Allocated<'_> {
         let moved = places.0.iter().filter(|&&(vreg, place)| is_source(place) && fits(vreg));
         let moved: SmallVec<[VReg; 8]> = moved.map(|&(vreg, _)| vreg).collect();
         self.overwrite(places, inst);
-        if id == class.spill {
+        if is(class.spill) {
             places.clear(|place| match (place, to) {
                 (Place::Spill { offset, bytes: size }, Some(Place::Spill { offset: start, .. })) => {
                     offset - start < bytes as i32 && start - offset < size as i32

@@ -121,6 +121,8 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
                 });
                 self.float_op(op, flags, &numbers)
             }
+            Lanewise::MulAdd if self.float_type(a.ty).is_some_and(|ty| self.fuses(ty)) =>
+                self.float_op(Op::Fma, flags, operands),
             Lanewise::MulAdd => {
                 let product = self.binary(BinaryOp::FMul, flags, a, b);
                 self.binary(BinaryOp::FAdd, flags, &product, &operands[2])

@@ -9,7 +9,7 @@ use dag_core::id::{BlockId, VReg};
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use dag_core::{Dag, Host, Mode, Phases, Progress, Scratch, Value};
-use machine::mir::{Function, Opcode};
+use machine::mir::{Function, LocalSymbol, Opcode};
 
 use self::emit::{Emitter, STATE};
 pub(crate) use self::inline_asm::Source;
@@ -100,8 +100,20 @@ struct Additions<'a> {
     untaken_target: &'a mut Option<BlockId>,
 }
 
+impl Additions<'_> {
+    /// Only little-endian targets keep vectors in wide registers.
+    fn wide_constant(&mut self, dag: &mut Dag, blocks: [u128; 2]) -> Value {
+        let bytes: Box<[u8]> = blocks.into_iter().flat_map(u128::to_le_bytes).collect();
+        let symbol = self.mir.intern(LocalSymbol::Bytes { align_log2: bytes.len().ilog2() as u8, bytes });
+        dag.symbol(symbol, self.unit.symbols.facts(self.mir, symbol))
+    }
+}
+
 impl Host for Additions<'_> {
     fn constant_pool(&mut self, dag: &mut Dag, ty: Ty, bits: u128) -> Value {
+        if ty.is_wide() {
+            return self.wide_constant(dag, [bits; 2]);
+        }
         // The pool stores an integer, but lane 0 comes first in either byte order.
         let (width, lanes) = (ty.lane_bits(), 0..ty.lanes());
         let lane = |index: u32| bits >> (index * width) & dag_core::ty::low_mask(width);
@@ -109,6 +121,10 @@ impl Host for Additions<'_> {
         let bits = if reversed { lanes.fold(0, |all, index| all << width | lane(index)) } else { bits };
         let symbol = self.mir.constant(bits, ty.bytes());
         dag.symbol(symbol, self.unit.symbols.facts(self.mir, symbol))
+    }
+
+    fn pool_blocks(&mut self, dag: &mut Dag, blocks: [u128; 2]) -> Option<Value> {
+        Some(self.wide_constant(dag, blocks))
     }
 
     fn runtime_call(&mut self, dag: &mut Dag, name: &str, arguments: &[Value], result: Ty) -> Option<Value> {

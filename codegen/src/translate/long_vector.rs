@@ -27,8 +27,7 @@ impl Translator<'_> {
     pub(super) fn window_on(&self, vector: ir::Type, index: ir::Value) -> Option<Window> {
         let ir::ValueKind::Int(index @ 0..) = index.kind else { return None };
         (self.is_long_vector(vector) && index < self.legaliser.lane_count(vector).into()).then_some(())?;
-        let (index, lanes) =
-            (index as u32, self.legaliser.register_for(vector).map_or(1, |register| register.lanes()));
+        let (index, lanes) = (index as u32, self.legaliser.shape(vector).part.lanes());
         let ty = ir::Type::vector(vector.scalar(), lanes, false);
         let (count, position) = (self.legaliser.part_count(ty), (index / lanes) as usize);
         Some(Window { ty, parts: position * count..(position + 1) * count, lane: index % lanes })

@@ -58,11 +58,27 @@ pub struct Custom {
     pub sem: Meaning,
     /// The whole name of the intrinsic function whose calls become this node.
     pub intrinsic: Option<String>,
+    /// Intrinsics that do the same to vectors with other lanes, or to each piece of longer ones.
+    pub also: Vec<String>,
+    /// It loads or stores the lanes in which a mask is negative, and so serves the generic masked accesses.
+    pub is_masked_access: bool,
     /// Whether its results differ between threads that run in step. Unless stated, they do if an operand's do.
     pub divergent: Option<bool>,
     pub effect: Effect,
     /// It reads memory that can change.
     pub reads_memory: bool,
+}
+
+impl Custom {
+    /// The type of its mask and of its lanes, if it has the operands of a masked load or store.
+    pub fn masked_type(&self, pointer: Ty) -> Option<Ty> {
+        let (([(address, None), (mask, None)], [lanes])
+        | ([(address, None), (mask, None), (lanes, None)], [])) = (&self.ins[..], &self.results[..])
+        else {
+            return None;
+        };
+        (*address == pointer && mask == lanes && mask.is_int() && mask.is_vector()).then_some(*mask)
+    }
 }
 
 /// Whether a `Node` keeps its place among the effects, and so is never shared, dropped or repeated.
@@ -171,6 +187,8 @@ pub struct Inst {
     pub forbidden_slot: bool,
     /// The same jump without a delay slot.
     pub undelayed: Option<InstId>,
+    /// The instruction that takes its place in every function where that one's guard holds.
+    pub superseded_by: Option<InstId>,
     pub inverse: Option<InstId>,
     pub range: Option<u64>,
     pub untied: Option<InstId>,

@@ -44,6 +44,8 @@ pub struct Description {
     /// Address spaces of the IR, each with the number by which rules know it.
     pub address_spaces: Vec<(u32, u8)>,
     pub prefer_sign_extension: bool,
+    /// A product and a sum that may be fused are, wherever a pattern takes `fma`.
+    pub prefer_fma: bool,
     /// The pattern of a volatile store may take in a volatile load that comes just before it.
     pub volatile_updates: bool,
     pub copy_limit: u32,

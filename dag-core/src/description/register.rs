@@ -65,6 +65,8 @@ pub struct RegClass {
     /// Its inputs are a register and the operand of one of the frame's forms, in either order.
     pub spill: InstId,
     pub reload: InstId,
+    /// Once the class has been used, this runs before each call or return that passes none of its values.
+    pub release: Option<InstId>,
     pub zeroes_upper: bool,
     /// The rest of the register always holds copies of the sign, and instructions may rely on that.
     pub sign_extended: bool,

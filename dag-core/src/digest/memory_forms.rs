@@ -80,7 +80,9 @@ fn expanded(term: &Term, named: &[(VarId, Term)], address: Option<VarId>) -> Opt
         Term::Var(var) => {
             Some(named.iter().find(|(name, _)| name == var).map_or(term, |(_, value)| value).clone())
         }
-        Term::Node(node) if node.op == Op::Load && node.access == Access::default() => {
+        Term::Node(node)
+            if node.op == Op::Load && (Access { unaligned: false, ..node.access }) == Access::default() =>
+        {
             address.map(Term::Var).filter(|address| node.operands[0] == *address)
         }
         Term::Node(node) => {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::memory_forms::MemoryForm;
 use crate::description::{Description, Inst};
+use crate::expr::Expr;
 use crate::id::{CustomId, InstId};
 use crate::op::Op;
 use crate::packed::PackedList;
@@ -20,6 +21,10 @@ pub struct Digest {
     pub has_delay_slots: bool,
     /// The least that any branch reaches.
     pub shortest_range: Option<u64>,
+    /// The distinct guards of the instructions that supersede others.
+    pub superseding_guards: Vec<Option<Expr>>,
+    /// The nodes that serve the generic masked loads and stores.
+    pub masked_accesses: Vec<CustomId>,
     /// By instruction.
     #[serde(skip)]
     pub memory_forms: PackedList<Vec<MemoryForm>>,
@@ -34,6 +39,8 @@ pub struct Callee {
     name: String,
     /// The node that its calls become.
     pub node: Option<CustomId>,
+    /// The node that has it in its `also`.
+    pub node_of_pieces: Option<CustomId>,
     /// The instructions that `implement` it.
     pub insts: Vec<InstId>,
 }
@@ -49,6 +56,11 @@ impl Digest {
             trap: insts.iter().position(is_trap).map(InstId::new),
             has_delay_slots: insts.iter().any(|inst| inst.delay_slot || inst.forbidden_slot),
             shortest_range: insts.iter().filter_map(|inst| inst.range).min(),
+            superseding_guards: superseding_guards(description),
+            masked_accesses: (0..description.customs.len())
+                .map(CustomId::new)
+                .filter(|&id| description[id].is_masked_access)
+                .collect(),
             memory_forms: memory_forms.into(),
             callees: callees(description),
         }
@@ -65,6 +77,9 @@ fn callees(description: &Description) -> PackedList<Callee> {
         if let Some(name) = &node.intrinsic {
             by_name.entry(name).or_default().node.get_or_insert(CustomId::new(index));
         }
+        for name in &node.also {
+            by_name.entry(name).or_default().node_of_pieces.get_or_insert(CustomId::new(index));
+        }
     }
     for (index, inst) in description.insts.iter().enumerate() {
         if let Some(name) = &inst.implements {
@@ -72,6 +87,16 @@ fn callees(description: &Description) -> PackedList<Callee> {
         }
     }
     by_name.into_iter().map(|(name, callee)| Callee { name: name.to_owned(), ..callee }).collect()
+}
+
+fn superseding_guards(description: &Description) -> Vec<Option<Expr>> {
+    let mut guards = Vec::new();
+    for successor in description.insts.iter().filter_map(|inst| inst.superseded_by) {
+        if !guards.contains(&description[successor].guard) {
+            guards.push(description[successor].guard.clone());
+        }
+    }
+    guards
 }
 
 fn is_trap(inst: &Inst) -> bool {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::known::mask;
-use super::{Dag, Value};
+use super::{Dag, Draft, Value};
 use crate::attrs::Flags;
 use crate::key::Key;
 use crate::meaning::Format;
@@ -51,7 +51,9 @@ impl Dag {
         let value = match (key.op, operands) {
             _ if results.len() == 2 => return self.fold_pair(key, results[1], operands),
             (Op::Select, &[condition, a, b]) => self.fold_select(condition, a, b),
-            (Op::ExtractLane | Op::InsertLane | Op::Shuffle | Op::Join, _) => self.fold_parts(key, operands),
+            (Op::ExtractLane | Op::InsertLane | Op::Shuffle | Op::Join | Op::Concat, _) => {
+                self.fold_parts(key, operands)
+            }
             (_, &[a]) => self.fold_unary(key, a),
             (_, &[a, b]) if key.subject.is_float() => self.fold_float(key, a, b, flags),
             (op, &[a, b]) if gives_truth(op) => self.fold_comparison(op, ty, a, b),
@@ -71,6 +73,11 @@ impl Dag {
         let operands: SmallVec<[(Ty, u128); 4]> =
             operands.iter().map(|&x| (self.ty(x), self[x].bits())).collect();
         let bits = crate::meaning::fold(key.op, key.subject, results, &operands)?;
+        if results[0].is_wide() && bits[0] != bits[1] {
+            let blocks = bits.map(|bits| self.constant(results[0].block(), bits));
+            let key = Key::pair(Op::Concat, results[0], results[0].block());
+            return Some([self.add(Draft::pure(key, results, &blocks)).value(); 2]);
+        }
         let first = self.constant(results[0], bits[0]);
         Some([first, results.get(1).map_or(first, |&ty| self.constant(ty, bits[1]))])
     }
@@ -86,6 +93,7 @@ impl Dag {
             Op::InsertLane | Op::Shuffle | Op::Narrow | Op::NarrowSat | Op::FpNarrow | Op::Join => {
                 return None;
             }
+            Op::Concat | Op::SelectLanes => return None,
             _ => [self.poison(results[0]), self.poison(results[results.len() - 1])],
         })
     }
@@ -141,13 +149,17 @@ impl Dag {
                 let whole = (self.op(low) == Op::Split).then(|| self.operand(low, 0))?;
                 ([low, high] == [split.result(0), split.result(1)] && self.ty(whole) == ty).then_some(whole)
             }
+            (Op::Concat, &[low, high]) => {
+                let is_split = self.op(low) == Op::LowBlock && self.op(high) == Op::HighBlock;
+                is_split.then(|| self.operand(low, 0)).filter(|&whole| whole == self.operand(high, 0))
+            }
             (Op::InsertLane, &[vector, scalar, index]) => match self.as_constant(index)? {
                 index if index >= ty.lanes().into() => Some(self.poison(ty)),
                 index => self.rebuilt_vector(vector, scalar, index),
             },
             (Op::ExtractLane, &[vector, index]) => self.fold_extract(ty, vector, self.as_constant(index)?),
             (Op::Shuffle, &[a, b, picks]) => {
-                let (picks, lanes) = (self.as_constant(picks)?, u128::from(ty.lanes()));
+                let (picks, lanes) = (self.as_constant(picks)?, u128::from(ty.block().lanes()));
                 let pick = |lane: u128| picks >> (lane as u32 * ty.lane_bits()) & low_mask(ty.lane_bits());
                 // A pick beyond both operands gives any value but poison, so no lane of theirs can stand for it.
                 let all = |holds: &dyn Fn(u128) -> bool| (0..lanes).all(holds);
@@ -212,7 +224,7 @@ impl Dag {
                 }
                 Op::Poison => return Some(self.poison(ty)),
                 Op::Const => {
-                    let bits = self[vector].bits() >> (index as u32 * whole.lane_bits());
+                    let bits = self[vector].bits() >> (index as u32 * whole.lane_bits() % Ty::MAX_BITS);
                     return Some(self.constant(ty, bits & low_mask(whole.lane_bits())));
                 }
                 _ => return None,
@@ -234,6 +246,8 @@ impl Dag {
         match (key.op, inner, source) {
             (Freeze, Const | Freeze | Symbol | StackSlot, _) | (FAbs, FAbs, _) => Some(a),
             (FNeg, FNeg, _) | (Bswap, Bswap, _) | (BitReverse, BitReverse, _) => source,
+            (LowBlock, Concat, _) => source,
+            (HighBlock, Concat, _) => Some(self.operand(a, 1)),
             (FAbs, FNeg, Some(x)) => Some(self.unary(FAbs, x)),
             (Bitcast, Bitcast, Some(x)) if self.ty(x) == ty => source,
             (Trunc, Zext | Sext | AnyExt, Some(x)) | (AnyExt, Trunc, Some(x)) if self.ty(x) == ty => source,

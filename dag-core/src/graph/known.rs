@@ -200,7 +200,8 @@ impl Dag {
         if matches!(node.op(), Op::Const) {
             let lane = |index: u32| (node.bits() >> (index * width)) as u64;
             let first = Known::new(width, !node.payload[0], node.payload[0]);
-            return (1..ty.lanes()).fold(first, |all, i| all.either(Known::new(width, !lane(i), lane(i))));
+            return (1..ty.block().lanes())
+                .fold(first, |all, i| all.either(Known::new(width, !lane(i), lane(i))));
         }
         if value.result() != 0 {
             let is_bool = matches!(node.op(), Op::AddCarry | Op::SubBorrow);
@@ -233,7 +234,7 @@ impl Dag {
                 self.known_at(value, depth)
             }
             Op::Const => {
-                let bits = (self[value].bits() >> (lane * width)) as u64;
+                let bits = (self[value].bits() >> (lane * width % Ty::MAX_BITS)) as u64;
                 Known::new(width, !bits, bits)
             }
             _ if depth == MAX_DEPTH => Known::nothing(width),
@@ -241,10 +242,11 @@ impl Dag {
         }
     }
 
-    /// Every operation on vectors of which something is known here works lane by lane.
+    /// `known` may be about one lane, so it serves only the operations that work lane by lane.
     fn compute_known(&self, value: Value, ty: Ty, depth: u32, known: impl Fn(Value) -> Known) -> Known {
         let (node, width) = (&self[value], ty.lane_bits());
         let operand = |index: usize| known(self.operand(value, index));
+        let any_lane = |index: usize| self.known_at(self.operand(value, index), depth + 1);
         let declared =
             || Known::new(width, node.payload[1], 0).with_sign_bits((node.payload[0] >> 32) as u32);
         let (narrow, source) = (node.key.subject.lane_bits(), node.key.second.lane_bits());
@@ -285,6 +287,12 @@ impl Dag {
             }
             Op::Mul => operand(0).product(operand(1)),
             op @ (Op::Shl | Op::Srl | Op::Sra) => operand(0).shifted(op, operand(1)),
+            Op::ShlAll => operand(0).shifted(Op::Shl, operand(1)),
+            Op::SrlAll => operand(0).shifted(Op::Srl, operand(1)),
+            Op::SraAll => operand(0).shifted(Op::Sra, operand(1)),
+            Op::LowBlock | Op::HighBlock => any_lane(0),
+            Op::ZextLow | Op::ZextHigh => any_lane(0).map_width(width, !mask(source)),
+            Op::SextLow | Op::SextHigh => any_lane(0).sign_extended(source, width),
             Op::UDiv => Known::at_most(width, operand(0).max() / operand(1).one.max(1)),
             Op::URem => Known::at_most(width, operand(0).max().min(operand(1).max().saturating_sub(1))),
             Op::SRem => Known::nothing(width).with_sign_bits(operand(0).sign_bits.max(operand(1).sign_bits)),

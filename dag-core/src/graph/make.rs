@@ -31,7 +31,8 @@ impl Dag {
         self.add_shared(Draft { payload, ..Draft::pure(Key::new(op, subject), &[ty], &[]) }).value()
     }
 
-    /// A constant from all of its bits, lane 0 lowest. Those past its width are dropped.
+    /// A constant from all of its bits, lane 0 lowest. Those past its width are dropped, and a wide vector has them
+    /// in both blocks. One whose blocks differ is a `concat` of two constants.
     pub fn constant(&mut self, ty: Ty, bits: u128) -> Value {
         self.leaf(Op::Const, ty, ty, words(bits & low_mask(ty.bits())))
     }
@@ -192,6 +193,17 @@ impl Dag {
     pub fn resize(&mut self, extension: Op, to: Ty, operand: Value) -> Value {
         let truncation = if extension == Op::FpExt { Op::FpTrunc } else { Op::Trunc };
         self.cast(if to.bits() < self.ty(operand).bits() { truncation } else { extension }, to, operand)
+    }
+
+    /// The wide vector of two blocks.
+    pub fn concat(&mut self, low: Value, high: Value) -> Value {
+        self.convert(Op::Concat, self.ty(low).doubled(), &[low, high], Flags::empty())
+    }
+
+    /// The low or the high block of a wide vector.
+    pub fn block_of(&mut self, wide: Value, is_high: bool) -> Value {
+        let (op, ty) = (if is_high { Op::HighBlock } else { Op::LowBlock }, self.ty(wide));
+        self.make(Key::pair(op, ty, ty.block()), &[wide], Flags::empty())[0]
     }
 
     /// The low half and the high half.

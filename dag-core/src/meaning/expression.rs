@@ -17,8 +17,8 @@ impl<D: Domain, M: Machine<D>> Evaluator<'_, D, M> {
         let domain = self.domain;
         let read = |var: VarId| {
             let value = scope.get(var)?;
-            let whole = scope.vars[var.index()].kind == VarKind::ConstBits;
-            Ok(if whole { value.whole().bits } else { value.lanes[0].bits })
+            let block = (scope.vars[var.index()].kind == VarKind::ConstBits).then(|| value.blocks().next());
+            Ok(block.flatten().map_or(value.lanes[0].bits, |block| block.whole().bits))
         };
         Ok(match expr {
             Expr::Int(value) => Exact::constant(domain, *value),

@@ -7,7 +7,8 @@ use crate::attrs::Flags;
 use crate::op::Op;
 use crate::ty::Ty;
 
-/// The bits of the results of `op` on constants, each given as its type and its bits with lane 0 lowest.
+/// The bits of the results of `op` on constants, each given as its type and its bits with lane 0 lowest. A wide
+/// result is given as its two blocks.
 ///
 /// Where the operation gives poison or may choose, this is one of the values allowed, whatever its flags. It gives
 /// nothing where the behaviour is undefined, for what isn't a pure generic operation, and for the functions
@@ -28,6 +29,6 @@ pub fn fold(op: Op, subject: Ty, results: &[Ty], operands: &[(Ty, u128)]) -> Opt
     let values: SmallVec<[_; 4]> =
         operands.iter().map(|&(ty, bits)| Value::constant(Concrete, ty, bits)).collect();
     let outcome = Operation { op, subject, results, flags: Flags::empty() }.apply(&values)?;
-    let result = |index: usize| outcome.results.get(index).map_or(0, |value| value.whole().bits.raw);
-    (outcome.undefined.raw == 0).then(|| [result(0), result(1)])
+    let mut blocks = outcome.results.iter().flat_map(Value::blocks).map(|block| block.whole().bits.raw);
+    (outcome.undefined.raw == 0).then(|| std::array::from_fn(|_| blocks.next().unwrap_or(0)))
 }

@@ -228,7 +228,9 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
                 let lane = Lane::defined(self.computed(expr, scope, ty.lane_bits())?);
                 Value::from_fn(*ty, |_| lane)
             }
-            Term::ConstBits(ty, expr) => Value::from_bits(*ty, self.computed(expr, scope, ty.bits())?),
+            Term::ConstBits(ty, expr) => {
+                Value::from_bits(*ty, self.computed(expr, scope, ty.block().bits())?)
+            }
             Term::Node(node) => {
                 let results = self.results(term, scope)?;
                 results.get(usize::from(node.taken)).ok_or(Unmodelled::Malformed)?.clone()
@@ -269,7 +271,11 @@ impl<'a, D: Domain, M: Machine<D>> Evaluator<'a, D, M> {
     }
 
     fn ambient(&mut self, what: Ambient, ty: Ty) -> Value<D> {
-        Value::from_bits(ty, self.machine.ambient(what, ty.bits()))
+        if ty.is_wide() {
+            self.unknown(ty)
+        } else {
+            Value::from_bits(ty, self.machine.ambient(what, ty.bits()))
+        }
     }
 
     /// A `view` from or as a type whose class is `sign_extended`. A register that lacks those copies of the sign holds

@@ -51,12 +51,13 @@ impl<D: Domain> Value<D> {
         Value { ty, lanes: (0..ty.lanes()).map(lane).collect() }
     }
 
-    /// Cuts `whole` into lanes, lane 0 lowest.
+    /// Cuts `whole` into lanes, lane 0 lowest. For a wide vector it is one block, which is repeated.
     pub fn from_whole(ty: Ty, whole: Lane<D>) -> Self {
         if !ty.is_vector() {
             return Self::scalar(ty, whole);
         }
-        Self::from_fn(ty, |index| whole.map(|bits| bits.extract(index * ty.lane_bits(), ty.lane_bits())))
+        let start = |index: u32| index * ty.lane_bits() % Ty::MAX_BITS;
+        Self::from_fn(ty, |index| whole.map(|bits| bits.extract(start(index), ty.lane_bits())))
     }
 
     pub fn from_bits(ty: Ty, bits: Bits<D>) -> Self {
@@ -64,12 +65,18 @@ impl<D: Domain> Value<D> {
     }
 
     pub fn constant(domain: D, ty: Ty, bits: u128) -> Self {
-        Self::from_bits(ty, domain.bits(ty.bits(), bits))
+        Self::from_bits(ty, domain.bits(ty.block().bits(), bits))
     }
 
-    /// All lanes as one, lane 0 lowest; poison if any of them is.
+    /// All lanes as one, lane 0 lowest; poison if any of them is. A wide vector has to be taken by `blocks`.
     pub fn whole(&self) -> Lane<D> {
         join(&self.lanes)
+    }
+
+    /// The two blocks of a wide vector, or else the value itself.
+    pub fn blocks(&self) -> impl Iterator<Item = Self> {
+        let lanes = self.lanes.len() / if self.ty.is_wide() { 2 } else { 1 };
+        self.lanes.chunks(lanes).map(|lanes| Value { ty: self.ty.block(), lanes: lanes.into() })
     }
 
     /// Any bits in place of poison, but the same ones each time.

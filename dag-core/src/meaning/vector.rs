@@ -11,8 +11,20 @@ pub(super) fn result<D: Domain>(op: Op, ty: Ty, operands: &[Value<D>]) -> Option
     let fitted = |lane: Lane<D>| lane.map(|bits| bits.resize(ty.lane_bits()));
     let both = || [&source.lanes[..], &operands[1].lanes[..]].concat();
     Some(match op {
+        _ if ty.is_wide() && stays_within_blocks(op) => by_blocks(op, ty, operands)?,
         Op::Bitcast | Op::View => source.reinterpret(ty),
-        Op::Join => Value { ty, lanes: both().into() }.reinterpret(ty),
+        Op::LowBlock => source.blocks().next()?,
+        Op::HighBlock => source.blocks().last()?,
+        Op::Permute => Value::from_fn(ty, |index| {
+            let position =
+                operands[1].lanes[index as usize].map(|bits| bits & bits.like((ty.lanes() - 1).into()));
+            pick(&source.lanes, position, source.lanes[0])
+        }),
+        Op::SelectLanes => Value::from_fn(ty, |index| {
+            let [test, yes, no] = [0, 1, 2].map(|operand| operands[operand].lanes[index as usize]);
+            Lane::select(test.bits.is_negative(), yes, no).poison_if(test.poison)
+        }),
+        Op::Join | Op::Concat => Value { ty, lanes: both().into() }.reinterpret(ty),
         Op::Splat => Value::from_fn(ty, |_| fitted(source.lanes[0])),
         Op::InsertLane => {
             let (new, position) = (fitted(operands[1].lanes[0]), operands[2].lanes[0]);
@@ -74,6 +86,19 @@ pub(super) fn result<D: Domain>(op: Op, ty: Ty, operands: &[Value<D>]) -> Option
         }
         _ => return None,
     })
+}
+
+fn stays_within_blocks(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Shuffle | ZextLow | ZextHigh | SextLow | SextHigh | FpExtLow | Narrow | NarrowSat | FpNarrow)
+}
+
+fn by_blocks<D: Domain>(op: Op, ty: Ty, operands: &[Value<D>]) -> Option<Value<D>> {
+    let block = |index| {
+        let blocks: Option<Vec<_>> = operands.iter().map(|operand| operand.blocks().nth(index)).collect();
+        result(op, ty.block(), &blocks?)
+    };
+    Some(Value { ty, lanes: block(0)?.lanes.into_iter().chain(block(1)?.lanes).collect() })
 }
 
 fn is_index<D: Domain>(position: Bits<D>, index: usize) -> Bits<D> {

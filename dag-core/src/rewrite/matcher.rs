@@ -285,7 +285,11 @@ fn skip_other_nodes(steps: &[Step], failed: &Step, key: &Key) -> u32 {
 #[inline]
 pub(super) fn constant(dag: &Dag, value: Value, whole: bool) -> Option<(u128, u32)> {
     let ty = dag.ty(value);
-    Some(if whole { (dag.as_constant(value)?, ty.bits()) } else { (dag.as_uniform(value)?, ty.lane_bits()) })
+    Some(if whole {
+        (dag.as_constant(value)?, ty.block().bits())
+    } else {
+        (dag.as_uniform(value)?, ty.lane_bits())
+    })
 }
 
 struct Bindings<'a> {

@@ -86,6 +86,7 @@ impl<H: Host> Phases<'_, H> {
             Op::Add if let Some(offset) = self.frame_offset(value) => {
                 self.select_frame_address(id, self.dag.operand(value, 0), offset);
             }
+            Op::Concat if let Some(load) = self.pooled_blocks(value) => self.rename(id, &[load]),
             Op::Store | Op::TruncStore
                 if self.target.description.volatile_updates && self.apply_volatile_update(id).is_some() => {}
             _ if self.apply_pattern(id, may_pool).is_some() || self.lower_node(id) => {}
@@ -170,6 +171,12 @@ impl<H: Host> Phases<'_, H> {
         let (ty, bits) = (self.dag.ty(constant), self.dag[constant].bits());
         let address = self.host.constant_pool(self.dag, ty, bits);
         self.dag.load(ty, address, Memory { invariant: true, ..Memory::default() })
+    }
+
+    fn pooled_blocks(&mut self, concat: Value) -> Option<Value> {
+        let [low, high] = [0, 1].map(|index| self.dag.as_constant(self.dag.operand(concat, index)));
+        let address = self.host.pool_blocks(self.dag, [low?, high?])?;
+        Some(self.dag.load(self.dag.ty(concat), address, Memory { invariant: true, ..Memory::default() }))
     }
 
     /// The constant that an `add` puts on a stack slot, if the frame's `address` can hold it.

@@ -117,7 +117,7 @@ fn is_as_given(dag: &Dag, value: Value, key: Key, operands: &[Value]) -> bool {
 impl Environment for Example<'_, '_> {
     fn constant(&self, var: VarId) -> Option<(u128, u32)> {
         let (ty, kind) = (self.rule.vars[var.index()].ty, self.rule.vars[var.index()].kind);
-        let width = if kind == VarKind::ConstBits { ty.bits() } else { ty.lane_bits() };
+        let width = if kind == VarKind::ConstBits { ty.block().bits() } else { ty.lane_bits() };
         Some((self.constants[var.index()] as u128 & low_mask(width), width))
     }
 }

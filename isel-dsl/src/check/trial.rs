@@ -153,7 +153,7 @@ fn solved(expr: &Expr, wanted: i128) -> Option<i128> {
 
 /// A constant as a message writes it.
 pub(super) fn written(ty: Ty, number: i128) -> String {
-    match sign_extend(number as u128, ty.bits()) {
+    match sign_extend(number as u128, ty.block().bits()) {
         small @ -999..=999 => small.to_string(),
         _ => format!("{:#x}", number as u128 & low_mask(ty.bits())),
     }

@@ -69,14 +69,21 @@ fn insts_with_roles(description: &Description) -> Vec<InstId> {
         );
     }
     insts.extend(description.classes.iter().flat_map(|class| [class.copy, class.spill, class.reload]));
+    insts.extend(description.classes.iter().filter_map(|class| class.release));
     let places = description.conventions.iter().flat_map(|convention| &convention.results);
     let moves = places.filter_map(|place| place.moves).chain(frame.return_address_moves);
     insts.extend(moves.flat_map(|(put, take)| [put, take]));
     for (index, inst) in description.insts.iter().enumerate() {
         insts.extend(
-            [inst.inverse, inst.untied, inst.undelayed, inst.implements.as_ref().map(|_| InstId::new(index))]
-                .into_iter()
-                .flatten(),
+            [
+                inst.inverse,
+                inst.untied,
+                inst.undelayed,
+                inst.superseded_by,
+                inst.implements.as_ref().map(|_| InstId::new(index)),
+            ]
+            .into_iter()
+            .flatten(),
         );
     }
     insts

@@ -77,7 +77,8 @@ impl Operands<'_> {
 
     pub fn bits(&self, slot: u16, whole: bool) -> Option<(u128, u32)> {
         let KnownOperand::Constant(ty, Some(bits)) = self.at(slot) else { return None };
-        let (bits, part): (u128, Ty) = (bits & low_mask(ty.bits()), if whole { ty } else { ty.lane() });
+        let (bits, part): (u128, Ty) =
+            (bits & low_mask(ty.bits()), if whole { ty.block() } else { ty.lane() });
         (whole || ty.repeat(bits) == bits).then_some((bits & low_mask(part.bits()), part.bits()))
     }
 }

@@ -84,6 +84,12 @@ impl<'a> From<&'a RuleSet<'a>> for RuleView<'a> {
     }
 }
 
+fn distinct<T: PartialEq>(all: Vec<T>) -> impl Iterator<Item = T> {
+    let mut kept = Vec::new();
+    all.into_iter().for_each(|item| kept.extend((!kept.contains(&item)).then_some(item)));
+    kept.into_iter()
+}
+
 fn plain(key: Key) -> Key {
     key.with_access(Access::default())
 }
@@ -375,23 +381,62 @@ impl Legality {
     /// The condition under which every node that a rule makes can be compiled. With `without_lowering`, a pattern
     /// must select each node as it is.
     pub fn availability(&self, set: &RuleSet<'_>, rule: usize, without_lowering: bool) -> Availability {
-        let (all, mut conditions) = (RuleView::from(set), Vec::new());
+        self.availability_within(set.into(), rule, without_lowering, &mut Vec::new())
+    }
+
+    /// `lowered` has the keys whose lowerings have led here, and which the rule therefore can't rely on.
+    fn availability_within(
+        &self,
+        all: RuleView<'_>,
+        rule: usize,
+        without_lowering: bool,
+        lowered: &mut Vec<Key>,
+    ) -> Availability {
+        let mut conditions = Vec::new();
         let available = if without_lowering { &self.covered } else { &self.reachable };
         for made in &self.result_nodes[rule] {
             if self.multiplies_at_a_loss(all, rule, made.key)
                 || !available.contains(&made.key)
                     && !self.is_taken_for_its_constants(all, made, without_lowering, Some(rule))
             {
-                let guards = self
-                    .candidates(all, made.key, Phase::Select)
-                    .filter_map(|(_, variant)| self.condition(all, variant)?);
-                match guards.cloned().reduce(|a, b| Expr::If(Box::new([a, Expr::Int(1), b]))) {
+                let patterns = self.candidates(all, made.key, Phase::Select);
+                let mut ways: Vec<Expr> =
+                    patterns.filter_map(|(_, variant)| self.condition(all, variant)?.cloned()).collect();
+                // Whole types of vectors may come with a feature, and then so do the lowerings of their operations.
+                if !without_lowering && made.key.subject.is_vector() && !lowered.contains(&made.key) {
+                    lowered.push(made.key);
+                    let lowerings = self.conditional_lowerings(all, made.key, lowered);
+                    ways.extend(lowerings.into_iter().map(|condition| condition.unwrap_or(Expr::Int(1))));
+                    lowered.pop();
+                }
+                match distinct(ways).reduce(|a, b| Expr::If(Box::new([a, Expr::Int(1), b]))) {
                     Some(condition) => conditions.push(condition),
                     None => return Availability::Never(made.key),
                 }
             }
         }
-        conditions.into_iter().reduce(both).map_or(Availability::Always, Availability::When)
+        distinct(conditions).reduce(both).map_or(Availability::Always, Availability::When)
+    }
+
+    /// For each lowering that can take every node of a key, the condition under which it does, if it has one.
+    fn conditional_lowerings(
+        &self,
+        all: RuleView<'_>,
+        key: Key,
+        lowered: &mut Vec<Key>,
+    ) -> Vec<Option<Expr>> {
+        let lowerings = self
+            .candidates(all, key, Phase::Lower)
+            .filter(|_| all.description.unsupported_reason(key).is_none());
+        let conditions = lowerings.filter_map(|(_, variant)| {
+            let guard = self.condition(all, variant)?.cloned();
+            match self.availability_within(all, variant.rule, false, lowered) {
+                Availability::Never(_) => None,
+                Availability::When(condition) => Some(guard.into_iter().chain([condition]).reduce(both)),
+                Availability::Always => Some(guard),
+            }
+        });
+        conditions.collect()
     }
 
     /// The prelude divides by means of products. Where each of those is a call, one call that divides is better.
@@ -450,19 +495,8 @@ impl Legality {
                 support.push((key, false, None));
                 continue;
             }
-            let lowerings = self
-                .candidates(all, key, Phase::Lower)
-                .filter(|_| all.description.unsupported_reason(key).is_none());
-            for (variant, guard) in
-                lowerings.filter_map(|(_, variant)| Some((variant, self.condition(all, variant)?)))
-            {
-                let condition = match self.availability(set, variant.rule, false) {
-                    Availability::Never(_) => continue,
-                    Availability::When(condition) => Some(condition),
-                    Availability::Always => None,
-                };
-                support.push((key, false, guard.cloned().into_iter().chain(condition).reduce(both)));
-            }
+            let lowerings = self.conditional_lowerings(all, key, &mut vec![key]);
+            support.extend(distinct(lowerings).map(|condition| (key, false, condition)));
         }
         support
     }

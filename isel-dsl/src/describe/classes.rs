@@ -88,6 +88,7 @@ fn class<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>, has_finisher: b
         copy,
         spill,
         reload,
+        release: evaluator.optional_index(record, "release")?,
         zeroes_upper: record.flag("zeroes_upper")?,
         sign_extended,
     })
@@ -104,7 +105,7 @@ fn subset<'a>(
         let error = invalid("this class is a subset itself", record.span_of("subset_of"));
         return error.help("name the class that has all of the registers").into();
     };
-    let inherited = ["types", "bits", "copy", "spill", "reload", "zeroes_upper", "sign_extended"];
+    let inherited = ["types", "bits", "copy", "spill", "reload", "release", "zeroes_upper", "sign_extended"];
     if let Some(field) = inherited.into_iter().find(|field| record.field(field).is_some()) {
         let error =
             invalid(format!("a subset takes its `{field}` from `{}`", parent.name), record.span_of(field));
@@ -146,7 +147,7 @@ fn constants<'a>(
     }
 }
 
-/// Gives the widest class of each bank.
+/// Gives the widest class of each bank. That is not one of wide vectors, which only some functions may use.
 fn assign_banks(
     records: &[Record],
     classes: &mut [Option<RegClass>],
@@ -178,7 +179,8 @@ fn assign_banks(
                     .help("for operands that take only some registers, use a class with `subset_of`")
                     .into();
                 }
-                if class.bits > other.bits {
+                let rank = |class: &RegClass| (!class.types.iter().any(|ty| ty.is_wide()), class.bits);
+                if rank(class) > rank(other) {
                     widest[usize::from(class.bank)] = (index, class);
                 }
             }

@@ -80,6 +80,7 @@ impl<'a> Describer<'_, 'a> {
             delay_slot: record.flag("delay_slot")?,
             forbidden_slot: record.flag("forbidden_slot")?,
             undelayed: self.evaluator.optional_index(record, "undelayed")?,
+            superseded_by: self.evaluator.optional_index(record, "superseded_by")?,
             inverse: self.evaluator.optional_index(record, "inverse")?,
             range: record.optional("range", Value::number)?,
             untied: self.evaluator.optional_index(record, "untied")?,

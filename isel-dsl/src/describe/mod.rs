@@ -123,6 +123,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
             misaligned: target.list("misaligned", |ty| evaluator.ty(ty))?,
             address_spaces: address_spaces.complete()?.concat(),
             prefer_sign_extension: target.flag("prefer_sign_extension")?,
+            prefer_fma: target.flag("prefer_fma")?,
             volatile_updates: target.flag("volatile_updates")?,
             copy_limit: stores("copy_limit")?,
             move_limit: stores("move_limit")?,

@@ -38,6 +38,8 @@ impl<'a> Describer<'_, 'a> {
             ins: ins.iter().map(|(param, _)| input(param)).collect(),
             sem,
             intrinsic: record.optional("intrinsic", Value::string)?,
+            also: record.list("also", Value::string)?,
+            is_masked_access: record.flag("masked_access")?,
             divergent: record.optional("divergent", Value::bool)?,
             effect: if is_effect { Effect::Yes } else { Effect::No },
             reads_memory: false,
@@ -94,6 +96,17 @@ impl<'a> Describer<'_, 'a> {
     /// Refuses an `intrinsic` that no call can become.
     pub(super) fn check_intrinsic(&self, record: &Record<'a>, customs: &Table<Custom>) -> Outcome<()> {
         let custom = customs.get(record.index)?;
+        if custom.is_masked_access && custom.masked_type(self.catalog.pointer).is_none() {
+            let message = "a `masked_access` takes an address and a mask, and then takes or gives integer lanes like the mask's";
+            return invalid(message, record.span_of("masked_access")).into();
+        }
+        if !custom.also.is_empty()
+            && (custom.intrinsic.is_none() || custom.also.iter().any(|it| !it.starts_with("llvm.")))
+        {
+            let message =
+                "`also` lists further names that start with `llvm.`, for a node that has an `intrinsic`";
+            return invalid(message, record.span_of("also")).into();
+        }
         let Some(name) = &custom.intrinsic else { return Ok(()) };
         let message = format!("no call of `{}` can become `{}`", name.escape_debug(), custom.name);
         let error = invalid(message, record.span_of("intrinsic"));

@@ -180,13 +180,28 @@ impl<'a> Describer<'_, 'a> {
         let register =
             Wanted::AnyRegister(class.bank, class.types.iter().map(|ty| ty.bits()).max().unwrap_or(0));
         self.in_role("copy", record.required("copy")?, Role::new(&[register], &[register]))?;
+        if let Some(id) = class.release
+            && let release = self.catalog.insts.get(id.index())?
+            && (release.params().count() > 0
+                || release.control != Control::Continues
+                || !release.clobbers.is_empty())
+        {
+            return self
+                .unfit(
+                    release,
+                    "release",
+                    record.span_of("release"),
+                    "expected no operands, clobbers or jump",
+                )
+                .into();
+        }
         let slot = Wanted::Stack(&frame.ok_or(Failure::Reported)?.forms);
         let spill = |ins: &[Wanted]| self.in_role("spill", record.required("spill")?, Role::new(&[], ins));
         spill(&[slot, register]).or_else(|_| spill(&[register, slot]))?;
         self.in_role("reload", record.required("reload")?, Role::new(&[register], &[slot])).map(drop)
     }
 
-    /// Checks the instructions that `inverse`, `untied` and `undelayed` name. Each replaces this one, so it must take
+    /// Checks the instructions that `inverse`, `untied`, `undelayed` and `superseded_by` name. Each replaces this one, so it must take
     /// the same operands. An `undelayed` twin may take fewer registers and need more features.
     pub(super) fn check_partners(&mut self, record: &Record<'a>) -> Outcome<()> {
         let inst = self.catalog.insts.get(record.index)?;
@@ -198,12 +213,15 @@ impl<'a> Describer<'_, 'a> {
             values(&inst.outs)
                 .chain(&inst.ins)
                 .chain(&inst.temps)
-                .map(|param| (kind(param), param.ty, param.fixed))
+                .map(|param| (kind(param), param.ty, param.fixed.filter(|_| field != "superseded_by")))
                 .collect()
         };
-        for (field, partner) in
-            [("inverse", inst.inverse), ("untied", inst.untied), ("undelayed", inst.undelayed)]
-        {
+        for (field, partner) in [
+            ("inverse", inst.inverse),
+            ("untied", inst.untied),
+            ("undelayed", inst.undelayed),
+            ("superseded_by", inst.superseded_by),
+        ] {
             let Some(partner) = partner else { continue };
             let partner = self.catalog.insts.get(partner.index())?;
             let fault = match field {
@@ -223,7 +241,20 @@ impl<'a> Describer<'_, 'a> {
                 {
                     "it overwrites more than the instruction that it replaces"
                 }
-                "undelayed" => continue,
+                "superseded_by" if partner.guard.is_none() || partner.superseded_by.is_some() => {
+                    "it needs a guard, and may not be superseded in its turn"
+                }
+                "superseded_by"
+                    if partner.control != inst.control || partner.delay_slot != inst.delay_slot =>
+                {
+                    "it jumps in another way"
+                }
+                "superseded_by"
+                    if partner.params().zip(inst.params()).any(|(new, old)| is_stricter(new, old)) =>
+                {
+                    "it constrains a register that the other leaves free"
+                }
+                "undelayed" | "superseded_by" => continue,
                 _ if partner.guard.is_some() && partner.guard != inst.guard => "it has a guard of its own",
                 _ => continue,
             };
@@ -231,4 +262,10 @@ impl<'a> Describer<'_, 'a> {
         }
         Ok(())
     }
+}
+
+fn is_stricter(new: &Param, old: &Param) -> bool {
+    new.fixed.is_some() && new.fixed != old.fixed
+        || new.tied.is_some() && new.tied != old.tied
+        || new.early && !old.early
 }

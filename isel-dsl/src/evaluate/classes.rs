@@ -45,10 +45,10 @@ macro_rules! classes {
 classes! {
     Target {
         triples assumes clang_flags volatile_updates
-        endian! pointer! int misaligned prefer_sign_extension instruction_size copy_limit move_limit set_limit
+        endian! pointer! int misaligned prefer_sign_extension prefer_fma instruction_size copy_limit move_limit set_limit
     }
     Register { asm! aliases parts dwarf constant spellings }
-    RegClass { types bits order copy spill reload zeroes_upper sign_extended subset_of constants numbered }
+    RegClass { types bits order copy spill reload release zeroes_upper sign_extended subset_of constants numbered }
     State { fields! }
     Condition { state! asm! sem! inverse! number spellings }
     EntryValue { register! type! asm divergent }
@@ -57,10 +57,10 @@ classes! {
     Relocation { type! asm! sem! }
     Operand<"ptr"> {}
     Form<"Addr"> { parts asm! sem! pattern cost encoding fixups aliases intel }
-    Node { outs ins sem! intrinsic divergent effect }
+    Node { outs ins sem! intrinsic also masked_access divergent effect }
     Inst {
         outs ins temps asm! sem! pattern clobbers calls cost size delay_slot inverse range untied trusted
-        forbidden_slot undelayed implements unit encoding fixups aliases intel does cycles
+        forbidden_slot undelayed superseded_by implements unit encoding fixups aliases intel does cycles
     }
     Convention {
         names! routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to

@@ -59,7 +59,7 @@ pub fn accepted(description: &Description, rule: &Rule, most: usize, effort: usi
 fn width(var: &Var) -> Option<u32> {
     match var.kind {
         VarKind::Const(_) => Some(var.ty.lane_bits()),
-        VarKind::ConstBits => Some(var.ty.bits()),
+        VarKind::ConstBits => Some(var.ty.block().bits()),
         _ => None,
     }
 }

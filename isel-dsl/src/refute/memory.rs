@@ -73,6 +73,9 @@ fn overlay<'c>(value: Symbolic<'c>, place: Place<&'c Circuit>, cell: &Cell<'c>) 
         let inside = position.is_below(cell.place.ty.bytes());
         let shared = match position.known() {
             Some(position) => *theirs.lanes.get(position as usize).unwrap_or(byte),
+            None if theirs.ty.is_wide() => (0..)
+                .zip(&theirs.lanes)
+                .fold(*byte, |other, (at, &lane)| Lane::select(position.is(at), lane, other)),
             None => theirs.whole().map(|all| (all >> (position.resize(all.width) << all.like(3))).resize(8)),
         };
         *byte = Lane::select(inside, shared, *byte);

@@ -75,7 +75,9 @@ pub fn obligations(description: &Description) -> Vec<Obligation<'_>> {
                 Property::Inverts(id, inverse),
             );
         }
-        for (field, twin) in [("untied", inst.untied), ("undelayed", inst.undelayed)] {
+        for (field, twin) in
+            [("untied", inst.untied), ("undelayed", inst.undelayed), ("superseded_by", inst.superseded_by)]
+        {
             let Some(twin) = twin else { continue };
             of_inst(
                 Code::WrongTwin,

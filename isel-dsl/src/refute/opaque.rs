@@ -99,7 +99,8 @@ impl Circumstances {
         let mut written = Vec::new();
         for event in trace.events.iter().filter(|event| custom.reads_memory && event.epoch == trace.epoch) {
             if let Action::Write(cell) = &event.action {
-                written.extend([cell.place.address.raw, cell.value.whole().bits.raw]);
+                written.push(cell.place.address.raw);
+                written.extend(cell.value.blocks().map(|block| block.whole().bits.raw));
             }
         }
         Circumstances { epoch: trace.epoch, written }

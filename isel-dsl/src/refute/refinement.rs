@@ -56,9 +56,10 @@ impl<'c> Refinement<'c> {
                 Value::scalar(ty, Lane::defined(self.circuit.input(8, Shape::Integer)))
             }
             (VarKind::Value | VarKind::Operand(_), _) => machine.fresh(ty),
-            (VarKind::ConstBits, _) if ty.is_vector() => {
-                Value::from_bits(ty, self.circuit.input(ty.bits(), Shape::Lanes(ty.lane_bits() as u8)))
-            }
+            (VarKind::ConstBits, _) if ty.is_vector() => Value::from_bits(
+                ty,
+                self.circuit.input(ty.block().bits(), Shape::Lanes(ty.lane_bits() as u8)),
+            ),
             _ => {
                 let lane = Lane::defined(machine.fresh_bits(ty));
                 Value::from_fn(ty, |_| lane)

@@ -65,7 +65,7 @@ impl<'a> Typer<'_, 'a> {
                 Term::Const(ty, self.finish_constant(constant, ty, ty.lane_bits(), draft.span)?)
             }
             DraftKind::ConstBits(constant) => {
-                Term::ConstBits(ty, self.finish_constant(constant, ty, ty.bits(), draft.span)?)
+                Term::ConstBits(ty, self.finish_constant(constant, ty, ty.block().bits(), draft.span)?)
             }
             DraftKind::Register(register) => Term::Register(ty, register),
             DraftKind::Condition(condition) => Term::Condition(condition),

@@ -49,9 +49,12 @@ impl Relation {
         };
         match self {
             _ if !t.is_int() && !t.is_float() => None,
-            Relation::Second(Second::Half) if t.bits() > 1 => Some(Ty::int(t.bits().next_power_of_two() / 2)),
+            Relation::Second(Second::Half) if t.bits() > 1 && !t.is_wide() => {
+                Some(Ty::int(t.bits().next_power_of_two() / 2))
+            }
             Relation::Second(Second::TwiceTheLanes) => reshaped(t.lanes() * 2),
             Relation::Second(Second::HalfTheLanes) => reshaped(t.lanes() / 2),
+            Relation::Second(Second::Block) if t.is_wide() => Some(t.block()),
             Relation::Mask { .. } if t.is_vector() => Some(t.as_int()),
             Relation::Mask { in_graph: true } => Some(catalog.boolean),
             Relation::Shape => Some(t.as_int()),
@@ -87,6 +90,9 @@ impl Relation {
             Relation::Second(Second::VectorOf) => format!("a vector whose lanes `{t}` holds"),
             Relation::Second(Second::TwiceTheLanes) => format!("a vector with twice the lanes of `{t}`"),
             Relation::Second(Second::HalfTheLanes) => format!("a vector with half the lanes of `{t}`"),
+            Relation::Second(Second::Block) => {
+                format!("a block of `{t}`, which would have to be 256 bits wide")
+            }
             Relation::SameBank => format!("a type that shares its registers with `{t}`"),
         }
     }

@@ -15,9 +15,9 @@ use super::Solver;
 use super::question::Question;
 use super::solver::Answer;
 
-const TYPES: [&str; 17] = [
+const TYPES: [&str; 19] = [
     "i1", "i7", "i8", "i16", "i32", "i64", "i128", "f16", "f32", "f64", "f80", "f128", "v8i16", "v4i32",
-    "v2i64", "v4f32", "v2f64",
+    "v2i64", "v4f32", "v2f64", "v8i32", "v4i64",
 ];
 const SAMPLES: usize = 60;
 const SOLVED_SAMPLES: usize = 6;
@@ -127,6 +127,10 @@ fn check(op: Op, solver: &Solver) {
 }
 
 fn assert_fold_agrees(case: &OperationCase, operands: &[Value<Concrete>], expected: &[Bits<Concrete>]) {
+    // A wide constant has equal blocks, which these samples don't.
+    if case.operands.iter().chain(&case.results).any(|ty| ty.is_wide()) {
+        return;
+    }
     let constants: Vec<_> = operands.iter().map(|value| (value.ty, value.whole().bits.raw)).collect();
     let Some(folded) = fold(case.op, case.subject, &case.results, &constants) else { return };
     let is_zero = |bits: &Bits<Concrete>| bits.raw << (129 - bits.width.max(2)) == 0;

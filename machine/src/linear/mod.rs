@@ -3,7 +3,9 @@
 pub mod delay_slots;
 mod forbidden_slots;
 pub mod long_branches;
+pub mod release;
 pub mod sequence;
+pub mod supersede;
 
 use crate::mir::{BlockId, Cfi, Inst, Line, Opcode, Operand, Run};
 use crate::target::TargetMachine;

@@ -24,6 +24,12 @@ pub enum Cfi {
     Restore,
 }
 
+impl Line {
+    pub fn inst_mut(&mut self) -> Option<&mut Inst> {
+        if let Line::Inst(inst) = self { Some(inst) } else { None }
+    }
+}
+
 impl From<Inst> for Line {
     fn from(inst: Inst) -> Line {
         Line::Inst(inst)

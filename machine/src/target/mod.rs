@@ -36,6 +36,7 @@ pub struct TargetMachine<'a> {
     physical: Vec<Option<PReg>>,
     registers: [RegId; PReg::COUNT],
     class_bytes: Vec<u32>,
+    partly_saved: Vec<RegSet>,
 }
 
 /// The operands of an instruction that the description names for a job. Each goes to the parameter of its kind.
@@ -92,6 +93,7 @@ impl<'a> TargetMachine<'a> {
             call_clobbers: Vec::new(),
             near: vec![0; description.forms.len()],
             class_masks: Vec::new(),
+            partly_saved: Vec::new(),
             insts: LazyList::new(description.insts.len()),
             guarded: (0..description.registers.len())
                 .map(RegId::new)
@@ -109,6 +111,8 @@ impl<'a> TargetMachine<'a> {
             let saved = convention.saved.iter().filter(|&&saved| saved != description.frame.return_address);
             machine.call_clobbers.push(allocatable - machine.set_of(saved));
         }
+        machine.partly_saved =
+            (0..description.conventions.len() as u8).map(|it| machine.find_partly_saved(it)).collect();
         let mask =
             |class: &dag_core::description::RegClass| machine.set_of(&class.order).mask(BankId(class.bank));
         machine.class_masks = description.classes.iter().map(mask).collect();
@@ -181,17 +185,20 @@ impl<'a> TargetMachine<'a> {
     }
 
     /// The registers of which a callee preserves only a part.
+    #[inline]
     pub fn partly_saved(&self, convention: u8) -> RegSet {
-        let described = &self.description.conventions[usize::from(convention)];
+        self.partly_saved[usize::from(convention)]
+    }
+
+    fn find_partly_saved(&self, convention: u8) -> RegSet {
         let is_cut = |&&register: &&RegId| {
-            self.class_bytes(self.saved_class(convention, register))
-                < self.class_bytes(self.whole_class(register))
+            let saved = self.saved_class(convention, register);
+            let mut classes = self.description.classes.iter().zip(&self.class_bytes);
+            classes.any(|(class, &bytes)| {
+                class.bank == self.description[saved].bank && bytes > self.class_bytes(saved)
+            })
         };
-        if described.saved_as.is_empty() {
-            RegSet::EMPTY
-        } else {
-            self.set_of(described.saved.iter().filter(is_cut))
-        }
+        self.set_of(self.description.conventions[usize::from(convention)].saved.iter().filter(is_cut))
     }
 
     /// A bit for each register that an operand of the class can be, unless that is any of its bank.

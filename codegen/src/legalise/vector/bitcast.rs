@@ -3,7 +3,8 @@
 use dag_core::op::Op;
 use llvm_reader::{self as ir, BinaryOp, IntPredicate};
 
-use super::packed::{Resize, is_mask};
+use super::packed::is_mask;
+use super::resize::Resize;
 use crate::legalise::lanewise::Lanewise;
 use crate::legalise::shape::Shape;
 use crate::legalise::value::{Parts, Upper, Val};
@@ -49,33 +50,48 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         if is_mask(value.ty) || is_mask(to) {
             return if to.is_vector() { self.bits_to_mask(value, to) } else { self.mask_to_bits(value, to) };
         }
+        let (own, wanted) = (self.shape(value.ty).part, self.shape(to).part);
+        // Constants fold only by blocks.
+        let has_constant = |part| {
+            self.graph.op(part) == Op::Concat && self.constant_of(self.graph.operand(part, 1)).is_some()
+        };
+        if own.is_wide() && wanted.is_wide() && !value.parts.iter().copied().any(has_constant) {
+            return self.vector_in(to, &value.parts);
+        }
         // Whatever is not packed counts as a vector of its parts, if they have no gaps.
         let [source, target] = [value.ty, to].map(|ty| {
             let Shape { part, count } = self.shape(ty);
             let gapless = part.is_vector() || !ty.is_vector() || self.bits(ty).is_multiple_of(part.bits());
-            let register = if part.is_vector() { Some(part) } else { self.vector_of(part) };
+            let register = if part.is_vector() { Some(part.block()) } else { self.vector_of(part) };
             Some((register.filter(|_| gapless)?, part.is_vector(), count))
         });
         let ((from, from_packed, _), (into, into_packed, count)) = (source?, target?);
         (from_packed || into_packed).then_some(())?;
         let registers = match from_packed {
-            true => value.parts.clone(),
+            true => self.blocks_of(&value.parts),
             false => {
                 value.parts.chunks(from.lanes() as usize).map(|scalars| self.pack(from, scalars)).collect()
             }
         };
-        let mut parts: Parts =
+        let blocks: Parts =
             registers.iter().map(|&part| self.reinterpret(part, into)).collect::<Option<_>>()?;
-        if !into_packed {
-            parts = (0..count)
-                .map(|at| self.extract_lane(parts[(at / into.lanes()) as usize], at % into.lanes()))
-                .collect();
+        if into_packed {
+            return Some(self.vector_of_blocks(to, blocks));
         }
-        Some(Val::new(to, parts, Upper::Any))
+        let parts =
+            (0..count).map(|at| self.extract_lane(blocks[(at / into.lanes()) as usize], at % into.lanes()));
+        Some(Val::new(to, parts.collect(), Upper::Any))
     }
 
     fn mask_to_bits(&mut self, value: &Val, to: ir::Type) -> Option<Val> {
         let mut mask = self.packed(value).filter(|_| to.has_ints())?;
+        if let [low, high] = *mask.parts
+            && self.wide_for(mask.ty, mask.lanes).is_some()
+            && let whole = self.graph.concat(low, high)
+            && let Some(signs) = self.lane_signs(whole)
+        {
+            return Some(Val::single(to, signs, Upper::Zero));
+        }
         if mask.parts.len() > 1 {
             mask = self.resize_lanes(mask, self.register_for(value.ty)?, Resize::Mask)?;
         }

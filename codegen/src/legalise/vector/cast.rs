@@ -4,7 +4,8 @@ use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, CastOp};
 
-use super::packed::{Packed, Resize, is_mask};
+use super::packed::{Packed, is_mask};
+use super::resize::Resize;
 use crate::legalise::value::Val;
 use crate::legalise::{Host, Legaliser};
 
@@ -15,6 +16,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             CastOp::FpExt | CastOp::FpTrunc => self.resize_lanes(source, target, Resize::Float),
             CastOp::SiToFp | CastOp::UiToFp => {
                 let (from, into) = (self.bits(value.ty), target.lane_bits());
+                if let Some(floats) = self.widen_to_floats(value, target, op == CastOp::SiToFp) {
+                    return Some(floats);
+                }
                 let integers = self
                     .integer_lanes(value, target.as_int(), op == CastOp::SiToFp)
                     .filter(|_| from <= into)?;
@@ -24,17 +28,35 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             CastOp::FpToSi | CastOp::FpToUi => {
                 let (from, into) = (source.ty.lane_bits(), target.lane_bits());
                 (into <= from && !is_mask(to)).then_some(())?;
-                let op = if op == CastOp::FpToUi && from == into { Op::FpToUi } else { Op::FpToSi };
-                let integers = self.convert_each(op, &source, source.ty.as_int())?;
+                let is_signed = op == CastOp::FpToSi;
+                let op = if !is_signed && from == into { Op::FpToUi } else { Op::FpToSi };
+                // Half as many bits are enough if they have room for a sign.
+                let half = self
+                    .vector_of(Ty::int(from / 2))
+                    .filter(|_| 2 * into < from || 2 * into == from && is_signed);
+                let integers =
+                    match half.and_then(|half| Some((half, self.wide_to_blocks(op, &source, half)?))) {
+                        Some((ty, parts)) => Packed { ty, parts, ..source },
+                        None => self.convert_each(op, &source, source.ty.as_int())?,
+                    };
                 self.resize_lanes(integers, target, Resize::Unsigned)
             }
-            _ if is_mask(to) => self.map_parts(&source, source.ty, |builder, _, part| {
-                let one = builder.constant_lanes(source.ty, |_| 1);
-                let low_bit = builder.vector_math(Op::And, &[part, one])?;
+            _ if is_mask(to) => self.map_registers(&[&source], source.ty, |builder, ty, parts| {
+                let one = builder.constant_lanes(ty, |_| 1);
+                let low_bit = builder.vector_math(Op::And, &[parts[0], one])?;
                 builder.vector_math(Op::Eq, &[low_bit, one])
             }),
             _ => self.integer_lanes(value, target, op == CastOp::SExt),
         }
+    }
+
+    /// Converts from signed integers that are half as wide as the floats, a block to each wide register.
+    fn widen_to_floats(&mut self, value: &Val, to: Ty, signed: bool) -> Option<Packed> {
+        self.wide_for(to, self.lane_count(value.ty))?;
+        let half = self.vector_of(Ty::int(to.lane_bits() / 2))?;
+        (self.bits(value.ty) + u32::from(!signed) <= half.lane_bits()).then_some(())?;
+        let integers = self.integer_lanes(value, half, signed)?;
+        Some(Packed { ty: to, parts: self.blocks_to_wide(Op::SiToFp, &integers, to)?, ..integers })
     }
 
     /// Extends or truncates integers to the lanes of `ty`.
@@ -47,11 +69,15 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         if signed {
             return Some(mask);
         }
-        let one = self.constant_lanes(ty, |_| 1);
-        self.map_parts(&mask, ty, |builder, _, part| builder.vector_math(Op::And, &[part, one]))
+        self.map_registers(&[&mask], ty, |builder, ty, parts| {
+            let one = builder.constant_lanes(ty, |_| 1);
+            builder.vector_math(Op::And, &[parts[0], one])
+        })
     }
 
     fn convert_each(&mut self, op: Op, source: &Packed, to: Ty) -> Option<Packed> {
-        self.map_parts(source, to, |builder, _, part| builder.vector_node(op, to, source.ty, &[part]))
+        self.map_registers(&[source], to, |builder, to, parts| {
+            builder.vector_node(op, to, builder.ty(parts[0]), parts)
+        })
     }
 }

@@ -5,7 +5,7 @@ use dag_core::ty::Ty;
 use llvm_reader::{self as ir, IntPredicate};
 use smallvec::SmallVec;
 
-use super::packed::{Packed, is_mask};
+use super::packed::is_mask;
 use crate::legalise::memory::Address;
 use crate::legalise::value::{Part, Parts, Upper, Val};
 use crate::legalise::{Host, Legaliser};
@@ -31,7 +31,10 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let Some(register) = self.register_for(ty) else { return self.vector_by(ty, |_, _| scalar.clone()) };
         let scalar = self.enter_lane(scalar, register);
         let part = self.splat_part(register, scalar);
-        Val::new(ty, Parts::from_elem(part, self.vector_shape(ty).count as usize), Upper::Any)
+        self.vector_of_blocks(
+            ty,
+            Parts::from_elem(part, self.lane_count(ty).div_ceil(register.lanes()) as usize),
+        )
     }
 
     pub(crate) fn splat_part(&mut self, ty: Ty, scalar: Part) -> Part {
@@ -57,14 +60,16 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             );
         };
         if !is_mask(element) {
-            let (part, index) =
-                self.cheapest_copy(vector.parts[(index / ty.lanes()) as usize], index % ty.lanes());
+            let block = self.block_at(vector, index / ty.lanes());
+            let (part, index) = self.cheapest_copy(block, index % ty.lanes());
             let scalar = self.extract_lane(part, index);
             return Val::single(element, scalar, if ty.is_int() { Upper::Zero } else { Upper::Any });
         }
         let made = (vector.parts.len() == 1).then(|| self.packed(vector)).flatten();
-        let (ty, parts) = made.as_ref().map_or((ty, &vector.parts), |Packed { ty, parts, .. }| (*ty, parts));
-        let (part, index) = (parts[(index / ty.lanes()) as usize], index % ty.lanes());
+        let (part, index) = match made {
+            Some(made) => (made.parts[(index / made.ty.lanes()) as usize], index % made.ty.lanes()),
+            None => (self.block_at(vector, index / ty.lanes()), index % ty.lanes()),
+        };
         // The signs are one scalar, which any lane could poison.
         let frozen = self.graph.unary(Op::Freeze, part);
         let bit = match self.lane_signs(frozen) {
@@ -116,7 +121,8 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             let scalars: Scalars = lanes.iter().map(|lane| self.enter_lane(lane, register)).collect();
             self.pack(register, &scalars)
         });
-        Val::new(ty, parts.collect(), Upper::Any)
+        let blocks = parts.collect();
+        self.vector_of_blocks(ty, blocks)
     }
 
     /// A register that starts with `scalars`.
@@ -242,10 +248,12 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             };
         };
         let (which, scalar) = (index / ty.lanes(), self.enter_lane(element, ty));
-        let part = self.insert_lane(vector.parts[which as usize], scalar, index % ty.lanes());
+        let block = self.block_at(vector, which);
+        let part = self.insert_lane(block, scalar, index % ty.lanes());
         let used = (count - which * ty.lanes()).min(ty.lanes());
         let scalars: Option<Scalars> = (0..used).map(|lane| self.scalar_in(part, lane)).collect();
-        result.parts[which as usize] = scalars.map_or(part, |scalars| self.pack(ty, &scalars));
+        let block = scalars.map_or(part, |scalars| self.pack(ty, &scalars));
+        self.set_block(&mut result, which, block);
         result
     }
 
@@ -262,8 +270,10 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         if count <= MOST_SELECTS || !self.description.capabilities.has_frame || !bits.is_multiple_of(8) {
             return None;
         }
-        let (size, align) =
-            (u64::from(bits / 8), u64::from(self.vector_shape(vector.ty).part.bytes().next_power_of_two()));
+        let (size, align) = (
+            u64::from(bits / 8),
+            u64::from(self.vector_shape(vector.ty).part.block().bytes().next_power_of_two()),
+        );
         let whole = self.temporary(u64::from(count) * size, align);
         self.store_vector(vector, whole);
         // An index that is poison may be anything, whatever is known of it.

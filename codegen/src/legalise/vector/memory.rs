@@ -7,6 +7,7 @@ use llvm_reader as ir;
 use smallvec::SmallVec;
 
 use crate::legalise::memory::Address;
+use crate::legalise::shape::Shape;
 use crate::legalise::value::{Parts, Upper, Val};
 use crate::legalise::{Host, Legaliser};
 
@@ -29,8 +30,15 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
                 builder.load(ty.scalar(), place)
             });
         };
+        let Shape { part: wide, count } = self.vector_shape(ty);
+        if wide.is_wide() && self.can_access(Op::Load, wide, address) {
+            let load = |index: u32| {
+                self.load_part(wide, wide, Upper::Any, address.at((index * wide.bytes()).into()))
+            };
+            return Val::new(ty, (0..count).map(load).collect(), Upper::Any);
+        }
         let mut parts = Parts::new();
-        for index in 0..self.vector_shape(ty).count {
+        for index in 0..self.lane_count(ty).div_ceil(register.lanes()) {
             let mut part = self.constant(register, 0);
             for (view, lane, at) in self.register_accesses(Op::Load, ty, register, index, address) {
                 part = match lane {
@@ -44,7 +52,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             }
             parts.push(self.reinterpret(part, register).unwrap_or(part));
         }
-        Val::new(ty, parts, Upper::Any)
+        self.vector_of_blocks(ty, parts)
     }
 
     pub(crate) fn store_vector(&mut self, vector: &Val, address: Address) {
@@ -60,7 +68,14 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             }
             return;
         };
-        for (index, &part) in (0..).zip(&vector.parts) {
+        let wide = self.ty(vector.parts[0]);
+        if wide.is_wide() && self.can_access(Op::Store, wide, address) {
+            for (offset, &part) in (0..).step_by(wide.bytes() as usize).zip(&vector.parts) {
+                self.store_part(part, wide, address.at(offset));
+            }
+            return;
+        }
+        for (index, part) in (0..).zip(self.blocks_of(&vector.parts)) {
             for (view, lane, at) in self.register_accesses(Op::Store, ty, register, index, address) {
                 let Some(lane) = lane else {
                     self.store_part(part, view, at);

@@ -2,6 +2,7 @@
 
 mod active_lanes;
 mod bitcast;
+mod blocks;
 mod cast;
 mod lanes;
 mod masked;
@@ -10,6 +11,7 @@ mod operations;
 mod origin;
 mod packed;
 mod reduce;
+mod resize;
 mod shuffle;
 
 pub(crate) use self::masked::Places;

@@ -1,7 +1,8 @@
 //! Operations that treat each lane alike: on whole registers where the target can, and else lane by lane.
 
+use dag_core::key::Key;
 use dag_core::op::Op;
-use dag_core::ty::{Ty, low_mask};
+use dag_core::ty::Ty;
 use llvm_reader::{self as ir, BinaryOp};
 use smallvec::SmallVec;
 
@@ -76,8 +77,8 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
                     _ => return None,
                 };
                 let second = self.mask_for(&operands[1], first.ty)?;
-                self.map_parts(&first, first.ty, |builder, at, part| {
-                    builder.vector_math(op, &[part, second.parts[at]])
+                self.map_registers(&[&first, &second], first.ty, |builder, _, parts| {
+                    builder.vector_math(op, parts)
                 })?
             }
             _ if is_mask(operands[0].ty) => return None,
@@ -90,6 +91,12 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             {
                 return None;
             }
+            Lanewise::Binary(op @ (BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)) => {
+                let (op, divisors) = (opcodes::operation(op), self.packed(&operands[1])?);
+                self.map_registers(&[&first, &divisors], first.ty, |builder, ty, parts| {
+                    builder.divide_lanes(op, ty, parts)
+                })?
+            }
             Lanewise::Binary(op) => self.each_register(opcodes::operation(op), &first, first.ty, operands)?,
             Lanewise::ICmp(predicate) => {
                 self.each_register(comparison(predicate), &first, first.ty, operands)?
@@ -100,6 +107,9 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             Lanewise::Integer(op @ (Op::Fshl | Op::Fshr)) => return self.funnel_lanes(op, &first, operands),
             Lanewise::Integer(op) | Lanewise::Float(op) => {
                 self.each_register(op, &first, first.ty, operands)?
+            }
+            Lanewise::MulAdd if self.fuses(first.ty) => {
+                self.each_register(Op::Fma, &first, first.ty, operands)?
             }
             Lanewise::MulAdd => {
                 let product = self.lanewise_binary(BinaryOp::FMul, &operands[0], &operands[1]);
@@ -112,47 +122,73 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     fn each_register(&mut self, op: Op, first: &Packed, result: Ty, operands: &[Val]) -> Option<Packed> {
         self.supports(op, first.ty, Ty::VOID).then_some(())?;
-        self.map_parts(first, result, |builder, at, _| {
-            let vectors = operands.iter().filter(|operand| operand.ty.is_vector());
-            let parts: SmallVec<[Part; 3]> = vectors.map(|vector| vector.parts[at]).collect();
-            Some(builder.node(op, result, &parts))
+        let others = operands[1..].iter().filter(|operand| operand.ty.is_vector());
+        let others: SmallVec<[Packed; 2]> =
+            others.map(|vector| self.packed(vector)).collect::<Option<_>>()?;
+        let sources: SmallVec<[&Packed; 3]> = [first].into_iter().chain(&others).collect();
+        self.map_registers(&sources, result, |builder, result, parts| {
+            builder.supports(op, builder.ty(parts[0]), Ty::VOID).then(|| builder.node(op, result, parts))
         })
+    }
+
+    /// Whether a product and a sum that may be fused are better so.
+    pub(crate) fn fuses(&self, ty: Ty) -> bool {
+        self.description.prefer_fma && self.target.covers(Key::new(Op::Fma, ty), self.mode)
+    }
+
+    /// The prelude lowers a division of every lane by one small constant, if the target has what that takes.
+    fn divide_lanes(&mut self, op: Op, ty: Ty, parts: &[Part]) -> Option<Part> {
+        let product = if matches!(op, Op::SDiv | Op::SRem) { Op::MulHiS } else { Op::MulHiU };
+        let needed = [product, Op::Mul, Op::Add, Op::Sub, Op::SrlAll, Op::SraAll];
+        let is_lowered = matches!(ty.lane_bits(), 16 | 32)
+            && ty.bits() >= Ty::MAX_BITS
+            && self.graph.as_signed(parts[1]).is_some_and(|divisor| divisor > 2 && divisor.count_ones() > 1)
+            && needed.into_iter().all(|op| self.supports(op, ty, Ty::VOID));
+        if !is_lowered {
+            return self.vector_math(op, parts);
+        }
+        let quotient = self.node(if product == Op::MulHiS { Op::SDiv } else { Op::UDiv }, ty, parts);
+        if matches!(op, Op::SDiv | Op::UDiv) {
+            return Some(quotient);
+        }
+        let multiple = self.node(Op::Mul, ty, &[quotient, parts[1]]);
+        Some(self.node(Op::Sub, ty, &[parts[0], multiple]))
     }
 
     /// The scalar that is in every lane, with the bits beyond the lane clear.
     fn common_lane(&mut self, part: Part) -> Option<Part> {
         let ty = self.ty(part);
-        let bits = ty.lane_bits();
-        if let Some(all) = self.constant_of(part) {
-            let equal = all >> bits == all & low_mask(ty.bits() - bits);
-            return equal.then(|| self.constant(self.scalar_for(ty), all & low_mask(bits)));
+        if let Some(lane) = self.graph.as_uniform(part) {
+            return Some(self.constant(self.scalar_for(ty), lane));
         }
-        let (Op::Splat, &[scalar]) = (self.graph.op(part), self.graph.operands(part.node())) else {
-            return None;
-        };
-        Some(self.extend_in_register(scalar, bits, Upper::Zero))
+        match (self.graph.op(part), self.graph.operands(part.node())) {
+            (Op::Concat, &[low, high]) if low == high => self.common_lane(low),
+            (Op::Splat, &[scalar]) => Some(self.extend_in_register(scalar, ty.lane_bits(), Upper::Zero)),
+            _ => None,
+        }
     }
 
     fn shift_lanes(&mut self, op: Op, value: &Packed, amounts: &Val) -> Option<Packed> {
-        let (ty, bits) = (value.ty, value.ty.lane_bits());
+        let (bits, amounts) = (value.ty.lane_bits(), self.packed(amounts)?);
         let all = match op {
             Op::Shl => Op::ShlAll,
             Op::Srl => Op::SrlAll,
             _ => Op::SraAll,
         };
-        self.map_parts(value, ty, |builder, at, part| {
-            let amounts = amounts.parts[at];
-            if let Some(amount) = builder.common_lane(amounts).filter(|_| builder.supports(all, ty, Ty::VOID))
+        self.map_registers(&[value, &amounts], value.ty, |builder, ty, parts| {
+            if let Some(amount) =
+                builder.common_lane(parts[1]).filter(|_| builder.supports(all, ty, Ty::VOID))
             {
                 let amount = builder.resize(amount, builder.pointer, Upper::Zero);
-                return Some(builder.node(all, ty, &[part, amount]));
+                return Some(builder.node(all, ty, &[parts[0], amount]));
             }
-            if let Some(amounts) = builder.constant_of(amounts).filter(|_| op == Op::Shl) {
+            let is_direct = builder.target.covers(Key::new(op, ty), builder.mode);
+            if let Some(amounts) = builder.constant_of(parts[1]).filter(|_| op == Op::Shl && !is_direct) {
                 let factors =
                     builder.constant_lanes(ty, |lane| 1 << ((amounts >> (lane * bits)) % u128::from(bits)));
-                return builder.vector_math(Op::Mul, &[part, factors]);
+                return builder.vector_math(Op::Mul, &[parts[0], factors]);
             }
-            builder.vector_math(op, &[part, amounts])
+            builder.vector_math(op, parts)
         })
     }
 
@@ -180,14 +216,19 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             false => self.packed(arm),
         });
         let (if_true, if_false) = (if_true?, if_false?);
-        self.map_parts(&mask, ty, |builder, at, mask| {
-            builder.blend(mask, if_true.parts[at], if_false.parts[at])
+        self.map_registers(&[&mask, &if_true, &if_false], ty, |builder, _, parts| {
+            builder.blend(parts[0], parts[1], parts[2])
         })
     }
 
     /// The bits of `if_set` where `mask` has ones, and those of `if_clear` elsewhere.
-    fn blend(&mut self, mask: Part, if_set: Part, if_clear: Part) -> Option<Part> {
+    pub(super) fn blend(&mut self, mask: Part, if_set: Part, if_clear: Part) -> Option<Part> {
         let (ty, bits) = (self.ty(if_set), self.ty(mask));
+        // With zero on one side, the logic below is a single operation.
+        let has_zero = [if_set, if_clear].into_iter().any(|arm| self.constant_of(arm) == Some(0));
+        if !has_zero && self.supports(Op::SelectLanes, ty, Ty::VOID) {
+            return Some(self.node(Op::SelectLanes, ty, &[mask, if_set, if_clear]));
+        }
         let ones = self.constant(bits, u128::MAX);
         let inverse = self.vector_math(Op::Xor, &[mask, ones])?;
         let [set, clear] = [(mask, if_set), (inverse, if_clear)].map(|(mask, arm)| {

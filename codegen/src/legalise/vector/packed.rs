@@ -1,15 +1,16 @@
-//! How lanes lie in vector registers, and changing their width.
+//! How lanes lie in vector registers.
 
 use dag_core::op::Op;
 use dag_core::ty::{Ty, low_mask};
 use llvm_reader as ir;
 use rustc_hash::FxHashMap;
 
+use super::resize::Resize;
 use crate::legalise::shape::Shape;
-use crate::legalise::value::{Part, Parts, Upper, Val};
+use crate::legalise::value::{Part, Parts, Val};
 use crate::legalise::{Host, Legaliser};
 
-/// `lanes` lanes in registers of type `ty`. A vector of `i1` is a *mask*, with lanes of 0 or all ones.
+/// `lanes` lanes in blocks of type `ty`. A vector of `i1` is a *mask*, with lanes of 0 or all ones.
 #[derive(Clone, Debug)]
 pub(super) struct Packed {
     pub ty: Ty,
@@ -31,15 +32,6 @@ impl Masks {
     }
 }
 
-/// What happens to a lane that changes its width.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Resize {
-    Unsigned,
-    Signed,
-    Mask,
-    Float,
-}
-
 pub(super) fn is_mask(ty: ir::Type) -> bool {
     ty.scalar() == ir::Type::BOOL
 }
@@ -48,7 +40,10 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     pub(crate) fn vector_shape(&self, ty: ir::Type) -> Shape {
         let lanes = self.lane_count(ty);
         match self.register_for(ty) {
-            Some(part) => Shape { part, count: lanes.div_ceil(part.lanes()) },
+            Some(block) => {
+                let part = self.wide_for(block, lanes).unwrap_or(block);
+                Shape { part, count: lanes.div_ceil(part.lanes()) }
+            }
             None => {
                 let Shape { part, count } = self.scalar_shape(ty.scalar());
                 Shape { part, count: count * lanes }
@@ -56,7 +51,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         }
     }
 
-    /// The type of the registers, if vectors of type `ty` are packed.
+    /// The type of the blocks, if vectors of type `ty` are packed.
     pub(crate) fn register_for(&self, ty: ir::Type) -> Option<Ty> {
         let lanes = self.lane_count(ty);
         if lanes == 1 {
@@ -91,22 +86,24 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         if ty.is_float() { ty.lane() } else { self.int_shape(ty.lane_bits()).part }
     }
 
-    /// The registers of a packed vector; for a mask, with the lanes that it was made with.
-    pub(super) fn packed(&self, value: &Val) -> Option<Packed> {
+    /// The blocks of a packed vector; for a mask, with the lanes that it was made with.
+    pub(super) fn packed(&mut self, value: &Val) -> Option<Packed> {
         let (ty, lanes) = (self.register_for(value.ty)?, self.lane_count(value.ty));
         let made = is_mask(value.ty).then(|| self.masks.0.get(&(value.parts.clone(), lanes))).flatten();
-        Some(made.cloned().unwrap_or_else(|| Packed { ty, lanes, parts: value.parts.clone() }))
+        let made = made.cloned();
+        Some(made.unwrap_or_else(|| Packed { ty, lanes, parts: self.blocks_of(&value.parts) }))
     }
 
     /// The reverse of `packed`.
     pub(super) fn unpacked(&mut self, packed: Packed, ty: ir::Type) -> Option<Val> {
         let register = self.register_for(ty)?;
         if packed.ty == register {
-            return Some(Val::new(ty, packed.parts, Upper::Any));
+            return Some(self.vector_of_blocks(ty, packed.parts));
         }
-        let parts = self.resize_lanes(packed.clone(), register, Resize::Mask)?.parts;
-        self.masks.0.insert((parts.clone(), packed.lanes), packed);
-        Some(Val::new(ty, parts, Upper::Any))
+        let blocks = self.resize_lanes(packed.clone(), register, Resize::Mask)?.parts;
+        let mask = self.vector_of_blocks(ty, blocks);
+        self.masks.0.insert((mask.parts.clone(), packed.lanes), packed);
+        Some(mask)
     }
 
     /// A mask, with lanes as wide as those of `like`.
@@ -132,62 +129,12 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         }
     }
 
+    /// A wide one has the same lanes in both blocks.
     pub(super) fn constant_lanes(&mut self, ty: Ty, lane: impl Fn(u32) -> u128) -> Part {
         let bits = ty.lane_bits();
-        self.constant(ty, (0..ty.lanes()).fold(0, |all, i| all | (lane(i) & low_mask(bits)) << (i * bits)))
-    }
-
-    /// Applies `make` to each register.
-    pub(super) fn map_parts(
-        &mut self,
-        source: &Packed,
-        ty: Ty,
-        mut make: impl FnMut(&mut Self, usize, Part) -> Option<Part>,
-    ) -> Option<Packed> {
-        let parts = source.parts.iter().enumerate().map(|(index, &part)| make(self, index, part));
-        Some(Packed { ty, lanes: source.lanes, parts: parts.collect::<Option<_>>()? })
-    }
-
-    /// Doubles or halves the width of the lanes until they are those of `to`.
-    pub(super) fn resize_lanes(&mut self, mut packed: Packed, to: Ty, how: Resize) -> Option<Packed> {
-        let lane = if how == Resize::Float { Ty::float } else { Ty::int };
-        while packed.ty.lane_bits() < to.lane_bits() {
-            let wider = self.vector_of(lane(packed.ty.lane_bits() * 2))?;
-            let halves = 0..packed.lanes.div_ceil(wider.lanes()) as usize;
-            let parts = halves.map(|half| self.widen_half(packed.parts[half / 2], half % 2 == 1, wider, how));
-            packed = Packed { ty: wider, parts: parts.collect::<Option<_>>()?, ..packed };
-        }
-        while packed.ty.lane_bits() > to.lane_bits() {
-            let narrower = self.vector_of(lane(packed.ty.lane_bits() / 2))?;
-            let op = match how {
-                Resize::Float => Op::FpNarrow,
-                Resize::Mask if self.supports(Op::NarrowSat, narrower, packed.ty) => Op::NarrowSat,
-                _ => Op::Narrow,
-            };
-            let pairs = packed.parts.chunks(2).map(|pair| [pair[0], pair[pair.len() - 1]]);
-            let parts = pairs.map(|pair| self.vector_node(op, narrower, packed.ty, &pair));
-            packed = Packed { ty: narrower, parts: parts.collect::<Option<_>>()?, ..packed };
-        }
-        Some(packed)
-    }
-
-    fn widen_half(&mut self, mut part: Part, high: bool, wider: Ty, how: Resize) -> Option<Part> {
-        let ty = self.ty(part);
-        let first = if high { wider.lanes() } else { 0 };
-        let op = match (how, high) {
-            (Resize::Unsigned, false) => Op::ZextLow,
-            (Resize::Unsigned, true) => Op::ZextHigh,
-            (Resize::Signed, false) => Op::SextLow,
-            (Resize::Signed, true) => Op::SextHigh,
-            (Resize::Mask, _) => {
-                let twice = self.shuffle_parts(part, part, |i| Some(first + i / 2))?;
-                return self.reinterpret(twice, wider);
-            }
-            (Resize::Float, _) => {
-                part = self.shuffle_parts(part, part, |i| (i < wider.lanes()).then_some(first + i))?;
-                Op::FpExtLow
-            }
-        };
-        self.vector_node(op, wider, ty, &[part])
+        self.constant(
+            ty,
+            (0..ty.block().lanes()).fold(0, |all, i| all | (lane(i) & low_mask(bits)) << (i * bits)),
+        )
     }
 }

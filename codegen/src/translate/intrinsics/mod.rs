@@ -7,13 +7,12 @@ mod memory;
 mod names;
 mod rearrange;
 mod signature;
+mod target;
 
-use dag_core::description::Effect;
 use dag_core::graph::Role;
-use dag_core::id::CustomId;
 use dag_core::key::Key;
 use dag_core::op::Op;
-use dag_core::ty::{Ty, sign_extend};
+use dag_core::ty::Ty;
 use llvm_reader::{self as ir, FunctionFlags, ValueKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -21,7 +20,7 @@ use smallvec::SmallVec;
 use self::names::{Entry, Intrinsic};
 use super::Translator;
 use super::constants::is_undefined;
-use crate::legalise::{Address, Parts, Upper, Val};
+use crate::legalise::{Address, Upper, Val};
 
 /// What the names met so far have turned out to be.
 #[derive(Debug, Default)]
@@ -206,6 +205,7 @@ impl Translator<'_> {
             Intrinsic::VaCopy => self.va_copy(call.value(0), call.value(1)),
             Intrinsic::TypeId => return Some(self.exception_type_id(call.value(0), call.ty)),
             Intrinsic::Target(id) => return self.target_intrinsic(id, call),
+            Intrinsic::TargetInPieces(id) => return self.target_intrinsic_in_pieces(id, call),
         }
         None
     }
@@ -217,33 +217,5 @@ impl Translator<'_> {
         let distance = self.legaliser.load(ir::Type::int(32), entry);
         let distance = self.legaliser.int_cast(&distance, self.legaliser.pointer_type(), Upper::Sign).part();
         Val::single(call.ty, self.legaliser.op(Op::Add, base, distance), Upper::Any)
-    }
-
-    /// The parts of the arguments and of the result must be the node's inputs and outputs.
-    fn target_intrinsic(&mut self, id: CustomId, call: Call) -> Option<Val> {
-        let description = self.description;
-        let node = &description[id];
-        let parts: Parts =
-            self.whole_arguments_of(call).iter().flat_map(|operand| operand.parts.clone()).collect();
-        let inputs_fit = parts.len() == node.ins.len()
-            && parts.iter().zip(&node.ins).all(|(&part, &(ty, imm))| {
-                let value = self.legaliser.constant_of(part).map(|bits| sign_extend(bits, ty.lane_bits()));
-                self.legaliser.ty(part) == ty
-                    && imm.is_none_or(|imm| {
-                        value.is_some_and(|value| {
-                            self.legaliser.target.imm_accepts(imm, value, self.legaliser.mode)
-                        })
-                    })
-            });
-        if !inputs_fit || self.legaliser.part_types(call.ty)[..] != node.results {
-            return self.refuse_types(node.intrinsic.as_deref().unwrap_or_default());
-        }
-        let role = match (node.effect, call.role()) {
-            (Effect::Presumed, Role::Pure) if node.reads_memory => Role::Reads,
-            (Effect::Presumed, promised) => promised,
-            _ => Role::of(node),
-        };
-        let made = self.legaliser.graph.custom_as(role, description, id, &parts);
-        Some(Val::new(call.ty, (0..node.results.len()).map(|index| made.result(index)).collect(), Upper::Any))
     }
 }

@@ -51,6 +51,8 @@ pub(super) enum Intrinsic {
     VaCopy,
     TypeId,
     Target(CustomId),
+    /// One that the node names in its `also`.
+    TargetInPieces(CustomId),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +65,11 @@ pub(super) struct Entry {
 
 pub(super) fn look_up(name: &str, digest: &Digest) -> Option<Entry> {
     let entry = |(intrinsic, signature), more| Entry { intrinsic, signature, more };
-    if let Some(node) = digest.callee(name).and_then(|callee| callee.node) {
+    let callee = digest.callee(name);
+    if let Some(node) = callee.and_then(|callee| callee.node_of_pieces) {
+        return Some(entry((Intrinsic::TargetInPieces(node), "*:*"), ""));
+    }
+    if let Some(node) = callee.and_then(|callee| callee.node) {
         return Some(entry((Intrinsic::Target(node), "*:*"), ""));
     }
     let stem = without_types(name.strip_prefix("llvm.")?);

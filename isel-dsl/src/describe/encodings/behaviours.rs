@@ -152,7 +152,11 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
         let inst = &self.description[id];
         // Its bits may also serve a wider class, of which its `sem` says nothing.
         let is_narrow = |it: &Param| matches!(it.kind, ParamKind::Register(class) if self.description[class].sign_extended);
-        if inst.params().any(is_narrow) || inst.calls || inst.implements.is_some() && inst.outs.is_empty() {
+        // The simulator has no registers for wide vectors.
+        if inst.params().any(|it| is_narrow(it) || it.ty.is_wide())
+            || inst.calls
+            || inst.implements.is_some() && inst.outs.is_empty()
+        {
             return Ok(None);
         }
         let mut inputs = Vec::new();

@@ -159,6 +159,9 @@ impl<'d> AssemblyWriter<'d> {
     /// slot. An `f32` is moved as itself, since a register may hold it in another format.
     fn mover(&self, register: RegId, step: Option<&CaseStep>, first: usize) -> (ClassId, usize) {
         let description = self.description;
+        if let Some(class) = step.and_then(|step| step.wide_class(description, register)) {
+            return (class, 0);
+        }
         let params = step.into_iter().flat_map(|step| description[step.inst].params().zip(&step.arguments));
         let param =
             params.skip(first).find(|(_, it)| matches!(it, Argument::Register(other) if *other == register));

@@ -4,6 +4,7 @@
 use dag_core::description::{Description, Param, ParamKind};
 use dag_core::id::{ClassId, ConditionId, FormId, InstId, RegId};
 
+/// A register that holds a wide vector takes two slots, one for each block.
 pub const SLOT_BYTES: usize = 16;
 /// Instructions that access memory are pointed at this much. In an image it follows the slots.
 pub const DATA_BYTES: usize = 64;
@@ -101,6 +102,26 @@ impl Case {
 impl CaseStep {
     pub fn slot(&self, register: RegId) -> Option<usize> {
         self.slots.iter().find(|slot| slot.0 == register).map(|slot| slot.1)
+    }
+
+    /// The class of wide vectors as which the instruction takes or gives this register, if it does.
+    pub fn wide_class(&self, description: &Description, register: RegId) -> Option<ClassId> {
+        description[self.inst].params().zip(&self.arguments).find_map(|(param, argument)| match param.kind {
+            ParamKind::Register(class) if param.ty.is_wide() && *argument == Argument::Register(register) => {
+                Some(class)
+            }
+            _ => None,
+        })
+    }
+
+    /// The offset of each slot that a register takes.
+    pub fn block_slots(
+        &self,
+        description: &Description,
+        register: RegId,
+    ) -> impl Iterator<Item = usize> + use<> {
+        let count = if self.wide_class(description, register).is_some() { 2 } else { 1 };
+        self.slot(register).into_iter().flat_map(move |first| (first..).step_by(SLOT_BYTES).take(count))
     }
 
     pub fn inputs<'a>(&'a self, description: &'a Description) -> (&'a [Param], &'a [Argument]) {

@@ -12,7 +12,7 @@ use dag_core::meaning::{
 use dag_core::op::Op;
 use dag_core::ty::{Ty, low_mask, sign_extend};
 
-use super::case::{Argument, Case, CaseStep, DATA_BYTES, Memory, Placement, whole_bytes};
+use super::case::{Argument, Case, CaseStep, DATA_BYTES, Memory, Placement, SLOT_BYTES, whole_bytes};
 
 /// The bytes of a buffer, and which of their bits are unknown.
 #[derive(Clone)]
@@ -136,10 +136,7 @@ impl Run<'_> {
         let temps = step.arguments[inst.outs.len() + inst.ins.len()..].iter();
         let temps = temps
             .filter_map(|temp| if let Argument::Register(register) = temp { Some(register) } else { None });
-        inst.clobbers
-            .iter()
-            .chain(temps)
-            .for_each(|&register| self.set(step, register, Partial.unknown(128)));
+        inst.clobbers.iter().chain(temps).for_each(|&register| self.set(step, register, []));
         let is_known = |lane: &Lane<Partial>| lane.bits.raw.unknown != low_mask(lane.bits.width);
         let mut is_informative =
             results.is_empty() || results.iter().flat_map(|value| &value.lanes).any(is_known);
@@ -154,14 +151,14 @@ impl Run<'_> {
                     } else {
                         Bits::resize_any
                     };
-                    self.set(step, register, widen(value.whole().bits, 128));
+                    self.set(step, register, value.blocks().map(|block| widen(block.whole().bits, 128)));
                 }
                 _ => {}
             }
         }
         for &(register, _) in &step.slots {
             if let Some(value) = description[register].constant {
-                self.set(step, register, Partial.bits(128, value as u128));
+                self.set(step, register, [Partial.bits(128, value as u128)]);
             }
         }
         let taken = self.evaluator.machine.taken;
@@ -185,15 +182,12 @@ impl Run<'_> {
         model.image.put(marker, size, description.big_endian, after.raw);
     }
 
-    fn set(&mut self, step: &CaseStep, register: RegId, bits: Bits<Partial>) {
-        let description = self.evaluator.description;
-        if let Some(slot) = step.slot(register) {
-            self.evaluator.machine.image.put(
-                slot,
-                whole_bytes(description, register),
-                description.big_endian,
-                bits.raw,
-            );
+    /// Any further blocks of the register become unknown.
+    fn set(&mut self, step: &CaseStep, register: RegId, blocks: impl IntoIterator<Item = Bits<Partial>>) {
+        let (description, image) = (self.evaluator.description, &mut self.evaluator.machine.image);
+        let blocks = blocks.into_iter().chain(std::iter::repeat(Partial.unknown(128)));
+        for (slot, bits) in step.block_slots(description, register).zip(blocks) {
+            image.put(slot, whole_bytes(description, register), description.big_endian, bits.raw);
         }
     }
 
@@ -211,13 +205,10 @@ impl Run<'_> {
                 }
                 (&Argument::Register(register), _) => {
                     let (image, size) = (&self.evaluator.machine.image, whole_bytes(description, register));
-                    let raw = step.slot(register).map_or(Partial.unknown(128).raw, |slot| {
-                        image.get(slot, size, description.big_endian)
-                    });
-                    Value::from_bits(
-                        param.ty,
-                        Bits { domain: Partial, width: 128, raw }.resize(param.ty.bits()),
-                    )
+                    value_of_blocks(param.ty, |offset| {
+                        let read = |slot| image.get(slot + offset, size, description.big_endian);
+                        step.slot(register).map_or(Partial.unknown(128).raw, read)
+                    })
                 }
                 (&Argument::Immediate(value), _) => Value::from_fn(param.ty, |_| {
                     Lane::defined(Partial.bits(param.ty.lane_bits(), value as u128))
@@ -238,6 +229,15 @@ impl Run<'_> {
     }
 }
 
+/// `block` is given the offset of each block, in bytes.
+fn value_of_blocks(ty: Ty, block: impl Fn(usize) -> Ternary) -> Value<Partial> {
+    let lanes = (0..ty.bytes() as usize).step_by(SLOT_BYTES).flat_map(|offset| {
+        let bits = Bits { domain: Partial, width: 128, raw: block(offset) };
+        Value::from_bits(ty.block(), bits.resize(ty.block().bits())).lanes
+    });
+    Value { ty, lanes: lanes.collect() }
+}
+
 impl Machine<Partial> for Model {
     fn ambient(&mut self, _: Ambient, width: u32) -> Bits<Partial> {
         Partial.unknown(width)
@@ -248,17 +248,18 @@ impl Machine<Partial> for Model {
     }
 
     fn read(&mut self, place: Place<Partial>) -> Value<Partial> {
-        let raw = self
-            .offset(place)
-            .map_or(Ternary::default(), |at| self.image.get(at, place.ty.bytes() as usize, false));
-        Value::from_bits(place.ty, Bits { domain: Partial, width: 128, raw }.resize(place.ty.bits()))
+        let (start, size) = (self.offset(place), place.ty.block().bytes() as usize);
+        value_of_blocks(place.ty, |offset| {
+            start.map_or(Ternary::default(), |at| self.image.get(at + offset, size, false))
+        })
     }
 
     fn write(&mut self, place: Place<Partial>, value: Value<Partial>) {
-        let Lane { bits, poison } = value.whole();
-        if let Some(at) = self.offset(place) {
+        let Some(start) = self.offset(place) else { return };
+        for (at, block) in (start..).step_by(SLOT_BYTES).zip(value.blocks()) {
+            let Lane { bits, poison } = block.whole();
             let bits = poison.select(Partial.unknown(128), bits.resize_any(128));
-            self.image.put(at, place.ty.bytes() as usize, false, bits.raw);
+            self.image.put(at, place.ty.block().bytes() as usize, false, bits.raw);
         }
     }
 

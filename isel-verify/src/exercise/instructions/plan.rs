@@ -153,11 +153,18 @@ impl<'d> Planner<'d> {
         if watches_all {
             watched.extend(chooser.free.iter().chain(&self.constants));
         }
-        let slots = watched.into_iter().map(|register| (register, self.slot())).collect();
+        let mut step = CaseStep { inst: id, arguments, slots: Vec::new(), marker: None, next_marker: None };
+        for register in watched {
+            let bytes =
+                if step.wide_class(description, register).is_some() { 2 * SLOT_BYTES } else { SLOT_BYTES };
+            let offset = self.used.next_multiple_of(bytes);
+            step.slots.push((register, offset));
+            self.used = offset + bytes;
+        }
         let marker = (inst.control != Control::Continues).then(|| self.slot());
         let store = &description[description[whole_class(description, base)].spill];
         let next_marker = (marker.is_some() && store.is_single_instruction()).then(|| self.slot());
-        Some(CaseStep { inst: id, arguments, slots, marker, next_marker })
+        Some(CaseStep { marker, next_marker, ..step })
     }
 }
 

@@ -14,12 +14,14 @@ use super::sample::{known, value};
 use super::session::{Job, Open, Session};
 use crate::exercise::report::{Exercised, Outcome};
 
+/// Enough for a wide vector.
+const ROOM: usize = 2 * SLOT_BYTES;
 /// The offsets of the slots: two inputs, then two outputs.
 const VALUE: usize = 0;
-const OTHER_VALUE: usize = SLOT_BYTES;
-const RELOADED: usize = 2 * SLOT_BYTES;
-const COPIED: usize = 3 * SLOT_BYTES;
-const SLOTS: usize = 4 * SLOT_BYTES;
+const OTHER_VALUE: usize = ROOM;
+const RELOADED: usize = 2 * ROOM;
+const COPIED: usize = 3 * ROOM;
+const SLOTS: usize = 4 * ROOM;
 
 const SAMPLES: usize = 16;
 
@@ -114,7 +116,7 @@ impl Relay {
             for slot in [VALUE, OTHER_VALUE] {
                 image.put(
                     slot,
-                    ty.bytes() as usize,
+                    ty.block().bytes() as usize,
                     description.big_endian,
                     known(value(&mut sampler, ty, 0)),
                 );
@@ -129,8 +131,10 @@ impl Relay {
         });
         let replies = session.run_all(&Vec::from_iter(jobs));
         let mut answered = images.iter().zip(replies.images);
-        let wrong =
-            answered.find_map(|(before, after)| self.mismatch(description, ty, before, &Image::known(after)));
+        let wrong = answered.find_map(|(before, after)| {
+            let (after, mut blocks) = (Image::known(after), (0..ty.bytes() as usize).step_by(SLOT_BYTES));
+            blocks.find_map(|offset| self.mismatch(description, ty.block(), offset, before, &after))
+        });
         let crash = replies.end.map(|end| {
             format!(
                 "a function that only moves values of `{}` and returns ends the program ({end}); its moves, the \
@@ -141,12 +145,20 @@ impl Relay {
         wrong.or(crash).map_or(Outcome::Passed { runs: SAMPLES }, |reason| Outcome::Failed { reason })
     }
 
-    fn mismatch(&self, description: &Description, ty: Ty, before: &Image, after: &Image) -> Option<String> {
+    fn mismatch(
+        &self,
+        description: &Description,
+        ty: Ty,
+        offset: usize,
+        before: &Image,
+        after: &Image,
+    ) -> Option<String> {
         let (class, big_endian, size) =
             (&description[self.class], description.big_endian, ty.bytes() as usize);
-        let sent = before.get(VALUE, size, big_endian).value;
+        let sent = before.get(VALUE + offset, size, big_endian).value;
         let show = |value| known(value).hexadecimal(ty.bits());
-        let [reloaded, copied] = [RELOADED, COPIED].map(|slot| after.get(slot, size, big_endian).value);
+        let [reloaded, copied] =
+            [RELOADED, COPIED].map(|slot| after.get(slot + offset, size, big_endian).value);
         let [copy, spill, reload] = [class.copy, class.spill, class.reload].map(|id| &description[id].name);
         if let Some(constant) = self.constant.and_then(|register| description[register].constant) {
             let is_wrong = reloaded == sent && copied != constant as u128 & low_mask(ty.bits());

@@ -22,8 +22,9 @@ pub struct Sample {
     pub accessed: Option<Range<usize>>,
 }
 
+/// For a wide vector, this is one block.
 pub fn value(sampler: &mut Sampler, ty: Ty, other: u128) -> u128 {
-    let starts = (0..ty.lanes()).map(|lane| lane * ty.lane_bits());
+    let starts = (0..ty.block().lanes()).map(|lane| lane * ty.lane_bits());
     starts.fold(0, |bits, start| bits | sampler.lane(ty, other >> start) << start)
 }
 
@@ -77,6 +78,14 @@ impl Sample {
                     description.big_endian,
                     known(whole),
                 );
+                for high in step.block_slots(description, register).skip(1) {
+                    image.put(
+                        high,
+                        SLOT_BYTES,
+                        description.big_endian,
+                        known(value(sampler, param.ty, bits)),
+                    );
+                }
             }
         }
         for step in &case.steps[case.tested + 1..] {
@@ -112,13 +121,21 @@ impl Sample {
             let below = usize::try_from(-model.extent.start).ok()?;
             let above = usize::try_from(model.extent.end).ok()?;
             let offset = match placement {
-                Placement::Middle => DATA_BYTES / 4 + (sampler.below(16) / step * step) as usize,
+                Placement::Middle => {
+                    (DATA_BYTES / 4).next_multiple_of(step as usize)
+                        + (sampler.below(16) / step * step) as usize
+                }
                 Placement::Start => below,
                 Placement::End => DATA_BYTES.checked_sub(above)?,
             };
             accessed =
                 Some(offset.checked_sub(below)?..offset.checked_add(above).filter(|&end| end <= DATA_BYTES)?);
-            image.put(case.data + offset, place.ty.bytes() as usize, description.big_endian, known(contents));
+            image.put(
+                case.data + offset,
+                place.ty.block().bytes() as usize,
+                description.big_endian,
+                known(contents),
+            );
             let shortfall = (memory.data(placement) + offset as u128).wrapping_sub(place.address.known()?);
             if let Some(register) = companion {
                 image = moved(description, case.tested(), &image, register, shortfall)?;
@@ -145,24 +162,32 @@ impl Sample {
         let at = (0..case.bytes()).find(|&at| differs(at))?;
         let after = Image::known(after);
         let slot = at / SLOT_BYTES * SLOT_BYTES;
-        let owns = |step: &CaseStep| {
-            [step.marker, step.next_marker].contains(&Some(slot))
-                || step.slots.iter().any(|owned| owned.1 == slot)
+        let owner = |step: &CaseStep| {
+            step.slots
+                .iter()
+                .copied()
+                .find(|owned| step.block_slots(description, owned.0).any(|it| it == slot))
         };
+        let owns =
+            |step: &CaseStep| [step.marker, step.next_marker].contains(&Some(slot)) || owner(step).is_some();
         let position = case.steps.iter().position(owns).unwrap_or(case.tested);
         let step = &case.steps[position];
         let show = |image: &Image, at, size| {
             image.get(at, size, description.big_endian).hexadecimal(8 * size as u32)
         };
 
-        let departure = match step.slots.iter().find(|owned| owned.1 == slot) {
-            Some(&(register, _)) => {
-                let (name, size) = (&description[register].name, whole_bytes(description, register));
-                format!(
-                    "`{name}` becomes {}, not {}",
-                    show(&after, slot, size),
-                    show(&self.expected, slot, size)
-                )
+        let show_register = |image: &Image, step: &CaseStep, register| {
+            let blocks = step
+                .block_slots(description, register)
+                .map(|at| show(image, at, whole_bytes(description, register)));
+            blocks.reduce(|low, high| format!("{high}:{low}")).unwrap_or_default()
+        };
+
+        let departure = match owner(step) {
+            Some((register, _)) => {
+                let [given, expected] =
+                    [&after, &self.expected].map(|image| show_register(image, step, register));
+                format!("`{}` becomes {given}, not {expected}", description[register].name)
             }
             None if step.marker == Some(slot) => {
                 let taken = after.bytes[slot..][..SLOT_BYTES] == self.before.bytes[slot..][..SLOT_BYTES];
@@ -184,9 +209,8 @@ impl Sample {
             ),
         };
         let describe = |step: &CaseStep| {
-            let inputs = step.input_registers(description).into_iter().filter_map(|(_, register)| {
-                let value = show(&self.before, step.slot(register)?, whole_bytes(description, register));
-                Some(format!(", {} = {value}", description[register].name))
+            let inputs = step.input_registers(description).into_iter().map(|(_, register)| {
+                format!(", {} = {}", description[register].name, show_register(&self.before, step, register))
             });
             format!(
                 "`{}`{}",
