@@ -79,6 +79,9 @@ pub struct Use {
 
 /// Clearing a hash table takes time by its capacity, which one large function must not charge to all the rest.
 const MOST_KEPT_CONTENTS: usize = 1 << 10;
+/// A small function has no more than these.
+const USUAL_STEPS: usize = 32;
+const USUAL_BLOCKS: usize = 16;
 
 impl Draft {
     /// Keeps the buffers.
@@ -97,6 +100,13 @@ impl Draft {
         self.writes.clear();
         self.reads.clear();
         self.pool = ir::Pool::default();
+        // For a module of one small function, growing these step by step would be a good part of the work.
+        self.values.reserve(2 * USUAL_STEPS);
+        self.steps.reserve(USUAL_STEPS);
+        self.blocks.reserve(USUAL_BLOCKS);
+        self.block_order.reserve(USUAL_BLOCKS);
+        self.edges.reserve(USUAL_BLOCKS);
+        self.contents.reserve(USUAL_BLOCKS);
     }
 
     pub fn add_value(&mut self, ty: Type, block: BlockId, same_as: Option<ValueKind>) -> LocalId {

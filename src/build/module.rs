@@ -10,6 +10,7 @@ use super::draft::Draft;
 use super::misuse::{Caller, Checks, Owner, report, require};
 use super::{FunctionBuilder, Mutability, Signature};
 use crate::compile::read_module;
+use crate::target::tables;
 use crate::{Diagnostics, Options, Target};
 
 /// A function of a [`Module`].
@@ -161,7 +162,11 @@ impl Module {
             return Ok(id);
         }
         let global = match &kind {
-            SymbolKind::Function(signature) => GlobalKind::Function(Box::new(signature.to_function())),
+            SymbolKind::Function(signature) => {
+                let mut function = signature.to_function();
+                function.attributes.flags.set(ir::FunctionFlags::NOUNWIND, !self.can_describe_frames());
+                GlobalKind::Function(Box::new(function))
+            }
             _ => {
                 let constant = kind == SymbolKind::Data(Mutability::Constant);
                 GlobalKind::Variable { ty: ir::Type::int(8), initializer: None, constant }
@@ -185,6 +190,13 @@ impl Module {
         self.symbols.push(symbol);
         self.by_name.insert(name.into(), id);
         id
+    }
+
+    /// Without these numbers there is no call frame information, so nothing can unwind.
+    fn can_describe_frames(&self) -> bool {
+        let description = &tables(&self.target).description;
+        let registers = [description.frame.stack_pointer, description.frame.return_address];
+        registers.iter().all(|&register| !description[register].dwarf.is_empty())
     }
 
     pub(super) fn file_number(&mut self, path: &str) -> u32 {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::ptr::NonNull;
 
-use memmap2::{MmapMut, MmapRaw};
+use memmap2::{MmapMut, MmapOptions, MmapRaw};
 
 // These are in libgcc, which Rust's standard library links for its own unwinding.
 unsafe extern "C" {
@@ -35,7 +35,12 @@ pub struct Sealed {
 impl Pages {
     /// `align` is a multiple of the size of a page.
     pub fn new(bytes: usize, align: usize) -> io::Result<Pages> {
-        let map = MmapMut::map_anon(bytes.max(1) + align - page_bytes())?;
+        let (length, mut options) = (bytes.max(1) + align - page_bytes(), MmapOptions::new());
+        // A single page is sure to be written, so it needn't wait for a fault.
+        if length == page_bytes() {
+            options.populate();
+        }
+        let map = options.len(length).map_anon()?;
         let start = map.as_ptr().addr().wrapping_neg() % align;
         Ok(Pages { map, used: start..start + bytes })
     }

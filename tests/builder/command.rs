@@ -81,3 +81,9 @@ fn what_cannot_run_is_refused() {
         assert!(finished.status == 1 && finished.stderr.contains(wanted), "{}", finished.stderr);
     }
 }
+
+#[test]
+fn a_main_without_a_result_gives_zero() {
+    let ir = "declare i32 @abs(i32)\ndefine void @main() {\n  call i32 @abs(i32 7)\n  ret void\n}";
+    ISEL.command("jit -").stdin(ir).run().unwrap();
+}

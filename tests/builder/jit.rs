@@ -167,3 +167,18 @@ fn what_one_module_declares_has_no_bearing_on_the_next() {
         assert_eq!(unsafe { function::<extern "C" fn(f64) -> f64>(&jit, name)(1.5) }, wanted);
     }
 }
+
+#[test]
+fn an_odd_name_works_or_is_refused() {
+    for name in
+        ["1", ".", "a@b", "a \"b\"", "rax", "gr\u{fc}n", "$a", "a.b+c", ".L1", "%rax", ".text", ".got"]
+    {
+        let mut jit = new_jit();
+        if let Err(error) = jit.add(&one_more_than("labs", name)) {
+            assert!(name.starts_with(['.', '%']) && error.to_string().contains("can't be used"), "{error}");
+            continue;
+        }
+        jit.add(&one_more_than(name, "caller")).unwrap();
+        assert_eq!(unsafe { function::<extern "C" fn(i64) -> i64>(&jit, "caller")(-1) }, 3, "{name}");
+    }
+}

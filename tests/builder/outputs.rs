@@ -77,3 +77,13 @@ fn only_a_target_with_a_memory_map_gives_an_image() {
     let message = greeting(&x86(), false).to_image(&Options::default()).unwrap_err().to_string();
     assert!(message.contains("has no memory map"), "{message}");
 }
+
+#[test]
+fn a_target_needs_no_dwarf_numbers() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) = (folder.path().join("plain.isel"), include_str!("../../examples/wren16.isel"));
+    std::fs::write(&path, text.replace("dwarf = 14;", "")).unwrap();
+    let module = greeting(&Target::load(path).unwrap(), false);
+    assert!(module.to_string().contains("@main() nounwind {"), "{module}");
+    module.to_object(&Options::default()).unwrap();
+}

@@ -80,7 +80,17 @@ impl Printer<'_> {
             });
             let (result, more) =
                 (self.ty(function.return_type), ellipsis(function.variadic, function.params.len()));
-            write!(f, "{}{result} {}({params}{more})", extension(function.return_attributes), self.name(id))
+            let unwinding = if function.attributes.flags.contains(ir::FunctionFlags::NOUNWIND) {
+                " nounwind"
+            } else {
+                ""
+            };
+            write!(
+                f,
+                "{}{result} {}({params}{more}){unwinding}",
+                extension(function.return_attributes),
+                self.name(id)
+            )
         })
     }
 

@@ -20,7 +20,7 @@ const USUAL_LIBRARIES: [&str; 2] = ["libatomic.so.1", "libstdc++.so.6"];
 type Entry = unsafe extern "C" fn(c_int, *mut *mut c_char, *mut *mut c_char) -> c_int;
 
 unsafe extern "C" {
-    static environ: *mut *mut c_char;
+    static mut environ: *mut *mut c_char;
     fn at_quick_exit(handler: extern "C" fn()) -> c_int;
     fn __cxa_atexit(handler: *const c_void, argument: *const c_void, library: *const c_void) -> c_int;
 }
@@ -57,8 +57,8 @@ pub fn find_symbol(name: &str) -> Option<usize> {
     Some(own.expose_provenance())
 }
 
-/// Runs the constructors and `main`, and exits with its status.
-pub fn run(code: Loaded, main: usize, command_line: &[OsString]) -> ! {
+/// Runs the constructors and `main`, and exits with its status, or with 0 if it gives none.
+pub fn run(code: Loaded, main: usize, has_status: bool, command_line: &[OsString]) -> ! {
     let code = PROGRAM.get_or_init(|| code);
     let words = command_line.iter().map(|word| CString::new(word.as_bytes()).unwrap_or_default().into_raw());
     let (count, arguments) =
@@ -74,7 +74,8 @@ pub fn run(code: Loaded, main: usize, command_line: &[OsString]) -> ! {
             mem::transmute::<*const c_void, Entry>(function)(count, arguments.as_mut_ptr(), environ)
         };
         listed_functions(code, ".init_array").for_each(|constructor| _ = call(constructor));
-        libc::exit(call(ptr::with_exposed_provenance(main)))
+        let status = call(ptr::with_exposed_provenance(main));
+        libc::exit(if has_status { status } else { 0 })
     }
 }
 

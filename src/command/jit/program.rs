@@ -27,16 +27,17 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
         process::load_library(library)
             .map_err(|why| Failure::input(format!("can't load a library: {why}")))?;
     }
-    let code = compile(arguments, &input, reporter)?;
+    let (code, has_status) = compile(arguments, &input, reporter)?;
     if arguments.perf_map {
         let written = open_perf_map().and_then(|mut file| file.write_all(code.perf_map().as_bytes()));
         written.map_err(|error| Failure::input(format!("can't write the map for perf: {error}")))?;
     }
     let main = code.address("main").ok_or_else(|| without_main(&input))?;
-    process::run(code, main, &arguments.command_line)
+    process::run(code, main, has_status, &arguments.command_line)
 }
 
-fn compile(arguments: &Arguments, input: &Input, reporter: &Reporter) -> Outcome<Loaded> {
+/// Also says whether `main` gives a result.
+fn compile(arguments: &Arguments, input: &Input, reporter: &Reporter) -> Outcome<(Loaded, bool)> {
     let (host, mut options) = (Host::get()?, Options::default());
     options.level = if arguments.level == 0 { Level::O0 } else { Level::O2 };
     (options.cpu, options.features) = (arguments.mcpu.clone(), arguments.mattr.join(","));
@@ -45,9 +46,9 @@ fn compile(arguments: &Arguments, input: &Input, reporter: &Reporter) -> Outcome
 
     let mut with_stub = String::new();
     let mut module = read_module(&input.text, host.target, &options)?;
-    if !module.globals.iter().any(|it| it.name == "main" && it.function().is_some() && !it.is_declaration()) {
-        return Err(without_main(input));
-    }
+    let main = module.globals.iter().find(|global| global.name == "main" && !global.is_declaration());
+    let has_status =
+        main.and_then(|it| it.function()).ok_or_else(|| without_main(input))?.return_type.is_int();
     if module.globals.iter().any(|global| global.thread_local.is_some()) {
         with_stub.extend([&input.text, THREAD_LOCAL_STUB]);
         module = read_module(&with_stub, host.target, &options)?;
@@ -58,7 +59,7 @@ fn compile(arguments: &Arguments, input: &Input, reporter: &Reporter) -> Outcome
     let warnings = std::mem::take(&mut code.warnings);
     reporter
         .warn((!warnings.is_empty()).then(|| ir_warnings(&input.name, module.source, warnings)).as_ref())?;
-    Ok(code)
+    Ok((code, has_status))
 }
 
 fn without_main(input: &Input) -> Failure {
