@@ -37,7 +37,10 @@ impl<'a> Subtargets<'a> {
         let function = module[id].function().expect("only functions have bodies");
         let attributes = &function.attributes;
         let mut asked = Asked::of(requests, attributes);
-        if let CallingConvention::Named(name) = function.convention {
+        // The usual convention asks for nothing, so a plain function needs no table of names.
+        if let CallingConvention::Named(name) = function.convention
+            && function.convention != CallingConvention::C
+        {
             asked.by_attributes.extend(requests.change_for(NameKind::Attribute, name, ""));
         }
         let mut subtarget = match self.last.take().filter(|(last, _)| *last == asked) {

@@ -124,9 +124,8 @@ impl Generator {
         match self.0.u8(..5) {
             0 => Exit::Jump(first),
             1 => {
-                let cases =
-                    (-4..4).rev().filter_map(|number| self.0.bool().then(|| (number, self.pick(&plain))));
-                let cases = cases.collect();
+                let numbers = Vec::from_iter((-4..4).rev().filter(|_| self.0.bool()));
+                let cases = numbers.into_iter().map(|number| (number, self.pick(&plain))).collect();
                 Exit::Switch(self.variable(&TYPES[1..5]), cases, self.pick(&plain))
             }
             _ => Exit::Branch(self.variable(&[Type::Bool]), first, second),
