@@ -42,9 +42,12 @@ impl Preheaders {
             if info.loop_size == 0 || info.irreducible || info.cold {
                 continue;
             }
-            let predecessors = flow.cfg.predecessors(number);
-            let before = match predecessors[..predecessors.partition_point(|&it| it < number)] {
-                [only] => Some(only),
+            // The side entrance of an irreducible loop around this one may come later in the order.
+            let members = number.index()..number.index() + info.loop_size as usize;
+            let mut entrances =
+                flow.cfg.predecessors(number).iter().filter(|it| !members.contains(&it.index()));
+            let before = match (entrances.next(), entrances.next()) {
+                (Some(&only), None) => Some(only),
                 _ => dominators.parent(number),
             };
             let calls = self.calls_before[number.index() + info.loop_size as usize]
