@@ -100,7 +100,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let mut parts = Parts::new();
         while parts.len() < count {
             let at = parts.len();
-            if let Some(wide) = wide.filter(|_| at % 2 == 0 && self.is_worth_joining(sources, at)) {
+            if let Some(wide) = wide.filter(|_| at.is_multiple_of(2) && self.is_worth_joining(sources, at)) {
                 let joined: SmallVec<[Part; 3]> =
                     sources.iter().map(|it| self.graph.concat(it.parts[at], it.parts[at + 1])).collect();
                 if let Some(whole) = make(self, wide, &joined) {
