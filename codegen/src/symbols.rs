@@ -103,7 +103,14 @@ impl<'a> Symbols<'a> {
         }
         for index in 0..module.block_addresses.len() {
             symbols.names.push(Name::private(format!("{prefix}address{index}")));
-            symbols.facts.push(SymbolFacts { local: true, private: true, ..SymbolFacts::default() });
+            // Where pointers to code are of a kind of their own, the rules must know that this is one.
+            let function = !description.assembler.code_pointer.lines.is_empty();
+            symbols.facts.push(SymbolFacts {
+                local: true,
+                private: true,
+                function,
+                ..SymbolFacts::default()
+            });
         }
         if errors.is_empty() { Ok(symbols) } else { Err(errors) }
     }
@@ -176,6 +183,11 @@ impl<'a> Symbols<'a> {
 
     pub(crate) fn definition(&self, global: GlobalId) -> Symbol<'_> {
         self.defining_name(global).symbol()
+    }
+
+    /// Whether a symbol of the module is code.
+    pub fn is_code(&self, symbol: SymbolId) -> bool {
+        self.facts[symbol.index()].function
     }
 
     pub fn facts_of_global(&self, global: GlobalId) -> SymbolFacts {

@@ -110,6 +110,7 @@ pub enum Query {
     SignBits,
     OneUse,
     IsConst,
+    IsStack,
     IsLocal,
     IsPrivate,
     IsWeak,

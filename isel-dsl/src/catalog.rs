@@ -62,6 +62,10 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    pub fn is_paired(&self, ty: Ty) -> bool {
+        self.legal.iter().any(|&(legal, class)| legal == ty && self.classes[class.index()].holds_pairs)
+    }
+
     pub fn bank_of(&self, ty: Ty) -> Option<u8> {
         self.legal.iter().find(|(legal, _)| *legal == ty).map(|(_, class)| self.classes[class.index()].bank)
     }

@@ -5,6 +5,7 @@ pub mod flow;
 pub mod frame;
 mod linear;
 pub mod mir;
+mod pairs;
 mod passes;
 pub mod pipeline;
 pub mod regalloc;

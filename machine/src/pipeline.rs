@@ -10,6 +10,7 @@ use crate::linear::long_branches::LongBranches;
 use crate::linear::sequence::{Plan, Sequence};
 use crate::linear::{release, supersede};
 use crate::mir::{Function, Line};
+use crate::passes::carries::Carries;
 use crate::passes::commute::Commuter;
 use crate::passes::dead_code::DeadCode;
 use crate::passes::hoist::Hoister;
@@ -32,6 +33,7 @@ pub enum Pass {
     Aliases,
     ZeroExtensions,
     DeadCode,
+    Carries,
     SplitEdges,
     Loops,
     Sink,
@@ -47,12 +49,13 @@ pub enum Pass {
 
 impl Pass {
     /// Every pass with its name, in the order in which they run.
-    pub const ALL: [(Pass, &str); 16] = [
+    pub const ALL: [(Pass, &str); 17] = [
         (Pass::Select, "select"),
         (Pass::Normalise, "normalise"),
         (Pass::Aliases, "aliases"),
         (Pass::ZeroExtensions, "zero-extensions"),
         (Pass::DeadCode, "dead-code"),
+        (Pass::Carries, "carries"),
         (Pass::SplitEdges, "split-edges"),
         (Pass::Loops, "loops"),
         (Pass::Sink, "sink"),
@@ -87,6 +90,7 @@ pub struct Pipeline {
     normaliser: Normaliser,
     dead_code: DeadCode,
     zero_extensions: ZeroExtensions,
+    carries: Carries,
     edges: EdgeSplitter,
     loops: LoopFinder,
     sinker: Sinker,
@@ -156,6 +160,7 @@ impl Pipeline {
                 }
             }
             Pass::DeadCode => self.dead_code.run(machine, function, flow),
+            Pass::Carries => self.carries.run(machine, function, flow),
             Pass::SplitEdges => self.edges.run(machine, function, flow),
             Pass::Loops => {
                 self.loops.run(function, flow);

@@ -91,6 +91,16 @@ impl RegSet {
         self.0[bank.index() % MAX_BANKS]
     }
 
+    /// The set with the members of some banks changed. `banks` has a bit for each of those.
+    #[inline]
+    pub fn map_banks(mut self, mut banks: u8, change: fn(Mask) -> Mask) -> RegSet {
+        while banks != 0 {
+            let mask = &mut self.0[banks.trailing_zeros() as usize];
+            (*mask, banks) = (change(*mask), banks & (banks - 1));
+        }
+        self
+    }
+
     /// Its members, bank by bank, in the order of allocation.
     pub fn iter(mut self) -> impl Iterator<Item = PReg> {
         let mut bank = 0;
@@ -177,6 +187,13 @@ impl Units {
     /// The registers that change when this unit is written.
     pub fn owners(&self, unit: Unit) -> &[PReg] {
         self.owners.get(unit.index()).map_or(&[], |owners| owners)
+    }
+
+    /// One of the two registers that a pair is made of. The low half is 0.
+    pub fn half(&self, pair: PReg, half: usize) -> Option<PReg> {
+        let own = self.of(pair);
+        let unit = *own.get(half * own.len() / 2)?;
+        self.owners(unit).iter().copied().find(|&other| self.of(other).len() < own.len())
     }
 
     pub fn overlap(&self, a: PReg, b: PReg) -> bool {

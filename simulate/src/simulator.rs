@@ -259,7 +259,7 @@ impl<'s> Simulator<'s> {
             let index = cells.of(Cell::Register(piece), registers.width(piece));
             high.unbounded_shl(registers.width(piece)) | cells.values[index as usize]
         });
-        Some(self.isa.description[register].constant.map_or(whole, i128::cast_unsigned))
+        Some(self.isa.description[register].wired().map_or(whole, i128::cast_unsigned))
     }
 
     pub(crate) fn set_register(&mut self, register: RegId, mut value: u128) {

@@ -12,13 +12,16 @@ pub struct Arguments {
     /// The target's name; it is written to NAME.isel
     #[arg(value_name = "NAME")]
     name: PathBuf,
-    /// The width of its registers and pointers
+    /// The width of its registers
     #[arg(long, value_name = "N", default_value = "32")]
     bits: Width,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Width {
+    /// A smaller core, whose pointers lie in pairs of registers
+    #[value(name = "8")]
+    Eight,
     /// A small core that exists nowhere else
     #[value(name = "16")]
     Sixteen,
@@ -30,6 +33,9 @@ enum Width {
 impl Width {
     fn description(self, name: &str) -> String {
         match self {
+            Width::Eight => {
+                include_str!("../../examples/wren8.isel").replace("target wren8", &format!("target {name}"))
+            }
             Width::Sixteen => {
                 include_str!("../../examples/wren16.isel").replace("target wren16", &format!("target {name}"))
             }

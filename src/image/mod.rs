@@ -42,8 +42,11 @@ pub fn link(
     let runtime = tempfile::tempdir().and_then(Runtime::unpack);
     let runtime = runtime.map_err(|error| unlocated(format!("can't make a temporary folder: {error}")))?;
     let mut compiled = BTreeSet::new();
-    while let Some(file) =
-        linker.missing().iter().filter_map(|it| provider(it)).find(|&it| compiled.insert(it))
+    while let Some(file) = linker
+        .missing()
+        .iter()
+        .filter_map(|it| provider(&tables.description, it))
+        .find(|&it| compiled.insert(it))
     {
         let name = format!("the runtime's {file}");
         (options.level, options.file_name) = (Level::O2, Some(format!("{name}, as IR")));
@@ -64,6 +67,7 @@ fn runtime_ir(target: &Target, options: &Options, runtime: &Runtime, file: &str)
     let run = |program| {
         let mut command = Command::new(program);
         command.args(&flags).args(clang::TO_IR).args(runtime::FLAGS).args(runtime.header_flags());
+        command.args(runtime::renaming_flags(description));
         command.args(["-o", "-"]).arg(runtime.path(file)).stdin(Stdio::null()).output().ok()
     };
     let missing = "the runtime library needs clang, which can't be run, so install it";

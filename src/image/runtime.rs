@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
+use dag_core::description::Description;
 use tempfile::TempDir;
 
 /// Each with its path under `runtime/`.
@@ -35,8 +36,24 @@ impl Runtime {
     }
 }
 
+/// The routines that the library defines under a target's own names: each usual name, with that one.
+fn renamed(description: &Description) -> impl Iterator<Item = &(String, String)> {
+    let names = &description.runtime_names;
+    let is_single = |own: &String| names.iter().filter(|(_, other)| other == own).count() == 1;
+    names.iter().filter(move |(_, own)| is_single(own) && file_with(own).is_none())
+}
+
+/// The flags with which clang gives them those names.
+pub fn renaming_flags(description: &Description) -> impl Iterator<Item = std::ffi::OsString> {
+    renamed(description).map(|(usual, own)| format!("-D{usual}={own}").into())
+}
+
 /// The file that defines a symbol.
-pub fn provider(symbol: &str) -> Option<&'static str> {
+pub fn provider(description: &Description, symbol: &str) -> Option<&'static str> {
+    file_with(renamed(description).find(|(_, own)| own == symbol).map_or(symbol, |(usual, _)| usual))
+}
+
+fn file_with(symbol: &str) -> Option<&'static str> {
     let provides = |text: &str| {
         let lists = text.lines().filter_map(|line| line.strip_prefix("// Provides:"));
         lists.flat_map(str::split_whitespace).any(|name| name == symbol)

@@ -12,6 +12,7 @@ const LINES: &[(&str, &str)] = &[
     ("$isel targets", "x86"),
     ("for shell in bash elvish fish powershell zsh; do $isel completions $shell; done", "compile"),
     ("$isel new fresh; $isel check fresh.isel; cat fresh.isel", "language"),
+    ("$isel new tiny --bits 8; cat tiny.isel", "pairs_of = Byte"),
     ("$isel new little --bits 16; $isel new usual --bits 32; cat little.isel", "pointer = i16"),
     ("$isel compile - -t mips < $files/add.ll", "add:"),
     ("cat $files/add.ll | $isel compile -t mips", "add:"),

@@ -65,10 +65,19 @@ typedef struct {
     uint8_t bytes[7];
 } Odd;
 
+// For AVR, clang passes an unnamed structure in one way and reads it in another.
+#ifdef __AVR__
+#define UNNAMED(odd) (&(odd))
+#define NEXT_ODD(arguments) (*va_arg(arguments, Odd *))
+#else
+#define UNNAMED(odd) (odd)
+#define NEXT_ODD(arguments) va_arg(arguments, Odd)
+#endif
+
 NOINLINE static void variadic(int count, ...) {
     va_list arguments;
     va_start(arguments, count);
-    while (count--) note(va_arg(arguments, int64_t)), note(va_arg(arguments, Odd).bytes[6]);
+    while (count--) note(va_arg(arguments, int64_t)), note(NEXT_ODD(arguments).bytes[6]);
     va_end(arguments);
 }
 
@@ -80,7 +89,7 @@ NOINLINE static void memory(void) {
     memset(stack, sample(), size);
     for (size_t i = 0; i < size; i++) heap[i] = sample() + stack[i];
     qsort(heap, size, 1, compare_bytes);
-    variadic(2, (int64_t)heap[0], (Odd){.bytes[6] = heap[size / 2]}, -(int64_t)size, (Odd){0});
+    variadic(2, (int64_t)heap[0], UNNAMED((Odd){.bytes[6] = heap[size / 2]}), -(int64_t)size, UNNAMED((Odd){0}));
     free(heap);
 }
 

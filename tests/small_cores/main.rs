@@ -1,5 +1,6 @@
-//! The examples with 16-bit words, from C to a running program.
+//! The examples with words of 8 and 16 bits, from C to a running program.
 
+mod avr;
 mod msp430;
 
 use std::fs;
@@ -14,10 +15,10 @@ fn source(name: &str) -> PathBuf {
     root().join("tests/small_cores").join(name)
 }
 
-/// What `arithmetic.c` prints on the host.
-fn expected_arithmetic(folder: &Path) -> Result<String> {
+/// What a program prints on the host.
+fn on_the_host(name: &str, folder: &Path) -> Result<String> {
     let program = folder.join("host");
-    let gcc = Job::new("gcc").args(["-w", "-ffp-contract=off"]).arg(source("arithmetic.c"));
+    let gcc = Job::new("gcc").args(["-w", "-ffp-contract=off"]).arg(source(name));
     gcc.args(["-lm", "-o"]).arg(&program).run()?;
     Ok(Job::new(program).finish()?.text())
 }
@@ -32,7 +33,23 @@ fn a_new_16_bit_core_computes_what_the_host_does() -> Result<()> {
     let finished = isel("run --target little.isel --steps 20000000 a.elf").finish()?;
     assert_eq!(
         (finished.text(), finished.status),
-        (expected_arithmetic(folder.path())?, 3),
+        (on_the_host("arithmetic.c", folder.path())?, 3),
+        "{}",
+        finished.stderr
+    );
+    Ok(())
+}
+
+#[test]
+fn a_new_8_bit_core_computes_what_the_host_does() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let isel = |words: &str| ISEL.command(words).folder(folder.path());
+    isel("new tiny --bits 8").run()?;
+    isel("cc --target tiny.isel --deny-warnings -Os -g -o a.elf").arg(source("pairs.c")).run()?;
+    let finished = isel("run --target tiny.isel --steps 20000000 a.elf").finish()?;
+    assert_eq!(
+        (finished.text(), finished.status),
+        (on_the_host("pairs.c", folder.path())?, 3),
         "{}",
         finished.stderr
     );

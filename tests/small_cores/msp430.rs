@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use object::{Object, ObjectSection, ObjectSymbol};
 use testkit::{Job, root};
 
-use crate::{ISEL, expected_arithmetic, source};
+use crate::{ISEL, on_the_host, source};
 
 fn isel(words: &str, folder: &Path) -> Job {
     ISEL.command(words).arg("--target").arg(root().join("examples/msp430.isel")).folder(folder)
@@ -15,7 +15,7 @@ fn isel(words: &str, folder: &Path) -> Job {
 #[test]
 fn it_computes_what_the_host_does_in_both_simulators() -> Result<()> {
     let scratch = tempfile::tempdir()?;
-    let (folder, expected) = (scratch.path(), expected_arithmetic(scratch.path())?);
+    let (folder, expected) = (scratch.path(), on_the_host("arithmetic.c", scratch.path())?);
     isel("cc --deny-warnings -Os -o a.elf", folder).arg(source("arithmetic.c")).run()?;
     let ours = isel("run --steps 20000000 a.elf", folder).finish()?;
     assert_eq!((ours.text(), ours.status), (expected.clone(), 3), "{}", ours.stderr);

@@ -48,7 +48,7 @@ impl<'e, D: Domain, P: Processor<D>> Surroundings<'e, D, P> {
     }
 
     fn register(&mut self, register: RegId, width: u32) -> Bits<D> {
-        if let Some(value) = self.execution.isa.description[register].constant {
+        if let Some(value) = self.execution.isa.description[register].wired() {
             return self.domain.bits(width, value.cast_unsigned());
         }
         let (pieces, file) = (self.pieces(register), self.execution.registers);
@@ -93,7 +93,7 @@ impl<'e, D: Domain, P: Processor<D>> Surroundings<'e, D, P> {
     }
 
     fn set_register(&mut self, register: RegId, bits: Bits<D>, zeroes_upper: bool) {
-        if self.execution.isa.description[register].constant.is_some() {
+        if self.execution.isa.description[register].wired().is_some() {
             return;
         }
         let file = self.execution.registers;
@@ -147,10 +147,12 @@ impl<'e, D: Domain, P: Processor<D>> Surroundings<'e, D, P> {
         if !frame.return_address_pushed {
             return self.set_register(frame.return_address, next, false);
         }
-        let address = self.register(frame.stack_pointer, pointer.bits()) - next.like(pointer.bytes().into());
+        let top = self.register(frame.stack_pointer, pointer.bits()) - next.like(pointer.bytes().into());
+        let address = top + top.like(frame.stack_bias.into());
         let value = self.in_memory_order(next);
-        self.processor.store(self.when, Access { address, bytes: pointer.bytes(), align: 1 }, value);
-        self.set_register(frame.stack_pointer, address, false);
+        let access = Access { address: self.in_space(0, address), bytes: pointer.bytes(), align: 1 };
+        self.processor.store(self.when, access, value);
+        self.set_register(frame.stack_pointer, top, false);
     }
 
     /// Takes what `link` left.
@@ -160,20 +162,34 @@ impl<'e, D: Domain, P: Processor<D>> Surroundings<'e, D, P> {
         if !frame.return_address_pushed {
             return self.register(frame.return_address, pointer.bits());
         }
-        let address = self.register(frame.stack_pointer, pointer.bits());
-        self.set_register(frame.stack_pointer, address + address.like(pointer.bytes().into()), false);
-        let value = self.processor.load(self.when, Access { address, bytes: pointer.bytes(), align: 1 });
+        let top = self.register(frame.stack_pointer, pointer.bits());
+        self.set_register(frame.stack_pointer, top + top.like(pointer.bytes().into()), false);
+        let address = top + top.like(frame.stack_bias.into());
+        let access = Access { address: self.in_space(0, address), bytes: pointer.bytes(), align: 1 };
+        let value = self.processor.load(self.when, access);
         self.in_memory_order(value)
     }
 
-    fn access(&mut self, place: Place<D>) -> Access<D> {
-        if place.access.space != 0 {
-            self.lacks(format!("it accesses address space {}, and only 0 is simulated", place.access.space));
+    /// What the memory map calls an address of a space.
+    fn in_space(&mut self, space: u8, address: Bits<D>) -> Bits<D> {
+        match self.execution.isa.description.base_of(space) {
+            Some(0) => address,
+            Some(base) => address.resize(64) + self.domain.bits(64, base.into()),
+            None => {
+                self.lacks(format!(
+                    "it accesses address space {space}, which has no `base` in the memory map"
+                ));
+                address
+            }
         }
+    }
+
+    fn access(&mut self, place: Place<D>) -> Access<D> {
+        let address = self.in_space(place.access.space, place.address);
         let bytes = place.ty.bytes();
         let is_free =
             place.access.unaligned && place.atomicity == Atomicity::Plain || !bytes.is_power_of_two();
-        Access { address: place.address, bytes, align: if is_free { 1 } else { bytes } }
+        Access { address, bytes, align: if is_free { 1 } else { bytes } }
     }
 }
 

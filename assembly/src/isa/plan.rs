@@ -31,6 +31,8 @@ pub struct Step {
 #[derive(Clone, PartialEq)]
 pub enum Source {
     Operand(usize),
+    /// A half of a pair of registers.
+    Half(usize, u8),
     /// An immediate that has a `print`.
     Printed(usize, ImmId),
     /// For each variable of the expression, the position of an operand and the width of its type.
@@ -129,6 +131,15 @@ impl Plan {
                     bindings.push(operand(position));
                     continue;
                 }
+                Source::Half(position, half) => {
+                    bindings.push(match operand(position) {
+                        Bound::Register(pair) => {
+                            Bound::Register(isa.description[pair].parts[usize::from(half)])
+                        }
+                        other => other,
+                    });
+                    continue;
+                }
                 Source::Printed(position, imm) => {
                     let bound = operand(position);
                     let Some(value) = constant(bound) else {
@@ -214,6 +225,9 @@ impl Writer<'_> {
                         let part = usize::from(part);
                         self.operand(&description[form].parts[part], position + 1 + part, bits);
                     }
+                    Piece::Half(at, half) => {
+                        self.half(params[usize::from(at)], positions[usize::from(at)], half)
+                    }
                     Piece::Computed(ref expr) => {
                         let variables =
                             positions.iter().zip(params).map(|(&at, param)| (at, param.ty.bits()));
@@ -268,6 +282,20 @@ impl Writer<'_> {
                 self.hole(Hole::Value, Source::Printed(position, imm));
             }
             _ => self.hole(Hole::Value, Source::Operand(position)),
+        }
+    }
+
+    fn half(&mut self, param: &Param, position: usize, half: u8) {
+        let description = self.isa.description;
+        let ParamKind::Register(class) = param.kind else { unreachable!("only a pair has halves") };
+        let (of, bits) =
+            (|pair: &RegId| description[*pair].parts[usize::from(half)], description[class].bits / 2);
+        match param.fixed {
+            Some(pair) => self.text.push_str(description[of(&pair)].asm_at(bits)),
+            None => {
+                let registers = description[class].order.iter().map(of).collect();
+                self.hole(Hole::Register { registers, bits }, Source::Half(position, half));
+            }
         }
     }
 

@@ -308,7 +308,8 @@ impl<'m> Matcher<'m> {
             return registers.iter().all(suits).then_some((Operand::Hole(hole), token + 1));
         }
         let (found, length) = here.register().filter(|&(found, _)| self.is_named(found, found.id, bits))?;
-        Some((Operand::Number(numbering.number(found.id)?.into()), token + length))
+        let namesake = || numbering.number(here.context.vocabulary.namesake(found.id)?);
+        Some((Operand::Number(numbering.number(found.id).or_else(namesake)?.into()), token + length))
     }
 
     fn value(&mut self, is_immediate: bool, progress: Progress) -> Option<(Operand, usize)> {

@@ -35,6 +35,8 @@ pub struct Vocabulary<'a> {
     registers: FxHashMap<&'a str, Names<'a>>,
     /// The same, without the prefix that Intel's syntax leaves out.
     bare_registers: FxHashMap<&'a str, Names<'a>>,
+    /// A register, and a later one of the same name, as a pair may have that of its low half.
+    namesakes: Vec<(RegId, RegId)>,
     instructions: LazyList<Patterns>,
     forms: LazyList<Patterns>,
     pub infixes: Vec<(InstructionId, Pattern)>,
@@ -64,12 +66,21 @@ impl<'a> Vocabulary<'a> {
             set,
             registers: FxHashMap::default(),
             bare_registers: FxHashMap::default(),
+            namesakes: Vec::new(),
             instructions: LazyList::new(set.instructions.len()),
             forms: LazyList::new(set.forms.len()),
             infixes: Vec::new(),
             modifiers: Vec::new(),
         };
         vocabulary.registers = by_first_word(vocabulary.register_names());
+        if description.classes.iter().any(|class| class.holds_pairs) {
+            let alike = vocabulary
+                .registers
+                .values()
+                .flat_map(|names| names.windows(2))
+                .filter(|it| it[0].0 == it[1].0);
+            vocabulary.namesakes = alike.map(|it| (it[0].1.id, it[1].1.id)).collect();
+        }
         let bare = |(name, register): (&'a str, _)| {
             Some((name.strip_prefix(&set.object.register_prefix)?, register))
         };
@@ -101,6 +112,12 @@ impl<'a> Vocabulary<'a> {
         let mut tokens = Vec::new();
         token::lex(text, 0, &self.description.assembler.private_prefix, 0, &mut tokens);
         Pattern { text: text.to_owned(), tokens }
+    }
+
+    /// The other register that a name which is read as this one may stand for.
+    #[inline]
+    pub fn namesake(&self, register: RegId) -> Option<RegId> {
+        self.namesakes.iter().find(|it| it.0 == register).map(|it| it.1)
     }
 
     pub fn knows(&self, mnemonic: &str) -> bool {

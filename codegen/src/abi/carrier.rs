@@ -8,15 +8,25 @@ use super::{Kind, Value};
 
 /// The type that fills one of the cursor's registers, unless they are reserved.
 pub fn register_type(description: &Description, cursor: CursorId) -> Option<Ty> {
-    widest(types_of(description, bank_of(description, cursor)?))
+    widest(types_of(description, bank_of(description, cursor)?).filter(fitting(description, cursor)))
 }
 
 pub(super) fn in_registers(description: &Description, cursor: CursorId, value: &Value) -> Option<(Ty, u64)> {
-    in_bank(description, bank_of(description, cursor)?, value)
+    among(types_of(description, bank_of(description, cursor)?).filter(fitting(description, cursor)), value)
+}
+
+/// Whether a type fits one of the cursor's registers, which a pair's doesn't if they are single ones.
+fn fitting(description: &Description, cursor: CursorId) -> impl Fn(&Ty) -> bool + Clone {
+    let first = description[cursor].registers.first();
+    let is_half = first.is_some_and(|&first| description[first].pair.is_some());
+    move |&ty| !(is_half && description.is_paired(ty))
 }
 
 pub fn in_bank(description: &Description, bank: u8, value: &Value) -> Option<(Ty, u64)> {
-    let types = types_of(description, bank);
+    among(types_of(description, bank), value)
+}
+
+fn among(types: impl Iterator<Item = Ty> + Clone, value: &Value) -> Option<(Ty, u64)> {
     match value.native {
         Some((part, count)) if types.clone().any(|ty| ty == part) => Some((part, count.into())),
         _ => as_bits(types, value),

@@ -261,7 +261,18 @@ impl<'a> Assigner<'a> {
             Some(start) => start + in_registers,
             None => self.reserve(pieces * u64::from(carrier.bytes()) - in_registers, 1),
         };
-        let (cursor, registers, moves) = (Some(cursor), &all[first..first + count], place.moves);
+        let registers = match &self.description[cursor].descending[..] {
+            // What needs only a half of its pair takes the low one.
+            _ if count == 1
+                && self.description.is_pair(all[first])
+                && !self.description.is_paired(carrier) =>
+            {
+                &self.description[all[first]].parts[..1]
+            }
+            [] => &all[first..first + count],
+            descending => &descending[all.len() - first - count..][..count],
+        };
+        let (cursor, moves) = (Some(cursor), place.moves);
         Some(self.open_group(
             Location {
                 cursor,

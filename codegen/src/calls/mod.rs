@@ -4,6 +4,7 @@ mod image;
 mod incoming;
 mod outgoing;
 mod signature;
+mod whole;
 
 use dag_core::description::Description;
 use dag_core::id::SlotId;

@@ -178,7 +178,7 @@ impl<'a> CallLowering<'_, 'a> {
             let pieces = parts.by_ref().take(location.pieces as usize).collect();
             values.push(self.legaliser.assemble(*ty, location.carrier, pieces, *extension));
         }
-        self.legaliser.unflatten(ty, values)
+        self.of_leaves(ty, values, leaves)
     }
 
     pub(crate) fn place_arguments(&mut self, call: &Outgoing, result_in_memory: bool) -> Placed<'a> {
@@ -223,7 +223,7 @@ impl<'a> CallLowering<'_, 'a> {
                 self.load_image(&mut load, value, &all[..=overlays]);
                 leaves.nth(overlays);
             } else {
-                for (value, leaf) in self.legaliser.flatten(value).iter().zip(&mut leaves) {
+                for (value, leaf) in self.as_leaves(value, leaves.as_slice()).iter().zip(&mut leaves) {
                     self.load_leaf(&mut load, value, leaf);
                 }
             }

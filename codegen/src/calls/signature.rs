@@ -25,6 +25,8 @@ pub(crate) struct Leaf<'a> {
 pub(crate) enum Share {
     /// The next scalar or vector.
     Member,
+    /// All its bytes, as an integer that is made in registers.
+    Whole,
     /// All its bytes, as an integer. Only overlays follow.
     Image,
     /// The bytes at this offset, in place of those in the image.
@@ -57,7 +59,18 @@ pub(crate) fn describe<'a>(legaliser: &Legaliser<'a, BlockBuilder<'a>>, ty: ir::
 }
 
 impl<'a> CallLowering<'_, 'a> {
-    pub(crate) fn convention_index(&mut self, convention: CallingConvention) -> u8 {
+    /// `function` is the one that is defined or called, if that is known.
+    pub(crate) fn convention_index(
+        &mut self,
+        convention: CallingConvention,
+        function: Option<ir::GlobalId>,
+    ) -> u8 {
+        if self.description.conventions.len() > 1
+            && let Some(own) =
+                function.and_then(|it| self.description.convention_of_symbol(&self.unit.module[it].name))
+        {
+            return own;
+        }
         let name = match convention {
             CallingConvention::Named(name) => name,
             CallingConvention::Numbered(number) => {
@@ -107,6 +120,11 @@ impl<'a> CallLowering<'_, 'a> {
         }
         let extension = self.extension(ty, attributes, assigner.convention().extend_to);
         let least_align = attributes.stack_align.map_or(1, |align| align.bytes());
+        if let Some(leaves) =
+            self.place_whole(assigner, ty, |it, value| Some(it.argument(&abi::Value { unnamed, ..value })))
+        {
+            return leaves;
+        }
         if let Some(leaves) = self.place_image(assigner, ty, least_align, unnamed) {
             return leaves;
         }
@@ -150,7 +168,8 @@ impl<'a> CallLowering<'_, 'a> {
         if self.legaliser.part_count(ty) > dag_core::Value::MAX_RESULTS {
             return None;
         }
-        self.place_leaves(ty, extension, |value| assigner.result(&value))
+        self.place_whole(&mut assigner, ty, |it, value| it.result(&value))
+            .or_else(|| self.place_leaves(ty, extension, |value| assigner.result(&value)))
     }
 
     fn place_leaves(

@@ -122,6 +122,11 @@ impl<S: Sink> FunctionWriter<'_, S> {
             self.start_call_sites()?;
         }
         self.sink.template(&assembler.function_entry, &[Argument::Symbol(name)]);
+        if !listing.function.frame_request.naked {
+            for directives in self.module.directives(listing.function.mode) {
+                self.sink.template(&directives.function_entry, &[]);
+            }
+        }
         self.constants(listing.source.prologue)?;
         for &(value, _) in &listing.function.entry_values {
             self.sink.template(&unit.description[value].asm, &[]);
@@ -272,7 +277,17 @@ impl<S: Sink> FunctionWriter<'_, S> {
             };
             let (id, label) =
                 (SymbolId(Function::FIRST_LOCAL_SYMBOL + index as u32), self.labels.data(index).into());
-            self.module.enter_companion(self.sink, self.listing.global, contents);
+            let (module, owner) = (self.module, self.listing.global);
+            match unit
+                .description
+                .section_of(branches.table_space)
+                .filter(|_| matches!(local, LocalSymbol::Table(_)))
+            {
+                Some(stem) => {
+                    module.enter_with(self.sink, module.in_space(stem, owner, Contents::ReadOnly), owner)
+                }
+                None => module.enter_companion(self.sink, owner, contents),
+            }
             self.sink.align(unit.symbols.facts(function, id).align_log2);
             self.sink.label(label);
             match *local {

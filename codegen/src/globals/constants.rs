@@ -2,7 +2,7 @@
 
 use llvm_reader::{BinaryOp, CastOp, GlobalId, Op, Pool, Type, TypeKind, Value, ValueKind};
 
-use super::data::{Data, Item};
+use super::data::{Data, Item, is_code_pointer};
 use crate::Unit;
 use machine::mir::SymbolId;
 
@@ -144,7 +144,8 @@ impl<'a> Layout<'a> {
             return self.distance_to_stub(plus, addend, minus == self.owner && bytes == 4);
         }
         let width = bytes.min(pointer);
-        if !width.is_power_of_two() || width < bytes && minus.is_some() {
+        let is_inexact = is_code_pointer(self.unit, plus) && (width < pointer || minus.is_some());
+        if !width.is_power_of_two() || width < bytes && minus.is_some() || is_inexact {
             return Err(BEYOND_THE_LINKER.into());
         }
         let big_endian = self.unit.description.big_endian;

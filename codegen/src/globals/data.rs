@@ -33,6 +33,11 @@ pub(super) enum Item<'a> {
     },
 }
 
+/// Whether a pointer to the symbol isn't simply its value.
+pub(super) fn is_code_pointer(unit: &Unit, symbol: SymbolId) -> bool {
+    !unit.description.assembler.code_pointer.lines.is_empty() && unit.symbols.is_code(symbol)
+}
+
 impl<'a> Data<'a> {
     pub(super) fn push(&mut self, item: Item<'a>) {
         match (self.items.last_mut(), item) {
@@ -57,6 +62,13 @@ impl<'a> Data<'a> {
                 Item::Zeros(count) => sink.zeros(count),
                 Item::Bytes(bytes) => sink.bytes(bytes),
                 Item::Integer { size, value } => sink.data(Encoding::Fixed(size), &[Value::Unsigned(value)]),
+                Item::Fixup { plus, minus: None, addend, .. } if is_code_pointer(unit, plus) => {
+                    let target = match addend {
+                        0 => Argument::Symbol(symbols.reference(plus)),
+                        _ => Argument::Offset(symbols.reference(plus), addend),
+                    };
+                    sink.template(&unit.description.assembler.code_pointer, &[target]);
+                }
                 Item::Fixup { size, plus, minus, addend } => {
                     let to = symbols.reference(plus);
                     let value = match minus {

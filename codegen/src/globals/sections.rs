@@ -133,6 +133,10 @@ impl ModuleWriter<'_> {
         let mut section = match (global.section.as_deref(), self.section_by_pragma(id, contents)?) {
             (Some(name), _) => self.named_section(name, contents)?,
             (None, Some(section)) => section,
+            (None, None) if let Some(stem) = self.section_of_space(id) => {
+                let is_written = matches!(contents, Contents::Data | Contents::Zeros);
+                self.in_space(stem, id, if is_written { Contents::Data } else { Contents::ReadOnly })
+            }
             (None, None) if retained || link.is_some() || self.stands_alone(id, contents) => {
                 self.sized(self.own_section(id, contents), is_large)
             }
@@ -161,6 +165,25 @@ impl ModuleWriter<'_> {
             true => self.enter_with(sink, self.own_section(owner, contents), owner),
             false => sink.section(&contents.section()),
         }
+    }
+
+    /// The section for a variable whose address space has one of its own.
+    fn section_of_space(&self, id: GlobalId) -> Option<&str> {
+        let (description, global) = (self.unit.description, &self.unit.module[id]);
+        let number =
+            Some(global.address_space).filter(|&number| number != 0 && global.function().is_none())?;
+        description.section_of(description.address_spaces.iter().find(|it| it.0 == number)?.1)
+    }
+
+    /// The section that these contents of `owner` would have, with `stem` in place of the usual start of its name.
+    pub fn in_space(&self, stem: &str, owner: GlobalId, contents: Contents) -> Section<'static> {
+        let shared = contents.section();
+        let own = if self.stands_alone(owner, contents) {
+            self.own_section(owner, contents)
+        } else {
+            contents.section()
+        };
+        Section { name: format!("{stem}{}", &own.name[shared.name.len()..]).into(), ..own }
     }
 
     /// Whether these contents of `owner` need a section to themselves.

@@ -3,7 +3,7 @@
 use llvm_reader::{
     Align, Global, GlobalId, GlobalKind, Linkage, Type, UnnamedAddr, Value, ValueKind, Visibility,
 };
-use output::{Attribute, Section, SectionFlags, SectionKind, Sink, Symbol, SymbolType};
+use output::{Argument, Attribute, Section, SectionFlags, SectionKind, Sink, Symbol, SymbolType};
 
 use super::sections::{Contents, holds_only_zeros};
 use super::{Data, ModuleWriter, constants};
@@ -152,6 +152,7 @@ impl ModuleWriter<'_> {
             ValueKind::Aggregate(members) => &module.pool[members],
             _ => &[],
         };
+        let mut listed = Vec::new();
         for entry in members(list).iter().map(|&entry| members(entry)).filter(|entry| !entry.is_empty()) {
             let &[Value { kind: ValueKind::Int(priority), .. }, function, ref key @ ..] = entry else {
                 return Err("an entry must have a priority and a function".into());
@@ -174,6 +175,17 @@ impl ModuleWriter<'_> {
             });
             sink.align(self.unit.description.pointer.bytes().ilog2() as u8);
             Data::of(self.unit, function)?.write(self.unit, sink);
+            listed.extend(constants::address(self.unit, function).map(|(symbol, _)| (priority, symbol)));
+        }
+        let assembler = &self.unit.description.assembler;
+        let entry = if kind == SectionKind::InitArray {
+            &assembler.constructor_entry
+        } else {
+            &assembler.destructor_entry
+        };
+        listed.sort_by_key(|&(priority, _)| priority);
+        for &(_, symbol) in listed.iter().rev() {
+            sink.template(entry, &[Argument::Symbol(self.unit.symbols.reference(symbol))]);
         }
         Ok(())
     }

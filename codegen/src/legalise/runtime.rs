@@ -95,7 +95,8 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let tests = runtime::comparison(op, self.runtime_type(operands[0].ty));
         let mut holds = self.constant(self.boolean, 0);
         for (name, test) in tests.into_iter().flat_map(|(first, second)| [first].into_iter().chain(second)) {
-            let order = self.call_runtime(name, operands, self.c_int());
+            let order =
+                self.call_runtime(name, operands, ir::Type::int(self.description.comparison_result.bits()));
             let (order, zero) = (self.extended(&order, Upper::Sign), self.zero(order.ty));
             let passes = self.compare_words(test, &order.parts, &zero.parts);
             holds = self.op(Op::Or, holds, passes);

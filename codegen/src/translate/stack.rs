@@ -26,6 +26,12 @@ impl Translator<'_> {
             return self.legaliser.unsupported("`alloca` in an address space with pointers of another width");
         }
         if let (Some(size), 0) = (self.fixed_size(element, count), self.block.index()) {
+            if self.is_beyond_frame(align) {
+                let start = self.legaliser.temporary(size.saturating_add(align - 1), 1).base;
+                let last = self.legaliser.op_imm(Op::Add, start, i128::from(align) - 1);
+                let aligned = self.legaliser.op_imm(Op::And, last, -i128::from(align));
+                return self.set(result, Val::single(ty, aligned, Upper::Any));
+            }
             let slot = self.legaliser.host.new_slot(size, align);
             return self.set_held(result, &[ValueLocation::Slot(slot, 0)], Upper::Any);
         }
@@ -41,6 +47,12 @@ impl Translator<'_> {
             None => self.grow_to(goal),
         };
         self.set(result, Val::single(ty, start, Upper::Any));
+    }
+
+    /// Whether no slot can be so aligned, so that an object has to be placed within a larger one.
+    pub(super) fn is_beyond_frame(&self, align: u64) -> bool {
+        let frame = &self.description.frame;
+        align > frame.align.into() && frame.realign.is_none() && self.description.capabilities.has_frame
     }
 
     fn splits_stack(&self) -> bool {

@@ -96,6 +96,7 @@ impl Translator<'_> {
             if let (ir::Op::Alloca { element, count, align }, Some(local)) = (inst.op, inst.result)
                 && let Some(size) = self.fixed_size(element, count)
                 && self.legaliser.bits(inst.ty) == self.legaliser.pointer.bits()
+                && !self.is_beyond_frame(align.bytes())
             {
                 objects.push(Object {
                     local,

@@ -17,6 +17,8 @@ pub enum Piece {
     Param(u8, Option<u32>),
     /// A parameter whose `Operand` has one form, a part of that form by position, and the width as for `Param`.
     Part(u8, u8, Option<u32>),
+    /// A parameter that is a pair of registers, and which of its halves, the low one being 0.
+    Half(u8, u8),
     /// A number; the expression's variables are the parameters by position.
     Computed(Expr),
 }
@@ -40,6 +42,11 @@ pub struct Assembler {
     /// Four bytes that hold the distance from themselves to a stub, within this program or library, that leads to
     /// the function in its parameter.
     pub plt_entry: Template,
+    /// A pointer to the code at its parameter, as a datum, if that isn't simply the symbol's value.
+    pub code_pointer: Template,
+    /// Further lines for each constructor and for each destructor, which is their parameter.
+    pub constructor_entry: Template,
+    pub destructor_entry: Template,
     pub large_sections: Option<LargeSections>,
     pub directives: Vec<Directives>,
     pub unwind_table: Option<UnwindTable>,
@@ -73,6 +80,8 @@ pub struct Directives {
     pub guard: Option<Expr>,
     pub file_start: Template,
     pub function_start: Template,
+    /// The first lines of a function that isn't naked.
+    pub function_entry: Template,
     /// These two replace the flags in an object's header, and the assembly that it starts with.
     pub object_flags: Option<u32>,
     pub object_start: Option<String>,

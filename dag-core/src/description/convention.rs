@@ -10,6 +10,8 @@ use crate::ty::Ty;
 pub struct Cursor {
     pub name: String,
     pub registers: Vec<RegId>,
+    /// The same from the last to the first, if the pieces of one value take them in that order. Otherwise empty.
+    pub descending: Vec<RegId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +29,8 @@ pub struct Convention {
     /// A function that isn't variadic takes its arguments off the stack as it returns.
     pub callee_pops: bool,
     pub returns_hidden_pointer: bool,
+    /// An aggregate goes in registers as one integer with its bytes, or else element by element.
+    pub whole_aggregates: bool,
     pub extend_to: Option<u32>,
     pub extend_results_to: Option<u32>,
     pub count: Option<(CursorId, RegId)>,

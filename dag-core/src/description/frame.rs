@@ -10,7 +10,12 @@ use crate::ty::Ty;
 pub struct Frame {
     pub stack_pointer: RegId,
     pub frame_pointer: RegId,
-    pub base_pointer: RegId,
+    pub base_pointer: Option<RegId>,
+    /// The instructions that move a register to the stack pointer, and back. With them, no form takes the stack
+    /// pointer, and the frame pointer addresses the whole frame.
+    pub stack_pointer_moves: Option<(InstId, InstId)>,
+    /// How far the stack pointer lies below the last byte that is in use.
+    pub stack_bias: u32,
     pub align: u32,
     pub return_address: RegId,
     pub return_address_pushed: bool,
@@ -29,7 +34,7 @@ pub struct Frame {
     pub add: Vec<InstId>,
     pub scratch: Option<RegId>,
     pub adjust: Vec<InstId>,
-    pub realign: InstId,
+    pub realign: Option<InstId>,
     pub push: Option<InstId>,
     pub pop: Option<InstId>,
     pub exception_registers: Vec<RegId>,
@@ -63,6 +68,8 @@ pub struct Branches {
     pub table_entry: Template,
     pub table_type: Ty,
     pub table_base: TableBase,
+    /// The address space that jump tables lie in.
+    pub table_space: u8,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

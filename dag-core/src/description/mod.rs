@@ -36,6 +36,8 @@ pub struct Description {
     pub pointer: Ty,
     /// C's `int`, which library routines take and give. It need not have registers.
     pub int: Ty,
+    /// The bits of its result that a routine which compares floats sets.
+    pub comparison_result: Ty,
     /// The narrowest integer type that has registers.
     pub boolean: Ty,
     /// Each type that has registers, with the first class that holds it and is no subset.
@@ -43,6 +45,8 @@ pub struct Description {
     pub misaligned: Vec<Ty>,
     /// Address spaces of the IR, each with the number by which rules know it.
     pub address_spaces: Vec<(u32, u8)>,
+    /// The spaces that have a place of their own among the linker's addresses or sections.
+    pub placed_spaces: Vec<PlacedSpace>,
     pub prefer_sign_extension: bool,
     /// A product and a sum that may be fused are, wherever a pattern takes `fma`.
     pub prefer_fma: bool,
@@ -54,7 +58,7 @@ pub struct Description {
 
     pub registers: Vec<Register>,
     pub classes: Vec<RegClass>,
-    /// The widest class of each bank.
+    /// The widest class of each bank, apart from its pairs.
     pub banks: Vec<ClassId>,
     pub states: Vec<State>,
     pub conditions: Vec<Condition>,
@@ -86,6 +90,15 @@ pub struct Description {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PlacedSpace {
+    pub space: u8,
+    /// What the linker calls its address 0.
+    pub base: u64,
+    /// The section for its variables.
+    pub section: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unsupported {
     pub op: Op,
     /// `T`, then `U`; those left out match any.
@@ -106,6 +119,52 @@ pub struct Feature {
 impl Description {
     pub fn class_of(&self, ty: Ty) -> Option<ClassId> {
         self.legal.iter().find(|&&(legal, _)| legal == ty).map(|&(_, class)| class)
+    }
+
+    /// The class that has all the pairs of a bank.
+    pub fn pairs_of(&self, bank: u8) -> Option<ClassId> {
+        let is_it = |class: &RegClass| class.holds_pairs && class.bank == bank && !class.is_partial;
+        self.classes.iter().position(is_it).map(ClassId::new)
+    }
+
+    /// Whether it is allocated as a pair of other registers.
+    #[inline]
+    pub fn is_pair(&self, register: RegId) -> bool {
+        self[register].parts.first().is_some_and(|&low| self[low].pair == Some(register))
+    }
+
+    /// Whether a value of this type takes a pair of registers.
+    pub fn is_paired(&self, ty: Ty) -> bool {
+        self.class_of(ty).is_some_and(|class| self[class].holds_pairs)
+    }
+
+    /// The class that moves all of an allocated register.
+    pub fn whole_class(&self, register: RegId) -> Option<ClassId> {
+        let bank = self[register].bank?;
+        if self.is_pair(register) { self.pairs_of(bank) } else { Some(self.banks[usize::from(bank)]) }
+    }
+
+    /// The convention of a function that is one library routine, if that isn't C's.
+    pub fn convention_of_symbol(&self, symbol: &str) -> Option<u8> {
+        let has_symbol = |routine: &&String| {
+            let renamed = self.runtime_names.iter().find(|(usual, _)| usual == *routine);
+            renamed.map_or(*routine, |(_, own)| own) == symbol
+        };
+        let listed = (0..).zip(&self.conventions);
+        let mut found =
+            listed.flat_map(|(index, it)| it.routines.iter().filter(has_symbol).map(move |_| index));
+        found.next().filter(|_| found.next().is_none())
+    }
+
+    /// What the linker calls address 0 of a space.
+    pub fn base_of(&self, space: u8) -> Option<u64> {
+        let placed = self.placed_spaces.iter().find(|it| it.space == space);
+        placed.map(|it| it.base).or((space == 0).then_some(0))
+    }
+
+    /// The section for the variables of a space, if they have one of their own.
+    pub fn section_of(&self, space: u8) -> Option<&str> {
+        self.placed_spaces.iter().find(|it| it.space == space)?.section.as_deref()
     }
 
     /// Whether the registers of this type hold copies of its sign above it.

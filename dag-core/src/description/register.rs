@@ -11,6 +11,9 @@ use crate::ty::Ty;
 /// The most banks of registers that a target may have. The allocator keeps a word for each in a set of registers.
 pub const MAX_BANKS: usize = 8;
 
+/// The most single registers in a bank that has pairs. The other half of the allocator's word stands for the pairs.
+pub const MAX_HALVES: usize = 32;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Register {
     pub name: String,
@@ -25,11 +28,20 @@ pub struct Register {
     pub constant: Option<i128>,
     /// Absent for a reserved register.
     pub bank: Option<u8>,
+    /// The allocated pair that it is a half of.
+    pub pair: Option<RegId>,
+    /// Instructions can write it, so it holds its `constant` only because programs put that back.
+    pub is_writable: bool,
     /// In a function where this is false, it is reserved too.
     pub guard: Option<Expr>,
 }
 
 impl Register {
+    /// The value that it has whatever is written to it.
+    pub fn wired(&self) -> Option<i128> {
+        self.constant.filter(|_| !self.is_writable)
+    }
+
     /// The name at the narrowest width that has `bits`, or else the widest.
     pub fn asm_at(&self, bits: u32) -> &str {
         self.name_at(bits).map_or(&self.name, |(_, text)| text)
@@ -58,6 +70,8 @@ pub struct RegClass {
     pub bank: u8,
     /// It has only some of its bank's registers. Operands ask for such a class, but no value is confined to it.
     pub is_partial: bool,
+    /// Each of its registers is two of its bank's single ones, which are its `parts`, the low half first.
+    pub holds_pairs: bool,
     /// The registers with a `constant` that an operand of this class can name.
     pub constants: Vec<RegId>,
     /// One register result and one register input.

@@ -19,6 +19,8 @@ pub struct Digest {
     pub trap: Option<InstId>,
     /// Some instruction has a delay slot or a forbidden one.
     pub has_delay_slots: bool,
+    /// Some instruction may only set a bit of a state to whether a register isn't 0.
+    pub may_restore_bits: bool,
     /// The least that any branch reaches.
     pub shortest_range: Option<u64>,
     /// The distinct guards of the instructions that supersede others.
@@ -54,6 +56,15 @@ impl Digest {
             .for_each(|(id, form)| memory_forms[id.index()].push(form));
         Digest {
             trap: insts.iter().position(is_trap).map(InstId::new),
+            may_restore_bits: insts.iter().any(|inst| {
+                let is_shaped =
+                    matches!((&inst.outs[..], &inst.ins[..]), ([out], [_]) if out.ty.as_state().is_some());
+                let mut compares = false;
+                inst.sem
+                    .body
+                    .walk(&mut |term| compares |= matches!(term, Term::Node(node) if node.op == Op::Ne));
+                is_shaped && compares
+            }),
             has_delay_slots: insts.iter().any(|inst| inst.delay_slot || inst.forbidden_slot),
             shortest_range: insts.iter().filter_map(|inst| inst.range).min(),
             superseding_guards: superseding_guards(description),

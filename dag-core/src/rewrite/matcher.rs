@@ -318,6 +318,7 @@ impl Environment for Bindings<'_> {
             Query::OneUse => dag[value].use_count() == 1,
             Query::RoomFor => self.matcher.frames.claim(Claim::from_argument(argument)),
             Query::IsConst => dag.op(value) == Op::Const,
+            Query::IsStack => dag.op(value) == Op::StackSlot,
             Query::IsLocal => dag.symbol_facts(value)?.local,
             Query::IsPrivate => dag.symbol_facts(value)?.private,
             Query::IsWeak => dag.symbol_facts(value)?.weak,

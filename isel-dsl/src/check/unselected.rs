@@ -56,8 +56,9 @@ fn insts_with_roles(description: &Description) -> Vec<InstId> {
     );
     if description.capabilities.has_frame {
         insts.extend(
-            [frame.address, frame.realign]
+            [frame.address]
                 .iter()
+                .chain(&frame.realign)
                 .chain(&frame.add)
                 .chain(&frame.adjust)
                 .chain(&frame.probe_call),
@@ -71,7 +72,10 @@ fn insts_with_roles(description: &Description) -> Vec<InstId> {
     insts.extend(description.classes.iter().flat_map(|class| [class.copy, class.spill, class.reload]));
     insts.extend(description.classes.iter().filter_map(|class| class.release));
     let places = description.conventions.iter().flat_map(|convention| &convention.results);
-    let moves = places.filter_map(|place| place.moves).chain(frame.return_address_moves);
+    let moves = places
+        .filter_map(|place| place.moves)
+        .chain(frame.return_address_moves)
+        .chain(frame.stack_pointer_moves);
     insts.extend(moves.flat_map(|(put, take)| [put, take]));
     for (index, inst) in description.insts.iter().enumerate() {
         insts.extend(

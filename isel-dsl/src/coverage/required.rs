@@ -49,7 +49,9 @@ fn is_required(&(op, signature): &(Op, &Signature)) -> bool {
 }
 
 /// Whether the key's types suit the operation. Operations on vectors, on pairs of halves and atomic ones never do.
-fn is_well_typed(signature: &Signature, Key { subject, second, .. }: Key) -> bool {
+fn is_well_typed(signature: &Signature, Key { op, subject, second, .. }: Key) -> bool {
     use Second::{Float, Int, Narrower, None, Wider};
-    matches!(signature.second, None | Narrower | Wider | Int | Float) && signature.admits(subject, second)
+    matches!(signature.second, None | Narrower | Wider | Int | Float)
+        && signature.admits(subject, second)
+        && (op != Op::Bswap || subject.bits() > 8)
 }

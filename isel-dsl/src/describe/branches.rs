@@ -25,6 +25,7 @@ impl Describer<'_, '_> {
             table_jump: record.optional("table_jump", |inst| self.in_role("table_jump", inst, table_jump))?,
             table_entry: self.optional_template(record, "table_entry", &["target", "table"])?,
             table_type: self.evaluator.integer_type(record.required("table_type")?)?,
+            table_space: record.optional("table_space", crate::evaluate::Value::number)?.unwrap_or(0),
             table_base: match self.evaluator.as_record(base)? {
                 Some((_, Class::EntryValue)) => TableBase::EntryValue(self.evaluator.index(base)?),
                 _ => base.keyword(&[("table", TableBase::Table), ("none", TableBase::None)])?,

@@ -4,6 +4,7 @@ use dag_core::description::{RegClass, Register};
 use dag_core::id::{ClassId, RegId};
 
 use super::finisher::NO_INST;
+use super::pairs::assign_pairs;
 use crate::catalog::Table;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::invalid;
@@ -26,13 +27,16 @@ pub fn classes<'a>(
     // To a finisher, any value fits in any register.
     let banks = if has_finisher { vec![ClassId(0)] } else { assign_banks(records, &mut whole, registers)? };
 
+    if !has_finisher {
+        assign_pairs(evaluator, records, &mut whole, registers)?;
+    }
     let holds_pointers =
         |class: &&RegClass| evaluator.definitions.pointer.is_some_and(|ty| class.types.contains(&ty));
     let pointer_bank = whole.iter().flatten().find(holds_pointers).map(|class| class.bank);
     for (class, record) in whole.iter_mut().zip(records) {
         let Some(class) = class else { continue };
         let all = (0..registers.len()).map(RegId::new).filter(|id| registers[id.index()].constant.is_some());
-        let usual = all.filter(|_| Some(class.bank) == pointer_bank);
+        let usual = all.filter(|_| Some(class.bank) == pointer_bank && !class.holds_pairs);
         class.constants = constants(evaluator, record, registers)?.unwrap_or_else(|| usual.collect());
     }
     let classes = records.iter().zip(&whole).map(|(record, class)| {
@@ -84,6 +88,7 @@ fn class<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>, has_finisher: b
         order,
         bank: 0,
         is_partial: false,
+        holds_pairs: record.field("pairs_of").is_some(),
         constants: Vec::new(),
         copy,
         spill,
@@ -105,7 +110,8 @@ fn subset<'a>(
         let error = invalid("this class is a subset itself", record.span_of("subset_of"));
         return error.help("name the class that has all of the registers").into();
     };
-    let inherited = ["types", "bits", "copy", "spill", "reload", "release", "zeroes_upper", "sign_extended"];
+    let inherited =
+        ["types", "bits", "copy", "spill", "reload", "release", "zeroes_upper", "sign_extended", "pairs_of"];
     if let Some(field) = inherited.into_iter().find(|field| record.field(field).is_some()) {
         let error =
             invalid(format!("a subset takes its `{field}` from `{}`", parent.name), record.span_of(field));
@@ -155,7 +161,7 @@ fn assign_banks(
 ) -> Outcome<Vec<ClassId>> {
     let mut widest: Vec<(usize, &RegClass)> = Vec::new();
     for (index, class) in classes.iter_mut().enumerate() {
-        let Some(class) = class else { continue };
+        let Some(class) = class.as_mut().filter(|class| !class.holds_pairs) else { continue };
         let error = |message| Diagnostic::error(Code::Banks, message).at(records[index].span_of("order"), "");
         if let Some(constant) =
             class.order.iter().map(|id| &registers[id.index()]).find(|register| register.constant.is_some())

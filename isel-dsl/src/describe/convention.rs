@@ -23,7 +23,9 @@ impl<'a> Describer<'_, 'a> {
         if registers.first().is_none_or(|first| registers.iter().any(|other| bank(other) != bank(first))) {
             return invalid("a cursor needs one or more registers, all of one bank", span).into();
         }
-        Ok(Cursor { name: record.owned_name(), registers })
+        let descending =
+            if record.flag("descending")? { registers.iter().rev().copied().collect() } else { Vec::new() };
+        Ok(Cursor { name: record.owned_name(), registers, descending })
     }
 
     pub(super) fn conventions(&mut self, cursors: &Table<Cursor>) -> Outcome<Vec<Convention>> {
@@ -95,6 +97,7 @@ impl<'a> Describer<'_, 'a> {
             home_area: record.count("home_area")?.unwrap_or(0),
             callee_pops: record.flag("callee_pops")?,
             returns_hidden_pointer: record.flag("returns_hidden_pointer")?,
+            whole_aggregates: record.flag("whole_aggregates")?,
             extend_to: record.power_of_two("extend_to")?,
             extend_results_to: record.power_of_two("extend_results_to")?,
             count: self.evaluator.optional_index(record, "count")?.zip(count_in),
@@ -149,6 +152,15 @@ impl<'a> Describer<'_, 'a> {
                     .help("add it to a class's `order`, or for a result set `put` and `take`")
                     .into();
             }
+        }
+        let is_descending =
+            |cursor: CursorId| cursors.get(cursor.index()).is_ok_and(|it| !it.descending.is_empty());
+        if let Some(field) =
+            ["straddles", "together", "packs"].into_iter().find(|it| record.field(it).is_some())
+            && cursor.is_some_and(is_descending)
+        {
+            return invalid(format!("`{field}` can't go with a `descending` cursor"), record.span_of(field))
+                .into();
         }
         let packs = record.flag("packs")?;
         if packs {

@@ -48,6 +48,7 @@ impl Describer<'_, '_> {
         Ok(Branches {
             landing: None,
             table_jump: None,
+            table_space: 0,
             jump: self.in_role("jump", record.required("jump")?, role)?,
             far_jump: None,
             nop: None,

@@ -2,7 +2,7 @@
 
 use dag_core::description::{Control, Frame, ParamKind};
 use dag_core::evaluate::evaluate;
-use dag_core::id::{FormId, RegId};
+use dag_core::id::{FormId, InstId, RegId};
 
 use super::Describer;
 use super::convention::C_CONVENTION;
@@ -12,6 +12,13 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::evaluate::invalid;
 use crate::evaluate::{Class, Record, Value};
 use crate::failure::Outcome;
+
+/// The registers that may point into a frame, apart from the stack pointer, each with its field.
+fn pointers(frame: &Frame) -> impl Iterator<Item = (&'static str, RegId)> + use<> {
+    [("frame_pointer", frame.frame_pointer)]
+        .into_iter()
+        .chain(frame.base_pointer.map(|it| ("base_pointer", it)))
+}
 
 impl<'a> Describer<'_, 'a> {
     pub(super) fn frame(&mut self) -> Outcome<Frame> {
@@ -26,22 +33,27 @@ impl<'a> Describer<'_, 'a> {
         let adjust = Role { may_tie: true, may_write_states: true, ..Role::new(&result, &inputs) };
         // An offset is built in the scratch register for a spill, which may lie where a state is in use.
         let scratch = self.reserved(record, "scratch")?;
-        let add = Role { may_write_states: scratch.is_none(), ..adjust };
+        record.both_or_neither("put_stack_pointer", "take_stack_pointer")?;
+        // So is an offset that the frame pointer moves by.
+        let moves_frame_pointer = record.field("put_stack_pointer").is_some();
+        let add = Role { may_write_states: scratch.is_none() && !moves_frame_pointer, ..adjust };
+        let mover = |field, role| record.optional(field, |inst| self.in_role(field, inst, role));
+        let pushed = [self.pushed_register(record)?];
         let frame = Frame {
             stack_pointer: self
                 .reserved(record, "stack_pointer")?
                 .ok_or_else(|| record.lacks("stack_pointer"))?,
             frame_pointer: self.evaluator.required_index(record, "frame_pointer")?,
-            base_pointer: self.evaluator.required_index(record, "base_pointer")?,
+            base_pointer: self.evaluator.optional_index(record, "base_pointer")?,
+            stack_pointer_moves: mover("put_stack_pointer", Role::new(&[], &result))?
+                .zip(mover("take_stack_pointer", Role::new(&result, &[]))?),
+            stack_bias: record.count("stack_bias")?.unwrap_or(0),
             align: record.power_of_two("align")?.ok_or_else(|| record.lacks("align"))?,
             return_address: self.evaluator.required_index(record, "return_address")?,
             return_address_pushed: record.flag("return_address_pushed")?,
             return_address_offset: record.count("return_address_offset")?,
-            return_address_moves: {
-                let mover = |field, role| record.optional(field, |inst| self.in_role(field, inst, role));
-                mover("put_return_address", Role::new(&[], &result))?
-                    .zip(mover("take_return_address", Role::new(&result, &[]))?)
-            },
+            return_address_moves: mover("put_return_address", Role::new(&[], &result))?
+                .zip(mover("take_return_address", Role::new(&result, &[]))?),
             frame_record: record.flag("frame_record")?,
             frame_record_offset: record.count("frame_record_offset")?.unwrap_or(0),
             back_chain: record.flag("back_chain")?,
@@ -54,9 +66,9 @@ impl<'a> Describer<'_, 'a> {
             add: record.list("add", |inst| self.in_role("add", inst, add))?,
             scratch,
             adjust: record.list("adjust", |inst| self.in_role("adjust", inst, adjust))?,
-            realign: self.in_role("realign", record.required("realign")?, adjust)?,
-            push: record.optional("push", |inst| self.in_role("push", inst, Role::new(&[], &result)))?,
-            pop: record.optional("pop", |inst| self.in_role("pop", inst, Role::new(&result, &[])))?,
+            realign: mover("realign", adjust)?,
+            push: mover("push", Role::new(&[], &pushed))?,
+            pop: mover("pop", Role::new(&pushed, &[]))?,
             exception_registers: self.evaluator.indices(record, "exception_registers")?,
             eh_return: record.optional("eh_return", |inst| {
                 self.in_sequence_role("eh_return", inst, Control::Return, &[[Fixed, Fixed]])
@@ -105,9 +117,7 @@ impl<'a> Describer<'_, 'a> {
         }
         let mut taken = vec![frame.stack_pointer];
         taken.extend(frame.scratch);
-        for (field, register) in
-            [("frame_pointer", frame.frame_pointer), ("base_pointer", frame.base_pointer)]
-        {
+        for (field, register) in pointers(&frame) {
             if taken.contains(&register)
                 || !holds_pointer(&register) && self.catalog.registers[register.index()].bank.is_some()
             {
@@ -120,6 +130,22 @@ impl<'a> Describer<'_, 'a> {
             taken.push(register);
         }
         Ok(frame)
+    }
+
+    /// Where pointers lie in pairs, `push` and `pop` may move one half at a time.
+    fn pushed_register(&self, record: &Record<'a>) -> Outcome<Wanted<'static>> {
+        let push: Option<InstId> = self.evaluator.optional_index(record, "push")?;
+        let inputs =
+            push.map(|id| self.catalog.insts.get(id.index())).transpose()?.map_or(&[][..], |it| &it.ins);
+        Ok(match self.pointer_register() {
+            Wanted::Register(bank, bits)
+                if self.catalog.is_paired(self.catalog.pointer)
+                    && self.fits(inputs, &[Wanted::Register(bank, bits / 2)]) =>
+            {
+                Wanted::Register(bank, bits / 2)
+            }
+            pointer => pointer,
+        })
     }
 
     fn stack_form(&self, value: &Value<'a>) -> Outcome<FormId> {
@@ -147,6 +173,7 @@ impl<'a> Describer<'_, 'a> {
             (frame.return_address_moves.is_some(), frame.return_address_offset.is_some());
         let (pushed, lacks_scratch) = (frame.return_address_pushed, frame.scratch.is_none());
         let is_allocated = self.catalog.registers[frame.return_address.index()].bank.is_some();
+        let is_indirect = frame.stack_pointer_moves.is_some();
         let faults = [
             ("put_return_address", is_moved && pushed, "can't go with `return_address_pushed`"),
             (
@@ -163,6 +190,15 @@ impl<'a> Describer<'_, 'a> {
                 "needs `frame_record`",
             ),
             ("back_chain", frame.back_chain && lacks_scratch, "needs a `scratch` register"),
+            ("stack_bias", frame.stack_bias > 0 && !is_indirect, "needs `put_stack_pointer`"),
+            (
+                "put_stack_pointer",
+                is_indirect && !(pushed && frame.push.is_some()),
+                "needs `return_address_pushed` and `push`",
+            ),
+            ("realign", is_indirect && frame.realign.is_some(), "can't go with `put_stack_pointer`"),
+            ("scratch", is_indirect && !lacks_scratch, "can't go with `put_stack_pointer`"),
+            ("frame_record", is_indirect && frame.frame_record, "can't go with `put_stack_pointer`"),
         ];
         match faults.into_iter().find(|&(_, is_there, _)| is_there) {
             Some((field, _, fault)) => invalid(format!("`{field}` {fault}"), record.span_of(field)).into(),
@@ -187,8 +223,13 @@ impl<'a> Describer<'_, 'a> {
         }
         let saved: Vec<RegId> = self.evaluator.indices(convention, "saved")?;
         let register = |id: RegId| &self.catalog.registers[id.index()];
-        for (field, id) in [("frame_pointer", frame.frame_pointer), ("base_pointer", frame.base_pointer)] {
-            if register(id).bank.is_some() && !saved.contains(&id) {
+        for (field, id) in pointers(frame) {
+            let has_saved_halves = register(id).parts.len() == 2
+                && register(id)
+                    .parts
+                    .iter()
+                    .all(|&half| register(half).pair.is_some() && saved.contains(&half));
+            if register(id).bank.is_some() && !saved.contains(&id) && !has_saved_halves {
                 let message = format!("`saved` lacks `{}`, the frame's `{field}`", register(id).name);
                 return invalid(message, convention.span_of("saved"))
                     .note("a call would overwrite it")
@@ -196,7 +237,9 @@ impl<'a> Describer<'_, 'a> {
             }
         }
         for (_, inst) in self.catalog.insts.iter().filter(|(_, inst)| inst.control == Control::TailCall) {
-            if let Some(id) = inst.ins.iter().filter_map(|input| input.fixed).find(|id| saved.contains(id)) {
+            let is_restored =
+                |id: &RegId| saved.contains(id) || register(*id).parts.iter().any(|it| saved.contains(it));
+            if let Some(id) = inst.ins.iter().filter_map(|input| input.fixed).find(is_restored) {
                 let message =
                     format!("the tail call `{}` can't take an operand in `{}`", inst.name, register(id).name);
                 return invalid(message, self.evaluator.sources.span(&inst.origin))

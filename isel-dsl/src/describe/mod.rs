@@ -11,6 +11,7 @@ mod inline_asm;
 mod instructions;
 mod nodes;
 mod operands;
+mod pairs;
 mod params;
 mod registers;
 mod roles;
@@ -18,14 +19,14 @@ mod sites;
 mod statements;
 mod template;
 
-use dag_core::description::{Capabilities, Description, Finisher, Unsupported};
+use dag_core::description::{Capabilities, Description, Finisher, PlacedSpace, Unsupported};
 use dag_core::op::{Op, Second, Subject};
 use dag_core::rule::Origin;
 use dag_core::ty::Ty;
 
 use crate::catalog::{Catalog, Table};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::evaluate::{Class, Evaluator, Record, Value, invalid, unknown};
+use crate::evaluate::{Class, Evaluator, Record, Value, invalid, one_line, unknown};
 use crate::expand::{Expanded, UnsupportedItem};
 use crate::failure::{Failure, Outcome, StageOutput, wrong_arity};
 use crate::program::{Encodings, Sites};
@@ -104,6 +105,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
     let runtime_names = this.table(Class::Runtime, |_, record| assembler::runtime_name(record));
     let routines = this.named_routines();
     let address_spaces = this.table(Class::AddressSpace, |_, record| address_spaces(record));
+    let placed_spaces = this.table(Class::AddressSpace, |_, record| placed_space(record));
     let unsupported = this.unsupported();
 
     let Describer { evaluator, catalog, target, finisher, .. } = this;
@@ -118,10 +120,15 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
             big_endian: evaluator.definitions.big_endian == Some(true),
             pointer: catalog.pointer,
             int: int_type(evaluator, &target, catalog.pointer)?,
+            comparison_result: match target.optional("comparison_result", |ty| evaluator.integer_type(ty))? {
+                Some(ty) => ty,
+                None => int_type(evaluator, &target, catalog.pointer)?,
+            },
             boolean: catalog.boolean,
             legal: catalog.legal.clone(),
             misaligned: target.list("misaligned", |ty| evaluator.ty(ty))?,
             address_spaces: address_spaces.complete()?.concat(),
+            placed_spaces: placed_spaces.complete()?.into_iter().flatten().collect(),
             prefer_sign_extension: target.flag("prefer_sign_extension")?,
             prefer_fma: target.flag("prefer_fma")?,
             volatile_updates: target.flag("volatile_updates")?,
@@ -258,6 +265,15 @@ fn summary(evaluator: &Evaluator, span: Span) -> String {
 fn address_spaces(record: &Record) -> Outcome<Vec<(u32, u8)>> {
     let space = record.required("space")?.number()?;
     record.required("numbers")?.list()?.iter().map(|number| Ok((number.number()?, space))).collect()
+}
+
+fn placed_space(record: &Record) -> Outcome<Option<PlacedSpace>> {
+    let (base, section) = (record.optional("base", Value::number)?, record.optional("section", one_line)?);
+    let space = record.required("space")?.number()?;
+    if section.is_some() && space == 0 {
+        return invalid("the variables of space 0 have the usual sections", record.span_of("section")).into();
+    }
+    Ok((base.is_some() || section.is_some()).then(|| PlacedSpace { space, base: base.unwrap_or(0), section }))
 }
 
 fn signed_feature(value: &Value) -> Outcome<String> {

@@ -88,6 +88,9 @@ fn register<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>) -> Outcome<R
     asm.sort();
     let dwarf = record.optional("dwarf", |numbers| numbers.elements().iter().map(Value::number).collect())?;
     let constant = record.optional("constant", Value::int)?;
+    if constant.is_none() && record.field("writable").is_some() {
+        return invalid("`writable` is for a register with a `constant`", record.span_of("writable")).into();
+    }
     Ok(Register {
         name: record.owned_name(),
         asm,
@@ -96,11 +99,13 @@ fn register<'a>(evaluator: &mut Evaluator<'a>, record: &Record<'a>) -> Outcome<R
         dwarf: dwarf.unwrap_or_default(),
         constant,
         bank: None,
+        pair: None,
+        is_writable: record.flag("writable")?,
         guard: evaluator.guard(record, Site::InstGuard)?,
     })
 }
 
-/// No register lies inside itself, and no two that are allocated share a part.
+/// No register lies inside itself, and no two that are allocated share a part, unless one is a half of the other.
 fn check_parts(records: &[Record], registers: &[Register]) -> Outcome<()> {
     let mut owners: Vec<Option<usize>> = vec![None; registers.len()];
     for (whole, record) in records.iter().enumerate() {
@@ -116,13 +121,14 @@ fn check_parts(records: &[Record], registers: &[Register]) -> Outcome<()> {
             }
             pending.extend(registers[inner].parts.iter().map(|part| part.index()));
             if registers[whole].bank.is_some()
+                && registers[whole].pair.is_none()
                 && let Some(other) = owners[inner].replace(whole).filter(|&other| other != whole)
             {
                 let message = format!("`{}` and `{}` overlap", record.name, records[other].name);
                 return Diagnostic::error(Code::Banks, message)
                     .at(record.span_of("parts"), "")
                     .also(records[other].span, "")
-                    .help("leave one of them out of every class's `order`")
+                    .help("leave one of them out of every class's `order`, or give a class of pairs its `pairs_of`")
                     .into();
             }
         }

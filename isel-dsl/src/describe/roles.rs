@@ -73,6 +73,7 @@ impl<'a> Describer<'_, 'a> {
                     let class = &self.catalog.classes[class.index()];
                     class.bank == bank
                         && param.ty.bits() >= bits
+                        && (!class.holds_pairs || class.bits == bits)
                         && param.fixed.is_none()
                         && !(class.is_partial && matches!(wanted, Wanted::AnyRegister(..)))
                 }

@@ -94,6 +94,16 @@ impl<'a> Describer<'_, 'a> {
     fn part(&self, whole: &str, part: &str, span: Span, params: &[&Param]) -> Outcome<Piece> {
         let (position, _) = operand(whole, span, params)?;
         let kind = params[usize::from(position)].kind;
+        if let ParamKind::Register(class) = kind
+            && self.catalog.classes[class.index()].holds_pairs
+        {
+            return match ["low", "high"].iter().position(|&half| half == part) {
+                Some(half) => Ok(Piece::Half(position, half as u8)),
+                None => {
+                    malformed(format!("a pair has a `low` and a `high` half, but no `{part}`"), span).into()
+                }
+            };
+        }
         let mut forms =
             self.catalog.forms.iter().filter(|(_, form)| kind == ParamKind::Operand(form.operand));
         match (forms.next(), forms.next()) {
@@ -104,7 +114,7 @@ impl<'a> Describer<'_, 'a> {
             // Its form may be one that has an error.
             (None, _) if self.catalog.forms.0.iter().any(Option::is_none) => Err(Failure::Reported),
             _ => malformed(format!("`{whole}` has no parts to print"), span)
-                .note("only an `Operand` with exactly one `Form` has")
+                .note("only an `Operand` with exactly one `Form` has, and a pair of registers")
                 .into(),
         }
     }
@@ -163,7 +173,7 @@ pub fn check_all_printed(
 ) -> Outcome<()> {
     let mut printed = vec![template.lines.is_empty(); params.len()];
     for piece in template.lines.iter().flatten() {
-        if let Piece::Param(position, _) | Piece::Part(position, ..) = piece {
+        if let Piece::Param(position, _) | Piece::Part(position, ..) | Piece::Half(position, _) = piece {
             printed[usize::from(*position)] = true;
         }
     }

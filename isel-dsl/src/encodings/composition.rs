@@ -121,7 +121,7 @@ impl<'d> Parsed<'d> {
                 Source::Computed(ref expr, _) => {
                     Given::Constant(renumbered(expr, self.inst.outs.len() as u16))
                 }
-                Source::Printed(..) => return None,
+                Source::Printed(..) | Source::Half(..) => return None,
             },
         })
     }

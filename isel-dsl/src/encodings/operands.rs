@@ -125,7 +125,8 @@ pub fn candidates(isa: &Isa, positions: &[Position], constants: &[Vec<i64>], mos
             .collect(),
         (ParamKind::Register(class), _) => {
             let is_frame = matches!(position.owner, Some((Op::Form(form), 0)) if description.frame.forms.contains(&form));
-            let stack = is_frame.then_some(&description.frame.stack_pointer);
+            let is_addressed = is_frame && description.frame.stack_pointer_moves.is_none();
+            let stack = is_addressed.then_some(&description.frame.stack_pointer);
             let all = description[class].order.iter().chain(&description[class].constants).chain(stack);
             all.map(|&register| Bound::Register(register)).collect()
         }

@@ -84,6 +84,7 @@ fn other_templates(subject: &Subject, diagnostics: &mut Vec<Diagnostic>) -> u128
         attempt_with(features, "object_start", &plain(directives.object_start.as_deref().unwrap_or("")), &[]);
         attempt_with(features, "file_start", &directives.file_start, &[]);
         attempt_with(features, "function_start", &directives.function_start, &[]);
+        attempt_with(features, "function_entry", &directives.function_entry, &[]);
         attempt_with(features, "function_end", &directives.function_end, &[Shape::Plain]);
     }
     let mut attempt =
@@ -108,6 +109,9 @@ fn other_templates(subject: &Subject, diagnostics: &mut Vec<Diagnostic>) -> u128
     attempt("function_end", &assembler.function_end, name);
     attempt("table_entry", &description.branches.table_entry, &[Shape::Plain; 2]);
     attempt("plt_entry", &assembler.plt_entry, name);
+    attempt("code_pointer", &assembler.code_pointer, name);
+    attempt("constructor_entry", &assembler.constructor_entry, name);
+    attempt("destructor_entry", &assembler.destructor_entry, name);
     options
 }
 

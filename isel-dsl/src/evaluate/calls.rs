@@ -47,6 +47,7 @@ const CALLEES: &[(&str, Callee)] = &[
     ("sign_bits", Callee::Query(Query::SignBits, 2)),
     ("one_use", Callee::Query(Query::OneUse, 1)),
     ("is_const", Callee::Query(Query::IsConst, 1)),
+    ("is_stack", Callee::Query(Query::IsStack, 1)),
     ("room_for", Callee::Query(Query::RoomFor, 3)),
     ("is_local", Callee::Query(Query::IsLocal, 1)),
     ("is_private", Callee::Query(Query::IsPrivate, 1)),

@@ -45,10 +45,11 @@ macro_rules! classes {
 classes! {
     Target {
         triples assumes clang_flags volatile_updates
-        endian! pointer! int misaligned prefer_sign_extension prefer_fma instruction_size copy_limit move_limit set_limit
+        endian! pointer! int comparison_result misaligned prefer_sign_extension prefer_fma
+        instruction_size copy_limit move_limit set_limit
     }
-    Register { asm! aliases parts dwarf constant spellings }
-    RegClass { types bits order copy spill reload release zeroes_upper sign_extended subset_of constants numbered }
+    Register { asm! aliases parts dwarf constant writable spellings }
+    RegClass { types bits order copy spill reload release zeroes_upper sign_extended subset_of pairs_of constants numbered }
     State { fields! }
     Condition { state! asm! sem! inverse! number spellings }
     EntryValue { register! type! asm divergent }
@@ -64,28 +65,29 @@ classes! {
     }
     Convention {
         names! routines arguments results saved saved_as slot home_area returns_hidden_pointer extend_to
-        extend_results_to callee_pops count count_in variadic_save save_area va_list
+        extend_results_to callee_pops whole_aggregates count count_in variadic_save save_area va_list
     }
     Finisher { name! kernel! argument_space! argument_offset stack_space read_only jump! }
     Layout { bits! }
-    Cursor { registers! }
+    Cursor { registers! descending }
     Place { cursor aligned max_align straddles exhausts together packs shadows indirect put take unsupported }
     VaField { type! base offset cursor }
     Frame {
-        stack_pointer! frame_pointer! base_pointer! align! return_address! return_address_pushed return_address_offset
+        stack_pointer! frame_pointer! base_pointer align! return_address! return_address_pushed return_address_offset
         put_return_address take_return_address frame_record frame_record_offset back_chain
-        form! address! add! scratch adjust realign! push pop exception_registers eh_return eh_saved
+        form! address! add! scratch adjust realign push pop
+        put_stack_pointer take_stack_pointer stack_bias exception_registers eh_return eh_saved
         probe probe_call split_entry limit_offset guard_offset red_zone_types popping_return
     }
-    Branches { jump! far_jump nop landing table_jump table_entry! table_type! table_base! }
+    Branches { jump! far_jump nop landing table_jump table_entry! table_type! table_base! table_space }
     Assembler {
         comment private_prefix type_prefix file_start function_start function_entry function_end
         inline_start inline_end intel_start intel_end immediate_prefix absolute_cfi function_align loop_align
-        plt_entry large_prefix large_flag longest_register_name
+        plt_entry code_pointer constructor_entry destructor_entry large_prefix large_flag longest_register_name
     }
-    Directives { file_start function_start function_end object_flags object_start }
+    Directives { file_start function_start function_entry function_end object_flags object_start }
     UnwindTable { saves! pad! frame_pointer! none }
-    AddressSpace { numbers! space! }
+    AddressSpace { numbers! space! base section }
     Constraint { letter! class register imm operand before after discard }
     Modifier { letter! bits part print }
     Runtime { name! symbol! }

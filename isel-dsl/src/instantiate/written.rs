@@ -27,6 +27,9 @@ const BUILD_WIDTHS: [u32; 4] = [1, 5, 8, 12];
 /// others at every width.
 const NARROW_WIDTHS: u32 = 12;
 
+/// Only a target that has pairs of registers gets the rules in this file of the prelude.
+const RULES_FOR_PAIRS: &str = "<isel>/prelude/pairs.isel";
+
 type Suits = fn(Ty) -> bool;
 
 const BOUNDS: &[(&str, Suits)] = &[
@@ -72,10 +75,12 @@ pub fn add_rules<'a>(
             None => named.push((syntax, scope, name)),
         }
     }
+    let has_pairs = catalog.classes.iter().any(|class| class.holds_pairs);
     let disabled = disabled(&items.disabled, evaluator, &names[Owner::Prelude as usize]);
     for (syntax, scope, name) in named {
         let is_disabled = evaluator.owner(scope) == Owner::Prelude && disabled.contains(&name);
-        if !is_disabled && !evaluator.errors.is_full() {
+        let is_needless = !has_pairs && evaluator.sources.file(syntax.name.span.file).name == RULES_FOR_PAIRS;
+        if !is_disabled && !is_needless && !evaluator.errors.is_full() {
             let added = Generic::new(evaluator, syntax, scope, name)
                 .and_then(|generic| generic.add(evaluator, catalog, prelude, rules));
             evaluator.keep(added);
@@ -145,6 +150,7 @@ impl<'a> Generic<'a> {
         for types in self.instances(evaluator, catalog, None)? {
             match self.instance(evaluator, catalog, types, true) {
                 Ok(rule) if rule.guard == Some(Expr::Int(0)) => never_applying = Some(rule),
+
                 Ok(rule) => rules.rules.push(rule),
                 Err(Failure::Error(error)) if is_ill_typed(&error) || !is_checked => {
                     first_error.get_or_insert(error);

@@ -110,7 +110,10 @@ pub fn obligations(description: &Description) -> Vec<Obligation<'_>> {
             }
         }
         serves(frame.address, Service::Copy, pointer, "the frame's `address`".into());
-        serves(frame.realign, Service::Realign, pointer, "the frame's `realign`".into());
+        frame
+            .realign
+            .iter()
+            .for_each(|&id| serves(id, Service::Realign, pointer, "the frame's `realign`".into()));
         frame.add.iter().for_each(|&id| serves(id, Service::Add, pointer, "the frame's `add`".into()));
         frame
             .adjust

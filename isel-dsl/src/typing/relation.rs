@@ -36,7 +36,11 @@ impl Relation {
             Relation::InClass(class) => catalog.classes[class.index()].types.contains(&t),
             Relation::Multiple(bits) => t.lane_bits().is_multiple_of(bits),
             Relation::Mask { in_graph: false } if !t.is_vector() => Subject::ScalarInt.admits(u),
-            Relation::SameBank => catalog.bank_of(t).is_some() && catalog.bank_of(t) == catalog.bank_of(u),
+            Relation::SameBank => {
+                catalog.bank_of(t).is_some()
+                    && catalog.bank_of(t) == catalog.bank_of(u)
+                    && catalog.is_paired(t) == catalog.is_paired(u)
+            }
             Relation::Mask { .. } | Relation::Shape => self.implied(t, catalog) == Some(u),
         }
     }

@@ -30,6 +30,10 @@ pub struct Frame {
     pub spill_size: i64,
     pub(super) probes: Option<Probes>,
     pub(super) incoming: u64,
+    /// The stack pointer is no address, so the frame pointer stands in for it.
+    pub(super) is_indirect: bool,
+    /// `push` and `pop` move half of a pointer.
+    pushes_halves: bool,
     offsets: Vec<i64>,
     by_size: Vec<(bool, u64, u8, usize)>,
 }
@@ -47,6 +51,7 @@ impl Frame {
         let frame = &machine.description.frame;
         let align = u64::from(frame.align);
         (self.needs, self.probes, self.incoming) = (needs, function.probes, function.incoming_size);
+        self.is_indirect = frame.stack_pointer_moves.is_some();
         let saves = self.place_saves(machine, function, written);
 
         // A back chain lies there too, in any frame at all.
@@ -81,7 +86,14 @@ impl Frame {
         };
         let record =
             self.stored.iter().find(|(register, ..)| frame.frame_record && *register == frame.frame_pointer);
+        if self.is_indirect && (!self.stored.is_empty() || self.probes.is_some() || needs.split_stack) {
+            return Err(
+                "a frame without an addressable stack pointer only pushes registers, and is never probed"
+                    .into(),
+            );
+        }
         self.frame_pointer_depth = match self.pushed.is_empty() {
+            _ if self.is_indirect => self.depth,
             true => {
                 record.map_or(self.stored_depth, |&(.., depth)| depth - i64::from(frame.frame_record_offset))
             }
@@ -114,27 +126,39 @@ impl Frame {
         let special = [
             (link && self.link_depth.is_none(), frame.return_address),
             (needs.frame_pointer, frame.frame_pointer),
-            (needs.base_pointer.is_some(), needs.base_pointer.unwrap_or(frame.base_pointer)),
+            (needs.base_pointer.is_some(), needs.base_pointer.unwrap_or(frame.frame_pointer)),
         ];
         let special = special.into_iter().filter_map(|(wanted, register)| wanted.then_some(register));
         let saved = description.conventions[usize::from(function.convention)].saved.iter().copied();
-        let ordinary =
-            saved.filter(|&saved| is_written(saved) && !special.clone().any(|other| other == saved));
+        let ordinary = saved.filter(|&saved| {
+            is_written(saved)
+                && !special.clone().any(|other| other == saved || Some(other) == description[saved].pair)
+        });
 
         self.pushed.clear();
         self.stored.clear();
         let can_push = frame.push.is_some() && frame.pop.is_some() && frame.return_address_pushed;
+        self.pushes_halves =
+            frame.push.is_some_and(|id| description[id].ins[0].ty.bits() < description.pointer.bits());
         for register in special.clone().chain(ordinary).filter(|_| !needs.naked) {
             let pushable = machine.bank(machine.whole_class(register)) == machine.bank(machine.pointer_class);
             if can_push && pushable && top == self.entry_depth {
-                self.pushed.push(register);
+                match description[register].pair {
+                    Some(pair) if description[machine.pointer_class].holds_pairs && !self.pushes_halves => {
+                        self.pushed.extend((!self.pushed.contains(&pair)).then_some(pair))
+                    }
+                    _ if self.pushes_halves && description.is_pair(register) => {
+                        self.pushed.extend(&description[register].parts)
+                    }
+                    _ => self.pushed.push(register),
+                }
             } else {
                 self.stored.push((register, machine.saved_class(function.convention, register), 0));
             }
         }
         let handed_over = frame.eh_saved.iter().filter(|_| needs.eh_return);
         self.stored.extend(handed_over.map(|&register| (register, machine.whole_class(register), 0)));
-        self.pushed_depth = self.entry_depth + word * self.pushed.len() as i64;
+        self.pushed_depth = self.entry_depth + self.pushed_bytes(machine) * self.pushed.len() as i64;
         let mut depth = self.pushed_depth.max(top) as u64;
         for (_, class, place) in &mut self.stored {
             let bytes = machine.class_bytes(*class);
@@ -142,6 +166,11 @@ impl Frame {
             *place = depth as i64;
         }
         depth
+    }
+
+    /// How far one `push` moves the stack pointer.
+    pub(super) fn pushed_bytes(&self, machine: &TargetMachine) -> i64 {
+        i64::from(machine.description.pointer.bytes()) >> u8::from(self.pushes_halves)
     }
 
     /// Small locals go lowest, where short offsets reach them and no overflowing array does.
@@ -171,11 +200,15 @@ impl Frame {
     /// A register, and the slot's offset from it.
     pub fn locate(&self, machine: &TargetMachine, function: &Function, slot: SlotId) -> (RegId, i64) {
         let frame = &machine.description.frame;
+        let bias = i64::from(frame.stack_bias);
         match function.slots[slot.index()] {
             Slot::Local { .. } => self.locate_local(machine, self.offsets[slot.index()]),
-            Slot::Outgoing { offset } => (frame.stack_pointer, offset),
+            Slot::Outgoing { offset } if self.is_indirect && !self.needs.dynamic => {
+                (frame.frame_pointer, offset + bias)
+            }
+            Slot::Outgoing { offset } => (frame.stack_pointer, offset + bias),
             Slot::Incoming { offset } if self.floats() => {
-                (frame.frame_pointer, offset + self.frame_pointer_depth)
+                (frame.frame_pointer, offset + self.frame_pointer_depth + bias)
             }
             Slot::Incoming { offset } => (frame.stack_pointer, offset + self.depth),
         }
@@ -189,6 +222,7 @@ impl Frame {
     fn locate_local(&self, machine: &TargetMachine, offset: i64) -> (RegId, i64) {
         let frame = &machine.description.frame;
         match self.needs {
+            _ if self.is_indirect => (frame.frame_pointer, offset + i64::from(frame.stack_bias)),
             Needs { base_pointer: Some(base), .. } => (base, offset),
             Needs { dynamic: true, .. } => {
                 (frame.frame_pointer, offset - self.depth + self.frame_pointer_depth)
@@ -206,14 +240,16 @@ impl Frame {
         }
     }
 
-    /// Whether the depth of the stack pointer in the body is only known at run time.
+    /// Whether the stack pointer can't reach the top of the frame, as when its depth is only known at run time.
     pub(super) fn floats(&self) -> bool {
-        self.needs.dynamic || self.needs.realign.is_some()
+        self.needs.dynamic || self.needs.realign.is_some() || self.is_indirect
     }
 
     /// Each register that is saved in the frame, from the top down, with the class that moves it and its depth.
     pub fn saves(&self, machine: &TargetMachine) -> impl Iterator<Item = (RegId, ClassId, i64)> {
-        let (class, word) = (machine.pointer_class, i64::from(machine.description.pointer.bytes()));
+        let (class, word) = (machine.pointer_class, self.pushed_bytes(machine));
+        let class =
+            if self.pushes_halves { machine.description.banks[machine.bank(class).index()] } else { class };
         let pushed =
             self.pushed.iter().zip(1..).map(move |(&it, nth)| (it, class, self.entry_depth + nth * word));
         pushed.chain(self.stored.iter().copied())
@@ -233,6 +269,6 @@ impl Frame {
         self.pushed.len()
             + self.stored.len()
             + usize::from(self.link_depth.is_some())
-            + usize::from(self.depth != self.pushed_depth)
+            + usize::from(self.depth != self.pushed_depth) * (1 + usize::from(self.is_indirect))
     }
 }

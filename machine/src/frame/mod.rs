@@ -10,7 +10,7 @@ mod needs;
 mod popping;
 mod prologue;
 
-pub use self::arithmetic::Code;
+pub use self::arithmetic::{Code, displacement};
 pub use self::layout::Frame;
 pub use self::needs::Needs;
 pub use self::popping::popped_by;

@@ -60,7 +60,16 @@ impl Needs {
             .any(|asm| asm.align_stack || asm.clobbers.contains(&frame.return_address));
 
         needs.realign = needs.realignment(machine, function);
+        if let Some(align) = needs.realign.filter(|_| frame.realign.is_none()) {
+            return Err(format!(
+                "the stack can't be aligned to {align} bytes, since the target has no `realign`"
+            ));
+        }
         let (is_wanted, is_spared) = match request.frame_pointer {
+            // Such a frame pointer leads to no caller's, so it is of no use without a frame.
+            _ if frame.stack_pointer_moves.is_some() => {
+                (!function.slots.is_empty() || function.outgoing_size > 0, false)
+            }
             FramePointerUse::Allocated => (false, false),
             FramePointerUse::Reserved => (false, true),
             FramePointerUse::NonLeaf { reserved } => (needs.calls, reserved),
@@ -69,6 +78,15 @@ impl Needs {
         needs.frame_pointer |= needs.dynamic || needs.realign.is_some() || is_wanted;
         needs.reserve_registers(machine, function, is_spared)?;
         Ok(needs)
+    }
+
+    /// Notes that there are spills, and says whether more registers are reserved for that.
+    pub fn add_spills(&mut self, machine: &TargetMachine, function: &Function) -> Result<bool, String> {
+        if self.frame_pointer || self.naked || machine.description.frame.stack_pointer_moves.is_none() {
+            return Ok(false);
+        }
+        self.frame_pointer = true;
+        self.reserve_registers(machine, function, true).map(|()| true)
     }
 
     fn realignment(&self, machine: &TargetMachine, function: &Function) -> Option<u64> {
@@ -116,12 +134,12 @@ impl Needs {
                     "an instruction needs the register `{name}`, which points to the stack frame"
                 ));
             }
-            self.reserved |= machine.set_of([&frame.frame_pointer]);
+            self.reserved |= machine.with_overlaps(machine.set_of([&frame.frame_pointer]));
         }
         if self.dynamic && self.realign.is_some() {
             let others = description[machine.pointer_class].order.iter().rev();
             let others = others.filter(|other| description.conventions[0].saved.contains(other));
-            let mut candidates = [&frame.base_pointer].into_iter().chain(others).copied();
+            let mut candidates = frame.base_pointer.iter().chain(others).copied();
             let is_free = |&register: &RegId| {
                 register != frame.frame_pointer
                     && !is_set_aside(register)
@@ -131,7 +149,7 @@ impl Needs {
             };
             self.base_pointer =
                 Some(candidates.find(is_free).ok_or("no register is left to point to the stack frame")?);
-            self.reserved |= machine.set_of(&self.base_pointer);
+            self.reserved |= machine.with_overlaps(machine.set_of(&self.base_pointer));
         }
         Ok(())
     }
@@ -139,14 +157,15 @@ impl Needs {
 
 /// Whether it holds an operand, or one of the target's instructions overwrites it.
 fn is_demanded(machine: &TargetMachine, function: &Function, register: RegId) -> bool {
+    let is_hit = |other: RegId| other == register || machine.description[other].pair == Some(register);
     let fixed = |operand: &Operand| match *operand {
-        Operand::FixedUse(_, other) | Operand::FixedDef(_, other) => other == register,
+        Operand::FixedUse(_, other) | Operand::FixedDef(_, other) => is_hit(other),
         _ => false,
     };
     let described = |inst: &Inst| match inst.opcode {
         Opcode::Target(id) if machine[id].constrained => {
             let inst = &machine.description[id];
-            inst.clobbers.contains(&register) || inst.params().any(|param| param.fixed == Some(register))
+            inst.clobbers.iter().copied().chain(inst.params().filter_map(|param| param.fixed)).any(is_hit)
         }
         _ => false,
     };

@@ -47,7 +47,7 @@ impl Frame {
     pub fn prologue(&self, code: &mut Code<Line>) -> Result<(), String> {
         let (machine, needs) = (code.machine, self.needs);
         let frame = &machine.description.frame;
-        let (sp, word) = (frame.stack_pointer, i64::from(machine.description.pointer.bytes()));
+        let (sp, word) = (frame.stack_pointer, self.pushed_bytes(machine));
         if needs.split_stack {
             code.check_segment(self.depth + needs.realign.unwrap_or(0) as i64, self.incoming)?;
         }
@@ -68,10 +68,13 @@ impl Frame {
             if !anchored {
                 code.note(Cfi::Depth(depth));
             }
-            code.note(Cfi::Saved(register, depth));
-            if needs.frame_pointer && !anchored {
+            code.note(Cfi::Saved(register, depth - i64::from(frame.stack_bias)));
+            if needs.frame_pointer && !anchored && !self.is_indirect {
                 anchored = anchor(code, depth)?;
             }
+        }
+        if self.is_indirect {
+            return self.set_frame_pointer(code);
         }
         code.descend(depth, self.stored_depth, anchored)?;
         for &(register, class, place) in &self.stored {
@@ -94,6 +97,19 @@ impl Frame {
         self.chain(code)
     }
 
+    /// Where the stack pointer is no address, the frame pointer starts as a copy of it, and both go to the bottom.
+    fn set_frame_pointer(&self, code: &mut Code<Line>) -> Result<(), String> {
+        let frame = &code.machine.description.frame;
+        if self.needs.frame_pointer {
+            code.copy(code.machine.pointer_class, frame.frame_pointer, frame.stack_pointer);
+            if self.depth != self.pushed_depth {
+                code.adjust_by_frame_pointer(self.pushed_depth - self.depth)?;
+            }
+            code.note(Cfi::Base(frame.frame_pointer, self.depth));
+        }
+        Ok(())
+    }
+
     /// Stores the caller's stack pointer at the bottom of the frame, if the target keeps such a chain.
     pub fn chain<T: From<Inst>>(&self, code: &mut Code<T>) -> Result<(), String> {
         let (machine, frame) = (code.machine, &code.machine.description.frame);
@@ -111,8 +127,12 @@ impl Frame {
     pub fn epilogue(&self, code: &mut Code<Line>, eh_return: bool) -> Result<(), String> {
         let machine = code.machine;
         let frame = &machine.description.frame;
-        let (sp, word) = (frame.stack_pointer, i64::from(machine.description.pointer.bytes()));
-        if self.floats() {
+        let (sp, word) = (frame.stack_pointer, self.pushed_bytes(machine));
+        if self.is_indirect {
+            if self.depth != self.pushed_depth || self.needs.dynamic {
+                code.adjust_by_frame_pointer(self.depth - self.pushed_depth)?;
+            }
+        } else if self.floats() {
             code.add(sp, frame.frame_pointer, self.frame_pointer_depth - self.stored_depth)?;
         } else {
             code.adjust(self.depth - self.stored_depth)?;

@@ -1,6 +1,7 @@
 //! Passes over machine IR before registers are allocated.
 
 pub mod aliases;
+pub mod carries;
 pub mod commute;
 pub mod compact;
 pub mod dead_code;

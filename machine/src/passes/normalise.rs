@@ -10,7 +10,7 @@ use dag_core::id::RegId;
 use smallvec::SmallVec;
 
 use crate::flow::Flow;
-use crate::mir::{BlockId, CallSite, Edge, Function, Inst, Opcode, Operand, Run, VReg};
+use crate::mir::{BlockId, CallSite, Edge, Function, Inst, Opcode, Operand, Run, Slot, VReg};
 use crate::target::{Fill, TargetMachine};
 
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct Normaliser {
 struct Pass<'a> {
     machine: &'a TargetMachine<'a>,
     function: &'a mut Function,
+    /// Outgoing arguments move with a stack pointer that no form takes, so their addresses go through a register.
+    hides_outgoing: bool,
     /// Where the tail of the block starts, once it has.
     tail: Option<usize>,
     /// The block has made a call.
@@ -34,7 +36,9 @@ impl Normaliser {
         flow.reset(function.blocks.len());
         // The walk is depth first, but in a huge function it keeps to the order of memory as far as it can.
         let (is_huge, mut found) = (function.is_huge(), 0);
-        let mut pass = Pass { machine, function, tail: None, calls: false };
+        let hides_outgoing = machine.description.frame.stack_pointer_moves.is_some()
+            && function.insts.iter().any(|inst| inst.opcode == Opcode::SetStackTop);
+        let mut pass = Pass { machine, function, hides_outgoing, tail: None, calls: false };
         pass.make_pad_params(flow);
         std::mem::swap(&mut self.built, &mut pass.function.insts);
         pass.function.insts.clear();
@@ -180,6 +184,13 @@ impl Pass<'_> {
         at > inst.operands.start as usize
             && matches!(operands[at - 1], Operand::Form(form) if self.machine.description.frame.forms.contains(&form))
             && matches!(operands[at + 1], Operand::Imm(_))
+            && !(self.hides_outgoing
+                && self.is_outgoing(operands[at])
+                && inst.opcode != Opcode::Target(self.machine.description.frame.address))
+    }
+
+    fn is_outgoing(&self, operand: Operand) -> bool {
+        matches!(operand, Operand::Slot(slot) if matches!(self.function.slots[slot.index()], Slot::Outgoing { .. }))
     }
 
     fn address_of(&mut self, result: Operand, base: Operand) -> Inst {
@@ -189,8 +200,10 @@ impl Pass<'_> {
 
     fn copy(&mut self, vreg: VReg, result: Operand, input: Operand) -> Inst {
         let frame = &self.machine.description.frame;
-        let id = match frame.return_address_moves {
-            Some((_, take)) if input == Operand::Reg(frame.return_address) => take,
+        let id = match (frame.return_address_moves, frame.stack_pointer_moves) {
+            (Some((_, take)), _) if input == Operand::Reg(frame.return_address) => take,
+            (_, Some((_, take))) if input == Operand::Reg(frame.stack_pointer) => take,
+            (_, Some((put, _))) if result == Operand::Reg(frame.stack_pointer) => put,
             _ => self.machine.description[self.function.classes[vreg.index()]].copy,
         };
         self.machine.synthesize(&mut self.function.operands, id, Fill { result, input, ..Fill::NONE })

@@ -11,10 +11,12 @@ pub struct Constants {
     /// What was held at the end of each block so far.
     exits: Vec<Run>,
     pool: Vec<(PReg, Inst)>,
+    paired_banks: u8,
 }
 
 impl Constants {
-    pub fn start_function(&mut self) {
+    pub fn start_function(&mut self, machine: &TargetMachine) {
+        self.paired_banks = machine.paired_banks;
         self.exits.clear();
         self.pool.clear();
     }
@@ -32,6 +34,11 @@ impl Constants {
 
     #[inline]
     pub fn forget(&mut self, written: PReg) {
+        if self.paired_banks != 0 {
+            return self.forget_all(
+                &RegSet::from_iter([written]).map_banks(self.paired_banks, crate::pairs::overlapping),
+            );
+        }
         self.held.retain(|&(preg, _)| preg != written);
     }
 

@@ -10,7 +10,7 @@ mod solution;
 mod solver;
 
 pub use self::constants::Constants;
-use self::problem::{Problem, SPILL_UNIT};
+use self::problem::Problem;
 use self::rewrite::{Allocated, Rewriter};
 use self::solution::Solution;
 use self::solver::Solver;
@@ -37,20 +37,30 @@ impl Allocator {
         frame: &mut Frame,
     ) -> Result<(), String> {
         let Allocator { problem, solver, solution, rewriter } = self;
-        let needs = Needs::of(machine, function)?;
+        let mut needs = Needs::of(machine, function)?;
+        // The moves that untangle pairs know nothing of recipes.
+        if machine.allocates_pairs() {
+            function.remade.clear();
+        }
         recipes::collect(function, &mut problem.recipes);
-        problem.state(machine, function, flow, needs.reserved);
-        solver
-            .solve(problem, &flow.cfg, function.mode.optimize, solution)
-            .ok_or("an instruction needs more registers than there are")?;
+        loop {
+            problem.state(machine, function, flow, needs.reserved);
+            solver
+                .solve(problem, &flow.cfg, function.mode.optimize, solution)
+                .ok_or("an instruction needs more registers than there are")?;
+            // If spills call for a frame pointer after all, its register must be taken back.
+            if solution.spill_units == 0 || !needs.add_spills(machine, function)? {
+                break;
+            }
+        }
         if cfg!(debug_assertions)
             && let Err(error) = checker::check(problem, &flow.cfg, &machine.units, solution)
         {
             panic!("the register allocation is wrong: {error:?}");
         }
         let allocated = Allocated { problem, solution };
-        let spill_size = solution.spill_units as u64 * u64::from(SPILL_UNIT);
-        frame.lay_out(machine, function, needs, allocated.written(), spill_size)?;
+        let spill_size = solution.spill_units as u64 * u64::from(problem.spill_unit);
+        frame.lay_out(machine, function, needs, machine.with_overlaps(allocated.written()), spill_size)?;
         rewriter.run(machine, function, flow, frame, allocated)?;
         if function.is_huge() {
             (*problem, *solver, *rewriter, solution.allocations) = Default::default();

@@ -1,17 +1,18 @@
 //! Writes an allocation into the function. Afterwards it has only physical registers, and no slots and no
 //! pseudo-instructions but inline assembly. The arguments and results of calls keep their `Fixed` operands.
 
-use dag_core::description::Control;
-use dag_core::id::{InstId, RegId};
+use dag_core::description::{Control, overlap};
+use dag_core::id::{FormId, InstId, RegId};
+use smallvec::SmallVec;
 
 use super::constants::Constants;
-use super::problem::{Problem, SPILL_UNIT};
+use super::problem::Problem;
 use super::solution::{Allocation, Move, Point, Solution};
 use crate::flow::{BlockNumber, Flow};
-use crate::frame::{Code, Frame};
+use crate::frame::{Code, Frame, displacement};
 use crate::mir::{Function, Inst, Opcode, Operand, Run};
 use crate::register::{PReg, RegSet};
-use crate::target::TargetMachine;
+use crate::target::{HalfCopy, TargetMachine};
 
 /// Spills and far offsets can multiply the size of a function. Laying out and printing so many takes about 1 GB.
 const MAX_INSTRUCTIONS: usize = 1 << 22;
@@ -32,6 +33,9 @@ struct Pass<'a> {
     /// The last instruction added is a copy of a whole register: to, from.
     last_copy: Option<(RegId, RegId)>,
     second_returns: i64,
+    spill_unit: u32,
+    /// How far the frame pointer has been moved for the instruction that is being added.
+    displaced: i64,
 }
 
 /// A problem with its solution.
@@ -66,10 +70,19 @@ impl Rewriter {
     ) -> Result<(), String> {
         std::mem::swap(&mut self.insts, &mut function.insts);
         function.insts.clear();
-        self.constants.start_function();
+        self.constants.start_function(machine);
         let (constants, allocations) = (&mut self.constants, solution.allocations.iter());
-        let mut pass =
-            Pass { machine, function, frame, constants, allocations, last_copy: None, second_returns: 0 };
+        let mut pass = Pass {
+            machine,
+            function,
+            frame,
+            constants,
+            allocations,
+            last_copy: None,
+            second_returns: 0,
+            spill_unit: problem.spill_unit,
+            displaced: 0,
+        };
         let mut moves = solution.moves.iter().peekable();
         let mut number = 0;
         for (position, &block) in flow.order.iter().enumerate() {
@@ -116,7 +129,7 @@ impl Pass<'_> {
 
     fn place(&self, slot: Allocation) -> (RegId, i64) {
         let offset = slot.as_slot().expect("what is in no register is in a slot");
-        self.frame.locate_spill(self.machine, offset as i64 * i64::from(SPILL_UNIT))
+        self.frame.locate_spill(self.machine, offset as i64 * i64::from(self.spill_unit))
     }
 
     fn add_move(&mut self, Move { from, to, width, .. }: Move) -> Result<(), String> {
@@ -183,6 +196,13 @@ impl Pass<'_> {
             (Opcode::Target(id), _) if returns_twice || machine[id].returns_twice => {
                 return self.add_returning_twice(inst);
             }
+            (Opcode::Target(id), _) if !machine[id].half_copies.is_empty() => self.add_half_copies(inst, id),
+            (Opcode::Target(id), &[Operand::Reg(to), .., Operand::Reg(base), Operand::Imm(offset)])
+                if frame.stack_pointer_moves.is_some()
+                    && (id, base) == (frame.address, frame.stack_pointer) =>
+            {
+                self.code().add(to, base, offset)?
+            }
             (Opcode::Target(id), _) => {
                 if let Some(copy) = self.last_copy {
                     inst = self.untie(inst, id, copy, following).unwrap_or(inst);
@@ -191,10 +211,10 @@ impl Pass<'_> {
             }
             (Opcode::InlineAsm(_), _) => self.function.insts.push(inst),
             (Opcode::StackTop, &[Operand::Reg(top)]) => {
-                self.code().add(top, frame.stack_pointer, outgoing)?
+                self.code().add(top, frame.stack_pointer, outgoing + i64::from(frame.stack_bias))?
             }
             (Opcode::SetStackTop, &[Operand::Reg(top)]) => {
-                self.code().add(frame.stack_pointer, top, -outgoing)?;
+                self.code().add(frame.stack_pointer, top, -outgoing - i64::from(frame.stack_bias))?;
                 if let Some(align) = self.frame.needs.realign.filter(|_| self.function.aligns_outgoing) {
                     self.code().realign(align)?;
                 }
@@ -204,6 +224,13 @@ impl Pass<'_> {
                 self.code().add(address, frame.frame_pointer, 0)?
             }
             _ => {}
+        }
+        if self.displaced != 0 {
+            if machine.info(&inst).is_some_and(|info| info.terminates) {
+                return Err("a branch has an operand that lies far up the stack frame".into());
+            }
+            let back = -std::mem::take(&mut self.displaced);
+            self.code().add(frame.frame_pointer, frame.frame_pointer, back)?;
         }
         self.last_copy = None;
         Ok(())
@@ -223,10 +250,41 @@ impl Pass<'_> {
         Ok(())
     }
 
+    /// Makes plain copies of those halves that aren't in place. Two that trade places need the instruction itself.
+    fn add_half_copies(&mut self, inst: Inst, id: InstId) {
+        let (description, operands) = (self.machine.description, self.function.operands_of(&inst));
+        let register = |at: usize| {
+            if let Operand::Reg(it) = operands[at] { it } else { unreachable!("it is allocated") }
+        };
+        let ends = |copy: &HalfCopy| {
+            let (single, half) =
+                (register(copy.single), description[register(copy.pair)].parts[usize::from(copy.half)]);
+            if copy.single < copy.pair { (single, half) } else { (half, single) }
+        };
+        let mut copies: SmallVec<[(RegId, RegId); 2]> =
+            self.machine[id].half_copies.iter().map(ends).collect();
+        match copies[..] {
+            [(a, b), (c, d)] if (a, b) == (d, c) && a != b => return self.function.insts.push(inst),
+            [(written, _), (_, read)] if written == read => copies.reverse(),
+            _ => {}
+        }
+        for (to, from) in copies {
+            let class = self.machine.whole_class(to);
+            self.code().copy(class, to, from);
+        }
+    }
+
+    /// `Code::reach`, for an operand of the instruction that is being added.
+    fn reach(&mut self, form: FormId, place: (RegId, i64)) -> Result<(FormId, RegId, i64), String> {
+        let (form, base, offset) = self.code().reach(form, place)?;
+        self.displaced += displacement(self.machine, place, (base, offset));
+        Ok((form, base, offset))
+    }
+
     /// Replaces virtual registers and slots, and says whether the instruction is a call that returns twice.
     #[inline]
     fn assign(&mut self, inst: &mut Inst) -> Result<bool, String> {
-        let (mut returns_twice, mut scratch_taken, mut spilled) = (false, false, None);
+        let (mut returns_twice, mut has_slot, mut scratch_taken, mut spilled) = (false, false, false, None);
         for at in inst.operands.range() {
             let operand = self.function.operands[at];
             match operand {
@@ -239,9 +297,12 @@ impl Pass<'_> {
                     };
                     let (base, offset) = self.frame.locate(self.machine, self.function, slot);
                     let (last_copy, offset) = (self.last_copy, offset.wrapping_add(displacement));
-                    let (form, near, offset) = self.code().reach(form, (base, offset))?;
-                    self.last_copy = last_copy.filter(|_| near == base);
-                    if near != base && std::mem::replace(&mut scratch_taken, true) {
+                    let (form, near, offset) = self.reach(form, (base, offset))?;
+                    self.last_copy = last_copy.filter(|_| near == base && self.displaced == 0);
+                    let has_other_slot = std::mem::replace(&mut has_slot, true);
+                    if near != base && std::mem::replace(&mut scratch_taken, true)
+                        || has_other_slot && self.displaced != 0
+                    {
                         return Err("an instruction has two operands that lie far up the stack frame".into());
                     }
                     let address = [Operand::Form(form), Operand::Reg(near), Operand::Imm(offset)];
@@ -277,7 +338,7 @@ impl Pass<'_> {
             .iter()
             .find(|form| form.position == at - old.start)
             .expect("only such an operand stays in a slot");
-        let (address, base, offset) = self.code().reach(machine.stack_form(form.inst), place)?;
+        let (address, base, offset) = self.reach(machine.stack_form(form.inst), place)?;
         let pool = &mut self.function.operands;
         let start = pool.len() as u32;
         pool.extend_from_within(old.start..at);
@@ -329,7 +390,7 @@ impl Pass<'_> {
         let (machine, frame) = (self.machine, self.frame);
         let operands = self.function.operands_of(&call);
         let named = |register: RegId| {
-            let in_operand = |operand: &Operand| matches!(*operand, Operand::Reg(r) | Operand::FixedUse(_, r) | Operand::FixedDef(_, r) if r == register);
+            let in_operand = |operand: &Operand| matches!(*operand, Operand::Reg(r) | Operand::FixedUse(_, r) | Operand::FixedDef(_, r) if overlap(&machine.description.registers, r, register));
             operands.iter().any(in_operand)
         };
         let convention =
@@ -337,7 +398,10 @@ impl Pass<'_> {
         let clobbered =
             machine.call_clobbers[convention.map_or(0, |site| site.convention.into())] - frame.needs.reserved;
         let words = clobbered.iter().filter(|preg| preg.bank() == machine.bank(machine.pointer_class));
-        let spare = words.map(|preg| machine.register(preg)).find(|&register| !named(register));
+        let is_pair = machine.description[machine.pointer_class].holds_pairs;
+        let mut words = words.map(|preg| machine.register(preg));
+        let spare =
+            words.find(|&register| !named(register) && machine.description.is_pair(register) == is_pair);
         let spare = spare.ok_or("a call that returns twice leaves no register free")?;
         if machine.info(&call).is_none_or(|info| info.control == Control::TailCall) {
             return Err("a tail call can't return twice".into());

@@ -2,11 +2,14 @@
 
 use dag_core::description::{Control, Inst, Param, ParamKind};
 use dag_core::digest::MemoryForm;
-use dag_core::id::InstId;
+use dag_core::expr::Expr;
+use dag_core::id::{InstId, StateId};
 use dag_core::op::{Behaviour, Op};
 use dag_core::rule::{Meaning, Node, Term};
+use dag_core::ty::Ty;
 
 use super::TargetMachine;
+use super::half_copies::{self, HalfCopy};
 use crate::register::RegSet;
 
 /// The intrinsic behind `__builtin_setjmp`.
@@ -45,8 +48,20 @@ pub struct InstInfo {
     pub zeroes_upper: u8,
     /// It only clears the bits of a register above this many.
     pub zero_extends: Option<u32>,
+    /// It only copies to or from the halves of a pair.
+    pub half_copies: Vec<HalfCopy>,
+    /// It only puts a bit of a state in a register, as 0 or 1.
+    pub saves_bit: Option<StateBit>,
+    /// It only sets a bit of a state to whether a register isn't 0, and leaves the other fields unknown.
+    pub restores_bit: Option<StateBit>,
     pub swap: Option<Swap>,
     pub memory_forms: Vec<MemoryForm>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct StateBit {
+    pub state: StateId,
+    field: usize,
 }
 
 /// Two parameters, the first of them tied, whose registers can trade places without changing the result.
@@ -64,7 +79,7 @@ impl InstInfo {
         let returns_twice = inst.implements.as_deref() == Some(SET_JUMP);
         let implied = match () {
             () if returns_twice => {
-                machine.allocatable - machine.set_of([&machine.description.frame.frame_pointer])
+                machine.allocatable - machine.overlapping(&[machine.description.frame.frame_pointer])
             }
             () if inst.calls => machine.call_clobbers[0],
             () => RegSet::EMPTY,
@@ -127,6 +142,13 @@ impl InstInfo {
             only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
             zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),
             zero_extends: zero_extends(machine, inst),
+            half_copies: if machine.paired_banks == 0 {
+                Vec::new()
+            } else {
+                half_copies::find(machine.description, inst)
+            },
+            saves_bit: saved_bit(inst).filter(|_| pure),
+            restores_bit: restored_bit(inst).filter(|_| pure),
             swap: swap(inst),
             memory_forms: if machine.mode.optimize {
                 machine.target.digest.memory_forms[id.index()].clone()
@@ -140,7 +162,11 @@ impl InstInfo {
 /// Whether it moves a value to or from a place that no operand shows, and so is needed even if the value is not.
 fn moves_unseen(machine: &TargetMachine, id: InstId) -> bool {
     let places = machine.description.conventions.iter().flat_map(|convention| &convention.results);
-    let moves = places.filter_map(|place| place.moves).chain(machine.description.frame.return_address_moves);
+    let frame = &machine.description.frame;
+    let moves = places
+        .filter_map(|place| place.moves)
+        .chain(frame.return_address_moves)
+        .chain(frame.stack_pointer_moves);
     moves.flat_map(<[InstId; 2]>::from).any(|other| other == id)
 }
 
@@ -171,7 +197,31 @@ fn zero_extends(machine: &TargetMachine, inst: &Inst) -> Option<u32> {
         return None;
     };
     let plain = node.op == Op::Zext && input_of(&node.operands[0]) == Some(0) && !out.ty.is_vector();
-    (plain && machine.bank(wide) == machine.bank(narrow)).then_some(input.ty.bits())
+    let is_shared = machine.bank(wide) == machine.bank(narrow) && !machine.description[wide].holds_pairs;
+    (plain && is_shared).then_some(input.ty.bits())
+}
+
+fn saved_bit(inst: &Inst) -> Option<StateBit> {
+    let ([_], &[Param { kind: ParamKind::State(state), .. }]) = (&inst.outs[..], &inst.ins[..]) else {
+        return None;
+    };
+    let node = first_result(&inst.sem)?;
+    match (node.op, &node.operands[..]) {
+        (Op::Zext, &[Term::Field(Ty::I1, _, field)]) => Some(StateBit { state, field: field.into() }),
+        _ => None,
+    }
+}
+
+fn restored_bit(inst: &Inst) -> Option<StateBit> {
+    let (&[Param { kind: ParamKind::State(state), .. }], [_]) = (&inst.outs[..], &inst.ins[..]) else {
+        return None;
+    };
+    let is_known = |(_, term): &(usize, &Term)| !matches!(term, Term::Node(node) if node.op == Op::Unknown);
+    let mut known = first_result(&inst.sem)?.operands.iter().enumerate().filter(is_known);
+    let (Some((field, Term::Node(test))), None) = (known.next(), known.next()) else { return None };
+    let is_nonzero =
+        matches!((test.op, &test.operands[..]), (Op::Ne, [Term::Var(_), Term::Const(_, Expr::Int(0))]));
+    is_nonzero.then_some(StateBit { state, field })
 }
 
 fn swap(inst: &Inst) -> Option<Swap> {
@@ -198,7 +248,7 @@ fn swap(inst: &Inst) -> Option<Swap> {
 }
 
 /// The operation that gives the first result, seen through the names of a block.
-fn first_result(sem: &Meaning) -> Option<&Node> {
+pub(super) fn first_result(sem: &Meaning) -> Option<&Node> {
     let mut term = sem.body.results.first().or(sem.body.steps.last().map(|step| &step.term))?;
     for step in sem.body.steps.iter().rev() {
         if matches!(term, Term::Var(var) if step.names.first() == Some(&Some(*var))) {
@@ -208,6 +258,6 @@ fn first_result(sem: &Meaning) -> Option<&Node> {
     if let Term::Node(node) = term { Some(&**node).filter(|node| node.taken == 0) } else { None }
 }
 
-fn input_of(term: &Term) -> Option<usize> {
+pub(super) fn input_of(term: &Term) -> Option<usize> {
     if let Term::Var(var) = term { Some(var.index()) } else { None }
 }

@@ -1,5 +1,6 @@
 //! The target description, digested once into the tables that the passes over machine IR read.
 
+mod half_copies;
 mod inst_info;
 
 use std::ops::Index;
@@ -9,8 +10,10 @@ use dag_core::id::{BlockId, ClassId, FormId, ImmId, InstId, RegId};
 use dag_core::lazy::LazyList;
 use dag_core::{Mode, Target};
 
-pub use self::inst_info::InstInfo;
+pub use self::half_copies::HalfCopy;
+pub use self::inst_info::{InstInfo, StateBit};
 use crate::mir::{Inst, Opcode, Operand, Run, VReg};
+use crate::pairs;
 use crate::register::{BankId, Mask, PReg, RegSet, Unit, Units};
 
 /// Most frames are smaller than this.
@@ -24,6 +27,9 @@ pub struct TargetMachine<'a> {
     pub pointer_class: ClassId,
     pub allocatable: RegSet,
     pub units: Units,
+    /// A bit for each bank that has pairs.
+    pub paired_banks: u8,
+
     /// For each convention, the allocatable registers that a call overwrites.
     pub call_clobbers: Vec<RegSet>,
     /// For each form, how many offsets from 0 up are known to fit it.
@@ -73,8 +79,15 @@ impl<'a> TargetMachine<'a> {
         let mut physical = vec![None; description.registers.len()];
         let mut registers = [RegId(0); PReg::COUNT];
         let (mut allocatable, mut units) = (RegSet::EMPTY, Units::default());
+        let mut paired_banks = 0;
         for (bank, &class) in description.banks.iter().enumerate() {
-            for (&register, number) in description[class].order.iter().zip(0..Mask::BITS as u8) {
+            let pairs = description.pairs_of(bank as u8).map_or(&[][..], |pairs| &description[pairs].order);
+            paired_banks |= u8::from(!pairs.is_empty()) << bank;
+            let halves = pairs.iter().flat_map(|&pair| &description[pair].parts);
+            let others =
+                description[class].order.iter().filter(|&&single| description[single].pair.is_none());
+            let singles = halves.chain(others).zip(0..Mask::BITS as u8);
+            for (&register, number) in singles.chain(pairs.iter().zip((pairs::FIRST_PAIR..).step_by(2))) {
                 let preg = PReg::new(BankId::new(bank), number);
                 physical[register.index()] = Some(preg);
                 registers[preg.index()] = register;
@@ -90,6 +103,8 @@ impl<'a> TargetMachine<'a> {
             pointer_class: description.class_of(description.pointer).unwrap_or(ClassId(0)),
             allocatable,
             units,
+            paired_banks,
+
             call_clobbers: Vec::new(),
             near: vec![0; description.forms.len()],
             class_masks: Vec::new(),
@@ -109,7 +124,9 @@ impl<'a> TargetMachine<'a> {
         };
         for convention in &description.conventions {
             let saved = convention.saved.iter().filter(|&&saved| saved != description.frame.return_address);
-            machine.call_clobbers.push(allocatable - machine.set_of(saved));
+            machine
+                .call_clobbers
+                .push(allocatable - machine.set_of(saved).map_banks(paired_banks, pairs::covered));
         }
         machine.partly_saved =
             (0..description.conventions.len() as u8).map(|it| machine.find_partly_saved(it)).collect();
@@ -144,6 +161,21 @@ impl<'a> TargetMachine<'a> {
         units.flat_map(|unit| self.units.owners(unit)).copied().collect()
     }
 
+    /// The set with the halves of its pairs, and the pairs that have any of those registers.
+    #[inline]
+    pub fn with_overlaps(&self, set: RegSet) -> RegSet {
+        if self.paired_banks == 0 {
+            set
+        } else {
+            set.map_banks(self.paired_banks, pairs::overlapping) & self.allocatable
+        }
+    }
+
+    #[inline]
+    pub fn has_pairs(&self, bank: BankId) -> bool {
+        self.paired_banks >> bank.0 & 1 != 0
+    }
+
     /// The registers that a function of this convention may use without saving them.
     pub fn caller_saved(&self, convention: u8) -> RegSet {
         self.call_clobbers[usize::from(convention)] - self.set_of([&self.description.frame.return_address])
@@ -151,7 +183,11 @@ impl<'a> TargetMachine<'a> {
 
     /// The registers whose guards fail.
     pub fn reserved_in(&self, mode: Mode) -> RegSet {
-        self.set_of(self.guarded.iter().filter(|&&id| !self.target.holds(&self.description[id].guard, mode)))
+        self.with_overlaps(
+            self.set_of(
+                self.guarded.iter().filter(|&&id| !self.target.holds(&self.description[id].guard, mode)),
+            ),
+        )
     }
 
     /// The instruction that marks where an indirect jump may lead, if the mode asks for such marks.
@@ -170,10 +206,13 @@ impl<'a> TargetMachine<'a> {
         self.class_bytes[class.index()]
     }
 
+    pub fn allocates_pairs(&self) -> bool {
+        self.paired_banks != 0
+    }
+
     /// The class that moves all of a register.
     pub fn whole_class(&self, register: RegId) -> ClassId {
-        let bank = self.description[register].bank;
-        bank.map_or(self.pointer_class, |bank| self.description.banks[usize::from(bank)])
+        self.description.whole_class(register).unwrap_or(self.pointer_class)
     }
 
     /// The class that moves as much of a register as a function of this convention has to preserve.
@@ -195,7 +234,9 @@ impl<'a> TargetMachine<'a> {
             let saved = self.saved_class(convention, register);
             let mut classes = self.description.classes.iter().zip(&self.class_bytes);
             classes.any(|(class, &bytes)| {
-                class.bank == self.description[saved].bank && bytes > self.class_bytes(saved)
+                class.bank == self.description[saved].bank
+                    && class.holds_pairs == self.description[saved].holds_pairs
+                    && bytes > self.class_bytes(saved)
             })
         };
         self.set_of(self.description.conventions[usize::from(convention)].saved.iter().filter(is_cut))
@@ -223,6 +264,11 @@ impl<'a> TargetMachine<'a> {
     fn holds(&self, form: FormId, offset: i64) -> bool {
         (0..self.near[form.index()]).contains(&offset)
             || self.accepts(self.description.stack_offsets(form), offset)
+    }
+
+    /// The greatest offset up to which one of the frame's forms is known to hold them all.
+    pub fn last_near(&self, form: FormId) -> i64 {
+        self.near[form.index()].max(1) - 1
     }
 
     /// The best of the frame's forms that can take the place of `like`, and holds `offset`.

@@ -59,7 +59,9 @@ impl Image<'_> {
             Source::Nowhere => return None,
             Source::Members => (output.address, vec![output]),
             Source::Variables(start) => {
-                let is_copied = |it: &&Output| it.kind == Kind::Data && it.source == Source::Nowhere;
+                let is_copied = |it: &&Output| {
+                    matches!(it.kind, Kind::Data | Kind::Constants) && it.source == Source::Nowhere
+                };
                 (start, self.layout.outputs.iter().filter(is_copied).collect())
             }
         };

@@ -88,12 +88,24 @@ impl Layout {
         placer.waiting.sort_by_key(|&id| (Some(Home::Section(id)) != entry, priority(&inputs[id].name)));
         let mut errors = placer.listed();
         placer.all(code, Kind::Code, |_| true);
+        let space = |memory: usize| {
+            let bases = linker.isa.description.placed_spaces.iter().map(|space| space.base);
+            bases.filter(|&base| base <= hardware.memories[memory].start).max().unwrap_or(0)
+        };
+        // A pointer to a constant is like one to a variable, so constants can't stay with code of another space.
+        let is_apart = space(code) != space(data);
+        let constants = if is_apart && space(constants) != space(data) { data } else { constants };
+        let first_constant = placer.layout.outputs.len();
         for array in ARRAYS {
             let name = array.replacen('.', "__", 1);
             placer.between(&name, constants, |it| it.all(constants, Kind::Constants, |name| name == array));
         }
         placer.all(constants, Kind::Constants, |_| true);
-        placer.variables(data, constants);
+        if is_apart && constants == data {
+            placer.copied_across(first_constant, data, code);
+        } else {
+            placer.variables(data, constants);
+        }
         placer.between("__bss", data, |it| it.all(data, Kind::Zeros, |name| name != NOT_CLEARED));
         placer.all(data, Kind::Zeros, |_| true);
         let stack_size = hardware.startup.as_ref().and_then(|startup| startup.stack_size);
@@ -203,15 +215,31 @@ impl Placer<'_> {
     fn variables(&mut self, data: usize, constants: usize) {
         let first = self.layout.outputs.len();
         let range = self.between("__data", data, |it| it.all(data, Kind::Data, |_| true));
-        if data == constants || range.is_empty() {
-            return self.bound("__data_load", range.start);
+        let is_in_place = data == constants || range.is_empty();
+        let address = if is_in_place { range.start } else { self.first_values(first, range, constants) };
+        self.bound("__data_load", address);
+        self.bound("__data_image", address);
+    }
+
+    /// The constants from output `first` on and the variables get their values from another address space. C can't
+    /// read that, so it is told that they are in place, and the description's `start` copies them.
+    fn copied_across(&mut self, first: usize, data: usize, code: usize) {
+        let end = self.between("__data", data, |it| it.all(data, Kind::Data, |_| true)).end;
+        let start = self.layout.outputs.get(first).map_or(end, |output| output.address);
+        let address = if start == end { self.end(code) } else { self.first_values(first, start..end, code) };
+        for (name, address) in [("__data_start", start), ("__data_load", start), ("__data_image", address)] {
+            self.bound(name, address);
         }
+    }
+
+    /// Makes room in a memory for the bytes of the outputs from `first` on, which lie in `range`, and says where.
+    fn first_values(&mut self, first: usize, range: std::ops::Range<u64>, memory: usize) -> u64 {
         self.layout.outputs[first..].iter_mut().for_each(|output| output.source = Source::Nowhere);
         let (size, align) = (range.end - range.start, self.layout.outputs[first].align);
-        let address = self.take(constants, size, align);
-        self.bound("__data_load", address);
-        self.room(".data.load", Kind::Constants, constants, address..address.saturating_add(size));
+        let address = self.take(memory, size, align);
+        self.room(".data.load", Kind::Constants, memory, address..address.saturating_add(size));
         self.layout.outputs.last_mut().expect("it was just added").source = Source::Variables(range.start);
+        address
     }
 
     fn room(&mut self, name: &str, kind: Kind, memory: usize, range: std::ops::Range<u64>) {

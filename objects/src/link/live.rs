@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wildmatch::WildMatch;
 
-use super::input::{Home, Inputs, Kind, SectionId, SymbolId, is_within};
+use super::input::{Home, Inputs, Kind, Section, SectionId, SymbolId, is_within};
 use super::symbols::{BOUNDS, bounded_section};
 use super::{LinkError, Linker};
 use crate::MAX_ERRORS;
@@ -91,10 +91,18 @@ impl<'l> Liveness<'l> {
     pub fn errors(&self, inputs: &Inputs) -> Vec<LinkError> {
         let missing =
             self.missing.iter().map(|&(name, reason)| (format!("nothing defines `{}`", shown(name)), reason));
+        // A description's `constructor_entry` may list the functions of an array again, for other start-up code.
+        let is_repeated = |list: &Section| {
+            let Some(kind) = UNRUN[..ARRAYS.len()].iter().position(|&it| it == list.name) else {
+                return false;
+            };
+            self.sections()
+                .any(|id| inputs[id].file == list.file && is_within(&inputs[id].name, ARRAYS[kind]))
+        };
         let unsupported = self.sections().filter_map(|id| {
             let what = match &inputs[id] {
                 section if section.is_thread_local => "is thread-local, and an image has no threads",
-                section if UNRUN.iter().any(|it| is_within(&section.name, it)) => {
+                section if UNRUN.iter().any(|it| is_within(&section.name, it)) && !is_repeated(section) => {
                     "would never be run, since only `.init_array` and `.fini_array` are"
                 }
                 _ => return None,

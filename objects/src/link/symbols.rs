@@ -52,10 +52,11 @@ impl Inputs {
 }
 
 /// The symbols that the layout defines, unless an object does.
-pub const BOUNDS: [&str; 12] = [
+pub const BOUNDS: [&str; 13] = [
     "__data_start",
     "__data_end",
     "__data_load",
+    "__data_image",
     "__bss_start",
     "__bss_end",
     "__init_array_start",

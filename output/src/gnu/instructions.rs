@@ -80,6 +80,11 @@ impl Text<'_> {
                         None => put!(self, description[register].asm_at(names.bits)),
                     }
                 }
+                Hole::Half(param, half, bits) => {
+                    if let Operand::Register(pair) = operands.get(position_of(operands, param)) {
+                        put!(self, description[description[pair].parts[usize::from(half)]].asm_at(bits));
+                    }
+                }
                 Hole::Mapped(param, ref expr) => {
                     let position = position_of(operands, param);
                     match operands.get(position) {
@@ -140,7 +145,7 @@ impl Text<'_> {
             match *piece {
                 Piece::Text(ref text) => put!(self, text),
                 Piece::Param(position, width) => param(self, position, width),
-                Piece::Part(..) | Piece::Computed(_) => {}
+                Piece::Part(..) | Piece::Half(..) | Piece::Computed(_) => {}
             }
         }
     }

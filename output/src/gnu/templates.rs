@@ -43,6 +43,8 @@ pub enum Hole {
     /// The position of a parameter.
     Param(u8),
     Register(u8, Arc<RegisterNames>),
+    /// The position of a pair of registers, which of its halves, and the width of that.
+    Half(u8, u8, u32),
     /// An immediate that prints as an expression of itself.
     Mapped(u8, Box<Expr>),
     Computed(Box<Expr>),
@@ -84,6 +86,7 @@ impl<'a> Templates<'a> {
                         continue;
                     }
                     Piece::Computed(expr) => Hole::Computed(Box::new(expr.clone())),
+                    &Piece::Half(at, half) => Hole::Half(at, half, params[usize::from(at)].ty.bits() / 2),
                     &Piece::Part(at, part, bits) => {
                         let ParamKind::Operand(operand) = params[usize::from(at)].kind else { continue };
                         let parts = Vec::from_iter(&description[description[operand].forms[0]].parts);

@@ -162,6 +162,7 @@ impl<'c> Compiler<'c> {
         let runtime = self.runtime.as_ref().expect("only a target with a memory map is linked for");
         let flags =
             TO_IR.into_iter().chain(runtime::FLAGS).chain(self.flags.for_runtime()).map(OsString::from);
+        let flags = flags.chain(runtime::renaming_flags(&tables(self.target).description));
         let text =
             self.clang.run(&Vec::from_iter(flags.chain(runtime.header_flags())), &runtime.path(file))?;
         let mut options = self.options.clone();

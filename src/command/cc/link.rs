@@ -54,9 +54,12 @@ pub fn add_libraries(linker: &mut Linker, archives: &[Named], runtime: Option<&C
         if !provided.is_empty() {
             continue;
         }
+        let Some(compiler) = runtime else { return Ok(()) };
         let files =
-            missing.iter().filter_map(|symbol| provider(symbol)).filter(|&file| compiled.insert(file));
-        let (files @ [_, ..], Some(compiler)) = (&Vec::from_iter(files)[..], runtime) else { return Ok(()) };
+            missing.iter().filter_map(|symbol| provider(&tables(compiler.target).description, symbol));
+        let files @ [_, ..] = &Vec::from_iter(files.filter(|&file| compiled.insert(file)))[..] else {
+            return Ok(());
+        };
         for (file, object) in
             files.iter().zip(map_in_parallel(files, None, |file| compiler.runtime_object(file)))
         {

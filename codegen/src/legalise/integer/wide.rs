@@ -57,7 +57,10 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     /// One call is shorter than the ten products of four words, or than a call for each product.
     fn multiplies_by_call(&self, a: &Val, b: &Val) -> bool {
-        (a.parts.len() > 2 || !self.has_multiplier()) && !(self.is_constant(a) && self.is_constant(b))
+        // Where words are pairs, a product of two is itself made of several.
+        let is_piecemeal = self.description.is_paired(self.word) && !self.has_instruction(Op::UMulLoHi);
+        (a.parts.len() > 2 || !self.has_multiplier() || is_piecemeal)
+            && !(self.is_constant(a) && self.is_constant(b))
     }
 
     /// The two words of a product of words.
@@ -126,7 +129,14 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             return self.call_shift(op, value, whole_amount, whole, upper);
         }
         let mut words = self.extended(value, upper).parts;
-        if let (&[low, high], None) = (&words[..], constant) {
+        // A core that shifts two small words through its carry does so more briefly than word by word.
+        let is_joint = |amount: u128| {
+            !is_long
+                && self.word.bits() < 32
+                && amount < self.word.bits().into()
+                && words.iter().all(|&word| self.constant_of(word).is_none())
+        };
+        if let (&[low, high], true) = (&words[..], constant.is_none_or(is_joint)) {
             let [low, high] = self.graph.pair(on_pairs, &[low, high, amount]);
             return Val::new(value.ty, smallvec![low, high], upper);
         }

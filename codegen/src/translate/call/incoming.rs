@@ -15,7 +15,7 @@ impl Translator<'_> {
         if !self.description.capabilities.has_conventions {
             return self.receive_parts();
         }
-        let stated = self.calls().convention_index(function.convention);
+        let stated = self.calls().convention_index(function.convention, Some(global));
         let is_asked_for =
             |it: &Convention| it.names.iter().any(|name| function.attributes.string(name).is_some());
         let by_attribute = self.description.conventions[1..].iter().position(is_asked_for);
@@ -52,7 +52,7 @@ impl Translator<'_> {
                 self.calls().receive_image(&mut entry, param.ty, &leaves)
             } else {
                 let values = leaves.iter().map(|leaf| self.calls().receive(&mut entry, leaf)).collect();
-                self.legaliser.unflatten(param.ty, values)
+                self.calls().of_leaves(param.ty, values, &leaves)
             };
             if is_returned {
                 self.received.result_pointer = Some(self.hold_part(value.part()));

@@ -67,7 +67,7 @@ impl Translator<'_> {
             result_attributes: call.return_attributes,
             site: CallSite {
                 popped: 0,
-                convention: self.calls().convention_index(call.convention),
+                convention: self.calls().convention_index(call.convention, direct),
                 returns_twice: call.flags.contains(FunctionFlags::RETURNS_TWICE),
                 unwind,
             },

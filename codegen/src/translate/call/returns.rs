@@ -31,7 +31,7 @@ impl<'a> Translator<'a> {
         let mut load = Load::default();
         match (value, self.own_results(), pointer) {
             (Some(value), Some(leaves), _) => {
-                for (value, leaf) in self.legaliser.flatten(&value).iter().zip(&leaves) {
+                for (value, leaf) in self.calls().as_leaves(&value, &leaves).iter().zip(&leaves) {
                     self.calls().load_leaf(&mut load, value, leaf);
                 }
             }

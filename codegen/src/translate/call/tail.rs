@@ -1,5 +1,7 @@
 //! Calls that take over the caller's frame.
 
+use dag_core::description::Convention;
+use dag_core::id::RegId;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, FunctionFlags, ParamFlags, ValueKind};
@@ -108,7 +110,13 @@ impl<'a> Translator<'a> {
             placed.leaves.iter().chain(&placed.result_pointer).flat_map(|leaf| leaf.location.registers);
         let forwarded = self.received.forwarded.iter().map(|(register, _)| register);
         let count = convention.count.iter().map(|(_, register)| register);
-        arguments.chain(forwarded).chain(count).any(|register| convention.saved.contains(register))
+        arguments.chain(forwarded).chain(count).any(|&register| self.is_restored(convention, register))
+    }
+
+    fn is_restored(&self, convention: &Convention, register: RegId) -> bool {
+        let is_saved = |it: &RegId| convention.saved.contains(it);
+        is_saved(&register)
+            || self.description.is_pair(register) && self.description[register].parts.iter().any(is_saved)
     }
 
     /// The epilogue comes before the jump, so a callee that is not named needs a register that it leaves alone.
@@ -116,8 +124,8 @@ impl<'a> Translator<'a> {
         let description = self.description;
         let Some(pointers) = description.class_of(self.legaliser.pointer) else { return false };
         let leaves = || placed.leaves.iter().chain(&placed.result_pointer);
-        let is_free = |register| {
-            !placed.assigner.convention().saved.contains(register)
+        let is_free = |register: &RegId| {
+            !self.is_restored(placed.assigner.convention(), *register)
                 && *register != description.frame.return_address
                 && leaves().all(|leaf| !leaf.location.registers.contains(register))
         };

@@ -182,7 +182,8 @@ impl Translator<'_> {
         let size = branches.table_type.bytes();
         let offset = self.legaliser.op_imm(Op::Shl, index, size.ilog2().into());
         let slot = self.legaliser.op(Op::Add, offset, table);
-        let entry = self.legaliser.load(ir::Type::int(size * 8), Address::new(slot, size.into()));
+        let slot = Address { space: branches.table_space, ..Address::new(slot, size.into()) };
+        let entry = self.legaliser.load(ir::Type::int(size * 8), slot);
         let entry = self.legaliser.int_cast(&entry, self.legaliser.pointer_type(), Upper::Sign).part();
         let base = match branches.table_base {
             TableBase::None => self.legaliser.constant(self.legaliser.pointer, 0),

@@ -141,6 +141,8 @@ impl Translator<'_> {
                 (Meaning::Staged(_), _) => self.in_staged(index, demand),
                 (&Meaning::Class(class), _) => {
                     let place = self.place_in(description[class].bank, demand.ty);
+                    let place = place
+                        .filter(|it| description.is_paired(it.carrier) == description[class].holds_pairs);
                     place.map(|place| Choice::Register(Place { class: Some(class), ..place }))
                 }
                 (&Meaning::Register(register), _) => self.in_fixed(register, demand),
@@ -210,6 +212,14 @@ impl Translator<'_> {
             || description.class_of(self.legaliser.pointer).filter(|_| self.is_reserved_word(register));
         let bank = description[register].bank.or_else(|| Some(description[words()?].bank))?;
         let place = self.place_in(bank, demand.ty)?;
+        // The low half names its pair, and the reverse.
+        let register = match (description.is_paired(place.carrier), description.is_pair(register)) {
+            (true, false) => {
+                description[register].pair.filter(|&pair| description[pair].parts[0] == register)?
+            }
+            (false, true) => description[register].parts[0],
+            _ => register,
+        };
         (place.pieces == 1).then_some(Choice::Register(Place { fixed: Some(register), ..place }))
     }
 

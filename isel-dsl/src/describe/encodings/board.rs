@@ -49,7 +49,9 @@ impl<'a> SetBuilder<'_, 'a> {
     /// Refuses bytes that no pointer can reach.
     fn check_reach(&self, start: u64, size: u64, span: Span) -> Outcome<()> {
         let bits = self.description.pointer.bits();
-        match start.checked_add(size).filter(|&end| u128::from(end) <= 1 << bits) {
+        let bases = self.description.placed_spaces.iter().map(|space| space.base);
+        let base = bases.filter(|&base| base <= start).max().unwrap_or(0);
+        match start.checked_add(size).filter(|&end| u128::from(end - base) <= 1 << bits) {
             Some(_) => Ok(()),
             None => invalid(format!("this goes past the end of {bits}-bit addresses"), span).into(),
         }

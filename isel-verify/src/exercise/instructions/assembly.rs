@@ -1,17 +1,18 @@
 //! Writes routines in the description's own instructions. Each is a C function that takes the address of the slots.
 
 use dag_core::description::{Control, Description, ParamKind, Template};
+use dag_core::evaluate::evaluate;
 use dag_core::id::{ClassId, InstId, RegId};
 use dag_core::ty::Ty;
 
-use super::case::{Argument, Case, CaseStep, whole_bytes, whole_class};
+use super::case::{Argument, Case, CaseStep, collide, whole_bytes, whole_class};
 use super::text;
 use crate::exercise::features::{holds, mode_with, needed};
 
 pub struct AssemblyWriter<'d> {
     description: &'d Description,
     /// Where a function finds its first argument, if that is a pointer.
-    pub argument: RegId,
+    argument: RegId,
     pointers: ClassId,
     leave: InstId,
     pub lines: Vec<String>,
@@ -60,11 +61,16 @@ impl<'d> AssemblyWriter<'d> {
     }
 
     /// All the lines, with the table through which the driver finds the routines.
-    pub fn finish(&self) -> Vec<String> {
+    pub fn finish(&self, section: &str) -> Vec<String> {
         let (word, mut lines) = (format!(".{}byte", self.description.pointer.bytes()), self.lines.clone());
-        lines.extend([".data", ".balign 16", ".globl isel_routines", "isel_routines:"].map(String::from));
+        lines.extend([section, ".balign 16", ".globl isel_routines", "isel_routines:"].map(String::from));
         for (index, landing) in self.landings.iter().enumerate() {
-            lines.push(format!("{word} {}, {}", routine_name(index), landing.as_deref().unwrap_or("0")));
+            let (name, pointer) = (routine_name(index), &self.description.assembler.code_pointer);
+            match pointer.lines.is_empty() {
+                true => lines.push(format!("{word} {name}")),
+                false => lines.extend(text::fill(self.description, pointer, &[], &[Argument::Label], &name)),
+            }
+            lines.push(format!("{word} {}", landing.as_deref().unwrap_or("0")));
         }
         lines
     }
@@ -175,6 +181,27 @@ impl<'d> AssemblyWriter<'d> {
         }
     }
 
+    /// A register that can hold the address of the slots, and needn't be saved. If possible, it is the argument's.
+    pub fn base(&self) -> RegId {
+        let description = self.description;
+        let kind = description.frame.forms.first().map(|&form| description[form].parts[0].kind);
+        let Some(ParamKind::Register(class)) = kind else { return self.argument };
+        let (bases, saved) = (&description[class].order, &description.conventions[0].saved);
+        let is_free = |&it: &RegId| !saved.iter().any(|&other| collide(description, it, other));
+        bases
+            .iter()
+            .copied()
+            .find(is_free)
+            .filter(|_| !bases.contains(&self.argument))
+            .unwrap_or(self.argument)
+    }
+
+    pub fn take_argument(&mut self, to: RegId) {
+        if to != self.argument {
+            self.copy(self.pointers, to, self.argument);
+        }
+    }
+
     pub fn copy(&mut self, class: ClassId, to: RegId, from: RegId) {
         self.instruction(
             self.description[class].copy,
@@ -185,13 +212,30 @@ impl<'d> AssemblyWriter<'d> {
 
     /// A spill or a reload of `register`, at an offset from `base`.
     pub fn access(&mut self, inst: InstId, base: RegId, register: RegId, offset: usize) {
+        let description = self.description;
+        let form = description.stack_form(inst).expect("it takes an address on the stack");
+        let accepts = &description[description.stack_offsets(form)].accepts;
+        if offset > 0 && evaluate(accepts, &description.functions, &[offset as i128], &()) == Some(0) {
+            self.advance(base, offset as i128);
+            self.access(inst, base, register, 0);
+            return self.advance(base, -(offset as i128));
+        }
         let parts = || vec![Argument::Register(base), Argument::Immediate(offset as i128)];
-        let form = self.description.stack_form(inst).expect("it takes an address on the stack");
         let arguments = self.description[inst].params().map(|param| match param.kind {
             ParamKind::Register(_) => Argument::Register(register),
             _ => Argument::Form(form, parts()),
         });
         self.instruction(inst, &arguments.collect::<Vec<_>>(), "");
+    }
+
+    /// Moves a base, as the frame pointer is moved to reach far. The last of the frame's `add`s reaches furthest.
+    fn advance(&mut self, base: RegId, amount: i128) {
+        let add = *self.description.frame.add.last().expect("a frame has one");
+        let arguments = self.description[add].params().map(|param| match param.kind {
+            ParamKind::Imm(_) => Argument::Immediate(amount),
+            _ => Argument::Register(base),
+        });
+        self.instruction(add, &arguments.collect::<Vec<_>>(), "");
     }
 
     fn instruction(&mut self, inst: InstId, arguments: &[Argument], label: &str) {

@@ -17,15 +17,15 @@ define internal void @digit(ptr %table, i8 %byte) nounwind {
   ret void
 }
 
-; A request is the address of a routine, the end of its slots and the address of the next request, and then its image.
+; A request is where a routine's address lies, the end of its slots and the address of the next request, and then its image.
 define dso_local void @__start_program() nounwind {
 start:
   br label %next
 
 next:
   %request = phi ptr [ @isel_requests, %start ], [ %following, %answered ]
-  %routine = load ptr, ptr %request
-  %is_last = icmp eq ptr %routine, null
+  %entry = load ptr, ptr %request
+  %is_last = icmp eq ptr %entry, null
   br i1 %is_last, label %done, label %read
 
 read:
@@ -47,6 +47,7 @@ copy:
   br i1 %is_copied, label %run, label %copy
 
 run:
+  %routine = load ptr, ptr %entry
   call void %routine(ptr @isel_slots)
   call void @__write_byte(WORD 10)
   call void @__write_byte(WORD 61)

@@ -4,7 +4,7 @@
 use assembly::hardware::Content;
 use objects::link::{Linker, Standing};
 
-use super::assembly::{AssemblyWriter, routine_name};
+use super::assembly::AssemblyWriter;
 use super::case::{Memory, Placement};
 use super::session::{Job, Replies, Session};
 use crate::exercise::core::{Core, Transcript};
@@ -33,7 +33,7 @@ pub struct BareDriver<'c> {
 pub struct BareSession<'d> {
     driver: &'d BareDriver<'d>,
     object: Vec<u8>,
-    /// Each with its landing.
+    /// The entry of each in `isel_routines`, and its landing.
     routines: Vec<(u64, u64)>,
     slots: u64,
     requests: u64,
@@ -70,12 +70,16 @@ impl<'c> BareDriver<'c> {
     }
 
     pub fn open(&self, writer: &AssemblyWriter) -> Result<BareSession<'_>, String> {
-        let object = self.core.assemble(&writer.finish().join("\n"))?;
+        let object = self.core.assemble(&writer.finish(".section .rodata").join("\n"))?;
         let linker = self.linker(&object, &self.requests)?;
         let image = linker.link().map_err(|errors| format!("its image can't be linked: {}", errors[0]))?;
-        let address = |name: &str| image.address_of(name).unwrap_or(0);
-        let routine = |(index, landing): (_, &Option<String>)| {
-            (address(&routine_name(index)), landing.as_deref().map_or(0, address))
+        // The linker's addresses also tell memories apart, in bits that a pointer doesn't have.
+        let mask = u64::MAX >> (64 - self.core.isa.description.pointer.bits());
+        let address = |name: &str| image.address_of(name).unwrap_or(0) & mask;
+        let (table, entry_bytes) =
+            (address("isel_routines"), 2 * u64::from(self.core.isa.description.pointer.bytes()));
+        let routine = |(index, landing): (usize, &Option<String>)| {
+            (table + index as u64 * entry_bytes, landing.as_deref().map_or(0, address))
         };
         let routines = writer.landings.iter().enumerate().map(routine).collect();
         let (slots, requests) = (address("isel_slots"), address("isel_requests"));

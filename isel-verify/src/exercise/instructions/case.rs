@@ -83,6 +83,8 @@ pub struct Case {
     pub base: RegId,
     /// The callee-saved registers that the case uses, each with the slot in which it is saved.
     pub preserved: Vec<(RegId, usize)>,
+    /// The bytes of one slot.
+    pub slot_bytes: usize,
     /// The bytes of all the slots.
     pub data: usize,
     /// The register through which the tested instruction jumps.
@@ -154,9 +156,18 @@ impl CaseStep {
     }
 }
 
-/// The registers of every bank, in the order of allocation.
+/// The registers of every bank, in the order of allocation, and then its pairs.
 pub fn allocated(description: &Description) -> impl Iterator<Item = RegId> {
-    description.banks.iter().flat_map(|&class| &description[class].order).copied()
+    let classes = description
+        .banks
+        .iter()
+        .flat_map(|&class| [Some(class), description.pairs_of(description[class].bank)]);
+    classes.flatten().flat_map(|class| &description[class].order).copied()
+}
+
+/// Whether writing one changes the other, as far as they are allocated.
+pub fn collide(description: &Description, a: RegId, b: RegId) -> bool {
+    a == b || description[a].pair == Some(b) || description[b].pair == Some(a)
 }
 
 /// Whether one of the register inputs of `inst` can name a constant register.
@@ -169,8 +180,9 @@ pub fn takes_constant(description: &Description, inst: InstId, register: RegId) 
 /// The class whose `spill` and `reload` move all of an allocated or a constant register.
 pub fn whole_class(description: &Description, register: RegId) -> ClassId {
     let naming = || description.classes.iter().find(|class| class.constants.contains(&register));
-    let bank = description[register].bank.or_else(|| Some(naming()?.bank));
-    description.banks[usize::from(bank.unwrap_or(0))]
+    description
+        .whole_class(register)
+        .unwrap_or_else(|| description.banks[naming().map_or(0, |it| it.bank.into())])
 }
 
 pub fn whole_bytes(description: &Description, register: RegId) -> usize {

@@ -46,8 +46,9 @@ use super::toolchain::Toolchain;
 /// Tests the selected instructions, register classes and constant registers, in programs that a C compiler links.
 pub fn test(program: &Program, toolchain: &Toolchain, settings: &Settings) -> Result<Vec<Exercised>, String> {
     let driver = &Driver::new(toolchain)?;
-    let open: Open =
-        &|writer| Ok(Box::new(Process::start(toolchain, &driver.link("registers", &writer.finish())?)?));
+    let open: Open = &|writer| {
+        Ok(Box::new(Process::start(toolchain, &driver.link("registers", &writer.finish(".data"))?)?))
+    };
     after_registers(program, settings, open, |plan| test_hosted(driver, plan, settings.samples))
 }
 
@@ -177,7 +178,7 @@ fn test_hosted(driver: &Driver, mut plan: Plan, samples: usize) -> Result<Vec<Ex
     let [cases, races] = [&cases, &races].map(|cases| -> Vec<_> {
         cases.iter().filter(is_assembled).map(|case| (writer.case(case), case)).collect()
     });
-    let executable = driver.link("cases", &writer.finish())?;
+    let executable = driver.link("cases", &writer.finish(".data"))?;
     let runs = run_all(description, driver.toolchain, &executable, &cases, samples)?;
     plan.record(runs, faults.refused.into_iter().chain(faults.oversized).collect());
 

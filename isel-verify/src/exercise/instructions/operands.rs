@@ -4,7 +4,7 @@ use dag_core::description::{Description, Inst, Param, ParamKind};
 use dag_core::id::{ClassId, ConditionId, ImmId, RegId};
 use isel_dsl::refute::sampler::Sampler;
 
-use super::case::{Argument, SLOT_BYTES, allocated};
+use super::case::{Argument, SLOT_BYTES, allocated, collide};
 use super::immediates::Immediates;
 use super::variant::{FORM_DEPTH, Twist, Variant};
 
@@ -53,7 +53,9 @@ impl<'a, 'd> Chooser<'a, 'd> {
     ) -> Self {
         let mut taken = pinned(inst);
         taken.retain(|&register| description[register].bank.is_some());
-        let free = allocated(description).filter(|register| !taken.contains(register)).collect();
+        let free = allocated(description)
+            .filter(|&it| !taken.iter().any(|&other| collide(description, it, other)))
+            .collect();
         let (allows_symbols, is_lenient) = (false, false);
         Chooser { description, inst, sampler, immediates, variant, allows_symbols, is_lenient, free, taken }
     }
@@ -208,7 +210,7 @@ impl<'a, 'd> Chooser<'a, 'd> {
         let suitable: Vec<_> =
             self.description[class].order.iter().copied().filter(|it| self.free.contains(it)).collect();
         let register = *self.any_of(&suitable)?;
-        self.free.retain(|&other| other != register);
+        self.free.retain(|&other| !collide(self.description, other, register));
         self.taken.push(register);
         Some(register)
     }

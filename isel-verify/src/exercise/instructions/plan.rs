@@ -6,7 +6,10 @@ use dag_core::op::Op;
 use dag_core::rule::Term;
 use isel_dsl::refute::sampler::Sampler;
 
-use super::case::{Argument, Case, CaseStep, Memory, Placement, SLOT_BYTES, takes_constant, whole_class};
+use super::case::{
+    Argument, Case, CaseStep, Memory, Placement, SLOT_BYTES, allocated, collide, takes_constant, whole_bytes,
+    whole_class,
+};
 use super::immediates::Immediates;
 use super::operands::{Chooser, pinned};
 use super::sample::Sample;
@@ -29,6 +32,7 @@ pub struct Planner<'d> {
     constants: Vec<RegId>,
     /// The bytes of slots that the case has so far.
     used: usize,
+    slot_bytes: usize,
     is_lenient: bool,
 }
 
@@ -46,6 +50,14 @@ impl<'d> Planner<'d> {
             readers: states().map(|state| readers(description, state)).collect(),
             constants: (0..description.registers.len()).map(RegId::new).filter(is_stored).collect(),
             used: 0,
+            // A small core has short offsets, and little memory.
+            slot_bytes: match description.pointer.bits() {
+                ..=16 => allocated(description)
+                    .map(|it| whole_bytes(description, it))
+                    .fold(1, usize::max)
+                    .next_power_of_two(),
+                _ => SLOT_BYTES,
+            },
             is_lenient: false,
         }
     }
@@ -114,15 +126,18 @@ impl<'d> Planner<'d> {
         let ParamKind::Register(bases) = description[*description.frame.forms.first()?].parts[0].kind else {
             return None;
         };
-        let is_free = |register: &RegId| !saved.contains(register) && !named.contains(register);
+        let is_free = |&register: &RegId| {
+            !saved.iter().chain(&named).any(|&other| collide(description, register, other))
+        };
         let base = description[bases].order.iter().copied().rfind(is_free)?;
         self.used = 0;
         let mut steps = Vec::new();
         for (index, &(inst, variant)) in sequence.iter().enumerate() {
             steps.push(self.step(inst, base, variant, index == position && variant.turn == 0 && !leaves)?);
         }
-        let preserved =
-            saved.iter().filter(|&&register| steps.iter().any(|step| step.slot(register).is_some()));
+        let preserved = saved.iter().filter(|&&register| {
+            steps.iter().flat_map(|step| &step.slots).any(|slot| collide(description, slot.0, register))
+        });
         let preserved = preserved.map(|&register| (register, self.slot())).collect();
         let landing =
             destination(&description[tested]).map(|input| &steps[position].inputs(description).1[input]);
@@ -134,37 +149,44 @@ impl<'d> Planner<'d> {
         let moves =
             description.banks.iter().flat_map(|&class| [description[class].spill, description[class].reload]);
         let reaches = |form| self.immediates.accepts(description.stack_offsets(form), self.used as i128);
-        let case = Case { steps, tested: position, base, preserved, data: self.used, landing_in };
-        moves.filter_map(|inst| description.stack_form(inst)).all(reaches).then_some(case)
+        let (slot_bytes, data) = (self.slot_bytes, self.used.next_multiple_of(SLOT_BYTES));
+        let case = Case { steps, tested: position, base, preserved, slot_bytes, data, landing_in };
+        let moves_base = description.frame.stack_pointer_moves.is_some();
+        (moves_base || moves.filter_map(|inst| description.stack_form(inst)).all(reaches)).then_some(case)
     }
 
     fn slot(&mut self) -> usize {
-        self.used += SLOT_BYTES;
-        self.used - SLOT_BYTES
+        self.used += self.slot_bytes;
+        self.used - self.slot_bytes
     }
 
     fn step(&mut self, id: InstId, base: RegId, variant: Variant, watches_all: bool) -> Option<CaseStep> {
         let (description, inst) = (self.description, &self.description[id]);
         let mut chooser = Chooser::new(description, inst, variant, &mut self.sampler, &mut self.immediates);
-        chooser.free.retain(|&register| register != base);
+        chooser.free.retain(|&register| !collide(description, register, base));
         (chooser.allows_symbols, chooser.is_lenient) = (destination(inst).is_some(), self.is_lenient);
         let arguments = chooser.choose()?;
         let mut watched = chooser.taken;
         if watches_all {
-            watched.extend(chooser.free.iter().chain(&self.constants));
-        }
-        let mut step = CaseStep { inst: id, arguments, slots: Vec::new(), marker: None, next_marker: None };
-        for register in watched {
-            let bytes =
-                if step.wide_class(description, register).is_some() { 2 * SLOT_BYTES } else { SLOT_BYTES };
-            let offset = self.used.next_multiple_of(bytes);
-            step.slots.push((register, offset));
-            self.used = offset + bytes;
+            let is_whole =
+                |&&it: &&RegId| description[it].pair.is_none_or(|pair| !chooser.free.contains(&pair));
+            watched.extend(chooser.free.iter().filter(is_whole).chain(&self.constants));
         }
         let marker = (inst.control != Control::Continues).then(|| self.slot());
         let store = &description[description[whole_class(description, base)].spill];
         let next_marker = (marker.is_some() && store.is_single_instruction()).then(|| self.slot());
-        Some(CaseStep { marker, next_marker, ..step })
+        let mut step = CaseStep { inst: id, arguments, slots: Vec::new(), marker, next_marker };
+        for register in watched {
+            let bytes = if step.wide_class(description, register).is_some() {
+                2 * SLOT_BYTES
+            } else {
+                self.slot_bytes
+            };
+            let offset = self.used.next_multiple_of(bytes);
+            step.slots.push((register, offset));
+            self.used = offset + bytes;
+        }
+        Some(step)
     }
 }
 

@@ -8,7 +8,7 @@ use isel_dsl::Program;
 use isel_dsl::refute::sampler::Sampler;
 
 use super::assembly::AssemblyWriter;
-use super::case::{DATA_BYTES, Placement, SLOT_BYTES, takes_constant};
+use super::case::{DATA_BYTES, Placement, SLOT_BYTES, collide, takes_constant};
 use super::model::Image;
 use super::sample::{known, value};
 use super::session::{Job, Open, Session};
@@ -60,7 +60,8 @@ fn test_relays(program: &Program, open: Open, writes_constants: bool) -> Result<
                 classes().filter(|&class| takes_constant(description, description[class].copy, register));
             let widest = copiers.max_by_key(|&class| description[class].bits);
             let relay = widest.and_then(|class| {
-                Relay::write(description, &mut writer, class, Some(register), writes_constants)
+                let is_written = writes_constants && !description[register].is_writable;
+                Relay::write(description, &mut writer, class, Some(register), is_written)
             });
             let relay = relay.ok_or("no `copy` can read it, so it is tested only as an operand");
             relays.push((&site.name, &site.origin, "constant", relay));
@@ -85,12 +86,15 @@ impl Relay {
         constant: Option<RegId>,
         is_written: bool,
     ) -> Option<Relay> {
-        let (base, RegClass { order, copy, spill, reload, .. }) = (writer.argument, &description[class]);
-        let is_free =
-            |register: &RegId| *register != base && !description.conventions[0].saved.contains(register);
+        let (base, RegClass { order, copy, spill, reload, .. }) = (writer.base(), &description[class]);
+        let is_free = |&register: &RegId| {
+            let mut kept = description.conventions[0].saved.iter().chain([&base]);
+            !kept.any(|&other| collide(description, register, other))
+        };
         let free: Vec<_> = order.iter().copied().filter(is_free).collect();
         let first = *free.first()?;
         let routine = writer.routine(*copy, |writer, _| {
+            writer.take_argument(base);
             writer.access(*reload, base, first, VALUE);
             writer.access(*spill, base, first, RELOADED);
             // An ordinary register may hold the constant by chance, but not after it has been given another value.

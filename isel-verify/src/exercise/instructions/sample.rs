@@ -161,7 +161,7 @@ impl Sample {
         let differs = |at: usize| (after[at] ^ self.expected.bytes[at]) & !self.expected.unknown[at] != 0;
         let at = (0..case.bytes()).find(|&at| differs(at))?;
         let after = Image::known(after);
-        let slot = at / SLOT_BYTES * SLOT_BYTES;
+        let slot = at / case.slot_bytes * case.slot_bytes;
         let owner = |step: &CaseStep| {
             step.slots
                 .iter()
@@ -190,7 +190,8 @@ impl Sample {
                 format!("`{}` becomes {given}, not {expected}", description[register].name)
             }
             None if step.marker == Some(slot) => {
-                let taken = after.bytes[slot..][..SLOT_BYTES] == self.before.bytes[slot..][..SLOT_BYTES];
+                let taken =
+                    after.bytes[slot..][..case.slot_bytes] == self.before.bytes[slot..][..case.slot_bytes];
                 format!(
                     "the branch is {}",
                     if taken { "taken, but shouldn't be" } else { "not taken, but should be" }

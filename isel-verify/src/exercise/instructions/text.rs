@@ -48,6 +48,13 @@ pub fn fill(
             }
             _ => String::new(),
         },
+        Piece::Half(position, half) => match arguments.get(usize::from(position)) {
+            Some(&Argument::Register(pair)) => {
+                let bits = params[usize::from(position)].ty.bits() / 2;
+                description[description[pair].parts[usize::from(half)]].asm_at(bits).into()
+            }
+            _ => String::new(),
+        },
         Piece::Param(position, width) => {
             let position = usize::from(position);
             match (arguments.get(position), params.get(position).map(|param| param.kind)) {

@@ -37,6 +37,7 @@ impl ShrinkWrapper {
             || function.probes.is_some()
             || function.saves_all
             || function.convention != 0
+            || machine.allocates_pairs()
             || machine.description.conventions[0].callee_pops;
         if is_special
             || !is_light(machine, function, flow, BlockId(0))

@@ -14,7 +14,12 @@ pub fn check(problem: &Problem, units: &Units, solution: &Solution) -> Result<()
             }
         }
     }
-    check_moves(problem, solution)
+    check_moves(problem, units, solution)
+}
+
+/// A pair is a register that others lie inside.
+fn is_of_kind(problem: &Problem, units: &Units, preg: PReg, width: Width) -> bool {
+    !problem.has_pairs(preg.bank()) || width.is_pair == units.half(preg, 0).is_some()
 }
 
 fn operand_fault(
@@ -40,7 +45,13 @@ fn operand_fault(
     };
     match operand.constraint {
         _ if preg.bank() != operand.value.bank() => Some(Fault::Unavailable),
+        _ if !is_of_kind(problem, units, preg, problem.width(operand.value.index())) => {
+            Some(Fault::Unavailable)
+        }
         _ if !operand.is_use() && (0..at).any(overlaps) => Some(Fault::ResultsOverlap),
+        _ if !operand.is_use() && problem.clobbers_of(inst).is_some_and(|it| it.contains(preg)) => {
+            Some(Fault::ResultsOverlap)
+        }
         Constraint::Fixed(number) => (preg.number() != number).then_some(Fault::NotFixedRegister),
         Constraint::Tied(input) if places[usize::from(input)] != place => Some(Fault::NotTied),
         _ if !problem.available.contains(preg) => Some(Fault::Unavailable),
@@ -49,7 +60,7 @@ fn operand_fault(
     }
 }
 
-fn check_moves(problem: &Problem, solution: &Solution) -> Result<(), Error> {
+fn check_moves(problem: &Problem, units: &Units, solution: &Solution) -> Result<(), Error> {
     let fixed = problem.operands.iter().filter_map(|it| Some(PReg::new(it.value.bank(), it.fixed()?)));
     let usable = problem.available | fixed.collect::<RegSet>();
     let mut previous = Point::start_of(0);
@@ -58,7 +69,7 @@ fn check_moves(problem: &Problem, solution: &Solution) -> Result<(), Error> {
         let block = problem.blocks.get(problem.blocks.partition_point(|it| it.insts.range().end <= inst));
         let is_inside = block.is_some_and(|block| step.point <= Point::before(block.insts.range().end - 1));
         let exists = |place: Allocation| match place.as_register() {
-            Some(preg) => usable.contains(preg),
+            Some(preg) => usable.contains(preg) && is_of_kind(problem, units, preg, step.width),
             None => is_slot(solution, place, step.width) || place == step.from && place.as_recipe().is_some(),
         };
         let fault = match (step.from.as_register(), step.to.as_register()) {

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::flow::{BlockNumber, Cfg, Dominators};
-use crate::regalloc::problem::{Access, Problem, SPILL_UNIT, Timing, Value};
+use crate::regalloc::problem::{Access, Problem, Timing, Value};
 use crate::regalloc::solution::{Allocation, Move, Point, Solution};
 use crate::register::Units;
 
@@ -52,6 +52,7 @@ pub struct Definition {
 pub struct History<'a> {
     cfg: &'a Cfg,
     units: &'a Units,
+    spill_unit: u32,
     now: Time,
     /// For each cell, in order.
     writes: Vec<Vec<Write>>,
@@ -72,6 +73,7 @@ impl<'a> History<'a> {
         let mut history = History {
             cfg,
             units,
+            spill_unit: problem.spill_unit,
             now: 0,
             writes: vec![Vec::new(); units.count() + solution.spill_units],
             spans: Vec::new(),
@@ -105,17 +107,19 @@ impl<'a> History<'a> {
                     if timing == Timing::Late && problem.insts[inst].calls {
                         history.truncate_partly_saved(problem);
                     }
+                    // A clobbered pair may have a result in one of its halves, so the results come after.
+                    if let Some(clobbers) = problem.clobbers_of(inst).filter(|_| timing == Timing::Late) {
+                        clobbers
+                            .iter()
+                            .for_each(|preg| history.write(Allocation::register(preg), 0, Source::Clobber));
+                    }
                     for at in operands(Access::Def) {
                         let value = problem.operands[at].value;
                         history.definitions[value.index()] =
                             Some(Definition { block, time: history.now, param: None });
                         history.write(solution.allocations[at], 0, Source::Result(value));
                     }
-                    if let Some(clobbers) = problem.clobbers_of(inst).filter(|_| timing == Timing::Late) {
-                        clobbers
-                            .iter()
-                            .for_each(|preg| history.write(Allocation::register(preg), 0, Source::Clobber));
-                    }
+
                     reads.extend(operands(Access::Use).map(|operand| Read {
                         inst,
                         operand,
@@ -150,7 +154,7 @@ impl<'a> History<'a> {
             return self.units.of(preg).iter().map(|unit| unit.index()).collect();
         }
         let start = self.units.count() + place.as_slot().expect("every operand has a place");
-        (start..start + u32::from(bytes).div_ceil(SPILL_UNIT) as usize).collect()
+        (start..start + u32::from(bytes).div_ceil(self.spill_unit) as usize).collect()
     }
 
     pub fn span(&self, block: BlockNumber) -> Range<Time> {

@@ -46,11 +46,12 @@ pub enum Fault {
 pub fn check(problem: &Problem, cfg: &Cfg, units: &Units, solution: &Solution) -> Result<(), Error> {
     constraints::check(problem, units, solution)?;
     let (history, reads) = History::record(problem, cfg, units, solution);
-    let mut tracer = Tracer { problem, cfg, history, traced: FxHashSet::default(), pending: Vec::new() };
+    let mut tracer =
+        Tracer { problem, cfg, units, history, traced: FxHashSet::default(), pending: Vec::new() };
     for read in reads {
         let (value, place) = (problem.operands[read.operand].value, solution.allocations[read.operand]);
         let bytes = problem.width(value.index()).bytes;
-        tracer.pending.push(Claim { place, value, bytes, block: read.block, time: read.time });
+        tracer.pending.push(Claim { place, half: None, value, bytes, block: read.block, time: read.time });
         while let Some(claim) = tracer.pending.pop() {
             tracer.trace(claim).map_err(|fault| Error { inst: read.inst, place, fault })?;
         }
@@ -62,6 +63,8 @@ pub fn check(problem: &Problem, cfg: &Cfg, units: &Units, solution: &Solution) -
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Claim {
     place: Allocation,
+    /// The place holds a whole pair, and the value is in this half of it.
+    half: Option<u8>,
     value: Value,
     bytes: u8,
     block: BlockNumber,
@@ -71,6 +74,7 @@ struct Claim {
 struct Tracer<'a> {
     problem: &'a Problem,
     cfg: &'a Cfg,
+    units: &'a Units,
     history: History<'a>,
     /// The claims that have been traced, or are being. Round a loop, a claim may rest on itself.
     traced: FxHashSet<Claim>,
@@ -88,13 +92,29 @@ impl Tracer<'_> {
         // What was written before the value was defined can only be its value from an earlier trip round a loop.
         let is_stale =
             definition.block == claim.block && (write.time + 1..claim.time).contains(&definition.time);
+        // A value in a single register goes along when its pair is moved.
+        let halves = write.place.as_register().map(|pair| [0, 1].map(|half| self.units.half(pair, half)));
+        let half = halves
+            .and_then(|it| it.iter().position(|half| half.map(Allocation::register) == Some(claim.place)));
+        let claim = half.map_or(claim, |half| Claim {
+            place: write.place,
+            half: Some(half as u8),
+            bytes: 2 * claim.bytes,
+            ..claim
+        });
         match write.source {
             _ if is_stale || write.place != claim.place => Err(Fault::WrongValue),
+            Source::Result(_) if claim.half.is_some() => Err(Fault::WrongValue),
             Source::Result(value) if value == claim.value => Ok(()),
             Source::Result(_) | Source::Clobber => Err(Fault::WrongValue),
             Source::Copy { bytes, .. } if bytes < claim.bytes => Err(Fault::Truncated),
             Source::Copy { from, .. } => {
-                let earlier = Claim { place: from, time: write.time, ..claim };
+                let mut earlier = Claim { place: from, time: write.time, ..claim };
+                if let Some((pair, half)) = from.as_register().zip(claim.half) {
+                    let place =
+                        Allocation::register(self.units.half(pair, half.into()).ok_or(Fault::WrongValue)?);
+                    earlier = Claim { place, half: None, bytes: claim.bytes / 2, ..earlier };
+                }
                 self.pending.extend(self.traced.insert(earlier).then_some(earlier));
                 Ok(())
             }

@@ -31,7 +31,7 @@ fn slot(offset: usize) -> Allocation {
 }
 
 fn width(bytes: u8) -> Width {
-    Width { bytes, bits: 8 * bytes, class: ClassId(0) }
+    Width { bytes, bits: 8 * bytes, class: ClassId(0), is_pair: bytes == 8, units: bytes / 4 }
 }
 
 fn read(value: usize, place: Allocation) -> Placed {
@@ -115,7 +115,7 @@ impl Code {
         problem.widths = (0..values).map(|value| width(if value == WIDE { 8 } else { 4 })).collect();
         problem.available = (0..RESERVED).map(|number| PReg::new(BANK, number)).collect();
         problem.partly_saved.insert(PReg::new(BANK, PARTLY_SAVED));
-        problem.saved_bytes[0] = 4;
+        (problem.saved_bytes[0], problem.spill_unit) = (4, 4);
         self.solution.spill_units = values;
         super::check(problem, &cfg, &units, &self.solution).err().map(|error| error.fault)
     }
@@ -148,6 +148,25 @@ fn a_pair_overlaps_both_of_its_singles() {
         check(together, r(2), r(half), Fault::ResultsOverlap);
         check(clobbered, 2, half, Fault::WrongValue);
     }
+}
+
+#[test]
+fn a_value_takes_a_register_of_its_own_kind() {
+    let in_bank_with_pairs = |mut code: Code| {
+        code.problem.paired_banks = 1;
+        code
+    };
+    check(|it| in_bank_with_pairs(Code::new().inst(&[def(WIDE, it)])), r(PAIR), r(0), Fault::Unavailable);
+    check(|it| in_bank_with_pairs(Code::new().inst(&[def(0, it)])), r(0), r(PAIR), Fault::Unavailable);
+}
+
+#[test]
+fn a_single_value_goes_along_with_its_pair() {
+    let code = |half| {
+        let saved = Code::new().inst(&[def(0, r(1))]).copy(r(PAIR), slot(0), 8).inst(&[def(1, r(1))]);
+        saved.copy(slot(0), r(PAIR), 8).inst(&[read(0, half)])
+    };
+    check(code, r(1), r(0), Fault::WrongValue);
 }
 
 #[test]

@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 use super::limits::{Limits, Starts};
 use super::{Access, Constraint, InstEntry, NO_CLOBBERS, Operand, Problem, Timing};
 use crate::mir::{self, Function, Inst, Opcode, Run, skip_operand};
+use crate::pairs;
 use crate::register::{PReg, RegSet};
-use crate::target::TargetMachine;
+use crate::target::{HalfCopy, TargetMachine};
 
 /// How many of the latest sets of clobbers are searched for an equal one. A function's calls come in only a few kinds.
 const RECENT_CLOBBERS: usize = 8;
@@ -36,9 +37,12 @@ impl Problem {
                     if !info.memory_forms.is_empty() && !info.has_clobbers && group.len() == 1 {
                         self.allow_slots(machine, id, operands, first);
                     }
+                    if !info.half_copies.is_empty() {
+                        self.add_half_copies(&info.half_copies, operands, first);
+                    }
                     if info.limited {
                         let classes = machine.description[id].params().map(Limits::class_of);
-                        self.limits.add(machine, classes, operands, &self.operands, starts);
+                        self.limits.add(machine, classes, operands, &self.operands, &self.widths, starts);
                     }
                     if info.calls {
                         calls = true;
@@ -53,7 +57,14 @@ impl Problem {
                 }
                 Opcode::InlineAsm(index) => {
                     let asm = &function.inline_asm[index as usize];
-                    self.limits.add(machine, asm.classes.iter().copied(), operands, &self.operands, starts);
+                    self.limits.add(
+                        machine,
+                        asm.classes.iter().copied(),
+                        operands,
+                        &self.operands,
+                        &self.widths,
+                        starts,
+                    );
                     if !asm.clobbers.is_empty() {
                         clobber(machine.overlapping(&asm.clobbers));
                         self.read_late(first, first - start);
@@ -64,27 +75,50 @@ impl Problem {
                     let adds =
                         machine.description.frame.add.iter().flat_map(|&id| machine.description[id].params());
                     for class in adds.filter_map(Limits::class_of) {
-                        self.limits.add(machine, [Some(class)], operands, &self.operands, starts);
+                        self.limits.add(
+                            machine,
+                            [Some(class)],
+                            operands,
+                            &self.operands,
+                            &self.widths,
+                            starts,
+                        );
                     }
                 }
                 _ => {}
             }
         }
-        let clobbers = clobbers.as_mut().map_or(NO_CLOBBERS, |clobbers| self.add_clobbers(clobbers, start));
+        let clobbers =
+            clobbers.as_mut().map_or(NO_CLOBBERS, |clobbers| self.add_clobbers(machine, clobbers, start));
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
         self.insts.push(InstEntry { operands, clobbers, calls });
     }
 
     /// Stores the clobbers of the instruction whose operands begin at `start`, leaving out its fixed results.
-    fn add_clobbers(&mut self, clobbers: &mut RegSet, start: usize) -> u32 {
+    fn add_clobbers(&mut self, machine: &TargetMachine, clobbers: &mut RegSet, start: usize) -> u32 {
         let results = self.operands[start..].iter().filter(|operand| !operand.is_use());
-        results.filter_map(fixed_register).for_each(|preg| clobbers.remove(preg));
+        if self.paired_banks == 0 {
+            results.filter_map(fixed_register).for_each(|preg| clobbers.remove(preg));
+        } else {
+            let singles = clobbers.map_banks(self.paired_banks, |mask| mask & pairs::SINGLES);
+            let results: RegSet = results.filter_map(fixed_register).collect();
+            *clobbers = machine.with_overlaps(singles - results.map_banks(self.paired_banks, pairs::units));
+        }
         let mut recent = self.clobbers.iter().enumerate().rev().take(RECENT_CLOBBERS);
         if let Some((index, _)) = recent.find(|(_, set)| *set == clobbers) {
             return index as u32;
         }
         self.clobbers.push(*clobbers);
         self.clobbers.len() as u32 - 1
+    }
+
+    fn add_half_copies(&mut self, copies: &[HalfCopy], operands: &[mir::Operand], first: usize) {
+        let value = |at: usize| {
+            (registers_in(&operands[at..=at]) == 1)
+                .then(|| self.operands[first + registers_in(&operands[..at])].value)
+        };
+        let related = copies.iter().filter_map(|it| Some((value(it.single)?, value(it.pair)?, it.half)));
+        self.half_copies.extend(related);
     }
 
     /// Adds the operands as they are marked, after `earlier` others of the group. Gives the callee's convention.
@@ -224,15 +258,18 @@ impl Problem {
     fn keep_callee_out_of_saved(&mut self, machine: &TargetMachine, function: &Function, first: usize) {
         let added = &mut self.operands[first..];
         let mut free = machine.caller_saved(function.convention) - function.reserved;
-        added.iter().filter_map(fixed_register).for_each(|preg| free.remove(preg));
+        free = free - machine.with_overlaps(added.iter().filter_map(fixed_register).collect());
         for (at, operand) in
             added.iter_mut().enumerate().filter(|(_, it)| it.constraint == Constraint::Register)
         {
             let suits = |preg: &PReg| {
-                preg.bank() == operand.value.bank() && self.limits.of(first + at) & preg.bit() != 0
+                let is_pair = machine.description.is_pair(machine.register(*preg));
+                preg.bank() == operand.value.bank()
+                    && self.limits.of(first + at) & preg.bit() != 0
+                    && is_pair == self.widths[operand.value.index()].is_pair
             };
             if let Some(preg) = free.iter().filter(suits).last() {
-                free.remove(preg);
+                free = free - machine.with_overlaps([preg].into_iter().collect());
                 operand.constraint = Constraint::Fixed(preg.number());
             } else {
                 self.limits.restrict(first + at, 0);

@@ -3,10 +3,10 @@
 use dag_core::description::{Param, ParamKind};
 use dag_core::id::ClassId;
 
-use super::operand::{Constraint, Operand};
-use crate::mir;
+use super::operand::{Constraint, Operand, Width};
 use crate::register::Mask;
 use crate::target::TargetMachine;
+use crate::{mir, pairs};
 
 /// For each operand of the problem, as far as the last that has a limit, a bit for each register that it can be.
 #[derive(Default)]
@@ -53,6 +53,7 @@ impl Limits {
         classes: impl IntoIterator<Item = Option<ClassId>>,
         operands: &[mir::Operand],
         stated: &[Operand],
+        widths: &[Width],
         Starts { group: start, inst: first }: Starts,
     ) {
         let (mut classes, mut parts, mut at) = (classes.into_iter(), [].iter(), first);
@@ -69,12 +70,12 @@ impl Limits {
             }
         }
         if self.0.len() > first {
-            self.reconcile(machine, stated, start);
+            self.reconcile(machine, stated, widths, start);
         }
     }
 
     /// Gives tied operands one limit, and keeps the others out of a subset that has no registers to spare.
-    fn reconcile(&mut self, machine: &TargetMachine, stated: &[Operand], start: usize) {
+    fn reconcile(&mut self, machine: &TargetMachine, stated: &[Operand], widths: &[Width], start: usize) {
         let (limits, stated) = (&mut self.0[start..], &stated[start..]);
         for (at, operand) in stated.iter().enumerate() {
             if let Constraint::Tied(input) = operand.constraint {
@@ -85,17 +86,26 @@ impl Limits {
         }
         // These two aren't available in every function.
         let frame = &machine.description.frame;
-        let available = machine.allocatable - machine.set_of([&frame.frame_pointer, &frame.base_pointer]);
+        let pointers = machine.set_of([&frame.frame_pointer].into_iter().chain(&frame.base_pointer));
+        let available = machine.allocatable - machine.with_overlaps(pointers);
         for (at, operand) in stated.iter().enumerate() {
-            let rivals =
-                || (0..stated.len()).filter(|&other| stated[other].value.bank() == operand.value.bank());
-            let (scarce, available) = (limits[at], available.mask(operand.value.bank()));
-            if (scarce & available).count_ones() as usize >= rivals().count() {
+            let (bank, is_pair) =
+                (operand.value.bank(), |at: usize| widths[stated[at].value.index()].is_pair);
+            let has_pairs = machine.has_pairs(bank);
+            let kind = |at: usize| if has_pairs { pairs::of_kind(is_pair(at)) } else { !0 };
+            let rivals = || (0..stated.len()).filter(|&other| stated[other].value.bank() == bank);
+            // A pair may take two of the registers that a single one could have had.
+            let wanted: usize = rivals().map(|other| 1 + usize::from(is_pair(other) && !is_pair(at))).sum();
+            let (scarce, available) = (limits[at] & kind(at), available.mask(bank));
+            if (scarce & available).count_ones() as usize >= wanted {
                 continue;
             }
-            let outsiders = rivals().filter(|&other| limits[other] & !scarce != 0).count();
+            let scarce = if has_pairs { pairs::overlapping(scarce) } else { scarce };
+            let outsiders = rivals().filter(|&other| limits[other] & kind(other) & !scarce != 0).count();
             for other in rivals() {
-                if (limits[other] & available & !scarce).count_ones() as usize >= outsiders.max(1) {
+                if (limits[other] & kind(other) & available & !scarce).count_ones() as usize
+                    >= outsiders.max(1)
+                {
                     limits[other] &= !scarce;
                 }
             }

@@ -10,7 +10,7 @@ mod operand;
 use std::ops::Range;
 
 use self::limits::Limits;
-pub use self::operand::{Access, Constraint, Operand, SPILL_UNIT, Timing, Value, Width};
+pub use self::operand::{Access, Constraint, Operand, Timing, Value, Width};
 use crate::flow::{BlockNumber, Flow};
 use crate::mir::{Function, Inst, Opcode, Run, VReg};
 use crate::register::{BankId, MAX_BANKS, RegSet};
@@ -27,6 +27,12 @@ pub struct Problem {
     /// For each bank, the bytes in that part.
     pub saved_bytes: [u8; MAX_BANKS],
 
+    /// A bit for each bank that has pairs.
+    pub paired_banks: u8,
+    /// A single value and a pair of which one is copied to the other, and which half of the pair that is.
+    pub half_copies: Vec<(Value, Value, u8)>,
+    /// The bytes in the smallest spill slot. The sizes and offsets of slots are counted in these.
+    pub spill_unit: u32,
     pub blocks: Vec<BlockEntry>,
     pub insts: Vec<InstEntry>,
     pub operands: Vec<Operand>,
@@ -66,11 +72,21 @@ pub struct InstEntry {
 
 pub const NO_CLOBBERS: u32 = u32::MAX;
 
+const USUAL_SPILL_UNIT: u32 = 4;
+
 impl Problem {
     /// States the problem for a function that must leave the `reserved` registers alone.
     pub fn state(&mut self, machine: &TargetMachine, function: &Function, flow: &Flow, reserved: RegSet) {
         self.reset(function);
         self.available = machine.allocatable - reserved;
+        self.paired_banks = machine.paired_banks;
+        // A small core has no bytes to spare.
+        let description = machine.description;
+        self.spill_unit = if description.pointer.bytes() < USUAL_SPILL_UNIT {
+            description.boolean.bytes()
+        } else {
+            USUAL_SPILL_UNIT
+        };
         self.caller_saved = machine.caller_saved(function.convention) - reserved;
         self.partly_saved = machine.partly_saved(function.convention);
         for preg in self.partly_saved.iter() {
@@ -110,6 +126,11 @@ impl Problem {
 
     pub fn widest(&self, bank: BankId) -> Width {
         self.widest[bank.index()].expect("only a bank that has values is allocated")
+    }
+
+    #[inline]
+    pub fn has_pairs(&self, bank: BankId) -> bool {
+        self.paired_banks >> bank.0 & 1 != 0
     }
 
     /// The banks that have values.
@@ -157,7 +178,7 @@ impl Problem {
         macro_rules! clear {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
-        clear!(blocks insts operands limits clobbers arguments values widths);
+        clear!(blocks insts operands limits clobbers arguments values widths half_copies);
         self.widest = [None; MAX_BANKS];
         crate::refill(&mut self.names, function.classes.len(), Value::NONE);
     }
@@ -172,6 +193,8 @@ impl Problem {
                 bytes: machine.class_bytes(class) as u8,
                 bits: machine.description[class].bits as u8,
                 class,
+                is_pair: machine.description[class].holds_pairs,
+                units: (machine.class_bytes(class) >> self.spill_unit.trailing_zeros()).max(1) as u8,
             };
             self.widths.push(width);
             let widest = &mut self.widest[value.bank().index()];

@@ -4,9 +4,6 @@ use dag_core::id::ClassId;
 
 use crate::register::{BankId, MAX_BANKS};
 
-/// The bytes in the smallest spill slot. The sizes and offsets of slots are counted in these.
-pub const SPILL_UNIT: u32 = 4;
-
 /// A virtual register that is still in use. These are numbered densely, and each carries its bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Value(u32);
@@ -36,12 +33,14 @@ pub struct Width {
     pub bytes: u8,
     pub bits: u8,
     pub class: ClassId,
+    pub is_pair: bool,
+    /// The size of its spill slot, in `Problem::spill_unit`s.
+    pub units: u8,
 }
 
 impl Width {
-    /// The size of its spill slot.
     pub fn units(self) -> usize {
-        u32::from(self.bytes).div_ceil(SPILL_UNIT) as usize
+        self.units.into()
     }
 }
 

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use super::occupancy::Occupancy;
+use super::partners::Partners;
 use super::webs::{Web, Webs};
 use super::{Bank, Mask, NO_REG, Reg, bit, first};
 
@@ -37,6 +38,7 @@ pub struct Assignment {
     /// The callee-saved registers that are assigned to some web.
     pub callee_saved: Mask,
     order: Vec<(Reverse<u32>, u32)>,
+    partners: Partners,
 }
 
 impl Assignment {
@@ -52,7 +54,7 @@ impl Assignment {
         for web in webs.list.iter().filter(|web| web.hint.reg != NO_REG) {
             let (start, end) = web.hull();
             if end - start <= MAX_HINTED_LENGTH && self.calls_in((start, end)) == 0.0 {
-                self.demanded.take((start, end), bit(web.hint.reg));
+                self.demanded.take((start, end), bank.span(web.hint.reg));
             }
         }
         self.order.clear();
@@ -60,12 +62,16 @@ impl Assignment {
         // Positive floats sort as their bits do.
         self.order.extend(live.map(|(index, web)| (Reverse(priority(web).to_bits()), index as u32)));
         self.order.sort_unstable();
+        self.partners.find(bank, webs);
         for index in 0..self.order.len() {
-            let web = &mut webs.list[self.order[index].1 as usize];
-            web.assigned = self.best(bank, web).unwrap_or(NO_REG);
+            let index = self.order[index].1 as usize;
+            let best = self.best(bank, webs, index);
+            let web = &mut webs.list[index];
+            web.assigned = best.unwrap_or(NO_REG);
             if web.assigned != NO_REG {
-                web.ranges.iter().for_each(|&range| self.taken.take(range, bit(web.assigned)));
-                self.callee_saved |= bit(web.assigned) & !bank.caller_saved;
+                let span = bank.span(web.assigned);
+                web.ranges.iter().for_each(|&range| self.taken.take(range, span));
+                self.callee_saved |= span & !bank.caller_saved;
             }
         }
     }
@@ -95,7 +101,7 @@ impl Assignment {
             for inst in bank.insts(block) {
                 self.calls_before.push(calls);
                 let fixed = bank.operands(inst).filter_map(|(_, operand)| operand.fixed());
-                let demanded = fixed.fold(bank.clobbers(inst), |mask, reg| mask | bit(reg));
+                let demanded = fixed.fold(bank.clobbers(inst), |mask, reg| mask | bank.span(reg));
                 if bank.clobbers(inst) != 0 && bank.caller_saved & !demanded == 0 {
                     calls += weight;
                 } else if demanded != 0 && inst > 0 {
@@ -106,16 +112,47 @@ impl Assignment {
         self.calls_before.push(calls);
     }
 
-    fn best(&self, bank: Bank, web: &Web) -> Option<Reg> {
-        let free = web.ranges.iter().try_fold(bank.available & web.suitable, |free, &range| {
+    #[inline]
+    fn free_for(&self, bank: Bank, web: &Web) -> Option<Mask> {
+        web.ranges.iter().try_fold(bank.available & web.suitable, |free, &range| {
             Some(self.taken.free_in(range, free)).filter(|&free| free != 0)
-        })?;
+        })
+    }
+
+    /// Of some free registers, one that makes a copy to or from the half of a pair needless, or may yet do so.
+    fn beside_partners(
+        &self,
+        bank: Bank,
+        webs: &Webs,
+        index: usize,
+        free: Mask,
+        undemanded: Mask,
+    ) -> Option<Reg> {
+        let [assigned, hinted] = self.partners.wanted(webs, index);
+        let room = |partner: &Web| match partner.assigned {
+            NO_REG => self.free_for(bank, partner).unwrap_or(0),
+            _ => 0,
+        };
+        let lined_up =
+            self.partners.lined_up(webs, index, room).map(|it| it & undemanded).filter(|&it| it != 0);
+        let open = lined_up.reduce(|all, it| if all & it == 0 { all } else { all & it }).unwrap_or(0);
+        [assigned & open, assigned, hinted, open].into_iter().find_map(|mask| first(mask & free))
+    }
+
+    fn best(&self, bank: Bank, webs: &Webs, index: usize) -> Option<Reg> {
+        let web = &webs.list[index];
+        let free = self.free_for(bank, web)?;
         let calls: f32 = web.ranges.iter().map(|&range| self.calls_in(range)).sum();
         let free = if calls == 0.0 { free } else { free & !bank.too_narrow(web.width) };
         let undemanded = || web.ranges.iter().fold(free, |free, &range| self.demanded.free_in(range, free));
         let among = |mask: Mask| {
             if free & mask & bit(web.hint.reg) != 0 {
                 return Some(web.hint.reg);
+            }
+            if bank.has_pairs
+                && let Some(reg) = self.beside_partners(bank, webs, index, free & mask, undemanded() & mask)
+            {
+                return Some(reg);
             }
             first(undemanded() & mask).or(first(free & mask))
         };

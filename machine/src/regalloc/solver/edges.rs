@@ -221,7 +221,7 @@ impl Walk<'_> {
                 } else {
                     0
                 };
-                let free = choice & self.free();
+                let free = choice & self.free() & bank.fitting(value);
                 if let Some(reg) =
                     first(free & bit(vote.best.0)).or(first(free)).filter(|_| self.place(value).is_none())
                 {

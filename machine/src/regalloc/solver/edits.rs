@@ -88,7 +88,11 @@ impl Edits {
             None if let Some(recipe) = recipe(location) => (Allocation::recipe(recipe as usize), None),
             None => {
                 let (offset, width) = self.slots.place(location);
-                (Allocation::slot(offset), Some(width))
+                // A slot of no web may serve a pair at one time, and a single register at another.
+                (
+                    Allocation::slot(offset),
+                    Some(width).filter(|_| !bank.has_pairs || location.as_web().is_some()),
+                )
             }
         };
         self.slot_reads.iter().for_each(|&(operand, _, slot)| solution.allocations[operand] = place(slot).0);

@@ -35,11 +35,14 @@ impl Walk<'_> {
         for (at, operand) in operands.clone() {
             match operand.fixed() {
                 Some(reg) => {
-                    claims.fixed_early |= if operand.is_use() || !operand.is_late() { bit(reg) } else { 0 };
-                    claims.written |= if operand.is_use() { 0 } else { bit(reg) };
+                    let span = self.bank.span(reg);
+                    claims.fixed_early |= if operand.is_use() || !operand.is_late() { span } else { 0 };
+                    claims.written |= if operand.is_use() { 0 } else { span };
                     self.allocate(at, reg);
                 }
-                None if operand.is_use() => claims.read |= bit(self.buffers.places[operand.value.index()]),
+                None if operand.is_use() => {
+                    claims.read |= self.bank.span(self.buffers.places[operand.value.index()])
+                }
                 None => has_early_result |= !operand.is_late() || operand.constraint != Constraint::Register,
             }
         }
@@ -51,7 +54,7 @@ impl Walk<'_> {
         if !self.bank.problem.limits.is_empty() {
             // An input that has to move has no claim on the register that it is in.
             let place = |(at, operand): (usize, Operand)| {
-                bit(self.buffers.places[operand.value.index()]) & self.limit(at)
+                self.bank.overlapping(bit(self.buffers.places[operand.value.index()]) & self.limit(at))
             };
             claims.read = inputs.clone().map(place).fold(claims.fixed_early, |all, reg| all | reg);
         }
@@ -117,7 +120,7 @@ impl Walk<'_> {
             let place = self.buffers.places[value];
             dying |= if self.liveness.next_reader[at] == DEAD { bit(place) } else { 0 };
             match operand.fixed() {
-                Some(reg) if reg == place => in_place |= bit(reg),
+                Some(reg) if reg == place => in_place |= self.bank.span(reg),
                 Some(reg) => self.add_move(value, Location::register(reg)),
                 None => {}
             }
@@ -146,12 +149,13 @@ impl Walk<'_> {
             let value = operand.value.index();
             match operand.fixed() {
                 Some(reg)
-                    if self.place(value).is_none() && (claims.written | self.occupied) & bit(reg) == 0 =>
+                    if self.place(value).is_none()
+                        && (claims.written | self.bank.overlapping(self.occupied)) & bit(reg) == 0 =>
                 {
                     self.occupy(reg, value, inst as u32, self.liveness.next_reader[at] != DEAD);
                 }
                 Some(_) => {}
-                None => claims.read |= bit(self.buffers.places[value]),
+                None => claims.read |= self.bank.span(self.buffers.places[value]),
             }
         }
     }
@@ -207,8 +211,8 @@ impl Walk<'_> {
                 reg
             }
         };
-        claims.read |= bit(reg);
-        claims.read_late |= if operand.is_late() { bit(reg) } else { 0 };
+        claims.read |= self.bank.span(reg);
+        claims.read_late |= if operand.is_late() { self.bank.span(reg) } else { 0 };
         self.allocate(at, reg);
         Some(())
     }
@@ -234,7 +238,7 @@ impl Walk<'_> {
                 _ if operand.is_late() => continue,
                 _ => self.claim(value, unclaimed & self.limit(at), unclaimed, until)?,
             };
-            claims.written |= bit(reg);
+            claims.written |= self.bank.span(reg);
             self.allocate(at, reg);
         }
         Some(())
@@ -253,7 +257,8 @@ impl Walk<'_> {
         let value = self.bank.problem.operands_of(inst)[input].value.index();
         let (reg, next, assigned) =
             (self.register_of(at)?, self.liveness.next_reader[at], self.assigned(result));
-        let unclaimed = !claims.read & !claims.written;
+        let spare = !claims.read & !claims.written;
+        let unclaimed = spare & self.bank.fitting(value);
         if (claims.written | claims.read_late) & bit(reg) == 0 {
             let is_expendable = next == DEAD
                 || next == LATER
@@ -275,7 +280,7 @@ impl Walk<'_> {
                 return Some(reg);
             }
         }
-        let Some(copy) = self.claim(result, unclaimed & self.limit(at), unclaimed, until) else {
+        let Some(copy) = self.claim(result, unclaimed & self.limit(at), spare, until) else {
             return ((claims.written | claims.read_late) & bit(reg) == 0).then_some(reg);
         };
         self.edits.copy(
@@ -305,7 +310,7 @@ impl Walk<'_> {
                     )?
                 }
             };
-            claims.written |= bit(reg);
+            claims.written |= self.bank.span(reg);
             self.allocate(at, reg);
             self.occupy(reg, value, next, false);
             unused |= if next == DEAD || self.webs.list[value].recipe.is_some() { bit(reg) } else { 0 };

@@ -60,16 +60,17 @@ impl Walk<'_> {
             next.0 == total.0
         });
         needs.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let mut spare = self.cost_free & bank.available & !busy;
+        let mut spare = self.cost_free & bank.available & !bank.overlapping(busy);
         for (index, &(web, weight)) in needs.iter().enumerate() {
             // One register is kept back for the webs that get none, to be reloaded into.
-            let is_enough = spare.count_ones() > u32::from(index + 1 < needs.len());
+            let fitting = spare & bank.fitting(web);
+            let is_enough = fitting.count_ones() > u32::from(index + 1 < needs.len());
             let Some(reg) =
-                first(spare).filter(|_| is_enough && weight > MIN_USE_SHARE * bank.weight(header))
+                first(fitting).filter(|_| is_enough && weight > MIN_USE_SHARE * bank.weight(header))
             else {
                 break;
             };
-            spare &= !bit(reg);
+            spare &= !bank.span(reg);
             self.webs.list[web].assigned = reg;
             self.buffers.splits.current.push((web, last));
         }

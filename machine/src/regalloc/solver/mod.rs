@@ -7,6 +7,9 @@
 //!    may move, spill or reload any value anywhere, so it alone has to be right. `instruction` has its work at one
 //!    instruction, `edges` at the boundaries of blocks, and `loop_splitting` at the start of a loop.
 //! 4. `edits` puts each spill wherever it is cheapest, and `slots` lays out the spill slots.
+//!
+//! In a bank that has pairs, a mask of registers that are claimed or taken also has all that overlaps them. `partners`
+//! steers the assignment so that a value is made in the half of a pair that it is to be copied to.
 
 mod assignment;
 mod edges;
@@ -17,6 +20,7 @@ mod liveness;
 mod loop_splitting;
 mod moves;
 mod occupancy;
+mod partners;
 mod slots;
 mod walk;
 mod webs;
@@ -29,6 +33,7 @@ use self::webs::Webs;
 use super::problem::{Operand, Problem, Width};
 use super::solution::{Allocation, Solution};
 use crate::flow::{BlockNumber, Cfg};
+use crate::pairs;
 use crate::register::{BankId, Mask};
 
 /// A register of the bank, by its number there.
@@ -58,6 +63,7 @@ struct Bank<'a> {
     caller_saved: Mask,
     /// The callee-saved registers that keep only a narrow value over a call.
     partly_saved: Mask,
+    has_pairs: bool,
 }
 
 impl Solver {
@@ -81,6 +87,7 @@ impl Solver {
                 available: problem.available.mask(id),
                 caller_saved: problem.caller_saved.mask(id),
                 partly_saved: problem.partly_saved.mask(id),
+                has_pairs: problem.has_pairs(id),
             };
             self.liveness.analyse(bank);
             self.webs.form(bank, &mut self.liveness);
@@ -136,6 +143,24 @@ impl<'a> Bank<'a> {
     #[inline]
     fn clobbers(self, inst: usize) -> Mask {
         self.problem.clobbers_of(inst).map_or(0, |clobbers| clobbers.mask(self.id))
+    }
+
+    /// The registers that share a bit with one of these.
+    #[inline]
+    fn overlapping(self, registers: Mask) -> Mask {
+        if self.has_pairs { pairs::overlapping(registers) } else { registers }
+    }
+
+    /// The registers that can't hold another value while this one holds one.
+    #[inline]
+    fn span(self, reg: Reg) -> Mask {
+        self.overlapping(bit(reg))
+    }
+
+    /// The pairs or the single registers, whichever can hold the value.
+    #[inline]
+    fn fitting(self, value: usize) -> Mask {
+        if self.has_pairs { pairs::of_kind(self.problem.width(value).is_pair) } else { !0 }
     }
 
     /// The callee-saved registers in which a value of this width doesn't outlast a call.

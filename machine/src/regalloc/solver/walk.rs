@@ -106,7 +106,7 @@ impl<'a> Walk<'a> {
 
     #[inline]
     pub fn free(&self) -> Mask {
-        self.bank.available & !self.occupied
+        self.bank.available & !self.bank.overlapping(self.occupied)
     }
 
     #[inline]
@@ -140,11 +140,11 @@ impl<'a> Walk<'a> {
 
     #[inline]
     pub fn occupy(&mut self, reg: Reg, value: usize, next_reader: u32, clean: bool) {
-        debug_assert!(self.occupied & bit(reg) == 0 && self.place(value).is_none());
+        debug_assert!(self.occupied & self.bank.span(reg) == 0 && self.place(value).is_none());
         self.held[usize::from(reg)] = Contents { value: value as u32, next_reader };
         self.buffers.places[value] = reg;
         self.occupied |= bit(reg);
-        self.cost_free |= bit(reg);
+        self.cost_free |= self.bank.span(reg);
         self.clean = self.clean & !bit(reg) | Mask::from(clean) << reg;
     }
 
@@ -203,7 +203,7 @@ impl<'a> Walk<'a> {
 
     /// A free register among `allowed` for a value that is needed until instruction `until`.
     pub fn free_for(&self, value: usize, allowed: Mask, until: u32) -> Option<Reg> {
-        let (web, free) = (self.webs.of(value), self.free() & allowed);
+        let (web, free) = (self.webs.of(value), self.free() & allowed & self.bank.fitting(value));
         if free & bit(web.assigned) != 0 {
             return Some(web.assigned);
         }
@@ -236,6 +236,9 @@ impl<'a> Walk<'a> {
         {
             return false;
         }
+        if self.occupied & self.bank.span(reg) & !bit(reg) != 0 {
+            return false;
+        }
         if self.occupied & bit(reg) != 0 {
             if self.next_reader(reg) <= call || self.assigned(self.holder(reg)) != reg {
                 return false;
@@ -246,8 +249,8 @@ impl<'a> Walk<'a> {
     }
 
     fn claim_slowly(&mut self, value: usize, allowed: Mask, spare: Mask, until: u32) -> Option<Reg> {
-        let assigned = self.assigned(value);
-        if allowed & bit(assigned) != 0 && self.assigned(self.holder(assigned)) != assigned {
+        let (assigned, allowed) = (self.assigned(value), allowed & self.bank.fitting(value));
+        if allowed & self.occupied & bit(assigned) != 0 && self.assigned(self.holder(assigned)) != assigned {
             let is_idle = self.clean & bit(assigned) != 0 && self.next_reader(assigned) == LATER;
             // A value that dies at its next reader does as well in any register, so nothing is evicted for it.
             if is_idle
@@ -265,12 +268,16 @@ impl<'a> Walk<'a> {
         let reg = match self.free_for(value, allowed, until) {
             Some(reg) if self.cost_free & bit(reg) != 0 => return Some(reg),
             Some(costly) => idle().unwrap_or(costly),
-            None => members(self.occupied & allowed)
-                .min_by(|&a, &b| self.eviction_cost(a).total_cmp(&self.eviction_cost(b)))?,
+            None => {
+                let cost = |reg: Reg| -> f32 {
+                    members(self.occupied & self.bank.span(reg)).map(|held| self.eviction_cost(held)).sum()
+                };
+                members(allowed & (self.occupied | self.bank.available))
+                    .min_by(|&a, &b| cost(a).total_cmp(&cost(b)))?
+            }
         };
-        if self.occupied & bit(reg) != 0 {
-            self.vacate(reg, spare & self.cost_free);
-        }
+        let span = self.bank.span(reg);
+        members(self.occupied & span).for_each(|held| self.vacate(held, spare & self.cost_free & !span));
         Some(reg)
     }
 

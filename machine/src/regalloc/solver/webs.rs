@@ -54,7 +54,7 @@ impl Webs {
             weight,
             width: bank.problem.width(value),
             assigned: NO_REG,
-            suitable: !0,
+            suitable: bank.fitting(value),
             hint: Hint { reg: NO_REG, weight: 0.0 },
             recipe: None,
         }));
