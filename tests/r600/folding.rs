@@ -27,7 +27,7 @@ fn inline_constants_are_matched_by_their_bits() {
         ("0.5", "0.5", "0.75"),
         ("-0.5", "-0.5", "-0.75"),
         ("-0.0", "-0.0", "-0.0"),
-        ("2.0", "literal.x", "3.0"),
+        ("4.0", "literal.x", "6.0"),
     ] {
         let listing = check(
             &format!("%r = call float @llvm.fmuladd.f32(float %a, float {constant}, float -0.0)"),
