@@ -49,7 +49,7 @@ impl<'a> FunctionCompiler<'a> {
         unit.pass_ended("read");
         let subtarget = self.subtargets.of(&unit.requests, unit.module, id, &self.body)?;
         if subtarget.mode.optimize && !subtarget.mode.is_small() {
-            self.strength_reducer.run(unit.description, unit.module, &mut self.body);
+            self.strength_reducer.run(unit.target, unit.module, &mut self.body);
         }
         self.function.clear();
         self.translation.run(unit, id, &self.body, subtarget, &mut self.function)?;

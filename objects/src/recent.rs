@@ -10,7 +10,7 @@ use dag_core::id::InstId;
 use output::{Operand, Operands};
 use rustc_hash::FxHashMap;
 
-use crate::draft::{Draft, Gap, GapKind, Place, Reference, Section, User};
+use crate::draft::{Draft, Gap, GapKind, Place, Reference, Section, User, extend};
 
 /// With more entries than this, the table would no longer stay in the processor's cache.
 const MAX_ENTRIES: usize = 14 << 10;
@@ -142,7 +142,7 @@ impl<'i> Recent<'i> {
                 Taker::Branch(choices) => draft.add_branch(Arc::clone(choices), value),
             }
         }
-        draft.section().extend(&encoded.memory, encoded.length);
+        extend(&mut draft.section().bytes, &encoded.memory, encoded.length.into());
         Some(())
     }
 

@@ -6,18 +6,14 @@
 //!
 //! `loops` finds the loops, `affine` what moves steadily in one, `plan` decides, and `rewrite` edits.
 
-mod addressing;
 mod affine;
 mod loops;
 mod plan;
 mod rewrite;
 
-use std::cell::LazyCell;
-
-use dag_core::description::Description;
+use dag_core::Target;
 use llvm_reader::{Body, Insertion, Module};
 
-use self::addressing::Addressing;
 use self::affine::Analysis;
 use self::loops::LoopFinder;
 use self::plan::Plan;
@@ -31,18 +27,17 @@ pub struct StrengthReducer {
 }
 
 impl StrengthReducer {
-    pub fn run(&mut self, description: &Description, module: &Module, body: &mut Body) {
-        let (layout, bits) = (&module.types.layout, description.pointer.bits());
+    pub fn run(&mut self, target: &Target, module: &Module, body: &mut Body) {
+        let (layout, bits) = (&module.types.layout, target.description.pointer.bits());
         if body.blocks.len() == 1 || layout.pointer_bits(0) != bits || layout.index_bits(0) != bits {
             return;
         }
-        let addressing = LazyCell::new(|| Addressing::of(description));
         self.finder.start(body);
         for position in 1..body.reverse_postorder.len() {
             let Some(found) = self.finder.loop_at(body, body.reverse_postorder[position]) else { continue };
             self.analysis.run(module, body, &found, bits);
             if !self.analysis.accesses.is_empty() {
-                let plan = Plan::of(body, &found, &self.analysis, *addressing);
+                let plan = Plan::of(body, &found, &self.analysis, target.digest.addressing);
                 Rewriter { body, found: &found, analysis: &self.analysis, insertions: &mut self.insertions }
                     .apply(&plan);
             }

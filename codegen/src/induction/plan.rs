@@ -1,9 +1,9 @@
 //! Decides what becomes of the addresses of one loop, and of the test that ends it.
 
+use dag_core::digest::Addressing;
 use llvm_reader::{Body, IntPredicate, LocalId, Op, Value, ValueKind};
 use smallvec::{SmallVec, smallvec};
 
-use super::addressing::Addressing;
 use super::affine::{Analysis, Counter, Shape, is_invariant};
 use super::loops::{Loop, terminator};
 

@@ -74,7 +74,6 @@ struct Translator<'a> {
     function: &'a ir::Function<'a>,
     body: &'a ir::Body<'a>,
     subtarget: Subtarget,
-    indexed_addresses: bool,
 
     legaliser: Legaliser<'a, BlockBuilder<'a>>,
     tables: &'a mut Tables,
@@ -123,7 +122,6 @@ impl Translation {
             function,
             body,
             subtarget,
-            indexed_addresses: plan::has_indexed_addresses(description),
             legaliser,
             tables: &mut self.tables,
             indirect: Default::default(),

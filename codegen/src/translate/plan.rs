@@ -2,7 +2,6 @@
 //!
 //! One backward walk meets every use of a value before its definition; only phis need a walk of their own.
 
-use dag_core::description::Description;
 use llvm_reader::{self as ir, BinaryOp, CastOp, Op, ValueKind};
 
 use super::Translator;
@@ -54,15 +53,6 @@ pub(super) fn logic(inst: &ir::Inst) -> Option<(ir::Value, ir::Value, bool)> {
         },
         _ => None,
     }
-}
-
-/// Whether the target's addresses have a form with two registers.
-pub(super) fn has_indexed_addresses(description: &Description) -> bool {
-    use dag_core::description::{Param, ParamKind};
-    let is_register = |part: &&Param| matches!(part.kind, ParamKind::Register(_));
-    let Some(&frame_form) = description.frame.forms.first() else { return false };
-    let forms = &description[description[frame_form].operand].forms;
-    forms.iter().any(|&form| description[form].parts.iter().filter(is_register).count() > 1)
 }
 
 fn local(value: ir::Value) -> Option<ir::LocalId> {
@@ -195,10 +185,11 @@ impl<'a> Translator<'a> {
             Op::FCmp(_, a, _) => self.legaliser.float_type(a.ty).is_some() && self.legaliser.bits(a.ty) <= 64,
             Op::Gep { offset, terms, .. } => match self.body[terms] {
                 [] => {
-                    i16::try_from(offset).is_ok() || self.indexed_addresses && i32::try_from(offset).is_ok()
+                    i16::try_from(offset).is_ok()
+                        || self.unit.target.digest.addressing.indexed && i32::try_from(offset).is_ok()
                 }
                 [term] => {
-                    self.indexed_addresses
+                    self.unit.target.digest.addressing.indexed
                         && !usage.as_data
                         && matches!(term.scale, 1 | 2 | 4 | 8)
                         && self.legaliser.bits(term.index.ty) == self.legaliser.pointer.bits()

@@ -1,10 +1,8 @@
 //! The target's own nodes that move a float's bits to and from a wider integer, known by their meanings.
 
-use super::{Custom, Description};
-use crate::id::CustomId;
+use super::Custom;
 use crate::op::Op;
 use crate::rule::Term;
-use crate::ty::Ty;
 
 impl Custom {
     /// Whether it means `(sext (bitcast $s))`, the same with another extension, or `(bitcast (trunc $s))`.
@@ -13,15 +11,6 @@ impl Custom {
             two_operations(self),
             Some([Op::Sext | Op::Zext | Op::AnyExt, Op::Bitcast] | [Op::Bitcast, Op::Trunc])
         )
-    }
-}
-
-impl Description {
-    /// The node that moves the bits of a `from` into a `to`, where one is a float and the other a wider integer.
-    pub fn float_bits_move(&self, from: Ty, to: Ty) -> Option<CustomId> {
-        let suits =
-            |node: &Custom| node.ins == [(from, None)] && node.results == [to] && node.moves_float_bits();
-        self.customs.iter().position(suits).map(CustomId::new)
     }
 }
 

@@ -1,10 +1,12 @@
 //! What can be learnt only by looking at all of a description's instructions or nodes. It is worked out when the tables
 //! are built, so that compiling unpacks only those that it uses.
 
+mod addressing;
 mod memory_forms;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::addressing::Addressing;
 pub use self::memory_forms::MemoryForm;
 use crate::description::{Description, Inst};
 use crate::expr::Expr;
@@ -12,6 +14,7 @@ use crate::id::{CustomId, InstId};
 use crate::op::Op;
 use crate::packed::PackedList;
 use crate::rule::{Step, Term};
+use crate::ty::Ty;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Digest {
@@ -27,6 +30,11 @@ pub struct Digest {
     pub superseding_guards: Vec<Option<Expr>>,
     /// The nodes that serve the generic masked loads and stores.
     pub masked_accesses: Vec<CustomId>,
+    /// The nodes that move a float's bits to or from a wider integer, each with the types of its operand and its result.
+    float_bit_moves: Vec<(Ty, Ty, CustomId)>,
+    pub addressing: Addressing,
+    /// Under some convention, a callee takes its arguments off the stack.
+    pub has_popping_callees: bool,
     /// By instruction.
     #[serde(skip)]
     pub memory_forms: PackedList<Vec<MemoryForm>>,
@@ -72,14 +80,31 @@ impl Digest {
                 .map(CustomId::new)
                 .filter(|&id| description[id].is_masked_access)
                 .collect(),
+            float_bit_moves: float_bit_moves(description),
+            addressing: Addressing::of(description),
+            has_popping_callees: description.conventions.iter().any(|it| it.callee_pops),
             memory_forms: memory_forms.into(),
             callees: callees(description),
         }
     }
 
+    /// The node that moves the bits of a `from` into a `to`, where one is a float and the other a wider integer.
+    pub fn float_bits_move(&self, from: Ty, to: Ty) -> Option<CustomId> {
+        self.float_bit_moves.iter().find(|it| (it.0, it.1) == (from, to)).map(|it| it.2)
+    }
+
     pub fn callee(&self, name: &str) -> Option<&Callee> {
         self.callees.find_sorted(name, |callee| callee.name.as_str())
     }
+}
+
+fn float_bit_moves(description: &Description) -> Vec<(Ty, Ty, CustomId)> {
+    let moves = description.customs.iter().enumerate().filter(|(_, node)| node.moves_float_bits());
+    let typed = moves.filter_map(|(index, node)| match (&node.ins[..], &node.results[..]) {
+        (&[(from, None)], &[to]) => Some((from, to, CustomId::new(index))),
+        _ => None,
+    });
+    typed.collect()
 }
 
 fn callees(description: &Description) -> PackedList<Callee> {

@@ -25,7 +25,6 @@ pub struct Sequence {
     named: Vec<bool>,
     /// For each block, whether an indirect jump that is checked may lead to it.
     entered_indirectly: Vec<bool>,
-    has_popping_callees: bool,
 }
 
 pub struct Plan<'a> {
@@ -41,7 +40,6 @@ impl Sequence {
     pub fn run(&mut self, plan: &Plan, function: &mut Function) -> Result<(), String> {
         let Plan { machine, flow, layout, .. } = *plan;
         self.lines.clear();
-        self.has_popping_callees = machine.description.conventions.iter().any(|it| it.callee_pops);
         crate::refill(&mut self.named, function.blocks.len(), false);
         crate::refill(&mut self.entered_indirectly, function.blocks.len(), false);
         self.forward_labels(machine, function, flow);
@@ -141,7 +139,7 @@ impl Sequence {
         for at in first..first + body.len() - usize::from(branch.is_some()) {
             let inst = function.insts[at];
             self.push(machine, function, inst);
-            if self.has_popping_callees && control(&inst) == Control::Call {
+            if machine.target.digest.has_popping_callees && control(&inst) == Control::Call {
                 let popped = popped_by(function.operands_of(&inst));
                 let code = &mut Code { machine, operands: &mut function.operands, out: &mut self.lines };
                 plan.frame.restore_popped(code, popped)?;
@@ -172,7 +170,7 @@ impl Sequence {
         if let Some(target) = jump {
             return self.go_to(plan, function, target, next);
         }
-        let may_pop = self.has_popping_callees && control(&last) == Control::Return;
+        let may_pop = machine.target.digest.has_popping_callees && control(&last) == Control::Return;
         let (mut last, popped) = (last, if may_pop { popped_by(function.operands_of(&last)) } else { 0 });
         let has_epilogue =
             exit.is_some() && !plan.flow[block].frameless && (plan.frame.epilogue_length() > 0 || popped > 0);

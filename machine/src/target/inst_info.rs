@@ -86,10 +86,9 @@ impl InstInfo {
         };
         let clobbers = machine.overlapping(&inst.clobbers) | implied;
         let calls = inst.calls || inst.control == Control::Call || returns_twice;
-        let pure = !inst.has_effect
-            && !inst.reads_memory
-            && inst.control == Control::Continues
-            && !moves_unseen(machine, id);
+        let moves_unseen = moves_unseen(machine, id);
+        let pure =
+            !inst.has_effect && !inst.reads_memory && inst.control == Control::Continues && !moves_unseen;
         let mut may_trap = false;
         inst.sem.body.walk(&mut |term| {
             use Op::*;
@@ -115,7 +114,7 @@ impl InstInfo {
         InstInfo {
             movable: pure && !may_trap && is_contained,
             only_loads: is_contained
-                && !moves_unseen(machine, id)
+                && !moves_unseen
                 && !inst.has_effect
                 && inst.reads_memory
                 && inst.control == Control::Continues

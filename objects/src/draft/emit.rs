@@ -6,7 +6,7 @@ use assembly::syntax::{self, Attribute, Binding, Directive, Operation, SymbolTyp
 use assembly::{Choice, Emitter, Slot, SymbolId, Value, wrap};
 use gimli::leb128::write::Leb128;
 
-use super::{Attributes, Definition, Draft, FrameStep, GapKind, Reference, User};
+use super::{Attributes, Definition, Draft, FrameStep, GapKind, Reference, User, extend};
 use crate::MAX_OBJECT_BYTES;
 
 /// Repeated data of up to this many bytes is written out at once, so that distances across it are known.
@@ -55,7 +55,7 @@ impl<'i> Emitter<'i> for Draft<'i> {
 
     #[inline]
     fn instruction(&mut self, memory: u128, length: u8) {
-        self.section().extend(&memory.to_le_bytes(), length);
+        extend(&mut self.section().bytes, &memory.to_le_bytes(), length.into());
     }
 
     #[inline]

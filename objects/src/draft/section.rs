@@ -166,14 +166,6 @@ impl<'i> Section<'i> {
         Place { bytes: self.bytes.len() as u32, gaps: self.gaps.len() as u32 }
     }
 
-    /// Adds the first `length` of these bytes. Copying all and then cutting back is quicker than a copy of unknown length.
-    #[inline]
-    pub fn extend<const N: usize>(&mut self, memory: &[u8; N], length: u8) {
-        let end = self.bytes.len() + usize::from(length);
-        self.bytes.extend_from_slice(memory);
-        self.bytes.truncate(end);
-    }
-
     #[inline]
     pub fn add_gap(&mut self, kind: GapKind<'i>, value: Value, site: Span) {
         self.gaps.push(Gap { offset: self.bytes.len() as u32, site, kind, value });
@@ -190,4 +182,12 @@ impl<'i> Section<'i> {
     pub fn is_stored(&self) -> bool {
         self.header.kind != elf::NOBITS
     }
+}
+
+/// Adds the first `length` bytes of `memory`. Copying all and then cutting back is quicker than a copy of unknown length.
+#[inline]
+pub fn extend<const N: usize>(bytes: &mut Vec<u8>, memory: &[u8; N], length: usize) {
+    let end = bytes.len() + length;
+    bytes.extend_from_slice(memory);
+    bytes.truncate(end);
 }

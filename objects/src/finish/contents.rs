@@ -5,7 +5,7 @@ use assembly::syntax::elf;
 
 use super::locate::Locator;
 use super::relocations::{Patcher, Relocation};
-use crate::draft::{Gap, GapKind, SectionId, User, leb128};
+use crate::draft::{Gap, GapKind, SectionId, User, extend, leb128};
 use crate::{Error, MAX_ERRORS};
 
 #[derive(Default)]
@@ -64,10 +64,8 @@ pub fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Resu
         match gap.kind {
             GapKind::Branch(ref choices) => {
                 let choice = &choices[position];
-                let end = bytes.len() + length;
-                bytes.extend_from_slice(&choice.memory);
+                extend(bytes, &choice.memory, length);
                 let outcome = patcher.resolve(address, User::Instruction(choice.slot), gap.value, gap.site);
-                patcher.bytes.truncate(end);
                 report(gap.site, outcome);
             }
             GapKind::Align { fill: None, .. } if section.header.flags & elf::EXECUTE != 0 => {

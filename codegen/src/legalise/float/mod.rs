@@ -114,7 +114,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let parts = match self.bit_move(float, true) {
             Some(Op::Bitcast) => smallvec![self.node(Op::Bitcast, float.as_int(), &[value.part()])],
             Some(_) => Parts::from_slice(&self.graph.split(self.word, value.part())),
-            None => match self.description.float_bits_move(float, self.int_shape(float.bits()).part) {
+            None => match self.target.digest.float_bits_move(float, self.int_shape(float.bits()).part) {
                 Some(node) => smallvec![self.graph.custom(self.description, node, &[value.part()]).value()],
                 None => return self.through_memory(value, ty),
             },
@@ -126,7 +126,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let Some(float) = self.float_type(ty) else { return Val { ty, ..bits.clone() } };
         let part = match self.bit_move(float, false) {
             Some(op) => self.node(op, float, &bits.parts),
-            None => match self.description.float_bits_move(self.ty(bits.parts[0]), float) {
+            None => match self.target.digest.float_bits_move(self.ty(bits.parts[0]), float) {
                 Some(node) => self.graph.custom(self.description, node, &bits.parts).value(),
                 None => return self.through_memory(bits, ty),
             },

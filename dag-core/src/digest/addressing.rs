@@ -1,10 +1,12 @@
 //! What a target's addresses can do with an index, as the forms in its description tell.
 
-use dag_core::description::{Description, ParamKind};
-use dag_core::op::Op;
-use dag_core::rule::Term;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Default)]
+use crate::description::{Description, ParamKind};
+use crate::op::Op;
+use crate::rule::Term;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Addressing {
     /// A form adds two registers.
     pub indexed: bool,
@@ -19,7 +21,7 @@ pub struct Addressing {
 }
 
 impl Addressing {
-    pub fn of(description: &Description) -> Addressing {
+    pub(super) fn of(description: &Description) -> Addressing {
         let registers = description.class_of(description.pointer).map_or(0, |it| description[it].order.len());
         let mut found =
             Addressing { registers, has_flags: !description.conditions.is_empty(), ..Addressing::default() };
