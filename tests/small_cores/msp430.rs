@@ -35,6 +35,27 @@ fn it_computes_what_the_host_does_in_both_simulators() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn a_byte_from_the_stack_moves_the_stack_pointer_by_two() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    // Each has what it makes of 0x0c from the stack and 0x0a in its destination, with the carry set.
+    let results = [("mov", 0x0c), ("bic", 0x02), ("bis", 0x0e), ("add", 0x16), ("sub", 0xfe), ("xor", 0x06)];
+    let results = results.into_iter().chain([("and", 0x08), ("cmp", 0x0a), ("bit", 0x0a)]);
+    let on_both = results.flat_map(|(name, result)| ["r13", "&cell"].map(|to| (name, to, result)));
+    let mut text = String::from(".data\ncell: .short 0\n.text\n.globl main\nmain: mov sp, r14\n");
+    for (nth, (name, to, result)) in on_both.chain([("addc", "r13", 0x17), ("subc", "r13", 0xfe)]).enumerate()
+    {
+        text += &format!("mov #{}, r12\nmov #0x0c, r15\npush r15\nmov #0x0a, {to}\ncmp r15, r15\n", nth + 1);
+        text += &format!("{name}.b @sp+, {to}\ncmp sp, r14\njne 1f\ncmp #{result}, {to}\njne 1f\n");
+    }
+    std::fs::write(folder.join("a.s"), text + "mov #0, r12\n1: mov r14, sp\nret\n")?;
+    isel("cc a.s -o a.elf", folder).run()?;
+    let outcome = isel("run a.elf", folder).finish()?;
+    assert_eq!(outcome.status, 0, "that is the number of the case that fails\n{}", outcome.stderr);
+    Ok(())
+}
+
 /// The file's `CHECK` lines are for the text, and the code must be the bytes that LLVM makes of that.
 #[test]
 fn handlers_and_updates_of_devices_get_their_instructions() -> Result<()> {
