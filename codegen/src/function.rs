@@ -1,12 +1,13 @@
 //! Takes one function from LLVM IR to the output.
 
-use llvm_reader::{Body, Error, GlobalId};
+use llvm_reader::{Body, Error, FunctionFlags, GlobalId, Op};
 use machine::mir;
 use machine::pipeline::{Finished, Pass, Pipeline};
 use machine::target::TargetMachine;
 use output::Sink;
 
 use crate::code::{self, Listing};
+use crate::constant_stores::StoreJoiner;
 use crate::debug::{Described, Describer, has_debug_info};
 use crate::failure::{Failure, error_in};
 use crate::globals::ModuleWriter;
@@ -21,6 +22,7 @@ pub struct FunctionCompiler<'a> {
     body: Body<'a>,
     subtargets: Subtargets<'a>,
     strength_reducer: StrengthReducer,
+    store_joiner: StoreJoiner,
     translation: Translation,
     function: mir::Function,
     pipeline: Pipeline,
@@ -52,6 +54,10 @@ impl<'a> FunctionCompiler<'a> {
             self.strength_reducer.run(unit.target, unit.module, &mut self.body);
         }
         self.function.clear();
+        if subtarget.mode.optimize {
+            self.store_joiner.run(unit.description, unit.module, &mut self.body);
+            self.function.forbids_merging = forbids_merging(&self.body);
+        }
         self.translation.run(unit, id, &self.body, subtarget, &mut self.function)?;
         unit.pass_ended("build");
         self.finish(writer, id, sink)
@@ -93,6 +99,15 @@ impl<'a> FunctionCompiler<'a> {
         listing.write(writer, &mut self.output, sink)?;
         Ok(described)
     }
+}
+
+/// Whether someone has to tell an instruction from its equals by its address.
+fn forbids_merging(body: &Body) -> bool {
+    body.insts.iter().any(|inst| match inst.op {
+        _ if inst.pcsections.is_some() => true,
+        Op::Call(call) | Op::Invoke { call, .. } => body[call].flags.contains(FunctionFlags::NOMERGE),
+        _ => false,
+    })
 }
 
 /// Shows the result of each pass to the observer, and in a debug build verifies it.

@@ -5,6 +5,7 @@ mod blocks;
 mod calls;
 mod code;
 mod compatibility;
+mod constant_stores;
 mod debug;
 mod driver;
 mod failure;

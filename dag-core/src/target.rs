@@ -110,6 +110,7 @@ impl Target {
         packer.list(&description.customs);
         packer.list(&description.insts);
         packer.list(&digest.memory_forms);
+        packer.list(&digest.register_forms);
         packer.list(&digest.callees);
         packer.list(&tables.trees);
         packer.list(&tables.outcomes);
@@ -127,6 +128,7 @@ impl Target {
         description.customs = unpacker.list()?;
         description.insts = unpacker.list()?;
         digest.memory_forms = unpacker.list()?;
+        digest.register_forms = unpacker.list()?;
         digest.callees = unpacker.list()?;
         tables.trees = unpacker.list()?;
         tables.outcomes = unpacker.list()?;

@@ -1,5 +1,6 @@
 //! The passes, in their order.
 
+use crate::flow::common_ends::EndMerger;
 use crate::flow::edges::{EdgeSplitter, skip_empty_blocks};
 use crate::flow::layout::Layout;
 use crate::flow::loops::LoopFinder;
@@ -101,6 +102,7 @@ pub struct Pipeline {
     allocator: Allocator,
     frame: Frame,
     layout: Layout,
+    end_merger: EndMerger,
     sequence: Sequence,
     delay_slots: DelaySlots,
     long_branches: LongBranches,
@@ -181,9 +183,20 @@ impl Pipeline {
                 shrink_wrap::confirm(machine, function, flow, &self.frame);
                 skip_empty_blocks(machine, function, flow);
                 self.layout.run(function, flow);
+                if optimize && !function.forbids_merging {
+                    self.end_merger.run(
+                        machine,
+                        function,
+                        flow,
+                        &mut self.layout,
+                        self.frame.epilogue_length(),
+                    );
+                }
                 let landing = machine.landing_in(function.mode);
                 let plan = Plan { machine, flow, frame: &self.frame, layout: &self.layout, landing };
-                self.sequence.run(&plan, function)?;
+                let strung = self.sequence.run(&plan, function);
+                self.end_merger.undo(function);
+                strung?;
                 supersede::run(
                     machine,
                     function.mode,

@@ -176,3 +176,107 @@ define void @permute_i64(ptr %p, ptr %q) "target-features"="+avx512vl" {
   store <4 x i64> %e, ptr %q
   ret void
 }
+
+define void @count_down_to_zero_i32(ptr %p) {
+  %old = load i32, ptr %p
+  %new = add i32 %old, -1
+  store i32 %new, ptr %p
+  %is_last = icmp eq i32 %new, 0
+  br i1 %is_last, label %last, label %end
+last:
+  store volatile i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}
+
+define void @count_down_from_one_i32(ptr %p) {
+  %old = load i32, ptr %p
+  %new = add i32 %old, -1
+  store i32 %new, ptr %p
+  %is_last = icmp eq i32 %old, 1
+  br i1 %is_last, label %last, label %end
+last:
+  store volatile i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}
+
+define void @count_down_from_below_two_i32(ptr %p) {
+  %old = load i32, ptr %p
+  %new = add i32 %old, -1
+  store i32 %new, ptr %p
+  %is_last = icmp slt i32 %old, 2
+  br i1 %is_last, label %last, label %end
+last:
+  store volatile i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}
+
+define void @count_down_from_above_one_i32(ptr %p) {
+  %old = load i32, ptr %p
+  %new = add i32 %old, -1
+  store i32 %new, ptr %p
+  %is_last = icmp sgt i32 %old, 1
+  br i1 %is_last, label %last, label %end
+last:
+  store volatile i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}
+
+define void @count_down_to_zero_i64(ptr %p) {
+  %old = load i64, ptr %p
+  %new = add i64 %old, -1
+  store i64 %new, ptr %p
+  %is_last = icmp eq i64 %new, 0
+  br i1 %is_last, label %last, label %end
+last:
+  store volatile i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}
+
+define void @count_down_from_one_i64(ptr %p) {
+  %old = load i64, ptr %p
+  %new = add i64 %old, -1
+  store i64 %new, ptr %p
+  %is_last = icmp eq i64 %old, 1
+  br i1 %is_last, label %last, label %end
+last:
+  store volatile i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}
+
+define void @count_down_from_below_two_i64(ptr %p) {
+  %old = load i64, ptr %p
+  %new = add i64 %old, -1
+  store i64 %new, ptr %p
+  %is_last = icmp slt i64 %old, 2
+  br i1 %is_last, label %last, label %end
+last:
+  store volatile i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}
+
+define void @count_down_from_above_one_i64(ptr %p) {
+  %old = load i64, ptr %p
+  %new = add i64 %old, -1
+  store i64 %new, ptr %p
+  %is_last = icmp sgt i64 %old, 1
+  br i1 %is_last, label %last, label %end
+last:
+  store volatile i8 1, ptr %p
+  br label %end
+end:
+  ret void
+}

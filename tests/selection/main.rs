@@ -1,5 +1,7 @@
 //! IR with the instructions that it must give.
 
+mod common_ends;
+mod constant_stores;
 mod folds;
 mod generic;
 mod joint;

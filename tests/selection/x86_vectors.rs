@@ -65,3 +65,72 @@ fn a_masked_store_is_one_instruction() {
                 call void @llvm.masked.store.v8i32.p0(<8 x i32> %a, ptr %p, i32 4, <8 x i1> %m)";
     check_avx2("void", "ptr %p, <8 x i32> %a", body, &["vpcmpgtd", "vmaskmovps (%rdi)"], &["vpextrd"]);
 }
+
+/// A loop that adds `%term` to `%sum`, which it computes from the vectors `%a` and `%b`. `after` must give `%r`.
+fn summing_loop(lane: &str, term: &str, after: &str) -> String {
+    format!(
+        "br label %loop; loop:; %i = phi i64 [0, %0], [%next, %loop]; %sum = phi <8 x i32> [zeroinitializer, %0], [%new, %loop]; \
+         %pa = getelementptr {lane}, ptr %p, i64 %i; %a = load <8 x {lane}>, ptr %pa, align 1; \
+         %pb = getelementptr {lane}, ptr %q, i64 %i; %b = load <8 x {lane}>, ptr %pb, align 1; {term}; \
+         %new = add <8 x i32> %term, %sum; %next = add i64 %i, 8; %done = icmp eq i64 %next, %n; \
+         br i1 %done, label %end, label %loop; end:; {after}"
+    )
+}
+
+const POINTERS: &str = "ptr %p, ptr %q, i64 %n";
+const TOTAL: &str = "%r = call i32 @llvm.vector.reduce.add.v8i32(<8 x i32> %new)";
+const DISTANCES: &str = "%x = zext <8 x i8> %a to <8 x i32>; %y = zext <8 x i8> %b to <8 x i32>; \
+    %d = sub <8 x i32> %x, %y; %term = call <8 x i32> @llvm.abs.v8i32(<8 x i32> %d, i1 false)";
+
+#[test]
+fn terms_may_go_to_any_lane_of_a_sum_that_is_only_reduced() {
+    check_avx2("i32", POINTERS, &summing_loop("i8", DISTANCES, TOTAL), &["vpsadbw"], &["vpabsd", "vpand"]);
+    let products = "%x = sext <8 x i16> %a to <8 x i32>; %y = sext <8 x i16> %b to <8 x i32>; %term = mul <8 x i32> %x, %y";
+    check("i32", POINTERS, &summing_loop("i16", products, TOTAL), &["pmaddwd"], &["punpcklwd"]);
+}
+
+#[test]
+fn terms_stay_in_their_lanes_if_anything_else_sees_the_sum() {
+    for seen in ["%new", "%sum"] {
+        let after = format!("store <8 x i32> {seen}, ptr %p; {TOTAL}");
+        check_avx2("i32", POINTERS, &summing_loop("i8", DISTANCES, &after), &["vpabsd"], &["vpsadbw"]);
+    }
+}
+
+#[test]
+fn a_loop_keeps_its_constants_in_registers() {
+    let term = "%c = xor <8 x i32> %a, %b; %term = and <8 x i32> %c, splat (i32 77)";
+    let body = summing_loop("i32", term, TOTAL);
+    check_avx2("i32", POINTERS, &body, &["vmovups (%rip)", "vxorps (%r", "vandps"], &["vandps (%rip)"]);
+}
+
+#[test]
+fn a_load_is_extended_block_by_block_unless_a_store_lies_between() {
+    let body = |between| {
+        format!(
+            "%a = load <32 x i8>, ptr %p{between}; %r = zext <32 x i8> %a to <32 x i16>; store <32 x i16> %r, ptr %q"
+        )
+    };
+    check_avx2("void", POINTERS, &body(""), &["vpmovzxbw (%rdi)", "vpmovzxbw 16(%rdi)"], &["vextractf128"]);
+    check_avx2(
+        "void",
+        POINTERS,
+        &body("; store i8 0, ptr %q"),
+        &["vmovups (%rdi)", "movb"],
+        &["vpmovzxbw (%rdi)"],
+    );
+}
+
+#[test]
+fn an_average_and_a_high_product_need_no_wider_lanes() {
+    let parameters = "<8 x i16> %a, <8 x i16> %b";
+    let body = |work| {
+        format!(
+            "%x = zext <8 x i16> %a to <8 x i32>; %y = zext <8 x i16> %b to <8 x i32>; {work}; %r = trunc <8 x i32> %w to <8 x i16>"
+        )
+    };
+    let average = "%s = add <8 x i32> %x, splat (i32 1); %t = add <8 x i32> %s, %y; %w = lshr <8 x i32> %t, splat (i32 1)";
+    check("<8 x i16>", parameters, &body(average), &["pavgw"], &["punpcklwd"]);
+    let product = "%t = mul <8 x i32> %x, %y; %w = lshr <8 x i32> %t, splat (i32 16)";
+    check("<8 x i16>", parameters, &body(product), &["pmulhuw"], &["punpcklwd"]);
+}

@@ -101,6 +101,8 @@ pub struct Tracker<'a> {
     block: Option<BlockId>,
     /// The first of the numbering's changes that hasn't been made.
     next_change: usize,
+    /// The instruction at hand also stands for one of another block, where variables may be in other places.
+    is_shared: bool,
     located: Vec<Located>,
     spare: Vec<Located>,
     /// For each variable. A last range that is still open ends at `Position::MAX`.
@@ -125,6 +127,7 @@ impl<'a> Tracker<'a> {
             state: State::default(),
             block: None,
             next_change: 0,
+            is_shared: false,
             located: Vec::new(),
             spare: Vec::new(),
             lists: vec![List::new(); bindings.variables.len()],
@@ -278,6 +281,8 @@ impl<'a> Tracker<'a> {
     /// `count` is how many instructions have been passed.
     fn run_lines(&mut self, lines: &[Line], count: &mut Position) -> Option<()> {
         let (numbering, goals) = (self.numbering, self.goals(lines));
+        let mut shared = vec![false; self.code.function.insts.len()];
+        self.code.function.shared_ends.iter().for_each(|end| shared[end.range()].fill(true));
         self.enter(BlockId(0));
         self.reach(0);
         let mut rest = lines.iter().enumerate();
@@ -303,7 +308,9 @@ impl<'a> Tracker<'a> {
                         self.code.overwrite(&mut self.state.places, late);
                     }
                 }
-                self.reach(numbering.position(goal)?);
+                let position = numbering.position(goal)?;
+                self.reach(position);
+                self.is_shared = shared[position as usize];
             }
             self.learn(inst);
             self.record(2 * *count);
@@ -339,6 +346,7 @@ impl<'a> Tracker<'a> {
         now.clear();
         now.extend(self.state.bound.iter().filter_map(|&bound| {
             let binding = &all[bound.binding as usize];
+            (binding.is_home || !self.is_shared).then_some(())?;
             let recipe = binding
                 .recipe
                 .as_ref()

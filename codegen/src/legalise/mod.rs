@@ -47,7 +47,7 @@ pub(crate) use self::pieces::{Extension, side_by_side};
 pub(crate) use self::restrictions::{Restrictions, forbidden};
 pub(crate) use self::value::{Part, Parts, Upper, Val};
 use self::vector::Masks;
-pub(crate) use self::vector::Places;
+pub(crate) use self::vector::{Places, Terms};
 use crate::failure::Failure;
 
 /// The most nodes in all the graphs of one function, from building to selection. So many take about 1.5 GB.

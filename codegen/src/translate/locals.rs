@@ -165,6 +165,12 @@ impl Translator<'_> {
         self.tables.locals[local.index()].held.map(Run::range)
     }
 
+    /// A constant can be made in any graph.
+    pub(super) fn is_in_open_graph(&self, value: ir::Value) -> bool {
+        let ValueKind::Local(local) = value.kind else { return true };
+        self.tables.locals[local.index()].serial == self.serial
+    }
+
     pub(super) fn is_set(&self, local: ir::LocalId) -> bool {
         let state = &self.tables.locals[local.index()];
         state.serial != 0 || state.held.is_some()

@@ -79,6 +79,8 @@ struct Translator<'a> {
     tables: &'a mut Tables,
     indirect: control::Dispatchers,
     received: call::Received,
+    /// The vectors of which only the sum of the lanes matters, once that has been asked.
+    partial_sums: Option<rustc_hash::FxHashSet<ir::LocalId>>,
     block: ir::BlockId,
     inst: ir::InstId,
     /// The index of the first instruction that hasn't been begun.
@@ -126,6 +128,7 @@ impl Translation {
             tables: &mut self.tables,
             indirect: Default::default(),
             received: Default::default(),
+            partial_sums: None,
             block: ir::BlockId::new(0),
             inst: ir::InstId::new(0),
             upcoming: 0,

@@ -38,6 +38,9 @@ pub struct Digest {
     /// By instruction.
     #[serde(skip)]
     pub memory_forms: PackedList<Vec<MemoryForm>>,
+    /// The reverse: for a memory form, the instruction that has a register in place of its address.
+    #[serde(skip)]
+    pub register_forms: PackedList<Option<MemoryForm>>,
     /// Sorted by name.
     #[serde(skip)]
     pub(crate) callees: PackedList<Callee>,
@@ -59,9 +62,11 @@ impl Digest {
     pub fn new(description: &Description) -> Digest {
         let insts = &description.insts;
         let mut memory_forms = vec![Vec::new(); insts.len()];
-        memory_forms::find(description)
-            .into_iter()
-            .for_each(|(id, form)| memory_forms[id.index()].push(form));
+        let mut register_forms = vec![None; insts.len()];
+        for (id, form) in memory_forms::find(description) {
+            memory_forms[id.index()].push(form);
+            register_forms[form.inst.index()].get_or_insert(MemoryForm { inst: id, ..form });
+        }
         Digest {
             trap: insts.iter().position(is_trap).map(InstId::new),
             may_restore_bits: insts.iter().any(|inst| {
@@ -84,6 +89,7 @@ impl Digest {
             addressing: Addressing::of(description),
             has_popping_callees: description.conventions.iter().any(|it| it.callee_pops),
             memory_forms: memory_forms.into(),
+            register_forms: register_forms.into(),
             callees: callees(description),
         }
     }

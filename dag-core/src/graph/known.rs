@@ -292,7 +292,10 @@ impl Dag {
             Op::SraAll => operand(0).shifted(Op::Sra, operand(1)),
             Op::LowBlock | Op::HighBlock => any_lane(0),
             Op::ZextLow | Op::ZextHigh => any_lane(0).map_width(width, !mask(source)),
-            Op::SextLow | Op::SextHigh => any_lane(0).sign_extended(source, width),
+            Op::SextLow | Op::SextHigh => {
+                let a = any_lane(0);
+                a.sign_extended(source, width).with_sign_bits(a.sign_bits + width - source)
+            }
             Op::UDiv => Known::at_most(width, operand(0).max() / operand(1).one.max(1)),
             Op::URem => Known::at_most(width, operand(0).max().min(operand(1).max().saturating_sub(1))),
             Op::SRem => Known::nothing(width).with_sign_bits(operand(0).sign_bits.max(operand(1).sign_bits)),

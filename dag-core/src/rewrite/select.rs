@@ -141,7 +141,7 @@ impl<H: Host> Phases<'_, H> {
     /// If the rule wants a constant in a register that would be loaded from the pool, looks for one that folds the load.
     fn match_with_pooled(&mut self, id: NodeId, found: Match) -> Option<Match> {
         let tables = &self.target.tables;
-        let constants: SmallVec<[Value; 2]> = tables.outcomes[found.outcome as usize]
+        let inputs: SmallVec<[Value; 4]> = tables.outcomes[found.outcome as usize]
             .actions
             .iter()
             .filter_map(|action| match *action {
@@ -150,9 +150,12 @@ impl<H: Host> Phases<'_, H> {
                 }
                 _ => None,
             })
-            .filter(|&value| self.is_uncovered_constant(value))
             .collect();
-        if constants.is_empty() {
+        let constants: SmallVec<[Value; 2]> =
+            inputs.iter().copied().filter(|&value| self.is_uncovered_constant(value)).collect();
+        // Of two loads, that of the constant is better left apart, since it can be shared and can leave a loop.
+        let is_folded_load = |it: &Value| self.dag.op(*it) == Op::Load && !inputs.contains(it);
+        if constants.is_empty() || self.dag.operands(id).iter().any(is_folded_load) {
             return Some(found);
         }
         let has_no_rule = |value: &Value| {

@@ -67,6 +67,7 @@ bitflags! {
         const MINSIZE = 1 << 17;
         const NOBUILTIN = 1 << 18;
         const STRICTFP = 1 << 19;
+        const NOMERGE = 1 << 20;
     }
 }
 

@@ -129,7 +129,7 @@ keywords! { function_flag -> FunctionFlags:
     b"optnone" => OPTNONE, b"noredzone" => NOREDZONE, b"noimplicitfloat" => NOIMPLICITFLOAT,
     b"nonlazybind" => NONLAZYBIND, b"nocf_check" => NOCF_CHECK, b"willreturn" => WILLRETURN,
     b"readnone" => READNONE, b"readonly" => READONLY, b"optsize" => OPTSIZE, b"minsize" => MINSIZE,
-    b"nobuiltin" => NOBUILTIN, b"strictfp" => STRICTFP,
+    b"nobuiltin" => NOBUILTIN, b"strictfp" => STRICTFP, b"nomerge" => NOMERGE,
 }
 
 pub(crate) fn starts_type(word: &[u8]) -> bool {

@@ -1,6 +1,7 @@
 //! The flow of control: edges, loops, how often blocks run, and the order in which they are laid out.
 
 mod cfg;
+pub mod common_ends;
 mod dominators;
 pub mod edges;
 pub mod frequency;

@@ -74,6 +74,10 @@ pub struct Function {
     pub marks_entry: bool,
     /// It saves every register that a callee has to, as an unwinder needs.
     pub saves_all: bool,
+    /// Some of its instructions have to stay apart from others that are equal.
+    pub forbids_merging: bool,
+    /// The allocated instructions that also stand for those of other blocks.
+    pub shared_ends: Vec<Run>,
     /// Given to the instructions that are pushed.
     pub location: u32,
     pub local_symbols: Vec<LocalSymbol>,
@@ -93,7 +97,7 @@ impl Function {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
         clear!(blocks insts operands edges values classes aliases slots tables inline_asm);
-        clear!(landing_pads type_infos entry_values remade local_symbols local_ids type_ids);
+        clear!(landing_pads type_infos entry_values remade shared_ends local_symbols local_ids type_ids);
         (self.convention, self.outgoing_size, self.incoming_size, self.current) = (0, 0, 0, 0);
         self.ids_given = 0;
         self.source_map.blocks.clear();

@@ -10,7 +10,13 @@ use crate::legalise::value::Val;
 use crate::legalise::{Host, Legaliser};
 
 impl<'a, H: Host<'a>> Legaliser<'a, H> {
-    pub(super) fn cast_registers(&mut self, op: CastOp, value: &Val, to: ir::Type) -> Option<Packed> {
+    pub(super) fn cast_registers(
+        &mut self,
+        op: CastOp,
+        flags: ir::Flags,
+        value: &Val,
+        to: ir::Type,
+    ) -> Option<Packed> {
         let (source, target) = (self.packed(value)?, self.register_for(to)?);
         match op {
             CastOp::FpExt | CastOp::FpTrunc => self.resize_lanes(source, target, Resize::Float),
@@ -39,15 +45,43 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
                         Some((ty, parts)) => Packed { ty, parts, ..source },
                         None => self.convert_each(op, &source, source.ty.as_int())?,
                     };
-                self.resize_lanes(integers, target, Resize::Unsigned)
+                self.resize_lanes(integers, target, Resize::InRange { signed: is_signed })
             }
             _ if is_mask(to) => self.map_registers(&[&source], source.ty, |builder, ty, parts| {
                 let one = builder.constant_lanes(ty, |_| 1);
                 let low_bit = builder.vector_math(Op::And, &[parts[0], one])?;
                 builder.vector_math(Op::Eq, &[low_bit, one])
             }),
+            CastOp::Trunc if flags.intersects(ir::Flags::NSW | ir::Flags::NUW) => {
+                self.resize_lanes(source, target, Resize::InRange { signed: flags.contains(ir::Flags::NSW) })
+            }
             _ => self.integer_lanes(value, target, op == CastOp::SExt),
         }
+    }
+
+    /// A saturating conversion to integers so narrow that floats hold their limits exactly.
+    pub(super) fn clamped_conversion(&mut self, signed: bool, value: &Val, to: ir::Type) -> Option<Val> {
+        let (source, bits) = (self.packed(value)?, self.bits(to));
+        (source.ty.lane_bits() == 32 && matches!(bits, 8 | 16)).then_some(())?;
+        let (least, end) = if signed { (-1 << (bits - 1), 1 << (bits - 1)) } else { (0, 1 << bits) };
+        let clamped = self.map_registers(&[&source], source.ty, |builder, ty, parts| {
+            [Op::FOeq, Op::FOgt, Op::FOlt]
+                .iter()
+                .all(|&op| builder.supports(op, ty, Ty::VOID))
+                .then_some(())?;
+            let mut lanes = parts[0];
+            for (test, limit) in [(Op::FOeq, None), (Op::FOgt, Some(least)), (Op::FOlt, Some(end - 1))] {
+                let other = builder.constant_lanes(ty, |_| (limit.unwrap_or(0_i32) as f32).to_bits().into());
+                // Only a NaN is unequal to itself, and it becomes zero.
+                let is_kept = builder.node(test, ty.as_int(), &[lanes, limit.map_or(lanes, |_| other)]);
+                lanes = builder.blend(is_kept, lanes, other)?;
+            }
+            Some(lanes)
+        })?;
+        let (clamped, op) =
+            (self.unpacked(clamped, value.ty)?, if signed { CastOp::FpToSi } else { CastOp::FpToUi });
+        let integers = self.cast_registers(op, ir::Flags::empty(), &clamped, to)?;
+        self.unpacked(integers, to)
     }
 
     /// Converts from signed integers that are half as wide as the floats, a block to each wide register.

@@ -37,6 +37,16 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             };
             return Val::new(ty, (0..count).map(load).collect(), Upper::Any);
         }
+        self.load_blocks(ty, register, address)
+    }
+
+    /// A vector of wide registers, with a load for each block.
+    pub(crate) fn load_blocks_of_wide(&mut self, ty: ir::Type, address: Address) -> Option<Val> {
+        let register = self.register_for(ty).filter(|_| self.bits(ty).is_multiple_of(8))?;
+        self.vector_shape(ty).part.is_wide().then(|| self.load_blocks(ty, register, address))
+    }
+
+    fn load_blocks(&mut self, ty: ir::Type, register: Ty, address: Address) -> Val {
         let mut parts = Parts::new();
         for index in 0..self.lane_count(ty).div_ceil(register.lanes()) {
             let mut part = self.constant(register, 0);

@@ -13,6 +13,8 @@ mod packed;
 mod reduce;
 mod resize;
 mod shuffle;
+mod sums;
 
 pub(crate) use self::masked::Places;
 pub(crate) use self::packed::Masks;
+pub(crate) use self::sums::Terms;

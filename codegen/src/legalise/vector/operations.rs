@@ -2,7 +2,7 @@
 
 use dag_core::key::Key;
 use dag_core::op::Op;
-use dag_core::ty::Ty;
+use dag_core::ty::{Ty, low_mask};
 use llvm_reader::{self as ir, BinaryOp};
 use smallvec::SmallVec;
 
@@ -27,7 +27,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         if let Some(results) = self.on_one_bit(operation, operands) {
             return if ty.is_aggregate() { self.aggregate(ty, &results) } else { results[0].clone() };
         }
-        let whole = self.on_registers(operation, operands, ty);
+        let whole = self.on_registers(operation, flags, operands, ty);
         whole.unwrap_or_else(|| self.unroll(operation, flags, operands, ty))
     }
 
@@ -63,11 +63,18 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         if ty.is_aggregate() { self.aggregate(ty, &vectors) } else { vectors.remove(0) }
     }
 
-    /// Flags are dropped: what they promise doesn't hold for padding.
-    fn on_registers(&mut self, operation: Lanewise, operands: &[Val], ty: ir::Type) -> Option<Val> {
+    /// No node gets the flags: what they promise doesn't hold for padding.
+    pub(crate) fn on_registers(
+        &mut self,
+        operation: Lanewise,
+        flags: ir::Flags,
+        operands: &[Val],
+        ty: ir::Type,
+    ) -> Option<Val> {
         let first = self.packed(&operands[0])?;
         let result = match operation {
-            Lanewise::Cast(op) => self.cast_registers(op, &operands[0], ty)?,
+            Lanewise::Cast(op) => self.cast_registers(op, flags, &operands[0], ty)?,
+            Lanewise::ToIntSat { signed } => return self.clamped_conversion(signed, &operands[0], ty),
             Lanewise::Select => self.select_lanes(&operands[0], &operands[1], &operands[2])?,
             Lanewise::Binary(op) if is_mask(ty) => {
                 let op = match op {
@@ -85,14 +92,12 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             Lanewise::Binary(BinaryOp::Shl) => self.shift_lanes(Op::Shl, &first, &operands[1])?,
             Lanewise::Binary(BinaryOp::LShr) => self.shift_lanes(Op::Srl, &first, &operands[1])?,
             Lanewise::Binary(BinaryOp::AShr) => self.shift_lanes(Op::Sra, &first, &operands[1])?,
-            // A lane of padding might be divided by zero.
-            Lanewise::Binary(BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
-                if !first.lanes.is_multiple_of(first.ty.lanes()) =>
-            {
-                return None;
-            }
             Lanewise::Binary(op @ (BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)) => {
                 let (op, divisors) = (opcodes::operation(op), self.packed(&operands[1])?);
+                // A lane of padding might be divided by zero, or overflow.
+                let is_safe = |&part: &Part| self.graph.as_signed(part).is_some_and(|divisor| divisor > 0);
+                (first.lanes.is_multiple_of(first.ty.lanes()) || divisors.parts.iter().all(is_safe))
+                    .then_some(())?;
                 self.map_registers(&[&first, &divisors], first.ty, |builder, ty, parts| {
                     builder.divide_lanes(op, ty, parts)
                 })?
@@ -138,6 +143,11 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     /// The prelude lowers a division of every lane by one small constant, if the target has what that takes.
     fn divide_lanes(&mut self, op: Op, ty: Ty, parts: &[Part]) -> Option<Part> {
+        let power =
+            self.graph.as_signed(parts[1]).filter(|&divisor| divisor > 1 && divisor.count_ones() == 1);
+        if let Some(power) = power.filter(|_| matches!(op, Op::SDiv | Op::SRem)) {
+            return self.divide_by_power(op, parts[0], power.ilog2());
+        }
         let product = if matches!(op, Op::SDiv | Op::SRem) { Op::MulHiS } else { Op::MulHiU };
         let needed = [product, Op::Mul, Op::Add, Op::Sub, Op::SrlAll, Op::SraAll];
         let is_lowered = matches!(ty.lane_bits(), 16 | 32)
@@ -153,6 +163,24 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         }
         let multiple = self.node(Op::Mul, ty, &[quotient, parts[1]]);
         Some(self.node(Op::Sub, ty, &[parts[0], multiple]))
+    }
+
+    /// A signed division by `2^shift`. It rounds towards zero, so a negative lane first gets one less than the divisor added.
+    fn divide_by_power(&mut self, op: Op, dividend: Part, shift: u32) -> Option<Part> {
+        let (ty, bits) = (self.ty(dividend), self.ty(dividend).lane_bits());
+        let shifted = |builder: &mut Self, op, part, amount: u32| {
+            let amount = builder.constant(builder.pointer, amount.into());
+            builder.vector_math(op, &[part, amount])
+        };
+        let signs = if shift == 1 { dividend } else { shifted(self, Op::SraAll, dividend, bits - 1)? };
+        let bias = shifted(self, Op::SrlAll, signs, bits - shift)?;
+        let biased = self.vector_math(Op::Add, &[dividend, bias])?;
+        if op == Op::SDiv {
+            return shifted(self, Op::SraAll, biased, shift);
+        }
+        let kept = self.constant_lanes(ty, |_| low_mask(bits) & !low_mask(shift));
+        let multiple = self.vector_math(Op::And, &[biased, kept])?;
+        self.vector_math(Op::Sub, &[dividend, multiple])
     }
 
     /// The scalar that is in every lane, with the bits beyond the lane clear.

@@ -1,5 +1,6 @@
 //! Changing the width of lanes.
 
+use dag_core::key::Key;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 
@@ -12,6 +13,10 @@ use crate::legalise::{Host, Legaliser};
 pub(super) enum Resize {
     Unsigned,
     Signed,
+    /// It gets narrower, and is poison unless it fits.
+    InRange {
+        signed: bool,
+    },
     Mask,
     Float,
 }
@@ -26,6 +31,12 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         }
         while packed.ty.lane_bits() > to.lane_bits() {
             let narrower = self.vector_of(lane(packed.ty.lane_bits() / 2))?;
+            // An unsigned number has room for a sign until the last step.
+            let how = if matches!(how, Resize::InRange { .. }) && narrower != to {
+                Resize::InRange { signed: true }
+            } else {
+                how
+            };
             packed = Packed { ty: narrower, parts: self.narrow(&packed, narrower, how)?, ..packed };
         }
         Some(packed)
@@ -33,7 +44,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
 
     fn widen(&mut self, packed: &Packed, wider: Ty, how: Resize) -> Option<Parts> {
         let op = match how {
-            Resize::Unsigned => Op::Zext,
+            Resize::Unsigned | Resize::InRange { .. } => Op::Zext,
             Resize::Signed | Resize::Mask => Op::Sext,
             Resize::Float => Op::FpExt,
         };
@@ -66,7 +77,11 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
                 return Some(blocks);
             }
             Resize::Float => Op::FpNarrow,
-            Resize::Mask if self.supports(Op::NarrowSat, narrower, packed.ty) => Op::NarrowSat,
+            Resize::Mask | Resize::InRange { signed: true }
+                if self.supports(Op::NarrowSat, narrower, packed.ty) =>
+            {
+                Op::NarrowSat
+            }
             _ => Op::Narrow,
         };
         self.narrow_wide(op, packed, narrower).or_else(|| {
@@ -92,10 +107,13 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         let ty = self.ty(part);
         let first = if high { wider.lanes() } else { 0 };
         let op = match (how, high) {
-            (Resize::Unsigned, false) => Op::ZextLow,
-            (Resize::Unsigned, true) => Op::ZextHigh,
+            (Resize::Unsigned | Resize::InRange { .. }, false) => Op::ZextLow,
+            (Resize::Unsigned | Resize::InRange { .. }, true) => Op::ZextHigh,
             (Resize::Signed, false) => Op::SextLow,
             (Resize::Signed, true) => Op::SextHigh,
+            (Resize::Mask, false) if self.target.covers(Key::pair(Op::SextLow, wider, ty), self.mode) => {
+                Op::SextLow
+            }
             (Resize::Mask, _) => {
                 let twice = self.shuffle_parts(part, part, |i| Some(first + i / 2))?;
                 return self.reinterpret(twice, wider);

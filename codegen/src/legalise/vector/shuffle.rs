@@ -158,6 +158,11 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
                 picks.map(|(part, lane)| self.extract_lane(part, lane)).collect();
             return Some(self.pack(ty, &scalars));
         }
+        if sources.len() > 2
+            && let Some(joined) = self.collect_by_halves(ty, wanted)
+        {
+            return Some(joined);
+        }
         let from =
             |source: Part, index: u32| wanted.get(index as usize).copied()?.filter(|pick| pick.0 == source);
         let mut picks: Picks = (0..ty.lanes()).map(|index| Some(from(first, index)?.1)).collect();
@@ -169,6 +174,21 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             picks = (0..ty.lanes()).map(|index| both(index).map(|_| index)).collect();
         }
         self.shuffle_parts(result, result, |index| picks[index as usize])
+    }
+
+    /// Where the halves come from different registers, collects each in the first lanes of its own, and joins the two. With
+    /// a steady stride, all the registers are then shuffled alike, and the joins move wide lanes, which is cheap.
+    fn collect_by_halves(&mut self, ty: Ty, wanted: &[Wanted]) -> Option<Part> {
+        let (low, high) = wanted.split_at(wanted.len() / 2);
+        let is_in_high = |pick: &(Part, u32)| high.iter().flatten().any(|other| other.0 == pick.0);
+        let are_apart = wanted.len().is_power_of_two() && !low.iter().flatten().any(is_in_high);
+        (are_apart && low.len() as u32 * ty.lane_bits() >= 32).then_some(())?;
+        let [a, b] =
+            [low, high].map(|half| self.collect_by_halves(ty, half).or_else(|| self.collect_lanes(ty, half)));
+        let count = low.len() as u32;
+        self.shuffle_parts(a?, b?, |lane| {
+            (lane < 2 * count).then_some(lane % count + lane / count * ty.lanes())
+        })
     }
 
     /// A shuffle of two registers, made with the widest lanes that express it. `pick` is about one block.

@@ -4,12 +4,14 @@
 //! Equal instructions become one *invariant*. Each takes up a register for the whole loop, so only the busiest move.
 
 mod preheaders;
+mod unfold;
 
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
 use self::preheaders::{Preheaders, tail};
+use self::unfold::{Unfolded, unfolded};
 use super::aliases;
 use super::insertions::{Insertions, Place, is_state_read, take};
 use crate::flow::Flow;
@@ -31,6 +33,7 @@ pub struct Hoister {
     invariants: Vec<Invariant>,
     by_hash: FxHashMap<u64, u32>,
     instances: Vec<Instance>,
+    folded: Vec<FoldedLoad>,
     ranking: Vec<u32>,
     insertions: Insertions,
 }
@@ -50,6 +53,14 @@ struct Instance {
     frequency: f32,
     /// Some reader of its result would gain if that were in a register already. Otherwise it stays.
     is_wanted: bool,
+}
+
+/// An instance that is a part of another instruction for now, and is in no block.
+struct FoldedLoad {
+    instance: usize,
+    /// That instruction, and what takes its place if the load moves.
+    at: usize,
+    reader: Inst,
 }
 
 const NONE: u32 = u32::MAX;
@@ -86,23 +97,33 @@ impl Hoister {
             self.find_invariants(machine, function, flow, block);
         }
         self.choose(machine, function, flow);
+        self.unfold_chosen(function);
         self.move_chosen(function, flow);
     }
 
-    fn find_invariants(&mut self, machine: &TargetMachine, function: &Function, flow: &Flow, block: BlockId) {
+    fn find_invariants(
+        &mut self,
+        machine: &TargetMachine,
+        function: &mut Function,
+        flow: &Flow,
+        block: BlockId,
+    ) {
         let varying = Source { position: flow[block].position, instance: NONE };
         function.params_of(block).iter().for_each(|param| self.sources[param.index()] = varying);
         for at in function[block].insts.range() {
-            let inst = &function.insts[at];
-            let info = machine.info(inst);
+            let inst = function.insts[at];
+            let info = machine.info(&inst);
             if inst.opcode == Opcode::Removed
                 || info.is_some_and(|info| info.movable || info.only_loads)
                     && self.add_invariant(machine, function, flow, block, at).is_some()
             {
                 continue;
             }
+            if info.is_some_and(|info| !info.pure) && !flow[block].calls && !flow[block].cold {
+                self.add_folded_load(machine, function, flow, block, at);
+            }
             let mut is_first = true;
-            for operand in function.operands_of(inst) {
+            for operand in function.operands_of(&inst) {
                 if let Some(vreg) = operand.defined() {
                     self.sources[vreg.index()] = varying;
                 } else if let Some(vreg) = operand.used() {
@@ -118,6 +139,40 @@ impl Hoister {
                     }
                     is_first = false;
                 }
+            }
+        }
+    }
+
+    fn add_folded_load(
+        &mut self,
+        machine: &TargetMachine,
+        function: &mut Function,
+        flow: &Flow,
+        block: BlockId,
+        at: usize,
+    ) {
+        let Some(Unfolded { load, reader }) = unfolded(machine, function, function.insts[at]) else { return };
+        self.sources.push(Source { position: 0, instance: NONE });
+        function.insts.push(load);
+        if self.add_invariant(machine, function, flow, block, function.insts.len() - 1).is_none() {
+            function.insts.pop();
+            return;
+        }
+        let index = self.instances.len() - 1;
+        let instance = &mut self.instances[index];
+        instance.is_wanted = true;
+        self.invariants[instance.invariant].frequency += instance.frequency;
+        self.folded.push(FoldedLoad { instance: index, at, reader });
+    }
+
+    fn unfold_chosen(&mut self, function: &mut Function) {
+        for FoldedLoad { instance, at, reader } in self.folded.drain(..) {
+            let instance = &mut self.instances[instance];
+            instance.is_wanted = self.invariants[instance.invariant].moves;
+            if instance.is_wanted {
+                function.insts[at] = reader;
+            } else {
+                function.insts[instance.at].opcode = Opcode::Removed;
             }
         }
     }
@@ -148,7 +203,7 @@ impl Hoister {
             || is_state_read(
                 machine,
                 info.writes_states,
-                &function.insts[at + 1..function[block].insts.end as usize],
+                function.insts.get(at + 1..function[block].insts.end as usize).unwrap_or_default(),
             )
         {
             return None;

@@ -31,7 +31,7 @@ fn slot(offset: usize) -> Allocation {
 }
 
 fn width(bytes: u8) -> Width {
-    Width { bytes, bits: 8 * bytes, class: ClassId(0), is_pair: bytes == 8, units: bytes / 4 }
+    Width { bytes, bits: 8 * u16::from(bytes), class: ClassId(0), is_pair: bytes == 8, units: bytes / 4 }
 }
 
 fn read(value: usize, place: Allocation) -> Placed {

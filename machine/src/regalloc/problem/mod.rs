@@ -191,7 +191,7 @@ impl Problem {
             *value = Value::new(self.widths.len(), machine.bank(class));
             let width = Width {
                 bytes: machine.class_bytes(class) as u8,
-                bits: machine.description[class].bits as u8,
+                bits: machine.description[class].bits as u16,
                 class,
                 is_pair: machine.description[class].holds_pairs,
                 units: (machine.class_bytes(class) >> self.spill_unit.trailing_zeros()).max(1) as u8,

@@ -31,7 +31,7 @@ impl Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Width {
     pub bytes: u8,
-    pub bits: u8,
+    pub bits: u16,
     pub class: ClassId,
     pub is_pair: bool,
     /// The size of its spill slot, in `Problem::spill_unit`s.

@@ -1,5 +1,8 @@
 //! The instructions that work on vectors.
 
+mod sums;
+mod widened;
+
 use llvm_reader::{self as ir, BinaryOp, CastOp, ValueKind};
 
 use super::Translator;
@@ -9,7 +12,20 @@ use crate::legalise::{Lanewise, Upper, Val};
 impl Translator<'_> {
     /// An instruction or constant expression that takes or gives a vector.
     pub(super) fn vector_op(&mut self, op: &ir::Op, ty: ir::Type, flags: ir::Flags) -> Val {
+        let optimize = self.subtarget.mode.optimize;
         let (operation, operands): (_, &[ir::Value]) = match *op {
+            ir::Op::Binary(BinaryOp::Add, a, b) if optimize && let Some(sum) = self.regrouped_sum(a, b) => {
+                return sum;
+            }
+            ir::Op::Cast(CastOp::Trunc, wide)
+                if optimize && let Some(narrow) = self.narrow_idiom(wide, ty) =>
+            {
+                return narrow;
+            }
+            ir::Op::Cast(op @ (CastOp::ZExt | CastOp::SExt | CastOp::FpExt), narrow) if optimize => {
+                let narrow = self.get_in_blocks(narrow);
+                return self.legaliser.lanewise(Lanewise::Cast(op), flags, &[narrow], ty);
+            }
             ir::Op::Binary(shift @ (BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr), value, amount) => {
                 let operands = [self.get(value), self.get_as_splat(amount)];
                 return self.legaliser.lanewise(Lanewise::Binary(shift), flags, &operands, ty);
