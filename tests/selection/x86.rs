@@ -80,3 +80,14 @@ fn a_split_stack_is_refused_beside_a_static_chain() {
     let refusal = isel::compile(&ir, &isel::Target::named("x86").unwrap(), &isel::Options::default());
     assert!(refusal.unwrap_err().to_string().contains("with a `nest` argument"));
 }
+
+#[test]
+fn a_comparison_of_floats_chooses_between_floats_without_a_branch() {
+    let body = "%c = fcmp ogt double %a, %b; %r = select i1 %c, double %x, double %y";
+    check("double", "double %a, double %b, double %x, double %y", body, &["cmpltsd", "orps"], &["ucomisd"]);
+}
+
+#[test]
+fn half_of_a_signed_number_takes_one_arithmetic_shift() {
+    check("i32", "i32 %a", "%r = sdiv i32 %a, 2", &["shrl $31", "sarl $1"], &["sarl $31"]);
+}

@@ -6,6 +6,7 @@ use llvm_reader::{self as ir, CastOp};
 
 use super::packed::{Packed, is_mask};
 use super::resize::Resize;
+use crate::legalise::lanewise::Lanewise;
 use crate::legalise::value::Val;
 use crate::legalise::{Host, Legaliser};
 
@@ -82,6 +83,20 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             (self.unpacked(clamped, value.ty)?, if signed { CastOp::FpToSi } else { CastOp::FpToUi });
         let integers = self.cast_registers(op, ir::Flags::empty(), &clamped, to)?;
         self.unpacked(integers, to)
+    }
+
+    /// Signed lanes of 32 bits, clamped to unsigned bytes. Saturating to 16 bits first leaves half as much to clamp.
+    pub(crate) fn saturated_bytes(&mut self, value: &Val, to: ir::Type) -> Option<Val> {
+        let halves = to.with_scalar(ir::Type::int(16));
+        let (source, register) = (self.packed(value)?, self.register_for(halves)?);
+        self.supports(Op::NarrowSat, register, source.ty).then_some(())?;
+        let saturated = self.resize_lanes(source, register, Resize::InRange { signed: true })?;
+        let mut lanes = self.unpacked(saturated, halves)?;
+        for (op, bound) in [(Op::SMax, 0), (Op::UMin, 0xff)] {
+            let operands = [lanes, self.uniform(halves, bound)];
+            lanes = self.lanewise(Lanewise::Integer(op), ir::Flags::empty(), &operands, halves);
+        }
+        Some(self.lanewise(Lanewise::Cast(CastOp::Trunc), ir::Flags::empty(), &[lanes], to))
     }
 
     /// Converts from signed integers that are half as wide as the floats, a block to each wide register.

@@ -13,7 +13,7 @@ use crate::legalise::{Host, Legaliser};
 pub(super) enum Resize {
     Unsigned,
     Signed,
-    /// It gets narrower, and is poison unless it fits.
+    /// It gets narrower, and is poison unless it fits. A signed one saturates, if the target can do that.
     InRange {
         signed: bool,
     },

@@ -44,9 +44,20 @@ impl Translator<'_> {
         if let ValueKind::Int(number) = self.body[lane].kind { Some(number) } else { None }
     }
 
-    /// A truncation that gives the high half of a product, a rounded average or a saturated sum of lanes of its own type.
+    /// The other operand, if a value is the minimum or maximum that `intrinsic` gives with this bound.
+    fn before_bounding(&self, value: ir::Value, intrinsic: &str, bound: i64) -> Option<ir::Value> {
+        let [other, limit] = self.arguments_to(self.origin(value)?, intrinsic)? else { return None };
+        (self.in_every_lane(limit.value) == Some(bound)).then_some(other.value)
+    }
+
+    /// A truncation that is better done early, or that gives the high half of a product, a rounded average or a saturated
+    /// sum of lanes of its own type.
     pub(super) fn narrow_idiom(&mut self, wide: ir::Value, ty: ir::Type) -> Option<Val> {
         let bits = self.legaliser.bits(ty);
+        if let Some(narrow) = self.product_of_truncated(wide, ty).or_else(|| self.clamped_to_bytes(wide, ty))
+        {
+            return Some(narrow);
+        }
         (matches!(bits, 8 | 16) && self.legaliser.bits(wide.ty) >= 2 * bits).then_some(())?;
         let narrow = |operands: [ir::Value; 2]| {
             let [(a, is_signed), (b, other)] =
@@ -65,14 +76,32 @@ impl Translator<'_> {
                 let (factors, is_signed) = narrow(self.operands_of(product, BinaryOp::Mul)?)?;
                 (if is_signed { NodeOp::MulHiS } else { NodeOp::MulHiU }, factors)
             }
-            op => {
-                let [sum, limit] = self.arguments_to(op, "llvm.umin.")? else { return None };
-                (self.in_every_lane(limit.value) == Some((1 << bits) - 1)).then_some(())?;
-                (NodeOp::UAddSat, unsigned(self.operands_of(sum.value, BinaryOp::Add)?)?)
+            _ => {
+                let sum = self.before_bounding(wide, "llvm.umin.", (1 << bits) - 1)?;
+                (NodeOp::UAddSat, unsigned(self.operands_of(sum, BinaryOp::Add)?)?)
             }
         };
         let operands = self.get_all(operands.into_iter());
         self.legaliser.on_registers(Lanewise::Integer(op), ir::Flags::empty(), &operands, ty)
+    }
+
+    /// Few processors multiply lanes of 64 bits, which a loop's counter has.
+    fn product_of_truncated(&mut self, wide: ir::Value, ty: ir::Type) -> Option<Val> {
+        let is_alone = matches!(wide.kind, ValueKind::Local(local) if self.body[local].uses == 1);
+        (is_alone && self.legaliser.bits(wide.ty) == 64 && self.legaliser.bits(ty) == 32).then_some(())?;
+        let [a, b] = self.operands_of(wide, BinaryOp::Mul)?.map(|factor| {
+            let factor = self.get(factor);
+            self.legaliser.lanewise(Lanewise::Cast(CastOp::Trunc), ir::Flags::empty(), &[factor], ty)
+        });
+        Some(self.legaliser.lanewise_binary(BinaryOp::Mul, &a, &b))
+    }
+
+    /// Lanes of 32 bits that are clamped to unsigned bytes.
+    fn clamped_to_bytes(&mut self, wide: ir::Value, ty: ir::Type) -> Option<Val> {
+        (self.legaliser.bits(wide.ty) == 32 && self.legaliser.bits(ty) == 8).then_some(())?;
+        let positive = self.before_bounding(wide, "llvm.umin.", 0xff)?;
+        let value = self.get(self.before_bounding(positive, "llvm.smax.", 0)?);
+        self.legaliser.saturated_bytes(&value, ty)
     }
 
     /// The other two terms of a sum of three, of which one is 1.
