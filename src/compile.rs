@@ -69,10 +69,8 @@ pub fn check_options(target: &Target, options: &Options) -> Result<(), Diagnosti
 
 /// Reads the top level of a module. One that states no data layout gets a natural one for the target.
 pub fn read_module<'a>(ir: &'a str, target: &Target, options: &Options) -> Result<Module<'a>, Diagnostics> {
-    let description = &tables(target).description;
-    let (order, bits) = (if description.big_endian { 'E' } else { 'e' }, description.pointer.bits());
-    let natural_layout = format!("{order}-p:{bits}:{bits}-i64:64-i128:{}-f80:128", 2 * bits);
-    Module::parse(ir, &natural_layout).map_err(|error| ir_errors(options.file_name(), ir, [error]))
+    Module::parse(ir, &target.natural_layout_text())
+        .map_err(|error| ir_errors(options.file_name(), ir, [error]))
 }
 
 /// The options as the code generator takes them.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use dag_core::expr::HookFn;
+use llvm_reader::DataLayout;
 
 use crate::Diagnostics;
 use crate::diagnostics::diagnostics;
@@ -17,6 +18,8 @@ pub struct Target {
     /// The files that it was read from at run time.
     files: Arc<[PathBuf]>,
     warnings: Option<Diagnostics>,
+    /// Reading it takes long beside building a small module.
+    natural_layout: Arc<OnceLock<DataLayout>>,
 }
 
 /// The name of a file in `targets/`, and what loads its tables.
@@ -57,7 +60,7 @@ impl Target {
                 let files = loaded.sources.files().iter().filter_map(|file| file.path.clone()).collect();
                 let has_warnings = !loaded.diagnostics.is_empty();
                 let warnings = has_warnings.then(|| diagnostics(loaded.sources, loaded.diagnostics));
-                Ok(Target { tables: Arc::new(target), files, warnings })
+                Ok(Target { tables: Arc::new(target), files, warnings, natural_layout: Arc::default() })
             }
             None => Err(diagnostics(loaded.sources, loaded.diagnostics)),
         }
@@ -79,6 +82,18 @@ impl Target {
         self.tables.description.triples.iter().any(|pattern| codegen::matches_triple(pattern, triple))
     }
 
+    /// The data layout of a module that states none.
+    pub(crate) fn natural_layout_text(&self) -> String {
+        let description = &self.tables.description;
+        let (order, bits) = (if description.big_endian { 'E' } else { 'e' }, description.pointer.bits());
+        format!("{order}-p:{bits}:{bits}-i64:64-i128:{}-f80:128", 2 * bits)
+    }
+
+    pub(crate) fn natural_layout(&self) -> &DataLayout {
+        self.natural_layout
+            .get_or_init(|| DataLayout::parse(&self.natural_layout_text()).expect("it is valid"))
+    }
+
     fn nth_built_in(index: usize) -> Target {
         LOADED[index].get_or_init(BUILT_IN[index].1).clone()
     }
@@ -98,7 +113,7 @@ pub fn from_bytes(bytes: &'static [u8], hooks: &[HookFn]) -> Target {
 
 /// Takes tables that have passed the checks.
 pub fn from_tables(target: dag_core::Target) -> Target {
-    Target { tables: Arc::new(target), files: Arc::default(), warnings: None }
+    Target { tables: Arc::new(target), files: Arc::default(), warnings: None, natural_layout: Arc::default() }
 }
 
 /// The description and the match tables.

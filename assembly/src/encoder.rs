@@ -4,12 +4,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::error::excerpt;
-use crate::layout::{Field, Layout, Slots, Values, Variant};
+use crate::layout::{Layout, Slots, Values, Variant};
 use crate::misfit::Misfit;
 use crate::plan::Plan;
-use crate::set::{FixupId, Kind, ModeChange, Role};
+use crate::set::{Kind, ModeChange, Role};
 use crate::syntax::{Directive, Expression, Line, Name, Operand, Operation, Statement, unquoted_name};
-use crate::{Bound, Error, Isa, SymbolId, Value};
+use crate::{Bound, Choice, Error, Isa, Slot, SymbolId, Value};
 
 /// How deep `lines` may lie inside one another.
 const MAX_DEPTH: usize = 16;
@@ -51,29 +51,6 @@ pub trait Emitter<'i> {
     fn directive(&mut self, directive: &Directive, values: &[Value]) -> Result<(), String>;
 }
 
-/// A field that gets its value later.
-#[derive(Clone, Copy)]
-pub struct Slot<'i> {
-    pub layout: &'i Layout,
-    field: u8,
-    /// Without one, the value must turn out to be a number.
-    pub fixup: Option<FixupId>,
-}
-
-impl<'i> Slot<'i> {
-    #[inline]
-    pub fn field(self) -> &'i Field {
-        &self.layout.fields[usize::from(self.field)]
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Choice<'i> {
-    pub slot: Slot<'i>,
-    /// The bytes of all but the slot.
-    pub memory: [u8; crate::set::MAX_LENGTH],
-}
-
 /// The last numeric label with some number, and the next.
 #[derive(Clone, Copy, Default)]
 struct NumericLabel {
@@ -101,8 +78,6 @@ pub struct Encoder<'i> {
     numeric_labels: FxHashMap<u32, NumericLabel>,
     depth: usize,
     expanded: usize,
-    /// How many instructions have stood for other lines so far.
-    pub expansions: u64,
 }
 
 impl<'i> Encoder<'i> {
@@ -114,7 +89,6 @@ impl<'i> Encoder<'i> {
             numeric_labels: FxHashMap::default(),
             depth: 0,
             expanded: 0,
-            expansions: 0,
         }
     }
 
@@ -137,8 +111,20 @@ impl<'i> Encoder<'i> {
     /// Carries out the lines of a template. Their numeric labels are their own.
     #[inline]
     pub fn plan(&mut self, plan: &Plan, bound: &[Bound], to: &mut impl Emitter<'i>) -> Result<(), Error> {
+        self.plan_from(plan, 0, bound, to)
+    }
+
+    /// The same, without so many of the first steps, none of which has to do with a label.
+    #[inline]
+    pub fn plan_from(
+        &mut self,
+        plan: &Plan,
+        first: usize,
+        bound: &[Bound],
+        to: &mut impl Emitter<'i>,
+    ) -> Result<(), Error> {
         let outer = plan.has_labels.then(|| std::mem::take(&mut self.numeric_labels));
-        let outcome = plan.steps.iter().try_for_each(|step| {
+        let outcome = plan.steps[first..].iter().try_for_each(|step| {
             let outcome =
                 self.carry_out(&step.statement, Source { text: &step.text, bound, deferred: &[] }, to);
             outcome.map_err(|error| Error {
@@ -320,24 +306,15 @@ impl<'i> Encoder<'i> {
         let unknown: Slots = symbolic.iter().fold(0, |all, &(slot, _)| all | 1 << slot);
         let suitable = variant.layouts.iter().filter(|layout| layout.suits(mode));
         let fitting = suitable.filter_map(|it| Some((it, it.encode(isa, variant, values, unknown, mode)?)));
-        let slot_in = |layout: &'i Layout, &(slot, value): &(usize, Value)| {
-            let field = layout.field_of(slot)?;
-            let mut fixups = layout.fields[field].fixups.iter().copied();
-            let fixup = fixups.find(|&fixup| isa.set[fixup].modifiers.contains(&value.modifier));
-            (fixup.is_some() || value.modifier.is_none()).then_some(Slot {
-                layout,
-                field: field as u8,
-                fixup,
-            })
-        };
+        let slot_in =
+            |layout: &'i Layout, &(slot, value): &(usize, Value)| Slot::of(isa, layout, slot, value);
         let has_fixups =
             |layout| symbolic.iter().all(|it| slot_in(layout, it).is_some_and(|slot| slot.fixup.is_some()));
         let mut usable = fitting.clone().filter(|&(layout, _)| layout.has_lines || has_fixups(layout));
         let (layout, image) = usable.next().or_else(|| {
             // The value may turn out to be a number, such as the distance between two labels.
-            let room = |layout| {
-                symbolic.iter().map(|it| Some(slot_in(layout, it)?.field().stored.count_ones())).sum()
-            };
+            let room =
+                |layout| symbolic.iter().map(|it| Some(slot_in(layout, it)?.field.stored.count_ones())).sum();
             let roomy = fitting
                 .filter_map(|it| Some((it, Option::<u32>::unwrap_or(room(it.0), 0))).filter(|it| it.1 > 0));
             roomy.min_by_key(|&(_, room)| std::cmp::Reverse(room)).map(|(chosen, _)| chosen)
@@ -351,9 +328,8 @@ impl<'i> Encoder<'i> {
             let mut choices: SmallVec<[Choice; 4]> = SmallVec::new();
             for (layout, image) in [(layout, image)].into_iter().chain(usable).filter(|it| !it.0.has_lines) {
                 let slot = slot_in(layout, only)?;
-                if choices.last().is_none_or(|last| last.slot.field().stored < slot.field().stored) {
-                    choices.push(Choice { slot, memory: isa.in_memory(image, layout.length).to_le_bytes() });
-                }
+                Choice { slot, memory: isa.in_memory(image, layout.length).to_le_bytes() }
+                    .add_if_further(&mut choices);
             }
             if choices.len() > 1 {
                 to.branch(&choices, *target);
@@ -376,7 +352,6 @@ impl<'i> Encoder<'i> {
         to: &mut impl Emitter<'i>,
     ) -> Result<(), Error> {
         let isa = self.isa;
-        self.expansions += 1;
         self.expanded = if self.depth == 0 { 0 } else { self.expanded + 1 };
         if self.depth == MAX_DEPTH || self.expanded == MAX_EXPANDED {
             return Err(format!(

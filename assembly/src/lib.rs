@@ -4,6 +4,7 @@
 //!
 //! ```text
 //! text --syntax--> statement --encoder--> bytes, or bytes with a hole for a symbol
+//! a compiler's instruction --recipe--> the same
 //! bytes --decode--> operands --print--> text
 //!                            --execute--> changes to a processor
 //! ```
@@ -17,13 +18,14 @@ pub mod hardware;
 mod isa;
 mod misfit;
 mod print;
+pub mod recipe;
 pub mod samples;
 pub mod set;
 pub mod syntax;
 mod value;
 
-pub use codec::{Codec, VariantId, layout, wrap};
-pub use encoder::{Choice, Emitter, Encoder, Slot};
+pub use codec::{Choice, Codec, Slot, VariantId, layout, wrap};
+pub use encoder::{Emitter, Encoder};
 pub use error::{Error, Span, excerpt};
 pub use isa::{Isa, plan};
 pub use print::Style;

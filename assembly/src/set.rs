@@ -49,6 +49,8 @@ pub struct InstructionSet {
     pub operands: Vec<Operand>,
     #[serde(skip)]
     pub forms: PackedList<Definition>,
+    #[serde(skip)]
+    pub recipes: Recipes,
     pub numberings: Vec<Numbering>,
     /// One for each of the description's `Imm`s.
     pub immediates: Vec<Immediate>,
@@ -79,6 +81,8 @@ impl InstructionSet {
         packer.list(&self.instructions);
         packer.list(&self.mnemonics);
         packer.list(&self.forms);
+        let Recipes { roots, pool, slots } = &self.recipes;
+        [roots, pool, slots].into_iter().for_each(|bytes| packer.bytes(bytes));
         packer.value(hardware);
         packer.0
     }
@@ -97,6 +101,7 @@ impl InstructionSet {
     fn unpack(unpacker: &mut Unpacker) -> Option<InstructionSet> {
         let mut set: InstructionSet = unpacker.value()?;
         (set.instructions, set.mnemonics, set.forms) = (unpacker.list()?, unpacker.list()?, unpacker.list()?);
+        set.recipes = Recipes { roots: unpacker.bytes()?, pool: unpacker.bytes()?, slots: unpacker.bytes()? };
         Some(set)
     }
 
@@ -114,6 +119,13 @@ impl InstructionSet {
         }
         self.mnemonics =
             by_word.into_iter().map(|(word, spellings)| Mnemonic { word: word.into(), spellings }).collect();
+    }
+
+    /// The spellings that start with a mnemonic, which may be written in capitals.
+    #[inline]
+    pub fn candidates(&self, mnemonic: &str) -> &[SpellingId] {
+        let find = |word: &str| self.mnemonics.find_sorted(word, |known| known.word.as_str());
+        find(mnemonic).or_else(|| find(&mnemonic.to_ascii_lowercase())).map_or(&[], |found| &found.spellings)
     }
 
     /// The fixup for a datum of `size` bytes.
@@ -136,6 +148,17 @@ impl InstructionSet {
     ) -> Option<FixupId> {
         self.data_fixup(size, modifier, subtracts).or_else(|| self.data_fixup(size, Some(modifier?), true))
     }
+}
+
+/// What the module `recipe` writes and reads.
+#[derive(Clone, Debug, Default)]
+pub struct Recipes {
+    /// A record for each of the description's instructions.
+    pub(crate) roots: Bytes,
+    /// All other records. Equal ones are stored once.
+    pub(crate) pool: Bytes,
+    /// A packed list of the slots that take symbols.
+    pub(crate) slots: Bytes,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -23,18 +23,37 @@ pub struct FunctionCompiler<'a> {
     subtargets: Subtargets<'a>,
     strength_reducer: StrengthReducer,
     store_joiner: StoreJoiner,
-    translation: Translation,
+    /// The large ones are boxed, since all of this is moved from module to module.
+    translation: Box<Translation>,
     function: mir::Function,
-    pipeline: Pipeline,
+    pipeline: Box<Pipeline>,
     output: code::Buffers,
 }
 
 impl<'a> FunctionCompiler<'a> {
     /// Keeps the buffers, and nothing that was learnt of the module.
     pub fn for_another_module<'b>(self) -> FunctionCompiler<'b> {
-        let FunctionCompiler { mut translation, function, pipeline, output, .. } = self;
+        let FunctionCompiler {
+            strength_reducer,
+            store_joiner,
+            mut translation,
+            function,
+            pipeline,
+            output,
+            ..
+        } = self;
         translation.forget_module();
-        FunctionCompiler { translation, function, pipeline, output, ..FunctionCompiler::default() }
+        let (body, subtargets) = Default::default();
+        FunctionCompiler {
+            body,
+            subtargets,
+            strength_reducer,
+            store_joiner,
+            translation,
+            function,
+            pipeline,
+            output,
+        }
     }
 
     /// Gives the function's debug information, if it has any.

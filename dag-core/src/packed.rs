@@ -160,6 +160,11 @@ impl Packer {
             postcard::to_extend(value, std::mem::take(&mut self.0)).expect("every part has a known length");
     }
 
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.value(&bytes.len());
+        self.0.extend_from_slice(bytes);
+    }
+
     pub fn list<T: Serialize + DeserializeOwned>(&mut self, list: &PackedList<T>) {
         let (mut offsets, mut items) = (Vec::new(), Packer::default());
         for item in list {
@@ -180,6 +185,12 @@ impl Unpacker {
         let (value, rest) = postcard::take_from_bytes(&self.0).ok()?;
         self.take(self.0.len() - rest.len())?;
         Some(value)
+    }
+
+    /// They stay where they lie.
+    pub fn bytes(&mut self) -> Option<Bytes> {
+        let length = self.value()?;
+        self.take(length)
     }
 
     pub fn list<T>(&mut self) -> Option<PackedList<T>> {

@@ -1,6 +1,7 @@
 //! Finds the symbol of a draft for each of the compiler's names and labels.
 
-use assembly::{Emitter, SymbolId, Value};
+use assembly::plan::Shape;
+use assembly::{Emitter, SymbolId, Value, recipe};
 use output::{Label, Operand, Operands, Symbol};
 
 use crate::draft::Draft;
@@ -30,16 +31,38 @@ impl Labels {
             Symbol::Label(label) => draft.symbols.labelled(label, draft.site),
         }
     }
+}
 
-    /// The value of an operand that is a symbol or a label.
+/// An instruction's operands, as its recipes and its plan ask for them.
+pub struct Given<'g, O> {
+    pub operands: &'g mut O,
+    pub labels: &'g mut Labels,
+}
+
+impl<O: Operands> recipe::Operands<Draft<'_>> for Given<'_, O> {
+    #[inline(always)]
+    fn shape(&self, position: usize) -> Shape {
+        match self.operands.get(position) {
+            Operand::Form(form) => Shape::Form(form),
+            Operand::Condition(condition) => Shape::Condition(condition),
+            Operand::Symbol { relocation: Some(relocation), .. } => Shape::Relocated(relocation),
+            _ => Shape::Plain,
+        }
+    }
+
+    #[inline(always)]
+    fn number(&self, position: usize) -> Option<i64> {
+        self.operands.number(position)
+    }
+
     #[inline]
-    pub fn address(&mut self, draft: &mut Draft, operands: &mut impl Operands, position: usize) -> Value {
-        match operands.get(position) {
+    fn address(&mut self, position: usize, draft: &mut Draft) -> Option<Value> {
+        match self.operands.get(position) {
             Operand::Symbol { symbol, addend, .. } => {
-                Value::address(self.id(draft, operands.symbol(symbol)), addend)
+                Some(Value::address(self.labels.id(draft, self.operands.symbol(symbol)), addend))
             }
-            Operand::Label(label) => Value::address(self.id(draft, label.into()), 0),
-            _ => unreachable!("a plan has no hole for any other operand"),
+            Operand::Label(label) => Some(Value::address(self.labels.id(draft, label.into()), 0)),
+            _ => None,
         }
     }
 }

@@ -1,8 +1,9 @@
 //! The sink that makes a part of an object.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::OnceLock;
 
 use assembly::plan::{Plan, Shape};
+use assembly::recipe::Operands as _;
 use assembly::syntax::{self, Binding, Frame, Visibility, elf};
 use assembly::{Bound, Emitter, Isa, Span, SymbolId, Value};
 use dag_core::description::Template;
@@ -16,9 +17,8 @@ use output::{
 use smallvec::SmallVec;
 
 use crate::draft::{Definition, Draft};
-use crate::labels::Labels;
+use crate::labels::{Given, Labels};
 use crate::memo::Memo;
-use crate::recent::{Key, Mark, Recent};
 use crate::source::Assembler;
 
 const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
@@ -34,33 +34,20 @@ const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
 
 type Parsed = Result<Plan, assembly::Error>;
 
-/// The target's templates, each parsed when it is first used. All the parts of a file share them, on any thread.
+/// The templates that no recipe covers, each parsed when it is first used. All the parts of a file share them, on any thread.
 pub struct Plans<'a> {
     isa: &'a Isa<'a>,
     /// For each instruction, a plan for each shape of its operands.
-    insts: LazyList<Memo<Vec<Shape>, Parsed>>,
+    insts: OnceLock<LazyList<Memo<Vec<Shape>, Parsed>>>,
     others: Memo<(Template, Vec<Shape>), Parsed>,
     /// Inline assembly is text, so its operands are printed.
-    syntax: std::sync::OnceLock<Syntax<'a>>,
+    syntax: OnceLock<Syntax<'a>>,
     target: &'a dag_core::Target,
-    /// Each part borrows one while it is written, so there are about as many as threads.
-    spare: Mutex<Vec<Recent<'a>>>,
 }
 
 impl<'a> Plans<'a> {
-    fn spare(&self) -> MutexGuard<'_, Vec<Recent<'a>>> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn new(target: &'a dag_core::Target, isa: &'a Isa<'a>) -> Self {
-        Plans {
-            isa,
-            insts: LazyList::new(target.description.insts.len()),
-            others: Memo::default(),
-            syntax: Default::default(),
-            target,
-            spare: Mutex::default(),
-        }
+        Plans { isa, insts: OnceLock::new(), others: Memo::default(), syntax: Default::default(), target }
     }
 }
 
@@ -68,22 +55,15 @@ pub struct ObjectSink<'p, 'i> {
     plans: &'p Plans<'i>,
     assembler: Assembler<'i>,
     labels: Labels,
-    recent: Option<Recent<'i>>,
 }
 
 impl<'p, 'i> ObjectSink<'p, 'i> {
     /// Starts a file, with these features on.
     pub fn new(plans: &'p Plans<'i>, features: u128) -> Self {
-        ObjectSink {
-            plans,
-            assembler: Assembler::new(plans.isa, features),
-            labels: Labels::default(),
-            recent: None,
-        }
+        ObjectSink { plans, assembler: Assembler::new(plans.isa, features), labels: Labels::default() }
     }
 
     pub fn into_draft(self) -> Draft<'i> {
-        self.plans.spare().extend(self.recent);
         self.assembler.into_draft()
     }
 
@@ -113,58 +93,35 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
         }
     }
 
-    #[inline]
-    fn run(
-        &mut self,
-        plan: &Parsed,
-        mut operand: impl FnMut(&mut Self, usize) -> Bound,
-    ) -> Result<(), assembly::Error> {
-        let plan = plan.as_ref().map_err(Clone::clone)?;
-        let bound = plan.bind(self.plans.isa, |position| operand(self, position))?;
-        self.assembler.encoder.plan(plan, &bound, &mut self.assembler.draft)
-    }
-
-    /// Encodes an instruction by its plan, and remembers the result under the key.
+    /// Encodes an instruction by its plan, from the step on at which its recipes have given up.
     #[inline(never)]
     fn encode(
         &mut self,
         id: InstId,
         operands: &mut impl Operands,
-        key: Option<Key>,
+        step: usize,
     ) -> Result<(), assembly::Error> {
-        let Plans { isa, insts, .. } = self.plans;
+        let (Plans { isa, insts, .. }, mut given) =
+            (self.plans, Given { operands, labels: &mut self.labels });
         let (mut shapes, mut count) = (SmallVec::<[Shape; 12]>::new(), isa.description[id].param_count());
         while shapes.len() < count {
-            shapes.push(match operands.get(shapes.len()) {
-                Operand::Form(form) => {
-                    count += isa.description[form].parts.len();
-                    Shape::Form(form)
-                }
-                Operand::Condition(condition) => Shape::Condition(condition),
-                Operand::Symbol { relocation: Some(relocation), .. } => Shape::Relocated(relocation),
-                _ => Shape::Plain,
-            });
+            let shape = given.shape(shapes.len());
+            count += if let Shape::Form(form) = shape { isa.description[form].parts.len() } else { 0 };
+            shapes.push(shape);
         }
+        let insts = insts.get_or_init(|| LazyList::new(isa.description.insts.len()));
         let parse = || (shapes.to_vec(), Plan::of_inst(isa, id, &shapes));
         let plan = insts.get_or_init(id.index(), Memo::default).get(|known| known[..] == shapes[..], parse);
-        let (mark, expansions) =
-            (Mark::new(self.assembler.draft.section()), self.assembler.encoder.expansions);
-        let mut symbol = None;
-        self.run(plan, |this, position| match operands.get(position) {
+        let (plan, Assembler { encoder, draft, .. }) =
+            (plan.as_ref().map_err(Clone::clone)?, &mut self.assembler);
+        let bound = plan.bind(isa, |position| match given.operands.get(position) {
             Operand::Register(register) => Bound::Register(register),
             Operand::Immediate(number) => Bound::Value(Value::number(number)),
-            _ => Bound::Value(*symbol.insert(this.labels.address(
-                &mut this.assembler.draft,
-                operands,
-                position,
-            ))),
+            _ => Bound::Value(
+                given.address(position, draft).expect("a plan has no hole for any other operand"),
+            ),
         })?;
-        if let (Some(key), Ok(Plan { is_plain: true, .. }), Some(recent)) = (key, plan, &mut self.recent)
-            && expansions == self.assembler.encoder.expansions
-        {
-            recent.note(key, self.assembler.encoder.mode, mark, self.assembler.draft.section(), symbol);
-        }
-        Ok(())
+        encoder.plan_from(plan, step, &bound, draft)
     }
 
     /// Makes the names that labels have in text stand for their symbols.
@@ -179,12 +136,7 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
 
 impl Sink for ObjectSink<'_, '_> {
     fn fork(&self) -> Self {
-        ObjectSink {
-            plans: self.plans,
-            assembler: self.assembler.fork(),
-            labels: Labels::default(),
-            recent: None,
-        }
+        ObjectSink { plans: self.plans, assembler: self.assembler.fork(), labels: Labels::default() }
     }
 
     fn origin(&mut self, bytes: std::ops::Range<u32>) {
@@ -284,14 +236,12 @@ impl Sink for ObjectSink<'_, '_> {
 
     #[inline]
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
-        let key = Key::new(self.plans.isa.description, id, operands);
-        let recent = self.recent.get_or_insert_with(|| self.plans.spare().pop().unwrap_or_default());
         let Assembler { encoder, draft, .. } = &mut self.assembler;
-        let address = |draft: &mut Draft, position| self.labels.address(draft, operands, position);
-        if key.and_then(|key| recent.repeat(key, encoder.mode, draft, address)).is_some() {
+        let mut given = Given { operands, labels: &mut self.labels };
+        let Some(step) = encoder.isa.follow_recipes(id, &encoder.mode, &mut given, draft) else {
             return Ok(());
-        }
-        self.encode(id, operands, key).map_err(|error| {
+        };
+        self.encode(id, operands, step).map_err(|error| {
             let name = &self.plans.isa.description[id].name;
             format!("the target's `{name}` doesn't assemble, so write this as text: {}", error.message)
         })
@@ -309,11 +259,14 @@ impl Sink for ObjectSink<'_, '_> {
             (self.plans, SmallVec::<[Shape; 2]>::from_iter(arguments.iter().map(shape)));
         let parse = || ((template.clone(), shapes.to_vec()), Plan::of_template(isa, template, &shapes));
         let plan = others.get(|known| known.1[..] == shapes[..] && known.0 == *template, parse);
-        let outcome = self.run(plan, |this, position| match arguments[position] {
-            Argument::Symbol(symbol) => Bound::Value(Value::address(this.id(symbol), 0)),
-            Argument::Offset(symbol, addend) => Bound::Value(Value::address(this.id(symbol), addend)),
-            Argument::Number(number) => Bound::Value(Value::number(number)),
-            Argument::Register { register, .. } => Bound::Register(register),
+        let outcome = plan.as_ref().map_err(Clone::clone).and_then(|plan| {
+            let bound = plan.bind(isa, |position| match arguments[position] {
+                Argument::Symbol(symbol) => Bound::Value(Value::address(self.id(symbol), 0)),
+                Argument::Offset(symbol, addend) => Bound::Value(Value::address(self.id(symbol), addend)),
+                Argument::Number(number) => Bound::Value(Value::number(number)),
+                Argument::Register { register, .. } => Bound::Register(register),
+            })?;
+            self.assembler.encoder.plan(plan, &bound, &mut self.assembler.draft)
         });
         outcome.unwrap_or_else(|error| self.assembler.report(error));
     }

@@ -9,9 +9,8 @@ use rustc_hash::FxHashMap;
 use super::draft::Draft;
 use super::misuse::{Caller, Checks, Owner, report, require};
 use super::{FunctionBuilder, Mutability, Signature};
-use crate::compile::read_module;
 use crate::target::tables;
-use crate::{Diagnostics, Options, Target};
+use crate::{Diagnostics, Target};
 
 /// A function of a [`Module`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,7 +77,7 @@ impl Module {
         Module {
             target: target.clone(),
             owner: Owner::new(),
-            ir: read_module("", target, &Options::default()).expect("an empty module is valid"),
+            ir: ir::Module::empty(target.natural_layout().clone()),
             symbols: Vec::new(),
             by_name: FxHashMap::default(),
             files: Vec::new(),

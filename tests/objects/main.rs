@@ -6,6 +6,7 @@ mod disassembler;
 mod elf;
 mod encodings;
 mod errors;
+mod recipes;
 mod round_trip;
 mod toolchain;
 

@@ -6,6 +6,7 @@
 use dag_core::description::Description;
 use dag_core::expr::Expr;
 use dag_core::id::ImmId;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Codec, VariantId, wrap};
@@ -52,13 +53,13 @@ pub(crate) enum Check {
 }
 
 /// An expression whose variables are the slots from `first` on.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Formula {
     pub expr: Box<Expr>,
     pub first: u8,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Content {
     Slot(u8),
     /// An immediate that has an `encode`.
@@ -72,25 +73,26 @@ pub enum Content {
 }
 
 /// One number, and where its bits go.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Field {
     pub content: Content,
     /// The bits of the number that are stored.
     pub stored: u64,
     /// The highest of those if it is a sign, and otherwise 0.
     pub sign: u64,
-    runs: SmallVec<[Run; 2]>,
+    pub(crate) runs: SmallVec<[Run; 2]>,
     /// The offset of the first unit that holds any of it.
     pub unit: u8,
     pub fixups: SmallVec<[FixupId; 4]>,
 }
 
-#[derive(Clone, Copy)]
-struct Run {
-    mask: u64,
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub mask: u64,
     /// All ones if the bits are inverted, and otherwise 0.
     flip: i8,
-    from: u8,
-    to: u8,
+    pub from: u8,
+    pub to: u8,
 }
 
 /// An alternative, and the slot of its definition's first parameter.
@@ -454,16 +456,22 @@ impl Layout {
     /// The offset in the instruction from which a field's fixup counts a distance.
     #[inline]
     pub fn origin(&self, field: &Field, fixup: &Fixup) -> Option<i64> {
-        let offset = match fixup.origin? {
-            Origin::Start => 0,
-            Origin::Unit => field.unit,
-            Origin::End => self.length,
-        };
-        Some(i64::from(offset) + fixup.ahead)
+        field.origin(fixup, self.length)
     }
 }
 
 impl Field {
+    /// The offset from which a fixup counts a distance, in an instruction of this length.
+    #[inline]
+    pub fn origin(&self, fixup: &Fixup, length: u8) -> Option<i64> {
+        let offset = match fixup.origin? {
+            Origin::Start => 0,
+            Origin::Unit => self.unit,
+            Origin::End => length,
+        };
+        Some(i64::from(offset) + fixup.ahead)
+    }
+
     /// The slot whose own value it holds.
     #[inline]
     pub fn value_slot(&self) -> Option<usize> {

@@ -1,16 +1,20 @@
 //! Operands to bits and back, without any text. The layouts of an instruction are worked out when they are first needed.
 
 pub mod layout;
+mod slot;
 
 use dag_core::description::Description;
 use dag_core::evaluate::{Environment, evaluate};
 use dag_core::expr::{Expr, HookFn};
 use dag_core::id::{FeatureId, HookId, ImmId, VarId};
 use dag_core::lazy::LazyList;
+use dag_core::packed::{PackedList, Unpacker};
 use dag_core::ty::sign_extend;
 use smallvec::SmallVec;
 
 use self::layout::Variant;
+pub(crate) use self::slot::StoredSlot;
+pub use self::slot::{Choice, Slot};
 use crate::set::*;
 
 /// An instruction set together with its description. It can be shared among threads.
@@ -20,6 +24,7 @@ pub struct Codec<'a> {
     hooks: &'a [HookFn],
     /// For each instruction, one for each choice of its operands' forms.
     variants: LazyList<LazyList<Variant>>,
+    pub(crate) recipe_slots: PackedList<StoredSlot>,
 }
 
 /// An instruction with a form chosen for each of its operands.
@@ -55,7 +60,8 @@ impl Environment for Questions<'_> {
 impl<'a> Codec<'a> {
     pub fn new(description: &'a Description, set: &'a InstructionSet, hooks: &'a [HookFn]) -> Self {
         let variants = LazyList::new(set.instructions.len());
-        Codec { description, set, hooks, variants }
+        let recipe_slots = Unpacker(set.recipes.slots.clone()).list().unwrap_or_default();
+        Codec { description, set, hooks, variants, recipe_slots }
     }
 
     /// The features and options that are on at the start of a file.

@@ -6,8 +6,8 @@ use dag_core::id::{ConditionId, FormId, ImmId, InstId, RegId, RelocationId};
 use smallvec::SmallVec;
 
 use crate::error::excerpt;
-use crate::set::{Dialect, Kind, LineHole, Lines, Role, hole_mark, marked_hole};
-use crate::syntax::{Argument, Context, Hole, Line, Name, Operand, Parser, Statement, statements};
+use crate::set::{Dialect, Kind, LineHole, Lines, hole_mark, marked_hole};
+use crate::syntax::{Context, Hole, Name, Parser, Statement, statements};
 use crate::{Bound, Error, Isa, Value};
 
 #[derive(Default)]
@@ -17,8 +17,6 @@ pub struct Plan {
     pub holes: Vec<Hole>,
     pub sources: Vec<Source>,
     pub has_labels: bool,
-    /// It has only instructions, and they name no symbol but those in its holes.
-    pub is_plain: bool,
 }
 
 pub struct Step {
@@ -115,7 +113,6 @@ impl Plan {
         }
         self.has_labels =
             self.steps.iter().any(|step| matches!(step.statement, Statement::Label(Name::Numeric { .. })));
-        self.is_plain = self.steps.iter().all(|step| is_plain(isa, &step.statement));
         Ok(self)
     }
 
@@ -185,16 +182,6 @@ impl Plan {
         };
         text.chars().map(fill).collect()
     }
-}
-
-fn is_plain(isa: &Isa, statement: &Statement) -> bool {
-    let Statement::Instruction(Line { variant, arguments }) = statement else { return false };
-    let is_hole = |name: Option<Name>| matches!(name, None | Some(Name::Hole(_)));
-    let is_closed = |argument: &Argument| match argument.operand {
-        Operand::Expression(it) => is_hole(it.plus) && is_hole(it.minus),
-        Operand::Number(_) | Operand::Hole(_) => true,
-    };
-    !matches!(isa.set[variant.instruction].role, Role::Directive(_)) && arguments.iter().all(is_closed)
 }
 
 /// Writes a template's text, with a mark for each operand that is still open.

@@ -115,7 +115,7 @@ pub fn parse(
     while cursor.kind().is_some() {
         let start = cursor.span().start as usize;
         let word = mnemonic(&text[start..]);
-        let candidates = context.vocabulary.candidates(word);
+        let candidates = codec.set.candidates(word);
         if candidates.is_empty() {
             return Err(unknown_mnemonic(context, text, Span::new(start..start + word.len()), cursor.span()));
         }
@@ -149,8 +149,11 @@ fn unknown_mnemonic(context: &Context, text: &str, word: Span, token: Span) -> E
     }
     let error = Error::at(word, format!("the target has no instruction `{}`", excerpt(name)));
     let near = context
-        .vocabulary
-        .mnemonics()
+        .codec
+        .set
+        .mnemonics
+        .iter()
+        .map(|known| known.word.as_str())
         .filter(|known| known.len().abs_diff(name.len()) <= 1 && name.len() > 2);
     match near.filter(|known| strsim::osa_distance(known, name) == 1).min() {
         Some(known) => error.help(format!("did you mean `{known}`?")),
@@ -172,7 +175,7 @@ impl<'m> Matcher<'m> {
             // A mnemonic that stands alone serves the other dialect too, unless that has one of its own.
             let is_usable = (spelling.dialect == dialect) == is_own
                 && (is_own || mnemonic(&spelling.text) == spelling.text);
-            let pattern = is_usable.then(|| vocabulary.of_instruction(id, position.into()))?;
+            let pattern = is_usable.then(|| vocabulary.of_instruction(codec.set, id, position.into()))?;
             Some((id, Attempt { definition, spelling, pattern, first: 0, is_form: false }))
         })
     }
@@ -248,7 +251,7 @@ impl<'m> Matcher<'m> {
             let (definition, choice) = (&codec.set[form], progress.choice + (digit * weight) as u16);
             let spellings = definition.spellings.iter().enumerate();
             for (position, spelling) in spellings.filter(|(_, it)| it.dialect == outer.spelling.dialect) {
-                let pattern = self.cursor.context.vocabulary.of_form(form, position);
+                let pattern = self.cursor.context.vocabulary.of_form(codec.set, form, position);
                 let attempt = Attempt { definition, spelling, pattern, first, is_form: true };
                 let after = self.rest(attempt, 0, Progress { choice, ..progress });
                 if let Some(end) = after.and_then(|after| self.rest(outer, next, after)) {

@@ -69,7 +69,7 @@ impl Scope for () {
 
 pub struct Context<'c> {
     pub codec: &'c Codec<'c>,
-    pub(crate) vocabulary: &'c Vocabulary<'c>,
+    pub(crate) vocabulary: &'c Vocabulary,
     pub dialect: Dialect,
     pub holes: &'c [Hole],
     pub scope: &'c dyn Scope,
@@ -99,7 +99,7 @@ impl Parser {
                 let name = mnemonic(text);
                 let mut cursor = self.cursor(context, text);
                 cursor.skip_to(name.len());
-                let is_own = context.vocabulary.knows(name);
+                let is_own = !context.codec.set.candidates(name).is_empty();
                 match cursor.directive(name, into) {
                     Some(Err(_)) | None if is_own => Err(error),
                     Some(outcome) => outcome,

@@ -1,4 +1,4 @@
-//! The words of an instruction set: its mnemonics and the names of its registers.
+//! The words of an instruction set: the names of its registers, and its spellings as tokens.
 
 use dag_core::description::Description;
 use dag_core::id::RegId;
@@ -27,14 +27,13 @@ pub struct Pattern {
 type Patterns = LazyList<Pattern>;
 
 /// The names of registers that start with some word, longest first.
-type Names<'a> = Vec<(&'a str, NamedRegister)>;
+type Names = Vec<(Box<str>, NamedRegister)>;
 
-pub struct Vocabulary<'a> {
-    description: &'a Description,
-    set: &'a InstructionSet,
-    registers: FxHashMap<&'a str, Names<'a>>,
+pub struct Vocabulary {
+    private_prefix: String,
+    registers: FxHashMap<Box<str>, Names>,
     /// The same, without the prefix that Intel's syntax leaves out.
-    bare_registers: FxHashMap<&'a str, Names<'a>>,
+    bare_registers: FxHashMap<Box<str>, Names>,
     /// A register, and a later one of the same name, as a pair may have that of its low half.
     namesakes: Vec<(RegId, RegId)>,
     instructions: LazyList<Patterns>,
@@ -50,20 +49,30 @@ fn first_word(text: &str) -> &str {
     &text[..length.map_or(text.len(), |length| text.ceil_char_boundary(length + 1))]
 }
 
-fn by_first_word<'a>(names: impl Iterator<Item = (&'a str, NamedRegister)>) -> FxHashMap<&'a str, Names<'a>> {
-    let mut table: FxHashMap<&str, Names> = FxHashMap::default();
+fn by_first_word<'a>(names: impl Iterator<Item = (&'a str, NamedRegister)>) -> FxHashMap<Box<str>, Names> {
+    let mut table: FxHashMap<Box<str>, Names> = FxHashMap::default();
     for (name, register) in names {
-        let names = table.entry(first_word(name)).or_default();
-        names.insert(names.partition_point(|known| known.0.len() >= name.len()), (name, register));
+        let names = table.entry(first_word(name).into()).or_default();
+        names.insert(names.partition_point(|known| known.0.len() >= name.len()), (name.into(), register));
     }
     table
 }
 
-impl<'a> Vocabulary<'a> {
-    pub fn new(description: &'a Description, set: &'a InstructionSet) -> Self {
+fn register_names<'a>(
+    description: &'a Description,
+    set: &'a InstructionSet,
+) -> impl Iterator<Item = (&'a str, NamedRegister)> {
+    let own = description.registers.iter().enumerate().flat_map(|(index, register)| {
+        let id = RegId::new(index);
+        register.asm.iter().map(move |(bits, name)| (&**name, NamedRegister { id, bits: *bits as u16 }))
+    });
+    own.chain(set.register_spellings.iter().map(|&(ref name, id)| (&**name, NamedRegister { id, bits: 0 })))
+}
+
+impl Vocabulary {
+    pub fn new<'a>(description: &'a Description, set: &'a InstructionSet) -> Self {
         let mut vocabulary = Vocabulary {
-            description,
-            set,
+            private_prefix: description.assembler.private_prefix.clone(),
             registers: FxHashMap::default(),
             bare_registers: FxHashMap::default(),
             namesakes: Vec::new(),
@@ -72,7 +81,7 @@ impl<'a> Vocabulary<'a> {
             infixes: Vec::new(),
             modifiers: Vec::new(),
         };
-        vocabulary.registers = by_first_word(vocabulary.register_names());
+        vocabulary.registers = by_first_word(register_names(description, set));
         if description.classes.iter().any(|class| class.holds_pairs) {
             let alike = vocabulary
                 .registers
@@ -84,7 +93,7 @@ impl<'a> Vocabulary<'a> {
         let bare = |(name, register): (&'a str, _)| {
             Some((name.strip_prefix(&set.object.register_prefix)?, register))
         };
-        vocabulary.bare_registers = by_first_word(vocabulary.register_names().filter_map(bare));
+        vocabulary.bare_registers = by_first_word(register_names(description, set).filter_map(bare));
         let infix = |&(id, position): &SpellingId| {
             (id, vocabulary.literal(&set[id].definition.spellings[usize::from(position)].text))
         };
@@ -95,22 +104,9 @@ impl<'a> Vocabulary<'a> {
         vocabulary
     }
 
-    fn register_names(&self) -> impl Iterator<Item = (&'a str, NamedRegister)> + use<'a> {
-        let own = self.description.registers.iter().enumerate().flat_map(|(index, register)| {
-            let id = RegId::new(index);
-            register.asm.iter().map(move |(bits, name)| (&**name, NamedRegister { id, bits: *bits as u16 }))
-        });
-        own.chain(
-            self.set
-                .register_spellings
-                .iter()
-                .map(|&(ref name, id)| (&**name, NamedRegister { id, bits: 0 })),
-        )
-    }
-
-    fn literal(&self, text: &'a str) -> Pattern {
+    fn literal(&self, text: &str) -> Pattern {
         let mut tokens = Vec::new();
-        token::lex(text, 0, &self.description.assembler.private_prefix, 0, &mut tokens);
+        token::lex(text, 0, &self.private_prefix, 0, &mut tokens);
         Pattern { text: text.to_owned(), tokens }
     }
 
@@ -120,41 +116,26 @@ impl<'a> Vocabulary<'a> {
         self.namesakes.iter().find(|it| it.0 == register).map(|it| it.1)
     }
 
-    pub fn knows(&self, mnemonic: &str) -> bool {
-        !self.candidates(mnemonic).is_empty()
-    }
-
-    pub fn mnemonics(&self) -> impl Iterator<Item = &'a str> {
-        self.set.mnemonics.iter().map(|known| known.word.as_str())
-    }
-
-    /// A mnemonic may be written in capitals.
-    #[inline]
-    pub fn candidates(&self, mnemonic: &str) -> &[SpellingId] {
-        let find = |word: &str| self.set.mnemonics.find_sorted(word, |known| known.word.as_str());
-        find(mnemonic).or_else(|| find(&mnemonic.to_ascii_lowercase())).map_or(&[], |found| &found.spellings)
-    }
-
     /// The tokens that follow the mnemonic.
     #[inline]
-    pub fn of_instruction(&self, id: InstructionId, spelling: usize) -> &Pattern {
-        let definition = &self.set[id].definition;
+    pub fn of_instruction(&self, set: &InstructionSet, id: InstructionId, spelling: usize) -> &Pattern {
+        let definition = &set[id].definition;
         let patterns =
             self.instructions.get_or_init(id.index(), || LazyList::new(definition.spellings.len()));
         self.pattern(patterns, definition, spelling, |text| mnemonic(text).len())
     }
 
     #[inline]
-    pub fn of_form(&self, id: FormId, spelling: usize) -> &Pattern {
-        let patterns = self.forms.get_or_init(id.index(), || LazyList::new(self.set[id].spellings.len()));
-        self.pattern(patterns, &self.set[id], spelling, |_| 0)
+    pub fn of_form(&self, set: &InstructionSet, id: FormId, spelling: usize) -> &Pattern {
+        let patterns = self.forms.get_or_init(id.index(), || LazyList::new(set[id].spellings.len()));
+        self.pattern(patterns, &set[id], spelling, |_| 0)
     }
 
     #[inline]
     fn pattern<'p>(
         &self,
         patterns: &'p Patterns,
-        definition: &'a Definition,
+        definition: &Definition,
         spelling: usize,
         start: fn(&str) -> usize,
     ) -> &'p Pattern {
@@ -168,7 +149,7 @@ impl<'a> Vocabulary<'a> {
 
     /// Gives the tokens of `text` from `start` on, and marks those at which the name of a register starts.
     pub fn lex(&self, text: &str, start: usize, dialect: Dialect, holes: usize, tokens: &mut Vec<Token>) {
-        token::lex(text, start, &self.description.assembler.private_prefix, holes, tokens);
+        token::lex(text, start, &self.private_prefix, holes, tokens);
         let mut at = 0;
         while let Some(&Token { kind, span, .. }) = tokens.get(at) {
             let word = match (kind, tokens.get(at + 1)) {

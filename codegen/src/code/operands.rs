@@ -57,6 +57,14 @@ impl<S> FunctionWriter<'_, S> {
     }
 }
 
+impl MachineOperands<'_> {
+    #[cold]
+    #[inline(never)]
+    fn rare_number(&self, position: usize) -> Option<i64> {
+        self.get(position).number()
+    }
+}
+
 impl Operands for MachineOperands<'_> {
     #[inline(always)]
     fn get(&self, position: usize) -> Operand {
@@ -72,6 +80,16 @@ impl Operands for MachineOperands<'_> {
             mir::Operand::Condition(condition) => Operand::Condition(condition),
             mir::Operand::Form(form) => Operand::Form(form),
             _ => Operand::Implicit,
+        }
+    }
+
+    /// Two comparisons are quicker than the jump through a table that `get` makes.
+    #[inline(always)]
+    fn number(&self, position: usize) -> Option<i64> {
+        match self.operands[position] {
+            mir::Operand::Reg(register) => Some(register.0.into()),
+            mir::Operand::Imm(value) => Some(value),
+            _ => self.rare_number(position),
         }
     }
 

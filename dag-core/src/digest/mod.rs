@@ -9,12 +9,16 @@ use serde::{Deserialize, Serialize};
 pub use self::addressing::Addressing;
 pub use self::memory_forms::MemoryForm;
 use crate::description::{Description, Inst};
+use crate::evaluate::evaluate;
 use crate::expr::Expr;
-use crate::id::{CustomId, InstId};
+use crate::id::{CustomId, FormId, InstId};
 use crate::op::Op;
 use crate::packed::PackedList;
 use crate::rule::{Step, Term};
-use crate::ty::Ty;
+use crate::ty::{Ty, sign_extend};
+
+/// Most frames are smaller than this.
+const NEAR: i64 = 512;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Digest {
@@ -33,6 +37,8 @@ pub struct Digest {
     /// The nodes that move a float's bits to or from a wider integer, each with the types of its operand and its result.
     float_bit_moves: Vec<(Ty, Ty, CustomId)>,
     pub addressing: Addressing,
+    /// For each of the frame's forms, its [`near_offsets`], unless only the compiler can tell.
+    pub near_offsets: Vec<Option<i64>>,
     /// Under some convention, a callee takes its arguments off the stack.
     pub has_popping_callees: bool,
     /// By instruction.
@@ -87,6 +93,11 @@ impl Digest {
                 .collect(),
             float_bit_moves: float_bit_moves(description),
             addressing: Addressing::of(description),
+            near_offsets: Vec::from_iter(description.frame.forms.iter().map(|&form| {
+                let accepts =
+                    |accepts: &Expr, offset| evaluate(accepts, &description.functions, &[offset], &());
+                near_offsets(description, form, accepts)
+            })),
             has_popping_callees: description.conventions.iter().any(|it| it.callee_pops),
             memory_forms: memory_forms.into(),
             register_forms: register_forms.into(),
@@ -102,6 +113,23 @@ impl Digest {
     pub fn callee(&self, name: &str) -> Option<&Callee> {
         self.callees.find_sorted(name, |callee| callee.name.as_str())
     }
+}
+
+/// How many offsets from 0 up are known to fit one of the frame's forms. It gives nothing if `evaluate` does.
+pub fn near_offsets(
+    description: &Description,
+    form: FormId,
+    evaluate: impl Fn(&Expr, i128) -> Option<i128>,
+) -> Option<i64> {
+    let imm = &description[description.stack_offsets(form)];
+    for offset in 0..NEAR {
+        if sign_extend(offset as u128, imm.ty.bits()) != offset.into()
+            || evaluate(&imm.accepts, offset.into())? == 0
+        {
+            return Some(offset);
+        }
+    }
+    Some(NEAR)
 }
 
 fn float_bit_moves(description: &Description) -> Vec<(Ty, Ty, CustomId)> {

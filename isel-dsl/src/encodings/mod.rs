@@ -1,9 +1,10 @@
-//! Checks the encodings against each other and against the templates, and works out the sizes of instructions.
+//! Checks the encodings against each other and against the templates, and works out the sizes and the recipes of instructions.
 
 mod alternatives;
 mod ambiguity;
 mod composition;
 mod operands;
+mod recipes;
 mod refinement;
 mod templates;
 mod trial;
@@ -40,6 +41,7 @@ pub fn analyse(description: &mut Description, encodings: &mut Encodings, rules: 
     diagnostics.extend(refinement::check(&subject));
     let extents = templates::check(&subject, &mut diagnostics);
     let claims = composition::claims(&subject, &mut diagnostics);
+    let recipes = (!diagnostics.iter().any(Diagnostic::is_error)).then(|| recipes::write(&subject));
     for ((inst, facts), extent) in description.insts.iter_mut().zip(&encodings.insts).zip(extents) {
         let Some(extent) = extent else { continue };
         let name = &inst.name;
@@ -64,6 +66,7 @@ pub fn analyse(description: &mut Description, encodings: &mut Encodings, rules: 
             _ => {}
         }
     }
+    encodings.set.recipes = recipes.unwrap_or_default();
     (encodings.diagnostics, encodings.claims) = (diagnostics, claims);
 }
 

@@ -84,7 +84,7 @@ impl<'i> Emitter<'i> for Trial<'i> {
             && fixup.is_some_and(|it| it.origin.is_some() && it.value.is_none())
         {
             let reach = slot
-                .field()
+                .field
                 .bounds()
                 .1
                 .unsigned_abs()
@@ -99,7 +99,7 @@ impl<'i> Emitter<'i> for Trial<'i> {
         let is_near = target.plus.is_some_and(|symbol| symbol.0 >= FIRST_TEMPORARY);
         let furthest = choices[if is_near { 1 } else { choices.len() - 1 }].slot;
         self.reference(furthest, target);
-        self.instruction(0, furthest.layout.length);
+        self.instruction(0, furthest.length);
     }
 
     fn directive(&mut self, directive: &Directive, values: &[Value]) -> Result<(), String> {

@@ -1,13 +1,43 @@
 //! Fills a module without any text. Nothing here is verified, so the caller must make only valid IR.
 
 use super::pool::append;
-use crate::{BlockId, Body, Global, GlobalId, GlobalKind, Module, Span};
+use crate::{BlockId, Body, DataLayout, Global, GlobalId, GlobalKind, Module, Span, Types};
 use rustc_hash::FxHashSet;
 
 /// About how long the text of an instruction is.
 const BYTES_PER_INSTRUCTION: usize = 40;
 
 impl<'src> Module<'src> {
+    pub fn empty(layout: DataLayout) -> Self {
+        let (
+            header,
+            globals,
+            source_order,
+            comdats,
+            block_addresses,
+            asm,
+            asm_span,
+            pool,
+            symbols,
+            built_bodies,
+        ) = Default::default();
+        let (source, types) = ("", Types::new(layout));
+        Module {
+            source,
+            header,
+            types,
+            globals,
+            source_order,
+            comdats,
+            block_addresses,
+            asm,
+            asm_span,
+            pool,
+            symbols,
+            built_bodies,
+        }
+    }
+
     /// Adds a global after all the others. Its name must be new.
     pub fn add_global(&mut self, global: Global<'src>) -> GlobalId {
         let id = GlobalId::new(self.globals.len());

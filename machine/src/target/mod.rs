@@ -6,6 +6,7 @@ mod inst_info;
 use std::ops::Index;
 
 use dag_core::description::{Description, ParamKind};
+use dag_core::digest::near_offsets;
 use dag_core::id::{BlockId, ClassId, FormId, ImmId, InstId, RegId};
 use dag_core::lazy::LazyList;
 use dag_core::{Mode, Target};
@@ -15,9 +16,6 @@ pub use self::inst_info::{InstInfo, StateBit};
 use crate::mir::{Inst, Opcode, Operand, Run, VReg};
 use crate::pairs;
 use crate::register::{BankId, Mask, PReg, RegSet, Unit, Units};
-
-/// Most frames are smaller than this.
-const NEAR: i64 = 512;
 
 pub struct TargetMachine<'a> {
     pub target: &'a Target,
@@ -133,9 +131,10 @@ impl<'a> TargetMachine<'a> {
         let mask =
             |class: &dag_core::description::RegClass| machine.set_of(&class.order).mask(BankId(class.bank));
         machine.class_masks = description.classes.iter().map(mask).collect();
-        for &form in &description.frame.forms {
+        for (&form, known) in description.frame.forms.iter().zip(&target.digest.near_offsets) {
+            let evaluate = |accepts: &_, offset| target.evaluate(accepts, &[offset], mode).or(Some(0));
             machine.near[form.index()] =
-                (0..NEAR).find(|&offset| !machine.holds(form, offset)).unwrap_or(NEAR);
+                known.or_else(|| near_offsets(description, form, evaluate)).unwrap_or(0);
         }
         machine
     }

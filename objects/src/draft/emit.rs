@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use assembly::recipe::{BranchKey, RecipeEmitter};
+use assembly::set::FixupId;
 use assembly::syntax::{self, Attribute, Binding, Directive, Operation, SymbolType};
 use assembly::{Choice, Emitter, Slot, SymbolId, Value, wrap};
 use gimli::leb128::write::Leb128;
@@ -105,10 +107,8 @@ impl<'i> Emitter<'i> for Draft<'i> {
             }
             Directive::Relocation(fixup) => {
                 let (place, offset) = (symbol(Value { addend: 0, ..first })?, first.addend.try_into());
-                self.refer(
-                    User::Directive(fixup, place, offset.map_err(|_| "the place is too far from its label")?),
-                    values[1],
-                );
+                let offset = offset.map_err(|_| "the place is too far from its label")?;
+                self.refer(User::Directive(fixup, Some((place, offset))), values[1]);
             }
             Directive::SourceName(ref name) => _ = self.source_name.get_or_insert_with(|| name.clone()),
             Directive::SourceFile(number, ref path) => self.source_files.push((number, path.clone(), site)),
@@ -122,9 +122,27 @@ impl<'i> Emitter<'i> for Draft<'i> {
     }
 }
 
+impl<'i> RecipeEmitter<'i> for Draft<'i> {
+    #[inline]
+    fn relocation(&mut self, fixup: FixupId, value: Value) {
+        self.refer(User::Directive(fixup, None), value);
+    }
+
+    #[inline]
+    fn repeat_branch(&mut self, key: BranchKey, target: Value) -> bool {
+        self.branches.get(&key).cloned().map(|choices| self.add_branch(choices, target)).is_some()
+    }
+
+    fn first_branch(&mut self, key: BranchKey, choices: &[Choice<'i>], target: Value) {
+        let choices = Arc::from(choices);
+        self.branches.insert(key, Arc::clone(&choices));
+        self.add_branch(choices, target);
+    }
+}
+
 impl<'i> Draft<'i> {
     #[inline]
-    pub(crate) fn add_branch(&mut self, choices: Arc<[Choice<'i>]>, target: Value) {
+    fn add_branch(&mut self, choices: Arc<[Choice<'i>]>, target: Value) {
         let site = self.site;
         self.section().add_gap(GapKind::Branch(choices), target, site);
     }

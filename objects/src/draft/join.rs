@@ -1,8 +1,8 @@
 //! Joins the parts of a file, which threads have made apart.
 
-use assembly::{Emitter, SymbolId, Value};
+use assembly::{SymbolId, Value};
 
-use super::{Definition, Draft, Place, Section, SectionId, Symbol, User, over_limit};
+use super::{Definition, Draft, Place, Section, SectionId, Symbol, Symbols, User, over_limit};
 use crate::{Error, MAX_OBJECT_BYTES};
 
 /// What the symbols and the sections of a part are in the whole.
@@ -65,16 +65,20 @@ impl<'i> Draft<'i> {
         let mut ids = vec![None; part.symbols.all.len()];
         for (name, id) in part.symbols.by_name.drain() {
             let Symbol { ref definition, site, .. } = part.symbols.all[id.index()];
-            let mut known = self.symbols.named(&name, site);
-            if let (Definition::Equal(_), Definition::Equal(_)) =
-                (definition, &self.symbols[known].definition)
+            let Symbols { all, by_name, .. } = &mut self.symbols;
+            let next = SymbolId::new(all.len());
+            let known = by_name.entry(name).or_insert(next);
+            if *known == next {
+                all.push(Symbol::new(site));
+            } else if let (Definition::Equal(_), Definition::Equal(_)) =
+                (definition, &all[known.index()].definition)
             {
-                let attributes = self.symbols[known].take_attributes();
-                known = self.temporary();
-                *self.symbols[known].attributes_mut() = attributes.unwrap_or_default();
-                self.symbols.by_name.insert(name, known);
+                let mut again = Symbol::new(site);
+                *again.attributes_mut() = all[known.index()].take_attributes().unwrap_or_default();
+                all.push(again);
+                *known = next;
             }
-            ids[id.index()] = Some(known);
+            ids[id.index()] = Some(*known);
         }
         for (label, id) in part.symbols.by_label.drain() {
             ids[id.index()] = Some(self.symbols.labelled(label, part.symbols.all[id.index()].site));
@@ -120,7 +124,7 @@ impl<'i> Section<'i> {
         for reference in &mut part.references {
             reference.place = reference.place.after(start);
             renaming.value(&mut reference.value);
-            if let User::Directive(_, place, _) = &mut reference.user {
+            if let User::Directive(_, Some((place, _))) = &mut reference.user {
                 *place = renaming.symbol(*place);
             }
         }

@@ -5,8 +5,11 @@ mod join;
 mod section;
 mod symbols;
 
+use std::sync::Arc;
+
+use assembly::recipe::BranchKey;
 use assembly::set::Dialect;
-use assembly::{Isa, Span, SymbolId, syntax};
+use assembly::{Choice, Isa, Span, SymbolId, Value, syntax};
 use rustc_hash::FxHashMap;
 
 pub use self::emit::{leb128, too_large};
@@ -32,6 +35,8 @@ pub struct Draft<'i> {
     packs_data: bool,
     /// The bytes that repeated data has added, which the length of the input doesn't bound.
     filled: u64,
+    /// Most branches have the same choices as an earlier one.
+    branches: FxHashMap<BranchKey, Arc<[Choice<'i>]>>,
     /// The place in the input that what comes next stems from.
     pub(crate) site: Span,
     pub(crate) errors: Vec<Error>,
@@ -53,6 +58,7 @@ impl<'i> Draft<'i> {
             last_labels: Vec::new(),
             packs_data: false,
             filled: 0,
+            branches: FxHashMap::default(),
             site: Span::default(),
             errors: Vec::new(),
         }
@@ -80,12 +86,12 @@ impl<'i> Draft<'i> {
         link: Option<SymbolId>,
     ) -> Result<SectionId, String> {
         let wanted = Header::new(stated, link);
-        let next = SectionId::new(self.sections.len());
-        let id = *self.section_ids.entry(wanted.key.clone()).or_insert(next);
-        match self.sections.get(id.index()) {
-            None => self.sections.push(Section::new(wanted, self.site)),
-            Some(known) => known.header.check_agrees(&wanted)?,
+        if let Some(&id) = self.section_ids.get(&wanted.key) {
+            return self.sections[id.index()].header.check_agrees(&wanted).map(|()| id);
         }
+        let id = SectionId::new(self.sections.len());
+        self.section_ids.insert(wanted.key.clone(), id);
+        self.sections.push(Section::new(wanted, self.site));
         Ok(id)
     }
 
@@ -112,6 +118,16 @@ impl<'i> Draft<'i> {
     pub(crate) fn section(&mut self) -> &mut Section<'i> {
         let id = self.current_id();
         &mut self.sections[id.index()]
+    }
+
+    /// The place of the value's symbol, if that is a label in this section that is bound here.
+    #[inline]
+    pub(crate) fn local_place(&self, section: SectionId, value: Value) -> Option<Place> {
+        let symbol = &self.symbols[value.plus.filter(|_| value.minus.is_none())?];
+        match symbol.definition {
+            Definition::At(own, place) if own == section && symbol.is_plainly_local() => Some(place),
+            _ => None,
+        }
     }
 
     /// The current place, if a section has been entered.

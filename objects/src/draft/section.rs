@@ -106,8 +106,8 @@ pub enum User<'i> {
     Data(u8),
     /// The instruction that starts at the place.
     Instruction(Slot<'i>),
-    /// A relocation that a directive asks for, so many bytes past a symbol. It changes no bytes.
-    Directive(FixupId, SymbolId, i32),
+    /// A relocation that a directive asks for, here or so many bytes past a symbol. It changes no bytes.
+    Directive(FixupId, Option<(SymbolId, i32)>),
 }
 
 pub struct FrameStep {
@@ -122,8 +122,8 @@ impl Header {
     pub fn new(stated: &syntax::Section, link: Option<SymbolId>) -> Header {
         let is_named =
             |stem: &str| matches!(stated.name.strip_prefix(stem.as_bytes()), Some([] | [b'.', ..]));
-        let (_, flags, kind) =
-            USUAL.into_iter().find(|usual| is_named(usual.0)).unwrap_or(("", 0, elf::PROGBITS));
+        let usual = || USUAL.iter().find(|usual| is_named(usual.0)).map(|&(_, flags, kind)| (flags, kind));
+        let (flags, kind) = stated.flags.zip(stated.kind).or_else(usual).unwrap_or((0, elf::PROGBITS));
         Header {
             key: SectionKey {
                 name: stated.name.clone(),

@@ -64,13 +64,19 @@ impl Attributes {
 
 impl Symbol {
     #[inline]
+    pub fn new(site: Span) -> Symbol {
+        Symbol { site, ..Symbol::default() }
+    }
+
+    #[inline]
     pub fn attributes(&self) -> Attributes {
         self.attributes.as_deref().copied().unwrap_or_default()
     }
 
+    /// Whether it is local, and no linker chooses what it stands for.
     #[inline]
-    pub fn has_attributes(&self) -> bool {
-        self.attributes.is_some()
+    pub fn is_plainly_local(&self) -> bool {
+        self.is_local() && self.attributes.as_ref().is_none_or(|it| it.ty != SymbolType::IndirectFunction)
     }
 
     pub fn attributes_mut(&mut self) -> &mut Attributes {
@@ -91,7 +97,7 @@ impl Symbol {
 impl Symbols {
     #[inline]
     pub fn add(&mut self, site: Span) -> SymbolId {
-        self.all.push(Symbol { site, ..Symbol::default() });
+        self.all.push(Symbol::new(site));
         SymbolId::new(self.all.len() - 1)
     }
 

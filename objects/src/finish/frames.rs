@@ -43,7 +43,7 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
             .data_fixup(4, None, true)
             .map_or(DW_EH_PE_absptr, |_| DW_EH_PE_pcrel | DW_EH_PE_sdata4),
     };
-    let (mut table, mut first_site) = (FrameTable::default(), None);
+    let (mut table, mut first_site, mut last) = (FrameTable::default(), None, None);
     for id in (0..draft.sections.len()).map(SectionId::new) {
         let steps = std::mem::take(&mut draft.sections[id.index()].frame_steps);
         let Some(first) = steps.first() else { continue };
@@ -51,7 +51,9 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
         let address = dwarf::start_of(draft, id);
         for function in steps.split_inclusive(|step| step.step == Frame::End) {
             let (common, own) = entry.describe(function, &|step| layout.address(id, step.place), &address)?;
-            let common = table.add_cie(common);
+            // Looking it up takes a slow hash, and most functions have the same as the one before.
+            last.take_if(|(known, _)| *known != common);
+            let &mut (_, common) = last.get_or_insert_with(|| (common.clone(), table.add_cie(common)));
             table.add_fde(common, own);
         }
     }

@@ -3,10 +3,9 @@
 //! A branch starts at its first encoding and only moves to later ones, and a number of variable length only grows. So
 //! the rounds end, and after a few of them each branch that is left takes its last encoding.
 
-use std::num::NonZeroU8;
+use std::num::NonZeroU32;
 
-use assembly::layout::{Content, Field};
-use assembly::{Choice, Value};
+use assembly::{Choice, Slot, Value};
 
 use super::locate::{Base, Location, Locator};
 use crate::draft::{Draft, Gap, GapKind, Place, Section, SectionId, leb128, over_limit};
@@ -24,21 +23,30 @@ pub struct Layout {
 struct GapSizes {
     /// For each gap, the position of a branch's encoding, or else a size or an offset that was worked out.
     states: Vec<u64>,
-    /// The size of each branch whose encoding hasn't changed since the sizes were last added up.
-    sizes: Vec<Option<NonZeroU8>>,
+    /// The size of each branch, and 0 for any other gap.
+    lengths: Vec<u8>,
     /// The total size of the gaps before each, and lastly of all.
     before: Vec<u64>,
+    /// The gaps whose states may still change, in order.
+    open: Vec<Open>,
     is_stale: bool,
 }
 
-/// A branch to a nearby label, reduced to the test of whether its present encoding reaches that.
 #[derive(Clone, Copy)]
-struct Reach<'i> {
+struct Open {
+    at: u32,
+    reach: Option<Reach>,
+}
+
+/// A branch to a label of its own section, reduced to the test of whether its present encoding reaches that.
+#[derive(Clone, Copy)]
+struct Reach {
     /// The number of gaps before the label.
     target: u32,
-    /// What the field would hold if all gaps were empty.
-    fixed_distance: i64,
-    field: &'i Field,
+    /// What the field would hold if all gaps were empty, counted from the least that it can hold.
+    biased_distance: i32,
+    /// The bits that the field stores.
+    stored: NonZeroU32,
 }
 
 impl Layout {
@@ -61,50 +69,43 @@ impl Layout {
     /// It may be called again once the draft has grown.
     pub fn settle(&mut self, draft: &Draft) -> Result<(), Error> {
         self.sections.resize_with(draft.sections.len(), GapSizes::default);
-        for (sizes, section) in self.sections.iter_mut().zip(&draft.sections) {
-            sizes.is_stale = sizes.before.len() != section.gaps.len() + 1;
-            sizes.states.resize(section.gaps.len(), 0);
-            sizes.sizes.resize(section.gaps.len(), None);
+        for (index, sizes) in self.sections.iter_mut().enumerate() {
+            sizes.add_gaps(draft, SectionId::new(index));
         }
-        let mut changes = Vec::new();
-        let mut reaches: Vec<Vec<Option<Reach>>> = vec![Vec::new(); draft.sections.len()];
+        let (mut changes, mut moved) = (Vec::new(), Vec::new());
         for round in 0..MAX_ROUNDS {
-            let moved = Vec::from_iter(self.sections.iter().map(|sizes| sizes.is_stale));
-            self.sections.iter_mut().zip(&draft.sections).for_each(|(sizes, section)| sizes.add_up(section));
-            let locator = Locator::new(draft, self);
+            moved.clear();
+            moved.extend(self.sections.iter_mut().zip(&draft.sections).map(|(sizes, it)| sizes.add_up(it)));
+            let (locator, is_hasty) = (Locator::new(draft, self), round >= PATIENT_ROUNDS);
             changes.clear();
-            for (index, section) in draft.sections.iter().enumerate() {
-                let (GapSizes { states, before, .. }, reaches) = (&self.sections[index], &mut reaches[index]);
-                if moved[index] {
-                    reaches.resize(section.gaps.len(), None);
-                }
-                for (at, gap) in section.gaps.iter().enumerate() {
-                    // A branch depends only on its own section.
-                    let stays = match reaches.get_mut(at).filter(|_| moved[index]) {
-                        Some(reach) => {
-                            *reach = reach.or_else(|| locator.reach(SectionId::new(index), gap, states[at]));
-                            round < PATIENT_ROUNDS && reach.is_some_and(|reach| reach.holds(before, at))
-                        }
-                        None => matches!(gap.kind, GapKind::Branch(_)),
-                    };
-                    if stays {
+            for (index, GapSizes { states, before, open, .. }) in self.sections.iter().enumerate() {
+                for (nth, &Open { at, reach }) in open.iter().enumerate() {
+                    let at = at as usize;
+                    if !is_hasty && reach.is_some_and(|reach| reach.holds(before, at)) {
                         continue;
                     }
-                    let wanted = locator.wanted_state(SectionId::new(index), at, round >= PATIENT_ROUNDS);
+                    // A branch depends only on its own section.
+                    let gap = &draft.sections[index].gaps[at];
+                    if !moved[index] && matches!(gap.kind, GapKind::Branch(_)) {
+                        continue;
+                    }
+                    let wanted = locator.wanted_state(SectionId::new(index), at, is_hasty);
                     let wanted = wanted.map_err(|message| Error::new(gap.site, message))?;
-                    changes.extend((wanted != states[at]).then_some((index, at, wanted)));
+                    changes.extend((wanted != states[at]).then_some((index, at, nth, wanted)));
                 }
             }
             if changes.is_empty() {
                 return self.check_sizes(draft);
             }
-            for &(index, at, state) in &changes {
-                let sizes = &mut self.sections[index];
-                (sizes.states[at], sizes.sizes[at], sizes.is_stale) = (state, None, true);
-                reaches[index].get_mut(at).map(Option::take);
+            for changes in changes.chunk_by(|one, other| one.0 == other.0) {
+                let (id, sizes) = (SectionId::new(changes[0].0), &mut self.sections[changes[0].0]);
+                for &(_, at, nth, state) in changes {
+                    sizes.open[nth] = sizes.set_state(draft, id, at, state).unwrap_or(Open::CLOSED);
+                }
+                sizes.open.retain(|open| open.at != Open::CLOSED.at);
             }
         }
-        let (index, at, _) = changes[0];
+        let (index, at, ..) = changes[0];
         Err(Error::new(
             draft.sections[index].gaps[at].site,
             "the size of this depends on itself, and never settles",
@@ -132,60 +133,95 @@ impl Layout {
     }
 }
 
-impl Reach<'_> {
+impl Open {
+    const CLOSED: Open = Open { at: u32::MAX, reach: None };
+}
+
+impl Reach {
+    #[inline]
+    fn new(draft: &Draft, id: SectionId, gap: &Gap, slot: Slot) -> Option<Reach> {
+        let target = draft.local_place(id, gap.value)?;
+        let origin = i64::from(gap.offset) + i64::from(slot.plain_origin?);
+        let distance = gap.value.addend.wrapping_add(i64::from(target.bytes) - origin);
+        let biased_distance = distance.wrapping_add_unsigned(slot.field.sign).try_into().ok()?;
+        let stored = NonZeroU32::new(slot.field.stored.try_into().ok()?)?;
+        Some(Reach { target: target.gaps, biased_distance, stored })
+    }
+
     /// The branch is the gap at position `at`.
     #[inline]
     fn holds(self, before: &[u64], at: usize) -> bool {
-        let gaps_between = before[self.target as usize].wrapping_sub(before[at]) as i64;
-        self.field.holds(self.fixed_distance.wrapping_add(gaps_between))
+        let gaps_between = before[self.target as usize].wrapping_sub(before[at]);
+        gaps_between.wrapping_add_signed(self.biased_distance.into()) & !u64::from(self.stored.get()) == 0
     }
 }
 
 impl GapSizes {
-    fn add_up(&mut self, section: &Section) {
-        if !std::mem::take(&mut self.is_stale) {
-            return;
-        }
-        self.before.clear();
-        self.before.reserve(section.gaps.len() + 1);
-        let mut total = 0_u64;
-        for ((gap, &state), size) in section.gaps.iter().zip(&self.states).zip(&mut self.sizes) {
-            self.before.push(total);
-            if let Some(size) = size {
-                total = total.saturating_add(size.get().into());
-                continue;
+    /// Takes in the gaps that the section has got since the last time.
+    fn add_gaps(&mut self, draft: &Draft, id: SectionId) {
+        let (known, count) = (self.states.len(), draft.sections[id.index()].gaps.len());
+        self.is_stale = self.before.len() != count + 1;
+        self.states.resize(count, 0);
+        self.lengths.resize(count, 0);
+        self.open.reserve(count - known);
+        for at in known..count {
+            if let Some(open) = self.set_state(draft, id, at, 0) {
+                self.open.push(open);
             }
-            let address = total.saturating_add(gap.offset.into());
-            total = total.saturating_add(match gap.kind {
-                GapKind::Branch(ref choices) => {
-                    let length = choices[state as usize].slot.layout.length;
-                    *size = NonZeroU8::new(length);
-                    length.into()
-                }
-                GapKind::Align { log2, most, .. } => Some(address.wrapping_neg() & ((1 << log2) - 1))
-                    .filter(|&it| most.is_none_or(|most| it <= most.into()))
-                    .unwrap_or(0),
-                GapKind::Origin { .. } => state.saturating_sub(address),
-                GapKind::Leb128 { .. } | GapKind::Fill(..) => state,
-            });
         }
-        self.before.push(total);
+    }
+
+    /// It gives nothing if that is the gap's last state.
+    #[inline]
+    fn set_state(&mut self, draft: &Draft, id: SectionId, at: usize, state: u64) -> Option<Open> {
+        let gap = &draft.sections[id.index()].gaps[at];
+        (self.states[at], self.is_stale) = (state, true);
+        match gap.kind {
+            GapKind::Align { .. } => None,
+            GapKind::Branch(ref choices) => {
+                let slot = choices[state as usize].slot;
+                self.lengths[at] = slot.length;
+                (state as usize + 1 < choices.len())
+                    .then(|| Open { at: at as u32, reach: Reach::new(draft, id, gap, slot) })
+            }
+            _ => Some(Open { at: at as u32, reach: None }),
+        }
+    }
+
+    /// Says whether anything may have moved.
+    fn add_up(&mut self, section: &Section) -> bool {
+        if !std::mem::take(&mut self.is_stale) {
+            return false;
+        }
+        self.before.resize(section.gaps.len() + 1, 0);
+        let mut total = 0_u64;
+        for (at, (before, &length)) in self.before[1..].iter_mut().zip(&self.lengths).enumerate() {
+            let size = if length > 0 {
+                length.into()
+            } else {
+                size_after(total, &section.gaps[at], self.states[at])
+            };
+            total = total.saturating_add(size);
+            *before = total;
+        }
+        true
     }
 }
 
-impl<'i> Locator<'_, 'i> {
-    #[inline]
-    fn reach(&self, id: SectionId, gap: &Gap<'i>, state: u64) -> Option<Reach<'i>> {
-        let GapKind::Branch(choices) = &gap.kind else { return None };
-        let (slot, target) = (choices[state as usize].slot, self.plain_label(id, gap.value)?);
-        let (field, fixup) = (slot.field(), &self.draft.isa.set[slot.fixup?]);
-        let origin = i64::from(gap.offset) + slot.layout.origin(field, fixup)?;
-        let fixed_distance = gap.value.addend.wrapping_add(i64::from(target.bytes) - origin);
-        let is_direct =
-            !fixup.by_linker && fixup.value.is_none() && matches!(field.content, Content::Slot(_));
-        is_direct.then_some(Reach { target: target.gaps, fixed_distance, field })
+/// The size of a gap that is no branch, where those before it take `total` bytes.
+fn size_after(total: u64, gap: &Gap, state: u64) -> u64 {
+    let address = total.saturating_add(gap.offset.into());
+    match gap.kind {
+        GapKind::Align { log2, most, .. } => Some(address.wrapping_neg() & ((1 << log2) - 1))
+            .filter(|&it| most.is_none_or(|most| it <= most.into()))
+            .unwrap_or(0),
+        GapKind::Origin { .. } => state.saturating_sub(address),
+        GapKind::Leb128 { .. } | GapKind::Fill(..) => state,
+        GapKind::Branch(_) => unreachable!("a branch has bits, and so a length"),
     }
+}
 
+impl Locator<'_, '_> {
     fn wanted_state(&self, id: SectionId, at: usize, is_hasty: bool) -> Result<u64, String> {
         let section = &self.draft.sections[id.index()];
         let gap = &section.gaps[at];
@@ -240,11 +276,8 @@ impl<'i> Locator<'_, 'i> {
             }
         }
         let reaches = |choice: &Choice| {
-            let (field, fixup) = (choice.slot.field(), fixup(choice).filter(|it| !it.by_linker)?);
-            let distance = place
-                .offset
-                .wrapping_sub(branch.offset)
-                .wrapping_sub(choice.slot.layout.origin(field, fixup)?);
+            let (field, fixup) = (choice.slot.field, fixup(choice).filter(|it| !it.by_linker)?);
+            let distance = place.offset.wrapping_sub(branch.offset).wrapping_sub(choice.slot.origin(fixup)?);
             field.store_resolved(isa, isa.call(&fixup.value, distance)?, true)
         };
         Ok((first..last).find(|&position| reaches(&choices[position]).is_some()).unwrap_or(last))

@@ -5,7 +5,7 @@ use assembly::{SymbolId, Value};
 use rustc_hash::FxHashMap;
 
 use super::layout::Layout;
-use crate::draft::{Definition, Draft, Place, SectionId, Symbol};
+use crate::draft::{Definition, Draft, SectionId, Symbol};
 
 /// How many symbols may be followed for one value. It ends a chain of definitions that leads back to itself.
 const FUEL: u32 = 256;
@@ -63,7 +63,7 @@ impl<'l, 'i> Locator<'l, 'i> {
         self.follow(id, &mut { FUEL })
     }
 
-    #[inline]
+    #[inline(always)]
     fn follow(&self, id: SymbolId, fuel: &mut u32) -> Result<Location, String> {
         match self.draft.symbols[id].definition {
             Definition::At(section, place) => Ok(Location {
@@ -72,6 +72,16 @@ impl<'l, 'i> Locator<'l, 'i> {
             }),
             Definition::Absent | Definition::Common { .. } => {
                 Ok(Location { base: Base::External(id), offset: 0 })
+            }
+            ref other => self.follow_others(other, fuel),
+        }
+    }
+
+    /// For a definition in terms of other symbols.
+    fn follow_others(&self, definition: &Definition, fuel: &mut u32) -> Result<Location, String> {
+        match *definition {
+            Definition::At(..) | Definition::Absent | Definition::Common { .. } => {
+                unreachable!("these name no other")
             }
             Definition::Equal(ref value) => self.follow_value(**value, fuel),
             Definition::Computed(ref operation) => {
@@ -100,36 +110,26 @@ impl<'l, 'i> Locator<'l, 'i> {
     }
 
     /// The value without its modifier, and what is still to be subtracted from that.
-    #[inline]
+    #[inline(always)]
     pub fn terms(&self, value: Value) -> Result<(Location, Option<Location>), String> {
         self.terms_with(value, &mut { FUEL })
     }
 
-    #[inline]
+    #[inline(always)]
     fn terms_with(&self, value: Value, fuel: &mut u32) -> Result<(Location, Option<Location>), String> {
-        let mut sum = value
-            .plus
-            .map_or(Ok(Location { base: Base::Absolute, offset: 0 }), |id| self.follow(id, fuel))?;
-        sum.offset = sum.offset.wrapping_add(value.addend);
-        let Some(minus) = value.minus.map(|id| self.follow(id, fuel)).transpose()? else {
-            return Ok((sum, None));
+        let mut sum = match value.plus {
+            Some(id) => self.follow(id, fuel)?,
+            None => Location { base: Base::Absolute, offset: 0 },
         };
+        sum.offset = sum.offset.wrapping_add(value.addend);
+        let Some(minus) = value.minus else { return Ok((sum, None)) };
+        let minus = self.follow(minus, fuel)?;
         let offset = sum.offset.wrapping_sub(minus.offset);
         Ok(match minus.base {
             Base::Absolute => (Location { offset, ..sum }, None),
             base if base == sum.base => (Location { base: Base::Absolute, offset }, None),
             _ => (sum, Some(minus)),
         })
-    }
-
-    /// The place of the value's symbol, if that is a label in this section of which nothing else is stated.
-    #[inline]
-    pub fn plain_label(&self, section: SectionId, value: Value) -> Option<Place> {
-        let symbol = &self.draft.symbols[value.plus.filter(|_| value.minus.is_none())?];
-        match symbol.definition {
-            Definition::At(own, place) if own == section && !symbol.has_attributes() => Some(place),
-            _ => None,
-        }
     }
 
     pub fn number(&self, value: Value) -> Result<i64, String> {

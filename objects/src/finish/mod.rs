@@ -8,6 +8,7 @@ mod layout;
 mod lines;
 mod locate;
 mod memory;
+mod pairs;
 mod relocations;
 mod symbol_table;
 

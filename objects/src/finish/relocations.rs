@@ -2,10 +2,10 @@
 
 use assembly::set::{Fixup, FixupId};
 use assembly::syntax::{SymbolType, elf};
-use assembly::{Span, SymbolId, Value, wrap};
-use rustc_hash::FxHashMap;
+use assembly::{Slot, Span, SymbolId, Value, wrap};
 
 use super::locate::{Base, Location, Locator};
+use super::pairs;
 use crate::Error;
 use crate::draft::{Definition, SectionId, User, too_large};
 
@@ -43,18 +43,16 @@ impl<'l, 'i> Patcher<'l, 'i> {
     }
 
     /// `address` is where the instruction or the datum starts.
-    #[inline]
+    #[inline(always)]
     pub fn resolve(&mut self, address: u64, user: User, value: Value, site: Span) -> Result<(), String> {
-        let (locator, set) = (self.locator, self.locator.draft.isa.set);
-        // Most are branches within a function.
-        if let User::Instruction(slot) = user
-            && let Some(label) = locator.plain_label(self.section, value)
-            && let Some(fixup) = slot.fixup.map(|id| &set[id]).filter(|fixup| !fixup.by_linker)
-            && let Some(origin) = slot.layout.origin(slot.field(), fixup)
+        // Most are branches and calls within a section.
+        if let User::Instruction(Slot { field, length, plain_origin: Some(origin), .. }) = user
+            && let Some(label) = self.locator.draft.local_place(self.section, value)
+            && let distance = self.locator.layout.address(self.section, label).wrapping_sub(address) as i64
+            && let Some(image) = field.store(distance.wrapping_add(value.addend).wrapping_sub(origin.into()))
         {
-            let distance = locator.layout.address(self.section, label).wrapping_sub(address) as i64;
-            let distance = distance.wrapping_add(value.addend).wrapping_sub(origin);
-            return self.store(address, user, Some(fixup), distance, true);
+            self.add_bits(address, image, length);
+            return Ok(());
         }
         self.resolve_any(address, user, value, site)
     }
@@ -81,10 +79,11 @@ impl<'l, 'i> Patcher<'l, 'i> {
                 (fixup, address, is_distance.then_some(address as i64))
             }
             User::Instruction(slot) => {
-                let origin = slot.fixup.and_then(|fixup| slot.layout.origin(slot.field(), &set[fixup]));
-                (slot.fixup, address + u64::from(slot.field().unit), origin.map(|it| it + address as i64))
+                let origin = slot.fixup.and_then(|fixup| slot.origin(&set[fixup]));
+                (slot.fixup, address + u64::from(slot.field.unit), origin.map(|it| it + address as i64))
             }
-            User::Directive(fixup, place, past) => (Some(fixup), self.own_offset(place, past)?, None),
+            User::Directive(fixup, None) => (Some(fixup), address, None),
+            User::Directive(fixup, Some((place, past))) => (Some(fixup), self.own_offset(place, past)?, None),
         };
         let fixup = id.map(|id| &set[id]);
         let needs_symbol = fixup.is_some_and(|it| it.by_linker) || matches!(user, User::Directive(..));
@@ -201,9 +200,9 @@ impl<'l, 'i> Patcher<'l, 'i> {
                 (number as u128 & ((1 << (8 * size)) - 1), size)
             }
             User::Instruction(slot) => {
-                match number.and_then(|it| slot.field().store_resolved(isa, it, is_distance)) {
-                    Some(image) => (image, slot.layout.length),
-                    None => return Err(slot.field().misfit(value, is_distance)),
+                match number.and_then(|it| slot.field.store_resolved(isa, it, is_distance)) {
+                    Some(image) => (image, slot.length),
+                    None => return Err(slot.field.misfit(value, is_distance)),
                 }
             }
             User::Directive(..) if value == 0 => return Ok(()),
@@ -211,55 +210,23 @@ impl<'l, 'i> Patcher<'l, 'i> {
                 return Err("this target keeps addends in the code, so a `.reloc` can't have one".into());
             }
         };
-        let (bits, bytes) = (isa.in_memory(image, length), &mut self.bytes[address as usize..]);
+        self.add_bits(address, image, length);
+        Ok(())
+    }
+
+    #[inline]
+    fn add_bits(&mut self, address: u64, image: u128, length: u8) {
+        let (bits, bytes) =
+            (self.locator.draft.isa.in_memory(image, length), &mut self.bytes[address as usize..]);
         match bytes.first_chunk_mut() {
             Some(window) => *window = (u128::from_le_bytes(*window) | bits).to_le_bytes(),
             None => bytes.iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, bits)| *byte |= bits),
         }
-        Ok(())
     }
 
     /// The bytes, and the relocations in the order of the table.
     pub fn finish(mut self) -> Result<(Vec<u8>, Vec<Relocation>), Error> {
         self.relocations.sort_by_key(|relocation| relocation.offset);
-        let set = self.locator.draft.isa.set;
-        if self.relocations.iter().all(|relocation| set[relocation.fixup].paired_with.is_none()) {
-            return Ok((self.bytes, self.relocations));
-        }
-        let places = self.paired_places()?;
-        let mut order = Vec::from_iter(0..self.relocations.len());
-        order.sort_by_key(|&at| (places[at], places[at] == at));
-        Ok((self.bytes, order.into_iter().map(|at| self.relocations[at]).collect()))
-    }
-
-    /// For each relocation, the position of the one that must follow it, or else its own.
-    fn paired_places(&self) -> Result<Vec<usize>, Error> {
-        let isa = self.locator.draft.isa;
-        let partners = Vec::from_iter(isa.set.fixups.iter().filter_map(|fixup| fixup.paired_with));
-        let mut exact: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-        let mut by_target: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-        for (at, low) in self.relocations.iter().enumerate().filter(|(_, it)| partners.contains(&it.fixup)) {
-            exact.entry((low.fixup, low.target, low.addend)).or_default().push(at);
-            by_target.entry((low.fixup, low.target)).or_default().push(at);
-        }
-        let place = |(at, high): (usize, &Relocation)| {
-            let fixup = &isa.set[high.fixup];
-            let Some(partner) = fixup.paired_with else { return Ok(at) };
-            let nearest =
-                |places: &Vec<usize>| places[places.partition_point(|&it| it < at).min(places.len() - 1)];
-            // Failing that, the halves still add up if the other addend has the same high half.
-            let is_close = |&low: &usize| {
-                isa.call(&fixup.value, self.relocations[low].addend) == isa.call(&fixup.value, high.addend)
-            };
-            let close = || by_target.get(&(partner, high.target)).map(nearest).filter(is_close);
-            let found = exact.get(&(partner, high.target, high.addend)).map(nearest).or_else(close);
-            found.or((high.addend == 0).then_some(at)).ok_or_else(|| {
-                Error::new(
-                    high.site,
-                    format!("this needs a `{}` for the same address in its section", isa.set[partner].name),
-                )
-            })
-        };
-        self.relocations.iter().enumerate().map(place).collect()
+        Ok((self.bytes, pairs::in_order(self.locator.draft.isa, self.relocations)?))
     }
 }

@@ -1,0 +1,224 @@
+//! Encodes an instruction by its recipes.
+
+use dag_core::id::InstId;
+use smallvec::SmallVec;
+
+use super::format::*;
+use crate::plan::Shape;
+use crate::set::{FixupId, ModifierId};
+use crate::{Choice, Codec, Emitter, Value};
+
+/// The operands of an instruction, by position.
+pub trait Operands<E> {
+    fn shape(&self, position: usize) -> Shape;
+
+    /// The value of an immediate, or the id of a register.
+    fn number(&self, position: usize) -> Option<i64>;
+
+    /// The value of a symbol or a label.
+    fn address(&mut self, position: usize, emitter: &mut E) -> Option<Value>;
+}
+
+/// Two branches with the same key have the same choices.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BranchKey {
+    node: Link,
+    opcodes: Link,
+    ways: Ways,
+    indices: u64,
+}
+
+/// What recipes need of an emitter besides.
+pub trait RecipeEmitter<'i>: Emitter<'i> {
+    /// A relocation that changes no bytes.
+    fn relocation(&mut self, fixup: FixupId, value: Value);
+
+    /// Emits a branch, if its key is remembered.
+    fn repeat_branch(&mut self, key: BranchKey, target: Value) -> bool;
+
+    /// Emits a branch, and may remember it.
+    fn first_branch(&mut self, key: BranchKey, choices: &[Choice<'i>], target: Value);
+}
+
+/// A recipe whose tests have been made.
+#[derive(Clone, Copy)]
+struct Tested<'a> {
+    links: Reader<'a>,
+    /// A byte for each lookup, the last one lowest.
+    indices: u64,
+    opcodes: Link,
+    ways: Ways,
+    lookups: u8,
+}
+
+impl<'i> Codec<'i> {
+    /// Emits as much of an instruction as its recipes decide. If that isn't all, it gives the first step that is left of
+    /// the template's plan.
+    #[inline(never)]
+    pub fn follow_recipes<E: RecipeEmitter<'i>>(
+        &'i self,
+        inst: InstId,
+        mode: &u128,
+        operands: &mut impl Operands<E>,
+        to: &mut E,
+    ) -> Option<usize> {
+        let (pool, mut step) = (Reader(&self.set.recipes.pool), 0);
+        let Some(root) = self.set.recipes.roots.chunks_exact(Root::BYTES).nth(inst.index()) else {
+            return Some(0);
+        };
+        let Root { mut node, opcodes } = Root::read(root);
+        while node < DONE {
+            let mut reader = pool.at(node);
+            let Node { position, arms } = reader.one();
+            if arms > 0 {
+                let shape = code(operands.shape(position.into()));
+                node =
+                    reader.many::<Arm>(arms).find(|arm| arm.shape == shape).map_or(UNDECIDED, |arm| arm.node);
+                continue;
+            }
+            let recipe: Recipe = reader.one();
+            let Some(tested) = Tested::new(pool, opcodes, recipe, reader, mode, operands) else { break };
+            if recipe.symbol == UNDECIDED {
+                let Some(Way { image, length, .. }) = tested.first_of(tested.ways, pool, operands) else {
+                    break;
+                };
+                to.instruction(self.in_memory(image, length), length);
+            } else if self.emit_symbolic(node, tested, operands, to).is_none() {
+                break;
+            }
+            (node, step) = (recipe.next, step + 1);
+        }
+        (node != DONE).then_some(step)
+    }
+
+    #[inline(never)]
+    fn emit_symbolic<E: RecipeEmitter<'i>>(
+        &'i self,
+        node: Link,
+        tested: Tested,
+        operands: &mut impl Operands<E>,
+        to: &mut E,
+    ) -> Option<()> {
+        let pool = Reader(&self.set.recipes.pool);
+        let recipe: Recipe = pool.item(node + Node::BYTES as Link, 0);
+        let used: SymbolUse = pool.item(recipe.symbol, 0);
+        let symbol = operands.address(used.position.into(), to)?;
+        let modifier = used.modifier.checked_sub(1).map(ModifierId);
+        let value = Value { modifier, addend: symbol.addend.wrapping_add(used.addend), ..symbol };
+        if recipe.ways == 0 {
+            to.relocation(FixupId(used.fixup), value);
+            return Some(());
+        }
+        if used.is_branch != 0 && tested.ways.count_ones() > 1 {
+            // Every number that goes into an image is tested, and the key holds none.
+            let Tested { opcodes, ways, indices, .. } = tested;
+            let key = (recipe.number_tests == 0).then_some(BranchKey { node, opcodes, ways, indices });
+            if key.is_some_and(|key| to.repeat_branch(key, value)) {
+                return Some(());
+            }
+            let choices = self.choices(tested, operands)?;
+            if choices.len() > 1 {
+                match key {
+                    Some(key) => to.first_branch(key, &choices, value),
+                    None => to.branch(&choices, value),
+                }
+                return Some(());
+            }
+        }
+        let Way { image, length, slot, .. } = tested.first_of(tested.ways, pool, operands)?;
+        to.reference(self.recipe_slots[slot.into()].slot(), value);
+        to.instruction(self.in_memory(image, length), length);
+        Some(())
+    }
+
+    #[inline(never)]
+    fn choices<E>(
+        &'i self,
+        tested: Tested,
+        operands: &impl Operands<E>,
+    ) -> Option<SmallVec<[Choice<'i>; 4]>> {
+        let (recipes, mut choices, mut ways) = (&self.set.recipes, SmallVec::new(), tested.ways);
+        while ways != 0 {
+            let Way { image, length, slot, .. } = tested.first_of(ways, Reader(&recipes.pool), operands)?;
+            let (slot, memory) =
+                (self.recipe_slots[slot.into()].slot(), self.in_memory(image, length).to_le_bytes());
+            Choice { slot, memory }.add_if_further(&mut choices);
+            ways &= ways - 1;
+        }
+        Some(choices)
+    }
+}
+
+impl<'a> Tested<'a> {
+    /// `reader` is at the recipe's lists.
+    #[inline(always)]
+    fn new<E>(
+        pool: Reader,
+        opcodes: Link,
+        recipe: Recipe,
+        mut reader: Reader<'a>,
+        mode: &u128,
+        operands: &impl Operands<E>,
+    ) -> Option<Self> {
+        let (mut ways, mut indices) = (recipe.ways, 0);
+        if recipe.mode_tests | recipe.pair_tests != 0 {
+            (ways, reader) = test_mode_and_pairs(recipe, reader, mode, operands)?;
+        }
+        for NumberTest { position, unused, bias, most, zeros, others } in reader.many(recipe.number_tests) {
+            let biased = (operands.number(position.into())? << unused >> unused).wrapping_add(bias) as u64;
+            ways &= unless((biased <= most) & (biased & zeros == 0), others);
+        }
+        for _ in 0..recipe.lookups {
+            let Lookup { position, count, least, table } = reader.one();
+            let index = operands.number(position.into())?.wrapping_sub(least) as u64;
+            (index < count.into()).then_some(())?;
+            ways &= pool.item::<Ways>(table, index as u32);
+            indices = indices << u8::BITS | index;
+        }
+        Some(Tested { links: reader, indices, opcodes, ways, lookups: recipe.lookups })
+    }
+
+    /// The first of these ways, with the operands in its image.
+    #[inline(always)]
+    fn first_of<E>(self, ways: Ways, pool: Reader, operands: &impl Operands<E>) -> Option<Way> {
+        let link: Link = self.links.item(0, (ways != 0).then(|| ways.trailing_zeros())?);
+        let mut reader = Reader(pool.0.get(link as usize..)?);
+        let mut way: Way = reader.one();
+        let (mut low, mut indices) = (pool.item::<u64>(self.opcodes, way.opcode.into()), self.indices);
+        for _ in 0..self.lookups {
+            low ^= pool.item::<u64>(reader.one(), (indices as u8).into());
+            indices >>= u8::BITS;
+        }
+        way.image ^= u128::from(low);
+        for _ in 0..way.runs {
+            let Run { position, from, to, mask } = reader.one();
+            way.image ^= u128::from(operands.number(position.into())? as u64 >> from & mask) << to;
+        }
+        Some(way)
+    }
+}
+
+/// Few recipes have these tests, and inlining them slows the others. It gives the ways that are left, and the later lists.
+#[inline(never)]
+fn test_mode_and_pairs<'a, E>(
+    recipe: Recipe,
+    mut reader: Reader<'a>,
+    mode: &u128,
+    operands: &impl Operands<E>,
+) -> Option<(Ways, Reader<'a>)> {
+    let mut ways = recipe.ways;
+    for _ in 0..recipe.mode_tests {
+        let ModeTest { bit, wanted, others } = reader.one();
+        ways &= unless((mode >> bit) as u8 & 1 == wanted, others);
+    }
+    for PairTest { one, other, others } in reader.many(recipe.pair_tests) {
+        ways &= unless(operands.number(one.into())? == operands.number(other.into())?, others);
+    }
+    Some((ways, reader))
+}
+
+/// The ways that a test leaves.
+#[inline(always)]
+fn unless(holds: bool, others: Ways) -> Ways {
+    Ways::from(holds).wrapping_neg() | others
+}
