@@ -93,8 +93,29 @@ impl Pass<'_> {
     }
 
     /// Adds an instruction, which `later` follow in its block, and says whether the block has to be split after it.
-    #[inline]
-    fn add(&mut self, mut inst: Inst, later: &[Inst]) -> bool {
+    #[inline(always)]
+    fn add(&mut self, inst: Inst, later: &[Inst]) -> bool {
+        let needs_care = |operand: &Operand| {
+            matches!(
+                operand,
+                Operand::Slot(_) | Operand::FixedUse(..) | Operand::FixedDef(..) | Operand::Call(_)
+            )
+        };
+        match self.machine.info(&inst) {
+            Some(info) if !self.function.operands_of(&inst).iter().any(needs_care) => {
+                self.calls |= info.calls;
+                if info.terminates {
+                    self.tail.get_or_insert(self.function.insts.len());
+                }
+                self.function.insts.push(inst);
+                false
+            }
+            _ => self.rework(inst, later),
+        }
+    }
+
+    /// The same for an instruction that may have to be changed.
+    fn rework(&mut self, mut inst: Inst, later: &[Inst]) -> bool {
         let mut splits = false;
         let mut terminates = inst.opcode == Opcode::Unreachable;
         let mut after = SmallVec::<[Inst; 2]>::new();

@@ -1,13 +1,15 @@
 //! Remembers which constants the registers hold, along paths without joins, so that none is made twice.
 
 use crate::mir::{Function, Inst, Operand, Run};
-use crate::register::{PReg, RegSet};
+use crate::register::{Mask, PReg, RegSet};
 use crate::target::TargetMachine;
 
 #[derive(Default)]
 pub struct Constants {
     /// A register, and the instruction that filled it.
     held: Vec<(PReg, Inst)>,
+    /// A bit for the number of each register that has been among those in this block, in whatever bank.
+    numbers: Mask,
     /// What was held at the end of each block so far.
     exits: Vec<Run>,
     pool: Vec<(PReg, Inst)>,
@@ -24,8 +26,9 @@ impl Constants {
     pub fn start_block(&mut self, only_predecessor: Option<usize>) {
         self.held.clear();
         if let Some(exit) = only_predecessor.and_then(|block| self.exits.get(block)) {
-            self.held.extend(&self.pool[exit.range()]);
+            self.pool[exit.range()].iter().for_each(|&held| self.held.push(held));
         }
+        self.numbers = self.held.iter().fold(0, |numbers, (preg, _)| numbers | preg.bit());
     }
 
     pub fn end_block(&mut self) {
@@ -34,6 +37,12 @@ impl Constants {
 
     #[inline]
     pub fn forget(&mut self, written: PReg) {
+        if self.numbers & written.bit() != 0 || self.paired_banks != 0 {
+            self.forget_overlapping(written);
+        }
+    }
+
+    fn forget_overlapping(&mut self, written: PReg) {
         if self.paired_banks != 0 {
             return self.forget_all(
                 &RegSet::from_iter([written]).map_banks(self.paired_banks, crate::pairs::overlapping),
@@ -63,6 +72,7 @@ impl Constants {
             .any(|(held, by)| *held == preg && by.opcode == inst.opcode && inputs(by) == inputs(&inst));
         self.forget(preg);
         self.held.push((preg, inst));
+        self.numbers |= preg.bit();
         !is_there
     }
 }

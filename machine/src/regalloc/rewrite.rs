@@ -93,7 +93,9 @@ impl Rewriter {
             let insts = &self.insts[pass.function[block].insts.range()];
             let tail = insts.len() - flow[block].tail as usize;
             for (at, &inst) in insts.iter().enumerate() {
+                let mut may_be_constant = false;
                 if at == tail || at < tail && inst.opcode != Opcode::Removed {
+                    may_be_constant = at < tail && problem.insts[number].operands.len() == 1;
                     while let Some(&step) = moves.next_if(|it| it.point <= Point::before(number)) {
                         match step.from.as_recipe().zip(step.to.as_register()) {
                             Some((recipe, preg)) => pass.remake(problem.recipes[recipe].1, preg),
@@ -105,7 +107,7 @@ impl Rewriter {
                     }
                     number += 1;
                 }
-                if inst.opcode != Opcode::Removed && !(at < tail && pass.add_constant(inst)) {
+                if inst.opcode != Opcode::Removed && !(may_be_constant && pass.add_constant(inst)) {
                     pass.add(inst, &insts[at + 1..])?;
                 }
                 if pass.function.insts.len() > MAX_INSTRUCTIONS {
@@ -190,6 +192,26 @@ impl Pass<'_> {
             return self.add_copy(inst);
         }
         let returns_twice = self.assign(&mut inst)?;
+        if let Opcode::Target(id) = inst.opcode
+            && self.machine[id].is_plain
+            && self.last_copy.is_none()
+            && self.displaced == 0
+            && id != self.machine.description.frame.address
+        {
+            self.function.insts.push(inst);
+            return Ok(());
+        }
+        self.add_assigned(inst, returns_twice, following)
+    }
+
+    /// Adds what an instruction becomes once it has its registers.
+    #[inline(never)]
+    fn add_assigned(
+        &mut self,
+        mut inst: Inst,
+        returns_twice: bool,
+        following: &[Inst],
+    ) -> Result<(), String> {
         let (machine, outgoing) = (self.machine, self.frame.outgoing);
         let frame = &machine.description.frame;
         match (inst.opcode, self.function.operands_of(&inst)) {
@@ -282,52 +304,61 @@ impl Pass<'_> {
     }
 
     /// Replaces virtual registers and slots, and says whether the instruction is a call that returns twice.
-    #[inline]
+    #[inline(always)]
     fn assign(&mut self, inst: &mut Inst) -> Result<bool, String> {
-        let (mut returns_twice, mut has_slot, mut scratch_taken, mut spilled) = (false, false, false, None);
-        for at in inst.operands.range() {
-            let operand = self.function.operands[at];
-            match operand {
-                Operand::Call(site) => returns_twice = site.returns_twice,
-                Operand::Slot(slot) => {
-                    let [Operand::Form(form), _, Operand::Imm(displacement)] =
-                        self.function.operands[at - 1..=at + 1]
-                    else {
-                        unreachable!("a slot is the register of one of the frame's forms")
-                    };
-                    let (base, offset) = self.frame.locate(self.machine, self.function, slot);
-                    let (last_copy, offset) = (self.last_copy, offset.wrapping_add(displacement));
-                    let (form, near, offset) = self.reach(form, (base, offset))?;
-                    self.last_copy = last_copy.filter(|_| near == base && self.displaced == 0);
-                    let has_other_slot = std::mem::replace(&mut has_slot, true);
-                    if near != base && std::mem::replace(&mut scratch_taken, true)
-                        || has_other_slot && self.displaced != 0
-                    {
-                        return Err("an instruction has two operands that lie far up the stack frame".into());
-                    }
-                    let address = [Operand::Form(form), Operand::Reg(near), Operand::Imm(offset)];
-                    self.function.operands[at - 1..=at + 1].copy_from_slice(&address);
-                }
-                _ if operand.used().or(operand.defined()).is_some() => {
-                    let allocation = self.allocations.next().expect("every register has an allocation");
-                    let Some(preg) = allocation.as_register() else {
-                        spilled = Some((at, *allocation));
-                        continue;
-                    };
-                    if operand.defined().is_some() {
-                        self.constants.forget(preg);
-                    }
-                    if !matches!(operand, Operand::FixedUse(..) | Operand::FixedDef(..)) {
-                        self.function.operands[at] = Operand::Reg(self.machine.register(preg));
-                    }
-                }
-                _ => {}
+        let (mut returns_twice, mut has_slot, mut spilled) = (false, false, None);
+        for (at, operand) in inst.operands.range().zip(&mut self.function.operands[inst.operands.range()]) {
+            let is_result = operand.defined().is_some();
+            if !is_result && operand.used().is_none() {
+                has_slot |= matches!(operand, Operand::Slot(_));
+                returns_twice |= matches!(operand, Operand::Call(site) if site.returns_twice);
+                continue;
             }
+            let allocation = *self.allocations.next().expect("every register has an allocation");
+            let Some(preg) = allocation.as_register() else {
+                spilled = Some((at, allocation));
+                continue;
+            };
+            if is_result {
+                self.constants.forget(preg);
+            }
+            if !matches!(operand, Operand::FixedUse(..) | Operand::FixedDef(..)) {
+                *operand = Operand::Reg(self.machine.register(preg));
+            }
+        }
+        if has_slot {
+            self.locate_slots(inst.operands)?;
         }
         if let Some((at, slot)) = spilled {
             self.read_from_slot(inst, at, slot)?;
         }
         Ok(returns_twice)
+    }
+
+    /// Replaces each slot among an instruction's operands by its place in the frame.
+    fn locate_slots(&mut self, operands: Run) -> Result<(), String> {
+        let (mut has_slot, mut scratch_taken) = (false, false);
+        for at in operands.range() {
+            let Operand::Slot(slot) = self.function.operands[at] else { continue };
+            let [Operand::Form(form), _, Operand::Imm(displacement)] =
+                self.function.operands[at - 1..=at + 1]
+            else {
+                unreachable!("a slot is the register of one of the frame's forms")
+            };
+            let (base, offset) = self.frame.locate(self.machine, self.function, slot);
+            let (last_copy, offset) = (self.last_copy, offset.wrapping_add(displacement));
+            let (form, near, offset) = self.reach(form, (base, offset))?;
+            self.last_copy = last_copy.filter(|_| near == base && self.displaced == 0);
+            let has_other_slot = std::mem::replace(&mut has_slot, true);
+            if near != base && std::mem::replace(&mut scratch_taken, true)
+                || has_other_slot && self.displaced != 0
+            {
+                return Err("an instruction has two operands that lie far up the stack frame".into());
+            }
+            let address = [Operand::Form(form), Operand::Reg(near), Operand::Imm(offset)];
+            self.function.operands[at - 1..=at + 1].copy_from_slice(&address);
+        }
+        Ok(())
     }
 
     /// Turns an instruction into the one that reads the operand at `at` from memory.

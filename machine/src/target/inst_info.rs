@@ -34,6 +34,8 @@ pub struct InstInfo {
     pub overwrites_first: bool,
     /// Some register is fixed, tied, early or clobbered.
     pub constrained: bool,
+    /// It calls nothing, and asks nothing of its registers, but perhaps that it `overwrites_first`.
+    pub is_plain: bool,
     /// Some register, perhaps in one of its operands' forms, is of a class that has only part of its bank.
     pub limited: bool,
     /// It overwrites the return address, though it calls nothing.
@@ -111,7 +113,21 @@ impl InstInfo {
             && reads_states == 0
             && inst.clobbers.is_empty()
             && inst.params().all(|it| it.fixed.is_none());
+        let limited = with_parts(machine, inst.params())
+            .any(|kind| matches!(kind, ParamKind::Register(class) if machine.limit(class).is_some()));
+        let overwrites_first = inst.outs.first().is_some_and(|out| out.tied == Some(0));
+        let ties = inst.params().filter(|param| param.tied.is_some()).count();
+        let is_demanding = !inst.temps.is_empty()
+            || !clobbers.is_empty()
+            || inst.control == Control::TailCall
+            || inst.params().any(|param| param.fixed.is_some() || param.early);
+        let half_copies =
+            if machine.paired_banks == 0 { Vec::new() } else { half_copies::find(machine.description, inst) };
         InstInfo {
+            is_plain: !(calls || is_demanding || limited)
+                && ties == usize::from(overwrites_first)
+                && inst.outs.iter().skip(1).all(is_state)
+                && half_copies.is_empty(),
             movable: pure && !may_trap && is_contained,
             only_loads: is_contained
                 && !moves_unseen
@@ -119,7 +135,7 @@ impl InstInfo {
                 && inst.reads_memory
                 && inst.control == Control::Continues
                 && inst.ins.len() == 1,
-            overwrites_first: inst.outs.first().is_some_and(|out| out.tied == Some(0)),
+            overwrites_first,
             control: inst.control,
             terminates: !matches!(inst.control, Control::Continues | Control::Call | Control::Trap)
                 || inst.ins.iter().any(|param| param.kind == ParamKind::Label),
@@ -127,12 +143,8 @@ impl InstInfo {
             returns_twice,
             pure,
             speculable: pure && !may_trap && !calls,
-            constrained: !inst.temps.is_empty()
-                || !clobbers.is_empty()
-                || inst.control == Control::TailCall
-                || inst.params().any(|param| param.fixed.is_some() || param.tied.is_some() || param.early),
-            limited: with_parts(machine, inst.params())
-                .any(|kind| matches!(kind, ParamKind::Register(class) if machine.limit(class).is_some())),
+            constrained: is_demanding || ties > 0,
+            limited,
             links: inst.clobbers.contains(&machine.description.frame.return_address),
             clobbers,
             has_clobbers: !clobbers.is_empty(),
@@ -141,11 +153,7 @@ impl InstInfo {
             only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
             zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),
             zero_extends: zero_extends(machine, inst),
-            half_copies: if machine.paired_banks == 0 {
-                Vec::new()
-            } else {
-                half_copies::find(machine.description, inst)
-            },
+            half_copies,
             saves_bit: saved_bit(inst).filter(|_| pure),
             restores_bit: restored_bit(inst).filter(|_| pure),
             swap: swap(inst),

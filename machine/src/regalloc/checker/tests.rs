@@ -31,12 +31,28 @@ fn slot(offset: usize) -> Allocation {
 }
 
 fn width(bytes: u8) -> Width {
-    Width { bytes, bits: 8 * u16::from(bytes), class: ClassId(0), is_pair: bytes == 8, units: bytes / 4 }
+    Width {
+        bytes,
+        bits: 8 * u16::from(bytes),
+        class: ClassId(0),
+        is_pair: bytes == 8,
+        units: bytes / 4,
+        bank: BANK,
+    }
 }
 
 fn read(value: usize, place: Allocation) -> Placed {
     let value = Value::new(value, BANK);
-    (Operand { value, constraint: Constraint::Register, access: Access::Use, timing: Timing::Early }, place)
+    (
+        Operand {
+            value,
+            inst: 0,
+            constraint: Constraint::Register,
+            access: Access::Use,
+            timing: Timing::Early,
+        },
+        place,
+    )
 }
 
 fn def(value: usize, place: Allocation) -> Placed {
@@ -75,9 +91,17 @@ impl Code {
     }
 
     fn inst(mut self, placed: &[Placed]) -> Code {
-        let operands = Run::append(&mut self.problem.operands, placed.iter().map(|it| it.0));
+        let inst = self.problem.insts.len() as u32;
+        let operands =
+            Run::append(&mut self.problem.operands, placed.iter().map(|it| Operand { inst, ..it.0 }));
         self.solution.allocations.extend(placed.iter().map(|it| it.1));
-        self.problem.insts.push(InstEntry { operands, clobbers: NO_CLOBBERS, calls: false });
+        self.problem.insts.push(InstEntry {
+            operands,
+            clobbers: NO_CLOBBERS,
+            calls: false,
+            banks: 1,
+            is_plain: false,
+        });
         self.problem.blocks.last_mut().unwrap().insts.end += 1;
         self
     }

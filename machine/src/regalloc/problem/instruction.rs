@@ -9,15 +9,59 @@ use super::{Access, Constraint, InstEntry, NO_CLOBBERS, Operand, Problem, Timing
 use crate::mir::{self, Function, Inst, Opcode, Run, skip_operand};
 use crate::pairs;
 use crate::register::{PReg, RegSet};
-use crate::target::{HalfCopy, TargetMachine};
+use crate::target::{HalfCopy, InstInfo, TargetMachine};
 
 /// How many of the latest sets of clobbers are searched for an equal one. A function's calls come in only a few kinds.
 const RECENT_CLOBBERS: usize = 8;
 
 impl Problem {
-    /// Adds a group of machine instructions as one instruction of the problem.
     #[inline]
-    pub(super) fn add_inst(&mut self, machine: &TargetMachine, function: &Function, group: &[Inst]) {
+    pub(super) fn add_inst(&mut self, machine: &TargetMachine, function: &Function, inst: &Inst) {
+        let start = self.operands.len();
+        if self.add_plain(machine, function, inst).is_none() {
+            self.operands.truncate(start);
+            self.add_group(machine, function, std::slice::from_ref(inst));
+        }
+    }
+
+    /// Does what `add_group` would for a plain instruction, which most are, and gives up on any other.
+    #[inline(always)]
+    fn add_plain(&mut self, machine: &TargetMachine, function: &Function, inst: &Inst) -> Option<()> {
+        let info = machine.info(inst).filter(|info| info.is_plain)?;
+        let (start, number) = (self.operands.len(), self.insts.len() as u32);
+        let (operands, mut banks) = (function.operands_of(inst), 0);
+        for operand in operands {
+            let (vreg, access, timing) = match *operand {
+                mir::Operand::Use(vreg) => (vreg, Access::Use, Timing::Early),
+                mir::Operand::Def(vreg) if self.operands.len() == start => (vreg, Access::Def, Timing::Late),
+                other if other.used().or(other.defined()).is_some() => return None,
+                _ => continue,
+            };
+            let value = self.value_of(machine, function, vreg);
+            banks |= 1 << value.bank().0;
+            self.operands.push(Operand {
+                value,
+                inst: number,
+                constraint: Constraint::Register,
+                access,
+                timing,
+            });
+        }
+        if info.overwrites_first {
+            let [mir::Operand::Def(_), others @ ..] = operands else { return None };
+            others.iter().find(|other| !matches!(other, mir::Operand::State))?.used()?;
+            self.operands[start].constraint = Constraint::Tied(1);
+        }
+        if !info.memory_forms.is_empty() {
+            self.allow_slots(info, operands, start);
+        }
+        let operands = Run { start: start as u32, end: self.operands.len() as u32 };
+        self.insts.push(InstEntry { operands, clobbers: NO_CLOBBERS, calls: false, banks, is_plain: true });
+        Some(())
+    }
+
+    /// Adds a group of machine instructions as one instruction of the problem.
+    pub(super) fn add_group(&mut self, machine: &TargetMachine, function: &Function, group: &[Inst]) {
         let start = self.operands.len();
         let (mut clobbers, mut calls) = (None, false);
         let mut clobber = |set: RegSet| *clobbers.get_or_insert(RegSet::EMPTY) |= set;
@@ -35,7 +79,7 @@ impl Problem {
                         }
                     }
                     if !info.memory_forms.is_empty() && !info.has_clobbers && group.len() == 1 {
-                        self.allow_slots(machine, id, operands, first);
+                        self.allow_slots(info, operands, first);
                     }
                     if !info.half_copies.is_empty() {
                         self.add_half_copies(&info.half_copies, operands, first);
@@ -91,7 +135,8 @@ impl Problem {
         let clobbers =
             clobbers.as_mut().map_or(NO_CLOBBERS, |clobbers| self.add_clobbers(machine, clobbers, start));
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
-        self.insts.push(InstEntry { operands, clobbers, calls });
+        let banks = self.operands[start..].iter().fold(0, |banks, it| banks | 1 << it.value.bank().0);
+        self.insts.push(InstEntry { operands, clobbers, calls, banks, is_plain: false });
     }
 
     /// Stores the clobbers of the instruction whose operands begin at `start`, leaving out its fixed results.
@@ -155,7 +200,7 @@ impl Problem {
                 _ => continue,
             };
             let value = self.value_of(machine, function, vreg);
-            self.operands.push(Operand { value, constraint, access, timing });
+            self.operands.push(Operand { value, inst: self.insts.len() as u32, constraint, access, timing });
         }
         convention
     }
@@ -223,11 +268,9 @@ impl Problem {
     }
 
     /// Lets the inputs that the instruction can read from memory stay in their slots.
-    fn allow_slots(&mut self, machine: &TargetMachine, id: InstId, operands: &[mir::Operand], first: usize) {
-        for form in machine[id]
-            .memory_forms
-            .iter()
-            .filter(|form| matches!(operands[form.position], mir::Operand::Use(_)))
+    fn allow_slots(&mut self, info: &InstInfo, operands: &[mir::Operand], first: usize) {
+        for form in
+            info.memory_forms.iter().filter(|form| matches!(operands[form.position], mir::Operand::Use(_)))
         {
             let index = registers_in(&operands[..form.position]);
             let operand = self.operands[first + index];

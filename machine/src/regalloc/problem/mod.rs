@@ -9,6 +9,8 @@ mod operand;
 
 use std::ops::Range;
 
+use dag_core::id::ClassId;
+
 use self::limits::Limits;
 pub use self::operand::{Access, Constraint, Operand, Timing, Value, Width};
 use crate::flow::{BlockNumber, Flow};
@@ -48,6 +50,8 @@ pub struct Problem {
     pub recipes: Vec<(VReg, Inst)>,
     /// For each bank that has values, the widest of them.
     widest: [Option<Width>; MAX_BANKS],
+    /// For each class that has values, their width.
+    class_widths: Vec<Option<Width>>,
     /// For each virtual register, its value.
     names: Vec<Value>,
 }
@@ -68,6 +72,10 @@ pub struct InstEntry {
     /// An index into `Problem::clobbers`, or `NO_CLOBBERS`.
     pub clobbers: u32,
     pub calls: bool,
+    /// A bit for each bank in which it has an operand.
+    pub banks: u8,
+    /// It overwrites nothing but one result, which may be tied, and no operand is fixed, early or read late.
+    pub is_plain: bool,
 }
 
 pub const NO_CLOBBERS: u32 = u32::MAX;
@@ -78,6 +86,7 @@ impl Problem {
     /// States the problem for a function that must leave the `reserved` registers alone.
     pub fn state(&mut self, machine: &TargetMachine, function: &Function, flow: &Flow, reserved: RegSet) {
         self.reset(function);
+        crate::refill(&mut self.class_widths, machine.description.classes.len(), None);
         self.available = machine.allocatable - reserved;
         self.paired_banks = machine.paired_banks;
         // A small core has no bytes to spare.
@@ -98,9 +107,12 @@ impl Problem {
             let (start, insts) = (self.insts.len() as u32, function.insts_of(block));
             let (body, tail) = insts.split_at(insts.len() - flow[block].tail as usize);
             for inst in body.iter().filter(|inst| inst.opcode != Opcode::Removed) {
-                self.add_inst(machine, function, std::slice::from_ref(inst));
+                self.add_inst(machine, function, inst);
             }
-            self.add_inst(machine, function, tail);
+            match tail {
+                [only] => self.add_inst(machine, function, only),
+                group => self.add_group(machine, function, group),
+            }
             for edge in function.edges_of(block) {
                 let arguments = self.add_values(machine, function, &function.values[edge.arguments.range()]);
                 self.arguments.push(arguments);
@@ -153,6 +165,22 @@ impl Problem {
         &self.values[self.arguments[edge].range()]
     }
 
+    /// What the edges with these numbers pass, one after another.
+    #[inline]
+    pub fn passed_along(&self, edges: Range<usize>) -> &[Value] {
+        match &self.arguments[edges] {
+            [] => &[],
+            all @ [first, ..] => &self.values[first.start as usize..all[all.len() - 1].end as usize],
+        }
+    }
+
+    /// The places of a block's operands among all those of the function.
+    #[inline]
+    pub fn operands_in(&self, block: BlockNumber) -> Range<usize> {
+        let insts = self.insts_of(block);
+        self.first_operand(insts.start)..self.insts[insts.end - 1].operands.end as usize
+    }
+
     /// Where an instruction's operands start among all those of the function.
     #[inline]
     pub fn first_operand(&self, inst: usize) -> usize {
@@ -183,26 +211,42 @@ impl Problem {
         crate::refill(&mut self.names, function.classes.len(), Value::NONE);
     }
 
-    #[inline]
+    #[inline(always)]
     fn value_of(&mut self, machine: &TargetMachine, function: &Function, vreg: VReg) -> Value {
-        let value = &mut self.names[vreg.index()];
-        if *value == Value::NONE {
-            let class = function.classes[vreg.index()];
-            *value = Value::new(self.widths.len(), machine.bank(class));
-            let width = Width {
-                bytes: machine.class_bytes(class) as u8,
-                bits: machine.description[class].bits as u16,
-                class,
-                is_pair: machine.description[class].holds_pairs,
-                units: (machine.class_bytes(class) >> self.spill_unit.trailing_zeros()).max(1) as u8,
-            };
-            self.widths.push(width);
-            let widest = &mut self.widest[value.bank().index()];
-            *widest = (*widest).max(Some(width));
+        match self.names[vreg.index()] {
+            Value::NONE => self.add_value(machine, function, vreg),
+            value => value,
         }
-        *value
     }
 
+    fn add_value(&mut self, machine: &TargetMachine, function: &Function, vreg: VReg) -> Value {
+        let class = function.classes[vreg.index()];
+        let width = match self.class_widths[class.index()] {
+            Some(width) => width,
+            None => self.add_class(machine, class),
+        };
+        let value = Value::new(self.widths.len(), width.bank);
+        self.widths.push(width);
+        self.names[vreg.index()] = value;
+        value
+    }
+
+    #[cold]
+    fn add_class(&mut self, machine: &TargetMachine, class: ClassId) -> Width {
+        let width = Width {
+            bytes: machine.class_bytes(class) as u8,
+            bits: machine.description[class].bits as u16,
+            class,
+            is_pair: machine.description[class].holds_pairs,
+            units: (machine.class_bytes(class) >> self.spill_unit.trailing_zeros()).max(1) as u8,
+            bank: machine.bank(class),
+        };
+        let widest = &mut self.widest[width.bank.index()];
+        *widest = (*widest).max(Some(width));
+        *self.class_widths[class.index()].insert(width)
+    }
+
+    #[inline]
     fn add_values(&mut self, machine: &TargetMachine, function: &Function, vregs: &[VReg]) -> Run {
         let start = self.values.len() as u32;
         for &vreg in vregs {

@@ -36,6 +36,7 @@ pub struct Width {
     pub is_pair: bool,
     /// The size of its spill slot, in `Problem::spill_unit`s.
     pub units: u8,
+    pub bank: BankId,
 }
 
 impl Width {
@@ -47,6 +48,8 @@ impl Width {
 #[derive(Clone, Copy, Debug)]
 pub struct Operand {
     pub value: Value,
+    /// The instruction that it belongs to, so that an analysis can go through a block's operands in one loop.
+    pub inst: u32,
     pub constraint: Constraint,
     pub access: Access,
     pub timing: Timing,

@@ -3,8 +3,6 @@
 //!
 //! A web that crosses calls may still get a caller-saved register, if spilling it around them is cheap.
 
-use std::cmp::Reverse;
-
 use super::occupancy::Occupancy;
 use super::partners::Partners;
 use super::webs::{Web, Webs};
@@ -37,7 +35,8 @@ pub struct Assignment {
     calls_before: Vec<f64>,
     /// The callee-saved registers that are assigned to some web.
     pub callee_saved: Mask,
-    order: Vec<(Reverse<u32>, u32)>,
+    /// A priority and a web, packed so that the highest priority sorts first.
+    order: Vec<u64>,
     partners: Partners,
 }
 
@@ -51,20 +50,25 @@ impl Assignment {
     pub fn choose(&mut self, bank: Bank, webs: &mut Webs) {
         self.clear();
         self.survey(bank);
-        for web in webs.list.iter().filter(|web| web.hint.reg != NO_REG) {
-            let (start, end) = web.hull();
-            if end - start <= MAX_HINTED_LENGTH && self.calls_in((start, end)) == 0.0 {
+        self.order.clear();
+        for (index, web) in webs.list.iter().enumerate() {
+            if web.width.bank != bank.id || web.ranges.is_empty() {
+                continue;
+            }
+            // Positive floats sort as their bits do.
+            self.order.push(u64::from(!priority(web).to_bits()) << 32 | index as u64);
+            if web.hint.reg != NO_REG
+                && let (start, end) = web.hull()
+                && end - start <= MAX_HINTED_LENGTH
+                && self.calls_in((start, end)) == 0.0
+            {
                 self.demanded.take((start, end), bank.span(web.hint.reg));
             }
         }
-        self.order.clear();
-        let live = webs.list.iter().enumerate().filter(|(_, web)| !web.ranges.is_empty());
-        // Positive floats sort as their bits do.
-        self.order.extend(live.map(|(index, web)| (Reverse(priority(web).to_bits()), index as u32)));
         self.order.sort_unstable();
         self.partners.find(bank, webs);
         for index in 0..self.order.len() {
-            let index = self.order[index].1 as usize;
+            let index = self.order[index] as u32 as usize;
             let best = self.best(bank, webs, index);
             let web = &mut webs.list[index];
             web.assigned = best.unwrap_or(NO_REG);
@@ -100,6 +104,9 @@ impl Assignment {
             let weight = f64::from(bank.weight(block)).min(MAX_CALL_WEIGHT);
             for inst in bank.insts(block) {
                 self.calls_before.push(calls);
+                if bank.problem.insts[inst].is_plain {
+                    continue;
+                }
                 let fixed = bank.operands(inst).filter_map(|(_, operand)| operand.fixed());
                 let demanded = fixed.fold(bank.clobbers(inst), |mask, reg| mask | bank.span(reg));
                 if bank.clobbers(inst) != 0 && bank.caller_saved & !demanded == 0 {

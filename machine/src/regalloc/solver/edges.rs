@@ -1,12 +1,13 @@
 //! Decides what the registers hold on entry to a block, and makes each edge into it agree.
 
-use super::liveness::DEAD;
+use super::liveness::{DEAD, LATER};
 use super::moves::Location;
 use super::walk::Walk;
 use super::{Bank, NO_REG, Reg, bit, first, members};
 use crate::flow::BlockNumber;
 use crate::mir::Run;
 use crate::refill;
+use crate::regalloc::problem::Problem;
 use crate::regalloc::solution::Point;
 
 /// A value stays in a caller-saved register at a loop's header if the loop makes at most this many calls in each trip.
@@ -36,6 +37,8 @@ struct Held {
     value: u32,
     reg: Reg,
     clean: bool,
+    /// It is a parameter of the join at whose start it is held.
+    is_param: bool,
 }
 
 /// What the predecessors seen so far say about a value.
@@ -79,10 +82,13 @@ impl Vote {
 }
 
 impl Edges {
-    pub(super) fn reset(&mut self, bank: Bank) {
-        refill(&mut self.entries, bank.cfg.block_count(), Run::default());
-        refill(&mut self.exits, bank.cfg.block_count(), Run::default());
-        refill(&mut self.votes, bank.problem.widths.len(), Vote::new(BlockNumber(u32::MAX), DEAD, false));
+    pub(super) fn start_function(&mut self, problem: &Problem) {
+        self.entries.resize(problem.blocks.len(), Run::default());
+        self.exits.resize(problem.blocks.len(), Run::default());
+        refill(&mut self.votes, problem.widths.len(), Vote::new(BlockNumber(u32::MAX), DEAD, false));
+    }
+
+    pub(super) fn start_bank(&mut self) {
         self.pool.clear();
     }
 }
@@ -93,30 +99,32 @@ impl Walk<'_> {
         let (bank, edges) = (self.bank, &mut self.buffers.edges);
         let live_in = &self.liveness.live_in[block.index()];
         let predecessors = bank.cfg.predecessors(block);
-        if let ([only], []) = (predecessors, bank.problem.params_of(block)) {
-            for index in edges.exits[only.index()].range() {
-                let held = self.buffers.edges.pool[index];
-                if let Some(first_reader) = self.liveness.on_entry(block, held.value as usize) {
-                    self.occupy(held.reg, held.value as usize, first_reader, held.clean);
-                }
-            }
-            return;
+        if let (&[only], []) = (predecessors, bank.problem.params_of(block)) {
+            return self.inherit(only, block);
         }
         edges.candidates.clear();
-        let params = bank.params(block).map(|param| (param, self.liveness.first_reader[param], true));
-        for (value, first_reader, is_param) in
-            params.chain(live_in.iter().map(|&(value, first)| (value as usize, first, false)))
-        {
+        let mut nominate = |value: usize, first_reader: u32, is_param: bool| {
             edges.votes[value] = Vote::new(block, first_reader, is_param);
-            edges.candidates.extend((first_reader != DEAD).then_some(value));
+            if first_reader != DEAD {
+                edges.candidates.push(value);
+            }
+        };
+        bank.params(block).for_each(|param| nominate(param, self.liveness.first_reader[param], true));
+        for &(value, first_reader) in live_in {
+            if bank.problem.width(value as usize).bank == bank.id {
+                nominate(value as usize, first_reader, false);
+            }
         }
+        self.release(self.occupied);
         let earlier = predecessors.iter().copied().filter(|&predecessor| predecessor < block);
         earlier.clone().for_each(|predecessor| self.count_votes(predecessor, block));
         let (count, weight) =
             earlier.clone().fold((0, 0.0), |(count, weight), it| (count + 1, weight + bank.weight(it)));
         self.settle(block, count, weight);
         let entry = self.snapshot();
-        self.buffers.edges.entries[block.index()] = entry;
+        let Edges { entries, pool, votes, .. } = &mut self.buffers.edges;
+        pool[entry.range()].iter_mut().for_each(|held| held.is_param = votes[held.value as usize].is_param);
+        entries[block.index()] = entry;
         earlier.for_each(|predecessor| self.connect(predecessor, block));
         self.restore(entry);
         for reg in members(self.occupied) {
@@ -128,6 +136,28 @@ impl Walk<'_> {
         }
     }
 
+    /// Starts a block with those values of its one predecessor that are still live.
+    fn inherit(&mut self, predecessor: BlockNumber, block: BlockNumber) {
+        if predecessor.index() + 1 != block.index() {
+            self.restore(self.buffers.edges.exits[predecessor.index()]);
+        }
+        let mut unlisted = self.occupied;
+        for &(value, first_reader) in &self.liveness.live_in[block.index()] {
+            // A value of another bank is in no register.
+            if let Some(reg) = self.place(value as usize) {
+                self.held[usize::from(reg)].next_reader = first_reader;
+                unlisted &= !bit(reg);
+            }
+        }
+        for reg in members(unlisted) {
+            match self.liveness.passes_through(block, self.holder(reg)) {
+                true => self.held[usize::from(reg)].next_reader = LATER,
+                false => self.release(bit(reg)),
+            }
+        }
+    }
+
+    /// The registers keep their values, for the next block to inherit.
     pub fn leave(&mut self, block: BlockNumber) {
         let exit = self.snapshot();
         self.buffers.edges.exits[block.index()] = exit;
@@ -135,20 +165,18 @@ impl Walk<'_> {
             && successor <= block
         {
             self.connect(block, successor);
-            self.restore(Run::default());
         }
     }
 
-    /// Notes what the registers hold, and empties them.
+    /// Notes what the registers hold.
     fn snapshot(&mut self) -> Run {
-        let held = members(self.occupied).map(|reg| Held {
-            value: self.held[usize::from(reg)].value,
-            reg,
-            clean: self.clean & bit(reg) != 0,
-        });
-        let run = Run::append(&mut self.buffers.edges.pool, held);
-        self.release(self.occupied);
-        run
+        let pool = &mut self.buffers.edges.pool;
+        let start = pool.len() as u32;
+        for reg in members(self.occupied) {
+            let (value, clean) = (self.held[usize::from(reg)].value, self.clean & bit(reg) != 0);
+            pool.push(Held { value, reg, clean, is_param: false });
+        }
+        Run { start, end: pool.len() as u32 }
     }
 
     fn restore(&mut self, run: Run) {
@@ -180,7 +208,8 @@ impl Walk<'_> {
     fn settle(&mut self, block: BlockNumber, count: u32, weight: f32) {
         let bank = self.bank;
         let is_header = count as usize != bank.cfg.predecessors(block).len();
-        let body = bank.insts(block).start..bank.insts(bank.problem.loop_end(block)).end;
+        let last = bank.problem.loop_end(block);
+        let body = bank.insts(block).start..bank.insts(last).end;
         let span = (2 * body.start as u32, 2 * body.end as u32);
         let calls = self.assignment.calls_in(span) / bank.weight(block);
         let candidates = std::mem::take(&mut self.buffers.edges.candidates);
@@ -194,7 +223,7 @@ impl Walk<'_> {
                 let is_everywhere = vote.count == count;
                 let is_read_here = (vote.first_reader as usize) < body.end;
                 let choice = if is_header {
-                    let is_needed = || vote.is_param || self.liveness.is_read_in(value, body.clone());
+                    let is_needed = || vote.is_param || self.liveness.is_read_in(value, block..=last);
                     let survives = |limit: f32| bank.caller_saved & bit(assigned) == 0 || calls <= limit;
                     let stays = if is_first_round {
                         is_needed() && survives(MAX_CALLS_PER_TRIP)
@@ -241,19 +270,17 @@ impl Walk<'_> {
             Point::before(if is_only_way_out { bank.insts(from).end - 1 } else { bank.insts(to).start });
         self.weight = bank.weight(if is_only_way_out { from } else { to });
         let entry = self.buffers.edges.entries[to.index()];
-        let liveness = self.liveness;
-        let is_live = |value: usize| liveness.on_entry(to, value).is_some();
         let (mut targets, mut dirty) = (0, 0);
         for index in entry.range() {
             let held = self.buffers.edges.pool[index];
             targets |= bit(held.reg);
-            if is_live(held.value as usize) {
+            if !held.is_param {
                 self.add_move(held.value as usize, Location::register(held.reg));
                 dirty |= if held.clean { 0 } else { bit(self.buffers.places[held.value as usize]) };
             }
         }
         for reg in members(self.occupied & !self.clean & !dirty) {
-            if is_live(self.holder(reg)) {
+            if self.liveness.is_live_into(to, self.holder(reg)) {
                 self.spill(reg);
             }
         }

@@ -41,12 +41,15 @@ pub struct Edits {
 }
 
 impl Edits {
-    pub fn start_bank(&mut self, values: usize) {
-        self.moves.clear();
-        self.slot_reads.clear();
+    pub fn start_function(&mut self, values: usize) {
         let nowhere =
             Definition { point: Point::start_of(0), reg: 0, cost: f32::INFINITY, eviction_cost: 0.0 };
         refill(&mut self.definitions, values, nowhere);
+    }
+
+    pub fn start_bank(&mut self) {
+        self.moves.clear();
+        self.slot_reads.clear();
     }
 
     #[inline]

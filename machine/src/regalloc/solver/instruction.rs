@@ -25,10 +25,9 @@ struct Claims {
 
 impl Walk<'_> {
     /// Allocates one instruction. If it is the last of its block, no move may be put after it.
-    #[inline]
+    #[inline(never)]
     pub fn instruction(&mut self, inst: usize, is_last: bool) -> Option<()> {
         let operands = self.bank.operands(inst);
-        self.point = Point::before(inst);
         let mut claims =
             Claims { written: self.bank.clobbers(inst) & self.bank.available, ..Claims::default() };
         let mut has_early_result = false;
@@ -86,7 +85,7 @@ impl Walk<'_> {
     }
 
     #[inline]
-    fn allocate(&mut self, at: usize, reg: Reg) {
+    pub fn allocate(&mut self, at: usize, reg: Reg) {
         debug_assert!(self.limit(at) & bit(reg) != 0 || self.bank.problem.operands[at].fixed().is_some());
         self.allocations[at] = Allocation::register(PReg::new(self.bank.id, reg));
     }
@@ -311,15 +310,22 @@ impl Walk<'_> {
                 }
             };
             claims.written |= self.bank.span(reg);
-            self.allocate(at, reg);
-            self.occupy(reg, value, next, false);
-            unused |= if next == DEAD || self.webs.list[value].recipe.is_some() { bit(reg) } else { 0 };
-            if !is_last {
-                self.edits.defined(value, Point::just_after(inst), reg, self.weight);
-            }
+            unused |= self.define(at, value, reg, is_last);
         }
         self.release(unused);
         Some(())
+    }
+
+    /// Puts a result in a register. Gives that register's bit if the value needn't stay there.
+    #[inline(always)]
+    pub fn define(&mut self, at: usize, value: usize, reg: Reg, is_last: bool) -> Mask {
+        let next = self.liveness.next_reader[at];
+        self.allocate(at, reg);
+        self.occupy(reg, value, next, false);
+        if !is_last {
+            self.edits.defined(value, Point::just_after(self.point.inst() as usize), reg, self.weight);
+        }
+        if next == DEAD || self.webs.list[value].recipe.is_some() { bit(reg) } else { 0 }
     }
 
     /// A result in a fixed register moves at once, rather than on each path that it later takes.

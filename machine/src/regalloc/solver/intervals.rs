@@ -5,8 +5,7 @@
 
 use std::cmp::Reverse;
 
-use super::Bank;
-use crate::flow::BlockNumber;
+use crate::flow::{BlockNumber, Cfg};
 
 #[derive(Clone, Copy)]
 pub struct Interval {
@@ -47,16 +46,16 @@ impl Intervals {
     }
 
     /// Moves the end of each interval down until no edge from beyond it leads back in.
-    pub(super) fn extend_over_loops(&mut self, bank: Bank) {
+    pub(super) fn extend_over_loops(&mut self, cfg: &Cfg) {
         let mut intervals: Vec<&mut Interval> = self.by_value.iter_mut().flatten().collect();
         intervals.sort_unstable_by_key(|interval| Reverse(interval.defined_in));
         // Among the blocks passed so far, going backwards, those over whose end no back edge leads to another of them.
         let mut ends: Vec<BlockNumber> = Vec::new();
-        let mut blocks = bank.blocks().rev().peekable();
+        let mut blocks = cfg.blocks().rev().peekable();
         for interval in intervals {
             while let Some(block) = blocks.next_if(|&block| block > interval.defined_in) {
                 ends.push(block);
-                let latch = bank.cfg.predecessors(block).iter().copied().max().unwrap_or(block);
+                let latch = cfg.predecessors(block).iter().copied().max().unwrap_or(block);
                 while ends.pop_if(|end| *end < latch).is_some() {}
             }
             interval.last = ends[ends.partition_point(|&end| end >= interval.last) - 1];

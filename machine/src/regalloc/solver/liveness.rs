@@ -5,15 +5,15 @@
 //! Exact live sets can take quadratic space, so finding them has fuel. A value for which it runs out gets one of the
 //! `intervals` instead.
 
-use std::ops::Range;
+use std::ops::RangeInclusive;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::Bank;
 use super::intervals::Intervals;
-use crate::flow::BlockNumber;
+use super::weight;
+use crate::flow::{BlockNumber, Cfg};
 use crate::refill;
-use crate::regalloc::problem::Timing;
+use crate::regalloc::problem::Problem;
 
 /// In place of the next instruction that reads a value: none does.
 pub const DEAD: u32 = u32::MAX;
@@ -41,95 +41,113 @@ pub struct Liveness {
     pub ranges: Vec<Ranges>,
     /// For each value, the weight of the instructions that name it.
     pub weights: Vec<f32>,
-    /// A value and an instruction that reads it outside its own block, packed so that they sort in that order.
+    /// A value and another block than its own that reads it, packed so that they sort in that order.
     far_uses: Vec<u64>,
     defined_in: Vec<u32>,
+    /// For each value, the last block so far that names it.
+    seen_in: Vec<u32>,
     intervals: Intervals,
-    block_of: Vec<u32>,
     visited: Vec<u32>,
     pending: Vec<BlockNumber>,
-    /// While a block is scanned backwards: each live value's next reader, and where its range ends.
-    open: Vec<(u32, u32)>,
+    /// For each value, while a block is scanned backwards.
+    open: Vec<OpenRange>,
 }
 
-fn far_use(value: usize, inst: usize) -> u64 {
-    (value as u64) << 32 | inst as u64
+/// A range whose start hasn't been reached.
+#[derive(Clone, Copy)]
+struct OpenRange {
+    next_reader: u32,
+    /// The one after that, for an instruction that reads the value twice.
+    second_reader: u32,
+    end: u32,
+}
+
+impl OpenRange {
+    const NONE: OpenRange = OpenRange { next_reader: DEAD, second_reader: DEAD, end: 0 };
+}
+
+fn far_use(value: usize, block: BlockNumber) -> u64 {
+    (value as u64) << 32 | u64::from(block.0)
 }
 
 impl Liveness {
-    pub fn analyse(&mut self, bank: Bank) {
-        self.find_uses(bank);
-        self.find_live_in(bank);
-        let values = bank.problem.widths.len();
-        refill(&mut self.open, values, (DEAD, 0));
-        refill(&mut self.ranges, values, Ranges::new());
+    pub fn analyse(&mut self, problem: &Problem, cfg: &Cfg) {
+        self.find_uses(problem, cfg);
+        self.find_live_in(problem, cfg);
+        let values = problem.widths.len();
+        refill(&mut self.open, values, OpenRange::NONE);
+        self.ranges.clear();
+        self.ranges.resize_with(values, Ranges::new);
         self.first_reader.resize(values, DEAD);
-        self.next_reader.resize(bank.problem.operands.len(), DEAD);
-        bank.blocks().rev().for_each(|block| self.scan(bank, block));
-        self.ranges.iter_mut().for_each(|ranges| ranges.reverse());
+        self.next_reader.resize(problem.operands.len(), DEAD);
+        cfg.blocks().rev().for_each(|block| self.scan(problem, cfg, block));
+        self.ranges.iter_mut().filter(|ranges| ranges.len() > 1).for_each(|ranges| ranges.reverse());
         if !self.intervals.is_empty() {
-            self.extend_to_intervals(bank);
+            self.extend_to_intervals(problem, cfg);
         }
     }
 
-    /// If the value is live on entry to the block, its first reader there.
     #[inline]
-    pub fn on_entry(&self, block: BlockNumber, value: usize) -> Option<u32> {
-        let live_in = &self.live_in[block.index()];
-        match live_in.binary_search_by_key(&(value as u32), |live| live.0) {
-            Ok(at) => Some(live_in[at].1),
-            Err(_) => self.intervals.of(value)?.enters(block).then_some(LATER),
-        }
+    pub fn is_live_into(&self, block: BlockNumber, value: usize) -> bool {
+        self.live_in[block.index()].binary_search_by_key(&(value as u32), |live| live.0).is_ok()
+            || self.passes_through(block, value)
     }
 
-    /// Whether one of these instructions, none of them in the value's own block, reads it.
-    pub fn is_read_in(&self, value: usize, insts: Range<usize>) -> bool {
-        let at = self.far_uses.partition_point(|&found| found < far_use(value, insts.start));
-        self.far_uses.get(at).is_some_and(|&found| found < far_use(value, insts.end))
+    /// Whether the value's interval makes it live on entry to the block.
+    #[inline]
+    pub fn passes_through(&self, block: BlockNumber, value: usize) -> bool {
+        self.intervals.of(value).is_some_and(|interval| interval.enters(block))
     }
 
-    fn find_uses(&mut self, bank: Bank) {
-        refill(&mut self.weights, bank.problem.widths.len(), 0.0);
-        refill(&mut self.defined_in, bank.problem.widths.len(), u32::MAX);
-        self.far_uses.clear();
-        self.block_of.clear();
-        for block in bank.blocks() {
-            let (weight, here, insts) = (bank.weight(block), block.0, bank.insts(block));
-            self.block_of.resize(insts.end, here);
-            bank.params(block).for_each(|param| self.defined_in[param] = here);
-            for inst in insts.clone() {
-                for (_, operand) in bank.operands(inst) {
-                    let value = operand.value.index();
-                    self.weights[value] += weight;
-                    if !operand.is_use() {
-                        self.defined_in[value] = here;
-                    } else if self.defined_in[value] != here {
-                        self.far_uses.push(far_use(value, inst));
-                    }
+    /// Whether one of these blocks, none of them the value's own, reads it.
+    pub fn is_read_in(&self, value: usize, blocks: RangeInclusive<BlockNumber>) -> bool {
+        let at = self.far_uses.partition_point(|&found| found < far_use(value, *blocks.start()));
+        self.far_uses.get(at).is_some_and(|&found| found <= far_use(value, *blocks.end()))
+    }
+
+    fn find_uses(&mut self, problem: &Problem, cfg: &Cfg) {
+        let Liveness { weights, defined_in, seen_in, far_uses, .. } = self;
+        refill(weights, problem.widths.len(), 0.0);
+        refill(defined_in, problem.widths.len(), u32::MAX);
+        refill(seen_in, problem.widths.len(), u32::MAX);
+        far_uses.clear();
+        let (weights, defined_in, seen_in) = (&mut weights[..], &mut defined_in[..], &mut seen_in[..]);
+        for block in cfg.blocks() {
+            let (weight, here) = (weight(problem, block), block.0);
+            for param in problem.params_of(block) {
+                (defined_in[param.index()], seen_in[param.index()]) = (here, here);
+            }
+            for operand in &problem.operands[problem.operands_in(block)] {
+                let value = operand.value.index();
+                weights[value] += weight;
+                let is_new_here = std::mem::replace(&mut seen_in[value], here) != here;
+                if !operand.is_use() {
+                    defined_in[value] = here;
+                } else if is_new_here {
+                    far_uses.push(far_use(value, block));
                 }
             }
-            for successor in 0..bank.cfg.successors(block).len() {
-                let far = bank
-                    .bindings(block, successor)
-                    .filter(|&(_, argument)| self.defined_in[argument] != here);
-                self.far_uses.extend(far.map(|(_, argument)| far_use(argument, insts.end - 1)));
+            for argument in problem.passed_along(cfg.edges(block)) {
+                if std::mem::replace(&mut seen_in[argument.index()], here) != here {
+                    far_uses.push(far_use(argument.index(), block));
+                }
             }
         }
-        self.far_uses.sort_unstable();
+        far_uses.sort_unstable();
     }
 
     /// Follows each use backwards to the definition.
-    fn find_live_in(&mut self, bank: Bank) {
-        let blocks = bank.cfg.block_count();
+    fn find_live_in(&mut self, problem: &Problem, cfg: &Cfg) {
+        let blocks = cfg.block_count();
         self.live_in.resize_with(blocks.max(self.live_in.len()), Vec::new);
         self.live_in[..blocks].iter_mut().for_each(Vec::clear);
         refill(&mut self.visited, blocks, u32::MAX);
         self.intervals.clear();
-        let mut fuel = LEAST_ENTRIES + ENTRIES_PER_INSTRUCTION * bank.problem.insts.len();
+        let mut fuel = LEAST_ENTRIES + ENTRIES_PER_INSTRUCTION * problem.insts.len();
         for uses in self.far_uses.chunk_by(|a, b| a >> 32 == b >> 32) {
             let value = (uses[0] >> 32) as u32;
             let (defined_in, mut is_exact) = (self.defined_in[value as usize], true);
-            let block_of = |packed: &u64| BlockNumber(self.block_of[*packed as u32 as usize]);
+            let block_of = |packed: &u64| BlockNumber(*packed as u32);
             self.visited[defined_in as usize] = value;
             self.pending.extend(uses.iter().map(block_of));
             fuel += ENTRIES_PER_VALUE;
@@ -138,10 +156,14 @@ impl Liveness {
                     continue;
                 }
                 self.live_in[block.index()].push((value, LATER));
-                let predecessors = bank.cfg.predecessors(block);
+                let predecessors = cfg.predecessors(block);
                 if let Some(left) = fuel.checked_sub(predecessors.len()) {
                     fuel = left;
-                    self.pending.extend(predecessors.iter().filter(|it| self.visited[it.index()] != value));
+                    for &predecessor in predecessors {
+                        if self.visited[predecessor.index()] != value {
+                            self.pending.push(predecessor);
+                        }
+                    }
                 } else {
                     is_exact = false;
                 }
@@ -150,76 +172,74 @@ impl Liveness {
                 self.intervals.add(value as usize, BlockNumber(defined_in), block_of(&uses[uses.len() - 1]));
             }
         }
-        self.intervals.extend_over_loops(bank);
+        self.intervals.extend_over_loops(cfg);
     }
 
     /// A value that has an interval stays live to the end of it, whatever the scan found.
     #[cold]
-    fn extend_to_intervals(&mut self, bank: Bank) {
+    fn extend_to_intervals(&mut self, problem: &Problem, cfg: &Cfg) {
         let keep_alive = |value: usize, next_reader: &mut u32| {
             if *next_reader == DEAD && self.intervals.of(value).is_some() {
                 *next_reader = LATER;
             }
         };
-        for block in bank.blocks() {
-            bank.params(block).for_each(|param| keep_alive(param, &mut self.first_reader[param]));
+        for block in cfg.blocks() {
+            for param in problem.params_of(block) {
+                keep_alive(param.index(), &mut self.first_reader[param.index()]);
+            }
             for (value, first_reader) in &mut self.live_in[block.index()] {
                 keep_alive(*value as usize, first_reader);
             }
-            for (at, operand) in bank.insts(block).flat_map(|inst| bank.operands(inst)) {
-                keep_alive(operand.value.index(), &mut self.next_reader[at]);
-            }
+        }
+        for (operand, next_reader) in problem.operands.iter().zip(&mut self.next_reader) {
+            keep_alive(operand.value.index(), next_reader);
         }
         for (value, ranges) in self.ranges.iter_mut().enumerate() {
             if let Some(interval) = self.intervals.of(value) {
-                *ranges = smallvec![(ranges[0].0, 2 * bank.insts(interval.last).end as u32)];
+                *ranges = smallvec![(ranges[0].0, 2 * problem.insts_of(interval.last).end as u32)];
             }
         }
     }
 
-    fn scan(&mut self, bank: Bank, block: BlockNumber) {
-        let insts = bank.insts(block);
-        let (start, end) = (2 * insts.start as u32, 2 * insts.end as u32);
-        for (index, successor) in bank.cfg.successors(block).iter().enumerate() {
-            self.live_in[successor.index()]
-                .iter()
-                .for_each(|&(value, _)| self.open[value as usize] = (LATER, end));
-            bank.bindings(block, index).for_each(|(_, argument)| self.open[argument] = (LATER, end));
+    fn scan(&mut self, problem: &Problem, cfg: &Cfg, block: BlockNumber) {
+        let (open, ranges) = (&mut self.open[..], &mut self.ranges[..]);
+        let (insts, operands) = (problem.insts_of(block), problem.operands_in(block));
+        let start = 2 * insts.start as u32;
+        let live_out = OpenRange { next_reader: LATER, second_reader: LATER, end: 2 * insts.end as u32 };
+        for successor in cfg.successors(block) {
+            self.live_in[successor.index()].iter().for_each(|&(value, _)| open[value as usize] = live_out);
         }
-        for inst in insts.rev() {
-            let position = |timing: Timing| 2 * inst as u32 + u32::from(timing == Timing::Late);
-            for (at, operand) in bank.operands(inst) {
-                self.next_reader[at] = self.open[operand.value.index()].0;
-            }
-            for (_, operand) in bank.operands(inst) {
-                let value = operand.value.index();
-                if !operand.is_use() {
-                    self.close(value, position(operand.timing));
-                } else {
-                    let (next, end) = self.open[value];
-                    self.open[value] =
-                        (inst as u32, if next == DEAD { position(operand.timing) + 1 } else { end });
-                }
+        problem.passed_along(cfg.edges(block)).iter().for_each(|argument| open[argument.index()] = live_out);
+        let next_readers = &mut self.next_reader[operands.clone()];
+        for (operand, next_reader) in problem.operands[operands].iter().zip(next_readers).rev() {
+            let (value, position) = (operand.value.index(), 2 * operand.inst + u32::from(operand.is_late()));
+            let range = &mut open[value];
+            if operand.is_use() {
+                *next_reader =
+                    if range.next_reader == operand.inst { range.second_reader } else { range.next_reader };
+                let end = range.end.max(position + 1);
+                *range = OpenRange { next_reader: operand.inst, second_reader: *next_reader, end };
+            } else {
+                *next_reader = close(range, position, &mut ranges[value]);
             }
         }
-        for param in bank.params(block) {
-            self.first_reader[param] = self.close(param, start);
+        for param in problem.params_of(block).iter().map(|param| param.index()) {
+            self.first_reader[param] = close(&mut open[param], start, &mut ranges[param]);
         }
-        for index in 0..self.live_in[block.index()].len() {
-            let value = self.live_in[block.index()][index].0;
-            self.live_in[block.index()][index].1 = self.close(value as usize, start);
+        for (value, first_reader) in &mut self.live_in[block.index()] {
+            *first_reader = close(&mut open[*value as usize], start, &mut ranges[*value as usize]);
         }
     }
+}
 
-    /// Starts the value's open range here, and gives its next reader.
-    #[inline]
-    fn close(&mut self, value: usize, start: u32) -> u32 {
-        let (next, end) = std::mem::replace(&mut self.open[value], (DEAD, 0));
-        let end = end.max(start + 1);
-        match self.ranges[value].last_mut() {
-            Some(following) if following.0 == end => following.0 = start,
-            _ => self.ranges[value].push((start, end)),
-        }
-        next
+/// Starts a value's open range here, adds it to those that follow it, and gives the value's next reader.
+#[inline(always)]
+fn close(range: &mut OpenRange, start: u32, later: &mut Ranges) -> u32 {
+    let OpenRange { next_reader, end, .. } = std::mem::replace(range, OpenRange::NONE);
+    let end = end.max(start + 1);
+    match later.last_mut() {
+        Some(following) if following.0 == end => following.0 = start,
+        _ => later.push((start, end)),
     }
+    next_reader
 }

@@ -1,11 +1,12 @@
-//! The register allocator. It solves one bank at a time, in time near-linear in the size of the function.
+//! The register allocator. Its time is near-linear in the size of the function. From the assignment on, it solves one
+//! bank at a time.
 //!
 //! 1. `liveness` finds where each value is live, and when it is next read.
 //! 2. `webs` coalesces the values that ought to share a register. `assignment` then goes through the webs by priority,
 //!    and assigns a register to each that is worth one for its whole live range.
 //! 3. `walk` goes through the code in order, giving each operand a register. It follows the assignment where it can, but
 //!    may move, spill or reload any value anywhere, so it alone has to be right. `instruction` has its work at one
-//!    instruction, `edges` at the boundaries of blocks, and `loop_splitting` at the start of a loop.
+//!    instruction, with a short cut in `plain`, `edges` at the boundaries of blocks, and `loop_splitting` at the start of a loop.
 //! 4. `edits` puts each spill wherever it is cheapest, and `slots` lays out the spill slots.
 //!
 //! In a bank that has pairs, a mask of registers that are claimed or taken also has all that overlaps them. `partners`
@@ -21,6 +22,7 @@ mod loop_splitting;
 mod moves;
 mod occupancy;
 mod partners;
+mod plain;
 mod slots;
 mod walk;
 mod webs;
@@ -79,6 +81,10 @@ impl Solver {
         solution.spill_units = 0;
         solution.moves.clear();
         crate::refill(&mut solution.allocations, problem.operands.len(), Allocation::NONE);
+        self.liveness.analyse(problem, cfg);
+        self.webs.form(problem, cfg, &mut self.liveness);
+        self.buffers.start_function(problem);
+        self.edits.start_function(problem.widths.len());
         for id in problem.banks() {
             let bank = Bank {
                 problem,
@@ -89,14 +95,12 @@ impl Solver {
                 partly_saved: problem.partly_saved.mask(id),
                 has_pairs: problem.has_pairs(id),
             };
-            self.liveness.analyse(bank);
-            self.webs.form(bank, &mut self.liveness);
             if optimize {
                 self.assignment.choose(bank, &mut self.webs);
             } else {
                 self.assignment.clear();
             }
-            self.edits.start_bank(problem.widths.len());
+            self.edits.start_bank();
             Walk::new(bank, self, &mut solution.allocations).run()?;
             self.edits.finish_bank(bank, &self.webs, solution);
         }
@@ -170,11 +174,16 @@ impl<'a> Bank<'a> {
         if exceeds { self.partly_saved } else { 0 }
     }
 
-    /// What it costs to add an instruction to this block.
     #[inline]
     fn weight(self, block: BlockNumber) -> f32 {
-        self.problem.blocks[block.index()].frequency + SIZE_WEIGHT
+        weight(self.problem, block)
     }
+}
+
+/// What it costs to add an instruction to this block.
+#[inline]
+fn weight(problem: &Problem, block: BlockNumber) -> f32 {
+    problem.blocks[block.index()].frequency + SIZE_WEIGHT
 }
 
 #[inline]

@@ -11,6 +11,7 @@ use super::moves::{Location, ParallelMove};
 use super::webs::Webs;
 use super::{Bank, Mask, NO_REG, Reg, Solver, bit, first, members};
 use crate::flow::BlockNumber;
+use crate::regalloc::problem::{NO_CLOBBERS, Problem};
 use crate::regalloc::solution::{Allocation, Point};
 
 /// How far ahead, in positions, an unassigned value looks for a register that no web is assigned.
@@ -40,6 +41,13 @@ pub struct Buffers {
     pub splits: LoopSplits,
 }
 
+impl Buffers {
+    pub fn start_function(&mut self, problem: &Problem) {
+        crate::refill(&mut self.places, problem.widths.len(), NO_REG);
+        self.edges.start_function(problem);
+    }
+}
+
 pub(super) struct Walk<'a> {
     pub bank: Bank<'a>,
     pub liveness: &'a Liveness,
@@ -64,8 +72,7 @@ pub(super) struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub(super) fn new(bank: Bank<'a>, solver: &'a mut Solver, allocations: &'a mut [Allocation]) -> Self {
         let Solver { liveness, webs, assignment, buffers, edits } = solver;
-        crate::refill(&mut buffers.places, webs.list.len(), NO_REG);
-        buffers.edges.reset(bank);
+        buffers.edges.start_bank();
         buffers.splits.reset();
         let (held, cost_free, point) = (
             [Contents::default(); Mask::BITS as usize],
@@ -90,15 +97,26 @@ impl<'a> Walk<'a> {
     }
 
     pub fn run(mut self) -> Option<()> {
-        self.bank.blocks().try_for_each(|block| self.block(block))
+        self.bank.blocks().try_for_each(|block| self.block(block))?;
+        self.release(self.occupied);
+        Some(())
     }
 
     fn block(&mut self, block: BlockNumber) -> Option<()> {
         self.enter(block);
         self.weight = self.bank.weight(block);
         let insts = self.bank.insts(block);
-        for inst in insts.clone() {
-            self.instruction(inst, inst + 1 == insts.end)?;
+        for (inst, entry) in insts.clone().zip(&self.bank.problem.insts[insts.clone()]) {
+            if entry.banks >> self.bank.id.0 & 1 != 0 || entry.clobbers != NO_CLOBBERS && self.occupied != 0 {
+                self.point = Point::before(inst);
+                let is_last = inst + 1 == insts.end;
+                match self.plain_inputs(entry) {
+                    Some(inputs) => self.plain_result(inputs, inst, is_last)?,
+                    None => self.instruction(inst, is_last)?,
+                }
+            } else if entry.clobbers != NO_CLOBBERS {
+                self.cost_free |= self.bank.clobbers(inst) & self.bank.available;
+            }
         }
         self.leave(block);
         Some(())

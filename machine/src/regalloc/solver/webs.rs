@@ -2,8 +2,10 @@
 //! A web is assigned one register and has one spill slot, so those copies vanish.
 
 use super::liveness::{Liveness, Ranges};
-use super::{Bank, Mask, NO_REG, Reg};
-use crate::regalloc::problem::{Constraint, Width};
+use super::{Mask, NO_REG, Reg, weight};
+use crate::flow::Cfg;
+use crate::pairs;
+use crate::regalloc::problem::{Constraint, Problem, Width};
 
 /// A copy on an edge may need a block of its own, and so a jump, which makes it dearer than another.
 const EDGE_COPY_COST: f32 = 1.5;
@@ -44,25 +46,25 @@ pub struct Hint {
 }
 
 impl Webs {
-    pub fn form(&mut self, bank: Bank, liveness: &mut Liveness) {
+    pub fn form(&mut self, problem: &Problem, cfg: &Cfg, liveness: &mut Liveness) {
         self.leaders.clear();
-        self.leaders.extend(0..bank.problem.widths.len() as u32);
+        self.leaders.extend(0..problem.widths.len() as u32);
         self.list.clear();
-        let values = liveness.ranges.drain(..).zip(&liveness.weights).enumerate();
-        self.list.extend(values.map(|(value, (ranges, &weight))| Web {
+        let values = liveness.ranges.drain(..).zip(&liveness.weights).zip(&problem.widths);
+        self.list.extend(values.map(|((ranges, &weight), &width)| Web {
             ranges,
             weight,
-            width: bank.problem.width(value),
+            width,
             assigned: NO_REG,
-            suitable: bank.fitting(value),
+            suitable: if problem.has_pairs(width.bank) { pairs::of_kind(width.is_pair) } else { !0 },
             hint: Hint { reg: NO_REG, weight: 0.0 },
             recipe: None,
         }));
-        for recipe in 0..bank.problem.recipes.len() {
-            let web = &mut self.list[bank.problem.made_by(recipe).index()];
+        for recipe in 0..problem.recipes.len() {
+            let web = &mut self.list[problem.made_by(recipe).index()];
             (web.recipe, web.weight) = (Some(recipe as u32), RECIPE_WEIGHT * web.weight);
         }
-        self.find_copies(bank);
+        self.find_copies(problem, cfg);
         self.copies.sort_by(|a, b| b.0.total_cmp(&a.0));
         for index in 0..self.copies.len() {
             let (_, a, b) = self.copies[index];
@@ -83,29 +85,37 @@ impl Webs {
         &self.list[self.leader(value)]
     }
 
-    fn find_copies(&mut self, bank: Bank) {
+    fn find_copies(&mut self, problem: &Problem, cfg: &Cfg) {
         self.copies.clear();
-        for block in bank.blocks() {
-            let weight = bank.weight(block);
-            for inst in bank.insts(block) {
-                for (at, operand) in bank.operands(inst) {
-                    let value = operand.value.index();
-                    if !bank.problem.limits.is_empty() {
-                        self.list[value].narrow(bank.problem.limits.of(at));
+        if !problem.limits.is_empty() {
+            for (at, operand) in problem.operands.iter().enumerate() {
+                self.list[operand.value.index()].narrow(problem.limits.of(at));
+            }
+        }
+        for block in cfg.blocks() {
+            let weight = weight(problem, block);
+            for operand in &problem.operands[problem.operands_in(block)] {
+                let value = operand.value.index();
+                match operand.constraint {
+                    Constraint::Tied(input) => {
+                        let input = problem.operands_of(operand.inst as usize)[usize::from(input)].value;
+                        self.copies.push((weight, value as u32, input.index() as u32));
                     }
-                    if let Constraint::Tied(input) = operand.constraint {
-                        let input = bank.problem.operands_of(inst)[usize::from(input)].value.index();
-                        self.copies.push((weight, value as u32, input as u32));
-                    } else if let Some(reg) = operand.fixed() {
-                        self.list[value].suggest(Hint { reg, weight });
-                    }
+                    Constraint::Fixed(reg) => self.list[value].suggest(Hint { reg, weight }),
+                    Constraint::Register | Constraint::RegisterOrSlot => {}
                 }
             }
-            for successor in 0..bank.cfg.successors(block).len() {
-                for (param, argument) in bank.bindings(block, successor) {
-                    // A copy on an edge may cost a jump too.
-                    self.copies.push((EDGE_COPY_COST * weight, param as u32, argument as u32));
-                    self.list[param].weight += PARAM_WEIGHT * weight;
+            if problem.passed_along(cfg.edges(block)).is_empty() {
+                continue;
+            }
+            for (edge, &successor) in cfg.edges(block).zip(cfg.successors(block)) {
+                for (param, argument) in problem.params_of(successor).iter().zip(problem.arguments_of(edge)) {
+                    self.copies.push((
+                        EDGE_COPY_COST * weight,
+                        param.index() as u32,
+                        argument.index() as u32,
+                    ));
+                    self.list[param.index()].weight += PARAM_WEIGHT * weight;
                 }
             }
         }
