@@ -323,8 +323,25 @@ fn state_neighbours(dag: &Dag, id: NodeId) -> impl Iterator<Item = NodeId> + '_ 
     givers.chain(takers).filter(|&(_, value)| carries_state(dag, value)).map(|(neighbour, _)| neighbour)
 }
 
+/// The usual group is a comparison that serves one instruction, with no effect between them. This finds its first member.
+#[inline]
+fn sole_giver(dag: &Dag, taker: NodeId) -> Option<NodeId> {
+    let mut states = dag.operands(taker).iter().filter(|&&operand| carries_state(dag, operand));
+    let giver = states.next()?.node();
+    let is_pair = states.next().is_none()
+        && matches!(dag[giver].op(), Op::Machine(_))
+        && dag[giver].use_count() == 1
+        && dag[giver].position().epoch == dag[taker].position().epoch
+        && !gives_state(dag, taker)
+        && !dag.operands(giver).iter().any(|&operand| carries_state(dag, operand));
+    is_pair.then_some(giver)
+}
+
 /// The nodes that states tie to this one, and those that must run between them, in the order that their rule gave.
 fn glued_with(dag: &Dag, id: NodeId) -> Group {
+    if let Some(giver) = sole_giver(dag, id) {
+        return Group::from_slice(&[giver, id]);
+    }
     let mut group = Group::from_slice(&[id]);
     loop {
         let mut index = 0;

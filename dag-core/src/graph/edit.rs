@@ -5,7 +5,8 @@ use std::cell::Cell;
 use smallvec::SmallVec;
 
 use super::node::NONE;
-use super::{Dag, Draft, NodeId, Position, Role, Use, Value};
+use super::{Dag, Draft, NodeId, Pending, Position, Role, Use, Value};
+use crate::tables::op_index_or_none;
 use crate::ty::Ty;
 
 /// Is told of the changes that replacing a value causes.
@@ -69,7 +70,8 @@ impl Dag {
         if node.role == Role::Effect {
             self.epochs[node.position.epoch.index()].effect = None;
         }
-        (node.role, node.shared, node.operand_count) = (Role::Deleted, false, 0);
+        (node.role, node.pending, node.shared, node.operand_count) =
+            (Role::Deleted, Pending::Nothing, false, 0);
         range
     }
 
@@ -147,6 +149,7 @@ impl Dag {
         (node.shared, node.known) = (false, Cell::default());
         node.result_count = draft.results.len() as u8;
         node.ty = draft.results.first().copied().unwrap_or(Ty::VOID);
+        (node.op_index, node.pending) = (op_index_or_none(draft.key.op), Pending::of(draft.key.op, node.ty));
         node.more_types = self.more_types.len() as u32;
         (node.first_operand, node.operand_count) = (self.operands.len() as u32, draft.operands.len() as u32);
         self.sorted = false;

@@ -20,6 +20,7 @@ pub use self::edit::Listener;
 pub use self::known::{Facts, KnownBits};
 pub use self::make::Memory;
 use self::node::NONE;
+pub(crate) use self::node::Pending;
 pub use self::node::{Epoch, Node, NodeId, Position, Role, Value};
 use self::sharing::Sharing;
 pub use self::walk::Divergence;
@@ -27,6 +28,7 @@ pub(crate) use self::walk::Walk;
 use crate::attrs::{Flags, SymbolFacts};
 use crate::key::Key;
 use crate::op::Op;
+use crate::tables::op_index_or_none;
 use crate::ty::{Ty, low_mask};
 
 /// One operand, as a link in the list of the uses of a node.
@@ -357,13 +359,16 @@ impl Dag {
     fn push(&mut self, draft: Draft<'_>, shared: bool) -> NodeId {
         assert!(self.len() < Value::MAX_NODES && draft.results.len() <= Value::MAX_RESULTS);
         let id = NodeId::new(self.len());
+        let ty = draft.results.first().copied().unwrap_or(Ty::VOID);
         self.nodes.push(Node {
             key: draft.key,
+            op_index: op_index_or_none(draft.key.op),
+            pending: Pending::of(draft.key.op, ty),
             role: draft.role,
             flags: draft.flags,
             shared,
             result_count: draft.results.len() as u8,
-            ty: draft.results.first().copied().unwrap_or(Ty::VOID),
+            ty,
             more_types: self.more_types.len() as u32,
             first_operand: self.operands.len() as u32,
             operand_count: draft.operands.len() as u32,

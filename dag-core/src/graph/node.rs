@@ -85,6 +85,30 @@ impl Role {
     }
 }
 
+/// What has yet to be done with a node before selection ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pending {
+    Nothing,
+    /// Selection deals with it, though no rule may.
+    Selection,
+    /// The target's rules decide what becomes of it.
+    Rule,
+}
+
+impl Pending {
+    #[inline(always)]
+    pub(super) fn of(op: Op, ty: Ty) -> Pending {
+        use Op::*;
+        let pending = match op {
+            Machine(_) | Form(_) | Relocation(_) | EntryValue(_) | Input | Output | Immediate | Register
+            | Label | Condition | Merge | Pin | Pseudo => Pending::Nothing,
+            Const | Poison | StackSlot | Freeze | View => Pending::Selection,
+            _ => Pending::Rule,
+        };
+        if ty == Ty::VOID && matches!(op, Symbol | StackSlot) { Pending::Nothing } else { pending }
+    }
+}
+
 /// Where a node came from, and so where it will be scheduled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
@@ -97,6 +121,9 @@ pub struct Position {
 #[derive(Clone, Debug)]
 pub struct Node {
     pub(crate) key: Key,
+    /// These two follow from the operation. Every phase asks for them, of every node.
+    pub(crate) op_index: u32,
+    pub(crate) pending: Pending,
     pub(crate) role: Role,
     pub(crate) flags: Flags,
     /// The node is hash-consed, so no equal node is ever made.

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::matcher::Match;
 use super::{Phases, needs_rule};
-use crate::graph::{Dag, Listener, NodeId, Role, Value};
+use crate::graph::{Dag, Listener, NodeId, Pending, Role, Value};
 use crate::host::Host;
 use crate::tables::{Entries, FAIL};
 
@@ -52,7 +52,7 @@ impl Worklist {
     fn queue_all(&mut self, dag: &Dag, rules: &Entries) {
         self.marks.resize(dag.len(), WorklistFlags { changed: true, ..WorklistFlags::default() });
         for (index, (node, mark)) in dag.all().iter().zip(&mut self.marks).enumerate().rev() {
-            if mark.changed || rules.start(node.op()) != FAIL {
+            if node.pending == Pending::Rule && (mark.changed || rules.start_for(node) != FAIL) {
                 mark.queued = true;
                 self.stack.push(NodeId::new(index));
             }

@@ -12,13 +12,12 @@ use std::fmt;
 use self::combine::Worklist;
 use self::joint::Timeline;
 use self::matcher::{Frames, Match};
-use crate::graph::{Dag, NodeId, Role, Value, Walk};
+use crate::graph::{Dag, NodeId, Pending, Value, Walk};
 use crate::host::{Host, Progress, Stage};
 use crate::key::Key;
 use crate::schedule::Scheduler;
 use crate::tables::{Entries, FAIL};
 use crate::target::{Mode, Target};
-use crate::ty::Ty;
 
 /// A node that the target can't compile.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,7 +104,7 @@ impl<H: Host> Phases<'_, H> {
 
     #[inline]
     fn find(&mut self, entries: &Entries, node: NodeId) -> Option<Match> {
-        match entries.start(self.dag[node].op()) {
+        match entries.start_for(&self.dag[node]) {
             FAIL => None,
             start => {
                 self.host.observe(self.dag, Progress::Searching { start, node });
@@ -173,18 +172,10 @@ impl Scratch {
 /// Whether the node is yet to be selected.
 #[inline(always)]
 fn is_generic(dag: &Dag, id: NodeId) -> bool {
-    use crate::op::Op::*;
-    match dag[id].op() {
-        Machine(_) | Form(_) | Relocation(_) | EntryValue(_) | Input | Output | Immediate | Register
-        | Label | Condition | Merge | Pin | Pseudo => false,
-        Symbol | StackSlot if dag.ty(id.value()) == Ty::VOID => false,
-        _ => dag[id].role() != Role::Deleted,
-    }
+    dag[id].pending != Pending::Nothing
 }
 
-/// Whether the target's rules decide what becomes of the node before selection ends.
 #[inline(always)]
 fn needs_rule(dag: &Dag, id: NodeId) -> bool {
-    use crate::op::Op::*;
-    !matches!(dag[id].op(), Const | Poison | StackSlot | Freeze | View) && is_generic(dag, id)
+    dag[id].pending == Pending::Rule
 }
