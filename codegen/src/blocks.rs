@@ -14,6 +14,7 @@ use machine::mir::{Function, Opcode, Run, Slot, ValueLocation};
 use smallvec::SmallVec;
 
 use crate::Unit;
+use crate::calls::Plans;
 use crate::failure::Failure;
 use crate::legalise::{Part, Upper};
 use crate::select::Selection;
@@ -43,6 +44,7 @@ impl Edge {
 #[derive(Default)]
 pub(crate) struct BlockBuffers {
     selection: Selection,
+    pub plans: Plans,
     facts: Vec<Facts>,
 }
 
@@ -50,6 +52,7 @@ pub(crate) struct BlockBuilder<'a> {
     pub unit: &'a Unit<'a>,
     pub mir: &'a mut Function,
     pub selection: &'a mut Selection,
+    pub plans: &'a mut Plans,
     /// The known bits of each virtual register that passes between blocks.
     facts: &'a mut Vec<Facts>,
     is_open: bool,
@@ -57,9 +60,9 @@ pub(crate) struct BlockBuilder<'a> {
 
 impl<'a> BlockBuilder<'a> {
     pub fn new(unit: &'a Unit<'a>, mir: &'a mut Function, buffers: &'a mut BlockBuffers) -> Self {
-        let BlockBuffers { selection, facts } = buffers;
+        let BlockBuffers { selection, plans, facts } = buffers;
         facts.clear();
-        BlockBuilder { unit, mir, selection, facts, is_open: false }
+        BlockBuilder { unit, mir, selection, plans, facts, is_open: false }
     }
 
     #[inline]

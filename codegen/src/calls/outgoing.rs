@@ -8,6 +8,7 @@ use machine::mir::{CallSite, Slot};
 use smallvec::{SmallVec, smallvec};
 
 use super::CallLowering;
+use super::plans::{Passing, Plan, Signature};
 use super::signature::{Leaf, Leaves, Share};
 use crate::abi::{self, Assigner, Location};
 use crate::legalise::{Address, Extension, MOST_STORES, Part, Parts, RoutineCall, Upper, Val};
@@ -75,6 +76,12 @@ impl Load {
     }
 }
 
+/// How many registers a variadic callee has to be told of, and the register that tells it.
+fn register_count(call: &Outgoing, placed: &Placed) -> Option<(usize, RegId)> {
+    let (cursor, register) = placed.assigner.convention().count.filter(|_| call.named.is_some())?;
+    Some((placed.assigner.taken(cursor), register))
+}
+
 impl<'a> CallLowering<'_, 'a> {
     fn pass_parts(&mut self, call: &Outgoing) -> Val {
         let mut parts = Parts::from_slice(&[call.callee]);
@@ -108,6 +115,16 @@ impl<'a> CallLowering<'_, 'a> {
         if !self.description.capabilities.has_conventions {
             return self.pass_parts(call);
         }
+        let signature = self.signature(call);
+        match signature.as_ref().and_then(|signature| self.legaliser.host.plans.get(signature)) {
+            Some(plan) => self.follow(&plan, call),
+            None => self.place_and_call(call, signature),
+        }
+    }
+
+    /// Makes any call, and keeps a plan for later ones with this signature if it can.
+    #[inline(never)]
+    fn place_and_call(&mut self, call: &Outgoing, signature: Option<Signature>) -> Val {
         let results = self.place_results(
             call.site.convention,
             call.named.is_some(),
@@ -139,6 +156,17 @@ impl<'a> CallLowering<'_, 'a> {
         let popped = self.popped(call.site.convention, call.named.is_some(), stack_size);
         let site = CallSite { popped, ..call.site };
         let tag = self.legaliser.host.selection.transfers.add(&load.sites, &packed, stack_size, site);
+        if let Some(signature) = signature.filter(|_| memory.is_none() && results.len() <= 1)
+            && placed.leaves.len() == call.arguments.len()
+            && let Some(arguments) = placed.leaves.iter().map(Passing::of).collect()
+            && let Some(result) = results.first().map_or(Some(None), |leaf| Passing::of(leaf).map(Some))
+            && self.legaliser.error.is_none()
+        {
+            let count = register_count(call, &placed).map(|(count, _)| count);
+            let (argument_sites, result_sites) = (load.sites.clone(), packed.clone());
+            let plan = Plan { arguments, result, count, argument_sites, result_sites, stack_size, popped };
+            self.legaliser.host.plans.add(signature, plan);
+        }
         load.parts.insert(0, call.callee);
         let uses_memory = memory.is_some() || placed.leaves.iter().any(|leaf| leaf.location.indirect);
         let node = if call.pure && !uses_memory {
@@ -232,9 +260,8 @@ impl<'a> CallLowering<'_, 'a> {
     }
 
     pub(crate) fn pass_register_count(&mut self, call: &Outgoing, placed: &Placed, load: &mut Load) {
-        if let (Some((cursor, register)), Some(_)) = (placed.assigner.convention().count, call.named) {
-            let count =
-                self.legaliser.constant(self.legaliser.boolean, placed.assigner.taken(cursor) as u128);
+        if let Some((count, register)) = register_count(call, placed) {
+            let count = self.legaliser.constant(self.legaliser.boolean, count as u128);
             load.add(count, Site::Register(register));
         }
     }

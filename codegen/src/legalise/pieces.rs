@@ -46,7 +46,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
             );
         }
         if self.is_carried_as_it_is(value.ty, carrier, count) && extension.bits <= self.bits(value.ty) {
-            return value.parts.clone();
+            return value.clone().parts;
         }
         if !self.can_regroup(carrier, count) {
             return Parts::from_elem(self.constant(carrier, 0), count as usize);

@@ -20,8 +20,15 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     /// The width of a scalar, or of a vector's lane.
     #[inline]
     pub(crate) fn bits(&self, ty: ir::Type) -> u32 {
+        match ty.int_bits() {
+            Some(bits) => bits,
+            None if ty == ir::Type::ptr(0) => self.pointer.lane_bits(),
+            None => self.other_bits(ty),
+        }
+    }
+
+    fn other_bits(&self, ty: ir::Type) -> u32 {
         match ty.scalar().kind() {
-            TypeKind::Int(bits) => bits,
             TypeKind::Float(kind) => kind.bits(),
             TypeKind::Ptr(0) => self.pointer.bits(),
             TypeKind::Ptr(space) => self.types.layout.pointer_bits(space),
@@ -61,7 +68,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     /// The narrowest register that holds `bits`, or else as many words as it takes.
     #[inline]
     pub(crate) fn int_shape(&self, bits: u32) -> Shape {
-        match self.integers.iter().find(|ty| ty.bits() >= bits) {
+        match self.integers.iter().find(|ty| ty.lane_bits() >= bits) {
             Some(&part) => Shape { part, count: 1 },
             None => Shape { part: self.word, count: bits.div_ceil(self.word.bits()) },
         }

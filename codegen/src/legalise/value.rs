@@ -60,7 +60,10 @@ impl Val {
 impl Clone for Val {
     #[inline]
     fn clone(&self) -> Val {
-        Val::new(self.ty, Parts::from_slice(&self.parts), self.upper)
+        match self.parts[..] {
+            [part] => Val::single(self.ty, part, self.upper),
+            ref parts => Val::new(self.ty, Parts::from_slice(parts), self.upper),
+        }
     }
 }
 

@@ -93,7 +93,7 @@ struct Translator<'a> {
 
 impl Translation {
     pub fn forget_module(&mut self) {
-        self.tables.intrinsics = Default::default();
+        (self.tables.intrinsics, self.blocks.plans) = Default::default();
     }
 
     /// Fills `mir`, which is empty.
