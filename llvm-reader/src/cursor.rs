@@ -33,7 +33,7 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
 
 /// Whether it is neither blank nor the start of a comment.
 #[inline(always)]
-fn starts_token(byte: u8) -> bool {
+pub(crate) fn starts_token(byte: u8) -> bool {
     static TOKEN_STARTS: [bool; 256] = {
         let (mut table, mut byte) = ([false; 256], b' ' as usize + 1);
         while byte < 256 {
@@ -79,7 +79,7 @@ impl<'src> Cursor<'src> {
     }
 
     #[inline(always)]
-    fn bytes_at<const N: usize>(&self, at: usize) -> Option<[u8; N]> {
+    pub fn bytes_at<const N: usize>(&self, at: usize) -> Option<[u8; N]> {
         self.source.as_bytes().get(at..)?.first_chunk().copied()
     }
 

@@ -142,6 +142,12 @@ impl Type {
         self.0 & TAG == INT
     }
 
+    /// The width of an integer, or of each in a vector.
+    #[inline]
+    pub fn int_bits(self) -> Option<u32> {
+        self.has_ints().then(|| self.payload())
+    }
+
     /// Whether this is a float or a vector of them.
     #[inline]
     pub fn has_floats(self) -> bool {

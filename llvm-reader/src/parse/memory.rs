@@ -120,6 +120,16 @@ impl BodyParser<'_, '_> {
 
     #[inline]
     fn stated_align(&mut self) -> Fallible<Option<Align>> {
+        if let Some([usual @ .., digit, after]) = self.bytes_at::<10>(self.at)
+            && usual == *b", align "
+            && digit.is_ascii_digit()
+            && matches!(after, b',' | b'\n')
+            && let Some(align) = Align::from_bytes((digit - b'0').into())
+        {
+            let end = self.at + usual.len() + 1;
+            self.advance_to(end);
+            return Ok(Some(align));
+        }
         if !self.eat_operand_comma() {
             return Ok(None);
         }

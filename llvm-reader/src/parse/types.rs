@@ -2,6 +2,7 @@
 
 use super::symbols::Scope;
 use super::{Parser, keywords};
+use crate::cursor::starts_token;
 use crate::error::Fallible;
 use crate::limits::{MAX_INTEGER_BITS, MAX_VALUE_SCALARS, MAX_VECTOR_LANES};
 use crate::{Aggregate, Error, Type};
@@ -19,6 +20,23 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
     /// Any type but a function's, whose parameter list is left for [`Self::signature`].
     #[inline(always)]
     pub(super) fn ty(&mut self) -> Fallible<Type> {
+        // Most types are one of these, and are followed by a value.
+        if let Some([word @ .., next]) = self.bytes_at::<5>(self.at)
+            && starts_token(next)
+        {
+            let ty = match &word {
+                b"i32 " => Type::int(32),
+                b"i64 " => Type::int(64),
+                b"ptr " if next != b'a' => Type::ptr(0),
+                _ => return self.spelt_out_type(),
+            };
+            (self.cursor.last_end, self.cursor.at) = (self.at + 3, self.at + 4);
+            return Ok(ty);
+        }
+        self.spelt_out_type()
+    }
+
+    fn spelt_out_type(&mut self) -> Fallible<Type> {
         if self.peek() == b'i'
             && let Some((bits, end)) = self.digits_at(self.at + 1)
             && (1..=MAX_INTEGER_BITS.into()).contains(&bits)
@@ -164,12 +182,20 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
     }
 
     /// The same, or `other`: void for a return type, metadata for a parameter.
+    #[inline]
     pub(super) fn value_type_or(&mut self, other: Type) -> Fallible<Type> {
         let start = self.at;
         let ty = self.ty()?;
         if ty.has_scalars() || ty == other || ty == Type::TOKEN {
             Ok(ty)
-        } else if !self.types.is_sized(ty) {
+        } else {
+            self.aggregate_value_type(start, ty)
+        }
+    }
+
+    #[inline(never)]
+    fn aggregate_value_type(&self, start: usize, ty: Type) -> Fallible<Type> {
+        if !self.types.is_sized(ty) {
             Err(self.unfit_type(start, ty, "is not a type that a value can have"))
         } else {
             self.within_scalar_limit(start, ty)
