@@ -6,7 +6,7 @@
 use super::occupancy::Occupancy;
 use super::partners::Partners;
 use super::webs::{Web, Webs};
-use super::{Bank, Mask, NO_REG, Reg, bit, first};
+use super::{Bank, Mask, NO_REG, Reg, bit, first, highest_first};
 
 /// What it costs to keep a value in a caller-saved register over a call: a reload, often a store, and more at joins.
 const CALL_COST: f32 = 2.5;
@@ -35,7 +35,6 @@ pub struct Assignment {
     calls_before: Vec<f64>,
     /// The callee-saved registers that are assigned to some web.
     pub callee_saved: Mask,
-    /// A priority and a web, packed so that the highest priority sorts first.
     order: Vec<u64>,
     partners: Partners,
 }
@@ -55,8 +54,7 @@ impl Assignment {
             if web.width.bank != bank.id || web.ranges.is_empty() {
                 continue;
             }
-            // Positive floats sort as their bits do.
-            self.order.push(u64::from(!priority(web).to_bits()) << 32 | index as u64);
+            self.order.push(highest_first(priority(web), index));
             if web.hint.reg != NO_REG
                 && let (start, end) = web.hull()
                 && end - start <= MAX_HINTED_LENGTH

@@ -96,31 +96,14 @@ impl Edges {
 impl Walk<'_> {
     pub fn enter(&mut self, block: BlockNumber) {
         self.end_splits(block);
-        let (bank, edges) = (self.bank, &mut self.buffers.edges);
-        let live_in = &self.liveness.live_in[block.index()];
-        let predecessors = bank.cfg.predecessors(block);
+        let (bank, predecessors) = (self.bank, self.bank.cfg.predecessors(block));
         if let (&[only], []) = (predecessors, bank.problem.params_of(block)) {
             return self.inherit(only, block);
         }
-        edges.candidates.clear();
-        let mut nominate = |value: usize, first_reader: u32, is_param: bool| {
-            edges.votes[value] = Vote::new(block, first_reader, is_param);
-            if first_reader != DEAD {
-                edges.candidates.push(value);
-            }
-        };
-        bank.params(block).for_each(|param| nominate(param, self.liveness.first_reader[param], true));
-        for &(value, first_reader) in live_in {
-            if bank.problem.width(value as usize).bank == bank.id {
-                nominate(value as usize, first_reader, false);
-            }
-        }
         self.release(self.occupied);
-        let earlier = predecessors.iter().copied().filter(|&predecessor| predecessor < block);
-        earlier.clone().for_each(|predecessor| self.count_votes(predecessor, block));
-        let (count, weight) =
-            earlier.clone().fold((0, 0.0), |(count, weight), it| (count + 1, weight + bank.weight(it)));
-        self.settle(block, count, weight);
+        let earlier = predecessors[..predecessors.partition_point(|&it| it < block)].iter().copied();
+        self.elect(block, earlier.len() < predecessors.len(), earlier.clone());
+        self.settle(block, earlier.len() as u32, earlier.clone().fold(0.0, |sum, it| sum + bank.weight(it)));
         let entry = self.snapshot();
         let Edges { entries, pool, votes, .. } = &mut self.buffers.edges;
         pool[entry.range()].iter_mut().for_each(|held| held.is_param = votes[held.value as usize].is_param);
@@ -141,18 +124,16 @@ impl Walk<'_> {
         if predecessor.index() + 1 != block.index() {
             self.restore(self.buffers.edges.exits[predecessor.index()]);
         }
-        let mut unlisted = self.occupied;
-        for &(value, first_reader) in &self.liveness.live_in[block.index()] {
-            // A value of another bank is in no register.
-            if let Some(reg) = self.place(value as usize) {
-                self.held[usize::from(reg)].next_reader = first_reader;
-                unlisted &= !bit(reg);
-            }
-        }
-        for reg in members(unlisted) {
-            match self.liveness.passes_through(block, self.holder(reg)) {
+        for reg in members(self.occupied) {
+            match self.liveness.sets.is_live_into(block, self.holder(reg)) {
                 true => self.held[usize::from(reg)].next_reader = LATER,
                 false => self.release(bit(reg)),
+            }
+        }
+        for import in self.liveness.imports_of(block) {
+            // A value of another bank is in no register.
+            if let Some(reg) = self.place(import.value as usize) {
+                self.held[usize::from(reg)].next_reader = import.first_reader;
             }
         }
     }
@@ -187,20 +168,45 @@ impl Walk<'_> {
         }
     }
 
-    fn count_votes(&mut self, predecessor: BlockNumber, block: BlockNumber) {
-        let (bank, edges) = (self.bank, &mut self.buffers.edges);
-        let (exit, weight) =
-            (&edges.pool[edges.exits[predecessor.index()].range()], bank.weight(predecessor));
-        for &held in exit {
-            let vote = &mut edges.votes[held.value as usize];
-            if vote.block == block && !vote.is_param {
-                vote.add(held, weight);
+    /// Lists the candidates for the registers at the start of a join, with the votes of its `earlier` predecessors.
+    /// Only a loop's header loads a value that none of them has in a register.
+    fn elect(&mut self, block: BlockNumber, is_header: bool, earlier: impl Iterator<Item = BlockNumber>) {
+        let (bank, liveness) = (self.bank, self.liveness);
+        let Edges { exits, pool, votes, candidates, .. } = &mut self.buffers.edges;
+        candidates.clear();
+        for param in bank.params(block) {
+            votes[param] = Vote::new(block, liveness.first_reader[param], true);
+            candidates.extend((liveness.first_reader[param] != DEAD).then_some(param));
+        }
+        let params = candidates.len();
+        for &word in if is_header { liveness.sets.words_of(block) } else { &[] } {
+            for value in
+                liveness.sets.values_in(word).filter(|&value| bank.problem.width(value).bank == bank.id)
+            {
+                votes[value] = Vote::new(block, LATER, false);
+                candidates.push(value);
             }
         }
-        for (param, argument) in passed(bank, predecessor, block) {
-            exit.iter()
-                .filter(|held| held.value as usize == argument)
-                .for_each(|&held| edges.votes[param].add(held, weight));
+        for predecessor in earlier {
+            let (exit, weight) = (&pool[exits[predecessor.index()].range()], bank.weight(predecessor));
+            for &held in exit {
+                let (value, vote) = (held.value as usize, &mut votes[held.value as usize]);
+                if vote.block != block && liveness.sets.is_live_into(block, value) {
+                    *vote = Vote::new(block, LATER, false);
+                    candidates.push(value);
+                }
+                if vote.block == block && !vote.is_param {
+                    vote.add(held, weight);
+                }
+            }
+            for (param, argument) in passed(bank, predecessor, block) {
+                let holding = exit.iter().filter(|held| held.value as usize == argument);
+                holding.for_each(|&held| votes[param].add(held, weight));
+            }
+        }
+        candidates[params..].sort_unstable();
+        for import in liveness.imports_of(block) {
+            votes[import.value as usize].first_reader = import.first_reader;
         }
     }
 
@@ -280,7 +286,7 @@ impl Walk<'_> {
             }
         }
         for reg in members(self.occupied & !self.clean & !dirty) {
-            if self.liveness.is_live_into(to, self.holder(reg)) {
+            if self.liveness.sets.is_live_into(to, self.holder(reg)) {
                 self.spill(reg);
             }
         }

@@ -1,7 +1,7 @@
 //! The register allocator. Its time is near-linear in the size of the function. From the assignment on, it solves one
 //! bank at a time.
 //!
-//! 1. `liveness` finds where each value is live, and when it is next read.
+//! 1. `live_sets` and `liveness` find where each value is live, and when it is next read.
 //! 2. `webs` coalesces the values that ought to share a register. `assignment` then goes through the webs by priority,
 //!    and assigns a register to each that is worth one for its whole live range.
 //! 3. `walk` goes through the code in order, giving each operand a register. It follows the assignment where it can, but
@@ -17,6 +17,7 @@ mod edges;
 mod edits;
 mod instruction;
 mod intervals;
+mod live_sets;
 mod liveness;
 mod loop_splitting;
 mod moves;
@@ -184,6 +185,12 @@ impl<'a> Bank<'a> {
 #[inline]
 fn weight(problem: &Problem, block: BlockNumber) -> f32 {
     problem.blocks[block.index()].frequency + SIZE_WEIGHT
+}
+
+/// A key that sorts by falling priority, and has the index in its low half. Positive floats sort as their bits do.
+#[inline]
+fn highest_first(priority: f32, index: usize) -> u64 {
+    u64::from(!priority.to_bits()) << 32 | index as u64
 }
 
 #[inline]

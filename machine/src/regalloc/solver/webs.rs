@@ -2,7 +2,7 @@
 //! A web is assigned one register and has one spill slot, so those copies vanish.
 
 use super::liveness::{Liveness, Ranges};
-use super::{Mask, NO_REG, Reg, weight};
+use super::{Mask, NO_REG, Reg, highest_first, weight};
 use crate::flow::Cfg;
 use crate::pairs;
 use crate::regalloc::problem::{Constraint, Problem, Width};
@@ -22,6 +22,7 @@ pub struct Webs {
     pub list: Vec<Web>,
     /// The cost of each copy that coalescing would save, with its two values.
     copies: Vec<(f32, u32, u32)>,
+    order: Vec<u64>,
 }
 
 pub struct Web {
@@ -65,9 +66,11 @@ impl Webs {
             (web.recipe, web.weight) = (Some(recipe as u32), RECIPE_WEIGHT * web.weight);
         }
         self.find_copies(problem, cfg);
-        self.copies.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for index in 0..self.copies.len() {
-            let (_, a, b) = self.copies[index];
+        self.order.clear();
+        self.order.extend(self.copies.iter().enumerate().map(|(index, copy)| highest_first(copy.0, index)));
+        self.order.sort_unstable();
+        for index in 0..self.order.len() {
+            let (_, a, b) = self.copies[self.order[index] as u32 as usize];
             self.join(a, b);
         }
         for value in 0..self.leaders.len() {
