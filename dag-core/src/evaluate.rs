@@ -52,19 +52,20 @@ pub fn evaluate(
     locals: &[i128],
     environment: &impl Environment,
 ) -> Option<i128> {
-    let locals = SmallVec::from_slice(locals);
-    ExprEvaluator { functions, environment, locals, frame: 0, depth: 0, steps: 0 }.value(expr)
+    evaluate_counting(expr, functions, locals, environment).0
 }
 
 /// The same, and how many calls and quantified values it took.
+#[inline]
 pub fn evaluate_counting(
     expr: &Expr,
     functions: &[Function],
     locals: &[i128],
     environment: &impl Environment,
 ) -> (Option<i128>, u32) {
-    let locals = SmallVec::from_slice(locals);
-    let mut evaluator = ExprEvaluator { functions, environment, locals, frame: 0, depth: 0, steps: 0 };
+    let mut evaluator =
+        ExprEvaluator { functions, environment, locals: SmallVec::new(), frame: 0, depth: 0, steps: 0 };
+    locals.iter().for_each(|&local| evaluator.locals.push(local));
     (evaluator.value(expr), evaluator.steps)
 }
 

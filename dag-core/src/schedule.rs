@@ -326,15 +326,16 @@ fn state_neighbours(dag: &Dag, id: NodeId) -> impl Iterator<Item = NodeId> + '_ 
 /// The usual group is a comparison that serves one instruction, with no effect between them. This finds its first member.
 #[inline]
 fn sole_giver(dag: &Dag, taker: NodeId) -> Option<NodeId> {
-    let mut states = dag.operands(taker).iter().filter(|&&operand| carries_state(dag, operand));
-    let giver = states.next()?.node();
-    let is_pair = states.next().is_none()
-        && matches!(dag[giver].op(), Op::Machine(_))
-        && dag[giver].use_count() == 1
-        && dag[giver].position().epoch == dag[taker].position().epoch
-        && !gives_state(dag, taker)
-        && !dag.operands(giver).iter().any(|&operand| carries_state(dag, operand));
-    is_pair.then_some(giver)
+    let mut giver = taker;
+    // The state may pass through forms.
+    while giver == taker || matches!(dag[giver].op(), Op::Form(_)) {
+        let mut states = dag.operands(giver).iter().filter(|&&operand| carries_state(dag, operand));
+        giver = states.next()?.node();
+        let is_sole = states.next().is_none() && dag[giver].use_count() == 1;
+        (is_sole && dag[giver].position().epoch == dag[taker].position().epoch).then_some(())?;
+    }
+    let takes_state = dag.operands(giver).iter().any(|&operand| carries_state(dag, operand));
+    (!takes_state && !gives_state(dag, taker)).then_some(giver)
 }
 
 /// The nodes that states tie to this one, and those that must run between them, in the order that their rule gave.

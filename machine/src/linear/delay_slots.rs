@@ -41,6 +41,8 @@ enum Filler {
 #[derive(Clone, Copy, Default)]
 struct Footprint {
     reads: u128,
+    /// The registers that a call or a return passes, which are read only after its slot.
+    passes: u128,
     writes: u128,
     reads_states: u32,
     writes_states: u32,
@@ -133,7 +135,7 @@ impl DelaySlots {
         let (frame, control) = (&context.machine.description.frame, context.described(jump)?.control);
         let leaves = matches!(control, Control::Return | Control::TailCall);
         // The slot runs before the callee does, so it may set up an argument or touch memory.
-        let mut crossed = Footprint { memory: false, ..context.footprint(jump, false)? };
+        let mut crossed = Footprint { memory: false, ..context.footprint(jump)? };
         crossed.writes_states = context.described(jump)?.writes_states;
         if leaves {
             crossed.reads |= bit(frame.return_address);
@@ -145,7 +147,7 @@ impl DelaySlots {
         let end = self.lines.len() - usize::from(described);
         for at in (end.saturating_sub(if described { 1 } else { LOOK_BACK })..end).rev() {
             let (Line::Inst(inst), Filler::None) = self.lines[at] else { return None };
-            let own = context.footprint(&inst, true)?;
+            let own = context.footprint(&inst)?;
             let independent = own.writes & (crossed.reads | crossed.writes) == 0
                 && own.reads & crossed.writes == 0
                 && own.writes_states & (crossed.reads_states | crossed.writes_states) == 0
@@ -162,6 +164,7 @@ impl DelaySlots {
             }
             crossed = Footprint {
                 reads: crossed.reads | own.reads,
+                passes: 0,
                 writes: crossed.writes | own.writes,
                 reads_states: crossed.reads_states | own.reads_states,
                 writes_states: crossed.writes_states | own.writes_states,
@@ -202,7 +205,7 @@ impl DelaySlots {
     /// The instruction on line `at`, if it fits a slot and may also run on the way to line `other`.
     fn harmless(&self, context: &Context, at: usize, other: Option<usize>) -> Option<Inst> {
         let &(Line::Inst(inst), Filler::None) = self.lines.get(at)? else { return None };
-        let (own, info) = (context.footprint(&inst, true)?, context.machine.info(&inst)?);
+        let (own, info) = (context.footprint(&inst)?, context.machine.info(&inst)?);
         let stateless = info.speculable && own.writes_states == 0 && own.writes >> 127 == 0;
         let safe = |other| stateless && self.is_dead(context, own.writes, other, &mut { LOOK_AHEAD });
         Some(inst).filter(|_| context.fits_slot(&inst) && !context.moves_frame(own) && other.is_none_or(safe))
@@ -213,27 +216,23 @@ impl DelaySlots {
         while let (Some(&(line, slot)), Some(left)) = (self.lines.get(at), fuel.checked_sub(1)) {
             (*fuel, at) = (left, at + 1);
             let Line::Inst(inst) = line else { continue };
-            let (Some(explicit), Some(whole)) =
-                (context.footprint(&inst, false), context.footprint(&inst, true))
-            else {
-                return false;
-            };
+            let Some(own) = context.footprint(&inst) else { return false };
             let filler = match (slot, self.lines.get(at)) {
                 (Filler::Moved(filler), _) | (Filler::Next, Some(&(Line::Inst(filler), _))) => {
-                    context.footprint(&filler, true).unwrap_or_default()
+                    context.footprint(&filler).unwrap_or_default()
                 }
                 _ => Footprint::default(),
             };
-            if (explicit.reads | filler.reads | whole.reads & !filler.writes) & registers != 0 {
+            if (own.reads | filler.reads | own.passes & !filler.writes) & registers != 0 {
                 return false;
             }
-            registers &= !(whole.writes | filler.writes);
+            registers &= !(own.writes | filler.writes);
             let control = context.machine.info(&inst).map_or(Control::Continues, |info| info.control);
             let target = label_of(&context.function.operands, &inst).map(|block| self.places[block.index()]);
             match (control, target) {
                 _ if registers == 0 => return true,
                 (Control::Return | Control::TailCall | Control::Call, _) => {
-                    return registers & !context.scratch_registers(&inst) == 0;
+                    return context.loses(&inst, registers);
                 }
                 (Control::Jump, Some(target)) => at = target,
                 (_, Some(target)) if !self.is_dead(context, registers, target, fuel) => return false,
@@ -283,11 +282,12 @@ impl Context<'_> {
         footprint.writes & (bit(frame.stack_pointer) | frame.scratch.map_or(0, bit)) != 0
     }
 
-    /// With `passed`, the registers that a call or return passes count too. Inline assembly has no footprint.
-    fn footprint(&self, inst: &Inst, passed: bool) -> Option<Footprint> {
+    /// Inline assembly has no footprint.
+    fn footprint(&self, inst: &Inst) -> Option<Footprint> {
         let (described, info) = (self.described(inst)?, self.machine.info(inst)?);
         let mut footprint = Footprint {
             reads: 0,
+            passes: 0,
             writes: described.clobbers.iter().fold(0, |set, &register| set | bit(register)),
             reads_states: info.reads_states,
             writes_states: info.writes_states,
@@ -301,23 +301,29 @@ impl Context<'_> {
                     footprint.writes |= bit(register)
                 }
                 Operand::Reg(register) => footprint.reads |= bit(register),
-                Operand::FixedUse(_, register) if passed => footprint.reads |= bit(register),
+                Operand::FixedUse(_, register) => footprint.passes |= bit(register),
                 _ => {}
             }
         }
         Some(footprint).filter(|_| described.temps.is_empty() || described.control == Control::Continues)
     }
 
-    /// The registers whose values are lost at a call or a return.
-    fn scratch_registers(&self, inst: &Inst) -> u128 {
+    /// Whether the values of all these registers are lost at a call or a return.
+    fn loses(&self, inst: &Inst, mut registers: u128) -> bool {
         let site = self.function.operands_of(inst).iter().find_map(|operand| match operand {
             Operand::Call(site) => Some(site.convention),
             _ => None,
         });
         let calls = self.machine.info(inst).is_some_and(|info| info.calls);
         let convention = if calls { site.unwrap_or(0) } else { self.function.convention };
-        let lost = self.machine.call_clobbers[usize::from(convention)].iter();
-        lost.fold(0, |set, preg| set | bit(self.machine.register(preg)))
-            & !bit(self.machine.description.frame.return_address)
+        let lost = &self.machine.call_clobbers[usize::from(convention)];
+        while let Some(register) = registers.checked_ilog2().map(|number| RegId(number as u16)) {
+            let is_lost = self.machine.preg(register).is_some_and(|preg| lost.contains(preg));
+            if !is_lost || register == self.machine.description.frame.return_address {
+                return false;
+            }
+            registers &= !bit(register);
+        }
+        true
     }
 }
