@@ -1,5 +1,6 @@
 //! IR with the instructions that it must give.
 
+mod calls;
 mod common_ends;
 mod constant_stores;
 mod folds;

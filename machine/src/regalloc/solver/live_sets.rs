@@ -173,3 +173,48 @@ impl Tracer {
         inexact
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::LiveSets;
+    use crate::flow::{BlockNumber, Cfg};
+    use crate::table::Groups;
+
+    #[test]
+    fn a_value_is_live_wherever_a_reader_can_be_reached_before_its_definition() {
+        let mut sets = LiveSets::default();
+        for seed in 0..20 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (blocks, values) = (random.usize(2..300), random.usize(1..200));
+            let mut cfg = Cfg::default();
+            cfg.build((0..blocks).map(|block| {
+                let far = (random.u8(..4) == 0).then(|| random.usize(1..blocks));
+                (block + 1..blocks).take(1).chain(far).map(BlockNumber::new)
+            }));
+            let defined_in = Vec::from_iter((0..values).map(|_| random.u32(..blocks as u32)));
+            let mut reads =
+                Vec::from_iter((0..values).map(|_| (random.usize(..values), random.u32(..blocks as u32))));
+            reads.retain(|&(value, block)| block > defined_in[value]);
+            reads.sort_unstable();
+            let mut readers = Groups::default();
+            readers.sort(values, reads.into_iter());
+            sets.find(&cfg, 0, &defined_in, &readers);
+
+            let mut expected = vec![Vec::new(); blocks];
+            for (value, &home) in defined_in.iter().enumerate() {
+                let mut pending = Vec::from_iter(readers.of(value).iter().map(|&block| BlockNumber(block)));
+                while let Some(block) = pending.pop() {
+                    if block.0 != home && !expected[block.index()].contains(&value) {
+                        expected[block.index()].push(value);
+                        pending.extend(cfg.predecessors(block));
+                    }
+                }
+            }
+            for (block, expected) in cfg.blocks().zip(expected) {
+                let listed = sets.words_of(block).iter().flat_map(|&word| sets.values_in(word));
+                assert_eq!(Vec::from_iter(listed), expected, "seed {seed}, {block:?}");
+                assert_eq!(Vec::from_iter((0..values).filter(|&it| sets.is_live_into(block, it))), expected);
+            }
+        }
+    }
+}
