@@ -14,7 +14,7 @@ use machine::mir::{Function, Opcode, Run, Slot, ValueLocation};
 use smallvec::SmallVec;
 
 use crate::Unit;
-use crate::calls::Plans;
+use crate::call_plans::Plans;
 use crate::failure::Failure;
 use crate::legalise::{Part, Upper};
 use crate::select::Selection;

@@ -2,6 +2,7 @@
 
 mod abi;
 mod blocks;
+mod call_plans;
 mod calls;
 mod code;
 mod compatibility;

@@ -358,6 +358,15 @@ operations! {
 }
 
 impl Op {
+    /// Numbers the generic operations and then the target's own. Any other gets `u32::MAX`.
+    #[inline(always)]
+    pub(crate) fn index(self) -> u32 {
+        // One `match` over both kinds would compile to a jump that is hard to predict.
+        let custom =
+            if let Op::Custom(id) = self { (Op::GENERIC.len() + id.index()) as u32 } else { u32::MAX };
+        self.generic_index().map_or(u32::MAX, |index| index as u32).min(custom)
+    }
+
     #[inline]
     pub fn signature(self) -> Option<&'static Signature> {
         self.generic_index().map(|index| &SIGNATURES[index])

@@ -9,7 +9,6 @@ use smallvec::SmallVec;
 
 use crate::attrs::{Access, Flags};
 use crate::expr::Expr;
-use crate::graph::Node;
 use crate::id::{ClassId, ConditionId, ImmId, OperandId, RegId, RuleId, VarId};
 use crate::joint::Joint;
 use crate::key::Key;
@@ -70,27 +69,20 @@ impl Default for Entries {
 impl Entries {
     #[inline]
     pub fn start(&self, op: Op) -> u32 {
-        op_index(op).and_then(|index| self.by_op.get(index).copied()).unwrap_or(self.otherwise)
+        self.start_at(op.index())
     }
 
-    /// The same for a node's operation.
+    /// The same from [`Op::index`], which a node keeps.
     #[inline]
-    pub(crate) fn start_for(&self, node: &Node) -> u32 {
-        self.by_op.get(node.op_index as usize).copied().unwrap_or(self.otherwise)
+    pub(crate) fn start_at(&self, index: u32) -> u32 {
+        self.by_op.get(index as usize).copied().unwrap_or(self.otherwise)
     }
 }
 
 /// Numbers the operations that a pattern can name.
 #[inline]
 pub fn op_index(op: Op) -> Option<usize> {
-    Some(op_index_or_none(op)).filter(|&index| index != u32::MAX).map(|index| index as usize)
-}
-
-/// The same, with `u32::MAX` for any other. One `match` over both kinds would compile to a jump that is hard to predict.
-#[inline(always)]
-pub(crate) fn op_index_or_none(op: Op) -> u32 {
-    let custom = if let Op::Custom(id) = op { (Op::GENERIC.len() + id.index()) as u32 } else { u32::MAX };
-    op.generic_index().map_or(u32::MAX, |index| index as u32).min(custom)
+    Some(op.index()).filter(|&index| index != u32::MAX).map(|index| index as usize)
 }
 
 /// Names a slot in an expression. A constant gives all of its bits if `whole`, and otherwise one lane.

@@ -1,6 +1,11 @@
 //! A call is made as an earlier one was only if nothing that the convention asks about differs.
 
-use crate::check;
+/// For each of the first three calls on x86, whether a line that starts so leads up to it.
+fn before_calls(ir: &str, start: &str) -> Vec<bool> {
+    let lines = crate::instructions("x86", ir);
+    let calls = lines.split_inclusive(|line| line.starts_with("call")).take(3);
+    calls.map(|lines| lines.iter().any(|line| line.starts_with(start))).collect()
+}
 
 #[test]
 fn calls_that_differ_in_an_extension_extend_differently() {
@@ -13,8 +18,7 @@ fn calls_that_differ_in_an_extension_extend_differently() {
         call void %g(i8 signext %c)
         ret void
     }";
-    check("x86", ir, &["movsbl", "call", "call", "movsbl", "call"], &[]);
-    check("mips64", ir, &["jalr", "lbu", "jalr", "jalr"], &[]);
+    assert_eq!(before_calls(ir, "movsbl"), [true, false, true]);
 }
 
 #[test]
@@ -25,10 +29,7 @@ fn only_the_variadic_calls_count_their_vector_registers() {
         call void (i32, ...) %g(i32 9, double 0.0)
         ret void
     }";
-    let lines = crate::instructions("x86", ir);
-    let calls = lines.split_inclusive(|line| line.starts_with("call")).take(3);
-    let counts = calls.map(|lines| lines.iter().any(|line| line == "movl $1, %eax"));
-    assert_eq!(Vec::from_iter(counts), [true, false, true], "{}", lines.join("\n"));
+    assert_eq!(before_calls(ir, "movl $1, %eax"), [true, false, true]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 mod image;
 mod incoming;
 mod outgoing;
-mod plans;
+mod planned;
 mod signature;
 mod whole;
 
@@ -12,7 +12,6 @@ use dag_core::id::SlotId;
 
 pub(crate) use self::incoming::Entry;
 pub(crate) use self::outgoing::{Actual, Load, Outgoing, Placed};
-pub(crate) use self::plans::Plans;
 pub(crate) use self::signature::{Leaf, Leaves, Share, describe};
 use crate::Unit;
 use crate::blocks::BlockBuilder;

@@ -8,9 +8,9 @@ use machine::mir::{CallSite, Slot};
 use smallvec::{SmallVec, smallvec};
 
 use super::CallLowering;
-use super::plans::{Passing, Plan, Signature};
 use super::signature::{Leaf, Leaves, Share};
 use crate::abi::{self, Assigner, Location};
+use crate::call_plans::{Plan, Signature};
 use crate::legalise::{Address, Extension, MOST_STORES, Part, Parts, RoutineCall, Upper, Val};
 use crate::select::{Site, Sites, halves};
 
@@ -158,8 +158,8 @@ impl<'a> CallLowering<'_, 'a> {
         let tag = self.legaliser.host.selection.transfers.add(&load.sites, &packed, stack_size, site);
         if let Some(signature) = signature.filter(|_| memory.is_none() && results.len() <= 1)
             && placed.leaves.len() == call.arguments.len()
-            && let Some(arguments) = placed.leaves.iter().map(Passing::of).collect()
-            && let Some(result) = results.first().map_or(Some(None), |leaf| Passing::of(leaf).map(Some))
+            && let Some(arguments) = placed.leaves.iter().map(Leaf::passing).collect()
+            && let Some(result) = results.first().map_or(Some(None), |leaf| leaf.passing().map(Some))
             && self.legaliser.error.is_none()
         {
             let count = register_count(call, &placed).map(|(count, _)| count);

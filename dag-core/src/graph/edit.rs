@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::node::NONE;
 use super::{Dag, Draft, NodeId, Pending, Position, Role, Use, Value};
-use crate::tables::op_index_or_none;
 use crate::ty::Ty;
 
 /// Is told of the changes that replacing a value causes.
@@ -149,7 +148,7 @@ impl Dag {
         (node.shared, node.known) = (false, Cell::default());
         node.result_count = draft.results.len() as u8;
         node.ty = draft.results.first().copied().unwrap_or(Ty::VOID);
-        (node.op_index, node.pending) = (op_index_or_none(draft.key.op), Pending::of(draft.key.op, node.ty));
+        (node.op_index, node.pending) = (draft.key.op.index(), Pending::of(draft.key.op, node.ty));
         node.more_types = self.more_types.len() as u32;
         (node.first_operand, node.operand_count) = (self.operands.len() as u32, draft.operands.len() as u32);
         self.sorted = false;

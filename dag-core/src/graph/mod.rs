@@ -28,7 +28,6 @@ pub(crate) use self::walk::Walk;
 use crate::attrs::{Flags, SymbolFacts};
 use crate::key::Key;
 use crate::op::Op;
-use crate::tables::op_index_or_none;
 use crate::ty::{Ty, low_mask};
 
 /// One operand, as a link in the list of the uses of a node.
@@ -362,7 +361,7 @@ impl Dag {
         let ty = draft.results.first().copied().unwrap_or(Ty::VOID);
         self.nodes.push(Node {
             key: draft.key,
-            op_index: op_index_or_none(draft.key.op),
+            op_index: draft.key.op.index(),
             pending: Pending::of(draft.key.op, ty),
             role: draft.role,
             flags: draft.flags,

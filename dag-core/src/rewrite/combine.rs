@@ -52,7 +52,7 @@ impl Worklist {
     fn queue_all(&mut self, dag: &Dag, rules: &Entries) {
         self.marks.resize(dag.len(), WorklistFlags { changed: true, ..WorklistFlags::default() });
         for (index, (node, mark)) in dag.all().iter().zip(&mut self.marks).enumerate().rev() {
-            if node.pending == Pending::Rule && (mark.changed || rules.start_for(node) != FAIL) {
+            if node.pending == Pending::Rule && (mark.changed || rules.start_at(node.op_index) != FAIL) {
                 mark.queued = true;
                 self.stack.push(NodeId::new(index));
             }

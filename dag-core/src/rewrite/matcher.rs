@@ -242,7 +242,7 @@ impl Matcher<'_> {
 
     fn match_operand(&mut self, operand: OperandId, at: usize, exclusive: bool) -> Option<()> {
         let (value, tables) = (self.frames.slots[at].value, &self.target.tables);
-        let start = tables.operands[operand.index()].start_for(&self.dag[value]);
+        let start = tables.operands[operand.index()].start_at(self.dag[value].op_index);
         if start == FAIL || self.nesting == MAX_NESTING {
             return None;
         }

@@ -104,7 +104,7 @@ impl<H: Host> Phases<'_, H> {
 
     #[inline]
     fn find(&mut self, entries: &Entries, node: NodeId) -> Option<Match> {
-        match entries.start_for(&self.dag[node]) {
+        match entries.start_at(self.dag[node].op_index) {
             FAIL => None,
             start => {
                 self.host.observe(self.dag, Progress::Searching { start, node });

@@ -1,75 +1,28 @@
-//! Remembers how calls of scalars are made. A module has few signatures, and asking the convention is slow.
-
-use std::sync::Arc;
+//! Makes a call as an earlier one with its signature was made.
 
 use dag_core::op::Op;
 use dag_core::ty::Ty;
 use llvm_reader::{self as ir, ParamAttributes, ParamFlags};
 use machine::mir::CallSite;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::signature::{Leaf, Share};
 use super::{CallLowering, Outgoing};
-use crate::legalise::{Extension, Part, Parts, Upper, Val};
-use crate::select::Sites;
+use crate::call_plans::{Passing, Plan, Signature};
+use crate::legalise::{Part, Parts, Upper, Val};
 
-/// The plans hold for one module, since its data layout has a say in them.
-#[derive(Default)]
-pub(crate) struct Plans(FxHashMap<Signature, Arc<Plan>>);
-
-/// All that decides where the values of such a call go.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Signature {
-    features: u128,
-    pic: bool,
-    convention: u8,
-    named: Option<usize>,
-    /// The result and then the arguments, each with the bits of its flags that a convention heeds.
-    values: SmallVec<[(ir::Type, u16); 8]>,
-}
-
-pub(super) struct Plan {
-    pub arguments: SmallVec<[Passing; 6]>,
-    pub result: Option<Passing>,
-    /// How many registers a variadic callee is told of.
-    pub count: Option<usize>,
-    pub argument_sites: Sites,
-    pub result_sites: Sites,
-    pub stack_size: u64,
-    pub popped: u16,
-}
-
-/// How one scalar is cut into pieces.
-#[derive(Clone, Copy)]
-pub(super) struct Passing {
-    carrier: Ty,
-    pieces: u64,
-    extension: Extension,
-}
-
-impl Passing {
+impl Leaf<'_> {
     /// Gives nothing if the leaf needs more than cutting.
-    pub fn of(leaf: &Leaf) -> Option<Passing> {
-        let location = &leaf.location;
-        let is_plain = leaf.share == Share::Member
+    pub(super) fn passing(&self) -> Option<Passing> {
+        let location = &self.location;
+        let is_plain = self.share == Share::Member
             && !(location.indirect || location.upper_half || location.carrier.is_wide())
             && location.unsupported.is_none();
         is_plain.then_some(Passing {
             carrier: location.carrier,
             pieces: location.pieces,
-            extension: leaf.extension,
+            extension: self.extension,
         })
-    }
-}
-
-impl Plans {
-    pub(super) fn get(&self, signature: &Signature) -> Option<Arc<Plan>> {
-        self.0.get(signature).cloned()
-    }
-
-    pub(super) fn add(&mut self, signature: Signature, plan: Plan) {
-        self.0.insert(signature, Arc::new(plan));
     }
 }
 
