@@ -134,3 +134,11 @@ fn an_average_and_a_high_product_need_no_wider_lanes() {
     let product = "%t = mul <8 x i32> %x, %y; %w = lshr <8 x i32> %t, splat (i32 16)";
     check("<8 x i16>", parameters, &body(product), &["pmulhuw"], &["punpcklwd"]);
 }
+
+#[test]
+fn lanes_are_clamped_to_bytes_by_packing_them() {
+    let body = "%x = call <4 x i32> @llvm.smax.v4i32(<4 x i32> %a, <4 x i32> zeroinitializer); \
+        %y = call <4 x i32> @llvm.umin.v4i32(<4 x i32> %x, <4 x i32> splat (i32 255)); \
+        %r = trunc nuw <4 x i32> %y to <4 x i8>";
+    check("<4 x i8>", "<4 x i32> %a", body, &["packssdw", "packuswb"], &["pcmpgtd", "pand"]);
+}

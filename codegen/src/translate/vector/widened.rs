@@ -40,8 +40,11 @@ impl Translator<'_> {
     }
 
     fn in_every_lane(&self, value: ir::Value) -> Option<i64> {
-        let ValueKind::Splat(lane) = value.kind else { return None };
-        if let ValueKind::Int(number) = self.body[lane].kind { Some(number) } else { None }
+        match value.kind {
+            ValueKind::Zero => Some(0),
+            ValueKind::Splat(lane) if let ValueKind::Int(number) = self.body[lane].kind => Some(number),
+            _ => None,
+        }
     }
 
     /// The other operand, if a value is the minimum or maximum that `intrinsic` gives with this bound.
