@@ -21,6 +21,7 @@ pub mod runtime;
 mod schedule;
 pub mod tables;
 mod target;
+pub mod trees;
 pub mod ty;
 
 pub use self::expr::SizeGoal;

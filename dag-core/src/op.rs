@@ -358,13 +358,29 @@ operations! {
 }
 
 impl Op {
-    /// Numbers the generic operations and then the target's own. Any other gets `u32::MAX`.
+    /// This is above the index of every operation.
+    pub(crate) const FIRST_ENTRY_VALUE: u32 = 1 << 20;
+
+    /// Numbers whatever a pattern can name: the generic operations, the target's own, and the entry values. Any other
+    /// gets `u32::MAX`.
     #[inline(always)]
     pub(crate) fn index(self) -> u32 {
-        // One `match` over both kinds would compile to a jump that is hard to predict.
+        // One `match` over all three kinds would compile to a jump that is hard to predict.
         let custom =
             if let Op::Custom(id) = self { (Op::GENERIC.len() + id.index()) as u32 } else { u32::MAX };
-        self.generic_index().map_or(u32::MAX, |index| index as u32).min(custom)
+        let entry =
+            if let Op::EntryValue(id) = self { Op::FIRST_ENTRY_VALUE + id.index() as u32 } else { u32::MAX };
+        self.generic_index().map_or(u32::MAX, |index| index as u32).min(custom).min(entry)
+    }
+
+    /// The reverse of [`Op::index`].
+    #[inline(always)]
+    pub(crate) fn from_index(index: u32) -> Op {
+        match (Op::GENERIC.get(index as usize), index.checked_sub(Op::FIRST_ENTRY_VALUE)) {
+            (Some(&generic), _) => generic,
+            (None, Some(entry)) => Op::EntryValue(EntryValueId(entry as u16)),
+            (None, None) => Op::Custom(CustomId((index as usize - Op::GENERIC.len()) as u16)),
+        }
     }
 
     #[inline]

@@ -15,16 +15,18 @@ const OFFSET_BYTES: usize = size_of::<u32>();
 /// A field of this type is skipped by serde, and is written after its owner with [`Packer::list`].
 #[derive(Clone)]
 pub struct PackedList<T> {
-    /// Where each item starts in `bytes`. Items that were made in this process have neither.
+    /// Where each item starts in `bytes`.
     offsets: Bytes,
     bytes: Bytes,
-    items: LazyList<T>,
+    unpacked: LazyList<T>,
+    /// All the items, in place of those three, if the list was made or changed in this process.
+    made: Vec<T>,
 }
 
 impl<T: DeserializeOwned> PackedList<T> {
     #[inline]
     pub fn len(&self) -> usize {
-        self.items.0.len()
+        self.unpacked.0.len() + self.made.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -42,12 +44,18 @@ impl<T: DeserializeOwned> PackedList<T> {
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.iter().for_each(drop);
-        self.items.0.iter_mut().filter_map(|item| Some(&mut **item.get_mut()?))
+        self.unpack_all().iter_mut()
     }
 
     pub fn push(&mut self, item: T) {
-        self.items.0.push(Box::new(item).into());
+        self.unpack_all().push(item);
+    }
+
+    fn unpack_all(&mut self) -> &mut Vec<T> {
+        if !self.unpacked.0.is_empty() {
+            *self = (0..self.len()).map(|index| self.unpack(index)).collect();
+        }
+        &mut self.made
     }
 
     /// The item with this key, in a list that is sorted by it.
@@ -76,21 +84,27 @@ impl<T: DeserializeOwned> Index<usize> for PackedList<T> {
 
     #[inline]
     fn index(&self, index: usize) -> &T {
-        self.items.get_or_init(index, || self.unpack(index))
+        match index < self.unpacked.0.len() {
+            true => self.unpacked.get_or_init(index, || self.unpack(index)),
+            false => &self.made[index],
+        }
     }
 }
 
 impl<T: DeserializeOwned> IndexMut<usize> for PackedList<T> {
     fn index_mut(&mut self, index: usize) -> &mut T {
-        let _unpacked = &self[index];
-        self.items.0[index].get_mut().expect("it was just unpacked")
+        &mut self.unpack_all()[index]
     }
 }
 
 impl<T> FromIterator<T> for PackedList<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        let items = LazyList(items.into_iter().map(|item| Box::new(item).into()).collect());
-        PackedList { offsets: Bytes::new(), bytes: Bytes::new(), items }
+        PackedList {
+            offsets: Bytes::new(),
+            bytes: Bytes::new(),
+            unpacked: LazyList::new(0),
+            made: Vec::from_iter(items),
+        }
     }
 }
 
@@ -196,7 +210,7 @@ impl Unpacker {
     pub fn list<T>(&mut self) -> Option<PackedList<T>> {
         let (count, length): (usize, usize) = self.value()?;
         let (offsets, bytes) = (self.take(count * OFFSET_BYTES)?, self.take(length)?);
-        Some(PackedList { offsets, bytes, items: LazyList::new(count) })
+        Some(PackedList { offsets, bytes, unpacked: LazyList::new(count), made: Vec::new() })
     }
 
     fn take(&mut self, length: usize) -> Option<Bytes> {
@@ -218,7 +232,7 @@ mod tests {
         let mut read: PackedList<String> = unpacker.list().unwrap();
         assert_eq!(unpacker.value(), Some(7_u32));
         assert_eq!(read[3], "or");
-        assert_eq!(read.items.0.iter().filter(|item| item.get().is_some()).count(), 1);
+        assert_eq!(read.unpacked.0.iter().filter(|item| item.get().is_some()).count(), 1);
         for word in &words {
             assert_eq!(read.find_sorted(&**word, String::as_str), Some(word));
         }

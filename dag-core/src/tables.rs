@@ -14,6 +14,7 @@ use crate::joint::Joint;
 use crate::key::Key;
 use crate::op::Op;
 use crate::packed::PackedList;
+use crate::trees::Trees;
 use crate::ty::Ty;
 
 /// In place of a tree or a step: nothing matches.
@@ -23,7 +24,7 @@ pub const FAIL: u32 = u32::MAX;
 pub struct Tables {
     /// Each has the rules of one phase for one operation.
     #[serde(skip)]
-    pub trees: PackedList<Vec<Step>>,
+    pub trees: Trees,
     #[serde(skip)]
     pub outcomes: PackedList<Outcome>,
     /// Their variables are made by [`slot_variable`].
@@ -53,7 +54,7 @@ pub struct Tables {
     pub support: PackedList<Vec<Support>>,
 }
 
-/// The tree for each operation, by [`op_index`].
+/// The tree for each operation, by [`op_index`]. Those past the end of the list get `otherwise`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entries {
     pub by_op: Vec<u32>,
@@ -82,7 +83,7 @@ impl Entries {
 /// Numbers the operations that a pattern can name.
 #[inline]
 pub fn op_index(op: Op) -> Option<usize> {
-    Some(op.index()).filter(|&index| index != u32::MAX).map(|index| index as usize)
+    Some(op.index()).filter(|&index| index < Op::FIRST_ENTRY_VALUE).map(|index| index as usize)
 }
 
 /// Names a slot in an expression. A constant gives all of its bits if `whole`, and otherwise one lane.
@@ -113,7 +114,7 @@ pub struct Support {
     pub condition: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Step {
     pub test: Test,
     /// The slot that is tested.
@@ -123,7 +124,7 @@ pub struct Step {
 }
 
 /// Each `u32` is a position in `exprs`, unless stated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Test {
     /// Also puts the first `arity` operands in the slots from `operands`.
     Node {

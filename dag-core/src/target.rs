@@ -8,6 +8,7 @@ use crate::id::{FeatureId, HookId, ImmId};
 use crate::key::Key;
 use crate::packed::{Bytes, Packer, Unpacker};
 use crate::tables::{Support, Tables, op_index};
+use crate::trees::Trees;
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -112,7 +113,7 @@ impl Target {
         packer.list(&digest.memory_forms);
         packer.list(&digest.register_forms);
         packer.list(&digest.callees);
-        packer.list(&tables.trees);
+        packer.bytes(&tables.trees.0);
         packer.list(&tables.outcomes);
         packer.list(&tables.exprs);
         packer.list(&tables.rules);
@@ -130,7 +131,7 @@ impl Target {
         digest.memory_forms = unpacker.list()?;
         digest.register_forms = unpacker.list()?;
         digest.callees = unpacker.list()?;
-        tables.trees = unpacker.list()?;
+        tables.trees = Trees(unpacker.bytes()?);
         tables.outcomes = unpacker.list()?;
         tables.exprs = unpacker.list()?;
         tables.rules = unpacker.list()?;

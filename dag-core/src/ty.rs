@@ -22,7 +22,7 @@ pub enum Kind {
 /// From the highest bits down: a byte for the kind, two for the number of lanes, and one for the width of a lane or for
 /// which state it is. As one word, it is quick to pass and to compare.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Ty(u32);
+pub struct Ty(pub(crate) u32);
 
 impl Ty {
     /// The most bits in a scalar, in a constant and in a block.

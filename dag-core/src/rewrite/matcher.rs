@@ -5,12 +5,12 @@ use std::cell::RefCell;
 use crate::attrs::Flags;
 use crate::evaluate::{Environment, evaluate};
 use crate::expr::{Claim, Expr, Query, SizeGoal};
-use crate::graph::{Dag, NodeId, Role, Value};
+use crate::graph::{Dag, Node, NodeId, Role, Value};
 use crate::id::{FeatureId, HookId, OperandId, VarId};
-use crate::key::Key;
 use crate::op::Op;
-use crate::tables::{FAIL, Step, Test, variable_slot};
+use crate::tables::{FAIL, Test, variable_slot};
 use crate::target::{Mode, Target};
+use crate::trees::{StoredStep, Tree};
 use crate::ty::low_mask;
 
 /// How deep the `match` rules of operands may ask for each other.
@@ -130,20 +130,18 @@ impl Matcher<'_> {
         }
         self.bind(frame, value, exclusive);
         let inherited = self.frames.claims.get_mut().len();
-        let (steps, mut next) = (&tables.trees[tree as usize][..], 0);
-        while let Some(step) = steps.get(next as usize) {
-            let at = frame + usize::from(step.slot);
+        let (steps, mut next) = (tables.trees.get(tree), 0);
+        while let Some(step) = steps.step(next) {
+            let at = frame + usize::from(step.slot());
             let value = self.frames.slots[at].value;
-            let passes = match step.test {
-                Test::Node { op, subject, second, result, operands, arity } => {
-                    let key = &dag[value].key;
-                    let passes = (key.subject, key.second) == (subject, second)
-                        && key.op == op
-                        && value.result() == usize::from(result);
+            let passes = match step.test() {
+                Test::Node { result, operands, arity, .. } => {
+                    let node = &dag[value];
+                    let passes = is_wanted(step, node) && value.result() == usize::from(result);
                     if passes {
                         self.bind_operands(at, frame + usize::from(operands), arity.into());
                     } else if self.frames.claims.get_mut().len() == inherited {
-                        next = skip_other_nodes(steps, step, key);
+                        next = skip_other_nodes(steps, step, node);
                         continue;
                     }
                     passes
@@ -185,9 +183,9 @@ impl Matcher<'_> {
                 }
                 Test::LateOperand(operand) => self.match_operand(operand, at, false).is_some(),
             };
-            next = if passes { next + 1 } else { step.otherwise };
+            next = if passes { next + 1 } else { step.otherwise() };
             if self.frames.claims.get_mut().len() > inherited {
-                self.frames.settle_claims(inherited, step.otherwise, next);
+                self.frames.settle_claims(inherited, step.otherwise(), next);
             }
         }
         self.top = frame;
@@ -270,15 +268,20 @@ impl Matcher<'_> {
 /// Where matching goes on after a test of a node has failed. The alternatives often test the same node for other
 /// operations, and this loop passes over them more quickly than the interpreter's.
 #[inline(always)]
-fn skip_other_nodes(steps: &[Step], failed: &Step, key: &Key) -> u32 {
-    let mut next = failed.otherwise;
-    while let Some(&Step { test: Test::Node { op, subject, .. }, slot, otherwise }) = steps.get(next as usize)
-        && slot == failed.slot
-        && (subject != key.subject || op != key.op)
+fn skip_other_nodes(steps: Tree, failed: StoredStep, node: &Node) -> u32 {
+    let mut next = failed.otherwise();
+    while let Some(step) = steps.step(next)
+        && step.tests_same_node(failed)
+        && !is_wanted(step, node)
     {
-        next = otherwise;
+        next = step.otherwise();
     }
     next
+}
+
+#[inline(always)]
+fn is_wanted(step: StoredStep, node: &Node) -> bool {
+    step.wants(node.op_index, node.key.subject, node.key.second)
 }
 
 /// The bits of a constant or of each of its lanes, and how many there are.

@@ -10,7 +10,8 @@ use dag_core::expr::Expr;
 use dag_core::joint::Joint;
 use dag_core::op::Op;
 use dag_core::rule::Phase;
-use dag_core::tables::{Entries, FAIL, Step, Support, Tables, Test, op_index};
+use dag_core::tables::{Entries, FAIL, Support, Tables, Test, op_index};
+use dag_core::trees::Trees;
 use dag_core::{Key, SizeGoal};
 
 use self::factor::factor;
@@ -22,7 +23,7 @@ use crate::diagnostic::Diagnostic;
 
 /// Fails only if the rules are too many for the indices of a table.
 pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
-    let mut writer = TableWriter { set, pools: set.pools.clone(), trees: Vec::new() };
+    let mut writer = TableWriter { set, pools: set.pools.clone(), trees: Trees::default() };
     let (mut early, mut late, mut only_late, mut lower) = (vec![], vec![], vec![], vec![]);
     let (mut accept, mut select, mut last_resorts) = (vec![], vec![], vec![]);
     let mut operands = vec![Vec::new(); set.description.operands.len()];
@@ -75,19 +76,7 @@ pub fn build(set: &RuleSet<'_>) -> Result<Tables, Diagnostic> {
     let TableWriter { trees, pools, .. } = writer;
     let rest =
         pools.into_tables().ok_or_else(|| Diagnostic::new(None, "the rules are too large for one table"))?;
-    Ok(Tables {
-        trees: trees.into(),
-        early,
-        late,
-        only_late,
-        accept,
-        lower,
-        select,
-        operands,
-        joints,
-        support,
-        ..rest
-    })
+    Ok(Tables { trees, early, late, only_late, accept, lower, select, operands, joints, support, ..rest })
 }
 
 /// Every step of one variant of a rule.
@@ -100,7 +89,7 @@ struct Path {
 struct TableWriter<'a> {
     set: &'a RuleSet<'a>,
     pools: Pools,
-    trees: Vec<Vec<Step>>,
+    trees: Trees,
 }
 
 impl TableWriter<'_> {
@@ -172,10 +161,11 @@ impl TableWriter<'_> {
             }
         }
         let otherwise = self.start(wildcards);
-        let by_op = by_op
+        let mut by_op: Vec<u32> = by_op
             .into_iter()
             .map(|list| if list.is_empty() { otherwise } else { self.start(list) })
             .collect();
+        while by_op.pop_if(|tree| *tree == otherwise).is_some() {}
         Entries { by_op, otherwise }
     }
 
@@ -189,8 +179,7 @@ impl TableWriter<'_> {
             .for_each(|run| run.sort_by_key(|path| path.root.map(rarity)));
         let mut steps = Vec::new();
         factor(paths.iter().map(|path| &path.checks[..]).collect(), &mut steps);
-        self.trees.push(steps);
-        self.trees.len() as u32 - 1
+        self.trees.add(&steps)
     }
 
     fn support(&mut self) -> Vec<Vec<Support>> {

@@ -46,14 +46,14 @@ impl Prober {
             let (mut lines, mut passed, mut next) =
                 (Vec::new(), Vec::<Step>::new(), if start == FAIL { FAIL } else { 0 });
             while next != FAIL {
-                let step = tables.trees[start as usize][next as usize];
+                let step = tables.trees.get(start).step(next).expect("a tree ends by accepting").unpack();
                 let Test::Accept(outcome) = step.test else {
                     passed.push(step);
                     next += 1;
                     continue;
                 };
-                let (rule, tree) = (tables.outcomes[outcome as usize].rule, tables.trees.len() as u32);
-                tables.trees.push(counting(&passed));
+                let (rule, tree) =
+                    (tables.outcomes[outcome as usize].rule, tables.trees.add(&counting(&passed)));
                 lines.push(Line { rule, tree, length: passed.len() as u32 });
                 next = passed.iter().map(|step| step.otherwise).min().unwrap_or(FAIL);
                 passed.truncate(passed.iter().position(|step| step.otherwise == next).unwrap_or(0));
@@ -67,7 +67,7 @@ impl Prober {
     pub fn miss(&mut self, dag: &Dag, mode: Mode, line: Line, node: NodeId) -> Option<Miss> {
         let (passed, slot) = self.scratch.dry_run(dag, &self.target, mode, line.tree, node)?;
         let step =
-            (passed < line.length).then(|| self.target.tables.trees[line.tree as usize][passed as usize])?;
+            self.target.tables.trees.get(line.tree).step(passed).filter(|_| passed < line.length)?.unpack();
         let other = if let Test::Same(other) = step.test { other } else { step.slot };
         Some(Miss { passed, test: step.test, values: [slot(step.slot), slot(other)] })
     }
