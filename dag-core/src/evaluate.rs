@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use crate::expr::{ArgumentFact, Builtin, Expr, Function, MAX_CALL_DEPTH, MAX_QUANTIFIED, Query, SizeGoal};
 use crate::id::{FeatureId, HookId, VarId};
+use crate::packed::PackedList;
 use crate::ty::{low_mask, sign_extend};
 
 /// Depth alone doesn't bound the work of a function that calls itself twice, or of nested quantifiers.
@@ -48,7 +49,7 @@ impl Environment for () {}
 #[inline]
 pub fn evaluate(
     expr: &Expr,
-    functions: &[Function],
+    functions: &PackedList<Function>,
     locals: &[i128],
     environment: &impl Environment,
 ) -> Option<i128> {
@@ -59,7 +60,7 @@ pub fn evaluate(
 #[inline]
 pub fn evaluate_counting(
     expr: &Expr,
-    functions: &[Function],
+    functions: &PackedList<Function>,
     locals: &[i128],
     environment: &impl Environment,
 ) -> (Option<i128>, u32) {
@@ -70,7 +71,7 @@ pub fn evaluate_counting(
 }
 
 struct ExprEvaluator<'a, E> {
-    functions: &'a [Function],
+    functions: &'a PackedList<Function>,
     environment: &'a E,
     locals: SmallVec<[i128; 8]>,
     /// Where the locals of the current function start.

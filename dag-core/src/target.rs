@@ -110,6 +110,9 @@ impl Target {
         packer.value(&(description, digest, tables));
         packer.list(&description.customs);
         packer.list(&description.insts);
+        packer.list(&description.imms);
+        packer.list(&description.functions);
+        packer.list(&description.assembler.constraints);
         packer.list(&digest.memory_forms);
         packer.list(&digest.register_forms);
         packer.list(&digest.callees);
@@ -128,6 +131,9 @@ impl Target {
         let (mut description, mut digest, mut tables): (Description, Digest, Tables) = unpacker.value()?;
         description.customs = unpacker.list()?;
         description.insts = unpacker.list()?;
+        description.imms = unpacker.list()?;
+        description.functions = unpacker.list()?;
+        description.assembler.constraints = unpacker.list()?;
         digest.memory_forms = unpacker.list()?;
         digest.register_forms = unpacker.list()?;
         digest.callees = unpacker.list()?;

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::expr::Expr;
 use crate::id::{ClassId, ImmId, OperandId, RegId};
+use crate::packed::PackedList;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template {
@@ -54,7 +55,8 @@ pub struct Assembler {
     pub function_align: u32,
     pub loop_align: u32,
     /// A letter may have several meanings; the first that suits the operand applies.
-    pub constraints: Vec<(String, Constraint)>,
+    #[serde(skip)]
+    pub constraints: PackedList<(String, Constraint)>,
     pub modifiers: Vec<(String, Modifier)>,
 }
 

@@ -64,7 +64,8 @@ pub struct Description {
     pub conditions: Vec<Condition>,
     pub entry_values: Vec<EntryValue>,
     pub features: Vec<Feature>,
-    pub imms: Vec<Imm>,
+    #[serde(skip)]
+    pub imms: PackedList<Imm>,
     pub relocations: Vec<Relocation>,
     pub operands: Vec<Operand>,
     pub forms: Vec<Form>,
@@ -72,7 +73,8 @@ pub struct Description {
     pub customs: PackedList<Custom>,
     #[serde(skip)]
     pub insts: PackedList<Inst>,
-    pub functions: Vec<Function>,
+    #[serde(skip)]
+    pub functions: PackedList<Function>,
     pub hooks: Vec<Hook>,
     pub unsupported: Vec<Unsupported>,
 

@@ -32,7 +32,7 @@ fn a_function_that_calls_itself_twice_is_cut_short() {
     let less = Expr::Apply(Builtin::Sub, vec![Expr::Local(0), Expr::Int(1)]);
     let twice = Expr::Apply(Builtin::Add, vec![Expr::Call(FunctionId(0), vec![less]); 2]);
     let body = Expr::If(Box::new([Expr::Local(0), twice, Expr::Int(1)]));
-    let functions = [Function { name: "power".into(), parameters: 1, body }];
+    let functions = vec![Function { name: "power".into(), parameters: 1, body }].into();
     let power = |n| evaluate(&Expr::Call(FunctionId(0), vec![Expr::Int(n)]), &functions, &[], &());
     assert_eq!([power(10), power(60), power(-1)], [Some(1024), None, None]);
 }

@@ -41,7 +41,7 @@ impl<'a> Describer<'_, 'a> {
             immediate_prefix: record.text_or("immediate_prefix", "")?,
             function_align: record.power_of_two("function_align")?.unwrap_or(1),
             loop_align: record.power_of_two("loop_align")?.unwrap_or(1),
-            constraints: constraints.complete()?,
+            constraints: constraints.complete()?.into(),
             modifiers: modifiers.complete()?,
         })
     }

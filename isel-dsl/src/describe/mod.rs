@@ -142,7 +142,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
             conditions: conditions.complete()?,
             entry_values: catalog.entry_values.clone().complete()?,
             features: features.complete()?,
-            imms: catalog.imms.clone().complete()?,
+            imms: catalog.imms.clone().complete()?.into(),
             relocations: catalog.relocations.clone().complete()?,
             operands: catalog.operands.clone().complete()?,
             forms: catalog.forms.clone().complete()?,

@@ -16,6 +16,7 @@ mod variables;
 use std::rc::Rc;
 
 use dag_core::expr::{Function, Hook};
+use dag_core::packed::PackedList;
 use dag_core::ty::Ty;
 
 pub use self::calls::built_in_functions;
@@ -39,7 +40,7 @@ pub type Scoped<'a, T> = (&'a T, ScopeId);
 #[derive(Clone, Default)]
 pub struct Definitions<'a> {
     pub records: Rc<Vec<Record<'a>>>,
-    pub functions: Vec<Function>,
+    pub functions: PackedList<Function>,
     pub hooks: Vec<Hook>,
     pub hook_spans: Vec<Span>,
     /// Known once the target record has been expanded, as `pointer` is.
