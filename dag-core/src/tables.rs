@@ -7,18 +7,16 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::attrs::{Access, Flags};
+use crate::attrs::Flags;
 use crate::expr::Expr;
-use crate::id::{ClassId, ConditionId, ImmId, OperandId, RegId, RuleId, VarId};
+use crate::id::{ClassId, ConditionId, RegId, RuleId, VarId};
 use crate::joint::Joint;
 use crate::key::Key;
 use crate::op::Op;
 use crate::packed::PackedList;
 use crate::trees::Trees;
+pub use crate::trees::{FAIL, Step, Test};
 use crate::ty::Ty;
-
-/// In place of a tree or a step: nothing matches.
-pub const FAIL: u32 = u32::MAX;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tables {
@@ -112,60 +110,6 @@ pub struct Support {
     pub covered: bool,
     /// An expression over features and `pic`.
     pub condition: Option<u32>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Step {
-    pub test: Test,
-    /// The slot that is tested.
-    pub slot: u16,
-    /// A later step of the same tree, or [`FAIL`].
-    pub otherwise: u32,
-}
-
-/// Each `u32` is a position in `exprs`, unless stated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Test {
-    /// Also puts the first `arity` operands in the slots from `operands`.
-    Node {
-        op: Op,
-        subject: Ty,
-        second: Ty,
-        result: u8,
-        operands: u16,
-        arity: u8,
-    },
-    Type(Ty),
-    Flags(Flags),
-    Access(Access),
-    /// A load that the root can perform.
-    Foldable,
-    OneUse,
-    /// Neither it nor any node between it and the root has another use, so the rule replaces it for everyone.
-    Exclusive,
-    /// Any access but a volatile one.
-    NotVolatile,
-    /// An `or` that is also an `add`.
-    Disjoint,
-    Same(u16),
-    /// A constant with equal lanes, each of which is within this range when read as signed.
-    Between(i64, i64),
-    /// A constant with equal lanes.
-    Uniform,
-    Imm(ImmId),
-    /// A constant, or each of its lanes, is the expression.
-    Equals {
-        expr: u32,
-        whole: bool,
-    },
-    Guard(u32),
-    Operand(OperandId),
-    /// The same, but it folds no load of memory that can change: the rule makes this operand after an effect.
-    LateOperand(OperandId),
-    /// Keeps the expression's value as the number that `slot` names.
-    Compute(u32),
-    /// A position in `outcomes`.
-    Accept(u32),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -5,8 +5,64 @@ use bytes::{Bytes, BytesMut};
 use crate::attrs::{Access, Flags, Ordering};
 use crate::id::{ImmId, OperandId};
 use crate::op::Op;
-use crate::tables::{Step, Test};
 use crate::ty::Ty;
+
+/// In place of a tree or a step: nothing matches.
+pub const FAIL: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    pub test: Test,
+    /// The slot that is tested.
+    pub slot: u16,
+    /// A later step of the same tree, or [`FAIL`].
+    pub otherwise: u32,
+}
+
+/// Each `u32` is a position in the tables' `exprs`, unless stated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    /// Also puts the first `arity` operands in the slots from `operands`.
+    Node {
+        op: Op,
+        subject: Ty,
+        second: Ty,
+        result: u8,
+        operands: u16,
+        arity: u8,
+    },
+    Type(Ty),
+    Flags(Flags),
+    Access(Access),
+    /// A load that the root can perform.
+    Foldable,
+    OneUse,
+    /// Neither it nor any node between it and the root has another use, so the rule replaces it for everyone.
+    Exclusive,
+    /// Any access but a volatile one.
+    NotVolatile,
+    /// An `or` that is also an `add`.
+    Disjoint,
+    Same(u16),
+    /// A constant with equal lanes, each of which is within this range when read as signed.
+    Between(i64, i64),
+    /// A constant with equal lanes.
+    Uniform,
+    Imm(ImmId),
+    /// A constant, or each of its lanes, is the expression.
+    Equals {
+        expr: u32,
+        whole: bool,
+    },
+    Guard(u32),
+    Operand(OperandId),
+    /// The same, but it folds no load of memory that can change: the rule makes this operand after an effect.
+    LateOperand(OperandId),
+    /// Keeps the expression's value as the number that `slot` names.
+    Compute(u32),
+    /// A position in `outcomes`.
+    Accept(u32),
+}
 
 const WORD_BYTES: usize = size_of::<u64>();
 const STEP_BYTES: usize = 3 * WORD_BYTES;
@@ -46,7 +102,7 @@ impl Trees {
 }
 
 impl<'a> Tree<'a> {
-    /// Gives nothing for [`FAIL`](crate::tables::FAIL).
+    /// Gives nothing for [`FAIL`].
     #[inline(always)]
     pub fn step(self, position: u32) -> Option<StoredStep<'a>> {
         self.0.get(position as usize).map(StoredStep)
@@ -165,7 +221,6 @@ fn halves(low: u32, high: u32) -> u64 {
 mod tests {
     use super::*;
     use crate::id::{CustomId, EntryValueId};
-    use crate::tables::FAIL;
 
     #[test]
     fn every_kind_of_step_is_read_as_it_was_added() {
