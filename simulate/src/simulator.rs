@@ -213,6 +213,10 @@ impl<'s> Simulator<'s> {
         let next_address = if has_delay_slot { beyond } else { onward };
         let (registers, mode) = (&self.registers, self.mode);
         let execution = Execution { isa, hardware, registers, mode, decoded, address, next_address };
+        if execution.shares_result(behaviour) {
+            let why = "its `sem` doesn't say what happens when these operands share a register";
+            return Err(illegal(format!("`{name}` can't be simulated: {why}")));
+        }
         let translation = translate(execution, behaviour, &mut self.machine.cells)
             .map_err(|why| illegal(format!("`{name}` can't be simulated: {why}")))?;
         let members = vec![Member { address, cycles: behaviour.cycles, ops: translation.ops.len() }];

@@ -56,6 +56,27 @@ fn a_byte_from_the_stack_moves_the_stack_pointer_by_two() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn the_simulator_stops_where_a_result_shares_a_register_that_the_meaning_keeps_apart() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let folder = scratch.path();
+    let cases = [
+        ("mov @r12+, 0(r12)", true),
+        ("add @r12+, r12", true),
+        ("mov @r12+, 0(r13)", false),
+        ("add @r12, r12", false),
+    ];
+    for (line, is_refused) in cases {
+        let start = ".data\ncell: .short 0, 0\n.text\n.globl main\nmain: mov #cell, r12\nmov r12, r13";
+        std::fs::write(folder.join("a.s"), format!("{start}\n{line}\nmov #0, r12\nret\n"))?;
+        isel("cc a.s -o a.elf", folder).run()?;
+        let outcome = isel("run a.elf", folder).finish()?;
+        assert_eq!(outcome.status, i32::from(is_refused), "{line}: {}", outcome.stderr);
+        assert_eq!(outcome.stderr.contains("these operands share a register"), is_refused, "{line}");
+    }
+    Ok(())
+}
+
 /// The file's `CHECK` lines are for the text, and the code must be the bytes that LLVM makes of that.
 #[test]
 fn handlers_and_updates_of_devices_get_their_instructions() -> Result<()> {

@@ -4,6 +4,7 @@
 mod registers;
 mod surroundings;
 
+use dag_core::description::overlap;
 use dag_core::meaning::{Bits, Domain, Evaluator, Lane, Scope, Unmodelled, Value};
 use dag_core::rule::Term;
 use dag_core::ty::Ty;
@@ -85,6 +86,27 @@ impl<'e> Execution<'e> {
         }
         executor.actions(&behaviour.actions, &mut scope).map_err(|why| why.to_string())?;
         executor.evaluator.machine.finish()
+    }
+
+    /// Whether a result shares a register with another result, or an early one does with any other operand.
+    pub fn shares_result(&self, behaviour: &Behaviour) -> bool {
+        let (description, kinds) = (self.isa.description, &self.decoded.variant.kinds);
+        let register = |slot: u8| match kinds[usize::from(slot)] {
+            Some(Kind::Register(numbering)) => {
+                self.isa.set[numbering].register(self.decoded.values[usize::from(slot)])
+            }
+            _ => None,
+        };
+        behaviour.results.iter().any(|result| {
+            let Some(own) = register(result.slot).filter(|&own| description[own].constant.is_none()) else {
+                return false;
+            };
+            let others =
+                (0..kinds.len() as u8).filter(|&slot| slot != result.slot && Some(slot) != result.tied);
+            let rivals =
+                others.filter(|&slot| result.early || behaviour.results.iter().any(|it| it.slot == slot));
+            rivals.filter_map(register).any(|other| overlap(&description.registers, own, other))
+        })
     }
 
     /// `Holder::Slot` becomes the register that the slot names.

@@ -11,6 +11,16 @@ pub struct Behaviour {
     pub actions: Vec<Action>,
     /// What it takes if it goes on to the next instruction, and if it doesn't.
     pub cycles: [u32; 2],
+    /// The results of a `sem`, which holds only for registers that the compiler could have chosen for them.
+    pub results: Vec<ResultSlot>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ResultSlot {
+    pub slot: u8,
+    /// That of the input which it overwrites.
+    pub tied: Option<u8>,
+    pub early: bool,
 }
 
 /// Where a variable gets its value. In a form, slots count from its first part.

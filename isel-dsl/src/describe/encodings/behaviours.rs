@@ -1,6 +1,6 @@
 //! What each encoded instruction does: what its `does` states, or else what follows from its `sem`.
 
-use assembly::hardware::{Action, Behaviour, Computed, Holder, Input};
+use assembly::hardware::{Action, Behaviour, Computed, Holder, Input, ResultSlot};
 use assembly::set::{self, InstructionId, Kind};
 use dag_core::description::{Inst, Param, ParamKind};
 use dag_core::id::{ClassId, ConditionId, InstId, OperandId, StateId, VarId};
@@ -178,6 +178,13 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
         let holder = |input: Input| if let Input::Held(holder) = input { Some(holder) } else { None };
         let temps = inputs.split_off(inst.outs.len() + inst.ins.len());
         let ins = inputs.split_off(inst.outs.len());
+        let slot =
+            |input: &Input| if let Input::Held(Holder::Slot(slot)) = *input { Some(slot) } else { None };
+        let result_slot = |(out, input): (&Param, &Input)| {
+            let tied = out.tied.and_then(|tied| slot(&ins[usize::from(tied)]));
+            Some(ResultSlot { slot: slot(input)?, tied, early: out.early })
+        };
+        let results = inst.outs.iter().zip(&inputs).filter_map(result_slot).collect();
         let result = |out: usize| VarId::new(ins.len() + out);
         let node = Node {
             op: Op::Machine(id),
@@ -206,6 +213,7 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
             vars: inst.ins.iter().chain(&inst.outs).map(var).collect(),
             inputs: (0..).map(VarId::new).zip(ins).collect(),
             actions,
+            results,
             ..Behaviour::default()
         }
     }
