@@ -2,11 +2,12 @@
 //! bytes where they lie in the program, and each item is unpacked when it is first needed.
 
 use std::fmt;
-use std::ops::{Index, IndexMut};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+use std::sync::OnceLock;
 
 pub use bytes::Bytes;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::lazy::LazyList;
 
@@ -41,6 +42,14 @@ impl<T: DeserializeOwned> PackedList<T> {
     /// This unpacks each item that it passes, so compiling a module must do without it.
     pub fn iter(&self) -> Iter<'_, T> {
         Iter { list: self, indices: 0..self.len() }
+    }
+
+    /// An item for a caller that asks only once, so the list doesn't keep it.
+    pub fn owned(&self, index: usize) -> T
+    where
+        T: Clone,
+    {
+        self.made.get(index).cloned().unwrap_or_else(|| self.unpack(index))
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
@@ -164,6 +173,61 @@ impl<'a, T: DeserializeOwned> Iterator for Iter<'a, T> {
     }
 }
 
+/// A part of an item that compiling seldom needs. It stays as bytes when the item is unpacked, until it is used.
+#[derive(Clone)]
+pub struct Packed<T> {
+    bytes: Box<[u8]>,
+    value: OnceLock<T>,
+}
+
+impl<T> From<T> for Packed<T> {
+    fn from(value: T) -> Self {
+        Packed { bytes: Box::default(), value: value.into() }
+    }
+}
+
+impl<T: DeserializeOwned> Deref for Packed<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.value.get_or_init(|| postcard::from_bytes(&self.bytes).expect("this same version packed it"))
+    }
+}
+
+impl<T: DeserializeOwned> DerefMut for Packed<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        _ = &**self;
+        self.value.get_mut().expect("it has just been unpacked")
+    }
+}
+
+impl<T: DeserializeOwned + PartialEq> PartialEq for Packed<T> {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl<T: DeserializeOwned + fmt::Debug> fmt::Debug for Packed<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<T: Serialize + DeserializeOwned> Serialize for Packed<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut packer = Packer::default();
+        packer.value(&**self);
+        serializer.serialize_bytes(&packer.0)
+    }
+}
+
+impl<'de, T> Deserialize<'de> for Packed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Packed { bytes: <&[u8]>::deserialize(deserializer)?.into(), value: OnceLock::new() })
+    }
+}
+
 /// Writes values one after another.
 #[derive(Default)]
 pub struct Packer(pub Vec<u8>);
@@ -220,7 +284,20 @@ impl Unpacker {
 
 #[cfg(test)]
 mod tests {
-    use super::{PackedList, Packer, Unpacker};
+    use super::{Packed, PackedList, Packer, Unpacker};
+
+    #[test]
+    fn a_part_stays_packed_until_it_is_used_and_keeps_a_change() {
+        let repack = |pair: &(Packed<String>, u32)| -> (Packed<String>, u32) {
+            let mut packer = Packer::default();
+            packer.value(pair);
+            Unpacker(packer.0.into()).value().unwrap()
+        };
+        let mut read = repack(&(String::from("add").into(), 7));
+        assert_eq!((read.0.value.get(), read.1), (None, 7));
+        read.0.push('u');
+        assert_eq!(*repack(&read).0, "addu");
+    }
 
     #[test]
     fn a_list_is_read_back_one_item_at_a_time() {

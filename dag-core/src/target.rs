@@ -19,6 +19,8 @@ pub struct Target {
     pub hooks: Vec<HookFn>,
     /// Its encodings, which stay packed until an object is wanted. It is empty if the description has none.
     pub instruction_set: Bytes,
+    /// The bytes in the program that all this is read from. It is empty if the target was made in this process.
+    pub stored: &'static [u8],
 }
 
 /// How a function is being compiled.
@@ -102,7 +104,8 @@ impl Environment for Setting<'_> {
 
 impl Target {
     pub fn new(description: Description, tables: Tables, instruction_set: Bytes) -> Target {
-        Target { digest: Digest::new(&description), description, tables, hooks: Vec::new(), instruction_set }
+        let digest = Digest::new(&description);
+        Target { description, digest, tables, hooks: Vec::new(), instruction_set, stored: &[] }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -113,7 +116,7 @@ impl Target {
         packer.list(&description.imms);
         packer.list(&description.functions);
         packer.list(&description.assembler.constraints);
-        packer.list(&digest.memory_forms);
+        packer.list(&digest.insts);
         packer.list(&digest.register_forms);
         packer.list(&digest.callees);
         packer.bytes(&tables.trees.0);
@@ -134,7 +137,7 @@ impl Target {
         description.imms = unpacker.list()?;
         description.functions = unpacker.list()?;
         description.assembler.constraints = unpacker.list()?;
-        digest.memory_forms = unpacker.list()?;
+        digest.insts = unpacker.list()?;
         digest.register_forms = unpacker.list()?;
         digest.callees = unpacker.list()?;
         tables.trees = Trees(unpacker.bytes()?);
@@ -142,7 +145,14 @@ impl Target {
         tables.exprs = unpacker.list()?;
         tables.rules = unpacker.list()?;
         tables.support = unpacker.list()?;
-        Some(Target { description, digest, tables, hooks: hooks.to_vec(), instruction_set: unpacker.0 })
+        Some(Target {
+            description,
+            digest,
+            tables,
+            hooks: hooks.to_vec(),
+            instruction_set: unpacker.0,
+            stored: bytes,
+        })
     }
 
     pub fn call_hook(&self, hook: HookId, arguments: &[i128]) -> Option<i128> {

@@ -7,6 +7,7 @@ use super::{Description, Template};
 use crate::expr::Expr;
 use crate::id::{ClassId, FormId, ImmId, InstId, OperandId, RegId, StateId};
 use crate::op::Op;
+use crate::packed::Packed;
 use crate::rule::{Meaning, Origin};
 use crate::ty::Ty;
 
@@ -164,12 +165,12 @@ pub struct Inst {
     pub ins: Vec<Param>,
     pub temps: Vec<Param>,
     /// Its parameters are `outs`, `ins` and `temps`, in that order.
-    pub asm: Template,
+    pub asm: Packed<Template>,
     /// What each line of `asm` is.
     pub statements: SmallVec<[Statement; 2]>,
     /// A bit for each result that `asm` always writes at the full width of its class.
     pub whole_register_writes: u32,
-    pub sem: Meaning,
+    pub sem: Packed<Meaning>,
     pub clobbers: Vec<RegId>,
     /// It calls a routine: it also clobbers what the C convention doesn't save, and the function is no leaf.
     pub calls: bool,

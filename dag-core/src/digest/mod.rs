@@ -2,11 +2,15 @@
 //! are built, so that compiling unpacks only those that it uses.
 
 mod addressing;
+mod half_copies;
+mod inst_facts;
 mod memory_forms;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::addressing::Addressing;
+pub use self::half_copies::HalfCopy;
+pub use self::inst_facts::{InstFacts, StateBit, Swap};
 pub use self::memory_forms::MemoryForm;
 use crate::description::{Description, Inst};
 use crate::evaluate::evaluate;
@@ -41,10 +45,9 @@ pub struct Digest {
     pub near_offsets: Vec<Option<i64>>,
     /// Under some convention, a callee takes its arguments off the stack.
     pub has_popping_callees: bool,
-    /// By instruction.
     #[serde(skip)]
-    pub memory_forms: PackedList<Vec<MemoryForm>>,
-    /// The reverse: for a memory form, the instruction that has a register in place of its address.
+    pub insts: PackedList<InstFacts>,
+    /// For an instruction that is another's memory form, the one that has a register in place of its address.
     #[serde(skip)]
     pub register_forms: PackedList<Option<MemoryForm>>,
     /// Sorted by name.
@@ -73,17 +76,12 @@ impl Digest {
             memory_forms[id.index()].push(form);
             register_forms[form.inst.index()].get_or_insert(MemoryForm { inst: id, ..form });
         }
+        let facts =
+            insts.iter().zip(memory_forms).map(|(inst, forms)| InstFacts::new(description, inst, forms));
+        let facts = Vec::from_iter(facts);
         Digest {
             trap: insts.iter().position(is_trap).map(InstId::new),
-            may_restore_bits: insts.iter().any(|inst| {
-                let is_shaped =
-                    matches!((&inst.outs[..], &inst.ins[..]), ([out], [_]) if out.ty.as_state().is_some());
-                let mut compares = false;
-                inst.sem
-                    .body
-                    .walk(&mut |term| compares |= matches!(term, Term::Node(node) if node.op == Op::Ne));
-                is_shaped && compares
-            }),
+            may_restore_bits: facts.iter().any(|it| it.restores_bit.is_some()),
             has_delay_slots: insts.iter().any(|inst| inst.delay_slot || inst.forbidden_slot),
             shortest_range: insts.iter().filter_map(|inst| inst.range).min(),
             superseding_guards: superseding_guards(description),
@@ -99,7 +97,7 @@ impl Digest {
                 near_offsets(description, form, accepts)
             })),
             has_popping_callees: description.conventions.iter().any(|it| it.callee_pops),
-            memory_forms: memory_forms.into(),
+            insts: facts.into(),
             register_forms: register_forms.into(),
             callees: callees(description),
         }

@@ -3,9 +3,11 @@
 //! No state leaves a rule, so each link of a long sum puts its carry in a register, and the next one takes it back.
 //! Where nothing in between writes the state, both steps are dropped.
 
+use dag_core::digest::StateBit;
+
 use crate::flow::Flow;
 use crate::mir::{Function, Opcode, Operand, VReg};
-use crate::target::{StateBit, TargetMachine};
+use crate::target::TargetMachine;
 
 #[derive(Default)]
 pub struct Carries {

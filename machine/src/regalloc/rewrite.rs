@@ -2,6 +2,7 @@
 //! pseudo-instructions but inline assembly. The arguments and results of calls keep their `Fixed` operands.
 
 use dag_core::description::{Control, overlap};
+use dag_core::digest::HalfCopy;
 use dag_core::id::{FormId, InstId, RegId};
 use smallvec::SmallVec;
 
@@ -12,7 +13,7 @@ use crate::flow::{BlockNumber, Flow};
 use crate::frame::{Code, Frame, displacement};
 use crate::mir::{Function, Inst, Opcode, Operand, Run};
 use crate::register::{PReg, RegSet};
-use crate::target::{HalfCopy, TargetMachine};
+use crate::target::TargetMachine;
 
 /// Spills and far offsets can multiply the size of a function. Laying out and printing so many takes about 1 GB.
 const MAX_INSTRUCTIONS: usize = 1 << 22;

@@ -1,15 +1,10 @@
-//! What the passes need to know of an instruction, worked out from its record and its `sem`.
+//! What the passes need to know of an instruction, worked out from its record and its facts.
 
-use dag_core::description::{Control, Inst, Param, ParamKind};
-use dag_core::digest::MemoryForm;
-use dag_core::expr::Expr;
-use dag_core::id::{InstId, StateId};
-use dag_core::op::{Behaviour, Op};
-use dag_core::rule::{Meaning, Node, Term};
-use dag_core::ty::Ty;
+use dag_core::description::{Control, Param, ParamKind};
+use dag_core::digest::{HalfCopy, InstFacts, MemoryForm, StateBit, Swap};
+use dag_core::id::InstId;
 
 use super::TargetMachine;
-use super::half_copies::{self, HalfCopy};
 use crate::register::RegSet;
 
 /// The intrinsic behind `__builtin_setjmp`.
@@ -60,24 +55,19 @@ pub struct InstInfo {
     pub memory_forms: Vec<MemoryForm>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct StateBit {
-    pub state: StateId,
-    field: usize,
-}
-
-/// Two parameters, the first of them tied, whose registers can trade places without changing the result.
-#[derive(Clone, Copy)]
-pub struct Swap {
-    pub tied: usize,
-    pub other: usize,
-    /// The condition to invert as they do.
-    pub condition: Option<usize>,
-}
-
 impl InstInfo {
     pub(super) fn new(machine: &TargetMachine, id: InstId) -> Self {
         let inst = &machine.description[id];
+        let InstFacts {
+            may_trap,
+            zeroes_upper,
+            zero_extends,
+            half_copies,
+            saves_bit,
+            restores_bit,
+            swap,
+            memory_forms,
+        } = machine.target.digest.insts.owned(id.index());
         let returns_twice = inst.implements.as_deref() == Some(SET_JUMP);
         let implied = match () {
             () if returns_twice => {
@@ -91,21 +81,7 @@ impl InstInfo {
         let moves_unseen = moves_unseen(machine, id);
         let pure =
             !inst.has_effect && !inst.reads_memory && inst.control == Control::Continues && !moves_unseen;
-        let mut may_trap = false;
-        inst.sem.body.walk(&mut |term| {
-            use Op::*;
-            let Term::Node(node) = term else { return };
-            may_trap |= node.subject.is_float()
-                || matches!(node.op, SDiv | UDiv | SRem | URem | SDivRem | UDivRem | FpToSi | FpToUi)
-                || !node.flags.is_empty();
-        });
         let is_state = |param: &Param| matches!(param.kind, ParamKind::State(_));
-        let zeroing = inst
-            .outs
-            .iter()
-            .enumerate()
-            .take(8)
-            .filter(|&(at, _)| inst.zeroes_upper(machine.description, at));
         let reads_states = with_parts(machine, &inst.ins).fold(0, |states, kind| {
             if let ParamKind::State(state) = kind { states | 1 << state.0 } else { states }
         });
@@ -121,8 +97,6 @@ impl InstInfo {
             || !clobbers.is_empty()
             || inst.control == Control::TailCall
             || inst.params().any(|param| param.fixed.is_some() || param.early);
-        let half_copies =
-            if machine.paired_banks == 0 { Vec::new() } else { half_copies::find(machine.description, inst) };
         InstInfo {
             is_plain: !(calls || is_demanding || limited)
                 && ties == usize::from(overwrites_first)
@@ -151,17 +125,13 @@ impl InstInfo {
             reads_states,
             writes_states: if calls { u32::MAX } else { inst.writes_states },
             only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
-            zeroes_upper: zeroing.fold(0, |set, (at, _)| set | 1 << at),
-            zero_extends: zero_extends(machine, inst),
+            zeroes_upper,
+            zero_extends,
             half_copies,
-            saves_bit: saved_bit(inst).filter(|_| pure),
-            restores_bit: restored_bit(inst).filter(|_| pure),
-            swap: swap(inst),
-            memory_forms: if machine.mode.optimize {
-                machine.target.digest.memory_forms[id.index()].clone()
-            } else {
-                Vec::new()
-            },
+            saves_bit: saves_bit.filter(|_| pure),
+            restores_bit: restores_bit.filter(|_| pure),
+            swap,
+            memory_forms: if machine.mode.optimize { memory_forms } else { Vec::new() },
         }
     }
 }
@@ -194,77 +164,4 @@ fn with_parts<'a>(
         }
         Some(kind)
     })
-}
-
-fn zero_extends(machine: &TargetMachine, inst: &Inst) -> Option<u32> {
-    let ([out], [input], node) = (&inst.outs[..], &inst.ins[..], first_result(&inst.sem)?) else {
-        return None;
-    };
-    let (ParamKind::Register(wide), ParamKind::Register(narrow)) = (out.kind, input.kind) else {
-        return None;
-    };
-    let plain = node.op == Op::Zext && input_of(&node.operands[0]) == Some(0) && !out.ty.is_vector();
-    let is_shared = machine.bank(wide) == machine.bank(narrow) && !machine.description[wide].holds_pairs;
-    (plain && is_shared).then_some(input.ty.bits())
-}
-
-fn saved_bit(inst: &Inst) -> Option<StateBit> {
-    let ([_], &[Param { kind: ParamKind::State(state), .. }]) = (&inst.outs[..], &inst.ins[..]) else {
-        return None;
-    };
-    let node = first_result(&inst.sem)?;
-    match (node.op, &node.operands[..]) {
-        (Op::Zext, &[Term::Field(Ty::I1, _, field)]) => Some(StateBit { state, field: field.into() }),
-        _ => None,
-    }
-}
-
-fn restored_bit(inst: &Inst) -> Option<StateBit> {
-    let (&[Param { kind: ParamKind::State(state), .. }], [_]) = (&inst.outs[..], &inst.ins[..]) else {
-        return None;
-    };
-    let is_known = |(_, term): &(usize, &Term)| !matches!(term, Term::Node(node) if node.op == Op::Unknown);
-    let mut known = first_result(&inst.sem)?.operands.iter().enumerate().filter(is_known);
-    let (Some((field, Term::Node(test))), None) = (known.next(), known.next()) else { return None };
-    let is_nonzero =
-        matches!((test.op, &test.operands[..]), (Op::Ne, [Term::Var(_), Term::Const(_, Expr::Int(0))]));
-    is_nonzero.then_some(StateBit { state, field })
-}
-
-fn swap(inst: &Inst) -> Option<Swap> {
-    let (out, others) = inst.outs.split_first()?;
-    let (tied, node) = (usize::from(out.tied?), first_result(&inst.sem)?);
-    let (condition, a, b) = match &node.operands[..] {
-        [a, b]
-            if node.op.signature()?.behaviour == Behaviour::Commutes
-                && node.op.mirrored() == Some(node.op) =>
-        {
-            (None, a, b)
-        }
-        [Term::Holds(_, test), a, b] if node.op == Op::Select => (Some(input_of(&test[0])?), a, b),
-        _ => return None,
-    };
-    let (a, b) = (input_of(a)?, input_of(b)?);
-    let other = if a == tied { b } else { Some(a).filter(|_| b == tied)? };
-    let (first, second) = (inst.ins.get(tied)?, inst.ins.get(other)?);
-    let flat = inst.ins.iter().all(|param| !matches!(param.kind, ParamKind::Operand(_)));
-    let alike = first.kind == second.kind && first.fixed.is_none() && second.fixed.is_none();
-    let position = |input: usize| inst.outs.len() + input;
-    (flat && alike && !inst.has_effect && others.iter().all(|out| out.ty.as_state().is_some()))
-        .then(|| Swap { tied: position(tied), other: position(other), condition: condition.map(position) })
-}
-
-/// The operation that gives the first result, seen through the names of a block.
-pub(super) fn first_result(sem: &Meaning) -> Option<&Node> {
-    let mut term = sem.body.results.first().or(sem.body.steps.last().map(|step| &step.term))?;
-    for step in sem.body.steps.iter().rev() {
-        if matches!(term, Term::Var(var) if step.names.first() == Some(&Some(*var))) {
-            term = &step.term;
-        }
-    }
-    if let Term::Node(node) = term { Some(&**node).filter(|node| node.taken == 0) } else { None }
-}
-
-pub(super) fn input_of(term: &Term) -> Option<usize> {
-    if let Term::Var(var) = term { Some(var.index()) } else { None }
 }

@@ -1,6 +1,5 @@
 //! The target description, digested once into the tables that the passes over machine IR read.
 
-mod half_copies;
 mod inst_info;
 
 use std::ops::Index;
@@ -11,8 +10,7 @@ use dag_core::id::{BlockId, ClassId, FormId, ImmId, InstId, RegId};
 use dag_core::lazy::LazyList;
 use dag_core::{Mode, Target};
 
-pub use self::half_copies::HalfCopy;
-pub use self::inst_info::{InstInfo, StateBit};
+pub use self::inst_info::InstInfo;
 use crate::mir::{Inst, Opcode, Operand, Run, VReg};
 use crate::pairs;
 use crate::register::{BankId, Mask, PReg, RegSet, Unit, Units};
@@ -137,6 +135,18 @@ impl<'a> TargetMachine<'a> {
                 known.or_else(|| near_offsets(description, form, evaluate)).unwrap_or(0);
         }
         machine
+    }
+
+    /// Works out now, and not at their first use, the instructions that make frames and move words, which hardly any
+    /// module does without.
+    pub fn prepare(&self) {
+        let Description { frame, branches, classes, .. } = self.description;
+        let words = &self.description[self.pointer_class];
+        let moves = [words.copy, words.spill, words.reload, frame.address, branches.jump];
+        let releases = classes.iter().flat_map(|class| &class.release);
+        for &id in moves.iter().chain(&frame.adjust).chain(&frame.push).chain(&frame.pop).chain(releases) {
+            _ = &self[id];
+        }
     }
 
     /// The allocator's name for a register, unless it is reserved.

@@ -1,6 +1,7 @@
 //! States where the operands of one instruction may be, and what it overwrites.
 
 use dag_core::description::{Control, Param};
+use dag_core::digest::HalfCopy;
 use dag_core::id::InstId;
 use smallvec::SmallVec;
 
@@ -9,7 +10,7 @@ use super::{Access, Constraint, InstEntry, NO_CLOBBERS, Operand, Problem, Timing
 use crate::mir::{self, Function, Inst, Opcode, Run, skip_operand};
 use crate::pairs;
 use crate::register::{PReg, RegSet};
-use crate::target::{HalfCopy, InstInfo, TargetMachine};
+use crate::target::{InstInfo, TargetMachine};
 
 /// How many of the latest sets of clobbers are searched for an equal one. A function's calls come in only a few kinds.
 const RECENT_CLOBBERS: usize = 8;

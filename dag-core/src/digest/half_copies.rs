@@ -1,14 +1,15 @@
 //! Finds the instructions that only copy to or from the halves of a pair. The allocator tries to make those needless.
 
-use dag_core::description::{Description, Inst, ParamKind};
-use dag_core::expr::Expr;
-use dag_core::op::Op;
-use dag_core::rule::Term;
+use serde::{Deserialize, Serialize};
 
-use super::inst_info::{first_result, input_of};
+use super::inst_facts::{first_result, input_of};
+use crate::description::{Description, Inst, ParamKind};
+use crate::expr::Expr;
+use crate::op::Op;
+use crate::rule::Term;
 
 /// Two parameters by their positions. One is a result, and the other an input.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct HalfCopy {
     pub single: usize,
     pub pair: usize,
