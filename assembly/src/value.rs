@@ -1,12 +1,25 @@
 //! Operands as the encoder gets them.
 
+use std::num::NonZeroU32;
+
 use dag_core::id::RegId;
 
 use crate::set::ModifierId;
 
-dag_core::id! {
-    /// The emitter numbers its symbols.
-    SymbolId(u32);
+/// The emitter numbers its symbols. It holds the index plus one, so that one which may be absent takes no more room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SymbolId(NonZeroU32);
+
+impl SymbolId {
+    #[inline]
+    pub const fn new(index: usize) -> SymbolId {
+        SymbolId(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
 }
 
 /// `modifier(plus - minus + addend)`.

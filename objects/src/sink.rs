@@ -156,7 +156,7 @@ impl Sink for ObjectSink<'_, '_> {
             (section.group.is_some(), elf::GROUP),
         ];
         let stated = syntax::Section {
-            name: section.name.as_bytes().into(),
+            name: syntax::SectionName::from_slice(section.name.as_bytes()),
             flags: Some(
                 usual.into_iter().chain(others).filter(|it| it.0).fold(0, |flags, (_, bit)| flags | bit),
             ),

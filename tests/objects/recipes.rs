@@ -14,8 +14,8 @@ use isel::Target;
 use crate::{machine, target};
 
 const DRAWS: usize = 24;
-const SYMBOL: SymbolId = SymbolId(7);
-const TEMPORARY: SymbolId = SymbolId(8);
+const SYMBOL: SymbolId = SymbolId::new(7);
+const TEMPORARY: SymbolId = SymbolId::new(8);
 
 #[derive(Debug, Default)]
 struct Drawn {

@@ -1,5 +1,7 @@
 //! The directives that every target has. Each says what its statement's expressions are, if it has any.
 
+use smallvec::SmallVec;
+
 use crate::set::{Dialect, FixupId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,13 +60,23 @@ pub enum Directive {
 /// A section in the terms of ELF. What isn't stated follows from its name, or from its first mention.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Section {
-    pub name: Vec<u8>,
+    pub name: SectionName,
     pub flags: Option<u64>,
     pub kind: Option<u32>,
     pub entry_size: u64,
     /// The name of its group, and whether that is a comdat.
     pub group: Option<(String, bool)>,
     pub unique: Option<u64>,
+}
+
+/// A compiler names a section for each global, and the usual names need no allocation.
+pub type SectionName = SmallVec<[u8; 24]>;
+
+impl Section {
+    /// It states nothing but its name.
+    pub fn named(name: &[u8]) -> Section {
+        Section { name: SectionName::from_slice(name), ..Section::default() }
+    }
 }
 
 /// The flags and the types of sections, as ELF numbers them.

@@ -137,7 +137,7 @@ impl Cursor<'_> {
         let object = &self.context.codec.set.object;
         let parsed = match name {
             ".text" | ".data" | ".bss" => {
-                let section = Box::new(Section { name: name.into(), ..Section::default() });
+                let section = Box::new(Section::named(name.as_bytes()));
                 alone(Directive::Section { section, saves_current: false })
             }
             ".section" | ".pushsection" => self.section(name == ".pushsection"),
@@ -361,7 +361,7 @@ impl Cursor<'_> {
     }
 
     fn section(&mut self, saves_current: bool) -> Result<Parsed, Error> {
-        let mut section = Section { name: self.section_name()?, ..Section::default() };
+        let mut section = Section::named(&self.section_name()?);
         let mut link = SmallVec::new();
         section.flags = self.optional(Self::section_flags)?;
         section.kind = self.optional(Self::section_type)?;

@@ -5,10 +5,10 @@ use assembly::syntax::{Directive, Operation};
 use assembly::{Bound, Choice, Emitter, Encoder, Error, Isa, Slot, SymbolId, Value};
 
 /// Any symbol that another file defines.
-pub const EXTERNAL: SymbolId = SymbolId(0);
+pub const EXTERNAL: SymbolId = SymbolId::new(0);
 /// A block of the function.
-pub const BLOCK: SymbolId = SymbolId(1);
-const FIRST_TEMPORARY: u32 = 2;
+pub const BLOCK: SymbolId = SymbolId::new(1);
+const FIRST_TEMPORARY: usize = 2;
 
 /// A branch that reaches so far needs no `range`.
 const UNLIMITED_REACH: u64 = 1 << 30;
@@ -29,8 +29,8 @@ impl Extent {
 struct Trial<'i> {
     isa: &'i Isa<'i>,
     extent: Extent,
-    temporaries: u32,
-    defined: u32,
+    temporaries: usize,
+    defined: usize,
     lacks_relocation: bool,
 }
 
@@ -56,7 +56,7 @@ impl<'i> Emitter<'i> for Trial<'i> {
 
     fn temporary(&mut self) -> SymbolId {
         self.temporaries += 1;
-        SymbolId(FIRST_TEMPORARY + self.temporaries)
+        SymbolId::new(FIRST_TEMPORARY + self.temporaries)
     }
 
     fn compute(&mut self, _: Operation<Value>) -> SymbolId {
@@ -64,7 +64,7 @@ impl<'i> Emitter<'i> for Trial<'i> {
     }
 
     fn define(&mut self, symbol: SymbolId) -> Result<(), String> {
-        self.defined += u32::from(symbol.0 >= FIRST_TEMPORARY);
+        self.defined += usize::from(symbol.index() >= FIRST_TEMPORARY);
         Ok(())
     }
 
@@ -96,7 +96,7 @@ impl<'i> Emitter<'i> for Trial<'i> {
 
     fn branch(&mut self, choices: &[Choice<'i>], target: Value) {
         // A numeric label of the same template is near, so the choices for a far target don't count.
-        let is_near = target.plus.is_some_and(|symbol| symbol.0 >= FIRST_TEMPORARY);
+        let is_near = target.plus.is_some_and(|symbol| symbol.index() >= FIRST_TEMPORARY);
         let furthest = choices[if is_near { 1 } else { choices.len() - 1 }].slot;
         self.reference(furthest, target);
         self.instruction(0, furthest.length);

@@ -238,7 +238,7 @@ impl<'i> Draft<'i> {
             attributes.binding.get_or_insert(Binding::Global);
             return self.symbols.define(symbol, Definition::Common { align }, self.site);
         }
-        let zeros = self.section_id(&syntax::Section { name: b".bss".into(), ..Default::default() }, None)?;
+        let zeros = self.section_id(&syntax::Section::named(b".bss"), None)?;
         let outer = self.current.replace(zeros);
         self.align(align.ilog2() as u8, None, None);
         let outcome = self.define(symbol).map(|()| self.fill(&[0], Value::number(size as i64)));

@@ -34,6 +34,10 @@ impl Place {
 impl<'i> Draft<'i> {
     /// Adds a part that comes after all that it holds.
     pub fn append(&mut self, mut part: Draft<'i>) {
+        if self.is_empty() {
+            *self = part;
+            return;
+        }
         part.errors.drain(..).for_each(|error| self.report(error));
         let mut renaming = Renaming { symbols: self.match_symbols(&mut part), sections: Vec::new() };
         for section in &mut part.sections {
@@ -61,6 +65,11 @@ impl<'i> Draft<'i> {
         self.source_files.extend(part.source_files);
     }
 
+    fn is_empty(&self) -> bool {
+        let has_sources = self.source_name.is_some() || !self.source_files.is_empty();
+        self.sections.is_empty() && self.symbols.all.is_empty() && self.errors.is_empty() && !has_sources
+    }
+
     fn match_symbols(&mut self, part: &mut Draft) -> Vec<SymbolId> {
         let mut ids = vec![None; part.symbols.all.len()];
         for (name, id) in part.symbols.by_name.drain() {
@@ -74,7 +83,7 @@ impl<'i> Draft<'i> {
                 (definition, &all[known.index()].definition)
             {
                 let mut again = Symbol::new(site);
-                *again.attributes_mut() = all[known.index()].take_attributes().unwrap_or_default();
+                all[known.index()].take_attributes().into_iter().for_each(|it| again.add_attributes(it));
                 all.push(again);
                 *known = next;
             }
@@ -93,7 +102,7 @@ impl<'i> Draft<'i> {
     fn merge_symbol(&mut self, id: SymbolId, mut symbol: Symbol, renaming: &Renaming) {
         if let Some(mut attributes) = symbol.take_attributes() {
             attributes.size.iter_mut().for_each(|size| renaming.value(size));
-            self.symbols[id].attributes_mut().add(attributes);
+            self.symbols[id].add_attributes(attributes);
         }
         match &mut symbol.definition {
             Definition::Absent => return,

@@ -109,7 +109,7 @@ impl<'i> Draft<'i> {
 
     #[cold]
     fn enter_text(&mut self) -> SectionId {
-        let text = syntax::Section { name: b".text".into(), ..Default::default() };
+        let text = syntax::Section::named(b".text");
         let id = self.section_id(&text, None).expect("it states nothing that could disagree");
         *self.current.insert(id)
     }

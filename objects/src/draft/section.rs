@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use assembly::set::FixupId;
-use assembly::syntax::{self, Frame, SourceLine, elf};
+use assembly::syntax::{self, Frame, SectionName, SourceLine, elf};
 use assembly::{Choice, Slot, Span, SymbolId, Value, excerpt};
 
 dag_core::id! {
@@ -30,7 +30,7 @@ const USUAL: [(&str, u64, u32); 13] = [
 /// What sets a section apart from others.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct SectionKey {
-    pub name: Vec<u8>,
+    pub name: SectionName,
     /// The name of its group, and whether that is a comdat.
     pub group: Option<(String, bool)>,
     pub unique: Option<u64>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use assembly::syntax::{Binding, Operation, SymbolType, Visibility};
 use assembly::{Span, SymbolId, Value, excerpt};
+use compact_str::CompactString;
 use output::Label;
 use rustc_hash::FxHashMap;
 
@@ -13,7 +14,7 @@ use super::{Place, SectionId};
 #[derive(Default)]
 pub struct Symbols {
     pub all: Vec<Symbol>,
-    pub by_name: FxHashMap<Box<str>, SymbolId>,
+    pub by_name: FxHashMap<CompactString, SymbolId>,
     pub by_label: FxHashMap<Label, SymbolId>,
     /// The names that are known to stand for numbers, which later parts of the file share.
     pub constants: Arc<FxHashMap<Box<str>, i64>>,
@@ -83,8 +84,15 @@ impl Symbol {
         self.attributes.get_or_insert_default()
     }
 
-    pub fn take_attributes(&mut self) -> Option<Attributes> {
-        self.attributes.take().map(|attributes| *attributes)
+    pub fn take_attributes(&mut self) -> Option<Box<Attributes>> {
+        self.attributes.take()
+    }
+
+    pub fn add_attributes(&mut self, later: Box<Attributes>) {
+        match &mut self.attributes {
+            Some(earlier) => earlier.add(*later),
+            None => self.attributes = Some(later),
+        }
     }
 
     /// Whether nothing outside the file can take its place.

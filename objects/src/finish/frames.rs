@@ -61,8 +61,7 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
     let mut written = EhFrame(Contents::new(draft.isa.description.big_endian));
     let failed = |error| Error::new(site, format!("the call frame information can't be encoded: {error}"));
     table.write_eh_frame(&mut written).map_err(failed)?;
-    let section =
-        syntax::Section { name: b".eh_frame".into(), flags: Some(elf::ALLOC), ..Default::default() };
+    let section = syntax::Section { flags: Some(elf::ALLOC), ..syntax::Section::named(b".eh_frame") };
     dwarf::add(draft, written.0, &section, entry.encoding.address_size.ilog2() as u8, site)
 }
 

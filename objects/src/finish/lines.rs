@@ -53,11 +53,5 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
     let outcome =
         program.write(&mut written, encoding, &mut LineStringTable::default(), &mut StringTable::default());
     outcome.map_err(|error| Error::new(site, format!("the line table can't be encoded: {error}")))?;
-    dwarf::add(
-        draft,
-        written.0,
-        &syntax::Section { name: b".debug_line".into(), ..Default::default() },
-        0,
-        site,
-    )
+    dwarf::add(draft, written.0, &syntax::Section::named(b".debug_line"), 0, site)
 }

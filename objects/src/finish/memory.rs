@@ -100,8 +100,8 @@ impl<'i> Draft<'i> {
                 }));
             }
         }
-        let (word, table) = (self.isa.description.pointer.bytes() as u8, TABLE.into());
-        let table = syntax::Section { name: table, flags: Some(elf::ALLOC), ..Default::default() };
+        let word = self.isa.description.pointer.bytes() as u8;
+        let table = syntax::Section { flags: Some(elf::ALLOC), ..syntax::Section::named(TABLE) };
         for (entry, symbol, site) in in_order {
             self.site = site;
             let outcome = self.section_id(&table, None).and_then(|id| {
@@ -138,7 +138,7 @@ impl MemoryImage<'_> {
             for (index, section) in members {
                 let offset = end.next_multiple_of(1 << section.align_log2);
                 let size = self.layout.address(SectionId::new(index), section.end());
-                end = offset + size + if section.header.key.name == FRAMES { END_OF_FRAMES } else { 0 };
+                end = offset + size + if section.header.key.name[..] == *FRAMES { END_OF_FRAMES } else { 0 };
                 if end > MAX_IMAGE_BYTES {
                     let message = format!("a module in memory may take {MAX_IMAGE_BYTES} bytes at most");
                     return Err(Error::new(section.site, message));
