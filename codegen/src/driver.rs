@@ -2,6 +2,7 @@
 //! compiled on any thread, and their parts are joined in order: so the output never depends on the threads.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::{iter, thread};
@@ -15,11 +16,15 @@ use crate::debug::{Described, write_dwarf};
 use crate::failure::error_in;
 use crate::function::FunctionCompiler;
 use crate::globals::ModuleWriter;
+use crate::requests::Requests;
 use crate::{Observer, Options, Unit};
 use machine::target::TargetMachine;
 
-/// About how many bytes of source make a batch, and how many a global without a body counts for.
-const BATCH_WEIGHT: usize = 32 << 10;
+/// A batch has about this share of the module's source, but within these numbers of bytes. Small ones keep the threads
+/// equally busy, and large ones leave less to join.
+const BATCH_SHARE: usize = 16;
+const BATCH_WEIGHTS: RangeInclusive<usize> = 32 << 10..=128 << 10;
+/// The bytes of source that a global without a body counts for.
 const GLOBAL_WEIGHT: usize = 64;
 /// Each thread spends several milliseconds on filling its own buffers and caches, which is wasted in a parallel build.
 /// So by default there is one for every so many bytes of source, which are about 40 ms of work.
@@ -65,6 +70,15 @@ impl<'t> Session<'t> {
         Session { target, machine: None, compiler: None }
     }
 
+    /// Works out now what depends only on the target and the options, for modules that make the same requests as `like`.
+    pub fn prepare(&mut self, like: &Module, options: &Options) {
+        // What is wrong with the requests is reported when such a module is compiled.
+        if let Ok(requests) = Requests::new(like, &self.target.description, options) {
+            self.machine.insert(TargetMachine::new(self.target, requests.subtarget.mode)).prepare();
+        }
+        self.compiler.get_or_insert_default();
+    }
+
     /// As [`compile`].
     pub fn compile<S: Sink + Send + Sync>(
         &mut self,
@@ -79,22 +93,28 @@ impl<'t> Session<'t> {
         self.machine.take_if(|machine| machine.mode != mode);
         let machine = &*self.machine.get_or_insert_with(|| TargetMachine::new(self.target, mode));
         let writer = ModuleWriter::new(&unit, machine);
-        let mut compiler = self.compiler.take().map(FunctionCompiler::for_another_module).unwrap_or_default();
+        let mut compiler = self.compiler.take().unwrap_or_default();
 
         unit.pass_ended("prepare the module");
 
         let mut first = start(machine.mode.features);
         writer.file_start(&mut first);
-        let mut last = first.fork();
-        join(first);
-        let (mut errors, mut described) = (Vec::new(), Vec::new());
-        compile_batches(&mut compiler, &writer, &last, &mut |part| {
-            described.extend(part.described);
-            errors.extend(part.errors);
-            if errors.is_empty() {
-                join(part.sink);
+        let Part { sink: mut last, described, mut errors } = match batches(module)[..] {
+            // A small module is a single part, unless its own assembly has left something behind in the first.
+            [only] if module.asm.is_empty() => compile_batch(&mut compiler, &writer, first, only),
+            ref batches => {
+                let mut rest = Part::new(first.fork());
+                join(first);
+                compile_batches(&mut compiler, &writer, batches, &rest.sink, &mut |part| {
+                    rest.described.extend(part.described);
+                    rest.errors.extend(part.errors);
+                    if rest.errors.is_empty() {
+                        join(part.sink);
+                    }
+                });
+                rest
             }
-        });
+        };
         self.compiler = Some(compiler.for_another_module());
         if let Some(files) = &writer.source_files {
             errors.extend(write_dwarf(&unit, files, described, &mut last).err());
@@ -113,16 +133,27 @@ struct Part<S> {
     errors: Vec<Error>,
 }
 
+impl<S> Part<S> {
+    fn new(sink: S) -> Self {
+        Part { sink, described: Vec::new(), errors: Vec::new() }
+    }
+}
+
+fn total_weight(module: &Module) -> usize {
+    module.source_order.iter().map(|&global| weight(module, global)).sum()
+}
+
 fn weight(module: &Module, global: GlobalId) -> usize {
     let body = module[global].function().and_then(|function| function.body);
     GLOBAL_WEIGHT + body.map_or(0, |body| (body.end - body.start) as usize)
 }
 
 fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
+    let full = (total_weight(module) / BATCH_SHARE).clamp(*BATCH_WEIGHTS.start(), *BATCH_WEIGHTS.end());
     let mut so_far = 0;
     let ends_batch = |&global: &GlobalId| {
         so_far += weight(module, global);
-        so_far >= BATCH_WEIGHT && std::mem::take(&mut so_far) > 0
+        so_far >= full && std::mem::take(&mut so_far) > 0
     };
     module.source_order.split_inclusive(ends_batch).collect()
 }
@@ -131,21 +162,17 @@ fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
 fn compile_batches<'a, S: Sink + Send + Sync>(
     compiler: &mut FunctionCompiler<'a>,
     writer: &'a ModuleWriter<'a>,
+    batches: &[&[GlobalId]],
     empty: &S,
     write: &mut impl FnMut(Part<S>),
 ) {
-    let module = writer.unit.module;
-    let batches = &batches(module);
     let threads = match writer.unit.options.threads {
         _ if writer.unit.observer.is_some() => 1,
-        0 => {
-            let total: usize = module.source_order.iter().map(|&global| weight(module, global)).sum();
-            // Counting the cores reads several files, which takes longer than compiling a small function.
-            match total / THREAD_WEIGHT {
-                0 | 1 => 1,
-                wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted),
-            }
-        }
+        // Counting the cores reads several files, which takes longer than compiling a small function.
+        0 => match total_weight(writer.unit.module) / THREAD_WEIGHT {
+            0 | 1 => 1,
+            wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted),
+        },
         threads => threads,
     };
     let threads = threads.min(batches.len());
@@ -192,7 +219,7 @@ fn compile_batch<'a, S: Sink>(
     sink: S,
     batch: &[GlobalId],
 ) -> Part<S> {
-    let mut part = Part { sink, described: Vec::new(), errors: Vec::new() };
+    let mut part = Part::new(sink);
     for &id in batch {
         let global = &writer.unit.module[id];
         part.sink.origin(global.span.start..global.span.end);

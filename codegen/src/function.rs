@@ -34,6 +34,7 @@ impl<'a> FunctionCompiler<'a> {
     /// Keeps the buffers, and nothing that was learnt of the module.
     pub fn for_another_module<'b>(self) -> FunctionCompiler<'b> {
         let FunctionCompiler {
+            body,
             strength_reducer,
             store_joiner,
             mut translation,
@@ -43,7 +44,7 @@ impl<'a> FunctionCompiler<'a> {
             ..
         } = self;
         translation.forget_module();
-        let (body, subtargets) = Default::default();
+        let (body, subtargets) = (body.for_another_source(), Subtargets::default());
         FunctionCompiler {
             body,
             subtargets,

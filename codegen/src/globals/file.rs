@@ -80,7 +80,7 @@ impl ModuleWriter<'_> {
         let notes = [
             (some_split, ".note.GNU-split-stack"),
             (some_split && splits.any(|splits| !splits), ".note.GNU-no-split-stack"),
-            (true, ".note.GNU-stack"),
+            (!self.unit.options.in_memory, ".note.GNU-stack"),
         ];
         for (_, name) in notes.into_iter().filter(|&(wanted, _)| wanted) {
             sink.section(&Section::new(name, SectionFlags::empty(), SectionKind::Progbits));

@@ -78,7 +78,7 @@ struct Translator<'a> {
     legaliser: Legaliser<'a, BlockBuilder<'a>>,
     tables: &'a mut Tables,
     indirect: control::Dispatchers,
-    received: call::Received,
+    received: call::Received<'a>,
     /// The vectors of which only the sum of the lanes matters, once that has been asked.
     partial_sums: Option<rustc_hash::FxHashSet<ir::LocalId>>,
     block: ir::BlockId,
@@ -136,7 +136,8 @@ impl Translation {
             serial: 0,
         };
         translator.run();
-        let error = translator.legaliser.error;
+        let error = translator.legaliser.error.take();
+        drop(translator);
         if mir.is_huge() {
             *self = Translation::default();
         }

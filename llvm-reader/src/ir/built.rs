@@ -72,6 +72,21 @@ impl<'src> Module<'src> {
 }
 
 impl Body<'_> {
+    /// Keeps the buffers that don't borrow from the source.
+    pub fn for_another_source<'other>(self) -> Body<'other> {
+        let Body { blocks, insts, locals, reverse_postorder, debug_records, assignments, pool, .. } = self;
+        Body {
+            blocks,
+            insts,
+            locals,
+            reverse_postorder,
+            debug_records,
+            assignments,
+            pool,
+            scratch: Default::default(),
+        }
+    }
+
     /// Works out the predecessors, the reverse postorder and the dominators, once each block has its successors.
     pub fn link_blocks(&mut self) {
         let mut scratch = std::mem::take(&mut self.scratch.verifier);

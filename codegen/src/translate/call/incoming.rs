@@ -25,8 +25,12 @@ impl Translator<'_> {
         let mut entry = Entry::new();
         // The assembly of a naked function finds every register and the stack as the caller left them.
         let is_naked = function.attributes.flags.contains(ir::FunctionFlags::NAKED);
-        if let Some(results) = self.own_results() {
+        let ir::Function { variadic, return_type, return_attributes, .. } = function;
+        if let Some(results) =
+            self.calls().place_results(convention, *variadic, *return_type, return_attributes)
+        {
             self.calls().check_places(&results, Some(global));
+            self.received.results = Some(results);
         } else {
             let leaf = self.calls().place_result_pointer(&mut assigner);
             let pointer = (!is_naked).then(|| self.calls().receive(&mut entry, &leaf).part());

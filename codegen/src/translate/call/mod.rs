@@ -15,11 +15,13 @@ use machine::mir::{BlockId, CallSite, ValueLocation};
 use smallvec::SmallVec;
 
 use super::Translator;
-use crate::calls::{Actual, Outgoing};
+use crate::calls::{Actual, Leaves, Outgoing};
 
 /// What the entry of a function leaves for its returns, tail calls and `va_start`s.
 #[derive(Default)]
-pub(crate) struct Received {
+pub(crate) struct Received<'a> {
+    /// The places of its results, unless they go through memory.
+    results: Option<Leaves<'a>>,
     /// Its `sret` argument, or the hidden one for results that don't fit in registers.
     result_pointer: Option<ValueLocation>,
     /// The first values of the fields of a `va_list`.

@@ -4,23 +4,12 @@ use dag_core::op::Op;
 use llvm_reader::{self as ir, ParamAttributes};
 use machine::mir::CallSite;
 
-use crate::calls::{Leaves, Load};
+use crate::calls::Load;
 use crate::legalise::{Address, Upper, Val};
 use crate::select::halves;
 use crate::translate::Translator;
 
-impl<'a> Translator<'a> {
-    /// The places of this function's results, unless they go through memory.
-    pub(super) fn own_results(&mut self) -> Option<Leaves<'a>> {
-        let (function, convention) = (self.function, self.legaliser.host.mir.convention);
-        self.calls().place_results(
-            convention,
-            function.variadic,
-            function.return_type,
-            &function.return_attributes,
-        )
-    }
-
+impl Translator<'_> {
     pub(crate) fn ret(&mut self, value: Option<ir::Value>) {
         if !self.description.capabilities.has_conventions {
             return self.return_parts(value);
@@ -29,7 +18,7 @@ impl<'a> Translator<'a> {
         let value = value.map(|value| self.get(value));
         let pointer = self.received.result_pointer.map(|pointer| self.fetch_part(pointer));
         let mut load = Load::default();
-        match (value, self.own_results(), pointer) {
+        match (value, self.received.results.clone(), pointer) {
             (Some(value), Some(leaves), _) => {
                 for (value, leaf) in self.calls().as_leaves(&value, &leaves).iter().zip(&leaves) {
                     self.calls().load_leaf(&mut load, value, leaf);

@@ -66,7 +66,7 @@ impl<'a> Translator<'a> {
             let places =
                 |leaves: &Leaves<'a>| Vec::from_iter(leaves.iter().map(|leaf| leaf.location.registers));
             let agree = call.variadic == function.variadic
-                || results.as_ref().map(places) == self.own_results().as_ref().map(places);
+                || results.as_ref().map(places) == self.received.results.as_ref().map(places);
             check(agree, "the result comes back elsewhere")?;
         } else {
             let nothing =
@@ -74,7 +74,7 @@ impl<'a> Translator<'a> {
             let is_plain = |results: Option<&[Leaf]>| {
                 results.is_some_and(|leaves| leaves.iter().all(|leaf| leaf.location.moves.is_none()))
             };
-            let plain = is_plain(results.as_deref()) && is_plain(self.own_results().as_deref());
+            let plain = is_plain(results.as_deref()) && is_plain(self.received.results.as_deref());
             check(nothing && plain, "its result is not what is returned")?;
         }
         if self.received.result_pointer.is_some() && results.is_some() {
