@@ -49,7 +49,7 @@ pub mod __private {
     #[cfg(all(feature = "jit", target_os = "linux", target_env = "gnu"))]
     pub use crate::jit::{
         host::Host,
-        loaded::Loaded,
+        loaded::{Loaded, Loader},
         system::{find_symbol, open_perf_map},
     };
     #[cfg(all(feature = "objects", feature = "r600"))]

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use assembly::{InstructionSet, Isa};
 use objects::Plans;
 
+use super::system;
 use crate::diagnostics::unlocated;
 use crate::object::instruction_set;
 use crate::target::tables;
@@ -33,6 +34,7 @@ impl Host {
         let missing =
             || unlocated(format!("no built-in target takes `{TRIPLE}`, so check isel's cargo features"));
         let target = Target::for_triple(TRIPLE).ok_or_else(missing)?;
+        system::map_ahead(tables(&target).stored);
         let set = instruction_set(&target)?;
         let (target, set) = (TARGET.get_or_init(|| target), SET.get_or_init(|| set));
         let tables = tables(target);

@@ -1,4 +1,4 @@
-//! One module, compiled into pages of its own.
+//! Compiles a module into pages of its own.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -9,10 +9,12 @@ use objects::{Draft, MemoryImage, ObjectSink, Segment};
 use rustc_hash::FxHashMap;
 
 use super::host::Host;
-use super::system::{self, Pages, Sealed};
-use crate::Options;
+use super::system::{self, Reserve, Sealed};
 use crate::compile::codegen_options;
+use crate::diagnostics::unlocated;
 use crate::object::located;
+use crate::target::tables;
+use crate::{Diagnostics, Options};
 
 /// The code and the data of a module, which are freed with it.
 pub struct Loaded {
@@ -32,19 +34,34 @@ struct Symbol {
     is_function: bool,
 }
 
-impl Loaded {
-    /// `session` is for the host's target. `find` is asked for an import before the process's libraries are.
-    pub fn new(
-        host: &'static Host,
-        session: &mut Session,
+/// Compiles modules into memory, and keeps what one leaves for the next.
+pub struct Loader {
+    host: &'static Host,
+    options: codegen::Options,
+    session: Session<'static>,
+    reserve: Reserve,
+}
+
+impl Loader {
+    pub fn new(host: &'static Host, options: &Options) -> Result<Loader, Diagnostics> {
+        let options = codegen::Options { pic: true, in_memory: true, ..codegen_options(options) };
+        let mut session = Session::new(tables(host.target));
+        session.prepare(&ir::Module::empty(host.target.natural_layout().clone()), &options);
+        let reserve =
+            Reserve::new().map_err(|error| unlocated(format!("can't get memory for code: {error}")))?;
+        Ok(Loader { host, options, session, reserve })
+    }
+
+    /// `find` is asked for an import before the process's libraries are.
+    pub fn load(
+        &mut self,
         module: &ir::Module,
-        options: &Options,
         find: &mut dyn FnMut(&str) -> Option<usize>,
     ) -> Result<Loaded, Vec<ir::Error>> {
-        let options = codegen::Options { pic: true, in_memory: true, ..codegen_options(options) };
+        let Loader { host, options, session, reserve } = self;
         let (mut draft, start) = (Draft::new(host.isa), |features| ObjectSink::new(&host.plans, features));
         let warnings =
-            session.compile(module, &options, None, start, |part| draft.append(part.into_draft()))?;
+            session.compile(module, options, None, start, |part| draft.append(part.into_draft()))?;
         let in_module = |errors: Vec<objects::Error>| Vec::from_iter(errors.into_iter().map(located));
         let image = draft.into_memory_image(system::page_bytes()).map_err(in_module)?;
 
@@ -52,7 +69,7 @@ impl Loaded {
             let message = format!("can't get memory for the module: {error}");
             vec![ir::Error { span: Default::default(), message, help: None }]
         };
-        let mut pages = Pages::new(image.size(), image.align).map_err(without_memory)?;
+        let mut pages = reserve.take(image.size(), image.align).map_err(without_memory)?;
         let start = pages.bytes().as_mut_ptr().expose_provenance();
         image
             .write(pages.bytes(), |name| find(name).or_else(|| system::find_symbol(name)))
@@ -62,7 +79,9 @@ impl Loaded {
             pages.seal(image.segment(Segment::Code), constants, image.frames()).map_err(without_memory)?;
         Ok(Loaded::describe(sealed, &image, start, warnings))
     }
+}
 
+impl Loaded {
     fn describe(pages: Sealed, image: &MemoryImage, start: usize, warnings: Vec<ir::Error>) -> Loaded {
         let placed =
             |offsets: Range<usize>| start.wrapping_add(offsets.start)..start.wrapping_add(offsets.end);

@@ -37,11 +37,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, ptr};
 
-use codegen::Session;
 use rustc_hash::FxHashMap;
 
 use self::host::Host;
-use self::loaded::Loaded;
+use self::loaded::{Loaded, Loader};
 use crate::build::{Linkage, Module, SymbolKind};
 use crate::compile::check_options;
 use crate::diagnostics::unlocated;
@@ -55,7 +54,7 @@ use crate::{Diagnostics, Options, Target};
 pub struct Jit {
     host: &'static Host,
     /// The lock is never taken. It only lets threads share a `&Jit`.
-    session: Mutex<Session<'static>>,
+    loader: Mutex<Loader>,
     options: Options,
     symbols: FxHashMap<Box<str>, Symbol>,
     modules: BTreeMap<ModuleId, Added>,
@@ -89,8 +88,8 @@ impl Jit {
         let host = Host::get()?;
         check_options(host.target, options)?;
         let (symbols, modules) = Default::default();
-        let session = Mutex::new(Session::new(tables(host.target)));
-        Ok(Jit { host, session, options: options.clone(), symbols, modules, perf_map: None })
+        let loader = Mutex::new(Loader::new(host, options)?);
+        Ok(Jit { host, loader, options: options.clone(), symbols, modules, perf_map: None })
     }
 
     /// The target of this machine, for [`Module::new`].
@@ -118,10 +117,8 @@ impl Jit {
             imports_from.extend(export.as_ref().map(|&(provider, _)| provider));
             Some(*address)
         };
-        let session = self.session.get_mut().unwrap_or_else(PoisonError::into_inner);
-        let code = module.compile(&self.options, false, |ir| {
-            Loaded::new(self.host, session, ir, &self.options, &mut find)
-        })?;
+        let loader = self.loader.get_mut().unwrap_or_else(PoisonError::into_inner);
+        let code = module.compile(&self.options, false, |ir| loader.load(ir, &mut find))?;
         if let Some(file) = &mut self.perf_map {
             let written = file.write_all(code.perf_map().as_bytes());
             written.map_err(|error| unlocated(format!("can't write the map for perf: {error}")))?;

@@ -8,8 +8,10 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::ptr::NonNull;
+use std::slice;
+use std::sync::Arc;
 
-use memmap2::{MmapMut, MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
 
 // These are in libgcc, which Rust's standard library links for its own unwinding.
 unsafe extern "C" {
@@ -18,35 +20,60 @@ unsafe extern "C" {
     fn __clear_cache(start: *const u8, end: *const u8);
 }
 
+/// Mapping so many pages at once costs about as much as mapping three one by one.
+const RESERVE_PAGES: usize = 16;
+/// A module with more pages than this gets a map of its own.
+const MOST_FROM_RESERVE: usize = 3;
+
+/// Pages that are mapped ahead, for small modules to take. None is handed out twice.
+pub struct Reserve {
+    map: Arc<MmapRaw>,
+    taken: usize,
+}
+
 /// Zeroed memory that can be written, but not run.
 pub struct Pages {
-    map: MmapMut,
-    /// The aligned part.
-    used: Range<usize>,
+    map: Arc<MmapRaw>,
+    /// The part of the map that belongs to these pages alone.
+    own: Range<usize>,
 }
 
 /// The same memory once its code can be run, and no longer written. Rust never refers to its bytes again.
 pub struct Sealed {
-    map: MmapRaw,
+    pages: Pages,
     /// The offset of the call frame information that the unwinder has been given.
     frames: Option<usize>,
 }
 
-impl Pages {
-    /// `align` is a multiple of the size of a page.
-    pub fn new(bytes: usize, align: usize) -> io::Result<Pages> {
-        let (length, mut options) = (bytes.max(1) + align - page_bytes(), MmapOptions::new());
-        // A single page is sure to be written, so it needn't wait for a fault.
-        if length == page_bytes() {
-            options.populate();
+impl Reserve {
+    pub fn new() -> io::Result<Reserve> {
+        let map = MmapOptions::new().len(RESERVE_PAGES * page_bytes()).populate().map_anon()?;
+        Ok(Reserve { map: Arc::new(map.into()), taken: 0 })
+    }
+
+    /// `bytes` and `align` are multiples of the size of a page.
+    pub fn take(&mut self, bytes: usize, align: usize) -> io::Result<Pages> {
+        if align > page_bytes() || bytes > MOST_FROM_RESERVE * page_bytes() {
+            let map = MmapRaw::from(MmapOptions::new().len(bytes + align).map_anon()?);
+            let start = map.as_ptr().addr().wrapping_neg() % align;
+            return Ok(Pages { map: Arc::new(map), own: start..start + bytes });
         }
-        let map = options.len(length).map_anon()?;
-        let start = map.as_ptr().addr().wrapping_neg() % align;
-        Ok(Pages { map, used: start..start + bytes })
+        if self.taken + bytes > self.map.len() {
+            *self = Reserve::new()?;
+        }
+        self.taken += bytes;
+        Ok(Pages { map: Arc::clone(&self.map), own: self.taken - bytes..self.taken })
+    }
+}
+
+impl Pages {
+    fn start(&self) -> *mut u8 {
+        self.map.as_mut_ptr().wrapping_add(self.own.start)
     }
 
     pub fn bytes(&mut self) -> &mut [u8] {
-        &mut self.map[self.used.clone()]
+        // SAFETY: these bytes of the map belong to nothing else, and can be written until they are sealed or dropped.
+        unsafe { slice::from_raw_parts_mut(self.start(), self.own.len()) }
     }
 
     /// `code` and `constants` are whole pages. `frames` lies in one of them, and is an `.eh_frame` that ends with zeros.
@@ -56,35 +83,58 @@ impl Pages {
         constants: Range<usize>,
         frames: Option<usize>,
     ) -> io::Result<Sealed> {
-        let code = &mut self.bytes()[code];
+        let Range { start, end } = self.bytes()[code.clone()].as_ptr_range();
         // SAFETY: this only makes the processor fetch these bytes anew.
-        unsafe { __clear_cache(code.as_ptr_range().start, code.as_ptr_range().end) };
-        protect(code, libc::PROT_READ | libc::PROT_EXEC)?;
-        protect(&mut self.bytes()[constants], libc::PROT_READ)?;
-        let sealed = Sealed { frames: frames.map(|offset| self.used.start + offset), map: self.map.into() };
-        if let Some(offset) = sealed.frames {
-            // SAFETY: the section can't change now, and `drop` takes it back before it is unmapped.
-            unsafe { __register_frame(sealed.map.as_ptr().wrapping_add(offset)) };
+        unsafe { __clear_cache(start, end) };
+        self.protect(code, libc::PROT_READ | libc::PROT_EXEC)?;
+        self.protect(constants, libc::PROT_READ)?;
+        if let Some(offset) = frames {
+            // SAFETY: the section can't change now, and `drop` takes it back before it is freed.
+            unsafe { __register_frame(self.start().wrapping_add(offset)) };
         }
-        Ok(sealed)
+        Ok(Sealed { pages: self, frames })
+    }
+
+    /// `memmap2` protects only whole maps, but the parts of a module have to lie near each other.
+    fn protect(&mut self, part: Range<usize>, protection: c_int) -> io::Result<()> {
+        assert!(part.end <= self.own.len());
+        // SAFETY: the pages are being sealed or dropped, so nothing in Rust will refer to them again.
+        let is_done = part.is_empty()
+            || unsafe {
+                libc::mprotect(self.start().wrapping_add(part.start).cast(), part.len(), protection)
+            } == 0;
+        if is_done { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 }
 
-/// `memmap2` protects only whole maps, but the parts of a module have to lie near each other.
-fn protect(pages: &mut [u8], protection: c_int) -> io::Result<()> {
-    // SAFETY: the pages belong to the `Pages` that is being sealed, so nothing in Rust will write to them again.
-    let is_done = pages.is_empty()
-        || unsafe { libc::mprotect(pages.as_mut_ptr().cast(), pages.len(), protection) } == 0;
-    if is_done { Ok(()) } else { Err(io::Error::last_os_error()) }
+impl Drop for Pages {
+    /// A map that others still use stays, but these pages lose their memory. If that fails, they go with the map.
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.map) > 1 && !self.own.is_empty() {
+            _ = self.protect(0..self.own.len(), libc::PROT_NONE);
+            // SAFETY: nothing refers to these bytes any more.
+            _ = unsafe {
+                self.map.unchecked_advise_range(UncheckedAdvice::DontNeed, self.own.start, self.own.len())
+            };
+        }
+    }
 }
 
 impl Drop for Sealed {
     fn drop(&mut self) {
         if let Some(offset) = self.frames {
-            // SAFETY: `seal` has registered this address, and it is still mapped.
-            unsafe { __deregister_frame(self.map.as_ptr().wrapping_add(offset)) };
+            // SAFETY: `seal` has registered this address, and the pages are dropped only after this.
+            unsafe { __deregister_frame(self.pages.start().wrapping_add(offset)) };
         }
     }
+}
+
+/// Maps the pages of these bytes in one call, which is quicker than a fault for each that is read. It is only a hint.
+pub fn map_ahead(bytes: &[u8]) {
+    let before = bytes.as_ptr().addr() % page_bytes();
+    let start = bytes.as_ptr().wrapping_sub(before).cast_mut().cast();
+    // SAFETY: this advice changes no contents and no protection.
+    unsafe { libc::madvise(start, before + bytes.len(), libc::MADV_POPULATE_READ) };
 }
 
 pub fn page_bytes() -> usize {

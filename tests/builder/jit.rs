@@ -73,6 +73,21 @@ fn memory_is_given_back() {
 }
 
 #[test]
+fn removing_a_small_module_leaves_its_neighbours_whole() {
+    let mut jit = new_jit();
+    let names = Vec::from_iter((0..40).map(|number| format!("f{number}")));
+    let ids = Vec::from_iter(names.iter().map(|name| jit.add(&one_more_than("labs", name)).unwrap()));
+    for (name, &id) in names.iter().zip(&ids).step_by(2) {
+        let start = jit.address(name).unwrap();
+        jit.remove(id).unwrap();
+        assert_eq!(protection(start).unwrap(), "---p");
+    }
+    for name in names.iter().skip(1).step_by(2) {
+        assert_eq!(unsafe { function::<extern "C" fn(i64) -> i64>(&jit, name)(-4) }, 5);
+    }
+}
+
+#[test]
 fn what_cannot_be_added_is_refused_and_changes_nothing() {
     let mut jit = new_jit();
     jit.add(&one_more_than("labs", "first")).unwrap();

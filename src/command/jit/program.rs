@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use isel::__private::{
-    Host, Loaded, check_options, ir_errors, ir_warnings, open_perf_map, read_module, tables,
+    Host, Loaded, Loader, check_options, ir_errors, ir_warnings, open_perf_map, read_module,
 };
 use isel::{Level, Options};
 
@@ -53,8 +53,7 @@ fn compile(arguments: &Arguments, input: &Input, reporter: &Reporter) -> Outcome
         with_stub.extend([&input.text, THREAD_LOCAL_STUB]);
         module = read_module(&with_stub, host.target, &options)?;
     }
-    let session = &mut codegen::Session::new(tables(host.target));
-    let loaded = Loaded::new(host, session, &module, &options, &mut process::find_symbol);
+    let loaded = Loader::new(host, &options)?.load(&module, &mut process::find_symbol);
     let mut code = loaded.map_err(|errors| ir_errors(&input.name, module.source, errors))?;
     let warnings = std::mem::take(&mut code.warnings);
     reporter
