@@ -2,6 +2,7 @@
 //! bytes where they lie in the program, and each item is unpacked when it is first needed.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 use std::sync::OnceLock;
 
@@ -13,14 +14,48 @@ use crate::lazy::LazyList;
 
 const OFFSET_BYTES: usize = size_of::<u32>();
 
-/// A field of this type is skipped by serde, and is written after its owner with [`Packer::list`].
-#[derive(Clone)]
-pub struct PackedList<T> {
+/// A list that keeps nothing unpacked, for items that are small or are read only once.
+#[derive(Clone, Debug)]
+pub struct Rows<T> {
     /// Where each item starts in `bytes`.
     offsets: Bytes,
     bytes: Bytes,
+    item: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> Rows<T> {
+    pub fn read(&self, index: usize) -> T {
+        let start = u32::from_le_bytes(self.offsets.as_chunks::<OFFSET_BYTES>().0[index]);
+        postcard::from_bytes(&self.bytes[start as usize..]).expect("this same version packed it")
+    }
+}
+
+impl<T: Serialize> Rows<T> {
+    pub fn new<'a>(items: impl IntoIterator<Item = &'a T>) -> Self
+    where
+        T: 'a,
+    {
+        let (mut offsets, mut packer) = (Vec::new(), Packer::default());
+        for item in items {
+            offsets.extend((packer.0.len() as u32).to_le_bytes());
+            packer.value(item);
+        }
+        Rows { offsets: offsets.into(), bytes: packer.0.into(), item: PhantomData }
+    }
+}
+
+impl<T> Default for Rows<T> {
+    fn default() -> Self {
+        Rows { offsets: Bytes::new(), bytes: Bytes::new(), item: PhantomData }
+    }
+}
+
+/// A field of this type is skipped by serde, and is written after its owner with [`Packer::list`].
+#[derive(Clone)]
+pub struct PackedList<T> {
+    rows: Rows<T>,
     unpacked: LazyList<T>,
-    /// All the items, in place of those three, if the list was made or changed in this process.
+    /// All the items, in place of those two, if the list was made or changed in this process.
     made: Vec<T>,
 }
 
@@ -44,14 +79,6 @@ impl<T: DeserializeOwned> PackedList<T> {
         Iter { list: self, indices: 0..self.len() }
     }
 
-    /// An item for a caller that asks only once, so the list doesn't keep it.
-    pub fn owned(&self, index: usize) -> T
-    where
-        T: Clone,
-    {
-        self.made.get(index).cloned().unwrap_or_else(|| self.unpack(index))
-    }
-
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.unpack_all().iter_mut()
     }
@@ -67,6 +94,11 @@ impl<T: DeserializeOwned> PackedList<T> {
         &mut self.made
     }
 
+    #[cold]
+    fn unpack(&self, index: usize) -> T {
+        self.rows.read(index)
+    }
+
     /// The item with this key, in a list that is sorted by it.
     pub fn find_sorted<K: Ord + ?Sized>(&self, wanted: &K, key: impl Fn(&T) -> &K) -> Option<&T> {
         let (mut low, mut high) = (0, self.len());
@@ -79,12 +111,6 @@ impl<T: DeserializeOwned> PackedList<T> {
             }
         }
         None
-    }
-
-    #[cold]
-    fn unpack(&self, index: usize) -> T {
-        let start = u32::from_le_bytes(self.offsets.as_chunks::<OFFSET_BYTES>().0[index]);
-        postcard::from_bytes(&self.bytes[start as usize..]).expect("this same version packed it")
     }
 }
 
@@ -108,12 +134,7 @@ impl<T: DeserializeOwned> IndexMut<usize> for PackedList<T> {
 
 impl<T> FromIterator<T> for PackedList<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        PackedList {
-            offsets: Bytes::new(),
-            bytes: Bytes::new(),
-            unpacked: LazyList::new(0),
-            made: Vec::from_iter(items),
-        }
+        PackedList { rows: Rows::default(), unpacked: LazyList::new(0), made: Vec::from_iter(items) }
     }
 }
 
@@ -244,14 +265,12 @@ impl Packer {
     }
 
     pub fn list<T: Serialize + DeserializeOwned>(&mut self, list: &PackedList<T>) {
-        let (mut offsets, mut items) = (Vec::new(), Packer::default());
-        for item in list {
-            offsets.extend((items.0.len() as u32).to_le_bytes());
-            items.value(item);
-        }
-        self.value(&(list.len(), items.0.len()));
-        self.0.append(&mut offsets);
-        self.0.append(&mut items.0);
+        self.rows(&Rows::new(list));
+    }
+
+    pub fn rows<T>(&mut self, rows: &Rows<T>) {
+        self.bytes(&rows.offsets);
+        self.bytes(&rows.bytes);
     }
 }
 
@@ -272,9 +291,16 @@ impl Unpacker {
     }
 
     pub fn list<T>(&mut self) -> Option<PackedList<T>> {
-        let (count, length): (usize, usize) = self.value()?;
-        let (offsets, bytes) = (self.take(count * OFFSET_BYTES)?, self.take(length)?);
-        Some(PackedList { offsets, bytes, unpacked: LazyList::new(count), made: Vec::new() })
+        let rows = self.rows()?;
+        Some(PackedList {
+            unpacked: LazyList::new(rows.offsets.len() / OFFSET_BYTES),
+            rows,
+            made: Vec::new(),
+        })
+    }
+
+    pub fn rows<T>(&mut self) -> Option<Rows<T>> {
+        Some(Rows { offsets: self.bytes()?, bytes: self.bytes()?, item: PhantomData })
     }
 
     fn take(&mut self, length: usize) -> Option<Bytes> {

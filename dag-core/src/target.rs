@@ -116,8 +116,8 @@ impl Target {
         packer.list(&description.imms);
         packer.list(&description.functions);
         packer.list(&description.assembler.constraints);
-        packer.list(&digest.insts);
-        packer.list(&digest.register_forms);
+        packer.rows(&digest.insts);
+        packer.rows(&digest.register_forms);
         packer.list(&digest.callees);
         packer.bytes(&tables.trees.0);
         packer.list(&tables.outcomes);
@@ -137,8 +137,8 @@ impl Target {
         description.imms = unpacker.list()?;
         description.functions = unpacker.list()?;
         description.assembler.constraints = unpacker.list()?;
-        digest.insts = unpacker.list()?;
-        digest.register_forms = unpacker.list()?;
+        digest.insts = unpacker.rows()?;
+        digest.register_forms = unpacker.rows()?;
         digest.callees = unpacker.list()?;
         tables.trees = Trees(unpacker.bytes()?);
         tables.outcomes = unpacker.list()?;

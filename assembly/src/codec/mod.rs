@@ -3,6 +3,8 @@
 pub mod layout;
 mod slot;
 
+use std::sync::OnceLock;
+
 use dag_core::description::Description;
 use dag_core::evaluate::{Environment, evaluate};
 use dag_core::expr::{Expr, HookFn};
@@ -22,8 +24,8 @@ pub struct Codec<'a> {
     pub description: &'a Description,
     pub set: &'a InstructionSet,
     hooks: &'a [HookFn],
-    /// For each instruction, one for each choice of its operands' forms.
-    variants: LazyList<LazyList<Variant>>,
+    /// For each instruction, one for each choice of its operands' forms. Recipes need none of them.
+    variants: OnceLock<LazyList<LazyList<Variant>>>,
     pub(crate) recipe_slots: PackedList<StoredSlot>,
 }
 
@@ -59,9 +61,8 @@ impl Environment for Questions<'_> {
 
 impl<'a> Codec<'a> {
     pub fn new(description: &'a Description, set: &'a InstructionSet, hooks: &'a [HookFn]) -> Self {
-        let variants = LazyList::new(set.instructions.len());
         let recipe_slots = Unpacker(set.recipes.slots.clone()).list().unwrap_or_default();
-        Codec { description, set, hooks, variants, recipe_slots }
+        Codec { description, set, hooks, variants: OnceLock::new(), recipe_slots }
     }
 
     /// The features and options that are on at the start of a file.
@@ -78,6 +79,7 @@ impl<'a> Codec<'a> {
     pub fn variant(&self, id: VariantId) -> &Variant {
         let all = self
             .variants
+            .get_or_init(|| LazyList::new(self.set.instructions.len()))
             .get_or_init(id.instruction.index(), || LazyList::new(self.variants_of(id.instruction).count()));
         all.get_or_init(id.choice.into(), || Variant::new(self.set, self.description, id, self.forms_of(id)))
     }

@@ -44,7 +44,7 @@ pub struct Form {
     pub operand: OperandId,
     pub parts: Vec<Param>,
     pub asm: Template,
-    pub sem: Meaning,
+    pub sem: Packed<Meaning>,
     pub cost: u32,
 }
 

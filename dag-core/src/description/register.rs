@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Template;
 use crate::expr::Expr;
 use crate::id::{ConditionId, InstId, RegId, StateId};
+use crate::packed::Packed;
 use crate::rule::{Meaning, Origin};
 use crate::ty::Ty;
 
@@ -99,7 +100,7 @@ pub struct Condition {
     pub state: StateId,
     pub asm: String,
     /// Its inputs are the state's fields.
-    pub sem: Meaning,
+    pub sem: Packed<Meaning>,
     pub inverse: ConditionId,
 }
 

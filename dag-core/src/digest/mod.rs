@@ -17,7 +17,7 @@ use crate::evaluate::evaluate;
 use crate::expr::Expr;
 use crate::id::{CustomId, FormId, InstId};
 use crate::op::Op;
-use crate::packed::PackedList;
+use crate::packed::{PackedList, Rows};
 use crate::rule::{Step, Term};
 use crate::ty::{Ty, sign_extend};
 
@@ -46,10 +46,10 @@ pub struct Digest {
     /// Under some convention, a callee takes its arguments off the stack.
     pub has_popping_callees: bool,
     #[serde(skip)]
-    pub insts: PackedList<InstFacts>,
+    pub insts: Rows<InstFacts>,
     /// For an instruction that is another's memory form, the one that has a register in place of its address.
     #[serde(skip)]
-    pub register_forms: PackedList<Option<MemoryForm>>,
+    pub register_forms: Rows<Option<MemoryForm>>,
     /// Sorted by name.
     #[serde(skip)]
     pub(crate) callees: PackedList<Callee>,
@@ -97,8 +97,8 @@ impl Digest {
                 near_offsets(description, form, accepts)
             })),
             has_popping_callees: description.conventions.iter().any(|it| it.callee_pops),
-            insts: facts.into(),
-            register_forms: register_forms.into(),
+            insts: Rows::new(&facts),
+            register_forms: Rows::new(&register_forms),
             callees: callees(description),
         }
     }

@@ -102,7 +102,7 @@ impl<'a> Describer<'_, 'a> {
             operand,
             parts: without_spans(parts),
             asm,
-            sem,
+            sem: sem.into(),
             cost: record.count("cost")?.unwrap_or(0),
         };
         if let Some(operand) = &mut self.catalog.operands.0[operand.index()] {

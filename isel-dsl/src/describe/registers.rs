@@ -187,7 +187,7 @@ impl<'a> Describer<'_, 'a> {
             origin: self.evaluator.origin(record),
             state,
             asm: one_line(record.required("asm")?)?,
-            sem: self.pure_meaning(record, &mut fields, &mut truth)?,
+            sem: self.pure_meaning(record, &mut fields, &mut truth)?.into(),
             inverse: self.evaluator.required_index(record, "inverse")?,
         })
     }

@@ -67,7 +67,7 @@ impl InstInfo {
             restores_bit,
             swap,
             memory_forms,
-        } = machine.target.digest.insts.owned(id.index());
+        } = machine.target.digest.insts.read(id.index());
         let returns_twice = inst.implements.as_deref() == Some(SET_JUMP);
         let implied = match () {
             () if returns_twice => {

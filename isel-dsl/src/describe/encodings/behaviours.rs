@@ -80,7 +80,7 @@ impl<'b, 'a> SetBuilder<'b, 'a> {
         let inputs =
             form.parts.iter().map(|part| self.input(part, &format!("{prefix}{}", part.name), operands));
         let inputs = inputs.collect::<Outcome<Option<Vec<_>>>>()?;
-        Ok(inputs.map(|inputs| Computed { inputs, meaning: form.sem.clone() }))
+        Ok(inputs.map(|inputs| Computed { inputs, meaning: (*form.sem).clone() }))
     }
 
     /// The operands of an `AsmInst` or an `AsmForm`, as a meaning sees them.

@@ -17,7 +17,7 @@ pub fn unfolded(machine: &TargetMachine, function: &mut Function, inst: Inst) ->
     let (description, Opcode::Target(id)) = (machine.description, inst.opcode) else { return None };
     let operands = function.operands_of(&inst);
     operands.iter().find(|it| names_constant(function, it))?;
-    let form = machine.target.digest.register_forms[id.index()]?;
+    let form = machine.target.digest.register_forms.read(id.index())?;
     let ParamKind::Register(class) = description[form.inst].params().nth(form.position)?.kind else {
         return None;
     };
