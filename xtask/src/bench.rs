@@ -24,7 +24,7 @@ pub struct Arguments {
     /// Measure only the programs whose name contains this
     #[arg(long, default_value = "")]
     only: String,
-    /// How many times each program is compiled and run; the quickest counts
+    /// How many times each program is compiled and run; the quickest counts, or for the JIT the median
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// Compile to objects, and not to assembly

@@ -1,7 +1,7 @@
 //! Measures isel's JIT beside Cranelift's, on the same programs of the toy language.
 //!
 //! Each measurement has a process of its own, so that the first use of a compiler really is the first. The compilers
-//! take turns, and the quickest round counts.
+//! take turns, and the median round counts, since a machine's pace can change in the middle.
 
 mod peer;
 #[path = "../../../examples/toy/syntax.rs"]
@@ -78,9 +78,13 @@ fn compare(rounds: u32) -> Result<()> {
     let mut run_ratios = Vec::new();
     // A process that compiles one function is over so soon that it can be repeated often.
     for (case, rounds) in
-        [("small", 10 * rounds), ("large", rounds)].into_iter().chain(PROGRAMS.map(|it| (it.0, rounds)))
+        [("large", rounds), ("small", 10 * rounds)].into_iter().chain(PROGRAMS.map(|it| (it.0, rounds)))
     {
-        let (mut rows, mut results) = (Vec::<(String, [f64; 2])>::new(), Vec::new());
+        // Only the large module uses several threads.
+        if case != "large" {
+            keep_to_this_core()?;
+        }
+        let (mut rows, mut results) = (Vec::<(String, [Vec<f64>; 2])>::new(), Vec::new());
         for (column, compiler) in (0..rounds).flat_map(|_| ["isel", "cranelift"].into_iter().enumerate()) {
             let output = Command::new(env::current_exe()?).args([compiler, case]).output()?;
             let printed = String::from_utf8(output.stdout)?;
@@ -97,15 +101,16 @@ fn compare(rounds: u32) -> Result<()> {
             for (row, (seconds, title)) in figures.lines().filter_map(|line| line.split_once(' ')).enumerate()
             {
                 if row == rows.len() {
-                    rows.push((title.into(), [f64::INFINITY; 2]));
+                    rows.push((title.into(), Default::default()));
                 }
-                rows[row].1[column] = rows[row].1[column].min(seconds.parse()?);
+                rows[row].1[column].push(seconds.parse()?);
             }
         }
         if results.iter().any(|result| *result != results[0]) {
             return Err(format!("{case} gives different results: {results:?}").into());
         }
-        for (title, [ours, theirs]) in rows {
+        for (title, times) in rows {
+            let [ours, theirs] = times.map(median);
             println!("| {title} | {:.0} | {:.0} | {:.2} |", 1e6 * ours, 1e6 * theirs, ours / theirs);
             run_ratios.extend(title.starts_with("Run").then_some(ours / theirs));
         }
@@ -113,6 +118,22 @@ fn compare(rounds: u32) -> Result<()> {
     let mean = (run_ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / run_ratios.len() as f64).exp();
     println!("| Run, geometric mean | | | {mean:.2} |");
     Ok(())
+}
+
+/// Processes that take turns may otherwise each keep to a core of their own, and the two may differ in pace by a third.
+fn keep_to_this_core() -> Result<()> {
+    // SAFETY: an empty set is all zeros, and the calls touch only that set.
+    let status = unsafe {
+        let mut cores = std::mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu().try_into()?, &mut cores);
+        libc::sched_setaffinity(0, size_of::<libc::cpu_set_t>(), &cores)
+    };
+    if status == 0 { Ok(()) } else { Err(std::io::Error::last_os_error().into()) }
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 /// Prints a line of seconds and a title for each figure, and then the program's result.
