@@ -93,7 +93,12 @@ impl<'src> Cursor<'src> {
         loop {
             match self.byte(at) {
                 // The comment after a label is padded to a column.
-                b' ' => at += self.bytes_at(at).map_or(1, |bytes| leading_between(bytes, b' ', b' ')),
+                b' ' => {
+                    while self.bytes_at(at + 1) == Some([b' '; 8]) {
+                        at += 8;
+                    }
+                    at += self.bytes_at(at).map_or(1, |bytes| leading_between(bytes, b' ', b' '));
+                }
                 b'\n' | b'\t' | b'\r' => at += 1,
                 b';' => at = self.line_end(at),
                 b'/' if self.byte(at + 1) == b'*' => match self.source[at + 2..].find("*/") {
@@ -133,7 +138,7 @@ impl<'src> Cursor<'src> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Fallible<()> {
         if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
     }

@@ -24,7 +24,10 @@ pub struct Inst {
     pub pcsections: Option<MetadataRef>,
 }
 
+/// Its tag is a byte of its own, which is quicker to test than one that is hidden in a value. Small fields come first,
+/// so that this takes no more room.
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub enum Op {
     Binary(BinaryOp, Value, Value),
     FNeg(Value),
@@ -69,11 +72,11 @@ pub enum Op {
     },
     /// Gives `{ T, i1 }`. `access` has the ordering on success.
     CmpXchg {
+        access: Access,
+        failure: Ordering,
         address: Value,
         expected: Value,
         new: Value,
-        access: Access,
-        failure: Ordering,
     },
     Fence(Ordering, SyncScope),
     ExtractElement {

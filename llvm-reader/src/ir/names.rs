@@ -70,6 +70,12 @@ impl<'src, T: Copy> NameTable<'src, T> {
         }
     }
 
+    /// Gives nothing for a number so large that it is hashed.
+    #[inline(always)]
+    pub fn numbered(&self, number: u32) -> Option<T> {
+        *self.numbered.get(number as usize)?
+    }
+
     #[inline(always)]
     pub fn slot(&mut self, name: Name<'src>) -> &mut Option<T> {
         match name {

@@ -97,7 +97,7 @@ impl<'src> BodyParser<'_, 'src> {
     fn read_blocks(&mut self) -> Fallible<()> {
         loop {
             self.read_block()?;
-            while self.word() == b"uselistorder" && !self.at_label() {
+            while self.peek() == b'u' && self.word() == b"uselistorder" && !self.at_label() {
                 self.skip_use_list_order()?;
             }
             if self.peek() == b'}' {
@@ -117,7 +117,9 @@ impl<'src> BodyParser<'_, 'src> {
         let (start, first) = (self.at, self.insts.len());
         self.block = BlockId::new(self.blocks.len());
         let mut ahead = self.cursor;
-        let name = ahead.name_at(start).ok().filter(|_| ahead.eat(b':'));
+        // An entry block without a label may start with a result.
+        let name =
+            (self.peek() != b'%').then(|| ahead.name_at(start).ok()).flatten().filter(|_| ahead.eat(b':'));
         if name.is_some() {
             self.cursor = ahead;
         }
@@ -154,8 +156,11 @@ impl<'src> BodyParser<'_, 'src> {
         let offset = self.at;
         let mut name: Option<Name<'src>> = None;
         if self.peek() == b'%' {
-            name = Some(self.name()?);
-            self.expect(b'=')?;
+            name = self.usual_result().map(Name::Number);
+            if name.is_none() {
+                name = Some(self.name()?);
+                self.expect(b'=')?;
+            }
         }
         (self.start, self.inst_flags) = (self.at, Flags::empty());
         let (op, ty) = self.operation()?;
@@ -171,8 +176,11 @@ impl<'src> BodyParser<'_, 'src> {
             prof: None,
             pcsections: None,
         };
-        while self.eat(b',') {
-            self.attachment(&mut inst)?;
+        while self.peek() == b',' {
+            if self.usual_attachment(&mut inst).is_none() {
+                self.bump();
+                self.attachment(&mut inst)?;
+            }
         }
         if ty != Type::VOID {
             inst.result = Some(self.define_local(name, ty, Some(InstId::new(self.insts.len())), offset)?);
@@ -185,7 +193,7 @@ impl<'src> BodyParser<'_, 'src> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn attachment(&mut self, inst: &mut Inst) -> Fallible<()> {
         if self.peek() != b'!' {
             return Err(self.expected("a metadata attachment such as `!dbg`"));

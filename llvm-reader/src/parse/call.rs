@@ -61,6 +61,11 @@ impl BodyParser<'_, '_> {
         self.expect(b'(')?;
         let (mut first, mut forwards) = (true, false);
         while self.next_parameter(&mut first, &mut forwards)? {
+            let wanted = signature.and_then(|it| it.params.get(self.pool.arguments.len() - base)).copied();
+            if let Some(argument) = self.usual_argument(wanted) {
+                self.pool.arguments.push(argument);
+                continue;
+            }
             let start = self.at;
             let ty = self.value_type_or(Type::METADATA)?;
             let mut attributes = self.param_attributes()?;
@@ -72,9 +77,7 @@ impl BodyParser<'_, '_> {
                 return Err(self.error_from(start, "only an intrinsic can be given metadata"));
             };
             self.check_attributes(start, ty, &mut attributes)?;
-            if let Some(&wanted) =
-                signature.and_then(|signature| signature.params.get(self.pool.arguments.len() - base))
-            {
+            if let Some(wanted) = wanted {
                 self.require_type(start, ty, wanted)?;
             }
             self.pool.arguments.push(Argument { value, attributes });

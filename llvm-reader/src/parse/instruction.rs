@@ -10,6 +10,16 @@ use smallvec::SmallVec;
 impl BodyParser<'_, '_> {
     #[inline]
     pub(super) fn operation(&mut self) -> Typed {
+        match self.usual_opcode() {
+            Some(Opcode::GetElementPtr) => self.gep_instruction(),
+            Some(Opcode::Br) => self.br().map(|op| (op, Type::VOID)),
+            Some(Opcode::Load) => self.load(),
+            Some(opcode) => self.by_opcode(opcode),
+            None => self.any_operation(),
+        }
+    }
+
+    fn any_operation(&mut self) -> Typed {
         let (start, word) = (self.start, self.word());
         // A label may be spelt like an opcode.
         if self.byte(start + word.len()) == b':' {
@@ -138,9 +148,21 @@ impl BodyParser<'_, '_> {
     }
 
     fn gep_instruction(&mut self) -> Typed {
-        self.read_flags(Flags::INBOUNDS | Flags::NUSW | Flags::NUW);
-        let element = self.sized_type()?;
-        self.expect(b',')?;
+        if self.eat_phrase(b"inbounds ") {
+            self.inst_flags |= Flags::INBOUNDS;
+        }
+        if self.eat_phrase(b"nuw ") {
+            self.inst_flags |= Flags::NUW;
+        }
+        let element = match self.usual_listed_type() {
+            Some(element) => element,
+            None => {
+                self.read_flags(Flags::INBOUNDS | Flags::NUSW | Flags::NUW);
+                let element = self.sized_type()?;
+                self.expect(b',')?;
+                element
+            }
+        };
         let base = self.typed_value()?;
         let mut indices = SmallVec::<[Value; 4]>::new();
         while self.eat_operand_comma() {

@@ -9,33 +9,46 @@ use crate::ir::scratch::{Label, Slot, Use};
 use crate::{BlockId, GlobalId, Id, InstId, Local, LocalId, Type, Value, ValueKind};
 
 impl<'src> BodyParser<'_, 'src> {
-    #[inline]
+    #[inline(never)]
     pub(super) fn typed_value(&mut self) -> Fallible<Value> {
+        self.usual_typed_value().map_or_else(|| self.any_typed_value(), Ok)
+    }
+
+    #[inline(never)]
+    fn any_typed_value(&mut self) -> Fallible<Value> {
         let ty = self.value_type()?;
-        self.value(ty)
+        self.any_value(ty)
     }
 
     /// An operand of the instruction being read.
-    #[inline]
+    #[inline(never)]
     pub(super) fn value(&mut self, ty: Type) -> Fallible<Value> {
-        if self.peek() == b'%' {
-            Ok(Value { ty, kind: ValueKind::Local(self.use_local(ty)?) })
-        } else {
-            self.constant(ty)
-        }
+        self.usual_value(ty, self.at).map_or_else(|| self.any_value(ty), Ok)
     }
 
-    fn use_local(&mut self, ty: Type) -> Fallible<LocalId> {
-        let offset = self.at as u32;
-        let id = self.local(ty)?;
+    #[inline(never)]
+    fn any_value(&mut self, ty: Type) -> Fallible<Value> {
+        if self.peek() != b'%' {
+            return self.constant(ty);
+        }
+        let (start, id) = (self.at, self.local(ty)?);
+        self.note_use(id, start);
+        Ok(Value { ty, kind: ValueKind::Local(id) })
+    }
+
+    #[inline(always)]
+    pub(super) fn note_use(&mut self, id: LocalId, offset: usize) {
         let local = &mut self.locals[id.index()];
         local.uses += 1;
-        // What is defined earlier in the same block needs no further check.
-        if local.block != self.block || self.scratch.undefined[id.index()].is_some() {
+        // What is defined earlier in the same block needs no further check, and neither does a parameter.
+        let needs_check = match local.inst {
+            Some(_) => local.block != self.block,
+            None => id.index() >= self.function.params.len(),
+        };
+        if needs_check {
             let user = InstId::new(self.insts.len());
-            self.scratch.notes.uses.push(Use { local: id, block: self.block, user, offset });
+            self.scratch.notes.uses.push(Use { local: id, block: self.block, user, offset: offset as u32 });
         }
-        Ok(id)
     }
 
     /// An operand whose use is not counted or checked here: that of a phi or a debug record.
@@ -125,14 +138,19 @@ impl<'src> BodyParser<'_, 'src> {
     /// `label %name`
     #[inline]
     pub(super) fn typed_label(&mut self) -> Fallible<BlockId> {
-        self.expect_word("label")?;
+        if !self.eat_phrase(b"label ") {
+            self.expect_word("label")?;
+        }
         self.label()
     }
 
     /// Until the verifier renumbers them, the block ids in instructions are ids of labels.
     pub(super) fn label(&mut self) -> Fallible<BlockId> {
         let start = self.at;
-        let name = self.name_after(b'%', "the name of a block")?;
+        let name = match self.usual_name() {
+            Some(number) => Name::Number(number),
+            None => self.name_after(b'%', "the name of a block")?,
+        };
         self.mention_label(name, start).map(|label| BlockId::new(label.index()))
     }
 

@@ -46,10 +46,16 @@ impl BodyParser<'_, '_> {
 
     #[inline]
     pub(super) fn load(&mut self) -> Typed {
-        let atomic = self.eat_word("atomic");
-        self.read_flags(Flags::VOLATILE);
-        let ty = self.data_type()?;
-        self.expect(b',')?;
+        let (ty, atomic) = match self.usual_listed_type() {
+            Some(ty) => (ty, false),
+            None => {
+                let atomic = self.eat_word("atomic");
+                self.read_flags(Flags::VOLATILE);
+                let ty = self.data_type()?;
+                self.expect(b',')?;
+                (ty, atomic)
+            }
+        };
         let address = self.pointer()?;
         let access = self.access(ty, atomic.then_some(&[Ordering::Release, Ordering::AcqRel]))?;
         Ok((Op::Load { address, access }, ty))
@@ -59,7 +65,7 @@ impl BodyParser<'_, '_> {
     pub(super) fn store(&mut self) -> Fallible<Op> {
         let atomic = self.eat_word("atomic");
         self.read_flags(Flags::VOLATILE);
-        let value = self.data()?;
+        let value = self.usual_typed_value().map_or_else(|| self.data(), Ok)?;
         self.expect(b',')?;
         let address = self.pointer()?;
         let access = self.access(value.ty, atomic.then_some(&[Ordering::Acquire, Ordering::AcqRel]))?;
@@ -127,7 +133,7 @@ impl BodyParser<'_, '_> {
             && let Some(align) = Align::from_bytes((digit - b'0').into())
         {
             let end = self.at + usual.len() + 1;
-            self.advance_to(end);
+            self.advance_over_line(end);
             return Ok(Some(align));
         }
         if !self.eat_operand_comma() {

@@ -23,6 +23,7 @@ mod symbols;
 mod terminator;
 mod top_level;
 mod types;
+mod usual;
 
 pub use input::not_text;
 pub(crate) use symbols::Sealed;

@@ -25,7 +25,7 @@ impl Cursor<'_> {
     /// Most often a type is next, and can be told from a flag without reading the whole word.
     #[inline(always)]
     pub(super) fn may_be_flag(&self) -> bool {
-        self.peek() != b'p' && !self.byte(self.at + 1).is_ascii_digit()
+        self.peek().is_ascii_lowercase() && self.peek() != b'p' && !self.byte(self.at + 1).is_ascii_digit()
     }
 
     /// Reads as many of the `allowed` flags as there are.
@@ -207,6 +207,15 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
 
     pub(super) fn gep(&mut self, start: usize, element: Type, base: Value, indices: &[Value]) -> Typed {
         self.require(base.ty.has_pointers(), start, base.ty, "a pointer to index from")?;
+        // An optimiser turns every constant offset into one of bytes.
+        if let (true, &[Value { kind: ValueKind::Int(bytes), .. }]) = (element == Type::int(8), indices)
+            && self.types.size_of(element) == 1
+        {
+            return Ok((
+                Op::Gep { base, offset: self.wrap_offset(bytes, base.ty), terms: List::default() },
+                base.ty,
+            ));
+        }
         let (mut ty, mut current, mut offset, first_term) = (base.ty, element, 0i64, self.pool.terms.len());
         for (position, &index) in indices.iter().enumerate() {
             self.require(index.ty.has_ints(), start, index.ty, "an integer index")?;

@@ -22,7 +22,7 @@ impl BodyParser<'_, '_> {
 
     #[inline]
     pub(super) fn br(&mut self) -> Fallible<Op> {
-        if self.eat_word("label") {
+        if self.peek() == b'l' && self.eat_word("label") {
             return self.label().map(Op::Br);
         }
         let (start, condition) = (self.at, self.typed_value()?);
