@@ -92,6 +92,11 @@ impl<'i> Encoder<'i> {
         }
     }
 
+    /// Whether a directive has saved the options, and none has restored them yet.
+    pub fn has_saved_modes(&self) -> bool {
+        !self.saved_modes.is_empty()
+    }
+
     /// The numeric label that `1b` names.
     pub fn label_behind(&self, number: u32) -> Option<SymbolId> {
         self.numeric_labels.get(&number)?.behind

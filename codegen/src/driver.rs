@@ -22,8 +22,8 @@ use machine::target::TargetMachine;
 
 /// A batch has about this share of the module's source, but within these numbers of bytes. Small ones keep the threads
 /// equally busy, and large ones leave less to join.
-const BATCH_SHARE: usize = 16;
-const BATCH_WEIGHTS: RangeInclusive<usize> = 32 << 10..=128 << 10;
+const BATCH_SHARE: usize = 8;
+const BATCH_WEIGHTS: RangeInclusive<usize> = 32 << 10..=256 << 10;
 /// The bytes of source that a global without a body counts for.
 const GLOBAL_WEIGHT: usize = 64;
 /// Each thread spends several milliseconds on filling its own buffers and caches, which is wasted in a parallel build.
@@ -99,13 +99,15 @@ impl<'t> Session<'t> {
 
         let mut first = start(machine.mode.features);
         writer.file_start(&mut first);
-        let Part { sink: mut last, described, mut errors } = match batches(module)[..] {
+        let total_weight = module.source_order.iter().map(|&global| weight(module, global)).sum();
+        let Part { sink: mut last, described, mut errors } = match batches(module, total_weight)[..] {
             // A small module is a single part, unless its own assembly has left something behind in the first.
             [only] if module.asm.is_empty() => compile_batch(&mut compiler, &writer, first, only),
             ref batches => {
                 let mut rest = Part::new(first.fork());
                 join(first);
-                compile_batches(&mut compiler, &writer, batches, &rest.sink, &mut |part| {
+                let threads = thread_count(&unit, total_weight).min(batches.len());
+                compile_batches(&mut compiler, &writer, batches, threads, &rest.sink, &mut |part| {
                     rest.described.extend(part.described);
                     rest.errors.extend(part.errors);
                     if rest.errors.is_empty() {
@@ -139,17 +141,13 @@ impl<S> Part<S> {
     }
 }
 
-fn total_weight(module: &Module) -> usize {
-    module.source_order.iter().map(|&global| weight(module, global)).sum()
-}
-
 fn weight(module: &Module, global: GlobalId) -> usize {
     let body = module[global].function().and_then(|function| function.body);
     GLOBAL_WEIGHT + body.map_or(0, |body| (body.end - body.start) as usize)
 }
 
-fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
-    let full = (total_weight(module) / BATCH_SHARE).clamp(*BATCH_WEIGHTS.start(), *BATCH_WEIGHTS.end());
+fn batches<'a>(module: &'a Module, total_weight: usize) -> Vec<&'a [GlobalId]> {
+    let full = (total_weight / BATCH_SHARE).clamp(*BATCH_WEIGHTS.start(), *BATCH_WEIGHTS.end());
     let mut so_far = 0;
     let ends_batch = |&global: &GlobalId| {
         so_far += weight(module, global);
@@ -158,27 +156,25 @@ fn batches<'a>(module: &'a Module) -> Vec<&'a [GlobalId]> {
     module.source_order.split_inclusive(ends_batch).collect()
 }
 
+fn thread_count(unit: &Unit, total_weight: usize) -> usize {
+    match (unit.options.threads, total_weight / THREAD_WEIGHT) {
+        _ if unit.observer.is_some() => 1,
+        // Counting the cores reads several files, which takes longer than compiling a small function.
+        (0, 0 | 1) => 1,
+        (0, wanted) => thread::available_parallelism().map_or(1, usize::from).min(wanted),
+        (threads, _) => threads,
+    }
+}
+
 /// Calls `write` with each batch, in order. Each gets a fork of `empty`.
 fn compile_batches<'a, S: Sink + Send + Sync>(
     compiler: &mut FunctionCompiler<'a>,
     writer: &'a ModuleWriter<'a>,
     batches: &[&[GlobalId]],
+    threads: usize,
     empty: &S,
     write: &mut impl FnMut(Part<S>),
 ) {
-    let threads = match writer.unit.options.threads {
-        _ if writer.unit.observer.is_some() => 1,
-        // Counting the cores reads several files, which takes longer than compiling a small function.
-        0 => match total_weight(writer.unit.module) / THREAD_WEIGHT {
-            0 | 1 => 1,
-            wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted),
-        },
-        threads => threads,
-    };
-    let threads = threads.min(batches.len());
-    if threads <= 1 {
-        return batches.iter().for_each(|batch| write(compile_batch(compiler, writer, empty.fork(), batch)));
-    }
     let next = &AtomicUsize::new(0);
     let claim_batch = move || {
         let index = next.fetch_add(1, Ordering::Relaxed);
@@ -187,7 +183,7 @@ fn compile_batches<'a, S: Sink + Send + Sync>(
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
         // This thread is one of them, and joins the parts between its own batches.
-        for sender in vec![sender; threads - 1] {
+        for sender in vec![sender; threads.saturating_sub(1)] {
             let work = move || {
                 let mut compiler = FunctionCompiler::default();
                 iter::from_fn(claim_batch).try_for_each(|(index, batch)| {

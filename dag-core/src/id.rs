@@ -1,5 +1,7 @@
 //! Indices into dense tables.
 
+use std::num::NonZeroU16;
+
 /// Declares an index type.
 #[macro_export]
 macro_rules! id {
@@ -37,7 +39,6 @@ stored_id! {
     EntryValueId;
     FeatureId;
     ImmId;
-    RelocationId;
     OperandId;
     FormId;
     /// An operation that a target declares with `Node`.
@@ -62,6 +63,23 @@ id! {
     RuleId(u32);
     /// A virtual register of the function.
     VReg(u32);
+}
+
+/// It holds the index plus one, so that one which may be absent takes no more room in an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+pub struct RelocationId(NonZeroU16);
+
+impl RelocationId {
+    #[inline]
+    pub fn new(index: usize) -> Self {
+        debug_assert!(index < u16::MAX.into());
+        Self(NonZeroU16::MIN.saturating_add(index as u16))
+    }
+
+    #[inline]
+    pub fn index(self) -> usize {
+        usize::from(self.0.get()) - 1
+    }
 }
 
 /// Lets a type be indexed by the id of each of its lists.

@@ -2,9 +2,13 @@
 
 use assembly::plan::Shape;
 use assembly::{Emitter, SymbolId, Value, recipe};
+use dag_core::id;
 use output::{Label, Operand, Operands, Symbol};
 
 use crate::draft::Draft;
+
+/// The table of blocks starts with room for so many, which most functions don't exceed.
+const FEW_BLOCKS: usize = 32;
 
 /// Most labels are those of blocks, which no other part of the file refers to, so they are kept apart.
 #[derive(Default)]
@@ -12,21 +16,46 @@ pub struct Labels {
     /// The function whose blocks were last mentioned.
     function: Option<u32>,
     blocks: Vec<Option<SymbolId>>,
+    /// What the compiler's file-wide ids have been found to stand for, which spares a search by name.
+    file_wide: Vec<Option<SymbolId>>,
 }
 
 impl Labels {
+    /// Assembly may make a name stand for another symbol.
+    pub fn forget_names(&mut self) {
+        self.file_wide.clear();
+    }
+
     #[inline]
+    fn of_operand(&mut self, draft: &mut Draft, operands: &mut impl Operands, id: id::SymbolId) -> SymbolId {
+        if let Some(&Some(known)) = self.file_wide.get(id.index()) {
+            return known;
+        }
+        let found = self.id(draft, operands.symbol(id));
+        if operands.is_file_wide(id) {
+            self.file_wide.resize(self.file_wide.len().max((id.index() + 1).next_power_of_two()), None);
+            self.file_wide[id.index()] = Some(found);
+        }
+        found
+    }
+
+    #[inline]
+    fn of_block(&mut self, draft: &mut Draft, function: Option<u32>, number: usize) -> SymbolId {
+        if std::mem::replace(&mut self.function, function) != function {
+            self.blocks.clear();
+        }
+        if self.blocks.len() <= number {
+            self.blocks.resize((number + 1).max(FEW_BLOCKS).next_power_of_two(), None);
+        }
+        *self.blocks[number].get_or_insert_with(|| draft.temporary())
+    }
+
+    #[inline(always)]
     pub fn id(&mut self, draft: &mut Draft, symbol: Symbol) -> SymbolId {
         match symbol {
             Symbol::Named { text, .. } => draft.symbol(text),
             Symbol::Label(Label { function, stem: "", number: Some(number) }) => {
-                if std::mem::replace(&mut self.function, function) != function {
-                    self.blocks.clear();
-                }
-                if self.blocks.len() <= number as usize {
-                    self.blocks.resize((number as usize + 1).next_power_of_two(), None);
-                }
-                *self.blocks[number as usize].get_or_insert_with(|| draft.temporary())
+                self.of_block(draft, function, number as usize)
             }
             Symbol::Label(label) => draft.symbols.labelled(label, draft.site),
         }
@@ -59,7 +88,7 @@ impl<O: Operands> recipe::Operands<Draft<'_>> for Given<'_, O> {
     fn address(&mut self, position: usize, draft: &mut Draft) -> Option<Value> {
         match self.operands.get(position) {
             Operand::Symbol { symbol, addend, .. } => {
-                Some(Value::address(self.labels.id(draft, self.operands.symbol(symbol)), addend))
+                Some(Value::address(self.labels.of_operand(draft, self.operands, symbol), addend))
             }
             Operand::Label(label) => Some(Value::address(self.labels.id(draft, label.into()), 0)),
             _ => None,

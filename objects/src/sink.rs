@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 use crate::draft::{Definition, Draft};
 use crate::labels::{Given, Labels};
 use crate::memo::Memo;
+use crate::recording::Recording;
 use crate::source::Assembler;
 
 const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
@@ -39,7 +40,8 @@ pub struct Plans<'a> {
     isa: &'a Isa<'a>,
     /// For each instruction, a plan for each shape of its operands.
     insts: OnceLock<LazyList<Memo<Vec<Shape>, Parsed>>>,
-    others: Memo<(Template, Vec<Shape>), Parsed>,
+    /// Each other template has a plan, and a recording for each mode that it is used in.
+    others: Memo<(Template, Vec<Shape>), (Parsed, Memo<u128, Option<Recording<'a>>>)>,
     /// Inline assembly is text, so its operands are printed.
     syntax: OnceLock<Syntax<'a>>,
     target: &'a dag_core::Target,
@@ -121,7 +123,34 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
                 given.address(position, draft).expect("a plan has no hole for any other operand"),
             ),
         })?;
+        self.labels.forget_names();
         encoder.plan_from(plan, step, &bound, draft)
+    }
+
+    /// Emits a template from its recording, unless it can have none.
+    fn play(
+        &mut self,
+        plan: &Parsed,
+        recordings: &Memo<u128, Option<Recording<'i>>>,
+        arguments: &[Argument],
+    ) -> Option<()> {
+        let (plan, Assembler { encoder, draft, .. }) = (plan.as_ref().ok()?, &mut self.assembler);
+        if arguments.iter().any(|it| matches!(it, Argument::Number(_) | Argument::Offset(..))) {
+            return None;
+        }
+        let register =
+            |it: &Argument| if let Argument::Register { register, .. } = *it { Some(register) } else { None };
+        let record = || {
+            let registers = Vec::from_iter(arguments.iter().map(register));
+            (encoder.mode, Recording::new(self.plans.isa, plan, &registers, encoder.mode))
+        };
+        let recording = recordings.get(|&mode| mode == encoder.mode, record).as_ref()?;
+        recording.play(draft, |draft, position| match arguments[position] {
+            Argument::Symbol(symbol) => self.labels.id(draft, symbol),
+            _ => unreachable!("only a symbol is left open"),
+        });
+        encoder.mode = recording.mode;
+        Some(())
     }
 
     /// Makes the names that labels have in text stand for their symbols.
@@ -257,8 +286,15 @@ impl Sink for ObjectSink<'_, '_> {
         };
         let (Plans { isa, others, .. }, shapes) =
             (self.plans, SmallVec::<[Shape; 2]>::from_iter(arguments.iter().map(shape)));
-        let parse = || ((template.clone(), shapes.to_vec()), Plan::of_template(isa, template, &shapes));
-        let plan = others.get(|known| known.1[..] == shapes[..] && known.0 == *template, parse);
+        let parse = || {
+            let parsed = Plan::of_template(isa, template, &shapes);
+            ((template.clone(), shapes.to_vec()), (parsed, Memo::default()))
+        };
+        let (plan, recordings) = others.get(|known| known.1[..] == shapes[..] && known.0 == *template, parse);
+        if self.play(plan, recordings, arguments).is_some() {
+            return;
+        }
+        self.labels.forget_names();
         let outcome = plan.as_ref().map_err(Clone::clone).and_then(|plan| {
             let bound = plan.bind(isa, |position| match arguments[position] {
                 Argument::Symbol(symbol) => Bound::Value(Value::address(self.id(symbol), 0)),
@@ -303,6 +339,7 @@ impl Sink for ObjectSink<'_, '_> {
     }
 
     fn module_assembly(&mut self, lines: &str) {
+        self.labels.forget_names();
         self.assembler.inserted(lines);
     }
 

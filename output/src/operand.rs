@@ -25,27 +25,16 @@ pub enum Operand {
     Implicit,
 }
 
-impl Operand {
-    #[inline]
-    pub fn number(self) -> Option<i64> {
-        match self {
-            Operand::Register(register) => Some(register.0.into()),
-            Operand::Immediate(number) => Some(number),
-            _ => None,
-        }
-    }
-}
-
 /// The operands of one instruction, in the order of its parameters. A sink asks for them one at a time, so that they
 /// can stay where the caller keeps them.
 pub trait Operands {
     fn get(&self, position: usize) -> Operand;
 
     /// The value of an immediate, or the id of a register.
-    #[inline]
-    fn number(&self, position: usize) -> Option<i64> {
-        self.get(position).number()
-    }
+    fn number(&self, position: usize) -> Option<i64>;
+
+    /// Whether the id stands for the same symbol in every instruction of the file. Such ids are dense.
+    fn is_file_wide(&self, id: SymbolId) -> bool;
 
     /// A sink calls this only for the symbols that its output refers to.
     fn symbol(&mut self, id: SymbolId) -> Symbol<'_>;

@@ -108,9 +108,7 @@ impl<'m> FunctionBuilder<'m> {
     /// Lines and columns count from 1, and 0 means that one isn't known. The JIT tells no debugger of them.
     pub fn source_line(&mut self, file: &str, line: u32, column: u32) {
         let column = column.try_into().unwrap_or(0);
-        let is_same = |&last: &u32| self.module.files.get(last as usize).is_some_and(|it| **it == *file);
-        let last = self.line.map(|it| it.file).filter(is_same);
-        let file = last.unwrap_or_else(|| self.module.file_number(file));
+        let file = self.module.file_number(file);
         self.line = Some(SourceLine { file, line, column });
     }
 

@@ -45,11 +45,15 @@ pub struct Loader {
 impl Loader {
     pub fn new(host: &'static Host, options: &Options) -> Result<Loader, Diagnostics> {
         let options = codegen::Options { pic: true, in_memory: true, ..codegen_options(options) };
-        let mut session = Session::new(tables(host.target));
-        session.prepare(&ir::Module::empty(host.target.natural_layout().clone()), &options);
+        let session = Session::new(tables(host.target));
         let reserve =
             Reserve::new().map_err(|error| unlocated(format!("can't get memory for code: {error}")))?;
         Ok(Loader { host, options, session, reserve })
+    }
+
+    /// Works out now what all modules from the builder will need.
+    pub fn prepare(&mut self) {
+        self.session.prepare(&ir::Module::empty(self.host.target.natural_layout().clone()), &self.options);
     }
 
     /// `find` is asked for an import before the process's libraries are.
@@ -59,9 +63,10 @@ impl Loader {
         find: &mut dyn FnMut(&str) -> Option<usize>,
     ) -> Result<Loaded, Vec<ir::Error>> {
         let Loader { host, options, session, reserve } = self;
-        let (mut draft, start) = (Draft::new(host.isa), |features| ObjectSink::new(&host.plans, features));
-        let warnings =
-            session.compile(module, options, None, start, |part| draft.append(part.into_draft()))?;
+        let (mut draft, start) = (None, |features| ObjectSink::new(&host.plans, features));
+        let warnings = session
+            .compile(module, options, None, start, |part| Draft::join(&mut draft, part.into_draft()))?;
+        let draft = draft.expect("a module has at least one part");
         let in_module = |errors: Vec<objects::Error>| Vec::from_iter(errors.into_iter().map(located));
         let image = draft.into_memory_image(system::page_bytes()).map_err(in_module)?;
 

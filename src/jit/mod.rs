@@ -52,7 +52,7 @@ use crate::{Diagnostics, Options, Target};
 /// An import is looked up by its name: first among the exports of earlier modules and what [`Jit::define`] has given,
 /// and then in the process's shared libraries, such as the C library.
 pub struct Jit {
-    host: &'static Host,
+    target: &'static Target,
     /// The lock is never taken. It only lets threads share a `&Jit`.
     loader: Mutex<Loader>,
     options: Options,
@@ -88,13 +88,21 @@ impl Jit {
         let host = Host::get()?;
         check_options(host.target, options)?;
         let (symbols, modules) = Default::default();
-        let loader = Mutex::new(Loader::new(host, options)?);
-        Ok(Jit { host, loader, options: options.clone(), symbols, modules, perf_map: None })
+        let mut loader = Loader::new(host, options)?;
+        loader.prepare();
+        Ok(Jit {
+            target: host.target,
+            loader: Mutex::new(loader),
+            options: options.clone(),
+            symbols,
+            modules,
+            perf_map: None,
+        })
     }
 
     /// The target of this machine, for [`Module::new`].
     pub fn target(&self) -> &Target {
-        self.host.target
+        self.target
     }
 
     /// Lets later modules import a function or a variable of your program. The name must be new.

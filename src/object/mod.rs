@@ -67,10 +67,12 @@ pub(crate) fn write(
         choose_header(set, target, features.map_err(|error| vec![error])?);
     }
     let isa = Isa::new(&tables.description, set, &tables.hooks);
-    let (plans, mut draft) = (Plans::new(tables, &isa), Draft::new(&isa));
+    let (plans, mut draft) = (Plans::new(tables, &isa), None);
     let start = |features| ObjectSink::new(&plans, features);
-    let warnings =
-        codegen::compile(module, tables, &options, observer, start, |part| draft.append(part.into_draft()))?;
+    let warnings = codegen::compile(module, tables, &options, observer, start, |part| {
+        Draft::join(&mut draft, part.into_draft())
+    })?;
+    let draft = draft.expect("a module has at least one part");
     let suggest_text = |error: objects::Error| {
         let help = error.help.iter().map(|help| format!("{help}; ")).chain([USE_TEXT.into()]).collect();
         located(objects::Error { help: Some(help), ..error })

@@ -54,7 +54,7 @@ struct Tested<'a> {
 impl<'i> Codec<'i> {
     /// Emits as much of an instruction as its recipes decide. If that isn't all, it gives the first step that is left of
     /// the template's plan.
-    #[inline(never)]
+    #[inline]
     pub fn follow_recipes<E: RecipeEmitter<'i>>(
         &'i self,
         inst: InstId,
@@ -63,7 +63,7 @@ impl<'i> Codec<'i> {
         to: &mut E,
     ) -> Option<usize> {
         let (pool, mut step) = (Reader(&self.set.recipes.pool), 0);
-        let Some(root) = self.set.recipes.roots.chunks_exact(Root::BYTES).nth(inst.index()) else {
+        let Some(root) = self.set.recipes.roots.as_chunks::<{ Root::BYTES }>().0.get(inst.index()) else {
             return Some(0);
         };
         let Root { mut node, opcodes } = Root::read(root);
@@ -76,31 +76,49 @@ impl<'i> Codec<'i> {
                     reader.many::<Arm>(arms).find(|arm| arm.shape == shape).map_or(UNDECIDED, |arm| arm.node);
                 continue;
             }
-            let recipe: Recipe = reader.one();
-            let Some(tested) = Tested::new(pool, opcodes, recipe, reader, mode, operands) else { break };
-            if recipe.symbol == UNDECIDED {
-                let Some(Way { image, length, .. }) = tested.first_of(tested.ways, pool, operands) else {
-                    break;
-                };
-                to.instruction(self.in_memory(image, length), length);
-            } else if self.emit_symbolic(node, tested, operands, to).is_none() {
+            let Recipe { next, symbol, .. } = reader.item(0, 0);
+            let emitted = match symbol {
+                UNDECIDED => self.emit_known(reader, opcodes, mode, operands, to),
+                _ => self.emit_symbolic(node, opcodes, mode, operands, to),
+            };
+            if emitted.is_none() {
                 break;
             }
-            (node, step) = (recipe.next, step + 1);
+            (node, step) = (next, step + 1);
         }
         (node != DONE).then_some(step)
+    }
+
+    /// Follows the recipe that `reader` is at. Apart from its caller, it has the processor's registers to itself.
+    #[inline(never)]
+    fn emit_known<E: RecipeEmitter<'i>>(
+        &'i self,
+        reader: Reader,
+        opcodes: Link,
+        mode: &u128,
+        operands: &impl Operands<E>,
+        to: &mut E,
+    ) -> Option<()> {
+        let pool = Reader(&self.set.recipes.pool);
+        let tested = Tested::new(pool, opcodes, reader, mode, operands)?;
+        let Way { image, length, .. } = tested.first_of(tested.ways, pool, operands)?;
+        to.instruction(self.in_memory(image, length), length);
+        Some(())
     }
 
     #[inline(never)]
     fn emit_symbolic<E: RecipeEmitter<'i>>(
         &'i self,
         node: Link,
-        tested: Tested,
+        opcodes: Link,
+        mode: &u128,
         operands: &mut impl Operands<E>,
         to: &mut E,
     ) -> Option<()> {
         let pool = Reader(&self.set.recipes.pool);
-        let recipe: Recipe = pool.item(node + Node::BYTES as Link, 0);
+        let reader = pool.at(node + Node::BYTES as Link);
+        let (recipe, tested) =
+            (reader.item::<Recipe>(0, 0), Tested::new(pool, opcodes, reader, mode, operands)?);
         let used: SymbolUse = pool.item(recipe.symbol, 0);
         let symbol = operands.address(used.position.into(), to)?;
         let modifier = used.modifier.checked_sub(1).map(ModifierId);
@@ -150,26 +168,30 @@ impl<'i> Codec<'i> {
 }
 
 impl<'a> Tested<'a> {
-    /// `reader` is at the recipe's lists.
+    /// `reader` is at the recipe.
     #[inline(always)]
     fn new<E>(
         pool: Reader,
         opcodes: Link,
-        recipe: Recipe,
         mut reader: Reader<'a>,
         mode: &u128,
         operands: &impl Operands<E>,
     ) -> Option<Self> {
+        let recipe: Recipe = reader.one();
         let (mut ways, mut indices) = (recipe.ways, 0);
         if recipe.mode_tests | recipe.pair_tests != 0 {
-            (ways, reader) = test_mode_and_pairs(recipe, reader, mode, operands)?;
+            for ModeTest { bit, wanted, others } in reader.many(recipe.mode_tests) {
+                ways &= unless((mode >> bit) as u8 & 1 == wanted, others);
+            }
+            for PairTest { one, other, others } in reader.many(recipe.pair_tests) {
+                ways &= unless(operands.number(one.into())? == operands.number(other.into())?, others);
+            }
         }
         for NumberTest { position, unused, bias, most, zeros, others } in reader.many(recipe.number_tests) {
             let biased = (operands.number(position.into())? << unused >> unused).wrapping_add(bias) as u64;
             ways &= unless((biased <= most) & (biased & zeros == 0), others);
         }
-        for _ in 0..recipe.lookups {
-            let Lookup { position, count, least, table } = reader.one();
+        for Lookup { position, count, least, table } in reader.many(recipe.lookups) {
             let index = operands.number(position.into())?.wrapping_sub(least) as u64;
             (index < count.into()).then_some(())?;
             ways &= pool.item::<Ways>(table, index as u32);
@@ -185,8 +207,8 @@ impl<'a> Tested<'a> {
         let mut reader = Reader(pool.0.get(link as usize..)?);
         let mut way: Way = reader.one();
         let (mut low, mut indices) = (pool.item::<u64>(self.opcodes, way.opcode.into()), self.indices);
-        for _ in 0..self.lookups {
-            low ^= pool.item::<u64>(reader.one(), (indices as u8).into());
+        for table in reader.many(self.lookups) {
+            low ^= pool.item::<u64>(table, (indices as u8).into());
             indices >>= u8::BITS;
         }
         way.image ^= u128::from(low);
@@ -196,25 +218,6 @@ impl<'a> Tested<'a> {
         }
         Some(way)
     }
-}
-
-/// Few recipes have these tests, and inlining them slows the others. It gives the ways that are left, and the later lists.
-#[inline(never)]
-fn test_mode_and_pairs<'a, E>(
-    recipe: Recipe,
-    mut reader: Reader<'a>,
-    mode: &u128,
-    operands: &impl Operands<E>,
-) -> Option<(Ways, Reader<'a>)> {
-    let mut ways = recipe.ways;
-    for _ in 0..recipe.mode_tests {
-        let ModeTest { bit, wanted, others } = reader.one();
-        ways &= unless((mode >> bit) as u8 & 1 == wanted, others);
-    }
-    for PairTest { one, other, others } in reader.many(recipe.pair_tests) {
-        ways &= unless(operands.number(one.into())? == operands.number(other.into())?, others);
-    }
-    Some((ways, reader))
 }
 
 /// The ways that a test leaves.

@@ -173,7 +173,7 @@ pub fn code(shape: Shape) -> u16 {
         Shape::Plain | Shape::Register(..) => 0,
         Shape::Form(form) => form.0 + 1,
         Shape::Condition(condition) => condition.0 + 1,
-        Shape::Relocated(relocation) => relocation.0 + 1,
+        Shape::Relocated(relocation) => relocation.index() as u16 + 1,
     }
 }
 
@@ -191,9 +191,9 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn many<R: Record>(&mut self, count: u8) -> impl Iterator<Item = R> + use<'a, R> {
-        let (records, rest) = self.0.split_at(usize::from(count) * R::BYTES);
+        let (mut records, rest) = self.0.split_at(usize::from(count) * R::BYTES);
         self.0 = rest;
-        records.chunks_exact(R::BYTES).map(R::read)
+        std::iter::from_fn(move || records.split_off(..R::BYTES).map(R::read))
     }
 
     /// An item of the list that starts so many bytes on.

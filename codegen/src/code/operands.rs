@@ -57,14 +57,6 @@ impl<S> FunctionWriter<'_, S> {
     }
 }
 
-impl MachineOperands<'_> {
-    #[cold]
-    #[inline(never)]
-    fn rare_number(&self, position: usize) -> Option<i64> {
-        self.get(position).number()
-    }
-}
-
 impl Operands for MachineOperands<'_> {
     #[inline(always)]
     fn get(&self, position: usize) -> Operand {
@@ -83,14 +75,19 @@ impl Operands for MachineOperands<'_> {
         }
     }
 
-    /// Two comparisons are quicker than the jump through a table that `get` makes.
+    /// Two comparisons are quicker than the jump through a table that `get` makes. A fixed operand fills no parameter.
     #[inline(always)]
     fn number(&self, position: usize) -> Option<i64> {
         match self.operands[position] {
             mir::Operand::Reg(register) => Some(register.0.into()),
             mir::Operand::Imm(value) => Some(value),
-            _ => self.rare_number(position),
+            _ => None,
         }
+    }
+
+    #[inline]
+    fn is_file_wide(&self, id: SymbolId) -> bool {
+        id.0 < Function::FIRST_LOCAL_SYMBOL
     }
 
     #[inline]

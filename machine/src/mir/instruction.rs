@@ -105,11 +105,13 @@ pub enum Opcode {
     Removed,
 }
 
+/// The order of the variants makes each of `used` and `defined` a single comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Operand {
     Use(VReg),
-    Def(VReg),
     FixedUse(VReg, RegId),
+    Def(VReg),
     FixedDef(VReg, RegId),
     /// Of inline assembly: written before all inputs are read.
     EarlyDef(VReg),
@@ -120,9 +122,9 @@ pub enum Operand {
     /// Sign-extended from its type.
     Imm(i64),
     Symbol {
+        relocation: Option<RelocationId>,
         symbol: SymbolId,
         addend: i64,
-        relocation: Option<RelocationId>,
     },
     /// Its parts follow it.
     Form(FormId),
@@ -135,6 +137,8 @@ pub enum Operand {
     /// Without one, a call has the C convention and nothing special.
     Call(CallSite),
 }
+
+const _: () = assert!(size_of::<Operand>() == 16);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct CallSite {

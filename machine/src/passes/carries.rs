@@ -32,7 +32,7 @@ impl Carries {
                 };
                 match (saved, function.operands_of(&inst)) {
                     (Some((saver, register, bit)), &[Operand::State, Operand::Use(input)])
-                        if info.restores_bit == Some(bit)
+                        if info.facts.restores_bit == Some(bit)
                             && input == register
                             && self.uses[input.index()] == 1 =>
                     {
@@ -40,7 +40,7 @@ impl Carries {
                             (Opcode::Removed, Opcode::Removed);
                         saved = None;
                     }
-                    (_, &[Operand::Def(register), ..]) if let Some(bit) = info.saves_bit => {
+                    (_, &[Operand::Def(register), ..]) if let Some(bit) = info.facts.saves_bit => {
                         saved = Some((at, register, bit));
                     }
                     _ => {

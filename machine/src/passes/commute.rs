@@ -25,7 +25,7 @@ impl Commuter {
         self.survey(machine, function, flow);
         for &(at, block) in &self.candidates {
             let inst = function.insts[at as usize];
-            let Some(swap) = machine.info(&inst).and_then(|info| info.swap) else { continue };
+            let Some(swap) = machine.info(&inst).and_then(|info| info.facts.swap) else { continue };
             let operands = &mut function.operands[inst.operands.range()];
             let (Operand::Use(tied), Operand::Use(other)) = (operands[swap.tied], operands[swap.other])
             else {
@@ -48,7 +48,8 @@ impl Commuter {
 
     fn survey(&mut self, machine: &TargetMachine, function: &Function, flow: &Flow) {
         self.candidates.clear();
-        if !function.insts.iter().any(|inst| machine.info(inst).is_some_and(|info| info.swap.is_some())) {
+        if !function.insts.iter().any(|inst| machine.info(inst).is_some_and(|info| info.facts.swap.is_some()))
+        {
             return;
         }
         let unused = Facts { defined_in: None, is_param: false, last_use: u32::MAX };
@@ -79,9 +80,9 @@ impl Commuter {
                     self.candidates.remove(index);
                 }
                 if info.writes_states != 0 {
-                    writer = info.swap.map(|_| self.candidates.len());
+                    writer = info.facts.swap.map(|_| self.candidates.len());
                 }
-                if info.swap.is_some() {
+                if info.facts.swap.is_some() {
                     self.candidates.push((at as u32, block));
                 }
             }

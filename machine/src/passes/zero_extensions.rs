@@ -23,7 +23,8 @@ impl ZeroExtensions {
     pub fn run(&mut self, machine: &TargetMachine, function: &mut Function, flow: &Flow) -> bool {
         self.extensions.clear();
         let insts = function.insts.iter().enumerate();
-        self.extensions.extend(insts.filter_map(|(at, inst)| Some((at, machine.info(inst)?.zero_extends?))));
+        self.extensions
+            .extend(insts.filter_map(|(at, inst)| Some((at, machine.info(inst)?.facts.zero_extends?))));
         if self.extensions.is_empty() {
             return false;
         }
@@ -46,7 +47,7 @@ impl ZeroExtensions {
         crate::refill(&mut self.widths, function.classes.len(), UNKNOWN);
         for inst in &function.insts {
             let Opcode::Target(id) = inst.opcode else { continue };
-            let mut zeroing = machine[id].zeroes_upper;
+            let mut zeroing = machine[id].facts.zeroes_upper;
             while zeroing != 0 {
                 let out = zeroing.trailing_zeros() as usize;
                 zeroing &= zeroing - 1;

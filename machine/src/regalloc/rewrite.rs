@@ -219,7 +219,9 @@ impl Pass<'_> {
             (Opcode::Target(id), _) if returns_twice || machine[id].returns_twice => {
                 return self.add_returning_twice(inst);
             }
-            (Opcode::Target(id), _) if !machine[id].half_copies.is_empty() => self.add_half_copies(inst, id),
+            (Opcode::Target(id), _) if !machine[id].facts.half_copies.is_empty() => {
+                self.add_half_copies(inst, id)
+            }
             (Opcode::Target(id), &[Operand::Reg(to), .., Operand::Reg(base), Operand::Imm(offset)])
                 if frame.stack_pointer_moves.is_some()
                     && (id, base) == (frame.address, frame.stack_pointer) =>
@@ -285,7 +287,7 @@ impl Pass<'_> {
             if copy.single < copy.pair { (single, half) } else { (half, single) }
         };
         let mut copies: SmallVec<[(RegId, RegId); 2]> =
-            self.machine[id].half_copies.iter().map(ends).collect();
+            self.machine[id].facts.half_copies.iter().map(ends).collect();
         match copies[..] {
             [(a, b), (c, d)] if (a, b) == (d, c) && a != b => return self.function.insts.push(inst),
             [(written, _), (_, read)] if written == read => copies.reverse(),
@@ -365,7 +367,7 @@ impl Pass<'_> {
     /// Turns an instruction into the one that reads the operand at `at` from memory.
     fn read_from_slot(&mut self, inst: &mut Inst, at: usize, slot: Allocation) -> Result<(), String> {
         let (machine, old, place) = (self.machine, inst.operands.range(), self.place(slot));
-        let forms = machine.info(inst).map_or(&[][..], |info| &info.memory_forms);
+        let forms = machine.info(inst).map_or(&[][..], |info| &info.facts.memory_forms);
         let form = forms
             .iter()
             .find(|form| form.position == at - old.start)

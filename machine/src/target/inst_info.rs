@@ -1,7 +1,7 @@
 //! What the passes need to know of an instruction, worked out from its record and its facts.
 
 use dag_core::description::{Control, Param, ParamKind};
-use dag_core::digest::{HalfCopy, InstFacts, MemoryForm, StateBit, Swap};
+use dag_core::digest::InstFacts;
 use dag_core::id::InstId;
 
 use super::TargetMachine;
@@ -41,33 +41,14 @@ pub struct InstInfo {
     pub writes_states: u32,
     /// All of its results are states.
     pub only_sets_states: bool,
-    /// A bit for each result that leaves the rest of its register clear.
-    pub zeroes_upper: u8,
-    /// It only clears the bits of a register above this many.
-    pub zero_extends: Option<u32>,
-    /// It only copies to or from the halves of a pair.
-    pub half_copies: Vec<HalfCopy>,
-    /// It only puts a bit of a state in a register, as 0 or 1.
-    pub saves_bit: Option<StateBit>,
-    /// It only sets a bit of a state to whether a register isn't 0, and leaves the other fields unknown.
-    pub restores_bit: Option<StateBit>,
-    pub swap: Option<Swap>,
-    pub memory_forms: Vec<MemoryForm>,
+    /// Only a pure instruction saves or restores a bit, and there are no memory forms at `-O0`.
+    pub facts: InstFacts,
 }
 
 impl InstInfo {
     pub(super) fn new(machine: &TargetMachine, id: InstId) -> Self {
         let inst = &machine.description[id];
-        let InstFacts {
-            may_trap,
-            zeroes_upper,
-            zero_extends,
-            half_copies,
-            saves_bit,
-            restores_bit,
-            swap,
-            memory_forms,
-        } = machine.target.digest.insts.read(id.index());
+        let mut facts = machine.target.digest.insts.read(id.index());
         let returns_twice = inst.implements.as_deref() == Some(SET_JUMP);
         let implied = match () {
             () if returns_twice => {
@@ -97,12 +78,18 @@ impl InstInfo {
             || !clobbers.is_empty()
             || inst.control == Control::TailCall
             || inst.params().any(|param| param.fixed.is_some() || param.early);
+        if !pure {
+            (facts.saves_bit, facts.restores_bit) = (None, None);
+        }
+        if !machine.mode.optimize {
+            facts.memory_forms.clear();
+        }
         InstInfo {
             is_plain: !(calls || is_demanding || limited)
                 && ties == usize::from(overwrites_first)
                 && inst.outs.iter().skip(1).all(is_state)
-                && half_copies.is_empty(),
-            movable: pure && !may_trap && is_contained,
+                && facts.half_copies.is_empty(),
+            movable: pure && !facts.may_trap && is_contained,
             only_loads: is_contained
                 && !moves_unseen
                 && !inst.has_effect
@@ -116,7 +103,7 @@ impl InstInfo {
             calls,
             returns_twice,
             pure,
-            speculable: pure && !may_trap && !calls,
+            speculable: pure && !facts.may_trap && !calls,
             constrained: is_demanding || ties > 0,
             limited,
             links: inst.clobbers.contains(&machine.description.frame.return_address),
@@ -125,13 +112,7 @@ impl InstInfo {
             reads_states,
             writes_states: if calls { u32::MAX } else { inst.writes_states },
             only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
-            zeroes_upper,
-            zero_extends,
-            half_copies,
-            saves_bit: saves_bit.filter(|_| pure),
-            restores_bit: restores_bit.filter(|_| pure),
-            swap,
-            memory_forms: if machine.mode.optimize { memory_forms } else { Vec::new() },
+            facts,
         }
     }
 }

@@ -32,12 +32,15 @@ impl Place {
 }
 
 impl<'i> Draft<'i> {
-    /// Adds a part that comes after all that it holds.
-    pub fn append(&mut self, mut part: Draft<'i>) {
-        if self.is_empty() {
-            *self = part;
-            return;
+    /// Adds a part after all that `whole` holds, if that is anything yet.
+    pub fn join(whole: &mut Option<Draft<'i>>, part: Draft<'i>) {
+        match whole {
+            Some(whole) => whole.append(part),
+            None => *whole = Some(part),
         }
+    }
+
+    fn append(&mut self, mut part: Draft<'i>) {
         part.errors.drain(..).for_each(|error| self.report(error));
         let mut renaming = Renaming { symbols: self.match_symbols(&mut part), sections: Vec::new() };
         for section in &mut part.sections {
@@ -65,27 +68,17 @@ impl<'i> Draft<'i> {
         self.source_files.extend(part.source_files);
     }
 
-    fn is_empty(&self) -> bool {
-        let has_sources = self.source_name.is_some() || !self.source_files.is_empty();
-        self.sections.is_empty() && self.symbols.all.is_empty() && self.errors.is_empty() && !has_sources
-    }
-
     fn match_symbols(&mut self, part: &mut Draft) -> Vec<SymbolId> {
         let mut ids = vec![None; part.symbols.all.len()];
         for (name, id) in part.symbols.by_name.drain() {
             let Symbol { ref definition, site, .. } = part.symbols.all[id.index()];
             let Symbols { all, by_name, .. } = &mut self.symbols;
-            let next = SymbolId::new(all.len());
-            let known = by_name.entry(name).or_insert(next);
-            if *known == next {
+            let known = by_name.entry(name).or_insert_with(|| {
                 all.push(Symbol::new(site));
-            } else if let (Definition::Equal(_), Definition::Equal(_)) =
-                (definition, &all[known.index()].definition)
-            {
-                let mut again = Symbol::new(site);
-                all[known.index()].take_attributes().into_iter().for_each(|it| again.add_attributes(it));
-                all.push(again);
-                *known = next;
+                SymbolId::new(all.len() - 1)
+            });
+            if let Definition::Equal(_) = definition {
+                *known = Symbols::to_equate(all, *known, site);
             }
             ids[id.index()] = Some(*known);
         }

@@ -43,7 +43,7 @@ pub struct Draft<'i> {
 }
 
 impl<'i> Draft<'i> {
-    pub fn new(isa: &'i Isa<'i>) -> Self {
+    pub(crate) fn new(isa: &'i Isa<'i>) -> Self {
         Draft {
             isa,
             sections: Vec::new(),

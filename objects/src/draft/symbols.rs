@@ -140,13 +140,22 @@ impl Symbols {
         Ok(())
     }
 
+    /// The symbol that takes the next value of the name that stands for `id`. If that has a value already, it is a new
+    /// one, to which the attributes move.
+    pub fn to_equate(all: &mut Vec<Symbol>, id: SymbolId, site: Span) -> SymbolId {
+        if !matches!(all[id.index()].definition, Definition::Equal(_)) {
+            return id;
+        }
+        let attributes = all[id.index()].attributes.take();
+        all.push(Symbol { attributes, ..Symbol::new(site) });
+        SymbolId::new(all.len() - 1)
+    }
+
     /// A name may be given a new value. Whatever has referred to it so far keeps the old one.
     pub fn equate(&mut self, name: &str, value: Value, site: Span) -> Result<(), String> {
-        let mut id = self.named(name, site);
-        if let Definition::Equal(_) = self[id].definition {
-            let attributes = self[id].attributes.take();
-            id = self.add(site);
-            self[id].attributes = attributes;
+        let named = self.named(name, site);
+        let id = Symbols::to_equate(&mut self.all, named, site);
+        if id != named {
             self.by_name.insert(name.into(), id);
         }
         self.define(id, Definition::Equal(Box::new(value)), site)?;

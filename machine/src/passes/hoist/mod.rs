@@ -339,7 +339,7 @@ impl Hoister {
 
 /// An input that goes to a call, or is overwritten, would have to be copied, which is no better than making it.
 fn reads_in_place(info: &InstInfo, is_first: bool) -> bool {
-    let is_overwritten = is_first && info.overwrites_first && info.swap.is_none();
+    let is_overwritten = is_first && info.overwrites_first && info.facts.swap.is_none();
     !info.calls && !is_overwritten
 }
 

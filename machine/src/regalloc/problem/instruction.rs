@@ -53,7 +53,7 @@ impl Problem {
             others.iter().find(|other| !matches!(other, mir::Operand::State))?.used()?;
             self.operands[start].constraint = Constraint::Tied(1);
         }
-        if !info.memory_forms.is_empty() {
+        if !info.facts.memory_forms.is_empty() {
             self.allow_slots(info, operands, start);
         }
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
@@ -79,11 +79,11 @@ impl Problem {
                             clobber(info.clobbers);
                         }
                     }
-                    if !info.memory_forms.is_empty() && !info.has_clobbers && group.len() == 1 {
+                    if !info.facts.memory_forms.is_empty() && !info.has_clobbers && group.len() == 1 {
                         self.allow_slots(info, operands, first);
                     }
-                    if !info.half_copies.is_empty() {
-                        self.add_half_copies(&info.half_copies, operands, first);
+                    if !info.facts.half_copies.is_empty() {
+                        self.add_half_copies(&info.facts.half_copies, operands, first);
                     }
                     if info.limited {
                         let classes = machine.description[id].params().map(Limits::class_of);
@@ -270,8 +270,11 @@ impl Problem {
 
     /// Lets the inputs that the instruction can read from memory stay in their slots.
     fn allow_slots(&mut self, info: &InstInfo, operands: &[mir::Operand], first: usize) {
-        for form in
-            info.memory_forms.iter().filter(|form| matches!(operands[form.position], mir::Operand::Use(_)))
+        for form in info
+            .facts
+            .memory_forms
+            .iter()
+            .filter(|form| matches!(operands[form.position], mir::Operand::Use(_)))
         {
             let index = registers_in(&operands[..form.position]);
             let operand = self.operands[first + index];
