@@ -35,9 +35,35 @@ pub fn compile_observed(
     options: &Options,
     observer: Option<codegen::Observer>,
 ) -> Result<Compiled, Diagnostics> {
+    compile_as(ir, target, options, &codegen_options(options), observer)
+}
+
+/// The same for the tools that show graphs and rules, for which each block is one graph even at `-O0`.
+pub fn compile_whole_graphs(
+    ir: &str,
+    target: &Target,
+    options: &Options,
+    observer: codegen::Observer,
+) -> Result<Compiled, Diagnostics> {
+    compile_as(
+        ir,
+        target,
+        options,
+        &codegen::Options { whole_graphs: true, ..codegen_options(options) },
+        Some(observer),
+    )
+}
+
+fn compile_as(
+    ir: &str,
+    target: &Target,
+    options: &Options,
+    settings: &codegen::Options,
+    observer: Option<codegen::Observer>,
+) -> Result<Compiled, Diagnostics> {
     check_options(target, options)?;
     let module = read_module(ir, target, options)?;
-    let (assembly, warnings) = generate(&module, tables(target), &codegen_options(options), observer)
+    let (assembly, warnings) = generate(&module, tables(target), settings, observer)
         .map_err(|errors| ir_errors(options.file_name(), ir, errors))?;
     let warnings = (!warnings.is_empty()).then(|| ir_warnings(options.file_name(), ir, warnings));
     Ok(Compiled { assembly, warnings })
@@ -83,6 +109,7 @@ pub fn codegen_options(options: &Options) -> codegen::Options {
         threads: options.threads,
         pic: options.relocation_model == RelocationModel::Pic,
         in_memory: false,
+        whole_graphs: false,
         cpu: options.cpu.clone(),
         features: options.features.clone(),
         triple: options.triple.clone(),

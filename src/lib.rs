@@ -42,7 +42,9 @@ pub mod __private {
     pub use dag_core::expr::HookFn;
     pub use isel_macros::{include_target, target_in_place};
 
-    pub use crate::compile::{check_options, codegen_options, compile_observed, read_module};
+    pub use crate::compile::{
+        check_options, codegen_options, compile_observed, compile_whole_graphs, read_module,
+    };
     pub use crate::diagnostics::{diagnostics, ir_errors, ir_warnings};
     #[cfg(feature = "objects")]
     pub use crate::image::{clang, runtime};

@@ -87,7 +87,6 @@ impl<'a> BlockBuilder<'a> {
     }
 
     pub fn open(&mut self, block: BlockId) {
-        self.selection.start_graph();
         self.mir.start_block(block);
         self.is_open = true;
     }

@@ -216,6 +216,7 @@ fn compile_batch<'a, S: Sink>(
     batch: &[GlobalId],
 ) -> Part<S> {
     let mut part = Part::new(sink);
+    part.sink.begin();
     for &id in batch {
         let global = &writer.unit.module[id];
         part.sink.origin(global.span.start..global.span.end);
@@ -230,5 +231,6 @@ fn compile_batch<'a, S: Sink>(
         };
         part.errors.extend(outcome.err());
     }
+    part.sink.end();
     part
 }

@@ -78,7 +78,7 @@ impl<'a> FunctionCompiler<'a> {
             self.store_joiner.run(unit.description, unit.module, &mut self.body);
             self.function.forbids_merging = forbids_merging(&self.body);
         }
-        self.translation.run(unit, id, &self.body, subtarget, &mut self.function)?;
+        self.translation.run(unit, Some(writer.machine), id, &self.body, subtarget, &mut self.function)?;
         unit.pass_ended("build");
         self.finish(writer, id, sink)
             .map_err(|Failure { message, location }| error_in(unit.module, id, location, message))

@@ -19,6 +19,7 @@ mod options;
 mod requests;
 mod select;
 mod selector;
+mod stencils;
 mod switch;
 pub mod symbols;
 mod translate;

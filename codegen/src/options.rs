@@ -9,6 +9,8 @@ pub struct Options {
     pub pic: bool,
     /// The code is to run in this process, with no linker to replace its symbols or to bring others near. It needs `pic`.
     pub in_memory: bool,
+    /// Each block is one graph even at `-O0`, for the tools that show graphs and rules.
+    pub whole_graphs: bool,
     /// For functions without a `target-cpu`.
     pub cpu: Option<String>,
     /// Such as `+popcnt,-sse3`; applied after each function's `target-features`.

@@ -57,7 +57,7 @@ impl<'a> Selector<'a> {
         {
             return Err(refuse(offset, format!("{what} is not supported")));
         }
-        self.translation.run(&self.unit, id, &self.body, subtarget, &mut selected)?;
+        self.translation.run(&self.unit, None, id, &self.body, subtarget, &mut selected)?;
         Ok(selected)
     }
 

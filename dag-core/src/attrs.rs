@@ -120,7 +120,7 @@ pub struct SymbolFacts {
 
 impl SymbolFacts {
     /// As a node's payload holds them.
-    pub(crate) fn to_bits(self) -> u32 {
+    pub fn to_bits(self) -> u32 {
         let SymbolFacts { local, private, weak, function, nonlazy, large, align_log2, tls, own_bytes } = self;
         let flags = [local, private, weak, function, nonlazy, large, tls.is_some()];
         let flags = flags.iter().rfold(0, |bits, &flag| bits << 1 | u8::from(flag));
@@ -129,7 +129,7 @@ impl SymbolFacts {
         u32::from_le_bytes([flags, model_and_align, low, high])
     }
 
-    pub(crate) fn from_bits(bits: u32) -> SymbolFacts {
+    pub fn from_bits(bits: u32) -> SymbolFacts {
         use TlsModel::*;
         let [flags, model_and_align, low, high] = bits.to_le_bytes();
         let [local, private, weak, function, nonlazy, large, is_tls] =

@@ -11,6 +11,7 @@ pub const MAX_CALL_DEPTH: usize = 64;
 pub const MAX_QUANTIFIED: i128 = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum Expr {
     Int(i128),
     /// A matched constant, read as signed.

@@ -123,6 +123,7 @@ pub struct Outcome {
 
 /// Each pushes a value unless stated. A `u16` is a slot or a computed number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum Action {
     Slot(u16),
     /// What the `match` rule that took this slot makes.

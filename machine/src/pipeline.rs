@@ -137,8 +137,11 @@ impl Pipeline {
         function: &mut Function,
     ) -> Result<(), String> {
         let (flow, optimize) = (&mut self.flow, function.mode.optimize);
+        let is_quick = machine.allocates_locally(function.mode);
         match pass {
             Pass::Select => {}
+            Pass::DeadCode if is_quick => {}
+            Pass::Loops if is_quick => flow.number_in_order(function),
             Pass::ZeroExtensions
             | Pass::Sink
             | Pass::Hoist
@@ -182,7 +185,11 @@ impl Pipeline {
             Pass::Layout => {
                 shrink_wrap::confirm(machine, function, flow, &self.frame);
                 skip_empty_blocks(machine, function, flow);
-                self.layout.run(function, flow);
+                if is_quick {
+                    self.layout.keep_order(flow)
+                } else {
+                    self.layout.run(function, flow)
+                }
                 if optimize && !function.forbids_merging {
                     self.end_merger.run(
                         machine,

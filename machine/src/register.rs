@@ -10,6 +10,22 @@ pub const MAX_BANKS: usize = dag_core::description::MAX_BANKS;
 /// A set of the registers of one bank, with a bit for each.
 pub type Mask = u64;
 
+/// The mask of one register, which is empty for a number that no register has.
+#[inline]
+pub(crate) fn bit(reg: u8) -> Mask {
+    1u64.checked_shl(reg.into()).unwrap_or(0)
+}
+
+#[inline]
+pub(crate) fn first(mask: Mask) -> Option<u8> {
+    (mask != 0).then(|| mask.trailing_zeros() as u8)
+}
+
+#[inline]
+pub(crate) fn members(mut mask: Mask) -> impl Iterator<Item = u8> {
+    std::iter::from_fn(move || first(mask).inspect(|_| mask &= mask - 1))
+}
+
 dag_core::id! {
     /// A bank: registers among which a value can be copied freely. It indexes `Description::banks`.
     BankId(u8);

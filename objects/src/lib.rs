@@ -14,6 +14,7 @@ mod labels;
 pub mod link;
 mod listing;
 mod memo;
+mod recent;
 mod recording;
 mod sink;
 mod source;

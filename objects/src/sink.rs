@@ -1,6 +1,6 @@
 //! The sink that makes a part of an object.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use assembly::plan::{Plan, Shape};
 use assembly::recipe::Operands as _;
@@ -19,6 +19,7 @@ use smallvec::SmallVec;
 use crate::draft::{Definition, Draft};
 use crate::labels::{Given, Labels};
 use crate::memo::Memo;
+use crate::recent::{Mark, Recent, Wanted};
 use crate::recording::Recording;
 use crate::source::Assembler;
 
@@ -45,11 +46,18 @@ pub struct Plans<'a> {
     /// Inline assembly is text, so its operands are printed.
     syntax: OnceLock<Syntax<'a>>,
     target: &'a dag_core::Target,
+    /// What finished parts have left for later ones. There are no more of these than threads.
+    spare: Mutex<Vec<Recent<'a>>>,
 }
 
 impl<'a> Plans<'a> {
     pub fn new(target: &'a dag_core::Target, isa: &'a Isa<'a>) -> Self {
-        Plans { isa, insts: OnceLock::new(), others: Memo::default(), syntax: Default::default(), target }
+        let (insts, others, syntax, spare) = Default::default();
+        Plans { isa, insts, others, syntax, target, spare }
+    }
+
+    fn spare(&self) -> std::sync::MutexGuard<'_, Vec<Recent<'a>>> {
+        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -57,12 +65,18 @@ pub struct ObjectSink<'p, 'i> {
     plans: &'p Plans<'i>,
     assembler: Assembler<'i>,
     labels: Labels,
+    recent: Recent<'i>,
 }
 
 impl<'p, 'i> ObjectSink<'p, 'i> {
     /// Starts a file, with these features on.
     pub fn new(plans: &'p Plans<'i>, features: u128) -> Self {
-        ObjectSink { plans, assembler: Assembler::new(plans.isa, features), labels: Labels::default() }
+        ObjectSink {
+            plans,
+            assembler: Assembler::new(plans.isa, features),
+            labels: Labels::default(),
+            recent: Recent::default(),
+        }
     }
 
     pub fn into_draft(self) -> Draft<'i> {
@@ -93,6 +107,26 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
                 Value { minus: Some(self.here()), ..Value::address(self.id(symbol), 0) }
             }
         }
+    }
+
+    /// Encodes an instruction that isn't remembered. It gives the first step of its plan that is left, if any is.
+    #[inline(never)]
+    fn follow_recipes(
+        &mut self,
+        id: InstId,
+        operands: &mut impl Operands,
+        wanted: Option<&Wanted>,
+    ) -> Option<usize> {
+        let Assembler { encoder, draft, .. } = &mut self.assembler;
+        let (mut given, mark) = (Given { operands, labels: &mut self.labels }, Mark::of(draft));
+        let left = encoder.isa.follow_recipes(id, &encoder.mode, &mut given, draft);
+        if let (Some(wanted), None) = (wanted, left) {
+            let addend = |position: u8| {
+                if let Operand::Symbol { addend, .. } = operands.get(position.into()) { addend } else { 0 }
+            };
+            self.recent.note(wanted, wanted.operands.symbol.map(addend), mark, draft);
+        }
+        left
     }
 
     /// Encodes an instruction by its plan, from the step on at which its recipes have given up.
@@ -165,7 +199,20 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
 
 impl Sink for ObjectSink<'_, '_> {
     fn fork(&self) -> Self {
-        ObjectSink { plans: self.plans, assembler: self.assembler.fork(), labels: Labels::default() }
+        ObjectSink {
+            plans: self.plans,
+            assembler: self.assembler.fork(),
+            labels: Labels::default(),
+            recent: Recent::default(),
+        }
+    }
+
+    fn begin(&mut self) {
+        self.recent = self.plans.spare().pop().unwrap_or_default();
+    }
+
+    fn end(&mut self) {
+        self.plans.spare().push(std::mem::take(&mut self.recent));
     }
 
     fn origin(&mut self, bytes: std::ops::Range<u32>) {
@@ -266,10 +313,20 @@ impl Sink for ObjectSink<'_, '_> {
     #[inline]
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
         let Assembler { encoder, draft, .. } = &mut self.assembler;
-        let mut given = Given { operands, labels: &mut self.labels };
-        let Some(step) = encoder.isa.follow_recipes(id, &encoder.mode, &mut given, draft) else {
-            return Ok(());
-        };
+        let wanted = operands.fingerprint().map(|operands| Wanted { mode: encoder.mode, inst: id, operands });
+        if let Some(wanted) = &wanted {
+            let mut given = Given { operands, labels: &mut self.labels };
+            let repeated = match wanted.operands.symbol {
+                Some(position) => {
+                    self.recent.repeat_with(wanted, |draft| given.address(position.into(), draft), draft)
+                }
+                None => self.recent.repeat(wanted, draft),
+            };
+            if repeated.is_some() {
+                return Ok(());
+            }
+        }
+        let Some(step) = self.follow_recipes(id, operands, wanted.as_ref()) else { return Ok(()) };
         self.encode(id, operands, step).map_err(|error| {
             let name = &self.plans.isa.description[id].name;
             format!("the target's `{name}` doesn't assemble, so write this as text: {}", error.message)

@@ -16,6 +16,12 @@ pub trait Sink {
     /// An empty sink for a later part of the same file. It knows whatever this one's assembly has set.
     fn fork(&self) -> Self;
 
+    /// These two come before and after a batch of functions, on the thread that compiles it. In between, a sink may
+    /// borrow what earlier batches have learnt.
+    fn begin(&mut self) {}
+
+    fn end(&mut self) {}
+
     /// What follows stems from these bytes of the input, which a sink blames if it can't be encoded.
     fn origin(&mut self, _bytes: Range<u32>) {}
 

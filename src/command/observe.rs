@@ -20,7 +20,7 @@ pub fn compile(
     observer: impl FnMut(Event) + Send,
 ) -> Outcome<Compiled> {
     shared(observer, |observer| {
-        Ok(isel::__private::compile_observed(&input.text, target, options, Some(observer))?)
+        Ok(isel::__private::compile_whole_graphs(&input.text, target, options, observer)?)
     })
 }
 

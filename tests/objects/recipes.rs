@@ -1,7 +1,7 @@
 //! An instruction's recipes give just what its plan does, on seeded random operands and features.
 
 use assembly::plan::{Plan, Shape};
-use assembly::recipe::{BranchKey, Operands, RecipeEmitter};
+use assembly::recipe::{Operands, RecipeEmitter};
 use assembly::set::FixupId;
 use assembly::syntax::{Directive, Operation};
 use assembly::{Bound, Choice, Emitter, Encoder, Isa, Slot, SymbolId, Value, samples};
@@ -148,14 +148,6 @@ impl<'i> Emitter<'i> for Log {
 impl<'i> RecipeEmitter<'i> for Log {
     fn relocation(&mut self, fixup: FixupId, value: Value) {
         self.0.push(format!("{fixup:?} {value:?}"));
-    }
-
-    fn repeat_branch(&mut self, _: BranchKey, _: Value) -> bool {
-        false
-    }
-
-    fn first_branch(&mut self, _: BranchKey, choices: &[Choice<'i>], target: Value) {
-        self.branch(choices, target);
     }
 }
 

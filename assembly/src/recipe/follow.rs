@@ -19,25 +19,10 @@ pub trait Operands<E> {
     fn address(&mut self, position: usize, emitter: &mut E) -> Option<Value>;
 }
 
-/// Two branches with the same key have the same choices.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct BranchKey {
-    node: Link,
-    opcodes: Link,
-    ways: Ways,
-    indices: u64,
-}
-
 /// What recipes need of an emitter besides.
 pub trait RecipeEmitter<'i>: Emitter<'i> {
     /// A relocation that changes no bytes.
     fn relocation(&mut self, fixup: FixupId, value: Value);
-
-    /// Emits a branch, if its key is remembered.
-    fn repeat_branch(&mut self, key: BranchKey, target: Value) -> bool;
-
-    /// Emits a branch, and may remember it.
-    fn first_branch(&mut self, key: BranchKey, choices: &[Choice<'i>], target: Value);
 }
 
 /// A recipe whose tests have been made.
@@ -79,7 +64,7 @@ impl<'i> Codec<'i> {
             let Recipe { next, symbol, .. } = reader.item(0, 0);
             let emitted = match symbol {
                 UNDECIDED => self.emit_known(reader, opcodes, mode, operands, to),
-                _ => self.emit_symbolic(node, opcodes, mode, operands, to),
+                _ => self.emit_symbolic(reader, opcodes, mode, operands, to),
             };
             if emitted.is_none() {
                 break;
@@ -109,14 +94,13 @@ impl<'i> Codec<'i> {
     #[inline(never)]
     fn emit_symbolic<E: RecipeEmitter<'i>>(
         &'i self,
-        node: Link,
+        reader: Reader,
         opcodes: Link,
         mode: &u128,
         operands: &mut impl Operands<E>,
         to: &mut E,
     ) -> Option<()> {
         let pool = Reader(&self.set.recipes.pool);
-        let reader = pool.at(node + Node::BYTES as Link);
         let (recipe, tested) =
             (reader.item::<Recipe>(0, 0), Tested::new(pool, opcodes, reader, mode, operands)?);
         let used: SymbolUse = pool.item(recipe.symbol, 0);
@@ -128,18 +112,9 @@ impl<'i> Codec<'i> {
             return Some(());
         }
         if used.is_branch != 0 && tested.ways.count_ones() > 1 {
-            // Every number that goes into an image is tested, and the key holds none.
-            let Tested { opcodes, ways, indices, .. } = tested;
-            let key = (recipe.number_tests == 0).then_some(BranchKey { node, opcodes, ways, indices });
-            if key.is_some_and(|key| to.repeat_branch(key, value)) {
-                return Some(());
-            }
             let choices = self.choices(tested, operands)?;
             if choices.len() > 1 {
-                match key {
-                    Some(key) => to.first_branch(key, &choices, value),
-                    None => to.branch(&choices, value),
-                }
+                to.branch(&choices, value);
                 return Some(());
             }
         }

@@ -4,6 +4,7 @@ mod image;
 mod incoming;
 mod outgoing;
 mod planned;
+mod returning;
 mod signature;
 mod whole;
 
@@ -12,6 +13,8 @@ use dag_core::id::SlotId;
 
 pub(crate) use self::incoming::Entry;
 pub(crate) use self::outgoing::{Actual, Load, Outgoing, Placed};
+pub(crate) use self::planned::heeded_flags;
+pub(crate) use self::returning::Returning;
 pub(crate) use self::signature::{Leaf, Leaves, Share, describe};
 use crate::Unit;
 use crate::blocks::BlockBuilder;

@@ -26,19 +26,20 @@ impl Leaf<'_> {
     }
 }
 
+/// The flags that have a say in where a value goes. It gives nothing if more than those have.
+#[inline]
+pub(crate) fn heeded_flags(attributes: &ParamAttributes) -> Option<ParamFlags> {
+    let heeded = ParamFlags::ZEROEXT | ParamFlags::SIGNEXT | ParamFlags::INREG | ParamFlags::SRET;
+    let unusual = ParamFlags::BYVAL | ParamFlags::NEST | ParamFlags::SWIFT | ParamFlags::IN_CALLER_FRAME;
+    (!attributes.flags.intersects(unusual) && attributes.stack_align.is_none())
+        .then_some(attributes.flags & heeded)
+}
+
 impl CallLowering<'_, '_> {
     /// Gives nothing for a call that has more than scalars, or whose places have to be checked each time.
     pub(super) fn signature(&self, call: &Outgoing) -> Option<Signature> {
-        const HEEDED: ParamFlags =
-            ParamFlags::ZEROEXT.union(ParamFlags::SIGNEXT).union(ParamFlags::INREG).union(ParamFlags::SRET);
-        const UNUSUAL: ParamFlags = ParamFlags::BYVAL
-            .union(ParamFlags::NEST)
-            .union(ParamFlags::SWIFT)
-            .union(ParamFlags::IN_CALLER_FRAME);
         let scalar = |ty: ir::Type, attributes: &ParamAttributes| {
-            let is_usual = !attributes.flags.intersects(UNUSUAL) && attributes.stack_align.is_none();
-            (is_usual && !ty.is_aggregate() && !ty.is_vector())
-                .then_some((ty, (attributes.flags & HEEDED).bits()))
+            Some((ty, heeded_flags(attributes)?.bits())).filter(|_| !ty.is_aggregate() && !ty.is_vector())
         };
         let mut values = SmallVec::new();
         values.push(scalar(call.result, &call.result_attributes)?);

@@ -43,6 +43,19 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         Val::single(self.pointer_type(), self.pointer_to(address), Upper::Any)
     }
 
+    /// `base + index * scale`, where the index is signed and has any width.
+    pub(crate) fn indexed(&mut self, base: &Val, index: &Val, scale: u64) -> Val {
+        let index = self.int_cast(index, base.ty, Upper::Sign);
+        let scaled = match scale {
+            1 => index,
+            _ if scale.is_power_of_two() && scale.ilog2() < self.bits(base.ty) => {
+                self.apply_imm(Op::Shl, &index, scale.ilog2().into())
+            }
+            _ => self.apply_imm(Op::Mul, &index, (scale as i64).into()),
+        };
+        self.apply(Op::Add, base, &scaled)
+    }
+
     pub(crate) fn room_for(&mut self, ty: ir::Type) -> Address {
         self.temporary(self.size_of(ty), self.stack_align_of(ty))
     }

@@ -11,7 +11,7 @@ pub(crate) type Part = dag_core::graph::Value;
 pub(crate) type Parts = SmallVec<[Part; 4]>;
 
 /// What the bits of a register are beyond the width of the value in it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Upper {
     #[default]
     Any,

@@ -48,7 +48,10 @@ impl Selection {
 
     /// Adds the graph's instructions to the current block of `mir`.
     pub fn compile(&mut self, unit: &Unit, graph: &mut Dag, mir: &mut Function) -> Result<(), Failure> {
-        if graph.is_empty() {
+        // A graph that only names registers has no code.
+        if graph.nodes().all(|node| graph[node].op() == Op::Input)
+            && (graph.is_empty() || unit.observer.is_none())
+        {
             return Ok(());
         }
         let (mode, location) = (mir.mode, mir.location);

@@ -13,8 +13,13 @@ use crate::legalise::{Part, Val};
 impl Translator<'_> {
     pub(super) fn start_block(&mut self, block: BlockId) {
         debug_assert!(!self.legaliser.host.is_open() || self.legaliser.error.is_some());
-        self.legaliser.start_graph();
         self.legaliser.host.open(block);
+        self.start_graph();
+    }
+
+    fn start_graph(&mut self) {
+        self.legaliser.start_graph();
+        self.legaliser.host.selection.start_graph();
         self.tables.parts.clear();
         self.tables.defined.clear();
         self.serial += 1;
@@ -23,6 +28,22 @@ impl Translator<'_> {
 
     /// Compiles the open block, whose last effect leaves it for one of `successors`, each with its weight.
     pub(super) fn end_block(&mut self, successors: &[(Edge, u32)]) {
+        if !self.legaliser.graph.is_empty() || !self.tables.defined.is_empty() {
+            self.finish_graph();
+        }
+        self.legaliser.host.close(successors);
+    }
+
+    /// Compiles what the graph has so far, and goes on in the same block with an empty one.
+    #[inline]
+    pub(super) fn flush_graph(&mut self) {
+        if !self.legaliser.graph.is_empty() || !self.tables.defined.is_empty() {
+            self.finish_graph();
+            self.start_graph();
+        }
+    }
+
+    fn finish_graph(&mut self) {
         self.export();
         self.check_red_zone();
         if self.fits_so_far() {
@@ -34,7 +55,6 @@ impl Translator<'_> {
             self.legaliser.room =
                 self.legaliser.room.saturating_sub(self.legaliser.graph.len() + self.copied_size());
         }
-        self.legaliser.host.close(successors);
     }
 
     pub(super) fn compile_graph(&mut self) {

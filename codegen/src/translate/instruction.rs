@@ -12,9 +12,7 @@ impl<'a> Translator<'a> {
     pub(crate) fn instruction(&mut self, id: ir::InstId) {
         let body = self.body;
         let inst = &body[id];
-        if let Some(result) = inst.result
-            && (self.tables.usage[result.index()].rebuilt || self.is_set(result) || self.is_dead(inst))
-        {
+        if self.needs_no_code(inst) {
             return;
         }
         self.locate(id);
@@ -85,6 +83,15 @@ impl<'a> Translator<'a> {
         }
     }
 
+    /// Whether the instruction is computed elsewhere, or nowhere.
+    #[inline]
+    pub(super) fn needs_no_code(&self, inst: &ir::Inst) -> bool {
+        inst.result.is_some_and(|result| {
+            self.tables.usage[result.index()].rebuilt || self.is_set(result) || self.is_dead(inst)
+        })
+    }
+
+    #[inline]
     pub(super) fn intrinsic_name(&self, call: &ir::Call) -> Option<&'a str> {
         let ValueKind::Global(callee, 0) = call.callee.kind else { return None };
         Some(&*self.module[callee].name).filter(|name| name.starts_with("llvm."))

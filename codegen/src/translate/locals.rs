@@ -152,6 +152,11 @@ impl Translator<'_> {
 
     pub(super) fn set_held(&mut self, local: ir::LocalId, parts: &[ValueLocation], upper: Upper) {
         let held = Run::append(&mut self.tables.held, parts.iter().copied());
+        self.hold_as(local, held, upper);
+    }
+
+    #[inline]
+    pub(super) fn hold_as(&mut self, local: ir::LocalId, held: Run, upper: Upper) {
         let state = &mut self.tables.locals[local.index()];
         (state.held, state.held_upper) = (Some(held), upper);
     }
@@ -163,6 +168,12 @@ impl Translator<'_> {
 
     pub(super) fn held_of(&self, local: ir::LocalId) -> Option<Range<usize>> {
         self.tables.locals[local.index()].held.map(Run::range)
+    }
+
+    #[inline]
+    pub(super) fn held_with_upper(&self, local: ir::LocalId) -> Option<(Range<usize>, Upper)> {
+        let state = &self.tables.locals[local.index()];
+        Some((state.held?.range(), state.held_upper))
     }
 
     /// A constant can be made in any graph.

@@ -19,16 +19,7 @@ impl Translator<'_> {
         let mut sum = self.get(base);
         for term in terms {
             let index = self.get(term.index);
-            let index = self.legaliser.int_cast(&index, ty, Upper::Sign);
-            let scale = self.stride_of(term);
-            let scaled = match scale {
-                1 => index,
-                _ if scale.is_power_of_two() && scale.ilog2() < self.legaliser.bits(ty) => {
-                    self.legaliser.apply_imm(Op::Shl, &index, scale.ilog2().into())
-                }
-                _ => self.legaliser.apply_imm(Op::Mul, &index, (scale as i64).into()),
-            };
-            sum = self.legaliser.apply(Op::Add, &sum, &scaled);
+            sum = self.legaliser.indexed(&sum, &index, self.stride_of(term));
         }
         if offset == 0 { sum } else { self.legaliser.apply_imm(Op::Add, &sum, offset.into()) }
     }

@@ -5,6 +5,8 @@
 //! taken in reverse postorder, so a definition is always compiled before its uses. One IR block may become several
 //! machine blocks.
 //!
+//! At `-O0`, most instructions go [directly](direct) to machine IR, and a graph lasts only until the next that does.
+//!
 //! Whatever later instructions need is held when a block ends, but the operands of the current instruction are not.
 
 mod aggregate;
@@ -13,6 +15,7 @@ mod blocks;
 mod call;
 mod constants;
 mod control;
+mod direct;
 mod implemented;
 mod inline_asm;
 mod instruction;
@@ -33,7 +36,8 @@ use dag_core::Dag;
 use dag_core::description::Description;
 use dag_core::id::BlockId;
 use llvm_reader::{self as ir, Error};
-use machine::mir::{self, ValueLocation};
+use machine::mir::{self, VReg, ValueLocation};
+use machine::target::TargetMachine;
 
 use crate::Unit;
 use crate::blocks::{BlockBuffers, BlockBuilder};
@@ -41,6 +45,7 @@ use crate::calls::CallLowering;
 use crate::failure::{Failure, error_in};
 use crate::legalise::{Legaliser, Part};
 use crate::requests::Subtarget;
+use crate::stencils::Stencils;
 
 /// The memory that one thread reuses from one function to the next.
 #[derive(Default)]
@@ -64,16 +69,23 @@ struct Tables {
     switch: crate::switch::Plan,
     colouring: stack_colouring::StackColouring,
     intrinsics: intrinsics::KnownIntrinsics,
+    stencils: Stencils,
+    /// The operands of the stencils that are being copied.
+    registers: Vec<VReg>,
 }
 
 struct Translator<'a> {
     unit: &'a Unit<'a>,
     module: &'a ir::Module<'a>,
     description: &'a Description,
+    /// A target that has a finisher has none.
+    machine: Option<&'a TargetMachine<'a>>,
     global: ir::GlobalId,
     function: &'a ir::Function<'a>,
     body: &'a ir::Body<'a>,
     subtarget: Subtarget,
+    /// Instructions are translated by stencils where they can be.
+    is_direct: bool,
 
     legaliser: Legaliser<'a, BlockBuilder<'a>>,
     tables: &'a mut Tables,
@@ -93,13 +105,14 @@ struct Translator<'a> {
 
 impl Translation {
     pub fn forget_module(&mut self) {
-        (self.tables.intrinsics, self.blocks.plans) = Default::default();
+        (self.tables.intrinsics, self.tables.stencils, self.blocks.plans) = Default::default();
     }
 
     /// Fills `mir`, which is empty.
     pub fn run(
         &mut self,
         unit: &Unit,
+        machine: Option<&TargetMachine>,
         global: ir::GlobalId,
         body: &ir::Body,
         subtarget: Subtarget,
@@ -120,10 +133,12 @@ impl Translation {
             unit,
             module,
             description,
+            machine,
             global,
             function,
             body,
             subtarget,
+            is_direct: false,
             legaliser,
             tables: &mut self.tables,
             indirect: Default::default(),
@@ -156,6 +171,10 @@ impl<'a> Translator<'a> {
         if self.legaliser.error.is_some() {
             return;
         }
+        self.is_direct = self.may_go_direct();
+        if self.is_direct {
+            self.tables.stencils.start_function(self.subtarget.mode);
+        }
         self.plan();
         self.reset_values();
         self.reset_entries();
@@ -186,8 +205,11 @@ impl<'a> Translator<'a> {
                         Some(self.legaliser.host.mir.current_block());
                 }
                 self.check_guard(&body[id]);
+                let is_done = self.is_direct && self.directly(id).is_some();
                 self.upcoming += 1;
-                self.instruction(id);
+                if !is_done {
+                    self.instruction(id);
+                }
             }
             if self.legaliser.error.is_some() {
                 return;

@@ -55,6 +55,16 @@ pub(super) fn logic(inst: &ir::Inst) -> Option<(ir::Value, ir::Value, bool)> {
     }
 }
 
+/// Whether it is a comparison that only its block's branch uses, or a constant offset that only accesses do. The
+/// stencils for those take it in.
+fn joins_stencil(inst: &ir::Inst, usage: &Usage) -> bool {
+    match inst.op {
+        Op::ICmp(..) => usage.chained,
+        Op::Gep { terms, .. } => terms.is_empty() && !usage.as_data && inst.ty == ir::Type::ptr(0),
+        _ => false,
+    }
+}
+
 fn local(value: ir::Value) -> Option<ir::LocalId> {
     if let ValueKind::Local(local) = value.kind { Some(local) } else { None }
 }
@@ -119,6 +129,10 @@ impl<'a> Translator<'a> {
             if self.move_extension_to_load(block, id) {
                 return;
             }
+        } else if let (Some(result), true) = (inst.result, self.is_direct) {
+            own.rebuilt = own.depth < MAX_REBUILT_DEPTH && joins_stencil(inst, &own);
+            own.chained = false;
+            self.tables.usage[result.index()] = own;
         }
         let address = match inst.op {
             Op::Store { value, address, .. } if value == address => None,
@@ -141,7 +155,7 @@ impl<'a> Translator<'a> {
             }
         });
         match (inst.op, logic(inst)) {
-            (Op::CondBr { condition, .. }, _) if self.subtarget.mode.optimize => {
+            (Op::CondBr { condition, .. }, _) if self.subtarget.mode.optimize || self.is_direct => {
                 self.offer_chain(block, condition)
             }
             (_, Some((first, second, _))) if own.chained => {

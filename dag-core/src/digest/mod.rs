@@ -22,7 +22,7 @@ use crate::rule::{Step, Term};
 use crate::ty::{Ty, sign_extend};
 
 /// Most frames are smaller than this.
-const NEAR: i64 = 512;
+const NEAR: i64 = 4096;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Digest {
@@ -34,6 +34,8 @@ pub struct Digest {
     pub may_restore_bits: bool,
     /// The least that any branch reaches.
     pub shortest_range: Option<u64>,
+    /// The most bytes that any instruction takes.
+    pub longest_inst: u64,
     /// The distinct guards of the instructions that supersede others.
     pub superseding_guards: Vec<Option<Expr>>,
     /// The nodes that serve the generic masked loads and stores.
@@ -84,6 +86,7 @@ impl Digest {
             may_restore_bits: facts.iter().any(|it| it.restores_bit.is_some()),
             has_delay_slots: insts.iter().any(|inst| inst.delay_slot || inst.forbidden_slot),
             shortest_range: insts.iter().filter_map(|inst| inst.range).min(),
+            longest_inst: insts.iter().map(|inst| inst.size.into()).max().unwrap_or(0),
             superseding_guards: superseding_guards(description),
             masked_accesses: (0..description.customs.len())
                 .map(CustomId::new)

@@ -28,9 +28,11 @@ impl Sharing {
     const FIRST_SIZE: usize = 128;
 
     pub fn clear(&mut self) {
-        self.entries.clear();
-        self.entries.resize(Sharing::FIRST_SIZE, Sharing::EMPTY);
-        self.len = 0;
+        if self.len > 0 || self.entries.is_empty() {
+            self.entries.clear();
+            self.entries.resize(Sharing::FIRST_SIZE, Sharing::EMPTY);
+            self.len = 0;
+        }
     }
 
     #[inline(always)]

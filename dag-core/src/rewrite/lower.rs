@@ -16,6 +16,7 @@ impl<H: Host> Phases<'_, H> {
     /// still take it.
     pub(super) fn lower(&mut self) -> Result<(), Error> {
         self.dag.keep_operations();
+        self.scratch.frames.answers.adopt(self.target, self.mode);
         self.scratch.worklist.reset(self.dag.len());
         self.queue_uncovered(0);
         let mut fuel = self.fuel(FUEL_PER_NODE);
@@ -33,7 +34,7 @@ impl<H: Host> Phases<'_, H> {
 
     #[inline(always)]
     fn is_covered(&self, id: NodeId) -> bool {
-        !needs_rule(self.dag, id) || self.target.covers(self.dag[id].key(), self.mode)
+        !needs_rule(self.dag, id) || self.scratch.frames.answers.covers(self.target, &self.dag[id])
     }
 
     fn queue_uncovered(&mut self, from: usize) {

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use super::answers::Answers;
 use crate::attrs::Flags;
 use crate::evaluate::{Environment, evaluate};
 use crate::expr::{Claim, Expr, Query, SizeGoal};
@@ -39,6 +40,7 @@ pub(super) struct FrameSlot {
 pub(super) struct Frames {
     pub slots: Vec<FrameSlot>,
     pub numbers: Vec<i128>,
+    pub answers: Answers,
     /// The pattern may include a load of memory that can change.
     pub reads_memory: bool,
     /// The root is a volatile store, whose pattern may include the volatile load just before it.
@@ -61,6 +63,7 @@ impl Frames {
         root: NodeId,
         substitute: Option<(Value, Value)>,
     ) -> Option<Match> {
+        self.answers.adopt(target, mode);
         self.reads_memory = dag[root].role() != Role::Pure;
         self.claims.get_mut().clear();
         let substitute = substitute.unwrap_or((root.value(), root.value()));
@@ -174,7 +177,10 @@ impl Matcher<'_> {
                 Test::Equals { expr, whole } => constant(dag, value, whole).is_some_and(|(bits, width)| {
                     self.evaluate(expr, frame).is_some_and(|wanted| wanted as u128 & low_mask(width) == bits)
                 }),
-                Test::Guard(expr) => self.evaluate(expr, frame).is_some_and(|holds| holds != 0),
+                Test::Guard(expr) => {
+                    let settled = self.frames.answers.settles(self.target, expr);
+                    settled.unwrap_or_else(|| self.evaluate(expr, frame).is_some_and(|holds| holds != 0))
+                }
                 Test::Compute(expr) => {
                     self.evaluate(expr, frame).map(|number| self.frames.numbers[at] = number).is_some()
                 }

@@ -1,5 +1,6 @@
 //! The phases that take a block's graph to a list of machine nodes.
 
+mod answers;
 mod combine;
 mod joint;
 mod lower;
@@ -37,7 +38,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The working memory of the phases. Keep one for each thread.
+/// The working memory of the phases. Keep one for each thread, and use it with only one target.
 #[derive(Debug, Default)]
 pub struct Scratch {
     frames: Frames,

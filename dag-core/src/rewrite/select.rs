@@ -19,6 +19,7 @@ use crate::ty::Ty;
 impl<H: Host> Phases<'_, H> {
     pub fn select(&mut self) -> Result<(), Error> {
         self.dag.keep_operations();
+        self.scratch.frames.answers.adopt(self.target, self.mode);
         if !self.target.tables.joints.is_empty() && self.mode.optimize {
             self.select_joints();
         }
@@ -66,7 +67,8 @@ impl<H: Host> Phases<'_, H> {
 
     #[inline]
     fn is_uncovered_constant(&self, value: Value) -> bool {
-        matches!(self.dag.op(value), Op::Const) && !self.target.covers(self.dag[value].key(), self.mode)
+        matches!(self.dag.op(value), Op::Const)
+            && !self.scratch.frames.answers.covers(self.target, &self.dag[value])
     }
 
     fn select_node(&mut self, id: NodeId, may_pool: bool) -> Result<(), Error> {

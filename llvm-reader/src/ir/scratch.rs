@@ -29,6 +29,7 @@ pub(crate) struct Notes {
     pub uses: Vec<Use>,
     /// The text of each value in the pool's `incoming`.
     pub incoming: Vec<Span>,
+    pub musttail_calls: Vec<InstId>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +58,7 @@ impl Notes {
         self.labels.clear();
         self.uses.clear();
         self.incoming.clear();
+        self.musttail_calls.clear();
     }
 }
 

@@ -189,6 +189,9 @@ impl<'src> BodyParser<'_, 'src> {
         } else if self.replace_debug_call(&inst) {
             return Ok(());
         }
+        if flags.contains(Flags::MUSTTAIL) {
+            self.scratch.notes.musttail_calls.push(InstId::new(self.insts.len()));
+        }
         self.insts.push(inst);
         Ok(())
     }

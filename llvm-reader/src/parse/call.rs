@@ -60,7 +60,9 @@ impl BodyParser<'_, '_> {
         let (open, base) = (self.at, self.pool.arguments.len());
         self.expect(b'(')?;
         let (mut first, mut forwards) = (true, false);
-        while self.next_parameter(&mut first, &mut forwards)? {
+        while !first && !forwards && self.eat_usual_comma()
+            || self.next_parameter(&mut first, &mut forwards)?
+        {
             let wanted = signature.and_then(|it| it.params.get(self.pool.arguments.len() - base)).copied();
             if let Some(argument) = self.usual_argument(wanted) {
                 self.pool.arguments.push(argument);
@@ -107,6 +109,9 @@ impl BodyParser<'_, '_> {
         // Most calls have none of their own.
         if matches!(self.peek(), b'%' | b',') {
             return Ok(Default::default());
+        }
+        if let Some(flags) = self.usual_call_attributes() {
+            return Ok((flags, List::default()));
         }
         let (inline, groups) = self.function_attributes()?;
         let groups = groups.iter().filter_map(|number| self.module.symbols.attribute_groups.get(number));

@@ -20,6 +20,7 @@ impl<'src, S: Scope<'src>> Parser<'_, 'src, S> {
         let kind = match self.peek() {
             b'0'..=b'9' | b'-' | b'+' => self.number(ty)?,
             b'@' => ValueKind::Global(self.global(ty)?, 0),
+            b'n' if ty.is_pointer() && self.eat_word("null") => ValueKind::Zero,
             _ => self.nested(|parser| parser.uncommon_constant(ty))?,
         };
         Ok(Value { ty, kind })

@@ -8,7 +8,7 @@ use crate::cursor::{Cursor, is_word_byte, starts_token};
 use crate::eight_bytes::{decimal, leading_between};
 use crate::ir::names::Name;
 use crate::ir::scratch::Slot;
-use crate::{Argument, Inst, ParamAttributes, ParamFlags, Type, Value, ValueKind};
+use crate::{Argument, FunctionFlags, Inst, ParamAttributes, ParamFlags, Type, Value, ValueKind};
 
 /// The number of up to seven digits that starts `text`, and its length.
 #[inline(always)]
@@ -94,6 +94,12 @@ impl<'src> Cursor<'src> {
         }
     }
 
+    /// A comma that is followed by a simple type.
+    #[inline(always)]
+    pub(super) fn eat_usual_comma(&mut self) -> bool {
+        matches!(self.window::<3>(self.at), Some([b',', b' ', b'p' | b'i'])) && self.eat_phrase(b", ")
+    }
+
     /// `%1`
     #[inline(always)]
     pub(super) fn usual_name(&mut self) -> Option<u32> {
@@ -124,7 +130,7 @@ impl BodyParser<'_, '_> {
             ValueKind::Local(id)
         } else {
             let signed = if skipped == 0 { i64::from(number) } else { -i64::from(number) };
-            ValueKind::Int(sign_extend(signed, ty.int_bits()?))
+            ValueKind::Int(sign_extend(signed, ty.int_bits().filter(|_| ty.is_int())?))
         };
         self.advance_over_line(start + skipped + length);
         Some(Value { ty, kind })
@@ -148,6 +154,27 @@ impl BodyParser<'_, '_> {
         wanted.is_none_or(|wanted| wanted == ty).then_some(())?;
         let value = self.usual_value(ty, at)?;
         Some(Argument { value, attributes: ParamAttributes { flags, ..ParamAttributes::default() } })
+    }
+
+    /// Nothing, or one group without strings, at the end of a call.
+    pub(super) fn usual_call_attributes(&mut self) -> Option<FunctionFlags> {
+        let (mut after, mut flags) = (self.parser.cursor, FunctionFlags::empty());
+        if let [b'#', digits @ ..] = self.window::<9>(self.at)? {
+            let (number, length) = short_number(digits)?;
+            let group = self.module.symbols.attribute_groups.get(&number.into())?;
+            flags = group.strings.is_empty().then_some(group.flags)?;
+            after.advance_over_line(self.at + 1 + length);
+        }
+        let is_end = matches!(
+            after.window::<6>(after.at)?,
+            [b'%' | b',', ..]
+                | [b'b', b'r', b' ', ..]
+                | [b'r', b'e', b't', b' ', ..]
+                | b"store "
+                | b"tail c"
+                | [b'c', b'a', b'l', b'l', b' ', _]
+        );
+        is_end.then(|| self.parser.cursor = after).map(|()| flags)
     }
 
     /// `, !tbaa !1` or `, !dbg !1`

@@ -8,7 +8,7 @@ mod control_flow;
 use crate::cursor::Cursor;
 use crate::error::Fallible;
 use crate::ir::scratch::{Notes, Use, VerifierScratch};
-use crate::{BlockId, Body, CastOp, Error, Flags, Incoming, Inst, InstId, List, Module, Op, Span, ValueKind};
+use crate::{BlockId, Body, CastOp, Error, Incoming, Inst, InstId, List, Module, Op, Span, ValueKind};
 
 struct Verifier<'a, 'src> {
     module: &'a Module<'src>,
@@ -32,17 +32,11 @@ impl Verifier<'_, '_> {
         self.scratch.dominators.compute(self.body);
         for block in (0..self.body.blocks.len()).map(BlockId::new) {
             for inst in self.body[block].insts.ids() {
-                match self.body[inst].op {
-                    Op::Phi(incoming) => {
-                        self.body.insts[inst.index()].op = Op::Phi(self.check_phi(block, inst, incoming)?)
-                    }
-                    Op::Call(_) if self.body[inst].flags.contains(Flags::MUSTTAIL) => {
-                        self.check_musttail(inst)?
-                    }
-                    _ => {}
-                }
+                let Op::Phi(incoming) = self.body[inst].op else { break };
+                self.body.insts[inst.index()].op = Op::Phi(self.check_phi(block, inst, incoming)?);
             }
         }
+        self.notes.musttail_calls.iter().try_for_each(|&call| self.check_musttail(call))?;
         self.notes.uses.iter().try_for_each(|&used| self.check_use(used, None))
     }
 

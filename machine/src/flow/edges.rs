@@ -11,6 +11,8 @@ pub struct EdgeSplitter {
     /// For each successor of the block at hand, what now stands before it.
     detours: Vec<BlockId>,
     table_owners: Vec<(BlockId, usize)>,
+    /// The order of the blocks before any was added.
+    order: Vec<BlockId>,
 }
 
 impl EdgeSplitter {
@@ -20,17 +22,27 @@ impl EdgeSplitter {
         self.table_owners
             .extend(function.tables.iter().enumerate().map(|(index, table)| (table.from, index)));
         self.table_owners.sort_unstable();
-        for position in 0..flow.order.len() {
-            let block = flow.order[position];
+        // Each new block follows the one that it leaves.
+        std::mem::swap(&mut self.order, &mut flow.order);
+        flow.order.clear();
+        let is_local = machine.allocates_locally(function.mode);
+        for &block in &self.order {
+            flow.order.push(block);
             let insts = function[block].insts;
             let tail = (insts.end - flow[block].tail) as usize..insts.end as usize;
             // The allocator puts the moves into a join before the tail, so that has to be a bare jump.
             if function[block].edges.is_empty() || is_jump(machine, &function.insts[tail.start]) {
                 continue;
             }
+            // The local allocator moves only arguments, and what the tail defines.
+            let defines = |inst: &Inst| function.operands_of(inst).iter().any(|it| it.defined().is_some());
+            let splits_all = !is_local || function.insts[tail.clone()].iter().any(defines);
+            if !splits_all && function.edges_of(block).iter().all(|edge| edge.arguments.is_empty()) {
+                continue;
+            }
             for index in function[block].edges.range() {
                 let edge = function.edges[index];
-                if flow[edge.target].predecessors > 1 {
+                if flow[edge.target].predecessors > 1 && (splits_all || !edge.arguments.is_empty()) {
                     let detour = insert_block(machine, function, flow, edge);
                     function.edges[index] = Edge { target: detour, arguments: Run::default(), ..edge };
                 }

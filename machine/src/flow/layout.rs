@@ -64,6 +64,12 @@ impl Layout {
         }
     }
 
+    /// Leaves the blocks in the order in which they were allocated. No loop is aligned.
+    pub fn keep_order(&mut self, flow: &Flow) {
+        self.blocks.clear();
+        self.blocks.extend(flow.order.iter().filter(|&&block| flow[block].forward.is_none()));
+    }
+
     fn reset(&mut self, function: &Function, flow: &Flow) {
         self.blocks.clear();
         crate::refill(&mut self.starts_loop, function.blocks.len(), false);

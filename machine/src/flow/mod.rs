@@ -77,6 +77,14 @@ impl Flow {
         self.order.iter_mut().for_each(|block| *block = new(*block));
     }
 
+    /// Gives the blocks their positions as they are, with no search for loops.
+    pub(crate) fn number_in_order(&mut self, function: &Function) {
+        for (position, block) in self.order.iter().enumerate() {
+            self.blocks[block.index()].position = position as u32;
+        }
+        self.build_cfg(function);
+    }
+
     /// Makes `cfg` agree with the blocks' edges and positions.
     pub(crate) fn build_cfg(&mut self, function: &Function) {
         let number = |edge: &Edge| BlockNumber(self.blocks[edge.target.index()].position);

@@ -134,7 +134,17 @@ impl<T: From<Inst>> Code<'_, T> {
     }
 
     /// `id` is a spill or a reload.
+    #[inline]
     pub fn access(&mut self, id: InstId, register: RegId, place: (RegId, i64)) -> Result<(), String> {
+        let Some(inst) = self.machine.near_access(self.operands, id, register, place) else {
+            return self.any_access(id, register, place);
+        };
+        self.out.push(inst.into());
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn any_access(&mut self, id: InstId, register: RegId, place: (RegId, i64)) -> Result<(), String> {
         let (_, base, offset) = self.reach(self.machine.stack_form(id), place)?;
         self.emit(id, Fill::access(register, base, offset));
         match displacement(self.machine, place, (base, offset)) {

@@ -23,6 +23,10 @@ pub struct DelaySlots {
     places: Vec<usize>,
     /// For each block, the label after its first instruction.
     seconds: Vec<Option<BlockId>>,
+    /// At `-O0`, the lines as they were.
+    unpadded: Vec<Line>,
+    filled: usize,
+    unfilled: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -71,44 +75,89 @@ impl DelaySlots {
             return;
         };
         let mut context = Context { machine, function };
-        self.lines.clear();
-        let mut has_forbidden_slots = false;
-        for line in lines.drain(..) {
-            let filled = match line {
-                Line::Inst(jump) if machine.has_delay_slot(&jump) => self.fill(&context, jump, optimize),
-                _ => (line, Filler::None),
-            };
-            has_forbidden_slots |= has_forbidden_slot(machine.description, &filled.0);
-            self.lines.push(filled);
-        }
-        crate::refill(&mut self.seconds, context.function.blocks.len(), None);
-        if optimize {
-            self.fill_from_successors(&mut context);
-        }
-        let nop = machine.synthesize(&mut function.operands, nop, Fill::NONE);
-        let mut second = None;
-        for &(line, slot) in &self.lines {
-            lines.push(line);
-            match (line, slot) {
-                (Line::Label(block), _) => second = self.seconds[block.index()],
-                (_, Filler::Empty) => lines.push(nop.into()),
-                (_, Filler::Moved(filler)) => lines.push(filler.into()),
-                _ => lines.extend(second.take().map(Line::Label)),
-            }
-        }
+        let nop = machine.synthesize(&mut context.function.operands, nop, Fill::NONE);
+        (self.filled, self.unfilled) = (0, 0);
+        let has_forbidden_slots = if optimize {
+            self.fill_all(&mut context, nop, lines)
+        } else {
+            self.pad_all(&context, nop, lines)
+        };
         if has_forbidden_slots {
             forbidden_slots::pad(machine.description, nop, lines);
         }
     }
 
+    /// Gives each jump a `nop`, unless it has a twin. Says whether any instruction has a forbidden slot.
+    fn pad_all(&mut self, context: &Context, nop: Inst, lines: &mut Vec<Line>) -> bool {
+        std::mem::swap(&mut self.unpadded, lines);
+        lines.clear();
+        let (mut done, mut has_forbidden_slots) = (0, false);
+        for (at, line) in self.unpadded.iter().enumerate() {
+            let Line::Inst(inst) = line else { continue };
+            let Some(info) = context.machine.info(inst) else { continue };
+            has_forbidden_slots |= info.has_forbidden_slot;
+            if !info.has_delay_slot {
+                continue;
+            }
+            lines.extend_from_slice(&self.unpadded[std::mem::replace(&mut done, at + 1)..at]);
+            if let Some(twin) = context.undelayed(inst) {
+                has_forbidden_slots |= context.machine[twin].has_forbidden_slot;
+                lines.push(Inst { opcode: Opcode::Target(twin), ..*inst }.into());
+            } else {
+                lines.extend([*line, nop.into()]);
+                self.unfilled += 1;
+            }
+        }
+        lines.extend_from_slice(&self.unpadded[done..]);
+        has_forbidden_slots
+    }
+
+    /// The same, with something useful in each slot that can have it.
+    fn fill_all(&mut self, context: &mut Context, nop: Inst, lines: &mut Vec<Line>) -> bool {
+        let (machine, mut has_forbidden_slots) = (context.machine, false);
+        self.lines.clear();
+        for line in lines.drain(..) {
+            let info = if let Line::Inst(inst) = &line { machine.info(inst) } else { None };
+            has_forbidden_slots |= info.is_some_and(|info| info.has_forbidden_slot);
+            match line {
+                Line::Inst(jump) if info.is_some_and(|info| info.has_delay_slot) => {
+                    let filled = self.fill(context, jump);
+                    has_forbidden_slots |= has_forbidden_slot(machine.description, &filled.0);
+                    self.lines.push(filled);
+                }
+                _ => self.lines.push((line, Filler::None)),
+            }
+        }
+        crate::refill(&mut self.seconds, context.function.blocks.len(), None);
+        self.fill_from_successors(context);
+        let mut second = None;
+        for &(line, slot) in &self.lines {
+            lines.push(line);
+            match (line, slot) {
+                (Line::Label(block), _) => second = self.seconds[block.index()],
+                (_, Filler::Empty) => {
+                    lines.push(nop.into());
+                    self.unfilled += 1;
+                }
+                (_, Filler::Moved(filler)) => {
+                    lines.push(filler.into());
+                    self.filled += 1;
+                }
+                _ if let Some(second) = second.take() => lines.push(Line::Label(second)),
+                _ => {}
+            }
+        }
+        has_forbidden_slots
+    }
+
     /// A jump with a filler from before it, or else its twin that needs none.
-    fn fill(&mut self, context: &Context, jump: Inst, optimize: bool) -> (Line, Filler) {
+    fn fill(&mut self, context: &Context, jump: Inst) -> (Line, Filler) {
         let (description, twin) = (context.machine.description, context.undelayed(&jump));
         let prefers_twin = twin.is_some_and(|twin| {
             context.described(&jump).is_some_and(|jump| description[twin].size < jump.size)
                 || self.last_fills_forbidden_slot(context)
         });
-        let earlier = (optimize && !prefers_twin).then(|| self.take_earlier(context, &jump)).flatten();
+        let earlier = (!prefers_twin).then(|| self.take_earlier(context, &jump)).flatten();
         match (earlier, twin) {
             (Some(filler), _) => (jump.into(), Filler::Moved(filler)),
             (None, Some(twin)) => (Inst { opcode: Opcode::Target(twin), ..jump }.into(), Filler::None),
@@ -124,11 +173,7 @@ impl DelaySlots {
 
     /// How many slots of the last function were filled, and how many were not.
     pub fn counts(&self) -> [(&'static str, usize); 2] {
-        let count = |wanted: fn(&Filler) -> bool| self.lines.iter().filter(|(_, slot)| wanted(slot)).count();
-        [
-            ("filled delay slots", count(|slot| matches!(slot, Filler::Moved(_)))),
-            ("unfilled delay slots", count(|slot| matches!(slot, Filler::Empty))),
-        ]
+        [("filled delay slots", self.filled), ("unfilled delay slots", self.unfilled)]
     }
 
     fn take_earlier(&mut self, context: &Context, jump: &Inst) -> Option<Inst> {

@@ -35,7 +35,10 @@ impl LongBranches {
         lines: &mut Vec<Line>,
     ) -> Result<(), String> {
         let Some(shortest) = machine.target.digest.shortest_range else { return Ok(()) };
-        if lines.iter().map(|line| size(machine, function, line)).sum::<u64>() <= shortest {
+        let longest_line =
+            machine.target.digest.longest_inst.max(machine.description.assembler.loop_align.into());
+        let is_short = function.inline_asm.is_empty() && lines.len() as u64 * longest_line <= shortest;
+        if is_short || lines.iter().map(|line| size(machine, function, line)).sum::<u64>() <= shortest {
             return Ok(());
         }
         self.long.clear();
@@ -125,10 +128,17 @@ fn lengthen(
     Ok(1 + slot.len())
 }
 
+#[inline]
 fn size(machine: &TargetMachine, function: &Function, line: &Line) -> u64 {
+    match *line {
+        Line::Inst(Inst { opcode: Opcode::Target(id), .. }) => machine.description[id].size.into(),
+        _ => other_size(machine, function, line),
+    }
+}
+
+fn other_size(machine: &TargetMachine, function: &Function, line: &Line) -> u64 {
     let description = machine.description;
     match *line {
-        Line::Inst(Inst { opcode: Opcode::Target(id), .. }) => description[id].size.into(),
         Line::Inst(Inst { opcode: Opcode::InlineAsm(index), .. }) => {
             let unit = description[description.branches.jump].size.into();
             let asm = &function.inline_asm[index as usize];

@@ -171,7 +171,12 @@ impl Function {
     /// Adds an instruction whose operands are `self.operands[start..]`.
     #[inline]
     pub fn push_from(&mut self, opcode: Opcode, start: usize) {
-        let operands = Run { start: start as u32, end: self.operands.len() as u32 };
+        self.push_run(opcode, Run { start: start as u32, end: self.operands.len() as u32 });
+    }
+
+    /// Adds an instruction whose operands are in the pool already.
+    #[inline]
+    pub fn push_run(&mut self, opcode: Opcode, operands: Run) {
         self.insts.push(Inst { opcode, operands, location: self.location, id: None });
         self.blocks[self.current].insts.end = self.insts.len() as u32;
     }

@@ -5,6 +5,7 @@ use dag_core::id::{BlockId, RegId};
 use super::Inst;
 
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 pub enum Line {
     Inst(Inst),
     Label(BlockId),

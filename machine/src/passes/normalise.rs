@@ -34,8 +34,9 @@ struct Pass<'a> {
 impl Normaliser {
     pub fn run(&mut self, machine: &TargetMachine, function: &mut Function, flow: &mut Flow) {
         flow.reset(function.blocks.len());
-        // The walk is depth first, but in a huge function it keeps to the order of memory as far as it can.
-        let (is_huge, mut found) = (function.is_huge(), 0);
+        // The walk is depth first, but it keeps to the order of memory as far as it can in a huge function, and where no
+        // later pass will choose an order.
+        let (keeps_order, mut found) = (function.is_huge() || machine.allocates_locally(function.mode), 0);
         let hides_outgoing = machine.description.frame.stack_pointer_moves.is_some()
             && function.insts.iter().any(|inst| inst.opcode == Opcode::SetStackTop);
         let mut pass = Pass { machine, function, hides_outgoing, tail: None, calls: false };
@@ -65,7 +66,7 @@ impl Normaliser {
                 flow[edge.target].predecessors += 1;
                 if flow[edge.target].predecessors == 1 {
                     found += 1;
-                    let priority = if is_huge { !pass.function[edge.target].insts.start } else { found };
+                    let priority = if keeps_order { !pass.function[edge.target].insts.start } else { found };
                     self.pending.push((priority, edge.target));
                 }
             }

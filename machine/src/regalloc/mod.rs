@@ -1,8 +1,9 @@
 //! Register allocation. `problem` states what a function needs, `solver` finds a `solution`, `checker` judges it in a
-//! debug build, and `rewrite` writes it into the function.
+//! debug build, and `rewrite` writes it into the function. At `-O0`, the `local` solver serves where it can.
 
 mod checker;
 mod constants;
+mod local;
 mod problem;
 mod recipes;
 mod rewrite;
@@ -10,6 +11,7 @@ mod solution;
 mod solver;
 
 pub use self::constants::Constants;
+use self::local::LocalSolver;
 use self::problem::Problem;
 use self::rewrite::{Allocated, Rewriter};
 use self::solution::Solution;
@@ -23,6 +25,7 @@ use crate::target::TargetMachine;
 pub struct Allocator {
     problem: Problem,
     solver: Solver,
+    local: LocalSolver,
     solution: Solution,
     rewriter: Rewriter,
 }
@@ -36,7 +39,7 @@ impl Allocator {
         flow: &Flow,
         frame: &mut Frame,
     ) -> Result<(), String> {
-        let Allocator { problem, solver, solution, rewriter } = self;
+        let Allocator { problem, solver, local, solution, rewriter } = self;
         let mut needs = Needs::of(machine, function)?;
         // The moves that untangle pairs know nothing of recipes.
         if machine.allocates_pairs() {
@@ -45,9 +48,11 @@ impl Allocator {
         recipes::collect(function, &mut problem.recipes);
         loop {
             problem.state(machine, function, flow, needs.reserved);
-            solver
-                .solve(problem, &flow.cfg, function.mode.optimize, solution)
-                .ok_or("an instruction needs more registers than there are")?;
+            let solved = match machine.allocates_locally(function.mode) {
+                true => local.solve(problem, &flow.cfg, solution),
+                false => solver.solve(problem, &flow.cfg, function.mode.optimize, solution),
+            };
+            solved.ok_or("an instruction needs more registers than there are")?;
             // If spills call for a frame pointer after all, its register must be taken back.
             if solution.spill_units == 0 || !needs.add_spills(machine, function)? {
                 break;
@@ -63,7 +68,7 @@ impl Allocator {
         frame.lay_out(machine, function, needs, machine.with_overlaps(allocated.written()), spill_size)?;
         rewriter.run(machine, function, flow, frame, allocated)?;
         if function.is_huge() {
-            (*problem, *solver, *rewriter, solution.allocations) = Default::default();
+            (*problem, *solver, *local, *rewriter, solution.allocations) = Default::default();
         }
         Ok(())
     }

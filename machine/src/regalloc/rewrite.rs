@@ -72,6 +72,7 @@ impl Rewriter {
         std::mem::swap(&mut self.insts, &mut function.insts);
         function.insts.clear();
         self.constants.start_function(machine);
+        let optimize = function.mode.optimize;
         let (constants, allocations) = (&mut self.constants, solution.allocations.iter());
         let mut pass = Pass {
             machine,
@@ -96,7 +97,7 @@ impl Rewriter {
             for (at, &inst) in insts.iter().enumerate() {
                 let mut may_be_constant = false;
                 if at == tail || at < tail && inst.opcode != Opcode::Removed {
-                    may_be_constant = at < tail && problem.insts[number].operands.len() == 1;
+                    may_be_constant = optimize && at < tail && problem.insts[number].operands.len() == 1;
                     while let Some(&step) = moves.next_if(|it| it.point <= Point::before(number)) {
                         match step.from.as_recipe().zip(step.to.as_register()) {
                             Some((recipe, preg)) => pass.remake(problem.recipes[recipe].1, preg),

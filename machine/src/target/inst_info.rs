@@ -1,8 +1,9 @@
 //! What the passes need to know of an instruction, worked out from its record and its facts.
 
-use dag_core::description::{Control, Param, ParamKind};
+use dag_core::description::{Control, Description, Inst, Param, ParamKind};
 use dag_core::digest::InstFacts;
-use dag_core::id::InstId;
+use dag_core::id::{FormId, InstId, RegId};
+use smallvec::SmallVec;
 
 use super::TargetMachine;
 use crate::register::RegSet;
@@ -35,6 +36,11 @@ pub struct InstInfo {
     pub limited: bool,
     /// It overwrites the return address, though it calls nothing.
     pub links: bool,
+    pub has_delay_slot: bool,
+    pub has_forbidden_slot: bool,
+    /// The positions of its fixed operands, each with the number of its register, if that is all that it demands of
+    /// its operands, and none of them has a form.
+    pub only_fixed: Option<SmallVec<[(u8, u8); 4]>>,
     pub clobbers: RegSet,
     pub has_clobbers: bool,
     pub reads_states: u32,
@@ -43,6 +49,20 @@ pub struct InstInfo {
     pub only_sets_states: bool,
     /// Only a pure instruction saves or restores a bit, and there are no memory forms at `-O0`.
     pub facts: InstFacts,
+    /// The first form of the address on the stack that it takes, if it takes one.
+    pub(super) stack_form: Option<FormId>,
+    pub(super) roles: SmallVec<[Role; 4]>,
+}
+
+/// What a parameter gets in an instruction that a pass makes for a job.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Result,
+    Input,
+    State,
+    Immediate,
+    StackAddress,
+    Register(RegId),
 }
 
 impl InstInfo {
@@ -107,14 +127,44 @@ impl InstInfo {
             constrained: is_demanding || ties > 0,
             limited,
             links: inst.clobbers.contains(&machine.description.frame.return_address),
+            has_delay_slot: inst.delay_slot,
+            has_forbidden_slot: inst.forbidden_slot,
+            only_fixed: only_fixed(machine, inst),
             clobbers,
             has_clobbers: !clobbers.is_empty(),
             reads_states,
             writes_states: if calls { u32::MAX } else { inst.writes_states },
             only_sets_states: !inst.outs.is_empty() && inst.outs.iter().all(is_state),
             facts,
+            stack_form: machine.description.stack_form(id),
+            roles: roles(machine.description, inst),
         }
     }
+}
+
+fn only_fixed(machine: &TargetMachine, inst: &Inst) -> Option<SmallVec<[(u8, u8); 4]>> {
+    let is_simple = |it: &Param| it.tied.is_none() && !it.early && !matches!(it.kind, ParamKind::Operand(_));
+    let fixed = (0..).zip(inst.params()).filter_map(|(at, it)| Some((at, machine.preg(it.fixed?)?.number())));
+    (inst.temps.is_empty() && inst.params().all(is_simple)).then(|| fixed.collect())
+}
+
+/// A temporary gets the scratch register.
+fn roles(description: &Description, inst: &Inst) -> SmallVec<[Role; 4]> {
+    let of_result = |out: &Param| if let ParamKind::State(_) = out.kind { Role::State } else { Role::Result };
+    let of_input = |input: &Param| match input.kind {
+        ParamKind::State(_) => Role::State,
+        ParamKind::Imm(_) => Role::Immediate,
+        ParamKind::Operand(_) => Role::StackAddress,
+        _ => Role::Input,
+    };
+    let of_temporary =
+        |temp: &Param| temp.fixed.or(description.frame.scratch).map_or(Role::Result, Role::Register);
+    inst.outs
+        .iter()
+        .map(of_result)
+        .chain(inst.ins.iter().map(of_input))
+        .chain(inst.temps.iter().map(of_temporary))
+        .collect()
 }
 
 /// Whether it moves a value to or from a place that no operand shows, and so is needed even if the value is not.

@@ -11,9 +11,13 @@ use dag_core::lazy::LazyList;
 use dag_core::{Mode, Target};
 
 pub use self::inst_info::InstInfo;
+use self::inst_info::Role;
 use crate::mir::{Inst, Opcode, Operand, Run, VReg};
 use crate::pairs;
 use crate::register::{BankId, Mask, PReg, RegSet, Unit, Units};
+
+/// An offset that only a very large frame has.
+const FAR_OFFSET: i64 = 1 << 30;
 
 pub struct TargetMachine<'a> {
     pub target: &'a Target,
@@ -25,11 +29,15 @@ pub struct TargetMachine<'a> {
     pub units: Units,
     /// A bit for each bank that has pairs.
     pub paired_banks: u8,
+    /// It has no pairs, much memory, and a way to reach all of a large frame.
+    affords_spills: bool,
 
     /// For each convention, the allocatable registers that a call overwrites.
     pub call_clobbers: Vec<RegSet>,
     /// For each form, how many offsets from 0 up are known to fit it.
     near: Vec<i64>,
+    /// For each form, the first of the frame's that can take its place, and that number for it.
+    best_forms: Vec<(FormId, i64)>,
     /// For each class, a bit for each of its registers, by the allocator's numbers.
     class_masks: Vec<Mask>,
     insts: LazyList<InstInfo>,
@@ -100,9 +108,11 @@ impl<'a> TargetMachine<'a> {
             allocatable,
             units,
             paired_banks,
+            affords_spills: false,
 
             call_clobbers: Vec::new(),
             near: vec![0; description.forms.len()],
+            best_forms: Vec::new(),
             class_masks: Vec::new(),
             partly_saved: Vec::new(),
             insts: LazyList::new(description.insts.len()),
@@ -134,6 +144,16 @@ impl<'a> TargetMachine<'a> {
             machine.near[form.index()] =
                 known.or_else(|| near_offsets(description, form, evaluate)).unwrap_or(0);
         }
+        let best =
+            |operand| description.stack_forms(operand).next().map(|best| (best, machine.near[best.index()]));
+        machine.best_forms =
+            description.forms.iter().map(|form| best(form.operand).unwrap_or_default()).collect();
+        let reaches_far = |form| machine.form_reaching(form, FAR_OFFSET).is_some();
+        machine.affords_spills = paired_banks == 0
+            && description.capabilities.has_frame
+            && description.pointer.bits() >= 32
+            && (description.frame.scratch.is_some()
+                || description.frame.forms.iter().copied().all(reaches_far));
         machine
     }
 
@@ -219,6 +239,12 @@ impl<'a> TargetMachine<'a> {
         self.paired_banks != 0
     }
 
+    /// Whether the quick allocator serves. Its code is longer and its frames are larger, which a small core can't afford.
+    #[inline]
+    pub fn allocates_locally(&self, mode: Mode) -> bool {
+        !mode.optimize && self.affords_spills
+    }
+
     /// The class that moves all of a register.
     pub fn whole_class(&self, register: RegId) -> ClassId {
         self.description.whole_class(register).unwrap_or(self.pointer_class)
@@ -283,47 +309,80 @@ impl<'a> TargetMachine<'a> {
     /// The best of the frame's forms that can take the place of `like`, and holds `offset`.
     #[inline]
     pub fn form_reaching(&self, like: FormId, offset: i64) -> Option<FormId> {
+        if self.is_near(like, offset) {
+            Some(self.best_forms[like.index()].0)
+        } else {
+            self.form_reaching_far(like, offset)
+        }
+    }
+
+    /// Whether the best of the frame's forms that can take the place of `like` is known to hold `offset`.
+    #[inline]
+    fn is_near(&self, like: FormId, offset: i64) -> bool {
+        (0..self.best_forms[like.index()].1).contains(&offset)
+    }
+
+    #[inline(never)]
+    fn form_reaching_far(&self, like: FormId, offset: i64) -> Option<FormId> {
         self.description.stack_forms(self.description[like].operand).find(|&form| self.holds(form, offset))
     }
 
     /// The first form of the address that a spill, a reload or the like takes.
     #[inline]
     pub fn stack_form(&self, inst: InstId) -> FormId {
-        self.description.stack_form(inst).expect("it takes an address on the stack")
+        self[inst].stack_form.expect("it takes an address on the stack")
     }
 
     /// Makes an instruction whose operands are added to `pool`. Its temporaries get the scratch register.
     pub fn synthesize(&self, pool: &mut Vec<Operand>, id: InstId, fill: Fill) -> Inst {
-        let (inst, frame) = (&self.description[id], &self.description.frame);
         let start = pool.len() as u32;
-        pool.extend(inst.outs.iter().map(|out| match out.kind {
-            ParamKind::State(_) => Operand::State,
-            _ => fill.result,
-        }));
-        for input in &inst.ins {
-            match input.kind {
-                ParamKind::State(_) => pool.push(Operand::State),
-                ParamKind::Imm(_) => pool.push(Operand::Imm(fill.immediate)),
-                ParamKind::Operand(_) => {
+        for role in &self[id].roles {
+            match *role {
+                Role::Result => pool.push(fill.result),
+                Role::Input => pool.push(fill.input),
+                Role::State => pool.push(Operand::State),
+                Role::Immediate => pool.push(Operand::Imm(fill.immediate)),
+                Role::Register(register) => pool.push(Operand::Reg(register)),
+                Role::StackAddress => {
                     let form = self.form_reaching(self.stack_form(id), fill.immediate);
                     let form = form.expect("the offset has been brought within reach");
                     pool.extend([Operand::Form(form), fill.base, Operand::Imm(fill.immediate)]);
                 }
-                _ => pool.push(fill.input),
             }
         }
-        pool.extend(
-            inst.temps.iter().map(|temp| temp.fixed.or(frame.scratch).map_or(fill.result, Operand::Reg)),
-        );
         Inst::new(Opcode::Target(id), Run { start, end: pool.len() as u32 })
+    }
+
+    /// The same for a spill or a reload whose offset is known to fit, unless that has more operands than the
+    /// register and the address.
+    #[inline(always)]
+    pub fn near_access(
+        &self,
+        pool: &mut Vec<Operand>,
+        id: InstId,
+        register: RegId,
+        (base, offset): (RegId, i64),
+    ) -> Option<Inst> {
+        let info = &self[id];
+        let (form, near) = self.best_forms[info.stack_form?.index()];
+        (0..near).contains(&offset).then_some(())?;
+        let (start, register) = (pool.len() as u32, Operand::Reg(register));
+        let (form, base, offset) = (Operand::Form(form), Operand::Reg(base), Operand::Imm(offset));
+        match info.roles[..] {
+            [Role::Result | Role::Input, Role::StackAddress] => pool.extend([register, form, base, offset]),
+            [Role::StackAddress, Role::Input] => pool.extend([form, base, offset, register]),
+            _ => return None,
+        }
+        Some(Inst::new(Opcode::Target(id), Run { start, end: start + 4 }))
     }
 
     pub fn jump(&self, pool: &mut Vec<Operand>, target: BlockId) -> Inst {
         self.synthesize(pool, self.description.branches.jump, Fill::label(target))
     }
 
+    #[inline]
     pub fn has_delay_slot(&self, inst: &Inst) -> bool {
-        matches!(inst.opcode, Opcode::Target(id) if self.description[id].delay_slot)
+        self.info(inst).is_some_and(|info| info.has_delay_slot)
     }
 
     /// The result of an instruction, not yet allocated, that makes a value from nothing that varies. `is_steady`

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assembly::recipe::{BranchKey, RecipeEmitter};
+use assembly::recipe::RecipeEmitter;
 use assembly::set::FixupId;
 use assembly::syntax::{self, Attribute, Binding, Directive, Operation, SymbolType};
 use assembly::{Choice, Emitter, Slot, SymbolId, Value, wrap};
@@ -57,7 +57,7 @@ impl<'i> Emitter<'i> for Draft<'i> {
 
     #[inline]
     fn instruction(&mut self, memory: u128, length: u8) {
-        extend(&mut self.section().bytes, &memory.to_le_bytes(), length.into());
+        self.add_bytes(&memory.to_le_bytes(), length);
     }
 
     #[inline]
@@ -127,28 +127,23 @@ impl<'i> RecipeEmitter<'i> for Draft<'i> {
     fn relocation(&mut self, fixup: FixupId, value: Value) {
         self.refer(User::Directive(fixup, None), value);
     }
-
-    #[inline]
-    fn repeat_branch(&mut self, key: BranchKey, target: Value) -> bool {
-        self.branches.get(&key).cloned().map(|choices| self.add_branch(choices, target)).is_some()
-    }
-
-    fn first_branch(&mut self, key: BranchKey, choices: &[Choice<'i>], target: Value) {
-        let choices = Arc::from(choices);
-        self.branches.insert(key, Arc::clone(&choices));
-        self.add_branch(choices, target);
-    }
 }
 
 impl<'i> Draft<'i> {
+    /// Adds the first `length` of the bytes.
     #[inline]
-    fn add_branch(&mut self, choices: Arc<[Choice<'i>]>, target: Value) {
+    pub(crate) fn add_bytes<const N: usize>(&mut self, bytes: &[u8; N], length: u8) {
+        extend(&mut self.section().bytes, bytes, length.into());
+    }
+
+    #[inline]
+    pub(crate) fn add_branch(&mut self, choices: Arc<[Choice<'i>]>, target: Value) {
         let site = self.site;
         self.section().add_gap(GapKind::Branch(choices), target, site);
     }
 
     #[inline]
-    fn refer(&mut self, user: User<'i>, value: Value) {
+    pub(crate) fn refer(&mut self, user: User<'i>, value: Value) {
         let (site, section) = (self.site, self.section());
         section.references.push(Reference { place: section.end(), site, value, user });
     }

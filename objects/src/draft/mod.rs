@@ -5,11 +5,8 @@ mod join;
 mod section;
 mod symbols;
 
-use std::sync::Arc;
-
-use assembly::recipe::BranchKey;
 use assembly::set::Dialect;
-use assembly::{Choice, Isa, Span, SymbolId, Value, syntax};
+use assembly::{Isa, Span, SymbolId, Value, syntax};
 use rustc_hash::FxHashMap;
 
 pub use self::emit::{leb128, too_large};
@@ -35,8 +32,6 @@ pub struct Draft<'i> {
     packs_data: bool,
     /// The bytes that repeated data has added, which the length of the input doesn't bound.
     filled: u64,
-    /// Most branches have the same choices as an earlier one.
-    branches: FxHashMap<BranchKey, Arc<[Choice<'i>]>>,
     /// The place in the input that what comes next stems from.
     pub(crate) site: Span,
     pub(crate) errors: Vec<Error>,
@@ -58,7 +53,6 @@ impl<'i> Draft<'i> {
             last_labels: Vec::new(),
             packs_data: false,
             filled: 0,
-            branches: FxHashMap::default(),
             site: Span::default(),
             errors: Vec::new(),
         }

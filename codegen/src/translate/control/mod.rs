@@ -43,7 +43,10 @@ impl<'a> Translator<'a> {
     }
 
     /// The phis of a block, each with its incoming values.
-    fn phis(&self, block: ir::BlockId) -> impl Iterator<Item = (ir::LocalId, &'a [ir::Incoming])> + use<'a> {
+    pub(super) fn phis(
+        &self,
+        block: ir::BlockId,
+    ) -> impl Iterator<Item = (ir::LocalId, &'a [ir::Incoming])> + use<'a> {
         let body = self.body;
         body[body[block].insts].iter().map_while(|inst| match inst.op {
             ir::Op::Phi(incoming) => Some((inst.result?, &body[incoming])),
@@ -51,7 +54,7 @@ impl<'a> Translator<'a> {
         })
     }
 
-    fn upper_of_phi(&self, phi: ir::LocalId) -> Upper {
+    pub(super) fn upper_of_phi(&self, phi: ir::LocalId) -> Upper {
         match self.body[phi].ty.kind() {
             TypeKind::Int(1) => Upper::Zero,
             TypeKind::Int(_) => self.tables.usage[phi.index()].wanted(),

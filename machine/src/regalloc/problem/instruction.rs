@@ -16,44 +16,75 @@ use crate::target::{InstInfo, TargetMachine};
 const RECENT_CLOBBERS: usize = 8;
 
 impl Problem {
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_inst(&mut self, machine: &TargetMachine, function: &Function, inst: &Inst) {
         let start = self.operands.len();
-        if self.add_plain(machine, function, inst).is_none() {
+        if self.add_plain(machine, function, inst, None).is_none() {
             self.operands.truncate(start);
             self.add_group(machine, function, std::slice::from_ref(inst));
         }
     }
 
-    /// Does what `add_group` would for a plain instruction, which most are, and gives up on any other.
+    /// Adds the tail of a block. Most are a jump, or a plain branch and a jump.
+    pub(super) fn add_tail(&mut self, machine: &TargetMachine, function: &Function, tail: &[Inst]) {
+        let start = self.operands.len();
+        let is_bare = |inst: &Inst| {
+            machine.info(inst).is_some_and(|info| info.is_plain)
+                && registers_in(function.operands_of(inst)) == 0
+        };
+        let added = match tail {
+            [only] => self.add_plain(machine, function, only, None),
+            [branch, jump] if is_bare(jump) => self.add_plain(machine, function, branch, Some(jump)),
+            _ => None,
+        };
+        if added.is_none() {
+            self.operands.truncate(start);
+            self.add_group(machine, function, tail);
+        }
+    }
+
+    /// Does what `add_group` would for a plain instruction, which most are, and gives up on any other. A `jump` without
+    /// registers may follow it.
     #[inline(always)]
-    fn add_plain(&mut self, machine: &TargetMachine, function: &Function, inst: &Inst) -> Option<()> {
+    fn add_plain(
+        &mut self,
+        machine: &TargetMachine,
+        function: &Function,
+        inst: &Inst,
+        jump: Option<&Inst>,
+    ) -> Option<()> {
         let info = machine.info(inst).filter(|info| info.is_plain)?;
         let (start, number) = (self.operands.len(), self.insts.len() as u32);
         let (operands, mut banks) = (function.operands_of(inst), 0);
-        for operand in operands {
-            let (vreg, access, timing) = match *operand {
-                mir::Operand::Use(vreg) => (vreg, Access::Use, Timing::Early),
-                mir::Operand::Def(vreg) if self.operands.len() == start => (vreg, Access::Def, Timing::Late),
-                other if other.used().or(other.defined()).is_some() => return None,
-                _ => continue,
-            };
-            let value = self.value_of(machine, function, vreg);
+        let mut add = |this: &mut Self, vreg, access, timing| {
+            let value = this.value_of(machine, function, vreg);
             banks |= 1 << value.bank().0;
-            self.operands.push(Operand {
+            this.operands.push(Operand {
                 value,
                 inst: number,
                 constraint: Constraint::Register,
                 access,
                 timing,
             });
+        };
+        let mut inputs = operands;
+        if let [mir::Operand::Def(vreg), others @ ..] = operands {
+            add(self, *vreg, Access::Def, Timing::Late);
+            inputs = others;
+        }
+        for operand in inputs {
+            match *operand {
+                mir::Operand::Use(vreg) => add(self, vreg, Access::Use, Timing::Early),
+                other if other.used().or(other.defined()).is_some() => return None,
+                _ => {}
+            }
         }
         if info.overwrites_first {
             let [mir::Operand::Def(_), others @ ..] = operands else { return None };
             others.iter().find(|other| !matches!(other, mir::Operand::State))?.used()?;
             self.operands[start].constraint = Constraint::Tied(1);
         }
-        if !info.facts.memory_forms.is_empty() {
+        if !info.facts.memory_forms.is_empty() && jump.is_none() {
             self.allow_slots(info, operands, start);
         }
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
@@ -74,7 +105,10 @@ impl Problem {
                 Opcode::Target(id) => {
                     let info = &machine[id];
                     if info.constrained {
-                        self.constrain(machine, id, operands, first, first - start);
+                        match &info.only_fixed {
+                            Some(fixed) => self.fix(fixed, operands, first),
+                            None => self.constrain(machine, id, operands, first, first - start),
+                        }
                         if info.has_clobbers {
                             clobber(info.clobbers);
                         }
@@ -212,6 +246,15 @@ impl Problem {
             self.limits.restrict(self.operands.len(), 0);
             Constraint::Register
         })
+    }
+
+    /// Does what `constrain` would for an instruction that only fixes some registers.
+    fn fix(&mut self, fixed: &[(u8, u8)], operands: &[mir::Operand], first: usize) {
+        for (at, number) in fixed.iter().map(|&(at, number)| (usize::from(at), number)) {
+            if registers_in(&operands[at..=at]) == 1 {
+                self.operands[first + registers_in(&operands[..at])].constraint = Constraint::Fixed(number);
+            }
+        }
     }
 
     /// Applies what the description says about fixed, tied and early registers.

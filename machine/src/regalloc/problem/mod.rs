@@ -109,10 +109,7 @@ impl Problem {
             for inst in body.iter().filter(|inst| inst.opcode != Opcode::Removed) {
                 self.add_inst(machine, function, inst);
             }
-            match tail {
-                [only] => self.add_inst(machine, function, only),
-                group => self.add_group(machine, function, group),
-            }
+            self.add_tail(machine, function, tail);
             for edge in function.edges_of(block) {
                 let arguments = self.add_values(machine, function, &function.values[edge.arguments.range()]);
                 self.arguments.push(arguments);

@@ -37,7 +37,7 @@ use super::problem::{Operand, Problem, Width};
 use super::solution::{Allocation, Solution};
 use crate::flow::{BlockNumber, Cfg};
 use crate::pairs;
-use crate::register::{BankId, Mask};
+use crate::register::{BankId, Mask, bit, first, members};
 
 /// A register of the bank, by its number there.
 type Reg = u8;
@@ -191,19 +191,4 @@ fn weight(problem: &Problem, block: BlockNumber) -> f32 {
 #[inline]
 fn highest_first(priority: f32, index: usize) -> u64 {
     u64::from(!priority.to_bits()) << 32 | index as u64
-}
-
-#[inline]
-fn bit(reg: Reg) -> Mask {
-    1u64.checked_shl(reg.into()).unwrap_or(0)
-}
-
-#[inline]
-fn first(mask: Mask) -> Option<Reg> {
-    (mask != 0).then(|| mask.trailing_zeros() as Reg)
-}
-
-#[inline]
-fn members(mut mask: Mask) -> impl Iterator<Item = Reg> {
-    std::iter::from_fn(move || first(mask).inspect(|_| mask &= mask - 1))
 }

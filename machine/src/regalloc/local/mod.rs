@@ -1,0 +1,302 @@
+//! The register allocator for `-O0`. It walks the code once, and knows of each value only where it is last mentioned.
+//!
+//! A value that outlives its block is in its slot by the end of that, and so is every parameter. So a block may start with
+//! empty registers, though one that only the block before leads to keeps them. `instruction` gives the operands their
+//! registers, and `slots` shares the spill area. It knows nothing of pairs.
+
+mod instruction;
+mod slots;
+
+use self::slots::Slots;
+use super::problem::{InstEntry, NO_CLOBBERS, Problem, Value, Width};
+use super::solution::{Allocation, Move, Point, Solution};
+use crate::flow::{BlockNumber, Cfg};
+use crate::refill;
+use crate::register::{BankId, MAX_BANKS, Mask, PReg, members};
+
+const NO_REG: u8 = u8::MAX;
+
+#[derive(Default)]
+pub struct LocalSolver {
+    values: Vec<State>,
+    slots: Slots,
+    banks: Vec<Registers>,
+}
+
+#[derive(Clone, Copy)]
+struct State {
+    /// The last instruction, in the order of the blocks, that names it or passes it on.
+    last: u32,
+    last_block: BlockNumber,
+    /// The block that it is a parameter of.
+    param_of: Option<BlockNumber>,
+    slot: Option<u32>,
+    /// Its slot serves only within the block that defines it.
+    is_local: bool,
+    place: u8,
+    /// The register that some instruction wants it in.
+    hint: u8,
+}
+
+/// What the registers of one bank hold. A value is in at most one.
+#[derive(Clone)]
+struct Registers {
+    occupied: Mask,
+    /// The occupied ones whose values aren't in their slots.
+    dirty: Mask,
+    /// The ones that were filled or read since all were, which are the last to be emptied.
+    recent: Mask,
+    holders: [u32; Mask::BITS as usize],
+}
+
+struct Walk<'a> {
+    problem: &'a Problem,
+    cfg: &'a Cfg,
+    values: &'a mut [State],
+    slots: &'a mut Slots,
+    banks: &'a mut [Registers; MAX_BANKS],
+    /// A bit for each bank that has values.
+    used_banks: Mask,
+    solution: &'a mut Solution,
+    /// Where the next move goes.
+    point: Point,
+    /// The end of the current block.
+    end: u32,
+}
+
+impl LocalSolver {
+    /// Gives nothing if some instruction needs more registers than there are. An edge that passes arguments must leave a
+    /// block that only jumps at its end, and the successors of a branch that defines values must have no other way in.
+    pub fn solve(&mut self, problem: &Problem, cfg: &Cfg, solution: &mut Solution) -> Option<()> {
+        solution.moves.clear();
+        refill(&mut solution.allocations, problem.operands.len(), Allocation::NONE);
+        self.survey(problem, cfg);
+        self.slots.start_function(cfg);
+        self.banks.resize(
+            MAX_BANKS,
+            Registers { occupied: 0, dirty: 0, recent: 0, holders: [0; Mask::BITS as usize] },
+        );
+        self.banks.iter_mut().for_each(|bank| (bank.occupied, bank.dirty, bank.recent) = (0, 0, 0));
+        let mut walk = Walk {
+            problem,
+            cfg,
+            values: &mut self.values,
+            slots: &mut self.slots,
+            banks: self.banks.first_chunk_mut()?,
+            used_banks: problem.banks().fold(0, |all, bank| all | 1 << bank.0),
+            solution,
+            point: Point::start_of(0),
+            end: 0,
+        };
+        cfg.blocks().try_for_each(|block| walk.block(block))?;
+        solution.spill_units = self.slots.size();
+        Some(())
+    }
+
+    fn survey(&mut self, problem: &Problem, cfg: &Cfg) {
+        let unseen = State {
+            last: 0,
+            last_block: BlockNumber(0),
+            param_of: None,
+            slot: None,
+            is_local: false,
+            place: NO_REG,
+            hint: NO_REG,
+        };
+        refill(&mut self.values, problem.widths.len(), unseen);
+        let values = &mut self.values[..];
+        for block in cfg.blocks() {
+            for param in problem.params_of(block) {
+                (values[param.index()].param_of, values[param.index()].last_block) = (Some(block), block);
+            }
+            for operand in &problem.operands[problem.operands_in(block)] {
+                let state = &mut values[operand.value.index()];
+                (state.last, state.last_block, state.hint) =
+                    (operand.inst, block, operand.fixed().unwrap_or(state.hint));
+            }
+            let tail = problem.insts_of(block).end as u32 - 1;
+            for argument in problem.passed_along(cfg.edges(block)) {
+                (values[argument.index()].last, values[argument.index()].last_block) = (tail, block);
+            }
+        }
+    }
+}
+
+impl Walk<'_> {
+    fn block(&mut self, block: BlockNumber) -> Option<()> {
+        let (problem, insts) = (self.problem, self.problem.insts_of(block));
+        self.end = insts.end as u32;
+        self.enter(block);
+        for (inst, entry) in insts.clone().zip(&problem.insts[insts.clone()]) {
+            self.point = Point::before(inst);
+            if inst + 1 == insts.end {
+                self.leave(block)?;
+            }
+            self.any_instruction(entry, inst as u32)?;
+        }
+        self.slots.end_block(block);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn any_instruction(&mut self, entry: &InstEntry, inst: u32) -> Option<()> {
+        if entry.is_plain && entry.banks.is_power_of_two() && self.problem.limits.is_empty() {
+            return self.plain_instruction(BankId(entry.banks.trailing_zeros() as u8), entry, inst);
+        }
+        let banks = if entry.clobbers == NO_CLOBBERS { entry.banks.into() } else { self.used_banks };
+        members(banks).try_for_each(|bank| self.instruction(BankId(bank), entry, inst))
+    }
+
+    fn enter(&mut self, block: BlockNumber) {
+        let only = if let &[only] = self.cfg.predecessors(block) { Some(only) } else { None };
+        let follows = only.is_some_and(|only| only.0 + 1 == block.0);
+        for bank in members(self.used_banks).map(BankId) {
+            // What is still dirty was only passed on, or was defined by the tail.
+            let registers = self.registers(bank);
+            let lost = if follows { registers.dirty } else { registers.occupied };
+            self.release(bank, lost);
+        }
+        let Some(only) = only else { return };
+        // No store can follow the branch that has defined a value, so each way on has one.
+        let tail = self.problem.insts_of(only).end - 1;
+        self.point = Point::start_of(self.problem.insts_of(block).start);
+        for (at, operand) in self.problem.insts[tail].operands.range().zip(self.problem.operands_of(tail)) {
+            let (value, from) = (operand.value.index(), self.solution.allocations[at]);
+            if !operand.is_use() && self.values[value].last > tail as u32 {
+                let to = self.slot_of(value);
+                self.add_move(from, to, self.problem.width(value));
+            }
+        }
+    }
+
+    /// Before the tail: stores what later blocks need, and passes the arguments.
+    fn leave(&mut self, block: BlockNumber) -> Option<()> {
+        for bank in members(self.used_banks).map(BankId) {
+            for reg in members(self.registers(bank).dirty) {
+                if self.values[self.holder(bank, reg)].last >= self.end {
+                    self.store(bank, reg);
+                }
+            }
+        }
+        let arguments = self.problem.passed_along(self.cfg.edges(block));
+        match *self.cfg.successors(block) {
+            _ if arguments.is_empty() => Some(()),
+            [successor] => self.pass(arguments, successor),
+            _ => None,
+        }
+    }
+
+    fn pass(&mut self, arguments: &[Value], successor: BlockNumber) -> Option<()> {
+        let bindings = self
+            .problem
+            .params_of(successor)
+            .iter()
+            .zip(arguments)
+            .filter(|(param, argument)| param != argument);
+        // An argument that is itself a parameter waits in another slot, since its own may be written first.
+        let mut waiting = Vec::new();
+        for (&param, &argument) in bindings.clone() {
+            if self.values[argument.index()].param_of == Some(successor) {
+                let (from, width) = (self.load(argument)?, self.problem.width(argument.index()));
+                let slot = self.slots.take(width.units());
+                self.add_move(from, Allocation::slot(slot as usize), width);
+                waiting.push((param, slot, width));
+            }
+        }
+        for (&param, &argument) in bindings {
+            if self.values[argument.index()].param_of != Some(successor) {
+                let (from, to) = (self.load(argument)?, self.slot_of(param.index()));
+                self.add_move(from, to, self.problem.width(param.index()));
+            }
+        }
+        for (param, slot, width) in waiting {
+            let via = Allocation::register(PReg::new(param.bank(), self.claim(param.bank(), !0, NO_REG)?));
+            self.add_move(Allocation::slot(slot as usize), via, width);
+            let to = self.slot_of(param.index());
+            self.add_move(via, to, self.problem.width(param.index()));
+            self.slots.free(slot, width.units());
+        }
+        for argument in arguments {
+            if self.values[argument.index()].last < self.end {
+                self.retire(*argument);
+            }
+        }
+        Some(())
+    }
+
+    /// Brings a value into any register.
+    fn load(&mut self, value: Value) -> Option<Allocation> {
+        Some(Allocation::register(PReg::new(value.bank(), self.bring_in(value, !0, 0)?)))
+    }
+
+    #[inline]
+    fn registers(&mut self, bank: BankId) -> &mut Registers {
+        &mut self.banks[bank.index() % MAX_BANKS]
+    }
+
+    #[inline]
+    fn holder(&self, bank: BankId, reg: u8) -> usize {
+        self.banks[bank.index() % MAX_BANKS].holders[usize::from(reg) % Mask::BITS as usize] as usize
+    }
+
+    #[inline]
+    fn occupy(&mut self, value: Value, reg: u8, is_dirty: bool) {
+        self.values[value.index()].place = reg;
+        let registers = self.registers(value.bank());
+        registers.holders[usize::from(reg) % Mask::BITS as usize] = value.index() as u32;
+        registers.occupied |= 1 << reg;
+        registers.recent |= 1 << reg;
+        registers.dirty |= Mask::from(is_dirty) << reg;
+    }
+
+    /// Empties registers, whatever is lost by that.
+    #[inline]
+    fn release(&mut self, bank: BankId, mask: Mask) {
+        for reg in members(self.registers(bank).occupied & mask) {
+            self.values[self.holder(bank, reg)].place = NO_REG;
+        }
+        let registers = self.registers(bank);
+        (registers.occupied, registers.dirty) = (registers.occupied & !mask, registers.dirty & !mask);
+    }
+
+    /// Empties registers, and keeps their values in their slots.
+    #[inline]
+    fn evict(&mut self, bank: BankId, mask: Mask) {
+        members(self.registers(bank).dirty & mask).for_each(|reg| self.store(bank, reg));
+        self.release(bank, mask);
+    }
+
+    /// Frees what a value has after its last mention. One of another block keeps its slot, for a loop to come back to.
+    #[inline(always)]
+    fn retire(&mut self, value: Value) {
+        let state = &mut self.values[value.index()];
+        let kept = !1_u64.checked_shl(std::mem::replace(&mut state.place, NO_REG).into()).unwrap_or(0);
+        if let Some(slot) = state.slot.take_if(|_| state.is_local) {
+            self.slots.free(slot, self.problem.width(value.index()).units());
+        }
+        let registers = self.registers(value.bank());
+        (registers.occupied, registers.dirty) = (registers.occupied & kept, registers.dirty & kept);
+    }
+
+    fn store(&mut self, bank: BankId, reg: u8) {
+        let value = self.holder(bank, reg);
+        let slot = self.slot_of(value);
+        self.add_move(Allocation::register(PReg::new(bank, reg)), slot, self.problem.width(value));
+        self.registers(bank).dirty &= !(1 << reg);
+    }
+
+    #[inline]
+    fn slot_of(&mut self, value: usize) -> Allocation {
+        let State { slot, is_local, last_block, .. } = &mut self.values[value];
+        let slot = *slot.get_or_insert_with(|| {
+            let units = self.problem.width(value).units();
+            if *is_local { self.slots.take(units) } else { self.slots.take_until(units, *last_block) }
+        });
+        Allocation::slot(slot as usize)
+    }
+
+    #[inline]
+    fn add_move(&mut self, from: Allocation, to: Allocation, width: Width) {
+        self.solution.moves.push(Move { point: self.point, from, to, width });
+    }
+}
