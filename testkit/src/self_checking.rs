@@ -51,7 +51,7 @@ impl SelfChecking {
     }
 
     /// The file of its IR, which is made in `folder` if need be.
-    pub fn ir(&self, machine: &Machine, level: &str, folder: &Path) -> Result<PathBuf> {
+    pub fn ir(&self, machine: &Machine, flags: &str, folder: &Path) -> Result<PathBuf> {
         let ir = folder.join("in.ll");
         let job = match self.name().rsplit('.').next() {
             Some("ll") => return Ok(self.source.clone()),
@@ -66,7 +66,7 @@ impl SelfChecking {
                 let lines = self.text.lines().filter_map(|line| line.split_once("clang-flags:"));
                 machine
                     .clang(&self.source, &ir)
-                    .arg(level)
+                    .args(flags.split(' '))
                     .args(lines.flat_map(|(_, rest)| rest.split_whitespace()))
             }
         };

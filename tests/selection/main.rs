@@ -13,6 +13,7 @@ mod mips_family;
 mod own_rules;
 mod size;
 mod stack_slots;
+mod unoptimised;
 mod x86;
 mod x86_vectors;
 
@@ -26,8 +27,11 @@ fn the_example_compiles_to_its_snapshot() {
 
 /// The instructions of a module, one a line.
 fn instructions(target: &str, ir: &str) -> Vec<String> {
-    let assembly =
-        isel::compile(ir, &isel::Target::named(target).unwrap(), &isel::Options::default()).unwrap();
+    instructions_with(target, ir, &isel::Options::default())
+}
+
+fn instructions_with(target: &str, ir: &str, options: &isel::Options) -> Vec<String> {
+    let assembly = isel::compile(ir, &isel::Target::named(target).unwrap(), options).unwrap();
     let lines = assembly.lines().filter(|line| line.starts_with('\t') && !line.starts_with("\t."));
     lines.map(|line| line.trim().to_owned()).collect()
 }

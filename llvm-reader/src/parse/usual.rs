@@ -182,7 +182,7 @@ impl BodyParser<'_, '_> {
     pub(super) fn usual_attachment(&mut self, inst: &mut Inst) -> Option<()> {
         let (start, is_location) = match self.window::<9>(self.at)? {
             b", !tbaa !" => (self.at + 9, false),
-            [start @ .., _] if start == b", !dbg !" => (self.at + 8, true),
+            other if other.starts_with(b", !dbg !") => (self.at + 8, true),
             _ => return None,
         };
         let (number, length) = short_number(self.window(start)?)?;

@@ -5,6 +5,7 @@ mod constants;
 mod errors;
 mod metadata;
 mod properties;
+mod spacing;
 mod top_level;
 
 use llvm_reader::{Body, Error, Global, GlobalId, Module};

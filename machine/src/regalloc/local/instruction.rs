@@ -228,7 +228,7 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn retire_at(&mut self, value: Value, inst: u32) {
+    pub(super) fn retire_at(&mut self, value: Value, inst: u32) {
         if self.values[value.index()].last == inst {
             self.retire(value);
         }

@@ -1,12 +1,19 @@
 //! The register allocator for `-O0`. It walks the code once, and knows of each value only where it is last mentioned.
 //!
-//! A value that outlives its block is in its slot by the end of that, and so is every parameter. So a block may start with
-//! empty registers, though one that only the block before leads to keeps them. `instruction` gives the operands their
-//! registers, and `slots` shares the spill area. It knows nothing of pairs.
+//! A block with one predecessor starts with the registers that that one has left, and any other with none. A *region* is a
+//! block and those that follow it as long as each has its one predecessor in the region. A value that outlives its region is
+//! in its slot by the end of its block, and a parameter always is. It knows nothing of pairs.
+//!
+//! `instruction` gives the operands their registers, and `edges` sees to the ends of blocks. `homes` lets parameters share
+//! slots, and `slots` shares the spill area.
 
+mod edges;
+mod homes;
 mod instruction;
 mod slots;
 
+use self::edges::Exits;
+use self::homes::Homes;
 use self::slots::Slots;
 use super::problem::{InstEntry, NO_CLOBBERS, Problem, Value, Width};
 use super::solution::{Allocation, Move, Point, Solution};
@@ -19,7 +26,9 @@ const NO_REG: u8 = u8::MAX;
 #[derive(Default)]
 pub struct LocalSolver {
     values: Vec<State>,
+    homes: Homes,
     slots: Slots,
+    exits: Exits,
     banks: Vec<Registers>,
 }
 
@@ -28,10 +37,12 @@ struct State {
     /// The last instruction, in the order of the blocks, that names it or passes it on.
     last: u32,
     last_block: BlockNumber,
-    /// The block that it is a parameter of.
-    param_of: Option<BlockNumber>,
+    /// Of a parameter: the one whose slot it has, which may be itself. Of any other value: `Value::NONE`.
+    home: Value,
+    /// The last block that has passed an argument to its slot, counted from 1.
+    written_by: u32,
     slot: Option<u32>,
-    /// Its slot serves only within the block that defines it.
+    /// Its slot serves only within the region that defines it.
     is_local: bool,
     place: u8,
     /// The register that some instruction wants it in.
@@ -54,13 +65,14 @@ struct Walk<'a> {
     cfg: &'a Cfg,
     values: &'a mut [State],
     slots: &'a mut Slots,
+    exits: &'a mut Exits,
     banks: &'a mut [Registers; MAX_BANKS],
     /// A bit for each bank that has values.
     used_banks: Mask,
     solution: &'a mut Solution,
     /// Where the next move goes.
     point: Point,
-    /// The end of the current block.
+    /// The end of the current region.
     end: u32,
 }
 
@@ -71,7 +83,9 @@ impl LocalSolver {
         solution.moves.clear();
         refill(&mut solution.allocations, problem.operands.len(), Allocation::NONE);
         self.survey(problem, cfg);
+        self.homes.share(problem, cfg, &mut self.values);
         self.slots.start_function(cfg);
+        self.exits.clear();
         self.banks.resize(
             MAX_BANKS,
             Registers { occupied: 0, dirty: 0, recent: 0, holders: [0; Mask::BITS as usize] },
@@ -82,6 +96,7 @@ impl LocalSolver {
             cfg,
             values: &mut self.values,
             slots: &mut self.slots,
+            exits: &mut self.exits,
             banks: self.banks.first_chunk_mut()?,
             used_banks: problem.banks().fold(0, |all, bank| all | 1 << bank.0),
             solution,
@@ -97,7 +112,8 @@ impl LocalSolver {
         let unseen = State {
             last: 0,
             last_block: BlockNumber(0),
-            param_of: None,
+            home: Value::NONE,
+            written_by: 0,
             slot: None,
             is_local: false,
             place: NO_REG,
@@ -106,8 +122,8 @@ impl LocalSolver {
         refill(&mut self.values, problem.widths.len(), unseen);
         let values = &mut self.values[..];
         for block in cfg.blocks() {
-            for param in problem.params_of(block) {
-                (values[param.index()].param_of, values[param.index()].last_block) = (Some(block), block);
+            for &param in problem.params_of(block) {
+                (values[param.index()].home, values[param.index()].last_block) = (param, block);
             }
             for operand in &problem.operands[problem.operands_in(block)] {
                 let state = &mut values[operand.value.index()];
@@ -125,7 +141,6 @@ impl LocalSolver {
 impl Walk<'_> {
     fn block(&mut self, block: BlockNumber) -> Option<()> {
         let (problem, insts) = (self.problem, self.problem.insts_of(block));
-        self.end = insts.end as u32;
         self.enter(block);
         for (inst, entry) in insts.clone().zip(&problem.insts[insts.clone()]) {
             self.point = Point::before(inst);
@@ -134,6 +149,7 @@ impl Walk<'_> {
             }
             self.any_instruction(entry, inst as u32)?;
         }
+        self.note_exit(block);
         self.slots.end_block(block);
         Some(())
     }
@@ -145,88 +161,6 @@ impl Walk<'_> {
         }
         let banks = if entry.clobbers == NO_CLOBBERS { entry.banks.into() } else { self.used_banks };
         members(banks).try_for_each(|bank| self.instruction(BankId(bank), entry, inst))
-    }
-
-    fn enter(&mut self, block: BlockNumber) {
-        let only = if let &[only] = self.cfg.predecessors(block) { Some(only) } else { None };
-        let follows = only.is_some_and(|only| only.0 + 1 == block.0);
-        for bank in members(self.used_banks).map(BankId) {
-            // What is still dirty was only passed on, or was defined by the tail.
-            let registers = self.registers(bank);
-            let lost = if follows { registers.dirty } else { registers.occupied };
-            self.release(bank, lost);
-        }
-        let Some(only) = only else { return };
-        // No store can follow the branch that has defined a value, so each way on has one.
-        let tail = self.problem.insts_of(only).end - 1;
-        self.point = Point::start_of(self.problem.insts_of(block).start);
-        for (at, operand) in self.problem.insts[tail].operands.range().zip(self.problem.operands_of(tail)) {
-            let (value, from) = (operand.value.index(), self.solution.allocations[at]);
-            if !operand.is_use() && self.values[value].last > tail as u32 {
-                let to = self.slot_of(value);
-                self.add_move(from, to, self.problem.width(value));
-            }
-        }
-    }
-
-    /// Before the tail: stores what later blocks need, and passes the arguments.
-    fn leave(&mut self, block: BlockNumber) -> Option<()> {
-        for bank in members(self.used_banks).map(BankId) {
-            for reg in members(self.registers(bank).dirty) {
-                if self.values[self.holder(bank, reg)].last >= self.end {
-                    self.store(bank, reg);
-                }
-            }
-        }
-        let arguments = self.problem.passed_along(self.cfg.edges(block));
-        match *self.cfg.successors(block) {
-            _ if arguments.is_empty() => Some(()),
-            [successor] => self.pass(arguments, successor),
-            _ => None,
-        }
-    }
-
-    fn pass(&mut self, arguments: &[Value], successor: BlockNumber) -> Option<()> {
-        let bindings = self
-            .problem
-            .params_of(successor)
-            .iter()
-            .zip(arguments)
-            .filter(|(param, argument)| param != argument);
-        // An argument that is itself a parameter waits in another slot, since its own may be written first.
-        let mut waiting = Vec::new();
-        for (&param, &argument) in bindings.clone() {
-            if self.values[argument.index()].param_of == Some(successor) {
-                let (from, width) = (self.load(argument)?, self.problem.width(argument.index()));
-                let slot = self.slots.take(width.units());
-                self.add_move(from, Allocation::slot(slot as usize), width);
-                waiting.push((param, slot, width));
-            }
-        }
-        for (&param, &argument) in bindings {
-            if self.values[argument.index()].param_of != Some(successor) {
-                let (from, to) = (self.load(argument)?, self.slot_of(param.index()));
-                self.add_move(from, to, self.problem.width(param.index()));
-            }
-        }
-        for (param, slot, width) in waiting {
-            let via = Allocation::register(PReg::new(param.bank(), self.claim(param.bank(), !0, NO_REG)?));
-            self.add_move(Allocation::slot(slot as usize), via, width);
-            let to = self.slot_of(param.index());
-            self.add_move(via, to, self.problem.width(param.index()));
-            self.slots.free(slot, width.units());
-        }
-        for argument in arguments {
-            if self.values[argument.index()].last < self.end {
-                self.retire(*argument);
-            }
-        }
-        Some(())
-    }
-
-    /// Brings a value into any register.
-    fn load(&mut self, value: Value) -> Option<Allocation> {
-        Some(Allocation::register(PReg::new(value.bank(), self.bring_in(value, !0, 0)?)))
     }
 
     #[inline]
@@ -266,7 +200,7 @@ impl Walk<'_> {
         self.release(bank, mask);
     }
 
-    /// Frees what a value has after its last mention. One of another block keeps its slot, for a loop to come back to.
+    /// Frees what a value has after its last mention. One of another region keeps its slot, for a loop to come back to.
     #[inline(always)]
     fn retire(&mut self, value: Value) {
         let state = &mut self.values[value.index()];
@@ -287,7 +221,9 @@ impl Walk<'_> {
 
     #[inline]
     fn slot_of(&mut self, value: usize) -> Allocation {
-        let State { slot, is_local, last_block, .. } = &mut self.values[value];
+        let home = self.values[value].home;
+        let owner = if home == Value::NONE { value } else { home.index() };
+        let State { slot, is_local, last_block, .. } = &mut self.values[owner];
         let slot = *slot.get_or_insert_with(|| {
             let units = self.problem.width(value).units();
             if *is_local { self.slots.take(units) } else { self.slots.take_until(units, *last_block) }

@@ -9,7 +9,7 @@ use crate::register::{BankId, MAX_BANKS};
 pub struct Value(u32);
 
 impl Value {
-    pub(super) const NONE: Value = Value(u32::MAX);
+    pub const NONE: Value = Value(u32::MAX);
 
     #[inline]
     pub fn new(index: usize, bank: BankId) -> Value {
