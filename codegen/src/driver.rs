@@ -17,7 +17,7 @@ use crate::failure::error_in;
 use crate::function::FunctionCompiler;
 use crate::globals::ModuleWriter;
 use crate::requests::Requests;
-use crate::{Observer, Options, Unit};
+use crate::{Level, Observer, Options, Unit};
 use machine::target::TargetMachine;
 
 /// A batch has about this share of the module's source, but within these numbers of bytes. Small ones keep the threads
@@ -27,7 +27,7 @@ const BATCH_WEIGHTS: RangeInclusive<usize> = 32 << 10..=256 << 10;
 /// The bytes of source that a global without a body counts for.
 const GLOBAL_WEIGHT: usize = 64;
 /// Each thread spends several milliseconds on filling its own buffers and caches, which is wasted in a parallel build.
-/// So by default there is one for every so many bytes of source, which are about 40 ms of work.
+/// So by default there is one for every so many bytes of source, which are about 40 ms of work. At `-O0` it takes twice as many.
 const THREAD_WEIGHT: usize = 1 << 20;
 const THREAD_STACK: usize = 16 << 20;
 
@@ -157,7 +157,8 @@ fn batches<'a>(module: &'a Module, total_weight: usize) -> Vec<&'a [GlobalId]> {
 }
 
 fn thread_count(unit: &Unit, total_weight: usize) -> usize {
-    match (unit.options.threads, total_weight / THREAD_WEIGHT) {
+    let share = if unit.options.level == Level::O0 { 2 * THREAD_WEIGHT } else { THREAD_WEIGHT };
+    match (unit.options.threads, total_weight / share) {
         _ if unit.observer.is_some() => 1,
         // Counting the cores reads several files, which takes longer than compiling a small function.
         (0, 0 | 1) => 1,
@@ -216,7 +217,6 @@ fn compile_batch<'a, S: Sink>(
     batch: &[GlobalId],
 ) -> Part<S> {
     let mut part = Part::new(sink);
-    part.sink.begin();
     for &id in batch {
         let global = &writer.unit.module[id];
         part.sink.origin(global.span.start..global.span.end);
@@ -231,6 +231,5 @@ fn compile_batch<'a, S: Sink>(
         };
         part.errors.extend(outcome.err());
     }
-    part.sink.end();
     part
 }

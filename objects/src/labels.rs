@@ -16,25 +16,19 @@ pub struct Labels {
     /// The function whose blocks were last mentioned.
     function: Option<u32>,
     blocks: Vec<Option<SymbolId>>,
-    /// What the compiler's file-wide ids have been found to stand for, which spares a search by name.
-    file_wide: Vec<Option<SymbolId>>,
 }
 
 impl Labels {
-    /// Assembly may make a name stand for another symbol.
-    pub fn forget_names(&mut self) {
-        self.file_wide.clear();
-    }
-
     #[inline]
     fn of_operand(&mut self, draft: &mut Draft, operands: &mut impl Operands, id: id::SymbolId) -> SymbolId {
-        if let Some(&Some(known)) = self.file_wide.get(id.index()) {
+        if let Some(&Some(known)) = draft.symbols.by_number.get(id.index()) {
             return known;
         }
         let found = self.id(draft, operands.symbol(id));
         if operands.is_file_wide(id) {
-            self.file_wide.resize(self.file_wide.len().max((id.index() + 1).next_power_of_two()), None);
-            self.file_wide[id.index()] = Some(found);
+            let by_number = &mut draft.symbols.by_number;
+            by_number.resize(by_number.len().max((id.index() + 1).next_power_of_two()), None);
+            by_number[id.index()] = Some(found);
         }
         found
     }

@@ -14,7 +14,6 @@ mod labels;
 pub mod link;
 mod listing;
 mod memo;
-mod recent;
 mod recording;
 mod sink;
 mod source;

@@ -1,6 +1,6 @@
 //! The sink that makes a part of an object.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use assembly::plan::{Plan, Shape};
 use assembly::recipe::Operands as _;
@@ -19,7 +19,6 @@ use smallvec::SmallVec;
 use crate::draft::{Definition, Draft};
 use crate::labels::{Given, Labels};
 use crate::memo::Memo;
-use crate::recent::{Mark, Recent, Wanted};
 use crate::recording::Recording;
 use crate::source::Assembler;
 
@@ -35,6 +34,13 @@ const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
 ];
 
 type Parsed = Result<Plan, assembly::Error>;
+type Recordings<'i> = Memo<u128, Option<Recording<'i>>>;
+
+/// A template by its address in the description, with the shapes of its arguments.
+type TemplateKey = (usize, Vec<Shape>);
+
+/// The templates are spread over so many lists, which keeps each short.
+const TEMPLATE_LISTS: usize = 13;
 
 /// The templates that no recipe covers, each parsed when it is first used. All the parts of a file share them, on any thread.
 pub struct Plans<'a> {
@@ -42,22 +48,16 @@ pub struct Plans<'a> {
     /// For each instruction, a plan for each shape of its operands.
     insts: OnceLock<LazyList<Memo<Vec<Shape>, Parsed>>>,
     /// Each other template has a plan, and a recording for each mode that it is used in.
-    others: Memo<(Template, Vec<Shape>), (Parsed, Memo<u128, Option<Recording<'a>>>)>,
+    others: [Memo<TemplateKey, (Parsed, Recordings<'a>)>; TEMPLATE_LISTS],
     /// Inline assembly is text, so its operands are printed.
     syntax: OnceLock<Syntax<'a>>,
     target: &'a dag_core::Target,
-    /// What finished parts have left for later ones. There are no more of these than threads.
-    spare: Mutex<Vec<Recent<'a>>>,
 }
 
 impl<'a> Plans<'a> {
     pub fn new(target: &'a dag_core::Target, isa: &'a Isa<'a>) -> Self {
-        let (insts, others, syntax, spare) = Default::default();
-        Plans { isa, insts, others, syntax, target, spare }
-    }
-
-    fn spare(&self) -> std::sync::MutexGuard<'_, Vec<Recent<'a>>> {
-        self.spare.lock().unwrap_or_else(PoisonError::into_inner)
+        let (insts, others, syntax) = Default::default();
+        Plans { isa, insts, others, syntax, target }
     }
 }
 
@@ -65,18 +65,12 @@ pub struct ObjectSink<'p, 'i> {
     plans: &'p Plans<'i>,
     assembler: Assembler<'i>,
     labels: Labels,
-    recent: Recent<'i>,
 }
 
 impl<'p, 'i> ObjectSink<'p, 'i> {
     /// Starts a file, with these features on.
     pub fn new(plans: &'p Plans<'i>, features: u128) -> Self {
-        ObjectSink {
-            plans,
-            assembler: Assembler::new(plans.isa, features),
-            labels: Labels::default(),
-            recent: Recent::default(),
-        }
+        ObjectSink { plans, assembler: Assembler::new(plans.isa, features), labels: Labels::default() }
     }
 
     pub fn into_draft(self) -> Draft<'i> {
@@ -109,26 +103,6 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
         }
     }
 
-    /// Encodes an instruction that isn't remembered. It gives the first step of its plan that is left, if any is.
-    #[inline(never)]
-    fn follow_recipes(
-        &mut self,
-        id: InstId,
-        operands: &mut impl Operands,
-        wanted: Option<&Wanted>,
-    ) -> Option<usize> {
-        let Assembler { encoder, draft, .. } = &mut self.assembler;
-        let (mut given, mark) = (Given { operands, labels: &mut self.labels }, Mark::of(draft));
-        let left = encoder.isa.follow_recipes(id, &encoder.mode, &mut given, draft);
-        if let (Some(wanted), None) = (wanted, left) {
-            let addend = |position: u8| {
-                if let Operand::Symbol { addend, .. } = operands.get(position.into()) { addend } else { 0 }
-            };
-            self.recent.note(wanted, wanted.operands.symbol.map(addend), mark, draft);
-        }
-        left
-    }
-
     /// Encodes an instruction by its plan, from the step on at which its recipes have given up.
     #[inline(never)]
     fn encode(
@@ -157,17 +131,11 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
                 given.address(position, draft).expect("a plan has no hole for any other operand"),
             ),
         })?;
-        self.labels.forget_names();
         encoder.plan_from(plan, step, &bound, draft)
     }
 
     /// Emits a template from its recording, unless it can have none.
-    fn play(
-        &mut self,
-        plan: &Parsed,
-        recordings: &Memo<u128, Option<Recording<'i>>>,
-        arguments: &[Argument],
-    ) -> Option<()> {
+    fn play(&mut self, plan: &Parsed, recordings: &Recordings<'i>, arguments: &[Argument]) -> Option<()> {
         let (plan, Assembler { encoder, draft, .. }) = (plan.as_ref().ok()?, &mut self.assembler);
         if arguments.iter().any(|it| matches!(it, Argument::Number(_) | Argument::Offset(..))) {
             return None;
@@ -199,20 +167,7 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
 
 impl Sink for ObjectSink<'_, '_> {
     fn fork(&self) -> Self {
-        ObjectSink {
-            plans: self.plans,
-            assembler: self.assembler.fork(),
-            labels: Labels::default(),
-            recent: Recent::default(),
-        }
-    }
-
-    fn begin(&mut self) {
-        self.recent = self.plans.spare().pop().unwrap_or_default();
-    }
-
-    fn end(&mut self) {
-        self.plans.spare().push(std::mem::take(&mut self.recent));
+        ObjectSink { plans: self.plans, assembler: self.assembler.fork(), labels: Labels::default() }
     }
 
     fn origin(&mut self, bytes: std::ops::Range<u32>) {
@@ -313,20 +268,10 @@ impl Sink for ObjectSink<'_, '_> {
     #[inline]
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
         let Assembler { encoder, draft, .. } = &mut self.assembler;
-        let wanted = operands.fingerprint().map(|operands| Wanted { mode: encoder.mode, inst: id, operands });
-        if let Some(wanted) = &wanted {
-            let mut given = Given { operands, labels: &mut self.labels };
-            let repeated = match wanted.operands.symbol {
-                Some(position) => {
-                    self.recent.repeat_with(wanted, |draft| given.address(position.into(), draft), draft)
-                }
-                None => self.recent.repeat(wanted, draft),
-            };
-            if repeated.is_some() {
-                return Ok(());
-            }
-        }
-        let Some(step) = self.follow_recipes(id, operands, wanted.as_ref()) else { return Ok(()) };
+        let mut given = Given { operands, labels: &mut self.labels };
+        let Some(step) = encoder.isa.follow_recipes(id, &encoder.mode, &mut given, draft) else {
+            return Ok(());
+        };
         self.encode(id, operands, step).map_err(|error| {
             let name = &self.plans.isa.description[id].name;
             format!("the target's `{name}` doesn't assemble, so write this as text: {}", error.message)
@@ -343,15 +288,16 @@ impl Sink for ObjectSink<'_, '_> {
         };
         let (Plans { isa, others, .. }, shapes) =
             (self.plans, SmallVec::<[Shape; 2]>::from_iter(arguments.iter().map(shape)));
+        let address = std::ptr::from_ref(template).addr();
         let parse = || {
             let parsed = Plan::of_template(isa, template, &shapes);
-            ((template.clone(), shapes.to_vec()), (parsed, Memo::default()))
+            ((address, shapes.to_vec()), (parsed, Memo::default()))
         };
-        let (plan, recordings) = others.get(|known| known.1[..] == shapes[..] && known.0 == *template, parse);
+        let (plan, recordings) =
+            others[address % TEMPLATE_LISTS].get(|it| it.0 == address && it.1[..] == shapes[..], parse);
         if self.play(plan, recordings, arguments).is_some() {
             return;
         }
-        self.labels.forget_names();
         let outcome = plan.as_ref().map_err(Clone::clone).and_then(|plan| {
             let bound = plan.bind(isa, |position| match arguments[position] {
                 Argument::Symbol(symbol) => Bound::Value(Value::address(self.id(symbol), 0)),
@@ -396,8 +342,12 @@ impl Sink for ObjectSink<'_, '_> {
     }
 
     fn module_assembly(&mut self, lines: &str) {
-        self.labels.forget_names();
         self.assembler.inserted(lines);
+    }
+
+    #[inline]
+    fn integer(&mut self, size: u8, value: u64) {
+        self.assembler.draft.instruction(self.plans.isa.in_memory(value.into(), size), size);
     }
 
     #[inline]

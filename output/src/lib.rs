@@ -9,7 +9,7 @@ mod section;
 mod sink;
 mod symbol;
 
-pub use operand::{Argument, Fingerprint, Fragment, Operand, Operands};
+pub use operand::{Argument, Fragment, Operand, Operands};
 pub use section::{Group, Link, Section, SectionFlags, SectionKind};
 pub use sink::{Encoding, FrameEvent, Sink, SourceLine, Value};
 pub use symbol::{Attribute, Label, Name, Symbol, SymbolType};

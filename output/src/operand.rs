@@ -25,15 +25,6 @@ pub enum Operand {
     Implicit,
 }
 
-/// Tells apart the operands that one instruction may have, but for which symbol or label is among them.
-#[derive(Clone, Copy)]
-pub struct Fingerprint {
-    /// They are never both 0.
-    pub words: [u64; 2],
-    /// The position of the symbol or the label.
-    pub symbol: Option<u8>,
-}
-
 /// The operands of one instruction, in the order of its parameters. A sink asks for them one at a time, so that they
 /// can stay where the caller keeps them.
 pub trait Operands {
@@ -41,9 +32,6 @@ pub trait Operands {
 
     /// The value of an immediate, or the id of a register.
     fn number(&self, position: usize) -> Option<i64>;
-
-    /// Gives nothing if they are too many or too large for one, or have more than one symbol or label.
-    fn fingerprint(&self) -> Option<Fingerprint>;
 
     /// Whether the id stands for the same symbol in every instruction of the file. Such ids are dense.
     fn is_file_wide(&self, id: SymbolId) -> bool;

@@ -16,12 +16,6 @@ pub trait Sink {
     /// An empty sink for a later part of the same file. It knows whatever this one's assembly has set.
     fn fork(&self) -> Self;
 
-    /// These two come before and after a batch of functions, on the thread that compiles it. In between, a sink may
-    /// borrow what earlier batches have learnt.
-    fn begin(&mut self) {}
-
-    fn end(&mut self) {}
-
     /// What follows stems from these bytes of the input, which a sink blames if it can't be encoded.
     fn origin(&mut self, _bytes: Range<u32>) {}
 
@@ -50,7 +44,8 @@ pub trait Sink {
     /// One of the description's instructions. An error is a fault of the description.
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String>;
 
-    /// The lines of one of the description's templates, with an argument for each of its parameters.
+    /// The lines of one of the description's templates, with an argument for each of its parameters. It must be the
+    /// description's own and no copy, since a sink may know it by its address.
     fn template(&mut self, template: &Template, arguments: &[Argument]);
 
     /// One statement of the program's own assembly.
@@ -62,6 +57,12 @@ pub trait Sink {
 
     /// Numbers and fixups, which need not be aligned.
     fn data(&mut self, encoding: Encoding, values: &[Value]);
+
+    /// A number that fits in `size` bytes, as [`Encoding::Fixed`] stores it.
+    #[inline]
+    fn integer(&mut self, size: u8, value: u64) {
+        self.data(Encoding::Fixed(size), &[Value::Unsigned(value)]);
+    }
 
     fn bytes(&mut self, bytes: &[u8]);
 

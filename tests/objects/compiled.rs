@@ -130,10 +130,12 @@ fn rust_panics_unwind() {
 #[test]
 fn the_command_writes_the_same_object_on_any_number_of_threads() {
     let scratch = with_ir(&X86, "programs/switches.c", "-O2 -g");
-    scratch.prints("isel compile in.ll | isel assemble -t x86 > assembled.o");
-    for threads in [1, 4] {
-        scratch.prints(&format!("isel compile -filetype=obj -j {threads} in.ll -o compiled.o"));
-        assert!(scratch.read("compiled.o") == scratch.read("assembled.o"), "{threads} threads");
+    for level in ["-O0", "-O2"] {
+        scratch.prints(&format!("isel compile {level} in.ll | isel assemble -t x86 > assembled.o"));
+        for threads in [1, 4] {
+            scratch.prints(&format!("isel compile {level} -filetype=obj -j {threads} in.ll -o compiled.o"));
+            assert!(scratch.read("compiled.o") == scratch.read("assembled.o"), "{level}, {threads} threads");
+        }
     }
 }
 

@@ -21,8 +21,28 @@ pub trait Operands<E> {
 
 /// What recipes need of an emitter besides.
 pub trait RecipeEmitter<'i>: Emitter<'i> {
+    /// Emits a branch with the same choices as the last one that had this key, if it remembers that.
+    fn repeat_branch(&mut self, _: BranchKey, _target: Value) -> Option<()> {
+        None
+    }
+
+    /// Emits a branch, and may remember its choices.
+    fn keyed_branch(&mut self, _: BranchKey, choices: &[Choice<'i>], target: Value) {
+        self.branch(choices, target);
+    }
+
     /// A relocation that changes no bytes.
     fn relocation(&mut self, fixup: FixupId, value: Value);
+}
+
+/// All that the choices of a branch depend on, if it has no immediate.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct BranchKey {
+    /// The bytes of the pool that follow its recipe.
+    rest: usize,
+    indices: u64,
+    opcodes: Link,
+    ways: Ways,
 }
 
 /// A recipe whose tests have been made.
@@ -39,7 +59,7 @@ struct Tested<'a> {
 impl<'i> Codec<'i> {
     /// Emits as much of an instruction as its recipes decide. If that isn't all, it gives the first step that is left of
     /// the template's plan.
-    #[inline]
+    #[inline(always)]
     pub fn follow_recipes<E: RecipeEmitter<'i>>(
         &'i self,
         inst: InstId,
@@ -112,9 +132,23 @@ impl<'i> Codec<'i> {
             return Some(());
         }
         if used.is_branch != 0 && tested.ways.count_ones() > 1 {
+            // Every number that goes into an image is tested, and the key holds none.
+            let Tested { links, indices, opcodes, ways, .. } = tested;
+            let key = (recipe.number_tests == 0).then_some(BranchKey {
+                rest: links.0.len(),
+                indices,
+                opcodes,
+                ways,
+            });
+            if key.and_then(|key| to.repeat_branch(key, value)).is_some() {
+                return Some(());
+            }
             let choices = self.choices(tested, operands)?;
             if choices.len() > 1 {
-                to.branch(&choices, value);
+                match key {
+                    Some(key) => to.keyed_branch(key, &choices, value),
+                    None => to.branch(&choices, value),
+                }
                 return Some(());
             }
         }

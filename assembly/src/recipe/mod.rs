@@ -12,5 +12,5 @@ mod format;
 mod ways;
 mod write;
 
-pub use self::follow::{Operands, RecipeEmitter};
+pub use self::follow::{BranchKey, Operands, RecipeEmitter};
 pub use self::write::RecipeWriter;

@@ -2,7 +2,7 @@
 
 use llvm_reader::GlobalId;
 use machine::mir::{self, BlockId, Function, LocalSymbol, SymbolId};
-use output::{Fingerprint, Label, Operand, Operands, Symbol};
+use output::{Label, Operand, Operands, Symbol};
 
 use super::FunctionWriter;
 use crate::symbols::Symbols;
@@ -83,44 +83,6 @@ impl Operands for MachineOperands<'_> {
             mir::Operand::Imm(value) => Some(value),
             _ => None,
         }
-    }
-
-    /// The first word has ten bits for each operand that is an id, and the second 32 for each immediate. The
-    /// instruction and its forms say which operands are which, except that a symbol may stand for an immediate.
-    #[inline(always)]
-    fn fingerprint(&self) -> Option<Fingerprint> {
-        const ID_BITS: u32 = 10;
-        const SYMBOL: usize = 1 << (ID_BITS - 1);
-        let (mut ids, mut numbers, mut symbol, mut spilled) = (1_u64, 0_u64, None, 0);
-        for (position, operand) in self.operands.iter().enumerate() {
-            let id = match *operand {
-                mir::Operand::Reg(register) => register.index(),
-                mir::Operand::Imm(value) => {
-                    let zigzag = (value << 1 ^ value >> 63) as u64;
-                    spilled |= (zigzag | numbers) >> 32;
-                    numbers = numbers << 32 | zigzag;
-                    continue;
-                }
-                mir::Operand::Form(form) => form.index(),
-                mir::Operand::Condition(condition) => condition.index(),
-                mir::Operand::Label(_) | mir::Operand::Symbol { .. } => {
-                    let relocation = if let mir::Operand::Symbol { relocation: Some(id), .. } = *operand {
-                        id.index() + 1
-                    } else {
-                        0
-                    };
-                    (symbol.replace(position as u8).is_none() && position < 8 && relocation < SYMBOL / 8)
-                        .then_some(())?;
-                    spilled |= ids >> (u64::BITS - ID_BITS);
-                    ids = ids << ID_BITS | (SYMBOL | relocation << 3 | position) as u64;
-                    continue;
-                }
-                _ => continue,
-            };
-            spilled |= ids >> (u64::BITS - ID_BITS) | (id / SYMBOL) as u64;
-            ids = ids << ID_BITS | id as u64;
-        }
-        (spilled == 0).then_some(Fingerprint { words: [ids, numbers], symbol })
     }
 
     #[inline]

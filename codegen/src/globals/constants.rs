@@ -1,6 +1,6 @@
 //! Lays constants out as data. Recursion follows their nesting, which the reader limits.
 
-use llvm_reader::{BinaryOp, CastOp, GlobalId, Op, Pool, Type, TypeKind, Value, ValueKind};
+use llvm_reader::{BinaryOp, CastOp, GlobalId, Op, Pool, Type, TypeKind, Types, Value, ValueKind};
 
 use super::data::{Data, Item, is_code_pointer};
 use crate::Unit;
@@ -83,6 +83,15 @@ impl<'a> Layout<'a> {
             ValueKind::Bytes(bytes) => {
                 self.data.push(Item::Bytes(&pool[bytes]));
                 end = bytes.len() as u64;
+            }
+            ValueKind::Aggregate(members)
+                if let Some(size) = integer_size(&pool[members], value.ty, types) =>
+            {
+                for member in &pool[members] {
+                    let ValueKind::Int(number) = member.kind else { unreachable!("all are numbers") };
+                    self.integer(size, number as u64 & u64::MAX >> (64 - 8 * size));
+                }
+                end = size * members.len() as u64;
             }
             ValueKind::Aggregate(members) if value.ty.is_aggregate() => {
                 for (index, &member) in pool[members].iter().enumerate() {
@@ -193,14 +202,31 @@ impl<'a> Layout<'a> {
             let size = 1 << (bytes - done).min(8).ilog2();
             let start = if self.unit.description.big_endian { bytes - done - size } else { done };
             let piece: u64 = (0..size).fold(0, |piece, nth| piece | byte(start + nth) << (8 * nth));
-            if piece == 0 {
-                self.zeros(size);
-            } else {
-                self.data.push(Item::Integer { size: size as u8, value: piece });
-            }
+            self.integer(size, piece);
             done += size;
         }
     }
+
+    #[inline]
+    fn integer(&mut self, size: u64, value: u64) {
+        self.data.push(if value == 0 {
+            Item::Zeros(size)
+        } else {
+            Item::Integer { size: size as u8, value }
+        });
+    }
+}
+
+/// The size of each member of a table of plain numbers, which most large constants are.
+fn integer_size(members: &[Value], whole: Type, types: &Types) -> Option<u64> {
+    let is_number = |value: &&Value| matches!(value.kind, ValueKind::Int(_));
+    let ty = members.first().filter(is_number)?.ty;
+    let size = types.size_of(ty);
+    let is_dense = matches!(size, 1 | 2 | 4 | 8)
+        && types.layout.bits_of(ty) == 8 * size
+        && types.size_of(whole) == size * members.len() as u64;
+    (whole.is_aggregate() && is_dense && members.iter().all(|it| it.ty == ty && is_number(&it)))
+        .then_some(size)
 }
 
 fn sum(unit: &Unit, pool: &Pool, value: Value) -> Option<Sum> {

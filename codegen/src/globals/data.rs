@@ -61,7 +61,7 @@ impl<'a> Data<'a> {
             match *item {
                 Item::Zeros(count) => sink.zeros(count),
                 Item::Bytes(bytes) => sink.bytes(bytes),
-                Item::Integer { size, value } => sink.data(Encoding::Fixed(size), &[Value::Unsigned(value)]),
+                Item::Integer { size, value } => sink.integer(size, value),
                 Item::Fixup { plus, minus: None, addend, .. } if is_code_pointer(unit, plus) => {
                     let target = match addend {
                         0 => Argument::Symbol(symbols.reference(plus)),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assembly::recipe::RecipeEmitter;
+use assembly::recipe::{BranchKey, RecipeEmitter};
 use assembly::set::FixupId;
 use assembly::syntax::{self, Attribute, Binding, Directive, Operation, SymbolType};
 use assembly::{Choice, Emitter, Slot, SymbolId, Value, wrap};
@@ -57,7 +57,7 @@ impl<'i> Emitter<'i> for Draft<'i> {
 
     #[inline]
     fn instruction(&mut self, memory: u128, length: u8) {
-        self.add_bytes(&memory.to_le_bytes(), length);
+        extend(&mut self.section().bytes, &memory.to_le_bytes(), length.into());
     }
 
     #[inline]
@@ -124,20 +124,27 @@ impl<'i> Emitter<'i> for Draft<'i> {
 
 impl<'i> RecipeEmitter<'i> for Draft<'i> {
     #[inline]
+    fn repeat_branch(&mut self, key: BranchKey, target: Value) -> Option<()> {
+        let choices = Arc::clone(self.branches.get(&key)?);
+        self.add_branch(choices, target);
+        Some(())
+    }
+
+    fn keyed_branch(&mut self, key: BranchKey, choices: &[Choice<'i>], target: Value) {
+        let choices: Arc<[Choice]> = choices.into();
+        self.branches.insert(key, Arc::clone(&choices));
+        self.add_branch(choices, target);
+    }
+
+    #[inline]
     fn relocation(&mut self, fixup: FixupId, value: Value) {
         self.refer(User::Directive(fixup, None), value);
     }
 }
 
 impl<'i> Draft<'i> {
-    /// Adds the first `length` of the bytes.
     #[inline]
-    pub(crate) fn add_bytes<const N: usize>(&mut self, bytes: &[u8; N], length: u8) {
-        extend(&mut self.section().bytes, bytes, length.into());
-    }
-
-    #[inline]
-    pub(crate) fn add_branch(&mut self, choices: Arc<[Choice<'i>]>, target: Value) {
+    fn add_branch(&mut self, choices: Arc<[Choice<'i>]>, target: Value) {
         let site = self.site;
         self.section().add_gap(GapKind::Branch(choices), target, site);
     }

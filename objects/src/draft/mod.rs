@@ -5,8 +5,11 @@ mod join;
 mod section;
 mod symbols;
 
+use std::sync::Arc;
+
+use assembly::recipe::BranchKey;
 use assembly::set::Dialect;
-use assembly::{Isa, Span, SymbolId, Value, syntax};
+use assembly::{Choice, Isa, Span, SymbolId, Value, syntax};
 use rustc_hash::FxHashMap;
 
 pub use self::emit::{leb128, too_large};
@@ -19,6 +22,8 @@ pub struct Draft<'i> {
     pub(crate) sections: Vec<Section<'i>>,
     section_ids: FxHashMap<SectionKey, SectionId>,
     pub(crate) symbols: Symbols,
+    /// The choices of the compiler's branches, of which there are few kinds.
+    branches: FxHashMap<BranchKey, Arc<[Choice<'i>]>>,
     current: Option<SectionId>,
     previous: Option<SectionId>,
     /// What `.pushsection` has saved of those two.
@@ -44,6 +49,7 @@ impl<'i> Draft<'i> {
             sections: Vec::new(),
             section_ids: FxHashMap::default(),
             symbols: Symbols::default(),
+            branches: FxHashMap::default(),
             current: None,
             previous: None,
             saved_sections: Vec::new(),
@@ -80,7 +86,8 @@ impl<'i> Draft<'i> {
         link: Option<SymbolId>,
     ) -> Result<SectionId, String> {
         let wanted = Header::new(stated, link);
-        if let Some(&id) = self.section_ids.get(&wanted.key) {
+        let current = self.current.filter(|id| self.sections[id.index()].header.key == wanted.key);
+        if let Some(id) = current.or_else(|| self.section_ids.get(&wanted.key).copied()) {
             return self.sections[id.index()].header.check_agrees(&wanted).map(|()| id);
         }
         let id = SectionId::new(self.sections.len());

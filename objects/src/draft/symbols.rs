@@ -16,6 +16,8 @@ pub struct Symbols {
     pub all: Vec<Symbol>,
     pub by_name: FxHashMap<CompactString, SymbolId>,
     pub by_label: FxHashMap<Label, SymbolId>,
+    /// What the compiler's file-wide ids have been found to stand for, which spares a search by name.
+    pub by_number: Vec<Option<SymbolId>>,
     /// The names that are known to stand for numbers, which later parts of the file share.
     pub constants: Arc<FxHashMap<Box<str>, i64>>,
 }
@@ -157,6 +159,7 @@ impl Symbols {
         let id = Symbols::to_equate(&mut self.all, named, site);
         if id != named {
             self.by_name.insert(name.into(), id);
+            self.by_number.clear();
         }
         self.define(id, Definition::Equal(Box::new(value)), site)?;
         match value.constant() {

@@ -81,7 +81,7 @@ impl Layout {
             for (index, GapSizes { states, before, open, .. }) in self.sections.iter().enumerate() {
                 for (nth, &Open { at, reach }) in open.iter().enumerate() {
                     let at = at as usize;
-                    if !is_hasty && reach.is_some_and(|reach| reach.holds(before, at)) {
+                    if reach.is_some_and(|reach| !moved[index] || !is_hasty && reach.holds(before, at)) {
                         continue;
                     }
                     // A branch depends only on its own section.
@@ -148,6 +148,15 @@ impl Reach {
         Some(Reach { target: target.gaps, biased_distance, stored })
     }
 
+    /// Whether the label is too far even while the gaps on the way, which can only make it further, are empty.
+    #[inline]
+    fn never_holds(self, at: usize) -> bool {
+        match self.target as usize > at {
+            true => i64::from(self.biased_distance) > self.stored.get().into(),
+            false => self.biased_distance < 0,
+        }
+    }
+
     /// The branch is the gap at position `at`.
     #[inline]
     fn holds(self, before: &[u64], at: usize) -> bool {
@@ -165,9 +174,11 @@ impl GapSizes {
         self.lengths.resize(count, 0);
         self.open.reserve(count - known);
         for at in known..count {
-            if let Some(open) = self.set_state(draft, id, at, 0) {
-                self.open.push(open);
+            let mut open = self.set_state(draft, id, at, 0);
+            while open.is_some_and(|open| open.reach.is_some_and(|reach| reach.never_holds(at))) {
+                open = self.set_state(draft, id, at, self.states[at] + 1);
             }
+            self.open.extend(open);
         }
     }
 

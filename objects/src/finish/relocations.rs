@@ -1,6 +1,6 @@
 //! Puts each value in its place, or leaves a relocation for the linker.
 
-use assembly::set::{Fixup, FixupId};
+use assembly::set::FixupId;
 use assembly::syntax::{SymbolType, elf};
 use assembly::{Slot, Span, SymbolId, Value, wrap};
 
@@ -35,11 +35,13 @@ pub struct Patcher<'l, 'i> {
     section: SectionId,
     pub bytes: Vec<u8>,
     relocations: Vec<Relocation>,
+    /// What each fixup makes of a zero, which most addends are, once that has been worked out.
+    at_zero: Vec<Option<i64>>,
 }
 
 impl<'l, 'i> Patcher<'l, 'i> {
     pub fn new(locator: Locator<'l, 'i>, section: SectionId, bytes: Vec<u8>) -> Self {
-        Patcher { locator, section, bytes, relocations: Vec::new() }
+        Patcher { locator, section, bytes, relocations: Vec::new(), at_zero: Vec::new() }
     }
 
     /// `address` is where the instruction or the datum starts.
@@ -99,7 +101,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
             return self.store(
                 address,
                 user,
-                fixup,
+                id,
                 location.offset.wrapping_sub(origin.unwrap_or(0)),
                 origin.is_some(),
             );
@@ -119,7 +121,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
             let from =
                 origin.map_or(Ok(0), |offset| locator.address(Location { base: here, offset }, addresses))?;
             let number = locator.address(location, addresses)?.wrapping_add(extra).wrapping_sub(from);
-            return self.store(address, user, fixup, number, origin.is_some());
+            return self.store(address, user, id, number, origin.is_some());
         }
         let (Some(id), true) = (id, has_relocation) else {
             return Err(self.undefined(value).unwrap_or_else(|| NO_RELOCATION.into()));
@@ -128,7 +130,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
         let addend =
             addend.wrapping_add(extra).wrapping_sub(origin.map_or(0, |origin| origin - offset as i64));
         if set.object.addends_in_place {
-            self.store(address, user, fixup, addend, origin.is_some())?;
+            self.store(address, user, Some(id), addend, origin.is_some())?;
         } else if locator.draft.isa.description.pointer.bits() <= 32 && wrap(addend, 32).is_none() {
             return Err(too_large(addend, 4));
         }
@@ -186,12 +188,12 @@ impl<'l, 'i> Patcher<'l, 'i> {
         &mut self,
         address: u64,
         user: User,
-        fixup: Option<&Fixup>,
+        fixup: Option<FixupId>,
         value: i64,
         is_distance: bool,
     ) -> Result<(), String> {
         let isa = self.locator.draft.isa;
-        let number = fixup.map_or(Some(value), |fixup| isa.call(&fixup.value, value));
+        let number = fixup.map_or(Some(value), |fixup| self.operand(fixup, value));
         let (image, length) = match user {
             User::Data(size) => {
                 let number = number
@@ -212,6 +214,20 @@ impl<'l, 'i> Patcher<'l, 'i> {
         };
         self.add_bits(address, image, length);
         Ok(())
+    }
+
+    /// What a fixup makes of an address or a distance.
+    #[inline]
+    fn operand(&mut self, fixup: FixupId, value: i64) -> Option<i64> {
+        let isa = self.locator.draft.isa;
+        let function = &isa.set[fixup].value;
+        if function.is_none() || value != 0 {
+            return isa.call(function, value);
+        }
+        self.at_zero.resize(isa.set.fixups.len(), None);
+        let known = &mut self.at_zero[fixup.index()];
+        *known = known.or_else(|| isa.call(function, 0));
+        *known
     }
 
     #[inline]
