@@ -5,6 +5,7 @@
 use llvm_reader::{self as ir, BinaryOp, CastOp, Op, ValueKind};
 
 use super::Translator;
+use super::intrinsics::Demand;
 use crate::legalise::{Upper, is_signed};
 
 /// The longest chain of instructions that is rebuilt for one use.
@@ -120,6 +121,16 @@ impl<'a> Translator<'a> {
         let mut own = inst.result.map_or(Usage::default(), |result| self.tables.usage[result.index()]);
         if let Op::Phi(incoming) = inst.op {
             return body[incoming].iter().for_each(|entry| self.vote(entry.value, own.wanted()));
+        }
+        // clang leaves it to the back end to drop the load in `__builtin_constant_p(*p)`, and without a graph nothing else would.
+        if let (Op::Call(call), true) = (inst.op, self.is_direct) {
+            match (self.demand_of(&body[call]), inst.result) {
+                (Demand::Never, _) => return,
+                (Demand::IfUsed, Some(result)) if !own.used => {
+                    return self.tables.usage[result.index()].rebuilt = true;
+                }
+                _ => {}
+            }
         }
         if let (Some(result), true) = (inst.result, self.subtarget.mode.optimize) {
             own.chained &= own.depth < MAX_REBUILT_DEPTH && self.is_worth_chaining(inst);

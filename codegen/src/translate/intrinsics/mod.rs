@@ -26,6 +26,13 @@ use crate::legalise::{Address, Upper, Val};
 #[derive(Debug, Default)]
 pub(super) struct KnownIntrinsics(FxHashMap<ir::Value, Option<Entry>>);
 
+pub(super) enum Demand {
+    Never,
+    /// If its result is used.
+    IfUsed,
+    Always,
+}
+
 /// A call whose types have been checked.
 #[derive(Clone, Copy)]
 struct Call<'a> {
@@ -66,8 +73,7 @@ impl Call<'_> {
 impl Translator<'_> {
     pub(super) fn intrinsic(&mut self, inst: &ir::Inst, call: &ir::Call, name: &str) {
         let (types, body) = (&self.module.types, self.body);
-        let known = self.tables.intrinsics.0.entry(call.callee);
-        let entry = *known.or_insert_with(|| names::look_up(name, &self.unit.target.digest));
+        let entry = self.entry_for(call, name);
         let mut attributes = body[call.attributes].iter();
         let call =
             Call { ty: inst.ty, flags: inst.flags, promises: call.flags, arguments: &body[call.arguments] };
@@ -107,6 +113,21 @@ impl Translator<'_> {
         if inst.result.is_some() {
             let result = result.unwrap_or_else(|| self.legaliser.zero(inst.ty));
             self.set_result(result);
+        }
+    }
+
+    fn entry_for(&mut self, call: &ir::Call, name: &str) -> Option<Entry> {
+        let known = self.tables.intrinsics.0.entry(call.callee);
+        *known.or_insert_with(|| names::look_up(name, &self.unit.target.digest))
+    }
+
+    /// When a call needs the values of its arguments.
+    pub(super) fn demand_of(&mut self, call: &ir::Call) -> Demand {
+        let name = self.intrinsic_name(call).filter(|name| self.implementation(name).is_none());
+        match name.and_then(|name| self.entry_for(call, name)).map(|entry| entry.intrinsic) {
+            Some(Intrinsic::Nothing | Intrinsic::IsConstant | Intrinsic::ObjectSize) => Demand::Never,
+            Some(Intrinsic::Lanewise(_)) => Demand::IfUsed,
+            _ => Demand::Always,
         }
     }
 
