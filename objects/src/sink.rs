@@ -36,10 +36,10 @@ const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
 type Parsed = Result<Plan, assembly::Error>;
 type Recordings<'i> = Memo<u128, Option<Recording<'i>>>;
 
-/// A template by its address in the description, with the shapes of its arguments.
-type TemplateKey = (usize, Vec<Shape>);
+/// A template with the shapes of its arguments.
+type TemplateKey = (Template, Vec<Shape>);
 
-/// The templates are spread over so many lists, which keeps each short.
+/// The templates are spread over so many lists by their addresses, which keeps each short.
 const TEMPLATE_LISTS: usize = 13;
 
 /// The templates that no recipe covers, each parsed when it is first used. All the parts of a file share them, on any thread.
@@ -291,10 +291,10 @@ impl Sink for ObjectSink<'_, '_> {
         let address = std::ptr::from_ref(template).addr();
         let parse = || {
             let parsed = Plan::of_template(isa, template, &shapes);
-            ((address, shapes.to_vec()), (parsed, Memo::default()))
+            ((template.clone(), shapes.to_vec()), (parsed, Memo::default()))
         };
         let (plan, recordings) =
-            others[address % TEMPLATE_LISTS].get(|it| it.0 == address && it.1[..] == shapes[..], parse);
+            others[address % TEMPLATE_LISTS].get(|it| it.1[..] == shapes[..] && it.0 == *template, parse);
         if self.play(plan, recordings, arguments).is_some() {
             return;
         }

@@ -44,8 +44,7 @@ pub trait Sink {
     /// One of the description's instructions. An error is a fault of the description.
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String>;
 
-    /// The lines of one of the description's templates, with an argument for each of its parameters. It must be the
-    /// description's own and no copy, since a sink may know it by its address.
+    /// The lines of one of the description's templates, with an argument for each of its parameters.
     fn template(&mut self, template: &Template, arguments: &[Argument]);
 
     /// One statement of the program's own assembly.

@@ -107,6 +107,20 @@ fn inline_assembly_runs() {
     }
 }
 
+/// The lines for flag outputs are made anew for each statement, and may lie where others did.
+#[test]
+fn each_flag_output_gets_its_own_condition() {
+    let scratch = Scratch::new();
+    let test = |flag| {
+        format!("%{flag} = call i8 asm \"\", \"={{@cc{flag}}}\"()\nstore volatile i8 %{flag}, ptr %p\n")
+    };
+    let functions =
+        ["z", "l", "b"].map(|flag| format!("define void @{flag}(ptr %p) {{\n{}ret void\n}}\n", test(flag)));
+    scratch.write("in.ll", functions.concat());
+    compile(&scratch, &X86, &Options::default());
+    assert_in_order(&scratch.prints("isel disassemble -t x86 in.o"), &["sete", "setl", "setb"]);
+}
+
 #[test]
 fn cpp_exceptions_unwind() {
     for (machine, flags) in

@@ -42,3 +42,18 @@ fn what_one_function_may_use_is_not_copied_into_another() {
         lines.iter().filter_map(|line| line.split(' ').next().filter(|it| it.ends_with("addss"))).collect();
     assert_eq!(sums, ["vaddss", "addss", "vaddss"]);
 }
+
+#[test]
+fn a_long_vector_is_not_copied_after_each_lane() {
+    const LANES: usize = 2000;
+    let insert = |n: usize| {
+        let before = n.checked_sub(1).map_or("poison".into(), |it| format!("%w{it}"));
+        format!(
+            "%x{n} = xor i32 %a, {n}; %w{n} = insertelement <{LANES} x i32> {before}, i32 %x{n}, i32 {n}; "
+        )
+    };
+    let body =
+        format!("{}store <{LANES} x i32> %w{}, ptr %p", String::from_iter((0..LANES).map(insert)), LANES - 1);
+    let count = unoptimised("mips", &function("void", "i32 %a, ptr %p", &body)).len();
+    assert!(count < 10 * LANES, "{count} instructions");
+}

@@ -17,6 +17,9 @@ use crate::stencils::{Access, Filling, Input, Key, Operation};
 /// Longer vectors would make stencils of any size.
 const MAX_VECTOR_BITS: u64 = 256;
 
+/// Ending a graph copies the parts of its values. With more than these it goes on, or a long vector could be copied again and again.
+const MAX_FLUSHED_PARTS: usize = 64;
+
 impl Translator<'_> {
     /// Whether the function can do without graphs. Some of what it may forbid is looked for only in those.
     pub(super) fn may_go_direct(&self) -> bool {
@@ -35,7 +38,7 @@ impl Translator<'_> {
         if self.needs_no_code(inst) {
             return Some(());
         }
-        self.has_stencil(inst).then_some(())?;
+        (self.has_stencil(inst) && self.tables.parts.len() <= MAX_FLUSHED_PARTS).then_some(())?;
         self.flush_graph();
         self.locate(id);
         self.tables.registers.clear();
