@@ -1,25 +1,12 @@
 //! Operands as the encoder gets them.
 
-use std::num::NonZeroU32;
-
 use dag_core::id::RegId;
 
 use crate::set::ModifierId;
 
-/// The emitter numbers its symbols. It holds the index plus one, so that one which may be absent takes no more room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SymbolId(NonZeroU32);
-
-impl SymbolId {
-    #[inline]
-    pub const fn new(index: usize) -> SymbolId {
-        SymbolId(NonZeroU32::MIN.saturating_add(index as u32))
-    }
-
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0.get() as usize - 1
-    }
+dag_core::id! {
+    /// The emitter numbers its symbols.
+    SymbolId(NonZero<u32>);
 }
 
 /// `modifier(plus - minus + addend)`.

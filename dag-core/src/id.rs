@@ -1,10 +1,26 @@
 //! Indices into dense tables.
 
-use std::num::NonZeroU16;
-
-/// Declares an index type.
+/// Declares an index type. One of a `NonZero` holds the index plus one, so that it takes no more room if it may be absent.
 #[macro_export]
 macro_rules! id {
+    ($(#[$doc:meta])* $name:ident(NonZero<$repr:ty>);) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(std::num::NonZero<$repr>);
+
+        impl $name {
+            #[inline]
+            pub const fn new(index: usize) -> Self {
+                debug_assert!(index < <$repr>::MAX as usize);
+                Self(std::num::NonZero::<$repr>::MIN.saturating_add(index as $repr))
+            }
+
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0.get() as usize - 1
+            }
+        }
+    };
     ($($(#[$doc:meta])* $name:ident($repr:ty);)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -65,21 +81,9 @@ id! {
     VReg(u32);
 }
 
-/// It holds the index plus one, so that one which may be absent takes no more room in an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-pub struct RelocationId(NonZeroU16);
-
-impl RelocationId {
-    #[inline]
-    pub fn new(index: usize) -> Self {
-        debug_assert!(index < u16::MAX.into());
-        Self(NonZeroU16::MIN.saturating_add(index as u16))
-    }
-
-    #[inline]
-    pub fn index(self) -> usize {
-        usize::from(self.0.get()) - 1
-    }
+id! {
+    #[derive(serde::Serialize, serde::Deserialize)]
+    RelocationId(NonZero<u16>);
 }
 
 /// Lets a type be indexed by the id of each of its lists.

@@ -6,7 +6,7 @@ use assembly::plan::{Plan, Shape};
 use assembly::recipe::Operands as _;
 use assembly::syntax::{self, Binding, Frame, Visibility, elf};
 use assembly::{Bound, Emitter, Isa, Span, SymbolId, Value};
-use dag_core::description::Template;
+use dag_core::description::{Piece, Template};
 use dag_core::id::InstId;
 use dag_core::lazy::LazyList;
 use output::gnu::{Syntax, Text};
@@ -39,7 +39,7 @@ type Recordings<'i> = Memo<u128, Option<Recording<'i>>>;
 /// A template with the shapes of its arguments.
 type TemplateKey = (Template, Vec<Shape>);
 
-/// The templates are spread over so many lists by their addresses, which keeps each short.
+/// The templates are spread over so many lists by their lengths, which keeps each short.
 const TEMPLATE_LISTS: usize = 13;
 
 /// The templates that no recipe covers, each parsed when it is first used. All the parts of a file share them, on any thread.
@@ -288,13 +288,13 @@ impl Sink for ObjectSink<'_, '_> {
         };
         let (Plans { isa, others, .. }, shapes) =
             (self.plans, SmallVec::<[Shape; 2]>::from_iter(arguments.iter().map(shape)));
-        let address = std::ptr::from_ref(template).addr();
+        let length = |piece: &Piece| if let Piece::Text(text) = piece { text.len() } else { 0 };
+        let list = (template.lines.len() + template.lines[0].first().map_or(0, length)) % TEMPLATE_LISTS;
         let parse = || {
             let parsed = Plan::of_template(isa, template, &shapes);
             ((template.clone(), shapes.to_vec()), (parsed, Memo::default()))
         };
-        let (plan, recordings) =
-            others[address % TEMPLATE_LISTS].get(|it| it.1[..] == shapes[..] && it.0 == *template, parse);
+        let (plan, recordings) = others[list].get(|it| it.1[..] == shapes[..] && it.0 == *template, parse);
         if self.play(plan, recordings, arguments).is_some() {
             return;
         }
@@ -347,7 +347,7 @@ impl Sink for ObjectSink<'_, '_> {
 
     #[inline]
     fn integer(&mut self, size: u8, value: u64) {
-        self.assembler.draft.instruction(self.plans.isa.in_memory(value.into(), size), size);
+        self.assembler.draft.integer(size, value);
     }
 
     #[inline]

@@ -50,7 +50,7 @@ impl Selection {
     pub fn compile(&mut self, unit: &Unit, graph: &mut Dag, mir: &mut Function) -> Result<(), Failure> {
         // A graph that only names registers has no code.
         if graph.nodes().all(|node| graph[node].op() == Op::Input)
-            && (graph.is_empty() || unit.observer.is_none())
+            && (graph.is_empty() || !unit.options.whole_graphs)
         {
             return Ok(());
         }

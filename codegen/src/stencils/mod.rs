@@ -28,6 +28,7 @@ const SYMBOL_HOLE: SymbolId = SymbolId(Function::FIRST_LOCAL_SYMBOL - 1);
 pub(crate) struct Stencils {
     /// That of the current function comes last.
     by_mode: Vec<Shelf>,
+    all: Vec<Stencil>,
     learner: Option<Box<Learner>>,
 }
 
@@ -35,10 +36,15 @@ pub(crate) struct Stencils {
 #[derive(Default)]
 struct Shelf {
     mode: Mode,
-    operations: FxHashMap<PackedKey, Option<u32>>,
-    transfers: FxHashMap<TransferKey, Option<u32>>,
-    stencils: Vec<Stencil>,
+    operations: FxHashMap<PackedKey, Option<StencilId>>,
+    transfers: FxHashMap<TransferKey, Option<StencilId>>,
 }
+
+dag_core::id! {
+    StencilId(u32);
+}
+
+dag_core::index_by_id! { Stencils; StencilId => all: Stencil, }
 
 /// Its virtual registers are numbered with the inputs first, then the entry values, and then its own.
 pub(crate) struct Stencil {
@@ -82,36 +88,30 @@ impl Stencils {
     }
 
     #[inline]
-    pub fn of(&mut self, unit: &Unit, key: &Key) -> Option<&Stencil> {
-        let shelf = self.by_mode.last_mut()?;
-        let index = match shelf.operations.get(&key.packed()) {
-            Some(&index) => index,
-            None => shelf.learn(&mut self.learner, unit, key),
-        };
-        Some(&shelf.stencils[index? as usize])
+    pub fn of(&mut self, unit: &Unit, key: &Key) -> Option<StencilId> {
+        let known = self.by_mode.last()?.operations.get(&key.packed()).copied();
+        known.unwrap_or_else(|| self.learn(unit, key))
     }
 
-    pub fn of_transfer(&mut self, unit: &Unit, key: &TransferKey) -> Option<&Stencil> {
+    #[inline(never)]
+    fn learn(&mut self, unit: &Unit, key: &Key) -> Option<StencilId> {
         let shelf = self.by_mode.last_mut()?;
-        let index = shelf.transfers.get(key).copied().unwrap_or_else(|| {
-            let index = shelf.add(self.learner.get_or_insert_default().transfer(unit, shelf.mode, key));
-            *shelf.transfers.entry(key.clone()).or_insert(index)
-        });
-        Some(&shelf.stencils[index? as usize])
+        let id = add(&mut self.all, self.learner.get_or_insert_default().operation(unit, shelf.mode, key));
+        *shelf.operations.entry(key.packed()).or_insert(id)
+    }
+
+    pub fn of_transfer(&mut self, unit: &Unit, key: &TransferKey) -> Option<StencilId> {
+        let shelf = self.by_mode.last_mut()?;
+        shelf.transfers.get(key).copied().unwrap_or_else(|| {
+            let id = add(&mut self.all, self.learner.get_or_insert_default().transfer(unit, shelf.mode, key));
+            *shelf.transfers.entry(key.clone()).or_insert(id)
+        })
     }
 }
 
-impl Shelf {
-    #[inline(never)]
-    fn learn(&mut self, learner: &mut Option<Box<Learner>>, unit: &Unit, key: &Key) -> Option<u32> {
-        let index = self.add(learner.get_or_insert_default().operation(unit, self.mode, key));
-        *self.operations.entry(key.packed()).or_insert(index)
-    }
-
-    fn add(&mut self, stencil: Option<Stencil>) -> Option<u32> {
-        self.stencils.push(stencil?);
-        Some(self.stencils.len() as u32 - 1)
-    }
+fn add(all: &mut Vec<Stencil>, stencil: Option<Stencil>) -> Option<StencilId> {
+    all.push(stencil?);
+    Some(StencilId::new(all.len() - 1))
 }
 
 impl Stencil {

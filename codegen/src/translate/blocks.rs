@@ -28,7 +28,7 @@ impl Translator<'_> {
 
     /// Compiles the open block, whose last effect leaves it for one of `successors`, each with its weight.
     pub(super) fn end_block(&mut self, successors: &[(Edge, u32)]) {
-        if !self.legaliser.graph.is_empty() || !self.tables.defined.is_empty() {
+        if self.has_graph() {
             self.finish_graph();
         }
         self.legaliser.host.close(successors);
@@ -37,10 +37,16 @@ impl Translator<'_> {
     /// Compiles what the graph has so far, and goes on in the same block with an empty one.
     #[inline]
     pub(super) fn flush_graph(&mut self) {
-        if !self.legaliser.graph.is_empty() || !self.tables.defined.is_empty() {
+        if self.has_graph() {
             self.finish_graph();
             self.start_graph();
         }
+    }
+
+    /// Whether the open graph has nodes, or values that are yet to be held.
+    #[inline]
+    fn has_graph(&self) -> bool {
+        !self.legaliser.graph.is_empty() || !self.tables.defined.is_empty()
     }
 
     fn finish_graph(&mut self) {

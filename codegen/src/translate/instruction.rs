@@ -85,7 +85,7 @@ impl<'a> Translator<'a> {
 
     /// Whether the instruction is computed elsewhere, or nowhere.
     #[inline]
-    pub(super) fn needs_no_code(&self, inst: &ir::Inst) -> bool {
+    pub(super) fn needs_no_code(&mut self, inst: &ir::Inst) -> bool {
         inst.result.is_some_and(|result| {
             self.tables.usage[result.index()].rebuilt || self.is_set(result) || self.is_dead(inst)
         })

@@ -81,13 +81,15 @@ impl<'a> Translator<'a> {
     }
 
     /// Whether nothing would miss this instruction.
-    pub(super) fn is_dead(&self, inst: &ir::Inst) -> bool {
+    pub(super) fn is_dead(&mut self, inst: &ir::Inst) -> bool {
         inst.result.is_some_and(|result| !self.is_used(result))
             && match inst.op {
                 Op::Load { access, .. } => {
                     access.ordering == ir::Ordering::NotAtomic && !inst.flags.contains(ir::Flags::VOLATILE)
                 }
-                Op::Call(_) | Op::Invoke { .. } | Op::CallBr { .. } | Op::LandingPad { .. } => false,
+                // A graph drops such a call by itself.
+                Op::Call(call) => self.is_direct && self.demand_of(&self.body[call]) == Demand::IfUsed,
+                Op::Invoke { .. } | Op::CallBr { .. } | Op::LandingPad { .. } => false,
                 Op::AtomicRmw { .. } | Op::CmpXchg { .. } | Op::VaArg(_) => false,
                 _ => true,
             }
@@ -123,14 +125,9 @@ impl<'a> Translator<'a> {
             return body[incoming].iter().for_each(|entry| self.vote(entry.value, own.wanted()));
         }
         // clang leaves it to the back end to drop the load in `__builtin_constant_p(*p)`, and without a graph nothing else would.
-        if let (Op::Call(call), true) = (inst.op, self.is_direct) {
-            match (self.demand_of(&body[call]), inst.result) {
-                (Demand::Never, _) => return,
-                (Demand::IfUsed, Some(result)) if !own.used => {
-                    return self.tables.usage[result.index()].rebuilt = true;
-                }
-                _ => {}
-            }
+        if self.is_direct && matches!(inst.op, Op::Call(call) if self.demand_of(&body[call]) == Demand::Never)
+        {
+            return;
         }
         if let (Some(result), true) = (inst.result, self.subtarget.mode.optimize) {
             own.chained &= own.depth < MAX_REBUILT_DEPTH && self.is_worth_chaining(inst);

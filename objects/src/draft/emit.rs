@@ -150,7 +150,7 @@ impl<'i> Draft<'i> {
     }
 
     #[inline]
-    pub(crate) fn refer(&mut self, user: User<'i>, value: Value) {
+    fn refer(&mut self, user: User<'i>, value: Value) {
         let (site, section) = (self.site, self.section());
         section.references.push(Reference { place: section.end(), site, value, user });
     }
@@ -188,8 +188,14 @@ impl<'i> Draft<'i> {
                 0
             }
         };
-        self.instruction(self.isa.in_memory(number as u128 & ((1 << (8 * size)) - 1), size), size);
+        self.integer(size, number as u64 & u64::MAX >> (64 - 8 * size));
         Ok(())
+    }
+
+    /// The number fits in `size` bytes.
+    #[inline]
+    pub(crate) fn integer(&mut self, size: u8, number: u64) {
+        self.instruction(self.isa.in_memory(number.into(), size), size);
     }
 
     pub(crate) fn leb128(&mut self, is_signed: bool, value: Value) {

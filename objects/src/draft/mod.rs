@@ -86,8 +86,7 @@ impl<'i> Draft<'i> {
         link: Option<SymbolId>,
     ) -> Result<SectionId, String> {
         let wanted = Header::new(stated, link);
-        let current = self.current.filter(|id| self.sections[id.index()].header.key == wanted.key);
-        if let Some(id) = current.or_else(|| self.section_ids.get(&wanted.key).copied()) {
+        if let Some(&id) = self.section_ids.get(&wanted.key) {
             return self.sections[id.index()].header.check_agrees(&wanted).map(|()| id);
         }
         let id = SectionId::new(self.sections.len());

@@ -80,13 +80,13 @@ impl Layout {
             changes.clear();
             for (index, GapSizes { states, before, open, .. }) in self.sections.iter().enumerate() {
                 for (nth, &Open { at, reach }) in open.iter().enumerate() {
-                    let at = at as usize;
-                    if reach.is_some_and(|reach| !moved[index] || !is_hasty && reach.holds(before, at)) {
-                        continue;
-                    }
-                    // A branch depends only on its own section.
-                    let gap = &draft.sections[index].gaps[at];
-                    if !moved[index] && matches!(gap.kind, GapKind::Branch(_)) {
+                    let (at, gap) = (at as usize, &draft.sections[index].gaps[at as usize]);
+                    let stays = match moved[index] {
+                        true => !is_hasty && reach.is_some_and(|reach| reach.holds(before, at)),
+                        // A branch depends only on its own section.
+                        false => reach.is_some() || matches!(gap.kind, GapKind::Branch(_)),
+                    };
+                    if stays {
                         continue;
                     }
                     let wanted = locator.wanted_state(SectionId::new(index), at, is_hasty);

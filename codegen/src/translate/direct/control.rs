@@ -4,7 +4,6 @@ use llvm_reader::{self as ir, FunctionFlags, Op, ValueKind};
 use machine::mir::{Opcode, Operand};
 use smallvec::SmallVec;
 
-use super::hold;
 use super::operands::is_scalar;
 use crate::blocks::Edge;
 use crate::calls::heeded_flags;
@@ -73,10 +72,7 @@ impl Translator<'_> {
         );
         let key = TransferKey { destination, convention, named, result, arguments };
         let stencil = self.tables.stencils.of_transfer(self.unit, &key)?;
-        stencil.copy(self.machine?, self.legaliser.host.mir, &mut self.tables.registers, 0, filling);
-        let (upper, parts) = (stencil.upper, hold(&mut self.tables.held, &self.tables.registers, stencil));
-        inst.result.into_iter().for_each(|result| self.hold_as(result, parts, upper));
-        Some(())
+        self.apply_for(inst, stencil, filling)
     }
 
     pub(super) fn direct_return(&mut self, value: Option<ir::Value>) -> Option<()> {
@@ -89,7 +85,7 @@ impl Translator<'_> {
         let named = function.variadic.then_some(0);
         let key = TransferKey { destination, convention, named, result, arguments: SmallVec::new() };
         let stencil = self.tables.stencils.of_transfer(self.unit, &key)?;
-        stencil.copy(self.machine?, self.legaliser.host.mir, &mut self.tables.registers, 0, Filling::Nothing);
+        self.copy_stencil(stencil, 0, Filling::Nothing)?;
         self.legaliser.host.close(&[]);
         Some(())
     }

@@ -10,9 +10,9 @@ use llvm_reader::{self as ir, FunctionFlags, Op, Ordering, ValueKind};
 use machine::mir::{Run, ValueLocation};
 
 use self::operands::is_scalar;
-use super::Translator;
+use super::{Tables, Translator};
 use crate::legalise::Upper;
-use crate::stencils::{Access, Filling, Input, Key, Operation};
+use crate::stencils::{Access, Filling, Input, Key, Operation, StencilId};
 
 /// Longer vectors would make stencils of any size.
 const MAX_VECTOR_BITS: u64 = 256;
@@ -130,15 +130,19 @@ impl Translator<'_> {
             }
             _ => return None,
         };
-        self.apply_for(inst, &key, Filling::Nothing)
+        let stencil = self.tables.stencils.of(self.unit, &key)?;
+        self.apply_for(inst, stencil, Filling::Nothing)
     }
 
     /// Copies a stencil whose inputs are the whole stack, and holds its results as those of the instruction.
     #[inline]
-    fn apply_for(&mut self, inst: &ir::Inst, key: &Key, filling: Filling) -> Option<()> {
-        let stencil = self.tables.stencils.of(self.unit, key)?;
-        stencil.copy(self.machine?, self.legaliser.host.mir, &mut self.tables.registers, 0, filling);
-        let (upper, parts) = (stencil.upper, hold(&mut self.tables.held, &self.tables.registers, stencil));
+    fn apply_for(&mut self, inst: &ir::Inst, stencil: StencilId, filling: Filling) -> Option<()> {
+        let Tables { stencils, registers, held, .. } = &mut *self.tables;
+        let (stencil, start) = (&stencils[stencil], held.len() as u32);
+        stencil.copy(self.machine?, self.legaliser.host.mir, registers, 0, filling);
+        let results = registers.iter().zip(stencil.result_types());
+        results.for_each(|(&vreg, ty)| held.push(ValueLocation::Register(vreg, ty)));
+        let (parts, upper) = (Run { start, end: held.len() as u32 }, stencil.upper);
         inst.result.into_iter().for_each(|result| self.hold_as(result, parts, upper));
         Some(())
     }
@@ -160,19 +164,18 @@ impl Translator<'_> {
         let stencil = self.tables.stencils.of(self.unit, &key)?;
         let filling = match (slot, offset) {
             (None, 0) => Filling::Nothing,
-            _ if stencil.reaches(self.machine?, offset) => Filling::Offset(slot, offset),
+            _ if self.tables.stencils[stencil].reaches(self.machine?, offset) => {
+                Filling::Offset(slot, offset)
+            }
             _ => {
                 self.tables.registers.push(self.tables.registers[0]);
                 self.finish_base(slot);
                 self.add_offset(offset)?;
                 self.tables.registers[0] = self.tables.registers.pop()?;
-                return self.apply_for(inst, &key, Filling::Nothing);
+                Filling::Nothing
             }
         };
-        stencil.copy(self.machine?, self.legaliser.host.mir, &mut self.tables.registers, 0, filling);
-        let (upper, parts) = (stencil.upper, hold(&mut self.tables.held, &self.tables.registers, stencil));
-        inst.result.into_iter().for_each(|result| self.hold_as(result, parts, upper));
-        Some(())
+        self.apply_for(inst, stencil, filling)
     }
 
     fn direct_element_address(
@@ -207,19 +210,4 @@ impl Translator<'_> {
         let ValueKind::Local(local) = value.kind else { return None };
         self.tables.usage[local.index()].rebuilt.then(|| Some(&self.definition(value)?.op))?
     }
-}
-
-/// Adds the registers that a stencil has left to the held parts.
-#[inline]
-fn hold(
-    held: &mut Vec<ValueLocation>,
-    registers: &[machine::mir::VReg],
-    stencil: &crate::stencils::Stencil,
-) -> Run {
-    let start = held.len() as u32;
-    registers
-        .iter()
-        .zip(stencil.result_types())
-        .for_each(|(&vreg, ty)| held.push(ValueLocation::Register(vreg, ty)));
-    Run { start, end: held.len() as u32 }
 }

@@ -7,7 +7,7 @@ use llvm_reader::{self as ir, BinaryOp, Op, TypeKind, ValueKind};
 use machine::mir::{Opcode, Operand, ValueLocation};
 
 use crate::legalise::Upper;
-use crate::stencils::{Filling, Input, Key, Operation};
+use crate::stencils::{Filling, Input, Key, Operation, StencilId};
 use crate::translate::Translator;
 
 const POINTER: ir::Type = ir::Type::ptr(0);
@@ -36,6 +36,17 @@ impl Translator<'_> {
     /// Copies a stencil whose inputs start at `first` on the stack, and gives the upper bits of its result.
     pub(super) fn apply(&mut self, key: &Key, first: usize, filling: Filling) -> Option<Upper> {
         let stencil = self.tables.stencils.of(self.unit, key)?;
+        self.copy_stencil(stencil, first, filling)
+    }
+
+    #[inline]
+    pub(super) fn copy_stencil(
+        &mut self,
+        stencil: StencilId,
+        first: usize,
+        filling: Filling,
+    ) -> Option<Upper> {
+        let stencil = &self.tables.stencils[stencil];
         stencil.copy(self.machine?, self.legaliser.host.mir, &mut self.tables.registers, first, filling);
         Some(stencil.upper)
     }

@@ -10,6 +10,7 @@ mod signature;
 mod target;
 
 use dag_core::graph::Role;
+use dag_core::id::InstId;
 use dag_core::key::Key;
 use dag_core::op::Op;
 use dag_core::ty::Ty;
@@ -24,8 +25,16 @@ use crate::legalise::{Address, Upper, Val};
 
 /// What the names met so far have turned out to be.
 #[derive(Debug, Default)]
-pub(super) struct KnownIntrinsics(FxHashMap<ir::Value, Option<Entry>>);
+pub(super) struct KnownIntrinsics(FxHashMap<ir::Value, Known>);
 
+#[derive(Clone, Copy, Debug)]
+struct Known {
+    entry: Option<Entry>,
+    /// Some instruction `implements` it, if only with certain features.
+    has_instruction: bool,
+}
+
+#[derive(PartialEq)]
 pub(super) enum Demand {
     Never,
     /// If its result is used.
@@ -73,12 +82,12 @@ impl Call<'_> {
 impl Translator<'_> {
     pub(super) fn intrinsic(&mut self, inst: &ir::Inst, call: &ir::Call, name: &str) {
         let (types, body) = (&self.module.types, self.body);
-        let entry = self.entry_for(call, name);
+        let (instruction, entry) = self.resolve(call, name);
         let mut attributes = body[call.attributes].iter();
         let call =
             Call { ty: inst.ty, flags: inst.flags, promises: call.flags, arguments: &body[call.arguments] };
         let result = match entry {
-            _ if let Some(id) = self.implementation(name) => {
+            _ if let Some(id) = instruction => {
                 let arguments = self.whole_arguments_of(call);
                 Some(self.call_instruction(id, &arguments, call.ty))
             }
@@ -116,15 +125,23 @@ impl Translator<'_> {
         }
     }
 
-    fn entry_for(&mut self, call: &ir::Call, name: &str) -> Option<Entry> {
-        let known = self.tables.intrinsics.0.entry(call.callee);
-        *known.or_insert_with(|| names::look_up(name, &self.unit.target.digest))
+    /// The instruction that implements the intrinsic in this function, and what it means otherwise.
+    fn resolve(&mut self, call: &ir::Call, name: &str) -> (Option<InstId>, Option<Entry>) {
+        let digest = &self.unit.target.digest;
+        let Known { entry, has_instruction } =
+            *self.tables.intrinsics.0.entry(call.callee).or_insert_with(|| Known {
+                entry: names::look_up(name, digest),
+                has_instruction: digest.callee(name).is_some(),
+            });
+        (has_instruction.then(|| self.implementation(name)).flatten(), entry)
     }
 
     /// When a call needs the values of its arguments.
     pub(super) fn demand_of(&mut self, call: &ir::Call) -> Demand {
-        let name = self.intrinsic_name(call).filter(|name| self.implementation(name).is_none());
-        match name.and_then(|name| self.entry_for(call, name)).map(|entry| entry.intrinsic) {
+        let Some((None, entry)) = self.intrinsic_name(call).map(|name| self.resolve(call, name)) else {
+            return Demand::Always;
+        };
+        match entry.map(|entry| entry.intrinsic) {
             Some(Intrinsic::Nothing | Intrinsic::IsConstant | Intrinsic::ObjectSize) => Demand::Never,
             Some(Intrinsic::Lanewise(_)) => Demand::IfUsed,
             _ => Demand::Always,

@@ -19,7 +19,7 @@ use super::problem::{InstEntry, NO_CLOBBERS, Problem, Value, Width};
 use super::solution::{Allocation, Move, Point, Solution};
 use crate::flow::{BlockNumber, Cfg};
 use crate::refill;
-use crate::register::{BankId, MAX_BANKS, Mask, PReg, members};
+use crate::register::{BankId, MAX_BANKS, Mask, PReg, bit, members};
 
 const NO_REG: u8 = u8::MAX;
 
@@ -204,7 +204,7 @@ impl Walk<'_> {
     #[inline(always)]
     fn retire(&mut self, value: Value) {
         let state = &mut self.values[value.index()];
-        let kept = !1_u64.checked_shl(std::mem::replace(&mut state.place, NO_REG).into()).unwrap_or(0);
+        let kept = !bit(std::mem::replace(&mut state.place, NO_REG));
         if let Some(slot) = state.slot.take_if(|_| state.is_local) {
             self.slots.free(slot, self.problem.width(value.index()).units());
         }

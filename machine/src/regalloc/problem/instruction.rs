@@ -18,40 +18,47 @@ const RECENT_CLOBBERS: usize = 8;
 impl Problem {
     #[inline(always)]
     pub(super) fn add_inst(&mut self, machine: &TargetMachine, function: &Function, inst: &Inst) {
-        let start = self.operands.len();
-        if self.add_plain(machine, function, inst, None).is_none() {
-            self.operands.truncate(start);
-            self.add_group(machine, function, std::slice::from_ref(inst));
-        }
+        self.add_plain_or_group(machine, function, inst, std::slice::from_ref(inst));
     }
 
     /// Adds the tail of a block. Most are a jump, or a plain branch and a jump.
     pub(super) fn add_tail(&mut self, machine: &TargetMachine, function: &Function, tail: &[Inst]) {
-        let start = self.operands.len();
         let is_bare = |inst: &Inst| {
             machine.info(inst).is_some_and(|info| info.is_plain)
                 && registers_in(function.operands_of(inst)) == 0
         };
-        let added = match tail {
-            [only] => self.add_plain(machine, function, only, None),
-            [branch, jump] if is_bare(jump) => self.add_plain(machine, function, branch, Some(jump)),
-            _ => None,
-        };
-        if added.is_none() {
-            self.operands.truncate(start);
-            self.add_group(machine, function, tail);
+        match tail {
+            [first, jump @ ..] if jump.len() <= 1 && jump.iter().all(is_bare) => {
+                self.add_plain_or_group(machine, function, first, tail)
+            }
+            _ => self.add_group(machine, function, tail),
         }
     }
 
-    /// Does what `add_group` would for a plain instruction, which most are, and gives up on any other. A `jump` without
-    /// registers may follow it.
+    /// Only the `first` of the group has registers.
+    #[inline(always)]
+    fn add_plain_or_group(
+        &mut self,
+        machine: &TargetMachine,
+        function: &Function,
+        first: &Inst,
+        group: &[Inst],
+    ) {
+        let start = self.operands.len();
+        if self.add_plain(machine, function, first, group.len() == 1).is_none() {
+            self.operands.truncate(start);
+            self.add_group(machine, function, group);
+        }
+    }
+
+    /// Does what `add_group` would for a plain instruction, which most are, and gives up on any other.
     #[inline(always)]
     fn add_plain(
         &mut self,
         machine: &TargetMachine,
         function: &Function,
         inst: &Inst,
-        jump: Option<&Inst>,
+        is_alone: bool,
     ) -> Option<()> {
         let info = machine.info(inst).filter(|info| info.is_plain)?;
         let (start, number) = (self.operands.len(), self.insts.len() as u32);
@@ -84,7 +91,7 @@ impl Problem {
             others.iter().find(|other| !matches!(other, mir::Operand::State))?.used()?;
             self.operands[start].constraint = Constraint::Tied(1);
         }
-        if !info.facts.memory_forms.is_empty() && jump.is_none() {
+        if !info.facts.memory_forms.is_empty() && is_alone {
             self.allow_slots(info, operands, start);
         }
         let operands = Run { start: start as u32, end: self.operands.len() as u32 };
