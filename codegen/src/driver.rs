@@ -8,13 +8,13 @@ use std::sync::mpsc;
 use std::{iter, thread};
 
 use dag_core::Target;
-use llvm_reader::{Error, GlobalId, Linkage, Module};
+use llvm_reader::{Error, Global, GlobalId, Linkage, Module};
 use output::Sink;
 use output::gnu::{Syntax, Text};
 
 use crate::debug::{Described, write_dwarf};
 use crate::failure::error_in;
-use crate::function::FunctionCompiler;
+use crate::function::{FunctionCompiler, body_bytes};
 use crate::globals::ModuleWriter;
 use crate::requests::Requests;
 use crate::{Level, Observer, Options, Unit};
@@ -29,6 +29,9 @@ const GLOBAL_WEIGHT: usize = 64;
 /// Each thread spends several milliseconds on filling its own buffers and caches, which is wasted in a parallel build.
 /// So by default there is one for every so many bytes of source, which are about 40 ms of work. At `-O0` it takes twice as many.
 const THREAD_WEIGHT: usize = 1 << 20;
+/// So many functions, with so many bytes of source, go through each stage together. More would gain little, and cost memory.
+const GROUP_FUNCTIONS: usize = 16;
+const GROUP_BYTES: usize = 48 << 10;
 const THREAD_STACK: usize = 16 << 20;
 
 /// The module's assembly, and the warnings. The target must have all the usual capabilities.
@@ -142,8 +145,7 @@ impl<S> Part<S> {
 }
 
 fn weight(module: &Module, global: GlobalId) -> usize {
-    let body = module[global].function().and_then(|function| function.body);
-    GLOBAL_WEIGHT + body.map_or(0, |body| (body.end - body.start) as usize)
+    GLOBAL_WEIGHT + body_bytes(module, global)
 }
 
 fn batches<'a>(module: &'a Module, total_weight: usize) -> Vec<&'a [GlobalId]> {
@@ -216,20 +218,40 @@ fn compile_batch<'a, S: Sink>(
     sink: S,
     batch: &[GlobalId],
 ) -> Part<S> {
-    let mut part = Part::new(sink);
-    for &id in batch {
-        let global = &writer.unit.module[id];
-        part.sink.origin(global.span.start..global.span.end);
-        let is_defined = !global.is_declaration() && global.linkage != Linkage::AvailableExternally;
-        let outcome = match global.function() {
-            Some(_) if is_defined => {
-                compiler.compile(writer, id, &mut part.sink).map(|described| part.described.extend(described))
-            }
-            _ => writer
-                .global(&mut part.sink, id)
-                .map_err(|message| error_in(writer.unit.module, id, 0, message)),
-        };
-        part.errors.extend(outcome.err());
+    let (mut part, module) = (Part::new(sink), writer.unit.module);
+    // An observer follows one function at a time.
+    let most = if writer.unit.observer.is_some() { 1 } else { GROUP_FUNCTIONS };
+    let mut rest = batch;
+    while let Some(group) = rest.split_off(..group_length(module, rest, most)).filter(|it| !it.is_empty()) {
+        compiler.start(writer, group.iter().copied().filter(|&id| has_code(&module[id])));
+        for &id in group {
+            part.sink.origin(module[id].span.start..module[id].span.end);
+            let outcome = match has_code(&module[id]) {
+                true => compiler
+                    .finish(writer, id, &mut part.sink)
+                    .map(|described| part.described.extend(described)),
+                false => {
+                    writer.global(&mut part.sink, id).map_err(|message| error_in(module, id, 0, message))
+                }
+            };
+            part.errors.extend(outcome.err());
+        }
     }
     part
+}
+
+/// How many of the first globals are compiled together. At most `most` of them have code.
+fn group_length(module: &Module, globals: &[GlobalId], most: usize) -> usize {
+    let (mut count, mut bytes) = (0, 0);
+    let is_too_much = |&id: &GlobalId| {
+        has_code(&module[id]) && {
+            (count, bytes) = (count + 1, bytes + body_bytes(module, id));
+            count > most || count > 1 && bytes > GROUP_BYTES
+        }
+    };
+    globals.iter().position(is_too_much).unwrap_or(globals.len())
+}
+
+fn has_code(global: &Global) -> bool {
+    global.function().is_some() && !global.is_declaration() && global.linkage != Linkage::AvailableExternally
 }

@@ -1,124 +1,214 @@
-//! Takes one function from LLVM IR to the output.
+//! Takes functions from LLVM IR to the output.
+//!
+//! The compiler's code is larger than a processor's caches. So a few small functions go through each stage together, and
+//! all but the first find its code at hand.
 
-use llvm_reader::{Body, Error, FunctionFlags, GlobalId, Op};
+use std::cmp::Reverse;
+
+use llvm_reader::{Body, Error, FunctionFlags, GlobalId, Module, Op};
 use machine::mir;
-use machine::pipeline::{Finished, Pass, Pipeline};
-use machine::target::TargetMachine;
+use machine::pipeline::{Findings, Pass, Pipeline};
 use output::Sink;
 
+use crate::Event;
 use crate::code::{self, Listing};
 use crate::constant_stores::StoreJoiner;
-use crate::debug::{Described, Describer, has_debug_info};
+use crate::debug::{Described, Describer, SourceFiles, has_debug_info};
 use crate::failure::{Failure, error_in};
 use crate::globals::ModuleWriter;
 use crate::induction::StrengthReducer;
 use crate::requests::Subtargets;
 use crate::translate::Translation;
-use crate::{Event, Unit};
 
 /// What one thread reuses from function to function.
 #[derive(Default)]
 pub struct FunctionCompiler<'a> {
-    body: Body<'a>,
+    /// The functions that have been started, the largest first, so that only the first few get large buffers.
+    started: Vec<(GlobalId, Option<Error>)>,
+    /// For each of those.
+    forms: Vec<Forms<'a>>,
     subtargets: Subtargets<'a>,
+    stages: Box<Stages>,
+}
+
+/// One function, as far as it has got.
+#[derive(Default)]
+struct Forms<'a> {
+    body: Body<'a>,
+    function: mir::Function,
+    findings: Findings,
+}
+
+/// The buffers that hold nothing once a function has been through their stage.
+#[derive(Default)]
+struct Stages {
     strength_reducer: StrengthReducer,
     store_joiner: StoreJoiner,
-    /// The large ones are boxed, since all of this is moved from module to module.
-    translation: Box<Translation>,
-    function: mir::Function,
-    pipeline: Box<Pipeline>,
+    translation: Translation,
+    pipeline: Pipeline,
     output: code::Buffers,
 }
 
 impl<'a> FunctionCompiler<'a> {
     /// Keeps the buffers, and nothing that was learnt of the module.
     pub fn for_another_module<'b>(self) -> FunctionCompiler<'b> {
-        let FunctionCompiler {
-            body,
-            strength_reducer,
-            store_joiner,
-            mut translation,
+        let FunctionCompiler { started, forms, mut stages, .. } = self;
+        stages.translation.forget_module();
+        let keep = |Forms { body, function, findings }| Forms {
+            body: Body::for_another_source(body),
             function,
-            pipeline,
-            output,
-            ..
-        } = self;
-        translation.forget_module();
-        let (body, subtargets) = (body.for_another_source(), Subtargets::default());
+            findings,
+        };
         FunctionCompiler {
-            body,
-            subtargets,
-            strength_reducer,
-            store_joiner,
-            translation,
-            function,
-            pipeline,
-            output,
+            started,
+            forms: forms.into_iter().map(keep).collect(),
+            subtargets: Subtargets::default(),
+            stages,
         }
     }
 
-    /// Gives the function's debug information, if it has any.
-    pub fn compile(
+    /// Takes functions through the stages that write nothing.
+    pub fn start(&mut self, writer: &'a ModuleWriter<'a>, functions: impl Iterator<Item = GlobalId>) {
+        let (FunctionCompiler { started, forms, subtargets, stages }, unit) = (self, writer.unit);
+        started.clear();
+        started.extend(functions.map(|id| (id, None)));
+        started.sort_by_key(|&(id, _)| Reverse(body_bytes(unit.module, id)));
+        forms.resize_with(forms.len().max(started.len()), Forms::default);
+        let mut each = |stage: &mut dyn FnMut(GlobalId, &mut Forms<'a>) -> Result<(), Error>| {
+            for ((id, error), forms) in
+                started.iter_mut().zip(&mut *forms).filter(|((_, error), _)| error.is_none())
+            {
+                *error = stage(*id, forms).err();
+            }
+        };
+        each(&mut |id, forms| {
+            unit.pass_ended("print");
+            unit.tell(Event::Function(&unit.module[id].name));
+            unit.module.read_body(id, &mut forms.body).map(|()| unit.pass_ended("read"))
+        });
+        each(&mut |id, forms| stages.translate(writer, subtargets, id, forms));
+        let blame = |id, message| error_in(unit.module, id, 0, message);
+        each(&mut |id, Forms { function, findings, .. }| {
+            let passes = Pass::Select.through(Pass::RepeatedState);
+            let outcome = stages.run_passes(passes, writer, function, findings);
+            outcome.map(|()| unit.pass_ended("improve machine code")).map_err(|message| blame(id, message))
+        });
+        each(&mut |id, Forms { function, findings, .. }| match source_files(writer, id) {
+            Some(_) => Ok(()),
+            None => stages
+                .run_passes([Pass::Allocate], writer, function, findings)
+                .map_err(|message| blame(id, message)),
+        });
+    }
+
+    /// Writes one of the functions that were started last, and gives its debug information if it has any.
+    pub fn finish(
         &mut self,
-        writer: &'a ModuleWriter<'a>,
+        writer: &ModuleWriter,
         id: GlobalId,
         sink: &mut impl Sink,
     ) -> Result<Option<Described>, Error> {
-        let unit = writer.unit;
-        unit.pass_ended("print");
-        unit.tell(Event::Function(&unit.module[id].name));
-        unit.module.read_body(id, &mut self.body)?;
-        unit.pass_ended("read");
-        let subtarget = self.subtargets.of(&unit.requests, unit.module, id, &self.body)?;
+        let at = self.started.iter().position(|it| it.0 == id).expect("it has been started");
+        self.started[at].1.take().map_or(Ok(()), Err)?;
+        let outcome = self.stages.finish(writer, id, &mut self.forms[at], sink);
+        outcome.map_err(|Failure { message, location }| error_in(writer.unit.module, id, location, message))
+    }
+}
+
+impl Stages {
+    fn translate<'a>(
+        &mut self,
+        writer: &'a ModuleWriter<'a>,
+        subtargets: &mut Subtargets<'a>,
+        id: GlobalId,
+        forms: &mut Forms,
+    ) -> Result<(), Error> {
+        let (unit, Forms { body, function, .. }) = (writer.unit, forms);
+        let subtarget = subtargets.of(&unit.requests, unit.module, id, body)?;
         if subtarget.mode.optimize && !subtarget.mode.is_small() {
-            self.strength_reducer.run(unit.target, unit.module, &mut self.body);
+            self.strength_reducer.run(unit.target, unit.module, body);
         }
-        self.function.clear();
+        function.clear();
         if subtarget.mode.optimize {
-            self.store_joiner.run(unit.description, unit.module, &mut self.body);
-            self.function.forbids_merging = forbids_merging(&self.body);
+            self.store_joiner.run(unit.description, unit.module, body);
+            function.forbids_merging = forbids_merging(body);
         }
-        self.translation.run(unit, Some(writer.machine), id, &self.body, subtarget, &mut self.function)?;
+        self.translation.run(unit, Some(writer.machine), id, body, subtarget, function)?;
         unit.pass_ended("build");
-        self.finish(writer, id, sink)
-            .map_err(|Failure { message, location }| error_in(unit.module, id, location, message))
+        Ok(())
     }
 
-    /// Runs the passes over machine IR, and writes the result.
     fn finish(
         &mut self,
         writer: &ModuleWriter,
         global: GlobalId,
+        forms: &mut Forms,
         sink: &mut impl Sink,
     ) -> Result<Option<Described>, Failure> {
-        let FunctionCompiler { body, function, pipeline, .. } = self;
-        let (unit, machine) = (writer.unit, writer.machine);
-        run_passes(Pass::Select.through(Pass::RepeatedState), pipeline, unit, machine, function)?;
-        unit.pass_ended("improve machine code");
-        let files = writer.source_files.as_ref().filter(|_| has_debug_info(unit.module, global));
-        let mut describer = files.map(|files| Describer::new(unit, machine, files, global, body));
+        let (unit, Forms { body, function, findings }) = (writer.unit, forms);
+        let mut describer = source_files(writer, global)
+            .map(|files| Describer::new(unit, writer.machine, files, global, body));
+        // A function that is described has waited with its allocation, since the describer must watch that.
         if let Some(describer) = &mut describer {
-            describer.before_allocation(function, pipeline.flow());
-        }
-        run_passes([Pass::Allocate], pipeline, unit, machine, function)?;
-        if let Some(describer) = &mut describer {
-            describer.after_allocation(function, pipeline.flow());
+            describer.before_allocation(function, &findings.flow);
+            self.run_passes([Pass::Allocate], writer, function, findings)?;
+            describer.after_allocation(function, &findings.flow);
         }
         unit.pass_ended("allocate registers");
-        run_passes([Pass::Layout], pipeline, unit, machine, function)?;
+        self.run_passes([Pass::Layout], writer, function, findings)?;
         unit.pass_ended("lay out");
-        run_passes([Pass::DelaySlots, Pass::LongBranches], pipeline, unit, machine, function)?;
+        self.run_passes([Pass::DelaySlots, Pass::LongBranches], writer, function, findings)?;
         if unit.observer.is_some() {
-            pipeline.counts().for_each(|(name, count)| unit.tell(Event::Counted(name, count)));
+            self.pipeline.counts().for_each(|(name, count)| unit.tell(Event::Counted(name, count)));
         }
         unit.pass_ended("delay slots and long branches");
-        let Finished { flow, frame, lines } = pipeline.finished();
+        let (Findings { flow, frame }, lines) = (findings, self.pipeline.lines());
         let (marks, described) = describer.map(|it| it.finish(function, frame, flow, lines)).unzip();
         let source = unit.module[global].function().expect("only functions have bodies");
         let listing = Listing { global, source, body, function, flow, frame, lines, marks: marks.as_ref() };
         listing.write(writer, &mut self.output, sink)?;
         Ok(described)
     }
+
+    /// Shows the result of each pass to the observer, and in a debug build verifies it.
+    fn run_passes(
+        &mut self,
+        passes: impl IntoIterator<Item = Pass>,
+        writer: &ModuleWriter,
+        function: &mut mir::Function,
+        findings: &mut Findings,
+    ) -> Result<(), String> {
+        let (unit, machine, pipeline) = (writer.unit, writer.machine, &mut self.pipeline);
+        for pass in passes {
+            pipeline.run(pass, machine, function, findings)?;
+            if let Some(observer) = unit.observer {
+                let global_name = &|symbol| unit.symbols.source_name(symbol).to_owned();
+                let body = pipeline.body(pass, &findings.flow);
+                observer(Event::Machine(
+                    pass,
+                    &machine::text::Listing { machine, function, body, global_name },
+                ));
+            }
+            debug_assert_eq!(
+                pipeline.verify(pass, machine, function, &findings.flow),
+                Ok(()),
+                "after the pass `{}`",
+                pass.name()
+            );
+        }
+        Ok(())
+    }
+}
+
+/// How long the source of a global's body is.
+pub fn body_bytes(module: &Module, id: GlobalId) -> usize {
+    let body = module[id].function().and_then(|function| function.body);
+    body.map_or(0, |body| (body.end - body.start) as usize)
+}
+
+/// The files that a function's debug information refers to, if it has any.
+fn source_files<'w>(writer: &'w ModuleWriter<'w>, id: GlobalId) -> Option<&'w SourceFiles<'w>> {
+    writer.source_files.as_ref().filter(|_| has_debug_info(writer.unit.module, id))
 }
 
 /// Whether someone has to tell an instruction from its equals by its address.
@@ -128,30 +218,4 @@ fn forbids_merging(body: &Body) -> bool {
         Op::Call(call) | Op::Invoke { call, .. } => body[call].flags.contains(FunctionFlags::NOMERGE),
         _ => false,
     })
-}
-
-/// Shows the result of each pass to the observer, and in a debug build verifies it.
-fn run_passes(
-    passes: impl IntoIterator<Item = Pass>,
-    pipeline: &mut Pipeline,
-    unit: &Unit,
-    machine: &TargetMachine,
-    function: &mut mir::Function,
-) -> Result<(), String> {
-    for pass in passes {
-        pipeline.run(pass, machine, function)?;
-        if let Some(observer) = unit.observer {
-            let global_name = &|symbol| unit.symbols.source_name(symbol).to_owned();
-            let listing =
-                machine::text::Listing { machine, function, body: pipeline.body(pass), global_name };
-            observer(Event::Machine(pass, &listing));
-        }
-        debug_assert_eq!(
-            pipeline.verify(pass, machine, function),
-            Ok(()),
-            "after the pass `{}`",
-            pass.name()
-        );
-    }
-    Ok(())
 }

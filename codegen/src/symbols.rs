@@ -172,17 +172,25 @@ impl<'a> Symbols<'a> {
     /// What instructions and data use to refer to a global or a block address.
     #[inline]
     pub(crate) fn reference(&self, symbol: SymbolId) -> Symbol<'_> {
-        self.names[symbol.index()].symbol()
+        self.names[symbol.index()].symbol(Some(symbol))
+    }
+
+    /// The names that [`Self::reference`] gives, in the order of their ids.
+    pub(crate) fn references(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.names.iter().map(Name::text)
     }
 
     /// The name that defines a global, which may not be the one that refers to it.
     pub(crate) fn defining_name(&self, global: GlobalId) -> &Name<'a> {
-        let hidden = self.behind_labels.get(&global).or_else(|| self.behind_aliases.get(&global));
-        hidden.unwrap_or(&self.names[global.index()])
+        self.hidden_name(global).unwrap_or(&self.names[global.index()])
+    }
+
+    fn hidden_name(&self, global: GlobalId) -> Option<&Name<'a>> {
+        self.behind_labels.get(&global).or_else(|| self.behind_aliases.get(&global))
     }
 
     pub(crate) fn definition(&self, global: GlobalId) -> Symbol<'_> {
-        self.defining_name(global).symbol()
+        self.hidden_name(global).map_or_else(|| self.reference(self.global(global)), |name| name.symbol(None))
     }
 
     /// Whether a symbol of the module is code.

@@ -87,7 +87,6 @@ impl Pass {
 /// Every pass, with the buffers that it keeps from one function to the next.
 #[derive(Default)]
 pub struct Pipeline {
-    flow: Flow,
     normaliser: Normaliser,
     dead_code: DeadCode,
     zero_extensions: ZeroExtensions,
@@ -100,7 +99,6 @@ pub struct Pipeline {
     commuter: Commuter,
     repeated_state: RepeatedState,
     allocator: Allocator,
-    frame: Frame,
     layout: Layout,
     end_merger: EndMerger,
     sequence: Sequence,
@@ -108,20 +106,17 @@ pub struct Pipeline {
     long_branches: LongBranches,
 }
 
-pub struct Finished<'a> {
-    pub flow: &'a Flow,
-    pub frame: &'a Frame,
-    pub lines: &'a [Line],
+/// What earlier passes have found out about one function, for later ones.
+#[derive(Default)]
+pub struct Findings {
+    pub flow: Flow,
+    pub frame: Frame,
 }
 
 impl Pipeline {
-    pub fn flow(&self) -> &Flow {
-        &self.flow
-    }
-
-    /// What the last pass has left.
-    pub fn finished(&self) -> Finished<'_> {
-        Finished { flow: &self.flow, frame: &self.frame, lines: &self.sequence.lines }
+    /// What the passes from `Layout` on have made of the last function. No other function may come between those.
+    pub fn lines(&self) -> &[Line] {
+        &self.sequence.lines
     }
 
     /// Takes the lines of a function that is laid out already, in place of running the passes up to `Layout`.
@@ -135,8 +130,9 @@ impl Pipeline {
         pass: Pass,
         machine: &TargetMachine,
         function: &mut Function,
+        findings: &mut Findings,
     ) -> Result<(), String> {
-        let (flow, optimize) = (&mut self.flow, function.mode.optimize);
+        let (Findings { flow, frame }, optimize) = (findings, function.mode.optimize);
         let is_quick = machine.allocates_locally(function.mode);
         match pass {
             Pass::Select => {}
@@ -181,9 +177,9 @@ impl Pipeline {
             Pass::ShrinkWrap => self.shrink_wrapper.run(machine, function, flow),
             Pass::Commute => self.commuter.run(machine, function, flow),
             Pass::RepeatedState => self.repeated_state.run(machine, function, flow),
-            Pass::Allocate => self.allocator.run(machine, function, flow, &mut self.frame)?,
+            Pass::Allocate => self.allocator.run(machine, function, flow, frame)?,
             Pass::Layout => {
-                shrink_wrap::confirm(machine, function, flow, &self.frame);
+                shrink_wrap::confirm(machine, function, flow, frame);
                 skip_empty_blocks(machine, function, flow);
                 if is_quick {
                     self.layout.keep_order(flow)
@@ -191,16 +187,10 @@ impl Pipeline {
                     self.layout.run(function, flow)
                 }
                 if optimize && !function.forbids_merging {
-                    self.end_merger.run(
-                        machine,
-                        function,
-                        flow,
-                        &mut self.layout,
-                        self.frame.epilogue_length(),
-                    );
+                    self.end_merger.run(machine, function, flow, &mut self.layout, frame.epilogue_length());
                 }
                 let landing = machine.landing_in(function.mode);
-                let plan = Plan { machine, flow, frame: &self.frame, layout: &self.layout, landing };
+                let plan = Plan { machine, flow, frame, layout: &self.layout, landing };
                 let strung = self.sequence.run(&plan, function);
                 self.end_merger.undo(function);
                 strung?;
@@ -218,25 +208,31 @@ impl Pipeline {
     }
 
     /// Checks that the function is as it should be after a pass.
-    pub fn verify(&self, after: Pass, machine: &TargetMachine, function: &Function) -> Result<(), String> {
+    pub fn verify(
+        &self,
+        after: Pass,
+        machine: &TargetMachine,
+        function: &Function,
+        flow: &Flow,
+    ) -> Result<(), String> {
         let lines = &self.sequence.lines;
         match after {
             Pass::Select => verify::selected(machine, function),
-            Pass::Allocate => verify::allocated(machine, function, &self.flow),
+            Pass::Allocate => verify::allocated(machine, function, flow),
             Pass::Layout => verify::laid_out(machine, function, lines),
             Pass::DelaySlots | Pass::LongBranches => {
                 verify::laid_out(machine, function, lines).and_then(|()| verify::delay_slots(machine, lines))
             }
-            _ => verify::normalised(machine, function, &self.flow),
+            _ => verify::normalised(machine, function, flow),
         }
     }
 
     /// The code to print after a pass.
-    pub fn body(&self, after: Pass) -> Body<'_> {
+    pub fn body<'b>(&'b self, after: Pass, flow: &'b Flow) -> Body<'b> {
         match after {
             Pass::Select => Body::AllBlocks,
-            _ if after < Pass::Loops => Body::Blocks(&self.flow.order),
-            _ if after < Pass::Layout => Body::Analysed(&self.flow),
+            _ if after < Pass::Loops => Body::Blocks(&flow.order),
+            _ if after < Pass::Layout => Body::Analysed(flow),
             _ => Body::Lines(&self.sequence.lines),
         }
     }

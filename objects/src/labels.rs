@@ -21,33 +21,31 @@ pub struct Labels {
 impl Labels {
     #[inline]
     fn of_operand(&mut self, draft: &mut Draft, operands: &mut impl Operands, id: id::SymbolId) -> SymbolId {
-        if let Some(&Some(known)) = draft.symbols.by_number.get(id.index()) {
-            return known;
-        }
-        let found = self.id(draft, operands.symbol(id));
-        if operands.is_file_wide(id) {
-            let by_number = &mut draft.symbols.by_number;
-            by_number.resize(by_number.len().max((id.index() + 1).next_power_of_two()), None);
-            by_number[id.index()] = Some(found);
-        }
-        found
+        draft.symbols.listed(id.index(), draft.site).unwrap_or_else(|| self.id(draft, operands.symbol(id)))
     }
 
     #[inline]
     fn of_block(&mut self, draft: &mut Draft, function: Option<u32>, number: usize) -> SymbolId {
+        if self.function != function || self.blocks.len() <= number {
+            self.make_room(function, number);
+        }
+        *self.blocks[number].get_or_insert_with(|| draft.temporary())
+    }
+
+    #[inline(never)]
+    fn make_room(&mut self, function: Option<u32>, number: usize) {
         if std::mem::replace(&mut self.function, function) != function {
             self.blocks.clear();
         }
-        if self.blocks.len() <= number {
-            self.blocks.resize((number + 1).max(FEW_BLOCKS).next_power_of_two(), None);
-        }
-        *self.blocks[number].get_or_insert_with(|| draft.temporary())
+        self.blocks.resize((number + 1).max(FEW_BLOCKS).next_power_of_two(), None);
     }
 
     #[inline(always)]
     pub fn id(&mut self, draft: &mut Draft, symbol: Symbol) -> SymbolId {
         match symbol {
-            Symbol::Named { text, .. } => draft.symbol(text),
+            Symbol::Named { text, id, .. } => id
+                .and_then(|id| draft.symbols.listed(id.index(), draft.site))
+                .unwrap_or_else(|| draft.symbol(text)),
             Symbol::Label(Label { function, stem: "", number: Some(number) }) => {
                 self.of_block(draft, function, number as usize)
             }

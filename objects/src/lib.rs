@@ -15,6 +15,7 @@ pub mod link;
 mod listing;
 mod memo;
 mod recording;
+mod sections;
 mod sink;
 mod source;
 

@@ -4,15 +4,15 @@ use std::sync::OnceLock;
 
 use assembly::plan::{Plan, Shape};
 use assembly::recipe::Operands as _;
-use assembly::syntax::{self, Binding, Frame, Visibility, elf};
+use assembly::syntax::{self, Binding, Frame, Visibility};
 use assembly::{Bound, Emitter, Isa, Span, SymbolId, Value};
-use dag_core::description::{Piece, Template};
+use dag_core::description::Template;
 use dag_core::id::InstId;
 use dag_core::lazy::LazyList;
 use output::gnu::{Syntax, Text};
 use output::{
-    Argument, Attribute, Encoding, Fragment, FrameEvent, Label, Link, Operand, Operands, Section,
-    SectionFlags, SectionKind, Sink, SourceLine, Symbol, SymbolType,
+    Argument, Attribute, Encoding, Fragment, FrameEvent, Label, Link, Operand, Operands, Section, Sink,
+    SourceLine, Symbol, SymbolType,
 };
 use smallvec::SmallVec;
 
@@ -20,26 +20,16 @@ use crate::draft::{Definition, Draft};
 use crate::labels::{Given, Labels};
 use crate::memo::Memo;
 use crate::recording::Recording;
+use crate::sections::Sections;
 use crate::source::Assembler;
-
-const SECTION_FLAGS: [(SectionFlags, u64); 8] = [
-    (SectionFlags::EXCLUDE, elf::EXCLUDE),
-    (SectionFlags::ALLOC, elf::ALLOC),
-    (SectionFlags::WRITE, elf::WRITE),
-    (SectionFlags::EXECUTE, elf::EXECUTE),
-    (SectionFlags::MERGE, elf::MERGE),
-    (SectionFlags::STRINGS, elf::STRINGS),
-    (SectionFlags::THREAD_LOCAL, elf::THREAD_LOCAL),
-    (SectionFlags::RETAIN, elf::RETAIN),
-];
 
 type Parsed = Result<Plan, assembly::Error>;
 type Recordings<'i> = Memo<u128, Option<Recording<'i>>>;
 
-/// A template with the shapes of its arguments.
-type TemplateKey = (Template, Vec<Shape>);
+/// A template's id, with the shapes of its arguments.
+type TemplateKey = (u32, Vec<Shape>);
 
-/// The templates are spread over so many lists by their lengths, which keeps each short.
+/// The templates are spread over so many lists by their ids, which keeps each short.
 const TEMPLATE_LISTS: usize = 13;
 
 /// The templates that no recipe covers, each parsed when it is first used. All the parts of a file share them, on any thread.
@@ -65,12 +55,18 @@ pub struct ObjectSink<'p, 'i> {
     plans: &'p Plans<'i>,
     assembler: Assembler<'i>,
     labels: Labels,
+    sections: Sections,
 }
 
 impl<'p, 'i> ObjectSink<'p, 'i> {
     /// Starts a file, with these features on.
     pub fn new(plans: &'p Plans<'i>, features: u128) -> Self {
-        ObjectSink { plans, assembler: Assembler::new(plans.isa, features), labels: Labels::default() }
+        ObjectSink {
+            plans,
+            assembler: Assembler::new(plans.isa, features),
+            labels: Labels::default(),
+            sections: Sections::default(),
+        }
     }
 
     pub fn into_draft(self) -> Draft<'i> {
@@ -161,13 +157,22 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
         name.label(label.into());
         let name = String::from_utf8_lossy(name.as_bytes());
         let id = self.id(label.into());
-        self.assembler.draft.symbols.by_name.insert(name.trim_end_matches([':', '\n']).into(), id);
+        *self.assembler.draft.symbols.names.entry(name.trim_end_matches([':', '\n'])) = Some(id);
     }
 }
 
 impl Sink for ObjectSink<'_, '_> {
     fn fork(&self) -> Self {
-        ObjectSink { plans: self.plans, assembler: self.assembler.fork(), labels: Labels::default() }
+        ObjectSink {
+            plans: self.plans,
+            assembler: self.assembler.fork(),
+            labels: Labels::default(),
+            sections: Sections::default(),
+        }
+    }
+
+    fn list_names<'n>(&mut self, names: impl ExactSizeIterator<Item = &'n str>) {
+        self.assembler.draft.symbols.names.set_list(names);
     }
 
     fn origin(&mut self, bytes: std::ops::Range<u32>) {
@@ -180,33 +185,9 @@ impl Sink for ObjectSink<'_, '_> {
     }
 
     fn section(&mut self, section: &Section) {
-        let usual = SECTION_FLAGS.map(|(flag, bit)| (section.flags.contains(flag), bit));
-        let others = [
-            (section.flags.contains(SectionFlags::LARGE), self.plans.isa.set.object.large_section_flag),
-            (section.link.is_some(), elf::LINK_ORDER),
-            (section.group.is_some(), elf::GROUP),
-        ];
-        let stated = syntax::Section {
-            name: syntax::SectionName::from_slice(section.name.as_bytes()),
-            flags: Some(
-                usual.into_iter().chain(others).filter(|it| it.0).fold(0, |flags, (_, bit)| flags | bit),
-            ),
-            kind: Some(match section.kind {
-                SectionKind::Progbits => elf::PROGBITS,
-                SectionKind::Nobits => elf::NOBITS,
-                SectionKind::Note => elf::NOTE,
-                SectionKind::InitArray => elf::INIT_ARRAY,
-                SectionKind::FiniArray => elf::FINI_ARRAY,
-                SectionKind::PreinitArray => elf::PREINIT_ARRAY,
-                SectionKind::DependentLibraries => object::elf::SHT_LLVM_DEPENDENT_LIBRARIES.0,
-            }),
-            entry_size: section.entry_size.unwrap_or(0),
-            group: section.group.map(|group| (group.name.into(), group.is_comdat)),
-            unique: (section.unique > 0).then_some(section.unique as u64),
-        };
         let link = if let Some(Link::To(symbol)) = section.link { Some(self.id(symbol)) } else { None };
         let draft = &mut self.assembler.draft;
-        let outcome = draft.section_id(&stated, link).map(|id| draft.enter(id));
+        let outcome = self.sections.id(draft, section, link).map(|id| draft.enter(id));
         draft.check(outcome);
     }
 
@@ -265,7 +246,8 @@ impl Sink for ObjectSink<'_, '_> {
         self.assembler.draft.check(outcome);
     }
 
-    #[inline]
+    /// Apart from its caller, it has the processor's registers to itself.
+    #[inline(never)]
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
         let Assembler { encoder, draft, .. } = &mut self.assembler;
         let mut given = Given { operands, labels: &mut self.labels };
@@ -288,13 +270,12 @@ impl Sink for ObjectSink<'_, '_> {
         };
         let (Plans { isa, others, .. }, shapes) =
             (self.plans, SmallVec::<[Shape; 2]>::from_iter(arguments.iter().map(shape)));
-        let length = |piece: &Piece| if let Piece::Text(text) = piece { text.len() } else { 0 };
-        let list = (template.lines.len() + template.lines[0].first().map_or(0, length)) % TEMPLATE_LISTS;
         let parse = || {
             let parsed = Plan::of_template(isa, template, &shapes);
-            ((template.clone(), shapes.to_vec()), (parsed, Memo::default()))
+            ((template.id, shapes.to_vec()), (parsed, Memo::default()))
         };
-        let (plan, recordings) = others[list].get(|it| it.1[..] == shapes[..] && it.0 == *template, parse);
+        let (plan, recordings) = others[template.id as usize % TEMPLATE_LISTS]
+            .get(|it| it.0 == template.id && it.1[..] == shapes[..], parse);
         if self.play(plan, recordings, arguments).is_some() {
             return;
         }

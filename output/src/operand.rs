@@ -33,9 +33,6 @@ pub trait Operands {
     /// The value of an immediate, or the id of a register.
     fn number(&self, position: usize) -> Option<i64>;
 
-    /// Whether the id stands for the same symbol in every instruction of the file. Such ids are dense.
-    fn is_file_wide(&self, id: SymbolId) -> bool;
-
     /// A sink calls this only for the symbols that its output refers to.
     fn symbol(&mut self, id: SymbolId) -> Symbol<'_>;
 }

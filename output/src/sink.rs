@@ -16,6 +16,10 @@ pub trait Sink {
     /// An empty sink for a later part of the same file. It knows whatever this one's assembly has set.
     fn fork(&self) -> Self;
 
+    /// Gives the names of the module's symbols, in the order of their ids, so that no later event needs a search by name.
+    /// The first part gets them before anything else.
+    fn list_names<'n>(&mut self, _names: impl ExactSizeIterator<Item = &'n str>) {}
+
     /// What follows stems from these bytes of the input, which a sink blames if it can't be encoded.
     fn origin(&mut self, _bytes: Range<u32>) {}
 

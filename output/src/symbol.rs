@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use dag_core::id::SymbolId;
+
 /// Something that has an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Symbol<'a> {
@@ -9,6 +11,8 @@ pub enum Symbol<'a> {
     Named {
         text: &'a str,
         is_plain: bool,
+        /// Its position among the [listed names](crate::Sink::list_names), if that is known.
+        id: Option<SymbolId>,
     },
     Label(Label),
 }
@@ -16,7 +20,7 @@ pub enum Symbol<'a> {
 impl<'a> Symbol<'a> {
     /// For a name that is seldom used. A [`Name`] remembers whether it is plain.
     pub fn named(text: &'a str) -> Self {
-        Symbol::Named { text, is_plain: is_plain(text) }
+        Symbol::Named { text, is_plain: is_plain(text), id: None }
     }
 }
 
@@ -75,8 +79,13 @@ impl<'a> Name<'a> {
     }
 
     #[inline]
-    pub fn symbol(&self) -> Symbol<'_> {
-        Symbol::Named { text: &self.text, is_plain: self.quoted.is_none() }
+    pub fn symbol(&self, id: Option<SymbolId>) -> Symbol<'_> {
+        Symbol::Named { text: &self.text, is_plain: self.quoted.is_none(), id }
+    }
+
+    /// The name as an object file holds it.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     /// The name as assembly has it.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use dag_core::Mode;
 use libtest_mimic::{Arguments, Failed, Trial};
-use machine::pipeline::{Pass, Pipeline};
+use machine::pipeline::{Findings, Pass, Pipeline};
 use machine::target::TargetMachine;
 use machine::text::{self, Body, Listing, Parsed};
 
@@ -59,13 +59,13 @@ fn check(path: &Path) -> Result<(), Failed> {
 
 fn run(machine: &TargetMachine, input: &str, passes: &[Pass]) -> Result<String, String> {
     let Parsed { mut function, lines, .. } = text::read(machine, input)?;
-    let mut pipeline = Pipeline::default();
+    let (mut pipeline, mut findings) = (Pipeline::default(), Findings::default());
     pipeline.set_lines(lines.unwrap_or_default());
     for &pass in passes {
-        pipeline.run(pass, machine, &mut function)?;
-        pipeline.verify(pass, machine, &function)?;
+        pipeline.run(pass, machine, &mut function, &mut findings)?;
+        pipeline.verify(pass, machine, &function, &findings.flow)?;
     }
-    Ok(print(machine, &function, pipeline.body(passes[passes.len() - 1])))
+    Ok(print(machine, &function, pipeline.body(passes[passes.len() - 1], &findings.flow)))
 }
 
 fn every_pass_has_a_case(names: &[String]) -> Result<(), Failed> {

@@ -527,6 +527,12 @@ impl Field {
         self.holds(number).then(|| self.runs.iter().fold(0, place))
     }
 
+    /// Whether a value of zero sets no bit of the image.
+    #[inline]
+    pub fn stores_zero_as_blank(&self) -> bool {
+        !matches!(self.content, Content::Encoded(..)) && self.runs.iter().all(|run| run.flip == 0)
+    }
+
     /// The bits of the image for a value that a fixup has worked out. A distance has a sign, but a part of an address
     /// fits either way.
     #[inline]

@@ -4,6 +4,7 @@ use dag_core::id::InstId;
 use smallvec::SmallVec;
 
 use super::format::*;
+use super::packing::packed_image;
 use crate::plan::Shape;
 use crate::set::{FixupId, ModifierId};
 use crate::{Choice, Codec, Emitter, Value};
@@ -71,7 +72,13 @@ impl<'i> Codec<'i> {
         let Some(root) = self.set.recipes.roots.as_chunks::<{ Root::BYTES }>().0.get(inst.index()) else {
             return Some(0);
         };
-        let Root { mut node, opcodes } = Root::read(root);
+        let Root { mut node, opcodes, packing } = Root::read(root);
+        if packing != UNDECIDED
+            && let Some((image, length)) = packed_image(pool, packing, operands)
+        {
+            to.instruction(self.in_memory(image.into(), length), length);
+            return None;
+        }
         while node < DONE {
             let mut reader = pool.at(node);
             let Node { position, arms } = reader.one();
@@ -94,8 +101,8 @@ impl<'i> Codec<'i> {
         (node != DONE).then_some(step)
     }
 
-    /// Follows the recipe that `reader` is at. Apart from its caller, it has the processor's registers to itself.
-    #[inline(never)]
+    /// Follows the recipe that `reader` is at.
+    #[inline(always)]
     fn emit_known<E: RecipeEmitter<'i>>(
         &'i self,
         reader: Reader,

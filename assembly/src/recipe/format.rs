@@ -13,6 +13,8 @@ pub const UNDECIDED: Link = Link::MAX;
 pub const DONE: Link = Link::MAX - 1;
 /// The most operands of one line that are looked up in tables.
 pub const MAX_LOOKUPS: usize = size_of::<u64>();
+/// No image of a [`Packing`] has this bit.
+pub const MISFIT: u64 = 1 << 63;
 
 pub trait Record: Copy {
     const BYTES: usize;
@@ -72,6 +74,26 @@ records! {
         node: Link,
         /// A list of `u64`.
         opcodes: Link,
+        /// A [`Packing`], if it has one.
+        packing: Link,
+    }
+
+    /// A short cut to the first way of an instruction that nearly always takes that. Its lookups follow it, and then its
+    /// numbers. Their tables hold what each value adds to the image, or [`MISFIT`].
+    struct Packing {
+        image: u64,
+        length: u8,
+        lookups: u8,
+        numbers: u8,
+    }
+
+    /// An immediate that may be at most `most` above `least`, and whose low bits are stored in one piece.
+    struct PackedNumber {
+        position: u8,
+        shift: u8,
+        least: i64,
+        most: u64,
+        mask: u64,
     }
 
     /// A fork by the shape of an operand, followed by its [`Arm`]s. One without arms is followed by a [`Recipe`].
@@ -130,7 +152,7 @@ records! {
         position: u8,
         count: u8,
         least: i64,
-        /// The [`Ways`] that each value leaves.
+        /// In a recipe, the [`Ways`] that each value leaves.
         table: Link,
     }
 

@@ -9,6 +9,7 @@
 
 mod follow;
 mod format;
+mod packing;
 mod ways;
 mod write;
 

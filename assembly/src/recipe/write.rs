@@ -8,7 +8,8 @@ use dag_core::packed::Packer;
 use rustc_hash::FxHashMap;
 
 use super::format::*;
-use super::ways::{Filling, Reduced, Shaped};
+use super::packing::{Packed, pack};
+use super::ways::{Column, Filling, Reduced, Shaped};
 use crate::codec::StoredSlot;
 use crate::plan::{Plan, Shape};
 use crate::set::Recipes;
@@ -50,7 +51,39 @@ impl<'i> RecipeWriter<'i> {
         debug_assert_eq!(self.roots.len(), inst.index() * Root::BYTES);
         let node = self.fork(inst, &Vec::from_iter(shapes.iter().map(Vec::as_slice)), 0);
         let opcodes = std::mem::take(&mut self.opcodes);
-        Root { node, opcodes: self.list(opcodes.iter().map(|it| it.1)) }.write(&mut self.roots);
+        let packing = self.packing(inst, shapes).unwrap_or(UNDECIDED);
+        Root { node, opcodes: self.list(opcodes.iter().map(|it| it.1)), packing }.write(&mut self.roots);
+    }
+
+    /// It is for a template of one line, whose operands have no choice of forms or conditions. Their other shapes
+    /// have symbols, which a packing doesn't take.
+    fn packing(&mut self, inst: InstId, shapes: &[Vec<(&Param, Shape)>]) -> Option<Link> {
+        let is_fixed = |&(param, shape): &(&Param, Shape)| match param.kind {
+            ParamKind::Operand(operand) => self.isa.description[operand].forms.len() == 1,
+            _ => shape == Shape::Plain,
+        };
+        let operands = shapes.iter().find(|it| it.iter().all(is_fixed))?;
+        let plan = Plan::of_inst(self.isa, inst, &Vec::from_iter(operands.iter().map(|it| it.1))).ok()?;
+        let [step] = &plan.steps[..] else { return None };
+        let Statement::Instruction(line) = &step.statement else { return None };
+        let line = Reduced::new(self.isa, &self.small_ranges, Shaped { plan: &plan, operands }, line)?;
+        let (Packed { image, length, tables, numbers }, mut bytes) = (pack(&line)?, Vec::new());
+        Packing { image, length, lookups: tables.len() as u8, numbers: numbers.len().try_into().ok()? }
+            .write(&mut bytes);
+        for (column, table) in line.columns.iter().zip(tables) {
+            self.lookup(column, table).write(&mut bytes);
+        }
+        write_all(numbers, &mut bytes);
+        Some(self.store(bytes))
+    }
+
+    fn lookup(&mut self, column: &Column, table: Vec<impl Record>) -> Lookup {
+        Lookup {
+            position: column.position,
+            count: table.len() as u8,
+            least: column.least,
+            table: self.list(table),
+        }
     }
 
     pub fn finish(self) -> Recipes {
@@ -143,9 +176,8 @@ impl<'i> RecipeWriter<'i> {
         write_all(line.mode_tests, bytes);
         write_all(line.pair_tests, bytes);
         write_all(line.number_tests, bytes);
-        for column in line.columns {
-            let (position, least, count) = (column.position, column.least, column.ways.len() as u8);
-            Lookup { position, count, least, table: self.list(column.ways) }.write(bytes);
+        for column in &line.columns {
+            self.lookup(column, column.ways.clone()).write(bytes);
         }
         write_all(
             line.ways.into_iter().map(|way| way.and_then(|it| self.way(it, step)).unwrap_or(UNDECIDED)),

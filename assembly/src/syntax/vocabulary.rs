@@ -1,9 +1,13 @@
 //! The words of an instruction set: the names of its registers, and its spellings as tokens.
 
+use std::sync::OnceLock;
+
+use compact_str::CompactString;
 use dag_core::description::Description;
 use dag_core::id::RegId;
 use dag_core::lazy::LazyList;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::token::{self, Token, TokenKind};
 use crate::set::{
@@ -27,13 +31,14 @@ pub struct Pattern {
 type Patterns = LazyList<Pattern>;
 
 /// The names of registers that start with some word, longest first.
-type Names = Vec<(Box<str>, NamedRegister)>;
+type Names = SmallVec<[(CompactString, NamedRegister); 1]>;
 
 pub struct Vocabulary {
     private_prefix: String,
-    registers: FxHashMap<Box<str>, Names>,
+    registers: FxHashMap<CompactString, Names>,
     /// The same, without the prefix that Intel's syntax leaves out.
-    bare_registers: FxHashMap<Box<str>, Names>,
+    bare_registers: OnceLock<FxHashMap<CompactString, Names>>,
+    register_prefix: String,
     /// A register, and a later one of the same name, as a pair may have that of its low half.
     namesakes: Vec<(RegId, RegId)>,
     instructions: LazyList<Patterns>,
@@ -49,8 +54,11 @@ fn first_word(text: &str) -> &str {
     &text[..length.map_or(text.len(), |length| text.ceil_char_boundary(length + 1))]
 }
 
-fn by_first_word<'a>(names: impl Iterator<Item = (&'a str, NamedRegister)>) -> FxHashMap<Box<str>, Names> {
-    let mut table: FxHashMap<Box<str>, Names> = FxHashMap::default();
+fn by_first_word<'a>(
+    names: impl Iterator<Item = (&'a str, NamedRegister)> + Clone,
+) -> FxHashMap<CompactString, Names> {
+    let mut table: FxHashMap<CompactString, Names> = FxHashMap::default();
+    table.reserve(names.clone().count());
     for (name, register) in names {
         let names = table.entry(first_word(name).into()).or_default();
         names.insert(names.partition_point(|known| known.0.len() >= name.len()), (name.into(), register));
@@ -61,7 +69,7 @@ fn by_first_word<'a>(names: impl Iterator<Item = (&'a str, NamedRegister)>) -> F
 fn register_names<'a>(
     description: &'a Description,
     set: &'a InstructionSet,
-) -> impl Iterator<Item = (&'a str, NamedRegister)> {
+) -> impl Iterator<Item = (&'a str, NamedRegister)> + Clone {
     let own = description.registers.iter().enumerate().flat_map(|(index, register)| {
         let id = RegId::new(index);
         register.asm.iter().map(move |(bits, name)| (&**name, NamedRegister { id, bits: *bits as u16 }))
@@ -70,18 +78,18 @@ fn register_names<'a>(
 }
 
 impl Vocabulary {
-    pub fn new<'a>(description: &'a Description, set: &'a InstructionSet) -> Self {
+    pub fn new(description: &Description, set: &InstructionSet) -> Self {
         let mut vocabulary = Vocabulary {
             private_prefix: description.assembler.private_prefix.clone(),
-            registers: FxHashMap::default(),
-            bare_registers: FxHashMap::default(),
+            registers: by_first_word(register_names(description, set)),
+            bare_registers: OnceLock::new(),
+            register_prefix: set.object.register_prefix.clone(),
             namesakes: Vec::new(),
             instructions: LazyList::new(set.instructions.len()),
             forms: LazyList::new(set.forms.len()),
             infixes: Vec::new(),
             modifiers: Vec::new(),
         };
-        vocabulary.registers = by_first_word(register_names(description, set));
         if description.classes.iter().any(|class| class.holds_pairs) {
             let alike = vocabulary
                 .registers
@@ -90,10 +98,6 @@ impl Vocabulary {
                 .filter(|it| it[0].0 == it[1].0);
             vocabulary.namesakes = alike.map(|it| (it[0].1.id, it[1].1.id)).collect();
         }
-        let bare = |(name, register): (&'a str, _)| {
-            Some((name.strip_prefix(&set.object.register_prefix)?, register))
-        };
-        vocabulary.bare_registers = by_first_word(register_names(description, set).filter_map(bare));
         let infix = |&(id, position): &SpellingId| {
             (id, vocabulary.literal(&set[id].definition.spellings[usize::from(position)].text))
         };
@@ -102,6 +106,13 @@ impl Vocabulary {
             set.modifiers.iter().map(|it| [&it.before, &it.after].map(|text| vocabulary.literal(text)));
         vocabulary.modifiers = patterns.collect();
         vocabulary
+    }
+
+    fn bare_registers(&self) -> &FxHashMap<CompactString, Names> {
+        let names = self.registers.values().flatten();
+        let bare =
+            names.filter_map(|(name, register)| Some((name.strip_prefix(&self.register_prefix)?, *register)));
+        self.bare_registers.get_or_init(|| by_first_word(bare))
     }
 
     fn literal(&self, text: &str) -> Pattern {
@@ -175,7 +186,7 @@ impl Vocabulary {
 
     /// The register whose name starts `rest`, of which `word` is the first word, and the length of that name.
     fn register(&self, word: &str, rest: &str, dialect: Dialect) -> Option<(usize, NamedRegister)> {
-        let bare = (dialect == Dialect::Intel).then_some(&self.bare_registers);
+        let bare = (dialect == Dialect::Intel).then(|| self.bare_registers());
         let find = |word: &str| self.registers.get(word).or_else(|| bare?.get(word));
         let in_capitals =
             || word.bytes().any(|it| it.is_ascii_uppercase()).then(|| find(&word.to_ascii_lowercase()))?;

@@ -86,11 +86,6 @@ impl Operands for MachineOperands<'_> {
     }
 
     #[inline]
-    fn is_file_wide(&self, id: SymbolId) -> bool {
-        id.0 < Function::FIRST_LOCAL_SYMBOL
-    }
-
-    #[inline]
     fn symbol(&mut self, id: SymbolId) -> Symbol<'_> {
         match self.function.local_symbol(id) {
             None => self.symbols.reference(id),

@@ -10,6 +10,7 @@ use super::{Contents, ModuleWriter};
 impl ModuleWriter<'_> {
     pub fn file_start(&self, sink: &mut impl Sink) {
         let (module, assembler) = (self.unit.module, &self.unit.description.assembler);
+        sink.list_names(self.unit.symbols.references());
         sink.template(&assembler.file_start, &[]);
         for directives in self.directives(self.machine.mode) {
             sink.template(&directives.file_start, &[]);

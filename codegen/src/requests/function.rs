@@ -2,16 +2,21 @@
 
 use dag_core::SizeGoal;
 use llvm_reader::{
-    Body, CallingConvention, Error, FunctionAttributes, FunctionFlags, GlobalId, Module, Op, ValueKind,
+    Body, CallingConvention, Error, Function, FunctionAttributes, FunctionFlags, GlobalId, Module, Op,
+    ValueKind,
 };
 
 use super::names::Treatment;
 use super::{Change, NameKind, Requests, Subtarget, is_known};
 use crate::failure::error_in;
 
-/// Remembers the last answer, since the functions of a module nearly always agree.
+/// How many sets of attributes are remembered. A module has few that many functions share.
+const REMEMBERED: usize = 32;
+
+/// Remembers its answers, since the functions of a module nearly always agree.
 #[derive(Default)]
 pub struct Subtargets<'a> {
+    known: Vec<(&'a Function<'a>, Subtarget)>,
     last: Option<(Asked<'a>, Subtarget)>,
 }
 
@@ -35,6 +40,24 @@ impl<'a> Subtargets<'a> {
             check_calls(requests, module, id, body)?;
         }
         let function = module[id].function().expect("only functions have bodies");
+        let is_alike = |other: &Function| {
+            other.attributes.is_copy_of(&function.attributes) && other.convention == function.convention
+        };
+        if let Some(&(_, subtarget)) = self.known.iter().find(|(other, _)| is_alike(other)) {
+            return Ok(subtarget);
+        }
+        let subtarget = self.work_out(requests, module, id, function)?;
+        self.known.extend((self.known.len() < REMEMBERED).then_some((function, subtarget)));
+        Ok(subtarget)
+    }
+
+    fn work_out(
+        &mut self,
+        requests: &Requests<'a>,
+        module: &Module,
+        id: GlobalId,
+        function: &'a Function,
+    ) -> Result<Subtarget, Error> {
         let attributes = &function.attributes;
         let mut asked = Asked::of(requests, attributes);
         // The usual convention asks for nothing, so a plain function needs no table of names.

@@ -8,7 +8,16 @@ use crate::packed::PackedList;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Template {
+    /// No two templates of a description have the same, unless they have no lines.
+    pub id: u32,
     pub lines: Vec<Vec<Piece>>,
+}
+
+impl Template {
+    /// One that is no part of a description.
+    pub fn of(piece: Piece) -> Template {
+        Template { id: 0, lines: vec![vec![piece]] }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -54,6 +54,7 @@ struct Describer<'d, 'a> {
     catalog: Catalog,
     target: Record<'a>,
     finisher: Option<Finisher>,
+    template_count: u32,
 }
 
 pub fn describe(expanded: &Expanded, sources: &mut Sources) -> StageOutput<Described> {
@@ -66,7 +67,7 @@ fn describe_records<'a>(expanded: &Expanded<'a>, evaluator: &mut Evaluator<'a>) 
     let target = evaluator.records()[expanded.target.index()].clone();
     let finisher = finisher::finisher(evaluator)?;
     let catalog = registers::catalog(evaluator, &target, finisher.is_some())?;
-    let mut this = Describer { expanded, evaluator, catalog, target, finisher };
+    let mut this = Describer { expanded, evaluator, catalog, target, finisher, template_count: 0 };
 
     let features = this.table(Class::Feature, Describer::feature);
     this.catalog.states = this.table(Class::State, Describer::state);

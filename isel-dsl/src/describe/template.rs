@@ -34,7 +34,8 @@ impl<'a> Describer<'_, 'a> {
                 lines.push(self.line(line, element.span, *scope, params)?);
             }
         }
-        Ok(Template { lines })
+        self.template_count += 1;
+        Ok(Template { id: self.template_count, lines })
     }
 
     /// Reads a template whose parameters are symbols with these names. It is empty if the field isn't set.

@@ -78,7 +78,7 @@ fn other_templates(subject: &Subject, diagnostics: &mut Vec<Diagnostic>) -> u128
             .extend(outcome.err().map(|error| unassembled(&format!("the template `{name}`"), span, error)));
         encoder.mode
     };
-    let plain = |text: &str| Template { lines: vec![vec![Piece::Text(text.into())]] };
+    let plain = |text: &str| Template::of(Piece::Text(text.into()));
     for directives in &assembler.directives {
         let features = usual | least_mode(description, &directives.guard).features;
         attempt_with(features, "object_start", &plain(directives.object_start.as_deref().unwrap_or("")), &[]);

@@ -95,6 +95,15 @@ impl FunctionAttributes<'_> {
         })
     }
 
+    /// Whether both have the same keywords and flags, and their strings from the same groups.
+    #[inline]
+    pub fn is_copy_of(&self, other: &FunctionAttributes) -> bool {
+        let group = |list: &Arc<[StringAttribute]>| Arc::as_ptr(list).addr();
+        self.flags == other.flags
+            && self.strings.iter().map(group).eq(other.strings.iter().map(group))
+            && self.keywords == other.keywords
+    }
+
     /// The key and the value of each attribute that is written in quotes.
     pub fn strings(&self) -> impl Iterator<Item = (&str, &str)> {
         self.strings.iter().flat_map(|list| &**list).map(|(key, value)| (&**key, &**value))

@@ -1,14 +1,14 @@
 //! Adds instructions, data and symbols to a draft.
 
-use std::sync::Arc;
-
 use assembly::recipe::{BranchKey, RecipeEmitter};
 use assembly::set::FixupId;
 use assembly::syntax::{self, Attribute, Binding, Directive, Operation, SymbolType};
 use assembly::{Choice, Emitter, Slot, SymbolId, Value, wrap};
 use gimli::leb128::write::Leb128;
 
-use super::{Attributes, Definition, Draft, FrameStep, GapKind, Reference, User, extend};
+use super::{
+    Alignment, Attributes, Definition, Draft, FrameStep, Gap, GapFormId, GapKind, Reference, User, extend,
+};
 use crate::MAX_OBJECT_BYTES;
 
 /// Repeated data of up to this many bytes is written out at once, so that distances across it are known.
@@ -67,7 +67,7 @@ impl<'i> Emitter<'i> for Draft<'i> {
 
     #[inline]
     fn branch(&mut self, choices: &[Choice<'i>], target: Value) {
-        self.add_branch(choices.into(), target);
+        self.add_gap(GapKind::Branch(choices.into()), target);
     }
 
     fn directive(&mut self, directive: &Directive, values: &[Value]) -> Result<(), String> {
@@ -90,9 +90,9 @@ impl<'i> Emitter<'i> for Draft<'i> {
                 self.packs_data = log2 == 0;
                 self.align_with_labels(log2, fill, most);
             }
-            Directive::AlignData(log2) if self.packs_data || self.section().is_aligned(log2) => {}
+            Directive::AlignData(log2) if self.packs_data || self.is_aligned(log2) => {}
             Directive::AlignData(log2) => self.align_with_labels(log2, None, None),
-            Directive::Origin { fill } => self.section().add_gap(GapKind::Origin { fill }, first, site),
+            Directive::Origin { fill } => self.add_gap(GapKind::Origin { fill }, first),
             Directive::Data(size) => self.datum(size, first)?,
             Directive::Leb128 { is_signed } => self.leb128(is_signed, first),
             Directive::Bytes(ref bytes) => self.section().bytes.extend_from_slice(bytes),
@@ -106,9 +106,10 @@ impl<'i> Emitter<'i> for Draft<'i> {
                 self.common(symbol(first)?, size, align, is_local)?
             }
             Directive::Relocation(fixup) => {
-                let (place, offset) = (symbol(Value { addend: 0, ..first })?, first.addend.try_into());
-                let offset = offset.map_err(|_| "the place is too far from its label")?;
-                self.refer(User::Directive(fixup, Some((place, offset))), values[1]);
+                symbol(Value { addend: 0, ..first })?;
+                let place = self.temporary();
+                self.symbols[place].definition = Definition::Equal(Box::new(first));
+                self.refer(User::Directive(fixup, Some(place)), values[1]);
             }
             Directive::SourceName(ref name) => _ = self.source_name.get_or_insert_with(|| name.clone()),
             Directive::SourceFile(number, ref path) => self.source_files.push((number, path.clone(), site)),
@@ -125,15 +126,12 @@ impl<'i> Emitter<'i> for Draft<'i> {
 impl<'i> RecipeEmitter<'i> for Draft<'i> {
     #[inline]
     fn repeat_branch(&mut self, key: BranchKey, target: Value) -> Option<()> {
-        let choices = Arc::clone(self.branches.get(&key)?);
-        self.add_branch(choices, target);
-        Some(())
+        self.gap_forms.known_branch(key, target).map(|form| self.add_gap_of(form, target.plus))
     }
 
     fn keyed_branch(&mut self, key: BranchKey, choices: &[Choice<'i>], target: Value) {
-        let choices: Arc<[Choice]> = choices.into();
-        self.branches.insert(key, Arc::clone(&choices));
-        self.add_branch(choices, target);
+        let form = self.gap_forms.add_branch(key, choices, target);
+        self.add_gap_of(form, target.plus);
     }
 
     #[inline]
@@ -143,10 +141,15 @@ impl<'i> RecipeEmitter<'i> for Draft<'i> {
 }
 
 impl<'i> Draft<'i> {
+    fn add_gap(&mut self, kind: GapKind<'i>, value: Value) {
+        let form = self.gap_forms.add(kind, value);
+        self.add_gap_of(form, value.plus);
+    }
+
     #[inline]
-    fn add_branch(&mut self, choices: Arc<[Choice<'i>]>, target: Value) {
-        let site = self.site;
-        self.section().add_gap(GapKind::Branch(choices), target, site);
+    fn add_gap_of(&mut self, form: GapFormId, symbol: Option<SymbolId>) {
+        let (site, section) = (self.site, self.section());
+        section.gaps.push(Gap { offset: section.bytes.len() as u32, site, form, symbol });
     }
 
     #[inline]
@@ -157,10 +160,21 @@ impl<'i> Draft<'i> {
 
     pub(crate) fn align(&mut self, log2: u8, fill: Option<u8>, most: Option<u32>) {
         if log2 > 0 {
-            let (site, section) = (self.site, self.section());
+            let section = self.section();
             section.align_log2 = section.align_log2.max(log2);
-            section.add_gap(GapKind::Align { log2, fill, most }, Value::default(), site);
+            let form = self.gap_forms.of_alignment(Alignment { log2, fill, most });
+            self.add_gap_of(form, None);
         }
+    }
+
+    /// Whether the current place is known to be so aligned.
+    fn is_aligned(&mut self, wanted: u8) -> bool {
+        let section = self.section();
+        let (end, last) = (section.end().bytes, section.gaps.last().copied());
+        last.is_some_and(|gap| {
+            matches!(self.gap_forms[&gap], GapKind::Align(Alignment { log2, most: None, .. }) if log2 >= wanted)
+                && (end - gap.offset).trailing_zeros() >= wanted.into()
+        })
     }
 
     fn align_with_labels(&mut self, log2: u8, fill: Option<u8>, most: Option<u32>) {
@@ -199,10 +213,9 @@ impl<'i> Draft<'i> {
     }
 
     pub(crate) fn leb128(&mut self, is_signed: bool, value: Value) {
-        let (site, section) = (self.site, self.section());
         match value.constant() {
-            Some(number) => section.bytes.extend_from_slice(leb128(number, is_signed).bytes()),
-            None => section.add_gap(GapKind::Leb128 { is_signed }, value, site),
+            Some(number) => self.section().bytes.extend_from_slice(leb128(number, is_signed).bytes()),
+            None => self.add_gap(GapKind::Leb128 { is_signed }, value),
         }
     }
 
@@ -215,9 +228,9 @@ impl<'i> Draft<'i> {
                 self.section().bytes.extend(pattern.iter().cycle().take(bytes as usize));
             }
             None => {
-                let (site, mut padded) = (self.site, [0; 8]);
+                let mut padded = [0; 8];
                 padded[..pattern.len()].copy_from_slice(pattern);
-                self.section().add_gap(GapKind::Fill(padded, pattern.len() as u8), count, site);
+                self.add_gap(GapKind::Fill(padded, pattern.len() as u8), count);
             }
         }
     }

@@ -10,6 +10,7 @@ struct Renaming {
     symbols: Vec<SymbolId>,
     /// Each section, and where the part's contents start in it.
     sections: Vec<(SectionId, Place)>,
+    first_gap_form: u32,
 }
 
 impl Renaming {
@@ -42,7 +43,10 @@ impl<'i> Draft<'i> {
 
     fn append(&mut self, mut part: Draft<'i>) {
         part.errors.drain(..).for_each(|error| self.report(error));
-        let mut renaming = Renaming { symbols: self.match_symbols(&mut part), sections: Vec::new() };
+        let (symbols, first_gap_form) = (self.match_symbols(&mut part), self.gap_forms.all.len() as u32);
+        let mut renaming = Renaming { symbols, sections: Vec::new(), first_gap_form };
+        part.gap_forms.all.iter_mut().for_each(|(_, value)| renaming.value(value));
+        self.gap_forms.all.append(&mut part.gap_forms.all);
         for section in &mut part.sections {
             let key = &mut section.header.key;
             key.link = key.link.map(|link| renaming.symbol(link));
@@ -70,18 +74,15 @@ impl<'i> Draft<'i> {
 
     fn match_symbols(&mut self, part: &mut Draft) -> Vec<SymbolId> {
         let mut ids = vec![None; part.symbols.all.len()];
-        for (name, id) in part.symbols.by_name.drain() {
+        let Symbols { all, names, .. } = &mut self.symbols;
+        names.pair_with(std::mem::take(&mut part.symbols.names), |entry, id| {
             let Symbol { ref definition, site, .. } = part.symbols.all[id.index()];
-            let Symbols { all, by_name, .. } = &mut self.symbols;
-            let known = by_name.entry(name).or_insert_with(|| {
-                all.push(Symbol::new(site));
-                SymbolId::new(all.len() - 1)
-            });
+            let known = entry.get_or_insert_with(|| Symbols::add_to(all, site));
             if let Definition::Equal(_) = definition {
                 *known = Symbols::to_equate(all, *known, site);
             }
             ids[id.index()] = Some(*known);
-        }
+        });
         for (label, id) in part.symbols.by_label.drain() {
             ids[id.index()] = Some(self.symbols.labelled(label, part.symbols.all[id.index()].site));
         }
@@ -121,23 +122,25 @@ impl<'i> Section<'i> {
         let start = self.end();
         for gap in &mut part.gaps {
             gap.offset += start.bytes;
-            renaming.value(&mut gap.value);
+            gap.form.0 += renaming.first_gap_form;
+            gap.symbol = gap.symbol.map(|id| renaming.symbol(id));
         }
-        for reference in &mut part.references {
+        for reference in part.references.iter_mut() {
             reference.place = reference.place.after(start);
             renaming.value(&mut reference.value);
-            if let User::Directive(_, Some((place, _))) = &mut reference.user {
+            if let User::Directive(_, Some(place)) = &mut reference.user {
                 *place = renaming.symbol(*place);
             }
         }
-        for step in &mut part.frame_steps {
+        for step in part.frame_steps.iter_mut() {
             (step.place, step.symbol) = (step.place.after(start), step.symbol.map(|id| renaming.symbol(id)));
         }
+        part.rows.iter_mut().for_each(|(place, ..)| *place = place.after(start));
         self.align_log2 = self.align_log2.max(part.align_log2);
         self.bytes.append(&mut part.bytes);
         self.gaps.append(&mut part.gaps);
-        self.references.append(&mut part.references);
-        self.rows.extend(part.rows.into_iter().map(|(place, row, site)| (place.after(start), row, site)));
-        self.frame_steps.append(&mut part.frame_steps);
+        self.references.append(part.references);
+        self.rows.append(part.rows);
+        self.frame_steps.append(part.frame_steps);
     }
 }

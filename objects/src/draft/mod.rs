@@ -1,18 +1,20 @@
 //! An object whose addresses aren't known yet.
 
+mod chunks;
 mod emit;
+mod gaps;
 mod join;
+mod names;
 mod section;
 mod symbols;
 
-use std::sync::Arc;
-
-use assembly::recipe::BranchKey;
 use assembly::set::Dialect;
-use assembly::{Choice, Isa, Span, SymbolId, Value, syntax};
+use assembly::{Isa, Span, SymbolId, Value, syntax};
 use rustc_hash::FxHashMap;
 
+pub use self::chunks::Chunks;
 pub use self::emit::{leb128, too_large};
+pub use self::gaps::*;
 pub use self::section::*;
 pub use self::symbols::*;
 use crate::{Error, MAX_ERRORS, MAX_OBJECT_BYTES};
@@ -22,8 +24,7 @@ pub struct Draft<'i> {
     pub(crate) sections: Vec<Section<'i>>,
     section_ids: FxHashMap<SectionKey, SectionId>,
     pub(crate) symbols: Symbols,
-    /// The choices of the compiler's branches, of which there are few kinds.
-    branches: FxHashMap<BranchKey, Arc<[Choice<'i>]>>,
+    pub(crate) gap_forms: GapForms<'i>,
     current: Option<SectionId>,
     previous: Option<SectionId>,
     /// What `.pushsection` has saved of those two.
@@ -49,7 +50,7 @@ impl<'i> Draft<'i> {
             sections: Vec::new(),
             section_ids: FxHashMap::default(),
             symbols: Symbols::default(),
-            branches: FxHashMap::default(),
+            gap_forms: GapForms::default(),
             current: None,
             previous: None,
             saved_sections: Vec::new(),

@@ -1,10 +1,10 @@
 //! The contents of a section: fixed bytes, with gaps between them whose sizes depend on addresses.
 
-use std::sync::Arc;
-
 use assembly::set::FixupId;
 use assembly::syntax::{self, Frame, SectionName, SourceLine, elf};
-use assembly::{Choice, Slot, Span, SymbolId, Value, excerpt};
+use assembly::{Slot, Span, SymbolId, Value, excerpt};
+
+use super::{Chunks, Gap};
 
 dag_core::id! {
     SectionId(u32);
@@ -60,37 +60,10 @@ pub struct Section<'i> {
     pub site: Span,
     pub align_log2: u8,
     pub bytes: Vec<u8>,
-    pub gaps: Vec<Gap<'i>>,
-    pub references: Vec<Reference<'i>>,
-    pub rows: Vec<(Place, SourceLine, Span)>,
-    pub frame_steps: Vec<FrameStep>,
-}
-
-pub struct Gap<'i> {
-    /// The number of fixed bytes before it.
-    pub offset: u32,
-    pub site: Span,
-    pub kind: GapKind<'i>,
-    /// The target of a branch, the offset of an origin, a number or a count.
-    pub value: Value,
-}
-
-pub enum GapKind<'i> {
-    Align {
-        log2: u8,
-        fill: Option<u8>,
-        most: Option<u32>,
-    },
-    Origin {
-        fill: u8,
-    },
-    /// Its encodings, which reach ever further.
-    Branch(Arc<[Choice<'i>]>),
-    Leb128 {
-        is_signed: bool,
-    },
-    /// So many of these bytes are repeated.
-    Fill([u8; 8], u8),
+    pub gaps: Vec<Gap>,
+    pub references: Chunks<Reference<'i>>,
+    pub rows: Chunks<(Place, SourceLine, Span)>,
+    pub frame_steps: Chunks<FrameStep>,
 }
 
 /// Some fixed bytes that are still zero, and are to hold a value.
@@ -106,8 +79,8 @@ pub enum User<'i> {
     Data(u8),
     /// The instruction that starts at the place.
     Instruction(Slot<'i>),
-    /// A relocation that a directive asks for, here or so many bytes past a symbol. It changes no bytes.
-    Directive(FixupId, Option<(SymbolId, i32)>),
+    /// A relocation that a directive asks for, here or at a symbol. It changes no bytes.
+    Directive(FixupId, Option<SymbolId>),
 }
 
 pub struct FrameStep {
@@ -164,19 +137,6 @@ impl<'i> Section<'i> {
     #[inline]
     pub fn end(&self) -> Place {
         Place { bytes: self.bytes.len() as u32, gaps: self.gaps.len() as u32 }
-    }
-
-    #[inline]
-    pub fn add_gap(&mut self, kind: GapKind<'i>, value: Value, site: Span) {
-        self.gaps.push(Gap { offset: self.bytes.len() as u32, site, kind, value });
-    }
-
-    /// Whether its end is known to be so aligned.
-    pub fn is_aligned(&self, wanted: u8) -> bool {
-        self.gaps.last().is_some_and(|gap| {
-            matches!(gap.kind, GapKind::Align { log2, most: None, .. } if log2 >= wanted)
-                && (self.bytes.len() - gap.offset as usize).trailing_zeros() >= wanted.into()
-        })
     }
 
     pub fn is_stored(&self) -> bool {

@@ -5,19 +5,17 @@ use std::sync::Arc;
 
 use assembly::syntax::{Binding, Operation, SymbolType, Visibility};
 use assembly::{Span, SymbolId, Value, excerpt};
-use compact_str::CompactString;
 use output::Label;
 use rustc_hash::FxHashMap;
 
+use super::names::Names;
 use super::{Place, SectionId};
 
 #[derive(Default)]
 pub struct Symbols {
     pub all: Vec<Symbol>,
-    pub by_name: FxHashMap<CompactString, SymbolId>,
+    pub names: Names,
     pub by_label: FxHashMap<Label, SymbolId>,
-    /// What the compiler's file-wide ids have been found to stand for, which spares a search by name.
-    pub by_number: Vec<Option<SymbolId>>,
     /// The names that are known to stand for numbers, which later parts of the file share.
     pub constants: Arc<FxHashMap<Box<str>, i64>>,
 }
@@ -107,29 +105,34 @@ impl Symbol {
 impl Symbols {
     #[inline]
     pub fn add(&mut self, site: Span) -> SymbolId {
-        self.all.push(Symbol::new(site));
-        SymbolId::new(self.all.len() - 1)
+        Symbols::add_to(&mut self.all, site)
+    }
+
+    #[inline]
+    pub fn add_to(all: &mut Vec<Symbol>, site: Span) -> SymbolId {
+        all.push(Symbol::new(site));
+        SymbolId::new(all.len() - 1)
     }
 
     #[inline]
     pub fn named(&mut self, name: &str, site: Span) -> SymbolId {
-        self.by_name.get(name).copied().unwrap_or_else(|| {
-            let id = self.add(site);
-            self.by_name.insert(name.into(), id);
-            id
-        })
+        *self.names.entry(name).get_or_insert_with(|| Symbols::add_to(&mut self.all, site))
+    }
+
+    /// The symbol for one of the compiler's ids, if that has a listed name.
+    #[inline]
+    pub fn listed(&mut self, id: usize, site: Span) -> Option<SymbolId> {
+        Some(*self.names.listed_entry(id)?.get_or_insert_with(|| Symbols::add_to(&mut self.all, site)))
     }
 
     pub fn labelled(&mut self, label: Label, site: Span) -> SymbolId {
-        let next = SymbolId::new(self.all.len());
-        let id = *self.by_label.entry(label).or_insert(next);
-        if id == next { self.add(site) } else { id }
+        *self.by_label.entry(label).or_insert_with(|| Symbols::add_to(&mut self.all, site))
     }
 
     /// How a message refers to a symbol.
     #[cold]
     pub fn describe(&self, id: SymbolId) -> String {
-        let name = self.by_name.iter().find(|&(_, &known)| known == id);
+        let name = self.names.iter().find(|&(_, known)| known == id);
         name.map_or("a numeric label".to_owned(), |(name, _)| format!("`{}`", excerpt(name)))
     }
 
@@ -157,10 +160,7 @@ impl Symbols {
     pub fn equate(&mut self, name: &str, value: Value, site: Span) -> Result<(), String> {
         let named = self.named(name, site);
         let id = Symbols::to_equate(&mut self.all, named, site);
-        if id != named {
-            self.by_name.insert(name.into(), id);
-            self.by_number.clear();
-        }
+        *self.names.entry(name) = Some(id);
         self.define(id, Definition::Equal(Box::new(value)), site)?;
         match value.constant() {
             Some(number) => _ = Arc::make_mut(&mut self.constants).insert(name.into(), number),

@@ -1,12 +1,14 @@
 //! The final bytes of each section.
 
-use assembly::set::MAX_LENGTH;
 use assembly::syntax::elf;
 
 use super::locate::Locator;
 use super::relocations::{Patcher, Relocation};
-use crate::draft::{Gap, GapKind, SectionId, User, extend, leb128};
+use crate::draft::{Alignment, Gap, GapKind, SectionId, User, extend, leb128};
 use crate::{Error, MAX_ERRORS};
+
+/// Most runs of fixed bytes between two branches are no longer than this.
+pub const SHORT_RUN: usize = 64;
 
 #[derive(Default)]
 pub struct Contents {
@@ -21,27 +23,23 @@ pub fn render_all(locator: &Locator, errors: &mut Vec<Error>) -> Result<Vec<Cont
 }
 
 pub fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Result<Contents, Error> {
-    let section = &locator.draft.sections[id.index()];
+    let (section, forms) = (&locator.draft.sections[id.index()], &locator.draft.gap_forms);
     let size = locator.layout.address(id, section.end());
     let mut report = |site, outcome: Result<(), String>| {
-        errors.extend(
-            outcome.err().filter(|_| errors.len() < MAX_ERRORS).map(|message| Error::new(site, message)),
-        );
+        if let Err(message) = outcome {
+            errors.extend((errors.len() < MAX_ERRORS).then(|| Error::new(site, message)));
+        }
     };
-    for (at, gap) in
-        section.gaps.iter().enumerate().filter(|(_, gap)| !matches!(gap.kind, GapKind::Branch(_)))
-    {
-        report(gap.site, check_count(locator, id, at, gap));
-    }
     if !section.is_stored() {
         let is_zero = |gap: &Gap| {
             matches!(
-                gap.kind,
-                GapKind::Align { fill: None | Some(0), .. }
+                forms[gap],
+                GapKind::Align(Alignment { fill: None | Some(0), .. })
                     | GapKind::Origin { fill: 0 }
                     | GapKind::Fill([0, 0, 0, 0, 0, 0, 0, 0], _)
             )
         };
+        (0..).zip(&section.gaps).for_each(|(at, gap)| report(gap.site, check_count(locator, id, at, gap)));
         if section.bytes.iter().any(|&byte| byte != 0)
             || !section.references.is_empty()
             || !section.gaps.iter().all(is_zero)
@@ -53,25 +51,29 @@ pub fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Resu
         }
         return Ok(Contents { size, ..Contents::default() });
     }
-    let mut patcher = Patcher::new(*locator, id, Vec::with_capacity(size as usize + MAX_LENGTH));
+    let mut patcher = Patcher::new(*locator, id, size as usize);
     let mut done = 0;
     for (at, gap) in section.gaps.iter().enumerate() {
         let bytes = &mut patcher.bytes;
-        bytes.extend_from_slice(&section.bytes[done..gap.offset as usize]);
-        done = gap.offset as usize;
+        let (rest, count) = (&section.bytes[done..], gap.offset as usize - done);
+        match rest.first_chunk::<SHORT_RUN>() {
+            Some(run) if count <= SHORT_RUN => extend(bytes, run, count),
+            _ => bytes.extend_from_slice(&rest[..count]),
+        }
+        done += count;
         let (address, length, position) = locator.layout.gap(id, at, gap);
-        let length = length as usize;
-        match gap.kind {
+        let (length, value) = (length as usize, forms.value(gap));
+        match forms[gap] {
             GapKind::Branch(ref choices) => {
                 let choice = &choices[position];
                 extend(bytes, &choice.memory, length);
-                let outcome = patcher.resolve(address, User::Instruction(choice.slot), gap.value, gap.site);
-                report(gap.site, outcome);
+                report(gap.site, patcher.resolve(address, User::Instruction(choice.slot), value, gap.site));
+                continue;
             }
-            GapKind::Align { fill: None, .. } if section.header.flags & elf::EXECUTE != 0 => {
+            GapKind::Align(Alignment { fill: None, .. }) if section.header.flags & elf::EXECUTE != 0 => {
                 pad(bytes, length, &locator.draft.isa.set.object.padding);
             }
-            GapKind::Align { fill, .. } => bytes.resize(bytes.len() + length, fill.unwrap_or(0)),
+            GapKind::Align(Alignment { fill, .. }) => bytes.resize(bytes.len() + length, fill.unwrap_or(0)),
             GapKind::Origin { fill } | GapKind::Fill([fill, ..], 1) => {
                 bytes.resize(bytes.len() + length, fill)
             }
@@ -79,26 +81,28 @@ pub fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Resu
                 bytes.extend(pattern[..count.into()].iter().cycle().take(length))
             }
             GapKind::Leb128 { is_signed } => {
-                let number = locator.number(gap.value).map_err(|message| Error::new(gap.site, message))?;
+                let number = locator.number(value).map_err(|message| Error::new(gap.site, message))?;
                 padded_leb128(bytes, number, is_signed, length);
             }
         }
+        report(gap.site, check_count(locator, id, at, gap));
     }
     patcher.bytes.extend_from_slice(&section.bytes[done..]);
-    for reference in &section.references {
+    section.references.iter().for_each(|reference| {
         let address = locator.layout.address(id, reference.place);
         report(reference.site, patcher.resolve(address, reference.user, reference.value, reference.site));
-    }
+    });
     let (bytes, relocations) = patcher.finish()?;
     Ok(Contents { bytes, size, relocations })
 }
 
 /// While sizes are being settled, a count that is too small is taken as zero.
 fn check_count(locator: &Locator, id: SectionId, at: usize, gap: &Gap) -> Result<(), String> {
-    match gap.kind {
-        GapKind::Fill(..) if locator.number(gap.value)? < 0 => Err("the count is negative".into()),
+    let value = locator.draft.gap_forms.value(gap);
+    match locator.draft.gap_forms[gap] {
+        GapKind::Fill(..) if locator.number(value)? < 0 => Err("the count is negative".into()),
         GapKind::Origin { .. }
-            if locator.terms(gap.value)?.0.offset < locator.layout.gap(id, at, gap).0 as i64 =>
+            if locator.terms(value)?.0.offset < locator.layout.gap(id, at, gap).0 as i64 =>
         {
             Err("this place lies before the current one".into())
         }

@@ -3,19 +3,22 @@
 use std::collections::BTreeMap;
 
 use assembly::syntax::{Binding, SymbolType, Visibility, elf as flags};
+use dag_core::description::Description;
 use object::write::StringId;
-use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
+use object::write::elf::{Encoder, FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
 
 use super::contents::Contents;
 use super::locate::{Base, Locator};
-use super::relocations::Target;
+use super::relocations::{Relocation, Target};
 use super::symbol_table::{Entry, Home, SymbolTable};
 use crate::Error;
 use crate::draft::{Section, SectionId};
 
 /// A linker copies each section, so in the file none needs more alignment than this.
 const MOST_FILE_ALIGN: u64 = 16;
+/// The writer makes an indirect call for each piece that it is given, so relocations go to it in batches.
+const RELOCATION_BATCH: usize = 256;
 
 /// The sections that the linker keeps or drops together.
 struct Group<'d> {
@@ -58,9 +61,8 @@ pub fn write(locator: &Locator, contents: &[Contents], table: &SymbolTable) -> R
     let (description, sections) = (locator.draft.isa.description, &locator.draft.sections);
     let prefix: &[u8] = if locator.draft.isa.set.object.addends_in_place { b".rel" } else { b".rela" };
     let relocation_names = Vec::from_iter(sections.iter().map(|it| [prefix, &it.header.key.name].concat()));
-    let endian = if description.big_endian { Endianness::Big } else { Endianness::Little };
     let mut file = Vec::new();
-    let writer = Writer::new(endian, description.pointer.bits() > 32, &mut file);
+    let writer = Writer::new(endianness(description), description.pointer.bits() > 32, &mut file);
     let (groups, placed, symbols) = Default::default();
     let mut writer = FileWriter {
         locator,
@@ -133,7 +135,7 @@ impl<'w> FileWriter<'w> {
         }
         // A group whose name no symbol has gets one of its own.
         let position = |name: &str| {
-            self.table.positions[draft.symbols.by_name.get(name)?.index()]
+            self.table.positions[draft.symbols.names.get(name)?.index()]
                 .filter(|&at| self.table.entries[at as usize].name == name)
         };
         let positions = Vec::from_iter(self.groups.iter().map(|group| position(group.name)));
@@ -235,25 +237,31 @@ impl<'w> FileWriter<'w> {
     }
 
     fn write_relocations(&mut self) {
-        let (set, is_rela) = (self.locator.draft.isa.set, self.is_rela());
+        let (isa, is_rela, mut batch) = (self.locator.draft.isa, self.is_rela(), Vec::new());
+        let machine = elf::Machine(isa.set.object.machine);
+        let encoder = Encoder::new(endianness(isa.description), isa.description.pointer.bits() > 32, machine);
         for contents in self.contents.iter().filter(|contents| !contents.relocations.is_empty()) {
             self.writer.write_align_relocation();
-            for relocation in &contents.relocations {
-                let r_sym = match relocation.target {
-                    Target::Nothing => 0,
-                    Target::Section(section) => self.placed[section.index()].symbol,
-                    // A symbol that has no entry has been reported.
-                    Target::Symbol(symbol) => {
-                        self.table.positions[symbol.index()].map_or(0, |it| self.first_entry + it)
-                    }
-                };
-                let r_type = elf::RelocationType(set[relocation.fixup].elf.unwrap_or(0));
-                self.writer.write_relocation(
-                    is_rela,
-                    &Rel { r_offset: relocation.offset, r_sym, r_type, r_addend: relocation.addend },
-                );
+            for relocations in contents.relocations.chunks(RELOCATION_BATCH) {
+                batch.clear();
+                relocations.iter().for_each(|it| encoder.relocation(&mut batch, is_rela, &self.entry_of(it)));
+                self.writer.write(&batch);
             }
         }
+    }
+
+    #[inline]
+    fn entry_of(&self, relocation: &Relocation) -> Rel {
+        let r_sym = match relocation.target {
+            Target::Nothing => 0,
+            Target::Section(section) => self.placed[section.index()].symbol,
+            // A symbol that has no entry has been reported.
+            Target::Symbol(symbol) => {
+                self.table.positions[symbol.index()].map_or(0, |it| self.first_entry + it)
+            }
+        };
+        let r_type = elf::RelocationType(self.locator.draft.isa.set[relocation.fixup].elf.unwrap_or(0));
+        Rel { r_offset: relocation.offset.into(), r_sym, r_type, r_addend: relocation.addend }
     }
 
     fn write_headers(&mut self, group_name: Option<StringId>) {
@@ -311,6 +319,10 @@ impl<'w> FileWriter<'w> {
         self.writer.write_strtab_section_header();
         self.writer.write_shstrtab_section_header();
     }
+}
+
+fn endianness(description: &Description) -> Endianness {
+    if description.big_endian { Endianness::Big } else { Endianness::Little }
 }
 
 fn file_align(section: &Section) -> u64 {

@@ -29,6 +29,17 @@ struct Entry {
     pointers: DwEhPe,
 }
 
+/// What sets the entries apart that functions share.
+#[derive(Clone, Copy, PartialEq)]
+struct Common {
+    return_address: Register,
+    /// Without one, nothing is said of the state on entry.
+    stack_pointer: Option<Register>,
+    personality: Option<(DwEhPe, Address)>,
+    table_encoding: Option<DwEhPe>,
+    is_signal: bool,
+}
+
 pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
     let (isa, frame) = (draft.isa, &draft.isa.description.frame);
     let number =
@@ -46,15 +57,21 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
     let (mut table, mut first_site, mut last) = (FrameTable::default(), None, None);
     for id in (0..draft.sections.len()).map(SectionId::new) {
         let steps = std::mem::take(&mut draft.sections[id.index()].frame_steps);
-        let Some(first) = steps.first() else { continue };
+        let (mut steps, mut function) = (steps.iter().peekable(), Vec::new());
+        let Some(first) = steps.peek() else { continue };
         first_site.get_or_insert(first.site);
         let address = dwarf::start_of(draft, id);
-        for function in steps.split_inclusive(|step| step.step == Frame::End) {
-            let (common, own) = entry.describe(function, &|step| layout.address(id, step.place), &address)?;
+        while let Some(step) = steps.next() {
+            function.push(step);
+            if step.step != Frame::End && steps.peek().is_some() {
+                continue;
+            }
+            let (common, own) = entry.describe(&function, |step| layout.address(id, step.place), &address)?;
             // Looking it up takes a slow hash, and most functions have the same as the one before.
             last.take_if(|(known, _)| *known != common);
-            let &mut (_, common) = last.get_or_insert_with(|| (common.clone(), table.add_cie(common)));
+            let &mut (_, common) = last.get_or_insert_with(|| (common, table.add_cie(entry.written(common))));
             table.add_fde(common, own);
+            function.clear();
         }
     }
     let Some(site) = first_site else { return Ok(()) };
@@ -66,13 +83,26 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
 }
 
 impl Entry {
+    fn written(&self, common: Common) -> CommonInformationEntry {
+        let mut entry = CommonInformationEntry::new(self.encoding, 1, DATA_ALIGNMENT, common.return_address);
+        (entry.personality, entry.lsda_encoding) = (common.personality, common.table_encoding);
+        (entry.fde_address_encoding, entry.signal_trampoline) = (self.pointers, common.is_signal);
+        if let Some(stack_pointer) = common.stack_pointer {
+            entry.add_instruction(Rule::Cfa(stack_pointer, self.pushed));
+            if self.pushed > 0 {
+                entry.add_instruction(Rule::Offset(common.return_address, -self.pushed));
+            }
+        }
+        entry
+    }
+
     /// `steps` are those of one function, and are not empty.
     fn describe(
         &self,
-        steps: &[FrameStep],
-        offset_of: &dyn Fn(&FrameStep) -> u64,
-        address: &dyn Fn(u64) -> Address,
-    ) -> Result<(CommonInformationEntry, FrameDescriptionEntry), Error> {
+        steps: &[&FrameStep],
+        offset_of: impl Fn(&FrameStep) -> u64,
+        address: impl Fn(u64) -> Address,
+    ) -> Result<(Common, FrameDescriptionEntry), Error> {
         let (first, last) = (&steps[0], &steps[steps.len() - 1]);
         let Frame::Start { is_simple } = first.step else {
             return Err(Error::new(first.site, "no `.cfi_startproc` comes before this in its section"));
@@ -91,14 +121,14 @@ impl Entry {
                 "call frame information needs `dwarf` numbers for the stack pointer and the return address",
             ));
         };
-        let mut common = CommonInformationEntry::new(self.encoding, 1, DATA_ALIGNMENT, return_address);
-        common.fde_address_encoding = self.pointers;
-        if !is_simple {
-            common.add_instruction(Rule::Cfa(stack_pointer, self.pushed));
-        }
-        if !is_simple && self.pushed > 0 {
-            common.add_instruction(Rule::Offset(return_address, -self.pushed));
-        }
+        let stack_pointer = (!is_simple).then_some(stack_pointer);
+        let mut common = Common {
+            return_address,
+            stack_pointer,
+            personality: None,
+            table_encoding: None,
+            is_signal: false,
+        };
         let start = offset_of(first);
         let mut own = FrameDescriptionEntry::new(address(start), (offset_of(last) - start) as u32);
         let (mut depth, mut remembered) = (if is_simple { 0 } else { self.pushed }, Vec::new());
@@ -113,21 +143,23 @@ impl Entry {
                     continue;
                 }
                 Frame::ExceptionTable(encoding) => {
-                    (common.lsda_encoding, own.lsda) =
+                    (common.table_encoding, own.lsda) =
                         self.pointer(encoding, step.symbol).map_err(fail)?.unzip();
                     continue;
                 }
                 Frame::Signal | Frame::ReturnColumn(_) => {
-                    common.signal_trampoline |= step.step == Frame::Signal;
+                    common.is_signal |= step.step == Frame::Signal;
                     continue;
                 }
                 Frame::Cfa(register, offset) => Rule::Cfa(Register(register), offset),
                 Frame::CfaRegister(register) => Rule::CfaRegister(Register(register)),
                 Frame::CfaOffset(offset) => Rule::CfaOffset(offset),
-                Frame::AdjustCfa(change) => Rule::CfaOffset(depth.checked_add(change).ok_or(fail(TOO_FAR))?),
+                Frame::AdjustCfa(change) => {
+                    Rule::CfaOffset(depth.checked_add(change).ok_or_else(|| fail(TOO_FAR))?)
+                }
                 Frame::Saved(register, offset) => Rule::Offset(Register(register), offset),
                 Frame::SavedRelative(register, offset) => {
-                    Rule::Offset(Register(register), offset.checked_sub(depth).ok_or(fail(TOO_FAR))?)
+                    Rule::Offset(Register(register), offset.checked_sub(depth).ok_or_else(|| fail(TOO_FAR))?)
                 }
                 Frame::Moved(register, holder) => Rule::Register(Register(register), Register(holder)),
                 Frame::RestoreRegister(register) => Rule::Restore(Register(register)),

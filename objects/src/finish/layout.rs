@@ -8,7 +8,7 @@ use std::num::NonZeroU32;
 use assembly::{Choice, Slot, Value};
 
 use super::locate::{Base, Location, Locator};
-use crate::draft::{Draft, Gap, GapKind, Place, Section, SectionId, leb128, over_limit};
+use crate::draft::{Alignment, Draft, Gap, GapForms, GapKind, Place, Section, SectionId, leb128, over_limit};
 use crate::{Error, MAX_OBJECT_BYTES};
 
 const PATIENT_ROUNDS: usize = 24;
@@ -75,7 +75,12 @@ impl Layout {
         let (mut changes, mut moved) = (Vec::new(), Vec::new());
         for round in 0..MAX_ROUNDS {
             moved.clear();
-            moved.extend(self.sections.iter_mut().zip(&draft.sections).map(|(sizes, it)| sizes.add_up(it)));
+            moved.extend(
+                self.sections
+                    .iter_mut()
+                    .zip(&draft.sections)
+                    .map(|(sizes, it)| sizes.add_up(it, &draft.gap_forms)),
+            );
             let (locator, is_hasty) = (Locator::new(draft, self), round >= PATIENT_ROUNDS);
             changes.clear();
             for (index, GapSizes { states, before, open, .. }) in self.sections.iter().enumerate() {
@@ -84,7 +89,7 @@ impl Layout {
                     let stays = match moved[index] {
                         true => !is_hasty && reach.is_some_and(|reach| reach.holds(before, at)),
                         // A branch depends only on its own section.
-                        false => reach.is_some() || matches!(gap.kind, GapKind::Branch(_)),
+                        false => reach.is_some() || matches!(draft.gap_forms[gap], GapKind::Branch(_)),
                     };
                     if stays {
                         continue;
@@ -140,9 +145,10 @@ impl Open {
 impl Reach {
     #[inline]
     fn new(draft: &Draft, id: SectionId, gap: &Gap, slot: Slot) -> Option<Reach> {
-        let target = draft.local_place(id, gap.value)?;
+        let value = draft.gap_forms.value(gap);
+        let target = draft.local_place(id, value)?;
         let origin = i64::from(gap.offset) + i64::from(slot.plain_origin?);
-        let distance = gap.value.addend.wrapping_add(i64::from(target.bytes) - origin);
+        let distance = value.addend.wrapping_add(i64::from(target.bytes) - origin);
         let biased_distance = distance.wrapping_add_unsigned(slot.field.sign).try_into().ok()?;
         let stored = NonZeroU32::new(slot.field.stored.try_into().ok()?)?;
         Some(Reach { target: target.gaps, biased_distance, stored })
@@ -187,8 +193,8 @@ impl GapSizes {
     fn set_state(&mut self, draft: &Draft, id: SectionId, at: usize, state: u64) -> Option<Open> {
         let gap = &draft.sections[id.index()].gaps[at];
         (self.states[at], self.is_stale) = (state, true);
-        match gap.kind {
-            GapKind::Align { .. } => None,
+        match draft.gap_forms[gap] {
+            GapKind::Align(_) => None,
             GapKind::Branch(ref choices) => {
                 let slot = choices[state as usize].slot;
                 self.lengths[at] = slot.length;
@@ -200,7 +206,7 @@ impl GapSizes {
     }
 
     /// Says whether anything may have moved.
-    fn add_up(&mut self, section: &Section) -> bool {
+    fn add_up(&mut self, section: &Section, forms: &GapForms) -> bool {
         if !std::mem::take(&mut self.is_stale) {
             return false;
         }
@@ -210,7 +216,7 @@ impl GapSizes {
             let size = if length > 0 {
                 length.into()
             } else {
-                size_after(total, &section.gaps[at], self.states[at])
+                size_after(total, &section.gaps[at], forms, self.states[at])
             };
             total = total.saturating_add(size);
             *before = total;
@@ -220,10 +226,10 @@ impl GapSizes {
 }
 
 /// The size of a gap that is no branch, where those before it take `total` bytes.
-fn size_after(total: u64, gap: &Gap, state: u64) -> u64 {
+fn size_after(total: u64, gap: &Gap, forms: &GapForms, state: u64) -> u64 {
     let address = total.saturating_add(gap.offset.into());
-    match gap.kind {
-        GapKind::Align { log2, most, .. } => Some(address.wrapping_neg() & ((1 << log2) - 1))
+    match forms[gap] {
+        GapKind::Align(Alignment { log2, most, .. }) => Some(address.wrapping_neg() & ((1 << log2) - 1))
             .filter(|&it| most.is_none_or(|most| it <= most.into()))
             .unwrap_or(0),
         GapKind::Origin { .. } => state.saturating_sub(address),
@@ -237,25 +243,24 @@ impl Locator<'_, '_> {
         let section = &self.draft.sections[id.index()];
         let gap = &section.gaps[at];
         let (address, size, state) = self.layout.gap(id, at, gap);
-        Ok(match gap.kind {
-            GapKind::Align { .. } => 0,
+        let value = self.draft.gap_forms.value(gap);
+        Ok(match self.draft.gap_forms[gap] {
+            GapKind::Align(_) => 0,
             GapKind::Branch(ref choices) => {
                 let first = if is_hasty { choices.len() - 1 } else { state };
                 self.choose(
                     choices,
                     first,
                     Location { base: Base::Section(id), offset: address as i64 },
-                    gap.value,
+                    value,
                 )? as u64
             }
-            GapKind::Leb128 { is_signed } => {
-                size.max(leb128(self.number(gap.value)?, is_signed).len() as u64)
-            }
+            GapKind::Leb128 { is_signed } => size.max(leb128(self.number(value)?, is_signed).len() as u64),
             // A count may be negative while the sizes that it depends on are still too small.
             GapKind::Fill(_, length) => {
-                self.number(gap.value)?.max(0).unsigned_abs().saturating_mul(length.into())
+                self.number(value)?.max(0).unsigned_abs().saturating_mul(length.into())
             }
-            GapKind::Origin { .. } => match self.terms(gap.value)? {
+            GapKind::Origin { .. } => match self.terms(value)? {
                 (Location { base, offset }, None) if base == Base::Absolute || base == Base::Section(id) => {
                     offset.max(0) as u64
                 }

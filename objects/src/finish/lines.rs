@@ -34,7 +34,7 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
             continue;
         }
         program.begin_sequence(Some(dwarf::start_of(draft, id)(0)));
-        for (place, stated, site) in rows {
+        for &(place, stated, site) in rows.iter() {
             let file = ids.get((stated.file as usize).wrapping_sub(1));
             let row = program.row();
             row.file = *file

@@ -84,7 +84,7 @@ impl<'i> Draft<'i> {
     fn add_offset_table(&mut self) {
         let (mut entries, mut in_order) = (FxHashMap::default(), Vec::new());
         let (set, symbols) = (self.isa.set, &mut self.symbols);
-        for reference in self.sections.iter_mut().flat_map(|section| &mut section.references) {
+        for reference in self.sections.iter_mut().flat_map(|section| section.references.iter_mut()) {
             let fixup = match reference.user {
                 User::Instruction(slot) => slot.fixup,
                 User::Data(size) => {
@@ -177,7 +177,7 @@ impl MemoryImage<'_> {
 
     pub fn definitions(&self) -> impl Iterator<Item = Defined<'_>> {
         let locator = Locator::new(&self.draft, &self.layout);
-        self.draft.symbols.by_name.iter().filter_map(move |(name, &id)| {
+        self.draft.symbols.names.iter().filter_map(move |(name, id)| {
             let (symbol, location) = (&self.draft.symbols[id], locator.symbol(id).ok()?);
             let Base::Section(section) = location.base else { return None };
             Some(Defined {
@@ -200,7 +200,7 @@ impl MemoryImage<'_> {
         let (start, symbols) = (memory.as_ptr().addr() as u64, &self.draft.symbols);
         let sections = self.offsets.iter().map(|offset| Some(start + (*offset)?)).collect();
         let mut addresses = Addresses { sections, externals: FxHashMap::default() };
-        for (name, &id) in &symbols.by_name {
+        for (name, id) in symbols.names.iter() {
             if let Definition::Absent = symbols[id].definition {
                 let is_weak = symbols[id].attributes().binding == Some(Binding::Weak);
                 addresses.externals.extend(find(name).or(is_weak.then_some(0)).map(|it| (id, it as u64)));

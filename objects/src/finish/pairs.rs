@@ -24,22 +24,22 @@ pub fn in_order(isa: &Isa, all: Vec<Relocation>) -> Result<Vec<Relocation>, Erro
         }
     }
     add_distant(isa, &all, &distant, &mut moves)?;
-    moves.retain(|(partner, at)| partner != at);
+    // Most are in their places already.
+    moves.retain(|&(partner, at)| partner != at && partner != at + 1);
     if moves.is_empty() {
         return Ok(all);
     }
-    moves.sort_unstable();
-    let mut is_moved = vec![false; all.len()];
-    moves.iter().for_each(|&(_, at)| is_moved[at] = true);
-    let (mut ordered, mut moves) = (Vec::with_capacity(all.len()), moves.into_iter().peekable());
-    for (at, &relocation) in all.iter().enumerate() {
-        while let Some((_, high)) = moves.next_if(|&(partner, _)| partner == at) {
-            ordered.push(all[high]);
-        }
-        if !is_moved[at] {
-            ordered.push(relocation);
-        }
+    // A relocation leaves its own place before another takes that.
+    let steps = moves.iter().flat_map(|&(partner, at)| [(at, None), (partner, Some(at))]);
+    let mut steps = Vec::from_iter(steps);
+    steps.sort();
+    let (mut ordered, mut done) = (Vec::with_capacity(all.len()), 0);
+    for (place, arriving) in steps {
+        ordered.extend_from_slice(&all[done..place.max(done)]);
+        done = done.max(place + usize::from(arriving.is_none()));
+        ordered.extend(arriving.map(|at| all[at]));
     }
+    ordered.extend_from_slice(&all[done..]);
     Ok(ordered)
 }
 
@@ -56,7 +56,11 @@ fn add_distant(
     let wanted = FxHashSet::from_iter(distant.iter().map(|&at| (partner_of(&all[at]), all[at].target)));
     let mut exact: FxHashMap<_, Vec<usize>> = FxHashMap::default();
     let mut by_target: FxHashMap<_, Vec<usize>> = FxHashMap::default();
-    for (at, low) in all.iter().enumerate().filter(|(_, it)| wanted.contains(&(it.fixup, it.target))) {
+    let mut is_partner = vec![false; isa.set.fixups.len()];
+    wanted.iter().for_each(|(fixup, _)| is_partner[fixup.index()] = true);
+    let is_wanted =
+        |low: &Relocation| is_partner[low.fixup.index()] && wanted.contains(&(low.fixup, low.target));
+    for (at, low) in all.iter().enumerate().filter(|(_, it)| is_wanted(it)) {
         exact.entry((low.fixup, low.target, low.addend)).or_default().push(at);
         by_target.entry((low.fixup, low.target)).or_default().push(at);
     }

@@ -4,6 +4,7 @@ use assembly::set::FixupId;
 use assembly::syntax::{SymbolType, elf};
 use assembly::{Slot, Span, SymbolId, Value, wrap};
 
+use super::contents::SHORT_RUN;
 use super::locate::{Base, Location, Locator};
 use super::pairs;
 use crate::Error;
@@ -13,7 +14,7 @@ const NO_RELOCATION: &str = "the target has no relocation for this value here";
 
 #[derive(Clone, Copy)]
 pub struct Relocation {
-    pub offset: u64,
+    pub offset: u32,
     pub fixup: FixupId,
     pub target: Target,
     pub addend: i64,
@@ -40,8 +41,11 @@ pub struct Patcher<'l, 'i> {
 }
 
 impl<'l, 'i> Patcher<'l, 'i> {
-    pub fn new(locator: Locator<'l, 'i>, section: SectionId, bytes: Vec<u8>) -> Self {
-        Patcher { locator, section, bytes, relocations: Vec::new(), at_zero: Vec::new() }
+    /// The section is going to have `size` bytes.
+    pub fn new(locator: Locator<'l, 'i>, section: SectionId, size: usize) -> Self {
+        let references = locator.draft.sections[section.index()].references.len();
+        let (bytes, relocations) = (Vec::with_capacity(size + SHORT_RUN), Vec::with_capacity(references));
+        Patcher { locator, section, bytes, relocations, at_zero: Vec::new() }
     }
 
     /// `address` is where the instruction or the datum starts.
@@ -56,7 +60,38 @@ impl<'l, 'i> Patcher<'l, 'i> {
             self.add_bits(address, image, length);
             return Ok(());
         }
+        if self.leave_to_linker(address, user, value, site).is_some() {
+            return Ok(());
+        }
         self.resolve_any(address, user, value, site)
+    }
+
+    /// Does what `resolve_any` would for the commonest relocations, which name a symbol as it is and change no bytes.
+    #[inline(always)]
+    fn leave_to_linker(&mut self, address: u64, user: User, value: Value, site: Span) -> Option<()> {
+        let Value { plus: Some(symbol), minus: None, addend: 0, .. } = value else { return None };
+        let (draft, set) = (self.locator.draft, self.locator.draft.isa.set);
+        let (id, slot) = match user {
+            User::Instruction(slot) => (slot.fixup?, Some(slot)),
+            User::Directive(fixup, None) => (fixup, None),
+            User::Directive(..) | User::Data(_) => return None,
+        };
+        let (fixup, symbol_of) = (&set[id], &draft.symbols[symbol]);
+        let is_named = match symbol_of.definition {
+            Definition::Absent => true,
+            Definition::At(..) => fixup.by_linker || slot.is_none() || !symbol_of.is_local(),
+            _ => false,
+        };
+        (is_named && fixup.elf.is_some() && self.locator.addresses.is_none()).then_some(())?;
+        let unit = slot.map_or(0, |slot| slot.field.unit);
+        let addend = slot.and_then(|slot| slot.origin(fixup)).map_or(0, |origin| i64::from(unit) - origin);
+        if set.object.addends_in_place {
+            let is_blank = slot.is_none_or(|slot| slot.field.stores_zero_as_blank());
+            (is_blank && addend == 0 && self.operand(id, 0) == Some(0)).then_some(())?;
+        }
+        let (offset, target) = (address as u32 + u32::from(unit), Target::Symbol(symbol));
+        self.relocations.push(Relocation { offset, fixup: id, target, addend, is_weak: false, site });
+        Some(())
     }
 
     fn resolve_any(&mut self, address: u64, user: User, value: Value, site: Span) -> Result<(), String> {
@@ -85,7 +120,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
                 (slot.fixup, address + u64::from(slot.field.unit), origin.map(|it| it + address as i64))
             }
             User::Directive(fixup, None) => (Some(fixup), address, None),
-            User::Directive(fixup, Some((place, past))) => (Some(fixup), self.own_offset(place, past)?, None),
+            User::Directive(fixup, Some(place)) => (Some(fixup), self.own_offset(place)?, None),
         };
         let fixup = id.map(|id| &set[id]);
         let needs_symbol = fixup.is_some_and(|it| it.by_linker) || matches!(user, User::Directive(..));
@@ -135,7 +170,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
             return Err(too_large(addend, 4));
         }
         let is_weak = value.plus.is_some_and(|symbol| locator.referent(symbol) != symbol);
-        self.relocations.push(Relocation { offset, fixup: id, target, addend, is_weak, site });
+        self.relocations.push(Relocation { offset: offset as u32, fixup: id, target, addend, is_weak, site });
         Ok(())
     }
 
@@ -153,10 +188,9 @@ impl<'l, 'i> Patcher<'l, 'i> {
         ))
     }
 
-    fn own_offset(&self, place: SymbolId, past: i32) -> Result<u64, String> {
+    fn own_offset(&self, place: SymbolId) -> Result<u64, String> {
         let Location { base, offset } = self.locator.symbol(place)?;
-        let offset =
-            u64::try_from(offset.wrapping_add(past.into())).ok().filter(|&it| it <= self.bytes.len() as u64);
+        let offset = u64::try_from(offset).ok().filter(|&it| it <= self.bytes.len() as u64);
         offset
             .filter(|_| base == Base::Section(self.section))
             .ok_or_else(|| "the place must lie in the current section".into())
@@ -224,7 +258,9 @@ impl<'l, 'i> Patcher<'l, 'i> {
         if function.is_none() || value != 0 {
             return isa.call(function, value);
         }
-        self.at_zero.resize(isa.set.fixups.len(), None);
+        if self.at_zero.is_empty() {
+            self.at_zero.resize(isa.set.fixups.len(), None);
+        }
         let known = &mut self.at_zero[fixup.index()];
         *known = known.or_else(|| isa.call(function, 0));
         *known

@@ -63,38 +63,38 @@ pub fn build<'d>(
     // ELF's usual prefix is private on every target.
     let is_private = |name: &str| name.starts_with(".L") || !prefix.is_empty() && name.starts_with(prefix);
     let is_public = |name: &str, id: SymbolId| !is_private(name) || !symbols[id].is_local();
-    let named = symbols
-        .by_name
-        .iter()
-        .filter(|&(name, &id)| is_public(name, id))
-        .map(|(name, &id)| (Some(&**name), id));
-    let mut has_name = vec![false; symbols.all.len()];
-    named.clone().for_each(|(_, id)| has_name[id.index()] = true);
-    let labels = (0..uses.len()).filter(|&at| (uses[at].strongly || uses[at].weakly) && !has_name[at]);
-    let mut chosen = Vec::new();
-    for (name, id) in named.chain(labels.map(|at| (None, SymbolId::new(at)))) {
-        match entry(locator, id, name, uses[id.index()]) {
-            Ok(entry) => chosen.extend(entry.map(|entry| (entry, id))),
-            Err(message) if errors.len() < MAX_ERRORS => {
-                errors.push(Error::new(symbols[id].site, message(&symbols.describe(id))))
-            }
-            Err(_) => {}
+    let (mut has_name, mut chosen) = (vec![false; symbols.all.len()], Vec::new());
+    let mut choose = |id: SymbolId, name| match entry(locator, id, name, uses[id.index()]) {
+        Ok(entry) => chosen.extend(entry.map(|entry| (entry, id))),
+        Err(message) if errors.len() < MAX_ERRORS => {
+            errors.push(Error::new(symbols[id].site, message(&symbols.describe(id))))
         }
+        Err(_) => {}
+    };
+    for (name, id) in symbols.names.iter().filter(|&(name, id)| is_public(name, id)) {
+        has_name[id.index()] = true;
+        choose(id, Some(name));
     }
+    let labels = uses.iter().zip(&has_name).enumerate();
+    labels
+        .filter(|(_, (uses, has_name))| (uses.strongly || uses.weakly) && !**has_name)
+        .for_each(|(at, _)| choose(SymbolId::new(at), None));
+    // Sorting small keys is quicker than moving the entries.
     let rank = |entry: &Entry| (entry.binding != Binding::Local, entry.home, entry.value);
-    chosen.sort_unstable_by(|(one, _), (other, _)| {
-        (rank(one), &one.name, one.ty).cmp(&(rank(other), &other.name, other.ty))
+    let mut order = Vec::from_iter(chosen.iter().map(|it| (rank(&it.0), it)));
+    order.sort_by(|(rank, (one, _)), (other_rank, (other, _))| {
+        rank.cmp(other_rank).then_with(|| (&one.name, one.ty).cmp(&(&other.name, other.ty)))
     });
     let mut table =
         SymbolTable { entries: Vec::with_capacity(chosen.len()), positions: vec![None; uses.len()] };
     let mut last_label = None;
-    for (mut entry, id) in chosen {
+    for (_, &(ref entry, id)) in order {
         // Labels at one place share an entry.
         let label = (!has_name[id.index()]).then_some((entry.home, entry.value, entry.ty));
         if label.is_none() || label != last_label {
-            entry.name =
-                if label.is_some() { format!("{prefix}{}", table.entries.len()).into() } else { entry.name };
-            table.entries.push(entry);
+            let name = label
+                .map_or_else(|| entry.name.clone(), |_| format!("{prefix}{}", table.entries.len()).into());
+            table.entries.push(Entry { name, ..*entry });
         }
         last_label = label;
         table.positions[id.index()] = Some(table.entries.len() as u32 - 1);

@@ -198,9 +198,9 @@ impl Assembler<'_> {
             ".ifeq" => self.constant(text, name.len())? == 0,
             ".ifdef" | ".ifndef" => {
                 let is_placed = symbols
-                    .by_name
+                    .names
                     .get(rest)
-                    .is_some_and(|&id| !matches!(symbols[id].definition, Definition::Absent));
+                    .is_some_and(|id| !matches!(symbols[id].definition, Definition::Absent));
                 (is_placed || symbols.constants.contains_key(rest)) == (name == ".ifdef")
             }
             ".ifb" | ".ifnb" => rest.is_empty() == (name == ".ifb"),

@@ -39,8 +39,8 @@ impl Known<'_, '_> {
         let Known { encoder, draft: Draft { symbols, .. }, .. } = self;
         let symbol = match name {
             Name::Here => return self.draft.position(),
-            Name::Word(span) => *symbols.by_name.get(span.of(text))?,
-            Name::Quoted(span) => *symbols.by_name.get(&*unquoted_name(span.of(text)))?,
+            Name::Word(span) => symbols.names.get(span.of(text))?,
+            Name::Quoted(span) => symbols.names.get(&unquoted_name(span.of(text)))?,
             Name::Numeric { number, is_ahead: false } => encoder.label_behind(number)?,
             Name::Numeric { .. } | Name::Hole(_) | Name::Deferred(_) => return None,
         };
@@ -89,6 +89,7 @@ impl<'i> Assembler<'i> {
     pub fn fork(&self) -> Self {
         let mut draft = Draft::new(self.draft.isa);
         draft.symbols.constants = self.draft.symbols.constants.clone();
+        draft.symbols.names = self.draft.symbols.names.fork();
         let encoder = Encoder::new(self.encoder.isa, self.encoder.mode);
         Assembler {
             encoder,

@@ -104,8 +104,8 @@ impl Put for Symbol<'_> {
     #[inline]
     fn put_in(self, text: &mut Text) {
         match self {
-            Symbol::Named { text: name, is_plain: true } => put!(text, name),
-            Symbol::Named { text: name, is_plain: false } => put!(text, &quote(name)),
+            Symbol::Named { text: name, is_plain: true, .. } => put!(text, name),
+            Symbol::Named { text: name, is_plain: false, .. } => put!(text, &quote(name)),
             Symbol::Label(label) => put!(text, label),
         }
     }

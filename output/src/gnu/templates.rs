@@ -90,7 +90,7 @@ impl<'a> Templates<'a> {
                     &Piece::Part(at, part, bits) => {
                         let ParamKind::Operand(operand) = params[usize::from(at)].kind else { continue };
                         let parts = Vec::from_iter(&description[description[operand].forms[0]].parts);
-                        let alone = Template { lines: vec![vec![Piece::Param(part, bits)]] };
+                        let alone = Template::of(Piece::Param(part, bits));
                         Hole::Parts(at, Box::new(self.compile(&alone, &parts, false)))
                     }
                     &Piece::Param(at, bits) => match params[usize::from(at)].kind {

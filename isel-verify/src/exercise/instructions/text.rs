@@ -43,7 +43,7 @@ pub fn fill(
         }
         Piece::Part(position, part, width) => match arguments.get(usize::from(position)) {
             Some(Argument::Form(form, parts)) => {
-                let alone = Template { lines: vec![vec![Piece::Param(part, width)]] };
+                let alone = Template::of(Piece::Param(part, width));
                 fill(description, &alone, &Vec::from_iter(&description[*form].parts), parts, label).concat()
             }
             _ => String::new(),
