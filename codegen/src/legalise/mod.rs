@@ -138,6 +138,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
     pub fn start_graph(&mut self) {
         self.graph.clear();
         self.graph.set_max_len(self.room);
+        self.graph.set_location(self.location);
         self.masks.forget();
     }
 
