@@ -255,6 +255,21 @@ fn every_machine_gets_valid_dwarf_and_the_same_code() {
     }
 }
 
+#[test]
+fn every_comparison_of_a_switch_has_its_line() {
+    let program = Program::new("sparse_switch.c", &X86, "-O2");
+    let (assembly, mut line) = (std::fs::read_to_string(program.path("in.s")).unwrap(), "");
+    let mut lines = Vec::new();
+    for words in assembly.lines().map(|text| Vec::from_iter(text.split_whitespace())) {
+        match words[..] {
+            [".loc", _, number, ..] => line = number,
+            ["cmpl", ..] => lines.push(format!("sparse_switch.c:{line}")),
+            _ => {}
+        }
+    }
+    assert!(lines.len() >= 4 && lines.iter().all(|it| *it == program.resolve("@switch")), "{assembly}");
+}
+
 /// Compiles a module whose compile unit keeps the type `!1`, and gives the exit status and the messages.
 fn compile_types(nodes: &str) -> (i32, String) {
     let folder = tempfile::tempdir().unwrap();

@@ -47,8 +47,9 @@ impl StoreJoiner {
             TypeKind::Ptr(0) => module.types.layout.pointer_bits(0),
             _ => return self.join(description, body),
         };
-        let is_plain =
-            access.ordering == Ordering::NotAtomic && inst.flags.is_empty() && inst.pcsections.is_none();
+        let is_plain = access.ordering == Ordering::NotAtomic
+            && inst.flags.is_empty()
+            && body.pc_sections_at(inst.offset).is_none();
         if !is_plain || address.ty != Type::ptr(0) {
             return self.join(description, body);
         }

@@ -11,6 +11,7 @@ use dag_core::Target;
 use llvm_reader::{Error, Global, GlobalId, Linkage, Module};
 use output::Sink;
 use output::gnu::{Syntax, Text};
+use smallvec::SmallVec;
 
 use crate::debug::{Described, write_dwarf};
 use crate::failure::error_in;
@@ -223,7 +224,8 @@ fn compile_batch<'a, S: Sink>(
     let most = if writer.unit.observer.is_some() { 1 } else { GROUP_FUNCTIONS };
     let mut rest = batch;
     while let Some(group) = rest.split_off(..group_length(module, rest, most)).filter(|it| !it.is_empty()) {
-        compiler.start(writer, group.iter().copied().filter(|&id| has_code(&module[id])));
+        let functions = group.iter().copied().filter(|&id| has_code(&module[id]));
+        compiler.start(writer, &SmallVec::<[_; GROUP_FUNCTIONS]>::from_iter(functions));
         for &id in group {
             part.sink.origin(module[id].span.start..module[id].span.end);
             let outcome = match has_code(&module[id]) {

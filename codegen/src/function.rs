@@ -3,9 +3,7 @@
 //! The compiler's code is larger than a processor's caches. So a few small functions go through each stage together, and
 //! all but the first find its code at hand.
 
-use std::cmp::Reverse;
-
-use llvm_reader::{Body, Error, FunctionFlags, GlobalId, Module, Op};
+use llvm_reader::{Body, Error, FunctionFlags, GlobalId, Module};
 use machine::mir;
 use machine::pipeline::{Findings, Pass, Pipeline};
 use output::Sink;
@@ -23,12 +21,19 @@ use crate::translate::Translation;
 /// What one thread reuses from function to function.
 #[derive(Default)]
 pub struct FunctionCompiler<'a> {
-    /// The functions that have been started, the largest first, so that only the first few get large buffers.
-    started: Vec<(GlobalId, Option<Error>)>,
-    /// For each of those.
+    /// In the order of the module.
+    started: Vec<Started>,
+    /// The largest function gets the first, and so on, so that few of them grow large.
     forms: Vec<Forms<'a>>,
     subtargets: Subtargets<'a>,
     stages: Box<Stages>,
+}
+
+struct Started {
+    id: GlobalId,
+    /// The position of its forms.
+    forms: usize,
+    error: Option<Error>,
 }
 
 /// One function, as far as it has got.
@@ -67,18 +72,17 @@ impl<'a> FunctionCompiler<'a> {
         }
     }
 
-    /// Takes functions through the stages that write nothing.
-    pub fn start(&mut self, writer: &'a ModuleWriter<'a>, functions: impl Iterator<Item = GlobalId>) {
+    /// Takes a few functions through the stages that write nothing.
+    pub fn start(&mut self, writer: &'a ModuleWriter<'a>, functions: &[GlobalId]) {
         let (FunctionCompiler { started, forms, subtargets, stages }, unit) = (self, writer.unit);
+        let size = |id: GlobalId| (body_bytes(unit.module, id), id);
+        let larger_than = |id| functions.iter().filter(|&&other| size(other) > size(id)).count();
         started.clear();
-        started.extend(functions.map(|id| (id, None)));
-        started.sort_by_key(|&(id, _)| Reverse(body_bytes(unit.module, id)));
+        started.extend(functions.iter().map(|&id| Started { id, forms: larger_than(id), error: None }));
         forms.resize_with(forms.len().max(started.len()), Forms::default);
         let mut each = |stage: &mut dyn FnMut(GlobalId, &mut Forms<'a>) -> Result<(), Error>| {
-            for ((id, error), forms) in
-                started.iter_mut().zip(&mut *forms).filter(|((_, error), _)| error.is_none())
-            {
-                *error = stage(*id, forms).err();
+            for function in started.iter_mut().filter(|function| function.error.is_none()) {
+                function.error = stage(function.id, &mut forms[function.forms]).err();
             }
         };
         each(&mut |id, forms| {
@@ -108,9 +112,9 @@ impl<'a> FunctionCompiler<'a> {
         id: GlobalId,
         sink: &mut impl Sink,
     ) -> Result<Option<Described>, Error> {
-        let at = self.started.iter().position(|it| it.0 == id).expect("it has been started");
-        self.started[at].1.take().map_or(Ok(()), Err)?;
-        let outcome = self.stages.finish(writer, id, &mut self.forms[at], sink);
+        let started = self.started.iter_mut().find(|started| started.id == id).expect("it has been started");
+        started.error.take().map_or(Ok(()), Err)?;
+        let outcome = self.stages.finish(writer, id, &mut self.forms[started.forms], sink);
         outcome.map_err(|Failure { message, location }| error_in(writer.unit.module, id, location, message))
     }
 }
@@ -213,9 +217,6 @@ fn source_files<'w>(writer: &'w ModuleWriter<'w>, id: GlobalId) -> Option<&'w So
 
 /// Whether someone has to tell an instruction from its equals by its address.
 fn forbids_merging(body: &Body) -> bool {
-    body.insts.iter().any(|inst| match inst.op {
-        _ if inst.pcsections.is_some() => true,
-        Op::Call(call) | Op::Invoke { call, .. } => body[call].flags.contains(FunctionFlags::NOMERGE),
-        _ => false,
-    })
+    !body.pc_sections.is_empty()
+        || body.pool.calls().iter().any(|call| call.flags.contains(FunctionFlags::NOMERGE))
 }

@@ -76,7 +76,7 @@ impl<O: Operands> recipe::Operands<Draft<'_>> for Given<'_, O> {
         self.operands.number(position)
     }
 
-    #[inline]
+    #[inline(always)]
     fn address(&mut self, position: usize, draft: &mut Draft) -> Option<Value> {
         match self.operands.get(position) {
             Operand::Symbol { symbol, addend, .. } => {

@@ -147,8 +147,8 @@ fn place_instructions(
                 body.locals.push(ir::Local { ty, inst: Some(inst), block, uses: 0 });
                 *locals[value.index()].insert(LocalId::new(body.locals.len() - 1))
             });
-            let (offset, (dbg, range, prof, pcsections)) = (inst.index() as u32 + 1, Default::default());
-            body.insts.push(ir::Inst { op, ty, result, flags, offset, dbg, range, prof, pcsections });
+            let (offset, (dbg, range, prof)) = (inst.index() as u32 + 1, Default::default());
+            body.insts.push(ir::Inst { op, ty, result, flags, offset, dbg, range, prof });
         }
     }
     let lines = steps.iter().map(|(_, step)| step.line);

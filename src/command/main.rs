@@ -49,7 +49,9 @@ struct Cli {
     reporter: Reporter,
 }
 
+// Only the subcommand that is run gets its arguments built.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Compile LLVM IR to assembly or to an object
     Compile(compile::Arguments),

@@ -10,7 +10,8 @@ pub fn with_two_dashes(command: &Command, words: impl IntoIterator<Item = OsStri
     let Some(command) = words.iter().skip(1).find_map(|word| command.find_subcommand(word)) else {
         return words;
     };
-    let mut is_value = false;
+    let (mut command, mut is_value) = (command.clone().disable_help_flag(true), false);
+    command.build();
     // What follows the first input of such a command is for another program.
     let has_foreign_words = command.get_positionals().any(clap::Arg::is_trailing_var_arg_set);
     let mut awaits_value = false;

@@ -154,6 +154,30 @@ fn the_command_writes_the_same_object_on_any_number_of_threads() {
 }
 
 #[test]
+fn assembly_and_ir_mean_the_same_symbol_by_a_name_in_every_part_of_a_module() {
+    // So much text between the first function and the last puts them in different parts.
+    let filler = |nth| {
+        format!(
+            "define internal void @filler{nth}(ptr %p) {{ {} ret void }}\n",
+            "store volatile i8 0, ptr %p\n".repeat(100)
+        )
+    };
+    let ir = r#"@counter = internal global i32 0
+        define void @first() { call void asm sideeffect "incl counter(%rip)\0A.globl inner\0Ainner: nop", ""()  ret void }
+        declare void @inner()
+        "#
+    .to_owned()
+        + &String::from_iter((0..40).map(filler))
+        + r#"define i32 @last() { call void asm sideeffect "call first", ""()  call void @inner()
+          %n = load i32, ptr @counter  ret i32 %n }"#;
+    let scratch = Scratch::with("in.ll", ir);
+    scratch.prints("isel compile -t x86 in.ll | isel assemble -t x86 > assembled.o");
+    scratch.prints("isel compile -t x86 -filetype=obj -j 2 in.ll -o compiled.o");
+    assert!(scratch.read("compiled.o") == scratch.read("assembled.o"));
+    assert_eq!(scratch.prints("nm --undefined-only compiled.o"), "");
+}
+
+#[test]
 fn gdb_shows_a_backtrace_and_variables() {
     let scratch = with_ir(&X86, "debug/shapes.c", "-O2 -g");
     compile(&scratch, &X86, &Options::default());

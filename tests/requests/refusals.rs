@@ -145,3 +145,29 @@ fn a_scalable_vector_stays_inside_the_module_where_the_processor_has_its_own_len
         gives(name, &function("internal"), &["f:"]);
     }
 }
+
+/// Each function is longer than the one before, and all are compiled together.
+fn growing_functions(attributes: [&str; 4]) -> String {
+    let function = |(nth, attributes)| {
+        let stores = "store volatile i8 0, ptr %p  ".repeat(nth + 1);
+        format!("define void @f{nth}(ptr %p) {attributes} {{ {stores} ret void }}\n")
+    };
+    attributes.into_iter().enumerate().map(function).collect::<String>()
+        + "attributes #0 = { \"target-features\"=\"+warp\" }\nattributes #1 = { \"target-cpu\"=\"i386\" }"
+}
+
+#[test]
+fn a_warning_points_at_the_first_of_the_functions_that_call_for_it() {
+    let ir = growing_functions(["", "#0", "#0", "#0"]);
+    let warnings = isel::compile_with_warnings(&ir, &target("x86"), &Options::default()).unwrap().warnings;
+    let warnings = warnings.unwrap().to_string();
+    assert!(warnings.matches("warning:").count() == 1 && warnings.contains("<input>:2:"), "{warnings}");
+}
+
+#[test]
+fn each_function_that_fails_is_reported_in_order() {
+    let ir = growing_functions(["#1", "", "#1", ""]);
+    let errors = isel::compile(&ir, &target("x86"), &Options::default()).unwrap_err().to_string();
+    let lines = Vec::from_iter(errors.split("<input>:").skip(1).map(|rest| &rest[..1]));
+    assert_eq!(lines, ["1", "3"], "{errors}");
+}

@@ -26,7 +26,14 @@ pub struct Codec<'a> {
     hooks: &'a [HookFn],
     /// For each instruction, one for each choice of its operands' forms. Recipes need none of them.
     variants: OnceLock<LazyList<LazyList<Variant>>>,
-    pub(crate) recipe_slots: PackedList<StoredSlot>,
+    pub(crate) recipes: RecipeBook<'a>,
+}
+
+/// The set's [`Recipes`], where every instruction finds them in one step.
+pub(crate) struct RecipeBook<'a> {
+    pub roots: &'a [u8],
+    pub pool: &'a [u8],
+    pub slots: PackedList<StoredSlot>,
 }
 
 /// An instruction with a form chosen for each of its operands.
@@ -61,8 +68,9 @@ impl Environment for Questions<'_> {
 
 impl<'a> Codec<'a> {
     pub fn new(description: &'a Description, set: &'a InstructionSet, hooks: &'a [HookFn]) -> Self {
-        let recipe_slots = Unpacker(set.recipes.slots.clone()).list().unwrap_or_default();
-        Codec { description, set, hooks, variants: OnceLock::new(), recipe_slots }
+        let Recipes { roots, pool, slots } = &set.recipes;
+        let recipes = RecipeBook { roots, pool, slots: Unpacker(slots.clone()).list().unwrap_or_default() };
+        Codec { description, set, hooks, variants: OnceLock::new(), recipes }
     }
 
     /// The features and options that are on at the start of a file.

@@ -68,8 +68,9 @@ impl<'i> Codec<'i> {
         operands: &mut impl Operands<E>,
         to: &mut E,
     ) -> Option<usize> {
-        let (pool, mut step) = (Reader(&self.set.recipes.pool), 0);
-        let Some(root) = self.set.recipes.roots.as_chunks::<{ Root::BYTES }>().0.get(inst.index()) else {
+        let (pool, mut step) = (Reader(self.recipes.pool), 0);
+        let Some(root) = self.recipes.roots.get(inst.index() * Root::BYTES..(inst.index() + 1) * Root::BYTES)
+        else {
             return Some(0);
         };
         let Root { mut node, opcodes, packing } = Root::read(root);
@@ -111,7 +112,7 @@ impl<'i> Codec<'i> {
         operands: &impl Operands<E>,
         to: &mut E,
     ) -> Option<()> {
-        let pool = Reader(&self.set.recipes.pool);
+        let pool = Reader(self.recipes.pool);
         let tested = Tested::new(pool, opcodes, reader, mode, operands)?;
         let Way { image, length, .. } = tested.first_of(tested.ways, pool, operands)?;
         to.instruction(self.in_memory(image, length), length);
@@ -127,7 +128,7 @@ impl<'i> Codec<'i> {
         operands: &mut impl Operands<E>,
         to: &mut E,
     ) -> Option<()> {
-        let pool = Reader(&self.set.recipes.pool);
+        let pool = Reader(self.recipes.pool);
         let (recipe, tested) =
             (reader.item::<Recipe>(0, 0), Tested::new(pool, opcodes, reader, mode, operands)?);
         let used: SymbolUse = pool.item(recipe.symbol, 0);
@@ -160,7 +161,7 @@ impl<'i> Codec<'i> {
             }
         }
         let Way { image, length, slot, .. } = tested.first_of(tested.ways, pool, operands)?;
-        to.reference(self.recipe_slots[slot.into()].slot(), value);
+        to.reference(self.recipes.slots[slot.into()].slot(), value);
         to.instruction(self.in_memory(image, length), length);
         Some(())
     }
@@ -171,11 +172,12 @@ impl<'i> Codec<'i> {
         tested: Tested,
         operands: &impl Operands<E>,
     ) -> Option<SmallVec<[Choice<'i>; 4]>> {
-        let (recipes, mut choices, mut ways) = (&self.set.recipes, SmallVec::new(), tested.ways);
+        let (mut choices, mut ways) = (SmallVec::new(), tested.ways);
         while ways != 0 {
-            let Way { image, length, slot, .. } = tested.first_of(ways, Reader(&recipes.pool), operands)?;
+            let Way { image, length, slot, .. } =
+                tested.first_of(ways, Reader(self.recipes.pool), operands)?;
             let (slot, memory) =
-                (self.recipe_slots[slot.into()].slot(), self.in_memory(image, length).to_le_bytes());
+                (self.recipes.slots[slot.into()].slot(), self.in_memory(image, length).to_le_bytes());
             Choice { slot, memory }.add_if_further(&mut choices);
             ways &= ways - 1;
         }

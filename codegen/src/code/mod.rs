@@ -8,7 +8,7 @@ mod pc_sections;
 mod unwind_table;
 
 use dag_core::description::TableBase;
-use llvm_reader::{FunctionFlags, GlobalId, Item, Pool, Value, ValueKind};
+use llvm_reader::{FunctionFlags, GlobalId, Item, MetadataRef, Pool, Value, ValueKind};
 use machine::flow::Flow;
 use machine::frame::Frame;
 use machine::mir::{Cfi, Function, Inst, Line, LocalSymbol, Opcode, SymbolId};
@@ -17,7 +17,6 @@ use rustc_hash::FxHashSet;
 
 use self::exceptions::CallSite;
 use self::operands::Labels;
-use self::pc_sections::PcMarks;
 use crate::Unit;
 use crate::debug::Marks;
 use crate::failure::Failure;
@@ -42,7 +41,8 @@ pub struct Buffers {
     referenced: Vec<bool>,
     /// Empty unless the function has an exception table.
     call_sites: Vec<CallSite>,
-    pc_marks: PcMarks,
+    /// The `!pcsections` of each instruction that has been given a label for that.
+    pc_marks: Vec<MetadataRef>,
 }
 
 struct FunctionWriter<'a, S> {
@@ -63,7 +63,7 @@ impl Listing<'_> {
     ) -> Result<(), Failure> {
         machine::refill(&mut buffers.referenced, self.function.local_symbols.len(), false);
         buffers.call_sites.clear();
-        buffers.pc_marks.start(self.body);
+        buffers.pc_marks.clear();
         let labels = Labels(self.global);
         let mut writer = FunctionWriter { module, unit: module.unit, listing: self, labels, buffers, sink };
         writer.header()?;

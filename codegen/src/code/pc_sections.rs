@@ -1,26 +1,10 @@
 //! `!pcsections`: lists of the addresses of functions and instructions, each followed by constants.
 
-use llvm_reader::{Body, MetadataRef, Pool, TypeKind, ValueKind};
+use llvm_reader::{MetadataRef, Pool, TypeKind, ValueKind};
 use output::{Encoding, Label, Sink, Value};
 
 use super::FunctionWriter;
 use crate::globals::{Contents, Data};
-
-#[derive(Default)]
-pub struct PcMarks {
-    /// The IR instructions that have the metadata, by where they start in the source.
-    marked: Vec<(u32, MetadataRef)>,
-    /// The metadata of each machine instruction that has been given a label.
-    labelled: Vec<MetadataRef>,
-}
-
-impl PcMarks {
-    pub fn start(&mut self, body: &Body) {
-        self.marked.clear();
-        self.marked.extend(body.insts.iter().filter_map(|inst| Some((inst.offset, inst.pcsections?))));
-        self.labelled.clear();
-    }
-}
 
 impl<S: Sink> FunctionWriter<'_, S> {
     fn pc_label(&self, nth: usize) -> Label {
@@ -30,11 +14,9 @@ impl<S: Sink> FunctionWriter<'_, S> {
     /// Labels the next machine instruction, if it comes from an IR instruction that has the metadata.
     #[inline]
     pub(super) fn note_pc(&mut self, location: u32) {
-        let marks = &self.buffers.pc_marks;
-        if let Ok(found) = marks.marked.binary_search_by_key(&location, |&(offset, _)| offset) {
-            let (label, node) = (self.pc_label(marks.labelled.len()), marks.marked[found].1);
-            self.sink.label(label.into());
-            self.buffers.pc_marks.labelled.push(node);
+        if let Some(node) = self.listing.body.pc_sections_at(location) {
+            self.sink.label(self.pc_label(self.buffers.pc_marks.len()).into());
+            self.buffers.pc_marks.push(node);
         }
     }
 
@@ -42,8 +24,8 @@ impl<S: Sink> FunctionWriter<'_, S> {
         if let Some(node) = self.unit.module[self.listing.global].attachment("pcsections") {
             self.pc_entry(node, self.labels.start(), Some(self.labels.end()))?;
         }
-        for nth in 0..self.buffers.pc_marks.labelled.len() {
-            self.pc_entry(self.buffers.pc_marks.labelled[nth], self.pc_label(nth), None)?;
+        for nth in 0..self.buffers.pc_marks.len() {
+            self.pc_entry(self.buffers.pc_marks[nth], self.pc_label(nth), None)?;
         }
         Ok(())
     }

@@ -134,7 +134,7 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         }
     }
 
-    /// Empties the graph. No part that was made before may be used again.
+    /// Empties the graph. No part that was made before may be used again. The current operation goes on in it.
     pub fn start_graph(&mut self) {
         self.graph.clear();
         self.graph.set_max_len(self.room);

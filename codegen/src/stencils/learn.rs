@@ -197,7 +197,8 @@ fn cut_out(
     let mut numbers: SmallVec<[Option<VReg>; 16]> = (0..mir.classes.len()).map(|_| None).collect();
     let shared = (0..inputs).map(VReg::new).chain(mir.entry_values.iter().map(|&(_, vreg)| vreg));
     shared.enumerate().for_each(|(number, vreg)| numbers[vreg.index()] = Some(VReg::new(number)));
-    let (originals, first_own, mut classes) = (mir.originals(), inputs + mir.entry_values.len(), Vec::new());
+    let (originals, first_own, mut classes) =
+        (mir.originals(), inputs + mir.entry_values.len(), SmallVec::new());
     let mut renumber = |vreg: VReg| {
         let original = originals[vreg.index()].index();
         *numbers[original].get_or_insert_with(|| {
@@ -217,7 +218,7 @@ fn cut_out(
         (inst.opcode, Run::append(&mut operands, renumbered))
     };
     let insts = mir.insts.iter().map(copy).collect();
-    let results: Box<[_]> = results.iter().map(|&(vreg, ty)| (renumber(vreg), ty)).collect();
+    let results: SmallVec<[_; 2]> = results.iter().map(|&(vreg, ty)| (renumber(vreg), ty)).collect();
 
     let is_base = |at: usize| {
         matches!(operands[..at].last(), Some(Operand::Form(form)) if unit.description.frame.forms.contains(form))
@@ -233,13 +234,5 @@ fn cut_out(
         outgoing_size: mir.outgoing_size,
     };
     let additions = (additions != Additions::default()).then(|| Box::new(additions));
-    Stencil {
-        insts,
-        operands: operands.into(),
-        classes: classes.into(),
-        results,
-        upper,
-        addresses,
-        additions,
-    }
+    Stencil { insts, operands: operands.into(), classes, results, upper, addresses, additions }
 }

@@ -48,11 +48,11 @@ dag_core::index_by_id! { Stencils; StencilId => all: Stencil, }
 
 /// Its virtual registers are numbered with the inputs first, then the entry values, and then its own.
 pub(crate) struct Stencil {
-    insts: Box<[(Opcode, Run)]>,
+    insts: SmallVec<[(Opcode, Run); 2]>,
     operands: Box<[Operand]>,
     /// Those of its own registers.
-    classes: Box<[ClassId]>,
-    results: Box<[(VReg, Ty)]>,
+    classes: SmallVec<[ClassId; 4]>,
+    results: SmallVec<[(VReg, Ty); 2]>,
     pub upper: Upper,
     /// If its first input is only ever the base in one of the frame's forms, the positions of those forms. An offset can
     /// be added there.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::memo::Memo;
 use crate::graph::Node;
 use crate::target::{Mode, Target};
 
@@ -14,6 +15,7 @@ pub(super) struct Answers {
     keys: Vec<Cell<([u64; 2], bool)>>,
     /// For each of the tables' expressions.
     guards: Vec<Cell<Guard>>,
+    pub memo: Memo,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -36,7 +38,12 @@ impl Answers {
     #[cold]
     fn forget(&mut self, target: &Target, mode: Mode) {
         let guards = vec![Cell::new(Guard::Unasked); target.tables.exprs.len()];
-        *self = Answers { mode, keys: vec![Cell::new(([u64::MAX; 2], false)); KEYS], guards };
+        *self = Answers {
+            mode,
+            keys: vec![Cell::new(([u64::MAX; 2], false)); KEYS],
+            guards,
+            memo: Memo::default(),
+        };
     }
 
     /// As [`Target::covers`].

@@ -1,10 +1,11 @@
 //! The interpreter of the match table.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use super::answers::Answers;
+use super::memo::Asked;
 use crate::attrs::Flags;
-use crate::evaluate::{Environment, evaluate};
+use crate::evaluate::{Environment, evaluate_counting};
 use crate::expr::{Claim, Expr, Query, SizeGoal};
 use crate::graph::{Dag, Node, NodeId, Role, Value};
 use crate::id::{FeatureId, HookId, OperandId, VarId};
@@ -16,6 +17,9 @@ use crate::ty::low_mask;
 
 /// How deep the `match` rules of operands may ask for each other.
 const MAX_NESTING: u32 = 8;
+
+/// An expression that takes so many calls and quantified values is worth remembering.
+const COSTLY_STEPS: u32 = 2;
 
 /// Marks a claim that the current step has made. The value is free for this, because no step jumps to step 0.
 const FRESH: u32 = 0;
@@ -261,13 +265,22 @@ impl Matcher<'_> {
         Some(())
     }
 
-    fn evaluate(&self, expr: u32, frame: usize) -> Option<i128> {
-        match &self.target.tables.exprs[expr as usize] {
-            Expr::Int(value) => Some(*value),
-            expr => {
-                evaluate(expr, &self.target.description.functions, &[], &Bindings { matcher: self, frame })
-            }
+    fn evaluate(&mut self, id: u32, frame: usize) -> Option<i128> {
+        let expr = &self.target.tables.exprs[id as usize];
+        if let Expr::Int(value) = *expr {
+            return Some(value);
         }
+        let bindings = Bindings { matcher: self, frame, asked: Cell::new(Asked::Nothing) };
+        if let Some(known) = self.frames.answers.memo.get(id, |var| bindings.constant_of(var)) {
+            return known;
+        }
+        let (value, steps) = evaluate_counting(expr, &self.target.description.functions, &[], &bindings);
+        if let (Asked::Constant(var), COSTLY_STEPS..) = (bindings.asked.get(), steps)
+            && let Some(constant) = bindings.constant_of(var)
+        {
+            self.frames.answers.memo.insert(id, var, constant, value);
+        }
+        value
     }
 }
 
@@ -304,20 +317,27 @@ pub(super) fn constant(dag: &Dag, value: Value, whole: bool) -> Option<(u128, u3
 struct Bindings<'a> {
     matcher: &'a Matcher<'a>,
     frame: usize,
+    asked: Cell<Asked>,
 }
 
 impl Bindings<'_> {
     fn value(&self, var: VarId) -> Value {
         self.matcher.frames.slots[self.frame + usize::from(variable_slot(var).0)].value
     }
+
+    fn constant_of(&self, var: VarId) -> Option<(u128, u32)> {
+        constant(self.matcher.dag, self.value(var), variable_slot(var).1)
+    }
 }
 
 impl Environment for Bindings<'_> {
     fn constant(&self, var: VarId) -> Option<(u128, u32)> {
-        constant(self.matcher.dag, self.value(var), variable_slot(var).1)
+        self.asked.update(|asked| asked.and_constant(var));
+        self.constant_of(var)
     }
 
     fn query(&self, query: Query, var: VarId, argument: i128) -> Option<i128> {
+        self.asked.set(Asked::More);
         let (dag, value) = (self.matcher.dag, self.value(var));
         let asked = argument as u128 & low_mask(dag.ty(value).lane_bits());
         let holds = match query {
@@ -352,6 +372,7 @@ impl Environment for Bindings<'_> {
     }
 
     fn hook(&self, hook: HookId, arguments: &[i128]) -> Option<i128> {
+        self.asked.set(Asked::More);
         self.matcher.target.call_hook(hook, arguments)
     }
 }

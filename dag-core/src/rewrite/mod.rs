@@ -5,6 +5,7 @@ mod combine;
 mod joint;
 mod lower;
 mod matcher;
+mod memo;
 mod result;
 mod select;
 

@@ -21,6 +21,8 @@ pub struct Body<'src> {
     pub debug_records: Vec<DebugRecord>,
     /// The instructions that have a `!DIAssignID`, in order, each after that node.
     pub assignments: Vec<(MetadataRef, InstId)>,
+    /// The offsets of the instructions that have a `!pcsections`, in order, each before that node.
+    pub pc_sections: Vec<(u32, MetadataRef)>,
     pub pool: Pool,
     pub(crate) scratch: super::scratch::Scratch<'src>,
 }
@@ -77,6 +79,12 @@ pub enum DebugRecordKind {
 }
 
 impl Body<'_> {
+    /// The `!pcsections` of the instruction that starts at this offset.
+    #[inline]
+    pub fn pc_sections_at(&self, offset: u32) -> Option<MetadataRef> {
+        self.pc_sections.binary_search_by_key(&offset, |it| it.0).ok().map(|at| self.pc_sections[at].1)
+    }
+
     /// A counting sort of the edges by target. `next` has a place for each block.
     pub(crate) fn link_predecessors(&mut self, next: &mut [u32]) {
         let (blocks, edges) = (&mut self.blocks, &mut self.pool.blocks);

@@ -82,6 +82,7 @@ impl Body<'_> {
             reverse_postorder,
             debug_records,
             assignments,
+            pc_sections: Vec::new(),
             pool,
             scratch: Default::default(),
         }
@@ -120,6 +121,7 @@ impl Body<'_> {
         self.reverse_postorder.clone_from(&built.reverse_postorder);
         self.debug_records.clone_from(&built.debug_records);
         self.assignments.clone_from(&built.assignments);
+        self.pc_sections.clone_from(&built.pc_sections);
         self.pool.copy_from(&built.pool);
     }
 }

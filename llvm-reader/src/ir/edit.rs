@@ -55,9 +55,8 @@ impl Body<'_> {
             let (at, ty) = (before.index(), self[result].ty);
             self.insts.copy_within(at..end, at + earlier + 1);
             let Inst { offset, dbg, .. } = self.insts[at + earlier + 1];
-            let (flags, range, prof, pcsections) = Default::default();
-            self.insts[at + earlier] =
-                Inst { op, ty, result: Some(result), flags, offset, dbg, range, prof, pcsections };
+            let (flags, range, prof) = Default::default();
+            self.insts[at + earlier] = Inst { op, ty, result: Some(result), flags, offset, dbg, range, prof };
             self.count_uses(op);
             end = at;
         }

@@ -21,7 +21,6 @@ pub struct Inst {
     pub dbg: Option<MetadataRef>,
     pub range: Option<MetadataRef>,
     pub prof: Option<MetadataRef>,
-    pub pcsections: Option<MetadataRef>,
 }
 
 /// Its tag is a byte of its own, which is quicker to test than one that is hidden in a value. Small fields come first,

@@ -163,6 +163,10 @@ impl Pool {
         &mut T::table(self)[list.range()]
     }
 
+    pub fn calls(&self) -> &[Call] {
+        &self.calls
+    }
+
     pub fn mentions(&self) -> &[Mention] {
         &self.mentions
     }

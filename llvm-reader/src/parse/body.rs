@@ -20,6 +20,7 @@ pub(super) struct BodyParser<'m, 'src> {
     pub locals: &'m mut Vec<Local>,
     pub debug_records: &'m mut Vec<DebugRecord>,
     pub assignments: &'m mut Vec<(MetadataRef, InstId)>,
+    pub pc_sections: &'m mut Vec<(u32, MetadataRef)>,
     pub scratch: &'m mut Scratch<'src>,
     /// The block being read.
     pub block: BlockId,
@@ -60,12 +61,13 @@ impl<'src> Module<'src> {
         let defined = self[id].function().and_then(|function| Some((function, function.body?)));
         let (function, span) =
             defined.ok_or_else(|| Error::new(self[id].span, "this is not a function with a body"))?;
-        let Body { blocks, insts, locals, debug_records, assignments, pool, scratch, .. } = body;
+        let Body { blocks, insts, locals, debug_records, assignments, pc_sections, pool, scratch, .. } = body;
         blocks.clear();
         insts.clear();
         locals.clear();
         debug_records.clear();
         assignments.clear();
+        pc_sections.clear();
         pool.clear();
         scratch.names.reset((span.end - span.start) as usize);
         scratch.undefined.clear();
@@ -79,6 +81,7 @@ impl<'src> Module<'src> {
             locals,
             debug_records,
             assignments,
+            pc_sections,
             scratch,
             block: BlockId::new(0),
             next_number: 0,
@@ -165,17 +168,8 @@ impl<'src> BodyParser<'_, 'src> {
         (self.start, self.inst_flags) = (self.at, Flags::empty());
         let (op, ty) = self.operation()?;
         let flags = self.inst_flags;
-        let mut inst = Inst {
-            op,
-            ty,
-            result: None,
-            flags,
-            offset: offset as u32,
-            dbg: None,
-            range: None,
-            prof: None,
-            pcsections: None,
-        };
+        let mut inst =
+            Inst { op, ty, result: None, flags, offset: offset as u32, dbg: None, range: None, prof: None };
         while self.peek() == b',' {
             if self.usual_attachment(&mut inst).is_none() {
                 self.bump();
@@ -210,7 +204,7 @@ impl<'src> BodyParser<'_, 'src> {
             b"DIAssignID" => self.assignments.extend(node.zip(Some(InstId::new(self.insts.len())))),
             b"range" => inst.range = node,
             b"prof" => inst.prof = node,
-            b"pcsections" => inst.pcsections = node,
+            b"pcsections" => self.pc_sections.extend(node.map(|node| (inst.offset, node))),
             // This hint stands on most loads and stores, so it is worth not noting.
             b"tbaa" => {}
             _ => self.mention(crate::MentionKind::Metadata, start, kind),

@@ -20,7 +20,8 @@ fn attachments_are_read_directly() {
     let weights = inst("switch").prof.unwrap();
     assert_eq!(module.branch_weights(weights).unwrap()[..], [1, 0xffff_ffff, 3]);
     assert_eq!((module.ranges(weights), module.location(weights)), (None, None));
-    let sections = module.pc_sections(inst("%swap").pcsections.unwrap(), &mut Pool::default()).unwrap();
+    let node = body.pc_sections_at(inst("%swap").offset).unwrap();
+    let sections = module.pc_sections(node, &mut Pool::default()).unwrap();
     let sections: Vec<_> = sections.iter().map(|section| (&*section.name, section.data.len())).collect();
     assert_eq!(sections, [("first", 1), ("second", 0)]);
     let scope = global(&module, "compute").dbg[0];

@@ -205,7 +205,7 @@ impl Sequence {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, machine: &TargetMachine, function: &Function, inst: Inst) {
         if machine.info(&inst).is_none_or(|info| info.terminates) {
             for operand in function.operands_of(&inst) {

@@ -48,3 +48,21 @@ impl<T> Chunks<T> {
         self.earlier.iter_mut().chain([&mut self.last]).flatten()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joined_lists_keep_their_order() {
+        let (mut whole, mut count) = (Chunks::default(), 0);
+        for length in [0, 3, MOST_IN_CHUNK, 2 * MOST_IN_CHUNK + 1, 0, MOST_IN_CHUNK + 1, 5] {
+            let mut part = Chunks::default();
+            (count..count + length).for_each(|number| part.push(number));
+            whole.append(part);
+            count += length;
+            assert_eq!((whole.len(), whole.is_empty()), (count, count == 0));
+        }
+        assert!(whole.iter().copied().eq(0..count));
+    }
+}

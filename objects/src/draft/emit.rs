@@ -60,7 +60,7 @@ impl<'i> Emitter<'i> for Draft<'i> {
         extend(&mut self.section().bytes, &memory.to_le_bytes(), length.into());
     }
 
-    #[inline]
+    #[inline(always)]
     fn reference(&mut self, slot: Slot<'i>, value: Value) {
         self.refer(User::Instruction(slot), value);
     }
@@ -134,7 +134,7 @@ impl<'i> RecipeEmitter<'i> for Draft<'i> {
         self.add_gap_of(form, target.plus);
     }
 
-    #[inline]
+    #[inline(always)]
     fn relocation(&mut self, fixup: FixupId, value: Value) {
         self.refer(User::Directive(fixup, None), value);
     }
@@ -152,10 +152,11 @@ impl<'i> Draft<'i> {
         section.gaps.push(Gap { offset: section.bytes.len() as u32, site, form, symbol });
     }
 
-    #[inline]
+    #[inline(always)]
     fn refer(&mut self, user: User<'i>, value: Value) {
+        let form = self.reference_forms.find_or_add(user, value);
         let (site, section) = (self.site, self.section());
-        section.references.push(Reference { place: section.end(), site, value, user });
+        section.references.push(Reference { place: section.end(), site, form, symbol: value.plus });
     }
 
     pub(crate) fn align(&mut self, log2: u8, fill: Option<u8>, most: Option<u32>) {

@@ -11,6 +11,7 @@ struct Renaming {
     /// Each section, and where the part's contents start in it.
     sections: Vec<(SectionId, Place)>,
     first_gap_form: u32,
+    first_reference_form: u32,
 }
 
 impl Renaming {
@@ -22,6 +23,21 @@ impl Renaming {
     fn value(&self, value: &mut Value) {
         value.plus = value.plus.map(|id| self.symbol(id));
         value.minus = value.minus.map(|id| self.symbol(id));
+    }
+
+    #[inline]
+    fn apply_to(&self, symbol: &mut Symbol) {
+        symbol.attributes.iter_mut().flat_map(|it| &mut it.size).for_each(|size| self.value(size));
+        match &mut symbol.definition {
+            Definition::At(section, place) => {
+                let (whole, start) = self.sections[section.index()];
+                (*section, *place) = (whole, place.after(start));
+            }
+            Definition::Equal(value) => self.value(value),
+            Definition::Computed(operation) => operation.operands.iter_mut().for_each(|it| self.value(it)),
+            Definition::WeakAlias(target) => *target = self.symbol(*target),
+            Definition::Absent | Definition::Common { .. } => {}
+        }
     }
 }
 
@@ -43,10 +59,21 @@ impl<'i> Draft<'i> {
 
     fn append(&mut self, mut part: Draft<'i>) {
         part.errors.drain(..).for_each(|error| self.report(error));
-        let (symbols, first_gap_form) = (self.match_symbols(&mut part), self.gap_forms.all.len() as u32);
-        let mut renaming = Renaming { symbols, sections: Vec::new(), first_gap_form };
+        let mut renaming = Renaming {
+            symbols: self.match_symbols(&mut part),
+            sections: Vec::new(),
+            first_gap_form: self.gap_forms.all.len() as u32,
+            first_reference_form: self.reference_forms.all.len() as u32,
+        };
         part.gap_forms.all.iter_mut().for_each(|(_, value)| renaming.value(value));
         self.gap_forms.all.append(&mut part.gap_forms.all);
+        for (user, value) in &mut part.reference_forms.all {
+            renaming.value(value);
+            if let User::Directive(_, Some(place)) = user {
+                *place = renaming.symbol(*place);
+            }
+        }
+        self.reference_forms.all.append(&mut part.reference_forms.all);
         for section in &mut part.sections {
             let key = &mut section.header.key;
             key.link = key.link.map(|link| renaming.symbol(link));
@@ -86,30 +113,22 @@ impl<'i> Draft<'i> {
         for (label, id) in part.symbols.by_label.drain() {
             ids[id.index()] = Some(self.symbols.labelled(label, part.symbols.all[id.index()].site));
         }
-        ids.into_iter()
-            .zip(&part.symbols.all)
-            .map(|(id, it)| id.unwrap_or_else(|| self.symbols.add(it.site)))
-            .collect()
+        // Those without a name are new, and are added in this order.
+        let mut fresh = (self.symbols.all.len()..).map(SymbolId::new);
+        ids.into_iter().filter_map(|id| id.or_else(|| fresh.next())).collect()
     }
 
     #[inline]
     fn merge_symbol(&mut self, id: SymbolId, mut symbol: Symbol, renaming: &Renaming) {
-        if let Some(mut attributes) = symbol.take_attributes() {
-            attributes.size.iter_mut().for_each(|size| renaming.value(size));
+        renaming.apply_to(&mut symbol);
+        if id.index() == self.symbols.all.len() {
+            return self.symbols.all.push(symbol);
+        }
+        if let Some(attributes) = symbol.attributes.take() {
             self.symbols[id].add_attributes(attributes);
         }
-        match &mut symbol.definition {
-            Definition::Absent => return,
-            Definition::At(section, place) => {
-                let (whole, start) = renaming.sections[section.index()];
-                (*section, *place) = (whole, place.after(start));
-            }
-            Definition::Equal(value) => renaming.value(value),
-            Definition::Computed(operation) => {
-                operation.operands.iter_mut().for_each(|it| renaming.value(it))
-            }
-            Definition::WeakAlias(target) => *target = renaming.symbol(*target),
-            Definition::Common { .. } => {}
+        if let Definition::Absent = symbol.definition {
+            return;
         }
         self.site = symbol.site;
         let outcome = self.symbols.define(id, symbol.definition, symbol.site);
@@ -117,21 +136,19 @@ impl<'i> Draft<'i> {
     }
 }
 
-impl<'i> Section<'i> {
-    fn append(&mut self, mut part: Section<'i>, renaming: &Renaming) {
+impl Section {
+    fn append(&mut self, mut part: Section, renaming: &Renaming) {
         let start = self.end();
         for gap in &mut part.gaps {
             gap.offset += start.bytes;
             gap.form.0 += renaming.first_gap_form;
             gap.symbol = gap.symbol.map(|id| renaming.symbol(id));
         }
-        for reference in part.references.iter_mut() {
+        part.references.iter_mut().for_each(|reference| {
             reference.place = reference.place.after(start);
-            renaming.value(&mut reference.value);
-            if let User::Directive(_, Some(place)) = &mut reference.user {
-                *place = renaming.symbol(*place);
-            }
-        }
+            reference.form.0 += renaming.first_reference_form;
+            reference.symbol = reference.symbol.map(|id| renaming.symbol(id));
+        });
         for step in part.frame_steps.iter_mut() {
             (step.place, step.symbol) = (step.place.after(start), step.symbol.map(|id| renaming.symbol(id)));
         }

@@ -5,6 +5,7 @@ mod emit;
 mod gaps;
 mod join;
 mod names;
+mod references;
 mod section;
 mod symbols;
 
@@ -15,16 +16,18 @@ use rustc_hash::FxHashMap;
 pub use self::chunks::Chunks;
 pub use self::emit::{leb128, too_large};
 pub use self::gaps::*;
+pub use self::references::*;
 pub use self::section::*;
 pub use self::symbols::*;
 use crate::{Error, MAX_ERRORS, MAX_OBJECT_BYTES};
 
 pub struct Draft<'i> {
     pub(crate) isa: &'i Isa<'i>,
-    pub(crate) sections: Vec<Section<'i>>,
+    pub(crate) sections: Vec<Section>,
     section_ids: FxHashMap<SectionKey, SectionId>,
     pub(crate) symbols: Symbols,
     pub(crate) gap_forms: GapForms<'i>,
+    pub(crate) reference_forms: ReferenceForms<'i>,
     current: Option<SectionId>,
     previous: Option<SectionId>,
     /// What `.pushsection` has saved of those two.
@@ -51,6 +54,7 @@ impl<'i> Draft<'i> {
             section_ids: FxHashMap::default(),
             symbols: Symbols::default(),
             gap_forms: GapForms::default(),
+            reference_forms: ReferenceForms::default(),
             current: None,
             previous: None,
             saved_sections: Vec::new(),
@@ -116,7 +120,7 @@ impl<'i> Draft<'i> {
     }
 
     #[inline]
-    pub(crate) fn section(&mut self) -> &mut Section<'i> {
+    pub(crate) fn section(&mut self) -> &mut Section {
         let id = self.current_id();
         &mut self.sections[id.index()]
     }

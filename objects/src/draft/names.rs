@@ -9,26 +9,20 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 #[derive(Default)]
 pub struct Names {
-    list: Arc<List>,
-    /// For each distinct name of the list.
+    /// The names that a compiler knows in advance, by its ids. All parts of a file share them, and so are joined without
+    /// a look at their text.
+    list: Arc<IndexSet<CompactString, FxBuildHasher>>,
+    /// For each of those.
     listed: Vec<Option<SymbolId>>,
     others: FxHashMap<CompactString, Option<SymbolId>>,
 }
 
-/// The names that a compiler knows in advance. All parts of a file share them, and are joined without a look at their text.
-#[derive(Default)]
-struct List {
-    distinct: IndexSet<CompactString, FxBuildHasher>,
-    /// For each of the compiler's ids, a position among those.
-    positions: Vec<u32>,
-}
-
 impl Names {
-    /// It may be called once, before any fork.
-    pub fn set_list<'n>(&mut self, names: impl ExactSizeIterator<Item = &'n str>) {
-        let mut distinct = IndexSet::with_capacity_and_hasher(names.len(), FxBuildHasher);
-        let positions = names.map(|name| distinct.insert_full(name.into()).0 as u32).collect();
-        (self.listed, self.list) = (vec![None; distinct.len()], Arc::new(List { distinct, positions }));
+    /// It may be called once, before any fork. The list ends where a name comes again.
+    pub fn set_list<'n>(&mut self, mut names: impl ExactSizeIterator<Item = &'n str>) {
+        let mut list = IndexSet::with_capacity_and_hasher(names.len(), FxBuildHasher);
+        while names.next().is_some_and(|name| list.insert(name.into())) {}
+        (self.listed, self.list) = (vec![None; list.len()], Arc::new(list));
         for (name, symbol) in std::mem::take(&mut self.others) {
             *self.entry(&name) = symbol;
         }
@@ -41,7 +35,7 @@ impl Names {
 
     #[inline]
     pub fn get(&self, name: &str) -> Option<SymbolId> {
-        match self.list.distinct.get_index_of(name) {
+        match self.list.get_index_of(name) {
             Some(position) => self.listed[position],
             None => *self.others.get(name)?,
         }
@@ -49,7 +43,7 @@ impl Names {
 
     #[inline]
     pub fn entry(&mut self, name: &str) -> &mut Option<SymbolId> {
-        match self.list.distinct.get_index_of(name) {
+        match self.list.get_index_of(name) {
             Some(position) => &mut self.listed[position],
             None => self.others.entry(name.into()).or_default(),
         }
@@ -58,11 +52,11 @@ impl Names {
     /// The entry for one of the compiler's ids, if the list goes so far.
     #[inline]
     pub fn listed_entry(&mut self, id: usize) -> Option<&mut Option<SymbolId>> {
-        Some(&mut self.listed[*self.list.positions.get(id)? as usize])
+        self.listed.get_mut(id)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, SymbolId)> + Clone {
-        let all = self.list.distinct.iter().zip(&self.listed).chain(&self.others);
+        let all = self.list.iter().zip(&self.listed).chain(&self.others);
         all.filter_map(|(name, &symbol)| Some((name.as_str(), symbol?)))
     }
 

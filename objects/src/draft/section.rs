@@ -1,10 +1,9 @@
 //! The contents of a section: fixed bytes, with gaps between them whose sizes depend on addresses.
 
-use assembly::set::FixupId;
 use assembly::syntax::{self, Frame, SectionName, SourceLine, elf};
-use assembly::{Slot, Span, SymbolId, Value, excerpt};
+use assembly::{Span, SymbolId, excerpt};
 
-use super::{Chunks, Gap};
+use super::{Chunks, Gap, Reference};
 
 dag_core::id! {
     SectionId(u32);
@@ -54,33 +53,16 @@ pub struct Place {
     pub gaps: u32,
 }
 
-pub struct Section<'i> {
+pub struct Section {
     pub header: Header,
     /// Where it is first mentioned.
     pub site: Span,
     pub align_log2: u8,
     pub bytes: Vec<u8>,
     pub gaps: Vec<Gap>,
-    pub references: Chunks<Reference<'i>>,
+    pub references: Chunks<Reference>,
     pub rows: Chunks<(Place, SourceLine, Span)>,
     pub frame_steps: Chunks<FrameStep>,
-}
-
-/// Some fixed bytes that are still zero, and are to hold a value.
-pub struct Reference<'i> {
-    pub place: Place,
-    pub site: Span,
-    pub value: Value,
-    pub user: User<'i>,
-}
-
-#[derive(Clone, Copy)]
-pub enum User<'i> {
-    Data(u8),
-    /// The instruction that starts at the place.
-    Instruction(Slot<'i>),
-    /// A relocation that a directive asks for, here or at a symbol. It changes no bytes.
-    Directive(FixupId, Option<SymbolId>),
 }
 
 pub struct FrameStep {
@@ -128,7 +110,7 @@ impl Header {
     }
 }
 
-impl<'i> Section<'i> {
+impl Section {
     pub fn new(header: Header, site: Span) -> Self {
         let (bytes, gaps, references, rows, frame_steps) = Default::default();
         Section { header, site, align_log2: 0, bytes, gaps, references, rows, frame_steps }

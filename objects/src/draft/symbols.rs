@@ -23,7 +23,7 @@ pub struct Symbols {
 #[derive(Default)]
 pub struct Symbol {
     pub definition: Definition,
-    attributes: Option<Box<Attributes>>,
+    pub(super) attributes: Option<Box<Attributes>>,
     /// Where it is defined, or else where it is first mentioned.
     pub site: Span,
 }
@@ -82,10 +82,6 @@ impl Symbol {
 
     pub fn attributes_mut(&mut self) -> &mut Attributes {
         self.attributes.get_or_insert_default()
-    }
-
-    pub fn take_attributes(&mut self) -> Option<Box<Attributes>> {
-        self.attributes.take()
     }
 
     pub fn add_attributes(&mut self, later: Box<Attributes>) {

@@ -90,7 +90,8 @@ pub fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Resu
     patcher.bytes.extend_from_slice(&section.bytes[done..]);
     section.references.iter().for_each(|reference| {
         let address = locator.layout.address(id, reference.place);
-        report(reference.site, patcher.resolve(address, reference.user, reference.value, reference.site));
+        let (user, value) = locator.draft.reference_forms.user_and_value(reference);
+        report(reference.site, patcher.resolve(address, user, value, reference.site));
     });
     let (bytes, relocations) = patcher.finish()?;
     Ok(Contents { bytes, size, relocations })

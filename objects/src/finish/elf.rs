@@ -85,7 +85,7 @@ pub fn write(locator: &Locator, contents: &[Contents], table: &SymbolTable) -> R
 }
 
 impl<'w> FileWriter<'w> {
-    fn sections(&self) -> &'w [Section<'w>] {
+    fn sections(&self) -> &'w [Section] {
         &self.locator.draft.sections
     }
 

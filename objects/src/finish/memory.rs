@@ -85,15 +85,14 @@ impl<'i> Draft<'i> {
         let (mut entries, mut in_order) = (FxHashMap::default(), Vec::new());
         let (set, symbols) = (self.isa.set, &mut self.symbols);
         for reference in self.sections.iter_mut().flat_map(|section| section.references.iter_mut()) {
-            let fixup = match reference.user {
+            let (user, value) = self.reference_forms.user_and_value(reference);
+            let fixup = match user {
                 User::Instruction(slot) => slot.fixup,
-                User::Data(size) => {
-                    set.written_data_fixup(size, reference.value.modifier, reference.value.minus.is_some())
-                }
+                User::Data(size) => set.written_data_fixup(size, value.modifier, value.minus.is_some()),
                 User::Directive(..) => None,
             };
-            if let Some(symbol) = reference.value.plus.filter(|_| fixup.is_some_and(|it| set[it].uses_got)) {
-                reference.value.plus = Some(*entries.entry(symbol).or_insert_with(|| {
+            if let Some(symbol) = reference.symbol.filter(|_| fixup.is_some_and(|it| set[it].uses_got)) {
+                reference.symbol = Some(*entries.entry(symbol).or_insert_with(|| {
                     let entry = symbols.add(reference.site);
                     in_order.push((entry, symbol, reference.site));
                     entry

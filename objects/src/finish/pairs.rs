@@ -11,7 +11,7 @@ use crate::Error;
 const NEARBY: usize = 8;
 
 /// `all` are in the order of their offsets.
-pub fn in_order(isa: &Isa, all: Vec<Relocation>) -> Result<Vec<Relocation>, Error> {
+pub fn in_order(isa: &Isa, all: &mut [Relocation]) -> Result<(), Error> {
     // Each is the position of a partner, and of what goes before that.
     let (mut moves, mut distant) = (Vec::new(), Vec::new());
     for (at, high) in all.iter().enumerate() {
@@ -23,24 +23,29 @@ pub fn in_order(isa: &Isa, all: Vec<Relocation>) -> Result<Vec<Relocation>, Erro
             None => distant.push(at),
         }
     }
-    add_distant(isa, &all, &distant, &mut moves)?;
+    add_distant(isa, all, &distant, &mut moves)?;
     // Most are in their places already.
     moves.retain(|&(partner, at)| partner != at && partner != at + 1);
-    if moves.is_empty() {
-        return Ok(all);
+    move_before(all, moves);
+    Ok(())
+}
+
+/// Each move has the position of what stays, and of what goes just before that.
+fn move_before<T: Copy>(all: &mut [T], mut moves: Vec<(usize, usize)>) {
+    moves.sort_unstable_by_key(|&(_, at)| at);
+    let left = |partner: usize| partner - moves.partition_point(|&(_, at)| at < partner);
+    let mut arrivals = Vec::from_iter(moves.iter().map(|&(partner, at)| (left(partner), all[at])));
+    arrivals.sort_by_key(|&(place, _)| place);
+    // Those that stay close up, and then make room from the last to the first.
+    let ends = moves.iter().skip(1).map(|&(_, at)| at).chain([all.len()]);
+    for (gone, (&(_, at), end)) in moves.iter().zip(ends).enumerate() {
+        all.copy_within(at + 1..end, at - gone);
     }
-    // A relocation leaves its own place before another takes that.
-    let steps = moves.iter().flat_map(|&(partner, at)| [(at, None), (partner, Some(at))]);
-    let mut steps = Vec::from_iter(steps);
-    steps.sort();
-    let (mut ordered, mut done) = (Vec::with_capacity(all.len()), 0);
-    for (place, arriving) in steps {
-        ordered.extend_from_slice(&all[done..place.max(done)]);
-        done = done.max(place + usize::from(arriving.is_none()));
-        ordered.extend(arriving.map(|at| all[at]));
+    let mut end = all.len() - moves.len();
+    for (earlier, &(place, item)) in arrivals.iter().enumerate().rev() {
+        all.copy_within(place..end, place + earlier + 1);
+        (all[place + earlier], end) = (item, place);
     }
-    ordered.extend_from_slice(&all[done..]);
-    Ok(ordered)
 }
 
 fn add_distant(
@@ -84,4 +89,16 @@ fn add_distant(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::move_before;
+
+    #[test]
+    fn items_move_in_either_direction_and_keep_their_order() {
+        let mut letters = *b"aXbYcZ";
+        move_before(&mut letters, vec![(1, 4), (5, 2), (5, 0)]);
+        assert_eq!(&letters, b"cXYabZ");
+    }
 }

@@ -279,6 +279,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
     /// The bytes, and the relocations in the order of the table.
     pub fn finish(mut self) -> Result<(Vec<u8>, Vec<Relocation>), Error> {
         self.relocations.sort_by_key(|relocation| relocation.offset);
-        Ok((self.bytes, pairs::in_order(self.locator.draft.isa, self.relocations)?))
+        pairs::in_order(self.locator.draft.isa, &mut self.relocations)?;
+        Ok((self.bytes, self.relocations))
     }
 }
