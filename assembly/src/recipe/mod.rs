@@ -10,6 +10,7 @@
 
 mod follow;
 mod format;
+mod magnitudes;
 mod packing;
 mod ways;
 mod write;
