@@ -85,7 +85,8 @@ impl<'i> Codec<'i> {
             let Node { position, arms } = reader.one();
             if arms > 0 {
                 let shape = code(operands.shape(position.into()));
-                node = if shape < arms { reader.item(0, shape.into()) } else { UNDECIDED };
+                node =
+                    reader.many::<Arm>(arms).find(|arm| arm.shape == shape).map_or(UNDECIDED, |arm| arm.node);
                 continue;
             }
             let Recipe { next, symbol, .. } = reader.item(0, 0);
@@ -141,7 +142,7 @@ impl<'i> Codec<'i> {
         if used.is_branch != 0 && tested.ways.count_ones() > 1 {
             // Every number that goes into an image is tested, and the key holds none.
             let Tested { links, indices, opcodes, ways, .. } = tested;
-            let key = (recipe.number_tests == 0 && recipe.by_magnitude == UNDECIDED).then_some(BranchKey {
+            let key = (recipe.number_tests == 0).then_some(BranchKey {
                 rest: links.0.len(),
                 indices,
                 opcodes,
@@ -196,19 +197,17 @@ impl<'a> Tested<'a> {
     ) -> Option<Self> {
         let recipe: Recipe = reader.one();
         let (mut ways, mut indices) = (recipe.ways, 0);
-        if recipe.by_magnitude != UNDECIDED {
-            ways &= pool.item::<Ways>(recipe.by_magnitude, magnitude(operands.number(recipe.sized.into())?));
-        }
-        if recipe.mode_tests | recipe.pair_tests | recipe.number_tests != 0 {
+        if recipe.mode_tests | recipe.pair_tests != 0 {
             for ModeTest { bit, wanted, others } in reader.many(recipe.mode_tests) {
                 ways &= unless((mode >> bit) as u8 & 1 == wanted, others);
             }
             for PairTest { one, other, others } in reader.many(recipe.pair_tests) {
                 ways &= unless(operands.number(one.into())? == operands.number(other.into())?, others);
             }
-            for test in reader.many::<NumberTest>(recipe.number_tests) {
-                ways &= unless(test.holds(operands.number(test.position.into())?), test.others);
-            }
+        }
+        for NumberTest { position, unused, bias, most, zeros, others } in reader.many(recipe.number_tests) {
+            let biased = (operands.number(position.into())? << unused >> unused).wrapping_add(bias) as u64;
+            ways &= unless((biased <= most) & (biased & zeros == 0), others);
         }
         for Lookup { position, count, least, table } in reader.many(recipe.lookups) {
             let index = operands.number(position.into())?.wrapping_sub(least) as u64;

@@ -13,8 +13,6 @@ pub const UNDECIDED: Link = Link::MAX;
 pub const DONE: Link = Link::MAX - 1;
 /// The most operands of one line that are looked up in tables.
 pub const MAX_LOOKUPS: usize = size_of::<u64>();
-/// How many results [`magnitude`] has.
-pub const MAGNITUDES: u32 = 2 * i64::BITS;
 /// No image of a [`Packing`] has this bit.
 pub const MISFIT: u64 = 1 << 63;
 
@@ -98,11 +96,16 @@ records! {
         mask: u64,
     }
 
-    /// A fork by the shape of an operand, followed by a link for each [`code`]. One without arms is followed by a
-    /// [`Recipe`].
+    /// A fork by the shape of an operand, followed by its [`Arm`]s. One without arms is followed by a [`Recipe`].
     struct Node {
         position: u8,
-        arms: u16,
+        arms: u8,
+    }
+
+    struct Arm {
+        /// See [`code`].
+        shape: u16,
+        node: Link,
     }
 
     /// The lists that it counts follow it in that order, and then a link to each [`Way`]. One that has no ways is a
@@ -117,9 +120,6 @@ records! {
         pair_tests: u8,
         number_tests: u8,
         lookups: u8,
-        /// The position of an immediate, and the [`Ways`] that each [`magnitude`] of that leaves. It may have no such table.
-        sized: u8,
-        by_magnitude: Link,
     }
 
     /// Unless this bit of the mode is as wanted, only the `others` are left.
@@ -197,13 +197,6 @@ pub fn code(shape: Shape) -> u16 {
         Shape::Condition(condition) => condition.0 + 1,
         Shape::Relocated(relocation) => relocation.index() as u16 + 1,
     }
-}
-
-/// Twice the number of bits that a number needs beside its sign, plus one if it is negative.
-#[inline(always)]
-pub fn magnitude(number: i64) -> u32 {
-    let sign = number >> (i64::BITS - 1);
-    2 * (((number ^ sign) as u64) << 1 | 1).ilog2() + (sign & 1) as u32
 }
 
 /// It holds the bytes that are left.

@@ -10,7 +10,6 @@
 
 mod follow;
 mod format;
-mod magnitudes;
 mod packing;
 mod ways;
 mod write;

@@ -8,7 +8,6 @@ use dag_core::packed::Packer;
 use rustc_hash::FxHashMap;
 
 use super::format::*;
-use super::magnitudes::tabulate;
 use super::packing::{Packed, pack};
 use super::ways::{Column, Filling, Reduced, Shaped};
 use crate::codec::StoredSlot;
@@ -118,20 +117,19 @@ impl<'i> RecipeWriter<'i> {
         if !can_vary {
             return self.fork(inst, shapes, position + 1);
         }
-        let codes = shapes.iter().map(|it| usize::from(code(it[position].1)));
-        let mut arms = vec![None; codes.max().map_or(0, |last| last + 1)];
+        let mut arms: Vec<Arm> = Vec::new();
         for shape in shapes.iter().map(|it| it[position].1) {
-            arms[usize::from(code(shape))].get_or_insert_with(|| {
+            if arms.iter().all(|arm| arm.shape != code(shape)) {
                 let alike = Vec::from_iter(shapes.iter().copied().filter(|it| it[position].1 == shape));
-                self.fork(inst, &alike, position + 1)
-            });
+                arms.push(Arm { shape: code(shape), node: self.fork(inst, &alike, position + 1) });
+            }
         }
         let (Ok(position), Ok(count)) = (position.try_into(), arms.len().try_into()) else {
             return UNDECIDED;
         };
         let mut bytes = Vec::new();
         Node { position, arms: count }.write(&mut bytes);
-        write_all(arms.into_iter().map(|arm| arm.unwrap_or(UNDECIDED)), &mut bytes);
+        write_all(arms, &mut bytes);
         self.store(bytes)
     }
 
@@ -154,22 +152,18 @@ impl<'i> RecipeWriter<'i> {
             Statement::Directive(Directive::Relocation(fixup), values) if values[0] == Name::Here.into() => {
                 let (position, rest) = shaped.symbol(values[1])?;
                 let symbol = self.list([SymbolUse { fixup: fixup.0, ..symbol_use(position, rest) }]);
-                Recipe { next, symbol, by_magnitude: UNDECIDED, ..Recipe::default() }.write(&mut bytes);
+                Recipe { next, symbol, ..Recipe::default() }.write(&mut bytes);
             }
             _ => return None,
         }
         Some(self.store(bytes))
     }
 
-    fn line(&mut self, mut line: Reduced, step: usize, next: Link, bytes: &mut Vec<u8>) -> Option<()> {
+    fn line(&mut self, line: Reduced, step: usize, next: Link, bytes: &mut Vec<u8>) -> Option<()> {
         let symbol = line.symbol.map_or(UNDECIDED, |(_, position, rest)| {
             self.list([SymbolUse { is_branch: line.is_branch().into(), ..symbol_use(position, rest) }])
         });
-        let sized = line.number_tests.first().map(|test| test.position);
         let recipe = Recipe {
-            sized: sized.unwrap_or(0),
-            by_magnitude: sized
-                .map_or(UNDECIDED, |position| self.list(tabulate(&mut line.number_tests, position))),
             next,
             symbol,
             ways: Ways::MAX >> (Ways::BITS - line.ways.len() as u32),
