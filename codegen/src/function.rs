@@ -11,7 +11,7 @@ use output::Sink;
 use crate::Event;
 use crate::code::{self, Listing};
 use crate::constant_stores::StoreJoiner;
-use crate::debug::{Described, Describer, SourceFiles, has_debug_info};
+use crate::debug::{Described, Describer, has_debug_info};
 use crate::failure::{Failure, error_in};
 use crate::globals::ModuleWriter;
 use crate::induction::StrengthReducer;
@@ -42,6 +42,8 @@ struct Forms<'a> {
     body: Body<'a>,
     function: mir::Function,
     findings: Findings,
+    /// It is there from allocation on, if the function has debug information.
+    describer: Option<Describer<'a>>,
 }
 
 /// The buffers that hold nothing once a function has been through their stage.
@@ -59,10 +61,11 @@ impl<'a> FunctionCompiler<'a> {
     pub fn for_another_module<'b>(self) -> FunctionCompiler<'b> {
         let FunctionCompiler { started, forms, mut stages, .. } = self;
         stages.translation.forget_module();
-        let keep = |Forms { body, function, findings }| Forms {
+        let keep = |Forms { body, function, findings, .. }| Forms {
             body: Body::for_another_source(body),
             function,
             findings,
+            describer: None,
         };
         FunctionCompiler {
             started,
@@ -97,12 +100,7 @@ impl<'a> FunctionCompiler<'a> {
             let outcome = stages.run_passes(passes, writer, function, findings);
             outcome.map(|()| unit.pass_ended("improve machine code")).map_err(|message| blame(id, message))
         });
-        each(&mut |id, Forms { function, findings, .. }| match source_files(writer, id) {
-            Some(_) => Ok(()),
-            None => stages
-                .run_passes([Pass::Allocate], writer, function, findings)
-                .map_err(|message| blame(id, message)),
-        });
+        each(&mut |id, forms| stages.allocate(writer, id, forms).map_err(|message| blame(id, message)));
     }
 
     /// Writes one of the functions that were started last, and gives its debug information if it has any.
@@ -142,6 +140,26 @@ impl Stages {
         Ok(())
     }
 
+    fn allocate<'a>(
+        &mut self,
+        writer: &'a ModuleWriter<'a>,
+        id: GlobalId,
+        forms: &mut Forms<'a>,
+    ) -> Result<(), String> {
+        let (unit, Forms { body, function, findings, describer }) = (writer.unit, forms);
+        let files = writer.source_files.as_ref().filter(|_| has_debug_info(unit.module, id));
+        *describer = files.map(|files| Describer::new(unit, writer.machine, files, id));
+        if let Some(describer) = describer {
+            describer.before_allocation(body, function, &findings.flow);
+        }
+        self.run_passes([Pass::Allocate], writer, function, findings)?;
+        if let Some(describer) = describer {
+            describer.after_allocation(body, function, &findings.flow);
+        }
+        unit.pass_ended("allocate registers");
+        Ok(())
+    }
+
     fn finish(
         &mut self,
         writer: &ModuleWriter,
@@ -149,16 +167,7 @@ impl Stages {
         forms: &mut Forms,
         sink: &mut impl Sink,
     ) -> Result<Option<Described>, Failure> {
-        let (unit, Forms { body, function, findings }) = (writer.unit, forms);
-        let mut describer = source_files(writer, global)
-            .map(|files| Describer::new(unit, writer.machine, files, global, body));
-        // A function that is described has waited with its allocation, since the describer must watch that.
-        if let Some(describer) = &mut describer {
-            describer.before_allocation(function, &findings.flow);
-            self.run_passes([Pass::Allocate], writer, function, findings)?;
-            describer.after_allocation(function, &findings.flow);
-        }
-        unit.pass_ended("allocate registers");
+        let (unit, Forms { body, function, findings, describer }) = (writer.unit, forms);
         self.run_passes([Pass::Layout], writer, function, findings)?;
         unit.pass_ended("lay out");
         self.run_passes([Pass::DelaySlots, Pass::LongBranches], writer, function, findings)?;
@@ -167,7 +176,8 @@ impl Stages {
         }
         unit.pass_ended("delay slots and long branches");
         let (Findings { flow, frame }, lines) = (findings, self.pipeline.lines());
-        let (marks, described) = describer.map(|it| it.finish(function, frame, flow, lines)).unzip();
+        let (marks, described) =
+            describer.take().map(|it| it.finish(body, function, frame, flow, lines)).unzip();
         let source = unit.module[global].function().expect("only functions have bodies");
         let listing = Listing { global, source, body, function, flow, frame, lines, marks: marks.as_ref() };
         listing.write(writer, &mut self.output, sink)?;
@@ -208,11 +218,6 @@ impl Stages {
 pub fn body_bytes(module: &Module, id: GlobalId) -> usize {
     let body = module[id].function().and_then(|function| function.body);
     body.map_or(0, |body| (body.end - body.start) as usize)
-}
-
-/// The files that a function's debug information refers to, if it has any.
-fn source_files<'w>(writer: &'w ModuleWriter<'w>, id: GlobalId) -> Option<&'w SourceFiles<'w>> {
-    writer.source_files.as_ref().filter(|_| has_debug_info(writer.unit.module, id))
 }
 
 /// Whether someone has to tell an instruction from its equals by its address.

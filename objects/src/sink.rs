@@ -61,12 +61,11 @@ pub struct ObjectSink<'p, 'i> {
 impl<'p, 'i> ObjectSink<'p, 'i> {
     /// Starts a file, with these features on.
     pub fn new(plans: &'p Plans<'i>, features: u128) -> Self {
-        ObjectSink {
-            plans,
-            assembler: Assembler::new(plans.isa, features),
-            labels: Labels::default(),
-            sections: Sections::default(),
-        }
+        ObjectSink::with(plans, Assembler::new(plans.isa, features))
+    }
+
+    fn with(plans: &'p Plans<'i>, assembler: Assembler<'i>) -> Self {
+        ObjectSink { plans, assembler, labels: Labels::default(), sections: Sections::default() }
     }
 
     pub fn into_draft(self) -> Draft<'i> {
@@ -163,12 +162,7 @@ impl<'p, 'i> ObjectSink<'p, 'i> {
 
 impl Sink for ObjectSink<'_, '_> {
     fn fork(&self) -> Self {
-        ObjectSink {
-            plans: self.plans,
-            assembler: self.assembler.fork(),
-            labels: Labels::default(),
-            sections: Sections::default(),
-        }
+        ObjectSink::with(self.plans, self.assembler.fork())
     }
 
     fn list_names<'n>(&mut self, names: impl ExactSizeIterator<Item = &'n str>) {
@@ -246,8 +240,7 @@ impl Sink for ObjectSink<'_, '_> {
         self.assembler.draft.check(outcome);
     }
 
-    /// Apart from its caller, it has the processor's registers to itself.
-    #[inline(never)]
+    #[inline]
     fn instruction(&mut self, id: InstId, operands: &mut impl Operands) -> Result<(), String> {
         let Assembler { encoder, draft, .. } = &mut self.assembler;
         let mut given = Given { operands, labels: &mut self.labels };
@@ -271,7 +264,7 @@ impl Sink for ObjectSink<'_, '_> {
         let (Plans { isa, others, .. }, shapes) =
             (self.plans, SmallVec::<[Shape; 2]>::from_iter(arguments.iter().map(shape)));
         let parse = || {
-            let parsed = Plan::of_template(isa, template, &shapes);
+            let parsed = Plan::of_template(isa, &template.lines, &shapes);
             ((template.id, shapes.to_vec()), (parsed, Memo::default()))
         };
         let (plan, recordings) = others[template.id as usize % TEMPLATE_LISTS]

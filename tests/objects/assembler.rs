@@ -46,6 +46,18 @@ fn sections_have_flags_and_are_resumed() {
 }
 
 #[test]
+fn a_section_may_have_an_index_that_fits_in_no_symbol() {
+    let sections =
+        (0..66_000).map(|n| format!(".section .text.{n},\"ax\"\nf{n}: mov ${}, %edi\nret\n", n % 100));
+    let start = ".section .text.start,\"axG\",@progbits,_start,comdat\n.globl _start\n\
+        _start: call f65907\nmov $60, %eax\nsyscall\n";
+    let scratch = Scratch::with("in.o", assemble(target(&X86), &(String::from_iter(sections) + start)));
+    for linker in ["ld", "ld.lld-22"] {
+        assert_eq!(scratch.prints(&format!("{linker} in.o -o out && ./out; echo $?")), "7\n");
+    }
+}
+
+#[test]
 fn groups_keep_sections_of_one_name_apart() {
     agrees_everywhere("groups.s");
 }

@@ -1,6 +1,6 @@
 //! A template, parsed once with its operands left open, so that compiling parses no text.
 
-use dag_core::description::{Param, ParamKind, Piece, Template};
+use dag_core::description::{Param, ParamKind, Piece};
 use dag_core::expr::Expr;
 use dag_core::id::{ConditionId, FormId, ImmId, InstId, RegId, RelocationId};
 use smallvec::SmallVec;
@@ -55,15 +55,15 @@ impl Plan {
     pub fn of_inst(isa: &Isa, id: InstId, shapes: &[Shape]) -> Result<Plan, Error> {
         let inst = &isa.description[id];
         let mut writer = Writer { isa, shapes, text: String::new(), plan: Plan::default() };
-        writer.template(&inst.asm, &Vec::from_iter(inst.params()), 0);
+        writer.template(&inst.asm.lines, &Vec::from_iter(inst.params()), 0);
         writer.plan.parse(isa, &writer.text)
     }
 
     /// For a template that is no instruction's, with a shape for each of its parameters.
-    pub fn of_template(isa: &Isa, template: &Template, shapes: &[Shape]) -> Result<Plan, Error> {
+    pub fn of_template(isa: &Isa, lines: &[Vec<Piece>], shapes: &[Shape]) -> Result<Plan, Error> {
         let param = Param::plain("", ParamKind::Symbol, isa.description.pointer);
         let mut writer = Writer { isa, shapes, text: String::new(), plan: Plan::default() };
-        writer.template(template, &vec![&param; shapes.len()], 0);
+        writer.template(lines, &vec![&param; shapes.len()], 0);
         writer.plan.parse(isa, &writer.text)
     }
 
@@ -194,11 +194,11 @@ struct Writer<'w> {
 
 impl Writer<'_> {
     /// `first` is the position of the first parameter.
-    fn template(&mut self, template: &Template, params: &[&Param], first: usize) {
+    fn template(&mut self, lines: &[Vec<Piece>], params: &[&Param], first: usize) {
         let description = self.isa.description;
         let positions: Vec<usize> =
             std::iter::successors(Some(first), |&it| self.next(it)).take(params.len()).collect();
-        for (nth, line) in template.lines.iter().enumerate() {
+        for (nth, line) in lines.iter().enumerate() {
             self.text.extend((nth > 0).then_some('\n'));
             for piece in line {
                 match *piece {
@@ -237,7 +237,7 @@ impl Writer<'_> {
         match (self.shapes[position], param.kind) {
             (Shape::Form(form), _) => {
                 self.template(
-                    &description[form].asm,
+                    &description[form].asm.lines,
                     &Vec::from_iter(&description[form].parts),
                     position + 1,
                 );

@@ -46,7 +46,6 @@ pub struct Describer<'a> {
     unit: &'a Unit<'a>,
     machine: &'a TargetMachine<'a>,
     global: GlobalId,
-    body: &'a Body<'a>,
     marks: Marks<'a>,
     scopes: Scopes<'a>,
     bindings: Bindings,
@@ -70,19 +69,18 @@ impl<'a> Describer<'a> {
         machine: &'a TargetMachine<'a>,
         files: &'a SourceFiles<'a>,
         global: GlobalId,
-        body: &'a Body<'a>,
     ) -> Self {
         let node = unit.module[global].dbg[0];
         let fields = Fields::read(unit.module, node);
         let line = fields.number("scopeLine").or(fields.number("line")).unwrap_or(0);
         let marks = Marks::new(files, global, Row { file: fields.node("file"), line, column: 0 });
         let (scopes, bindings) = (Scopes::new(unit.module, node), Bindings::default());
-        Describer { unit, machine, global, body, marks, scopes, bindings, before: None, numbering: None }
+        Describer { unit, machine, global, marks, scopes, bindings, before: None, numbering: None }
     }
 
     /// If any variable moves, this notes which virtual registers each instruction has, so that they can be followed.
-    pub fn before_allocation(&mut self, function: &mut Function, flow: &Flow) {
-        self.bindings = Bindings::read(self.unit, self.body, function, &mut self.scopes);
+    pub fn before_allocation(&mut self, body: &Body, function: &mut Function, flow: &Flow) {
+        self.bindings = Bindings::read(self.unit, body, function, &mut self.scopes);
         self.before = (!self.bindings.changes.is_empty()).then(|| {
             let mut before = Virtual::note(self.machine, function, flow);
             for recipe in self.bindings.all.iter_mut().filter_map(|binding| binding.recipe.as_mut()) {
@@ -92,16 +90,15 @@ impl<'a> Describer<'a> {
         });
     }
 
-    pub fn after_allocation(&mut self, function: &mut Function, flow: &Flow) {
-        self.numbering = self
-            .before
-            .take()
-            .map(|before| Numbering::new(before, self.body, &self.bindings, function, flow));
+    pub fn after_allocation(&mut self, body: &Body, function: &mut Function, flow: &Flow) {
+        self.numbering =
+            self.before.take().map(|before| Numbering::new(before, body, &self.bindings, function, flow));
     }
 
     /// Gives what has to be written among the lines, and the description of the function.
     pub fn finish(
         mut self,
+        body: &Body,
         function: &Function,
         frame: &Frame,
         flow: &Flow,
@@ -113,7 +110,7 @@ impl<'a> Describer<'a> {
         if let Some(numbering) = &self.numbering {
             lists = Tracker::run(&code, numbering, bindings, flow, lines).into_iter();
         }
-        marks.locate(machine, self.body, lines, &mut self.scopes);
+        marks.locate(machine, body, lines, &mut self.scopes);
         let scopes = self.scopes.all;
         let mut variables = Vec::new();
         for variable in &bindings.variables {

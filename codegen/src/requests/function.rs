@@ -16,7 +16,9 @@ const REMEMBERED: usize = 32;
 /// Remembers its answers, since the functions of a module nearly always agree.
 #[derive(Default)]
 pub struct Subtargets<'a> {
+    /// By a function's attributes, which are quick to compare.
     known: Vec<(&'a Function<'a>, Subtarget)>,
+    /// By its processor and features, on which those with other attributes still agree.
     last: Option<(Asked<'a>, Subtarget)>,
 }
 

@@ -13,13 +13,6 @@ pub struct Template {
     pub lines: Vec<Vec<Piece>>,
 }
 
-impl Template {
-    /// One that is no part of a description.
-    pub fn of(piece: Piece) -> Template {
-        Template { id: 0, lines: vec![vec![piece]] }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Piece {
     Text(String),

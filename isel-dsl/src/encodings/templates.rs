@@ -68,29 +68,30 @@ fn other_templates(subject: &Subject, diagnostics: &mut Vec<Diagnostic>) -> u128
     let assembler = &description.assembler;
     let usual = Mode::new(description, true, true).features;
     let mut encoder = Encoder::new(isa, isa.mode(usual));
-    let mut attempt_with = |features: u128, name: &str, template: &Template, shapes: &[Shape]| {
+    let mut attempt_with = |features: u128, name: &str, lines: &[Vec<Piece>], shapes: &[Shape]| {
         encoder.mode = encoder.mode & isa.option_bits() | features;
         let symbols = [EXTERNAL, BLOCK].map(|symbol| Bound::Value(Value::address(symbol, 0)));
-        let outcome = Plan::of_template(isa, template, shapes)
-            .and_then(|plan| trial::run(&mut encoder, &plan, &symbols));
+        let outcome =
+            Plan::of_template(isa, lines, shapes).and_then(|plan| trial::run(&mut encoder, &plan, &symbols));
         let span = subject.encodings.object;
         diagnostics
             .extend(outcome.err().map(|error| unassembled(&format!("the template `{name}`"), span, error)));
         encoder.mode
     };
-    let plain = |text: &str| Template::of(Piece::Text(text.into()));
+    let plain = |text: &str| [vec![Piece::Text(text.into())]];
     for directives in &assembler.directives {
         let features = usual | least_mode(description, &directives.guard).features;
         attempt_with(features, "object_start", &plain(directives.object_start.as_deref().unwrap_or("")), &[]);
-        attempt_with(features, "file_start", &directives.file_start, &[]);
-        attempt_with(features, "function_start", &directives.function_start, &[]);
-        attempt_with(features, "function_entry", &directives.function_entry, &[]);
-        attempt_with(features, "function_end", &directives.function_end, &[Shape::Plain]);
+        attempt_with(features, "file_start", &directives.file_start.lines, &[]);
+        attempt_with(features, "function_start", &directives.function_start.lines, &[]);
+        attempt_with(features, "function_entry", &directives.function_entry.lines, &[]);
+        attempt_with(features, "function_end", &directives.function_end.lines, &[Shape::Plain]);
     }
-    let mut attempt =
-        |name: &str, template: &Template, shapes: &[Shape]| attempt_with(usual, name, template, shapes);
+    attempt_with(usual, "start", &plain(&isa.set.object.start), &[]);
+    let mut attempt = |name: &str, template: &Template, shapes: &[Shape]| {
+        attempt_with(usual, name, &template.lines, shapes)
+    };
     let name = &[Shape::Plain];
-    attempt("start", &plain(&isa.set.object.start), &[]);
     attempt("file_start", &assembler.file_start, &[]);
     attempt("function_start", &assembler.function_start, name);
     let options = attempt("function_entry", &assembler.function_entry, name) & isa.option_bits();

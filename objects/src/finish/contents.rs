@@ -1,30 +1,33 @@
 //! The final bytes of each section.
 
+use assembly::Choice;
 use assembly::syntax::elf;
 
 use super::locate::Locator;
 use super::relocations::{Patcher, Relocation};
-use crate::draft::{Alignment, Gap, GapKind, SectionId, User, extend, leb128};
+use crate::draft::{Alignment, Gap, GapKind, Section, SectionId, User, leb128};
 use crate::{Error, MAX_ERRORS};
 
-/// Most runs of fixed bytes between two branches are no longer than this.
-pub const SHORT_RUN: usize = 64;
+/// Most runs of fixed bytes between two branches are no longer than this. A copy of a fixed length is quicker than an exact
+/// one, so a section is rendered with so much room behind it.
+const SHORT_RUN: usize = 64;
 
-#[derive(Default)]
 pub struct Contents {
-    /// It is empty for a section that takes no room in the file.
-    pub bytes: Vec<u8>,
+    /// Where its bytes start among those that it was added to. A section that takes no room in the file has none.
+    pub start: usize,
     pub size: u64,
     pub relocations: Vec<Relocation>,
 }
 
-pub fn render_all(locator: &Locator, errors: &mut Vec<Error>) -> Result<Vec<Contents>, Error> {
-    (0..locator.draft.sections.len()).map(|index| render(locator, SectionId::new(index), errors)).collect()
-}
-
-pub fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Result<Contents, Error> {
+/// Adds the section's bytes to `out`.
+pub fn render(
+    locator: &Locator,
+    id: SectionId,
+    out: &mut Vec<u8>,
+    errors: &mut Vec<Error>,
+) -> Result<Contents, Error> {
     let (section, forms) = (&locator.draft.sections[id.index()], &locator.draft.gap_forms);
-    let size = locator.layout.address(id, section.end());
+    let (start, size) = (out.len(), locator.layout.address(id, section.end()));
     let mut report = |site, outcome: Result<(), String>| {
         if let Err(message) = outcome {
             errors.extend((errors.len() < MAX_ERRORS).then(|| Error::new(site, message)));
@@ -49,52 +52,60 @@ pub fn render(locator: &Locator, id: SectionId, errors: &mut Vec<Error>) -> Resu
                 format!("the section `{}` can hold only zeros", section.header.name()),
             ));
         }
-        return Ok(Contents { size, ..Contents::default() });
+        return Ok(Contents { start, size, relocations: Vec::new() });
     }
-    let mut patcher = Patcher::new(*locator, id, size as usize);
-    let mut done = 0;
+    out.resize(start + size as usize + SHORT_RUN, 0);
+    let mut patcher = Patcher::new(*locator, id, &mut out[start..]);
+    // The numbers of fixed bytes that are done, and of all bytes.
+    let (mut done, mut end) = (0, 0);
     for (at, gap) in section.gaps.iter().enumerate() {
-        let bytes = &mut patcher.bytes;
         let (rest, count) = (&section.bytes[done..], gap.offset as usize - done);
         match rest.first_chunk::<SHORT_RUN>() {
-            Some(run) if count <= SHORT_RUN => extend(bytes, run, count),
-            _ => bytes.extend_from_slice(&rest[..count]),
+            Some(run) if count <= SHORT_RUN => patcher.bytes[end..][..SHORT_RUN].copy_from_slice(run),
+            _ => patcher.bytes[end..][..count].copy_from_slice(&rest[..count]),
         }
-        done += count;
         let (address, length, position) = locator.layout.gap(id, at, gap);
-        let (length, value) = (length as usize, forms.value(gap));
-        match forms[gap] {
-            GapKind::Branch(ref choices) => {
-                let choice = &choices[position];
-                extend(bytes, &choice.memory, length);
-                report(gap.site, patcher.resolve(address, User::Instruction(choice.slot), value, gap.site));
-                continue;
-            }
-            GapKind::Align(Alignment { fill: None, .. }) if section.header.flags & elf::EXECUTE != 0 => {
-                pad(bytes, length, &locator.draft.isa.set.object.padding);
-            }
-            GapKind::Align(Alignment { fill, .. }) => bytes.resize(bytes.len() + length, fill.unwrap_or(0)),
-            GapKind::Origin { fill } | GapKind::Fill([fill, ..], 1) => {
-                bytes.resize(bytes.len() + length, fill)
-            }
-            GapKind::Fill(pattern, count) => {
-                bytes.extend(pattern[..count.into()].iter().cycle().take(length))
-            }
-            GapKind::Leb128 { is_signed } => {
-                let number = locator.number(value).map_err(|message| Error::new(gap.site, message))?;
-                padded_leb128(bytes, number, is_signed, length);
-            }
+        let (bytes, value) = (&mut patcher.bytes[address as usize..], forms.value(gap));
+        (done, end) = (done + count, (address + length) as usize);
+        if let GapKind::Branch(ref choices) = forms[gap] {
+            let Choice { slot, ref memory } = choices[position];
+            bytes[..memory.len()].copy_from_slice(memory);
+            report(gap.site, patcher.resolve(address, User::Instruction(slot), value, gap.site));
+        } else {
+            fill(locator, section, gap, &mut bytes[..length as usize])?;
+            report(gap.site, check_count(locator, id, at, gap));
         }
-        report(gap.site, check_count(locator, id, at, gap));
     }
-    patcher.bytes.extend_from_slice(&section.bytes[done..]);
+    patcher.bytes[end..size as usize].copy_from_slice(&section.bytes[done..]);
     section.references.iter().for_each(|reference| {
         let address = locator.layout.address(id, reference.place);
         let (user, value) = locator.draft.reference_forms.user_and_value(reference);
         report(reference.site, patcher.resolve(address, user, value, reference.site));
     });
-    let (bytes, relocations) = patcher.finish()?;
-    Ok(Contents { bytes, size, relocations })
+    let relocations = patcher.finish()?;
+    out.truncate(start + size as usize);
+    Ok(Contents { start, size, relocations })
+}
+
+/// Writes the bytes of a gap that is no branch.
+fn fill(locator: &Locator, section: &Section, gap: &Gap, bytes: &mut [u8]) -> Result<(), Error> {
+    let forms = &locator.draft.gap_forms;
+    match forms[gap] {
+        GapKind::Branch(_) => unreachable!("a branch has an encoding"),
+        GapKind::Align(Alignment { fill: None, .. }) if section.header.flags & elf::EXECUTE != 0 => {
+            pad(bytes, &locator.draft.isa.set.object.padding);
+        }
+        GapKind::Align(Alignment { fill, .. }) => bytes.fill(fill.unwrap_or(0)),
+        GapKind::Origin { fill } | GapKind::Fill([fill, ..], 1) => bytes.fill(fill),
+        GapKind::Fill(pattern, count) => {
+            bytes.iter_mut().zip(pattern[..count.into()].iter().cycle()).for_each(|(byte, &it)| *byte = it)
+        }
+        GapKind::Leb128 { is_signed } => {
+            let number = locator.number(forms.value(gap)).map_err(|message| Error::new(gap.site, message))?;
+            padded_leb128(bytes, number, is_signed);
+        }
+    }
+    Ok(())
 }
 
 /// While sizes are being settled, a count that is too small is taken as zero.
@@ -113,20 +124,21 @@ fn check_count(locator: &Locator, id: SectionId, at: usize, gap: &Gap) -> Result
 
 /// Fills a gap in code with as few instructions as it can. The longest come last, where they are aligned best, and
 /// zeros take what none of them can.
-fn pad(bytes: &mut Vec<u8>, length: usize, padding: &[Vec<u8>]) {
-    let (start, mut left) = (bytes.len(), length);
-    bytes.resize(start + length, 0);
-    while let Some(longest) = padding.iter().rfind(|it| it.len() <= left) {
-        left -= longest.len();
-        bytes[start + left..][..longest.len()].copy_from_slice(longest);
+fn pad(mut bytes: &mut [u8], padding: &[Vec<u8>]) {
+    while let Some(longest) = padding.iter().rfind(|it| it.len() <= bytes.len()) {
+        let (before, last) = bytes.split_at_mut(bytes.len() - longest.len());
+        last.copy_from_slice(longest);
+        bytes = before;
     }
+    bytes.fill(0);
 }
 
 /// A number may have become shorter than the room that it took in an earlier round.
-fn padded_leb128(bytes: &mut Vec<u8>, number: i64, is_signed: bool, length: usize) {
+fn padded_leb128(bytes: &mut [u8], number: i64, is_signed: bool) {
     const MORE: u8 = 0x80;
-    let (start, extension) = (bytes.len(), if is_signed && number < 0 { 0x7f } else { 0 });
-    bytes.extend_from_slice(leb128(number, is_signed).bytes());
-    bytes.resize(start + length, extension);
-    bytes[start..start + length - 1].iter_mut().for_each(|byte| *byte |= MORE);
+    let (shortest, extension) = (leb128(number, is_signed), if is_signed && number < 0 { 0x7f } else { 0 });
+    let last = bytes.len() - 1;
+    for (at, byte) in bytes.iter_mut().enumerate() {
+        *byte = shortest.bytes().get(at).unwrap_or(&extension) | if at < last { MORE } else { 0 };
+    }
 }

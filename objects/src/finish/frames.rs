@@ -63,7 +63,7 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
         let address = dwarf::start_of(draft, id);
         while let Some(step) = steps.next() {
             function.push(step);
-            if step.step != Frame::End && steps.peek().is_some() {
+            if !matches!(step.step, Frame::End) && steps.peek().is_some() {
                 continue;
             }
             let (common, own) = entry.describe(&function, |step| layout.address(id, step.place), &address)?;

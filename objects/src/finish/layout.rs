@@ -189,7 +189,7 @@ impl GapSizes {
     }
 
     /// It gives nothing if that is the gap's last state.
-    #[inline]
+    #[inline(always)]
     fn set_state(&mut self, draft: &Draft, id: SectionId, at: usize, state: u64) -> Option<Open> {
         let gap = &draft.sections[id.index()].gaps[at];
         (self.states[at], self.is_stale) = (state, true);

@@ -11,6 +11,9 @@ use crate::Error;
 use crate::draft::{Draft, SectionId};
 
 pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
+    if draft.source_files.is_empty() && draft.sections.iter().all(|section| section.rows.is_empty()) {
+        return Ok(());
+    }
     let (encoding, unnamed) = (dwarf::encoding(draft, 4), || LineString::String(b".".into()));
     let mut program = LineProgram::new(encoding, LineEncoding::default(), unnamed(), None, unnamed(), None);
     let mut files = std::mem::take(&mut draft.source_files);
@@ -48,7 +51,7 @@ pub fn add(draft: &mut Draft, layout: &Layout) -> Result<(), Error> {
         }
         program.end_sequence(layout.address(id, end));
     }
-    let Some(&(_, _, site)) = files.first() else { return Ok(()) };
+    let &(_, _, site) = files.first().expect("each row has a file");
     let mut written = DebugLine(Contents::new(draft.isa.description.big_endian));
     let outcome =
         program.write(&mut written, encoding, &mut LineStringTable::default(), &mut StringTable::default());

@@ -167,6 +167,9 @@ impl<'l, 'i> Locator<'l, 'i> {
     /// Whether a reference to the symbol surely leads to its place in this file.
     #[inline]
     pub fn is_bound_here(&self, id: SymbolId) -> bool {
+        if let symbol @ Symbol { definition: Definition::At(..), .. } = &self.draft.symbols[id] {
+            return symbol.is_plainly_local();
+        }
         let id = self.referent(id);
         self.draft.symbols[id].is_local() && self.type_of(id) != SymbolType::IndirectFunction
     }

@@ -206,11 +206,12 @@ impl MemoryImage<'_> {
             }
         }
         let locator = Locator { addresses: Some(&addresses), ..Locator::new(&self.draft, &self.layout) };
-        let mut errors = Vec::new();
+        let (mut errors, mut bytes) = (Vec::new(), Vec::new());
         for (index, offset) in self.offsets.iter().enumerate() {
             let Some(offset) = *offset else { continue };
-            let contents = contents::render(&locator, SectionId::new(index), &mut errors);
-            let bytes = contents.map_err(|error| vec![error])?.bytes;
+            bytes.clear();
+            contents::render(&locator, SectionId::new(index), &mut bytes, &mut errors)
+                .map_err(|it| vec![it])?;
             memory[offset as usize..][..bytes.len()].copy_from_slice(&bytes);
         }
         if errors.is_empty() { Ok(()) } else { Err(errors) }

@@ -36,9 +36,6 @@ impl Draft<'_> {
         frames::add(self, &layout)?;
         lines::add(self, &layout)?;
         layout.settle(self)?;
-        let locator = Locator::new(self, &layout);
-        let sections = contents::render_all(&locator, errors)?;
-        let symbols = symbol_table::build(&locator, &sections, errors);
-        elf::write(&locator, &sections, &symbols)
+        elf::write(&Locator::new(self, &layout), errors)
     }
 }

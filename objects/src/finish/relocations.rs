@@ -1,10 +1,9 @@
 //! Puts each value in its place, or leaves a relocation for the linker.
 
-use assembly::set::FixupId;
+use assembly::set::{Fixup, FixupId};
 use assembly::syntax::{SymbolType, elf};
 use assembly::{Slot, Span, SymbolId, Value, wrap};
 
-use super::contents::SHORT_RUN;
 use super::locate::{Base, Location, Locator};
 use super::pairs;
 use crate::Error;
@@ -34,17 +33,16 @@ pub enum Target {
 pub struct Patcher<'l, 'i> {
     locator: Locator<'l, 'i>,
     section: SectionId,
-    pub bytes: Vec<u8>,
+    /// They go on behind the section's end, for longer than any instruction is.
+    pub bytes: &'l mut [u8],
     relocations: Vec<Relocation>,
     /// What each fixup makes of a zero, which most addends are, once that has been worked out.
     at_zero: Vec<Option<i64>>,
 }
 
 impl<'l, 'i> Patcher<'l, 'i> {
-    /// The section is going to have `size` bytes.
-    pub fn new(locator: Locator<'l, 'i>, section: SectionId, size: usize) -> Self {
-        let references = locator.draft.sections[section.index()].references.len();
-        let (bytes, relocations) = (Vec::with_capacity(size + SHORT_RUN), Vec::with_capacity(references));
+    pub fn new(locator: Locator<'l, 'i>, section: SectionId, bytes: &'l mut [u8]) -> Self {
+        let relocations = Vec::with_capacity(locator.draft.sections[section.index()].references.len());
         Patcher { locator, section, bytes, relocations, at_zero: Vec::new() }
     }
 
@@ -76,10 +74,10 @@ impl<'l, 'i> Patcher<'l, 'i> {
             User::Directive(fixup, None) => (fixup, None),
             User::Directive(..) | User::Data(_) => return None,
         };
-        let (fixup, symbol_of) = (&set[id], &draft.symbols[symbol]);
-        let is_named = match symbol_of.definition {
+        let fixup = &set[id];
+        let is_named = match draft.symbols[symbol].definition {
             Definition::Absent => true,
-            Definition::At(..) => fixup.by_linker || slot.is_none() || !symbol_of.is_local(),
+            Definition::At(..) => needs_symbol(user, Some(fixup)) || !self.locator.is_bound_here(symbol),
             _ => false,
         };
         (is_named && fixup.elf.is_some() && self.locator.addresses.is_none()).then_some(())?;
@@ -123,7 +121,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
             User::Directive(fixup, Some(place)) => (Some(fixup), self.own_offset(place)?, None),
         };
         let fixup = id.map(|id| &set[id]);
-        let needs_symbol = fixup.is_some_and(|it| it.by_linker) || matches!(user, User::Directive(..));
+        let needs_symbol = needs_symbol(user, fixup);
         let has_relocation = fixup.is_some_and(|it| it.elf.is_some());
         let is_known = match origin {
             None => location.base == Base::Absolute && (fixup.is_some() || value.modifier.is_none()),
@@ -190,7 +188,11 @@ impl<'l, 'i> Patcher<'l, 'i> {
 
     fn own_offset(&self, place: SymbolId) -> Result<u64, String> {
         let Location { base, offset } = self.locator.symbol(place)?;
-        let offset = u64::try_from(offset).ok().filter(|&it| it <= self.bytes.len() as u64);
+        let size = self
+            .locator
+            .layout
+            .address(self.section, self.locator.draft.sections[self.section.index()].end());
+        let offset = u64::try_from(offset).ok().filter(|&it| it <= size);
         offset
             .filter(|_| base == Base::Section(self.section))
             .ok_or_else(|| "the place must lie in the current section".into())
@@ -268,18 +270,22 @@ impl<'l, 'i> Patcher<'l, 'i> {
 
     #[inline]
     fn add_bits(&mut self, address: u64, image: u128, length: u8) {
-        let (bits, bytes) =
-            (self.locator.draft.isa.in_memory(image, length), &mut self.bytes[address as usize..]);
-        match bytes.first_chunk_mut() {
-            Some(window) => *window = (u128::from_le_bytes(*window) | bits).to_le_bytes(),
-            None => bytes.iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, bits)| *byte |= bits),
-        }
+        let window =
+            self.bytes[address as usize..].first_chunk_mut().expect("there is room behind the section");
+        *window =
+            (u128::from_le_bytes(*window) | self.locator.draft.isa.in_memory(image, length)).to_le_bytes();
     }
 
-    /// The bytes, and the relocations in the order of the table.
-    pub fn finish(mut self) -> Result<(Vec<u8>, Vec<Relocation>), Error> {
+    /// The relocations, in the order of the table.
+    pub fn finish(mut self) -> Result<Vec<Relocation>, Error> {
         self.relocations.sort_by_key(|relocation| relocation.offset);
         pairs::in_order(self.locator.draft.isa, &mut self.relocations)?;
-        Ok((self.bytes, self.relocations))
+        Ok(self.relocations)
     }
+}
+
+/// Whether a linker must see the symbol, even if its place is known.
+#[inline]
+fn needs_symbol(user: User, fixup: Option<&Fixup>) -> bool {
+    fixup.is_some_and(|it| it.by_linker) || matches!(user, User::Directive(..))
 }

@@ -1,7 +1,5 @@
 //! Chooses the symbols of the file, and puts them in an order that depends only on what they are.
 
-use std::borrow::Cow;
-
 use assembly::SymbolId;
 use assembly::syntax::{Binding, SymbolType, Visibility, elf};
 
@@ -11,8 +9,10 @@ use super::relocations::Target;
 use crate::draft::{Definition, SectionId};
 use crate::{Error, MAX_ERRORS};
 
+#[derive(Clone, Copy)]
 pub struct Entry<'d> {
-    pub name: Cow<'d, str>,
+    /// A label has none, and is called after its position.
+    pub name: Option<&'d str>,
     pub binding: Binding,
     pub visibility: Visibility,
     pub ty: SymbolType,
@@ -83,18 +83,16 @@ pub fn build<'d>(
     let rank = |entry: &Entry| (entry.binding != Binding::Local, entry.home, entry.value);
     let mut order = Vec::from_iter(chosen.iter().map(|it| (rank(&it.0), it)));
     order.sort_by(|(rank, (one, _)), (other_rank, (other, _))| {
-        rank.cmp(other_rank).then_with(|| (&one.name, one.ty).cmp(&(&other.name, other.ty)))
+        rank.cmp(other_rank).then_with(|| (one.name, one.ty).cmp(&(other.name, other.ty)))
     });
     let mut table =
         SymbolTable { entries: Vec::with_capacity(chosen.len()), positions: vec![None; uses.len()] };
     let mut last_label = None;
-    for (_, &(ref entry, id)) in order {
+    for (_, &(entry, id)) in order {
         // Labels at one place share an entry.
-        let label = (!has_name[id.index()]).then_some((entry.home, entry.value, entry.ty));
+        let label = entry.name.is_none().then_some((entry.home, entry.value, entry.ty));
         if label.is_none() || label != last_label {
-            let name = label
-                .map_or_else(|| entry.name.clone(), |_| format!("{prefix}{}", table.entries.len()).into());
-            table.entries.push(Entry { name, ..*entry });
+            table.entries.push(entry);
         }
         last_label = label;
         table.positions[id.index()] = Some(table.entries.len() as u32 - 1);
@@ -158,7 +156,7 @@ fn entry<'d>(
     };
     let ty = Some(locator.type_of(id)).filter(|&ty| name.is_some() || ty == SymbolType::IndirectFunction);
     Ok(Some(Entry {
-        name: name.unwrap_or_default().into(),
+        name,
         binding: attributes.binding.unwrap_or(usual_binding),
         visibility: attributes.visibility,
         ty: if is_thread_local { SymbolType::ThreadLocal } else { ty.unwrap_or_default() },

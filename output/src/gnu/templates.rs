@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use dag_core::description::{Description, Param, ParamKind, Piece, Template};
+use dag_core::description::{Description, Param, ParamKind, Piece};
 use dag_core::expr::Expr;
 use dag_core::id::{FormId, InstId};
 use dag_core::lazy::LazyList;
@@ -62,7 +62,7 @@ impl<'a> Templates<'a> {
     pub fn of_inst(&self, id: InstId) -> &Format {
         self.insts.get_or_init(id.index(), || {
             let inst = &self.description[id];
-            self.compile(&inst.asm, &Vec::from_iter(inst.params()), true)
+            self.compile(&inst.asm.lines, &Vec::from_iter(inst.params()), true)
         })
     }
 
@@ -70,14 +70,14 @@ impl<'a> Templates<'a> {
     pub fn of_form(&self, id: FormId) -> &Format {
         self.forms.get_or_init(id.index(), || {
             let form = &self.description[id];
-            self.compile(&form.asm, &Vec::from_iter(&form.parts), false)
+            self.compile(&form.asm.lines, &Vec::from_iter(&form.parts), false)
         })
     }
 
-    fn compile(&self, template: &Template, params: &[&Param], lines: bool) -> Format {
+    fn compile(&self, template: &[Vec<Piece>], params: &[&Param], lines: bool) -> Format {
         let description = self.description;
         let (mut segments, mut text) = (Vec::new(), Vec::new());
-        for line in &template.lines {
+        for line in template {
             text.extend(lines.then_some(b'\t'));
             for piece in line {
                 let hole = match piece {
@@ -90,7 +90,7 @@ impl<'a> Templates<'a> {
                     &Piece::Part(at, part, bits) => {
                         let ParamKind::Operand(operand) = params[usize::from(at)].kind else { continue };
                         let parts = Vec::from_iter(&description[description[operand].forms[0]].parts);
-                        let alone = Template::of(Piece::Param(part, bits));
+                        let alone = [vec![Piece::Param(part, bits)]];
                         Hole::Parts(at, Box::new(self.compile(&alone, &parts, false)))
                     }
                     &Piece::Param(at, bits) => match params[usize::from(at)].kind {

@@ -137,12 +137,11 @@ impl Translator<'_> {
     /// Copies a stencil whose inputs are the whole stack, and holds its results as those of the instruction.
     #[inline]
     fn apply_for(&mut self, inst: &ir::Inst, stencil: StencilId, filling: Filling) -> Option<()> {
+        let upper = self.copy_stencil(stencil, 0, filling)?;
         let Tables { stencils, registers, held, .. } = &mut *self.tables;
-        let (stencil, start) = (&stencils[stencil], held.len() as u32);
-        stencil.copy(self.machine?, self.legaliser.host.mir, registers, 0, filling);
-        let results = registers.iter().zip(stencil.result_types());
+        let (results, start) = (registers.iter().zip(stencils[stencil].result_types()), held.len() as u32);
         results.for_each(|(&vreg, ty)| held.push(ValueLocation::Register(vreg, ty)));
-        let (parts, upper) = (Run { start, end: held.len() as u32 }, stencil.upper);
+        let parts = Run { start, end: held.len() as u32 };
         inst.result.into_iter().for_each(|result| self.hold_as(result, parts, upper));
         Some(())
     }

@@ -68,7 +68,9 @@ impl<'d> AssemblyWriter<'d> {
             let (name, pointer) = (routine_name(index), &self.description.assembler.code_pointer);
             match pointer.lines.is_empty() {
                 true => lines.push(format!("{word} {name}")),
-                false => lines.extend(text::fill(self.description, pointer, &[], &[Argument::Label], &name)),
+                false => {
+                    lines.extend(text::fill(self.description, &pointer.lines, &[], &[Argument::Label], &name))
+                }
             }
             lines.push(format!("{word} {}", landing.as_deref().unwrap_or("0")));
         }
@@ -252,6 +254,6 @@ impl<'d> AssemblyWriter<'d> {
     }
 
     fn directives(&mut self, template: &Template, name: &str) {
-        self.lines.extend(text::fill(self.description, template, &[], &[Argument::Label], name));
+        self.lines.extend(text::fill(self.description, &template.lines, &[], &[Argument::Label], name));
     }
 }

@@ -1,6 +1,6 @@
 //! Fills in the templates of instructions.
 
-use dag_core::description::{Description, Param, ParamKind, Piece, Template};
+use dag_core::description::{Description, Param, ParamKind, Piece};
 use dag_core::evaluate::{Environment, evaluate};
 use dag_core::id::{InstId, VarId};
 
@@ -18,7 +18,7 @@ impl Environment for Immediates<'_> {
 /// The lines of an instruction. `label` stands for each of its labels and symbols.
 pub fn lines(description: &Description, inst: InstId, arguments: &[Argument], label: &str) -> Vec<String> {
     let inst = &description[inst];
-    let lines = fill(description, &inst.asm, &inst.params().collect::<Vec<_>>(), arguments, label);
+    let lines = fill(description, &inst.asm.lines, &inst.params().collect::<Vec<_>>(), arguments, label);
     // The assembler's messages count lines, so a string may hold only one.
     lines.iter().flat_map(|line| line.lines()).map(String::from).collect()
 }
@@ -30,7 +30,7 @@ pub fn one_line(description: &Description, step: &CaseStep) -> String {
 
 pub fn fill(
     description: &Description,
-    template: &Template,
+    lines: &[Vec<Piece>],
     params: &[&Param],
     arguments: &[Argument],
     label: &str,
@@ -43,7 +43,7 @@ pub fn fill(
         }
         Piece::Part(position, part, width) => match arguments.get(usize::from(position)) {
             Some(Argument::Form(form, parts)) => {
-                let alone = Template::of(Piece::Param(part, width));
+                let alone = [vec![Piece::Param(part, width)]];
                 fill(description, &alone, &Vec::from_iter(&description[*form].parts), parts, label).concat()
             }
             _ => String::new(),
@@ -69,7 +69,7 @@ pub fn fill(
                 }
                 (Some(Argument::Form(form, parts)), _) => {
                     let form = &description[*form];
-                    fill(description, &form.asm, &form.parts.iter().collect::<Vec<_>>(), parts, label)
+                    fill(description, &form.asm.lines, &form.parts.iter().collect::<Vec<_>>(), parts, label)
                         .concat()
                 }
                 (Some(&Argument::Condition(condition)), _) => description[condition].asm.clone(),
@@ -78,5 +78,5 @@ pub fn fill(
             }
         }
     };
-    template.lines.iter().map(|line| line.iter().map(piece).collect()).collect()
+    lines.iter().map(|line| line.iter().map(piece).collect()).collect()
 }

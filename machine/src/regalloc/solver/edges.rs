@@ -308,6 +308,7 @@ impl Walk<'_> {
 }
 
 /// The parameters of a block, with what a predecessor passes to them.
+#[inline(always)]
 fn passed(bank: Bank<'_>, from: BlockNumber, to: BlockNumber) -> impl Iterator<Item = (usize, usize)> {
     // A switch may have very many successors to search, but they seldom have parameters.
     let successors = if bank.problem.params_of(to).is_empty() { &[] } else { bank.cfg.successors(from) };
