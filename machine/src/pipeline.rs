@@ -165,9 +165,11 @@ impl Pipeline {
             Pass::SplitEdges => self.edges.run(machine, function, flow),
             Pass::Loops => {
                 self.loops.run(function, flow);
-                if function.is_huge() {
+                if function.is_large() {
                     (self.normaliser, self.dead_code, self.zero_extensions, self.edges, self.loops) =
                         Default::default();
+                }
+                if function.is_huge() {
                     compact::run(function, flow);
                 }
                 frequency::estimate(function, flow);

@@ -108,6 +108,13 @@ impl Translation {
         (self.tables.intrinsics, self.tables.stencils, self.blocks.plans) = Default::default();
     }
 
+    /// Keeps what was learnt of the module.
+    fn free_buffers(&mut self) {
+        let Translation { tables, blocks, .. } = std::mem::take(self);
+        (self.tables.intrinsics, self.tables.stencils, self.blocks.plans) =
+            (tables.intrinsics, tables.stencils, blocks.plans);
+    }
+
     /// Fills `mir`, which is empty.
     pub fn run(
         &mut self,
@@ -153,8 +160,8 @@ impl Translation {
         translator.run();
         let error = translator.legaliser.error.take();
         drop(translator);
-        if mir.is_huge() {
-            *self = Translation::default();
+        if mir.is_large() {
+            self.free_buffers();
         }
         match error {
             Some(Failure { message, location }) => Err(error_in(unit.module, global, location, message)),

@@ -105,8 +105,13 @@ impl Function {
         (self.guard_slot, self.probes, self.saves_all, self.aligns_outgoing) = (None, None, false, false);
     }
 
-    /// Whether it is too large for the processor's cache. Its buffers are then freed as soon as they have served, since
-    /// fresh memory is slow to come by and the next function won't need so much.
+    /// Whether each stage frees its buffers once they have served it. The next stage then gets that memory, and not fresh
+    /// pages, which are slow to come by. Few other functions would need so much.
+    pub fn is_large(&self) -> bool {
+        self.insts.len() > 1 << 11
+    }
+
+    /// Whether it is too large for the processor's cache.
     pub fn is_huge(&self) -> bool {
         self.insts.len() > 1 << 16
     }

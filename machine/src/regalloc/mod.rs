@@ -67,7 +67,7 @@ impl Allocator {
         let spill_size = solution.spill_units as u64 * u64::from(problem.spill_unit);
         frame.lay_out(machine, function, needs, machine.with_overlaps(allocated.written()), spill_size)?;
         rewriter.run(machine, function, flow, frame, allocated)?;
-        if function.is_huge() {
+        if function.is_large() {
             (*problem, *solver, *local, *rewriter, solution.allocations) = Default::default();
         }
         Ok(())
