@@ -226,11 +226,7 @@ impl<'i> Draft<'i> {
         match bytes.filter(|&bytes| bytes <= MOST_WRITTEN_OUT && self.filled < MAX_OBJECT_BYTES / 16) {
             Some(bytes) => {
                 self.filled += bytes;
-                let all = &mut self.section().bytes;
-                match *pattern {
-                    [byte] => all.resize(all.len() + bytes as usize, byte),
-                    _ => all.extend(pattern.iter().cycle().take(bytes as usize)),
-                }
+                self.section().bytes.extend(pattern.iter().cycle().take(bytes as usize));
             }
             None => {
                 let mut padded = [0; 8];

@@ -27,7 +27,7 @@ pub fn render(
     errors: &mut Vec<Error>,
 ) -> Result<Contents, Error> {
     let (section, forms) = (&locator.draft.sections[id.index()], &locator.draft.gap_forms);
-    let (start, size) = (out.len(), locator.layout.address(id, section.end()));
+    let (start, size) = (out.len(), locator.layout.size(locator.draft, id));
     let mut report = |site, outcome: Result<(), String>| {
         if let Err(message) = outcome {
             errors.extend((errors.len() < MAX_ERRORS).then(|| Error::new(site, message)));

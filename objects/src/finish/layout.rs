@@ -55,6 +55,10 @@ impl Layout {
         self.sections[section.index()].before[place.gaps as usize].saturating_add(place.bytes.into())
     }
 
+    pub fn size(&self, draft: &Draft, section: SectionId) -> u64 {
+        self.address(section, draft.sections[section.index()].end())
+    }
+
     /// The address and the size of a gap, and the position of its encoding if it is a branch.
     #[inline]
     pub fn gap(&self, section: SectionId, index: usize, gap: &Gap) -> (u64, u64, usize) {
@@ -121,7 +125,7 @@ impl Layout {
         let (mut stored, most) =
             (0_u64, u64::MAX >> (64 - draft.isa.description.pointer.bits().clamp(32, 63)));
         for (index, section) in draft.sections.iter().enumerate() {
-            let (id, size) = (SectionId::new(index), self.address(SectionId::new(index), section.end()));
+            let (id, size) = (SectionId::new(index), self.size(draft, SectionId::new(index)));
             stored = stored.saturating_add(if section.is_stored() { size } else { 0 });
             if size > most || stored > MAX_OBJECT_BYTES {
                 let largest =

@@ -158,18 +158,17 @@ impl<'l, 'i> Locator<'l, 'i> {
     /// An alias has the type of its target, unless it states one.
     #[inline]
     pub fn type_of(&self, id: SymbolId) -> SymbolType {
-        self.aliased(id)
-            .map(|symbol| symbol.attributes().ty)
-            .find(|&ty| ty != SymbolType::None)
-            .unwrap_or_default()
+        let symbol = &self.draft.symbols[id];
+        let mut types = self.aliased(id).map(|symbol| symbol.attributes().ty);
+        match symbol.definition {
+            Definition::Equal(_) => types.find(|&ty| ty != SymbolType::None).unwrap_or_default(),
+            _ => symbol.attributes().ty,
+        }
     }
 
     /// Whether a reference to the symbol surely leads to its place in this file.
     #[inline]
     pub fn is_bound_here(&self, id: SymbolId) -> bool {
-        if let symbol @ Symbol { definition: Definition::At(..), .. } = &self.draft.symbols[id] {
-            return symbol.is_plainly_local();
-        }
         let id = self.referent(id);
         self.draft.symbols[id].is_local() && self.type_of(id) != SymbolType::IndirectFunction
     }

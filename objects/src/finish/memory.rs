@@ -136,7 +136,7 @@ impl MemoryImage<'_> {
             end = start;
             for (index, section) in members {
                 let offset = end.next_multiple_of(1 << section.align_log2);
-                let size = self.layout.address(SectionId::new(index), section.end());
+                let size = self.layout.size(&self.draft, SectionId::new(index));
                 end = offset + size + if section.header.key.name[..] == *FRAMES { END_OF_FRAMES } else { 0 };
                 if end > MAX_IMAGE_BYTES {
                     let message = format!("a module in memory may take {MAX_IMAGE_BYTES} bytes at most");
@@ -163,8 +163,7 @@ impl MemoryImage<'_> {
     /// The name and the place of each section that is loaded.
     pub fn sections(&self) -> impl Iterator<Item = (&[u8], Range<usize>)> {
         self.draft.sections.iter().enumerate().filter_map(|(index, section)| {
-            let (start, size) =
-                (self.offsets[index]?, self.layout.address(SectionId::new(index), section.end()));
+            let (start, size) = (self.offsets[index]?, self.layout.size(&self.draft, SectionId::new(index)));
             Some((&section.header.key.name[..], start as usize..(start + size) as usize))
         })
     }

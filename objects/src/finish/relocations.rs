@@ -81,13 +81,13 @@ impl<'l, 'i> Patcher<'l, 'i> {
             _ => false,
         };
         (is_named && fixup.elf.is_some() && self.locator.addresses.is_none()).then_some(())?;
-        let unit = slot.map_or(0, |slot| slot.field.unit);
-        let addend = slot.and_then(|slot| slot.origin(fixup)).map_or(0, |origin| i64::from(unit) - origin);
+        let (offset, origin) = slot.map_or((address, None), |slot| place_of(slot, Some(fixup), address));
+        let addend = correction(offset, origin);
         if set.object.addends_in_place {
             let is_blank = slot.is_none_or(|slot| slot.field.stores_zero_as_blank());
             (is_blank && addend == 0 && self.operand(id, 0) == Some(0)).then_some(())?;
         }
-        let (offset, target) = (address as u32 + u32::from(unit), Target::Symbol(symbol));
+        let (offset, target) = (offset as u32, Target::Symbol(symbol));
         self.relocations.push(Relocation { offset, fixup: id, target, addend, is_weak: false, site });
         Some(())
     }
@@ -114,8 +114,8 @@ impl<'l, 'i> Patcher<'l, 'i> {
                 (fixup, address, is_distance.then_some(address as i64))
             }
             User::Instruction(slot) => {
-                let origin = slot.fixup.and_then(|fixup| slot.origin(&set[fixup]));
-                (slot.fixup, address + u64::from(slot.field.unit), origin.map(|it| it + address as i64))
+                let (offset, origin) = place_of(slot, slot.fixup.map(|id| &set[id]), address);
+                (slot.fixup, offset, origin)
             }
             User::Directive(fixup, None) => (Some(fixup), address, None),
             User::Directive(fixup, Some(place)) => (Some(fixup), self.own_offset(place)?, None),
@@ -160,8 +160,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
             return Err(self.undefined(value).unwrap_or_else(|| NO_RELOCATION.into()));
         };
         let (target, addend) = self.target(value, location, needs_symbol, user);
-        let addend =
-            addend.wrapping_add(extra).wrapping_sub(origin.map_or(0, |origin| origin - offset as i64));
+        let addend = addend.wrapping_add(extra).wrapping_add(correction(offset, origin));
         if set.object.addends_in_place {
             self.store(address, user, Some(id), addend, origin.is_some())?;
         } else if locator.draft.isa.description.pointer.bits() <= 32 && wrap(addend, 32).is_none() {
@@ -188,10 +187,7 @@ impl<'l, 'i> Patcher<'l, 'i> {
 
     fn own_offset(&self, place: SymbolId) -> Result<u64, String> {
         let Location { base, offset } = self.locator.symbol(place)?;
-        let size = self
-            .locator
-            .layout
-            .address(self.section, self.locator.draft.sections[self.section.index()].end());
+        let size = self.locator.layout.size(self.locator.draft, self.section);
         let offset = u64::try_from(offset).ok().filter(|&it| it <= size);
         offset
             .filter(|_| base == Base::Section(self.section))
@@ -282,6 +278,19 @@ impl<'l, 'i> Patcher<'l, 'i> {
         pairs::in_order(self.locator.draft.isa, &mut self.relocations)?;
         Ok(self.relocations)
     }
+}
+
+/// For an instruction at `address`, the offset that a relocation points at, and the one that a distance is counted from.
+#[inline]
+fn place_of(slot: Slot, fixup: Option<&Fixup>, address: u64) -> (u64, Option<i64>) {
+    let origin = fixup.and_then(|fixup| slot.origin(fixup));
+    (address + u64::from(slot.field.unit), origin.map(|origin| origin + address as i64))
+}
+
+/// What an addend gets, since a linker counts a distance from the relocation's own offset.
+#[inline]
+fn correction(offset: u64, origin: Option<i64>) -> i64 {
+    origin.map_or(0, |origin| offset as i64 - origin)
 }
 
 /// Whether a linker must see the symbol, even if its place is known.

@@ -8,7 +8,7 @@ use assembly::syntax::{SymbolType, elf as flags};
 use object::write::elf::{Encoder, FileHeader, FileHeaderLayout, Rel, SectionHeader};
 use object::{Endian, Endianness, elf};
 
-use self::numbering::{Group, Numbering};
+use self::numbering::Numbering;
 use self::strings::Strings;
 use self::symbols::Symbols;
 use super::contents::{self, Contents};
@@ -18,7 +18,7 @@ use crate::Error;
 use crate::draft::SectionId;
 
 /// A linker copies each section, so in the file none needs more alignment than this.
-const MOST_FILE_ALIGN: usize = 16;
+const MOST_FILE_ALIGN: u64 = 16;
 /// About what the tables take for each symbol of a draft. Most of those are labels, which get no entry.
 const BYTES_FOR_SYMBOL: usize = 16;
 
@@ -39,13 +39,11 @@ pub fn write(locator: &Locator, errors: &mut Vec<Error>) -> Result<Vec<u8>, Erro
     let table = symbol_table::build(locator, &contents, errors);
     let numbering = Numbering::new(locator.draft, &contents);
     let symbols = Symbols::new(locator.draft, file.encoder, &table, &numbering);
-    for (group, &signature) in numbering.groups.iter().zip(&symbols.signatures) {
-        file.add_group(group, signature, &numbering);
-    }
+    file.add_groups(&numbering, &symbols.signatures);
     for (id, contents) in ids.zip(&contents) {
         file.add_section(id, contents, &numbering, &symbols);
     }
-    file.add_symbols(symbols)?;
+    file.add_symbols(symbols, numbering.symbol_table)?;
     file.finish(&table)
 }
 
@@ -57,7 +55,7 @@ impl<'w> FileWriter<'w> {
         let encoder = Encoder::new(endianness, description.pointer.bits() > 32, machine);
         let stored = draft.sections.iter().enumerate().filter(|(_, section)| section.is_stored());
         let sizes = stored.map(|(index, section)| {
-            locator.layout.address(SectionId::new(index), section.end()) as usize
+            locator.layout.size(draft, SectionId::new(index)) as usize
                 + section.references.len() * encoder.rel_size(true) as usize
         });
         let mut bytes = Vec::with_capacity(sizes.sum::<usize>() + draft.symbols.all.len() * BYTES_FOR_SYMBOL);
@@ -67,7 +65,7 @@ impl<'w> FileWriter<'w> {
 
     /// Gives the offset of what comes next.
     fn align(&mut self, align: u64) -> u64 {
-        let align = align.min(MOST_FILE_ALIGN as u64) as usize;
+        let align = align.min(MOST_FILE_ALIGN) as usize;
         self.bytes.resize(self.bytes.len().next_multiple_of(align), 0);
         self.bytes.len() as u64
     }
@@ -90,19 +88,20 @@ impl<'w> FileWriter<'w> {
         self.add_table(name, header, |bytes| bytes.extend_from_slice(contents));
     }
 
-    fn add_group(&mut self, group: &Group, signature: u32, numbering: &Numbering) {
-        let encoder = self.encoder;
-        let name = self.headers.first().map_or_else(|| self.section_names.add(&[b".group"]), |it| it.sh_name);
-        let header = SectionHeader {
-            sh_link: numbering.symbol_table,
-            sh_info: signature,
-            ..encoder.comdat_section_header()
-        };
-        let kind = if group.is_comdat { elf::GRP_COMDAT.0 } else { 0 };
-        let words = [kind].into_iter().chain(group.members.iter().copied());
-        self.add_table(name, header, |bytes| {
-            bytes.extend(words.flat_map(|it| encoder.endian().write_u32(it)))
-        });
+    fn add_groups(&mut self, numbering: &Numbering, signatures: &[u32]) {
+        if numbering.groups.is_empty() {
+            return;
+        }
+        let (encoder, name) = (self.encoder, self.section_names.add(&[b".group"]));
+        for (group, &sh_info) in numbering.groups.iter().zip(signatures) {
+            let header =
+                SectionHeader { sh_link: numbering.symbol_table, sh_info, ..encoder.comdat_section_header() };
+            let kind = if group.is_comdat { elf::GRP_COMDAT.0 } else { 0 };
+            let words = [kind].into_iter().chain(group.members.iter().copied());
+            self.add_table(name, header, |bytes| {
+                bytes.extend(words.flat_map(|it| encoder.endian().write_u32(it)))
+            });
+        }
     }
 
     /// Adds the header of a section that has been rendered, and its relocations.
@@ -150,8 +149,9 @@ impl<'w> FileWriter<'w> {
         });
     }
 
-    fn add_symbols(&mut self, symbols: Symbols) -> Result<(), Error> {
-        let (encoder, own) = (self.encoder, self.next_index());
+    /// `own` is the index of the symbol table, which its names follow.
+    fn add_symbols(&mut self, symbols: Symbols, own: u32) -> Result<(), Error> {
+        let encoder = self.encoder;
         let header = encoder.symtab_section_header(own + 1, symbols.first_global);
         self.add_named_table(b".symtab", header, &symbols.entries);
         self.add_named_table(b".strtab", encoder.strtab_section_header(), &symbols.names.finish()?);

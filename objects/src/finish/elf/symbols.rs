@@ -4,7 +4,7 @@ use assembly::syntax::{Binding, SymbolType, Visibility};
 use object::write::elf::{Encoder, Sym};
 use object::{Endian, Endianness, elf};
 
-use super::numbering::Numbering;
+use super::numbering::{Group, Numbering};
 use super::strings::Strings;
 use crate::draft::Draft;
 use crate::finish::relocations::Target;
@@ -19,7 +19,6 @@ pub struct Symbols<'t> {
     pub large_indices: Vec<u8>,
     /// For each group, the index of the symbol that gives it its name.
     pub signatures: Vec<u32>,
-    count: u32,
     first_section: u32,
     first_of_table: u32,
     pub first_global: u32,
@@ -32,42 +31,29 @@ impl<'t> Symbols<'t> {
         table: &'t SymbolTable<'t>,
         numbering: &Numbering,
     ) -> Self {
-        // A group whose name no symbol has gets one of its own.
-        let position = |name: &str| {
-            table.positions[draft.symbols.names.get(name)?.index()]
-                .filter(|&at| table.entries[at as usize].name == Some(name))
-        };
-        let positions = Vec::from_iter(numbering.groups.iter().map(|group| position(group.name)));
-        let first_section = 1 + u32::from(draft.source_name.is_some());
-        let unnamed = positions.iter().filter(|position| position.is_none()).count();
-        let first_of_table = first_section + (numbering.sections.len() + unnamed) as u32;
-        let locals = table.entries.partition_point(|entry| entry.binding == Binding::Local);
-        let count = first_of_table as usize + table.entries.len();
+        let most = 2 + numbering.sections.len() + numbering.groups.len() + table.entries.len();
         let mut symbols = Symbols {
             encoder,
             table,
-            entries: Vec::with_capacity(count * encoder.sym_size() as usize),
+            entries: Vec::with_capacity(most * encoder.sym_size() as usize),
             names: Strings::default(),
             large_indices: Vec::new(),
             signatures: Vec::new(),
-            count: 0,
-            first_section,
-            first_of_table,
-            first_global: first_of_table + locals as u32,
+            first_section: 0,
+            first_of_table: 0,
+            first_global: 0,
         };
         symbols.add(&[], None, local(elf::STT_NOTYPE));
         if let Some(name) = &draft.source_name {
             symbols.add(&[name.as_bytes()], None, Sym { st_shndx: elf::SHN_ABS, ..local(elf::STT_FILE) });
         }
+        symbols.first_section = symbols.count();
         for &index in &numbering.sections {
             symbols.add(&[], Some(index), local(elf::STT_SECTION));
         }
-        for (group, position) in numbering.groups.iter().zip(positions) {
-            symbols.signatures.push(position.map_or(symbols.count, |position| first_of_table + position));
-            if position.is_none() {
-                symbols.add(&[group.name.as_bytes()], Some(group.index), local(elf::STT_NOTYPE));
-            }
-        }
+        symbols.name_groups(draft, &numbering.groups);
+        let locals = table.entries.partition_point(|entry| entry.binding == Binding::Local);
+        symbols.first_global = symbols.first_of_table + locals as u32;
         let (prefix, mut digits) = (&draft.isa.description.assembler.private_prefix, itoa::Buffer::new());
         for (position, entry) in table.entries.iter().enumerate() {
             let section = if let Home::Section(id) = entry.home { Some(numbering[id]) } else { None };
@@ -75,19 +61,39 @@ impl<'t> Symbols<'t> {
             symbols.add(&name.map(str::as_bytes), section, symbol(entry));
         }
         if !symbols.large_indices.is_empty() {
-            symbols.large_indices.resize(count * size_of::<u32>(), 0);
+            symbols.large_indices.resize(symbols.count() as usize * size_of::<u32>(), 0);
         }
         symbols
+    }
+
+    /// A group whose name no symbol has gets one of its own. The draft's symbols follow those.
+    fn name_groups(&mut self, draft: &Draft, groups: &[Group]) {
+        let table = self.table;
+        let position = |group: &Group| {
+            table.positions[draft.symbols.names.get(group.name)?.index()]
+                .filter(|&at| table.entries[at as usize].name == Some(group.name))
+        };
+        self.first_of_table = self.count() + groups.iter().filter(|it| position(it).is_none()).count() as u32;
+        for group in groups {
+            let position = position(group);
+            self.signatures.push(position.map_or(self.count(), |position| self.first_of_table + position));
+            if position.is_none() {
+                self.add(&[group.name.as_bytes()], Some(group.index), local(elf::STT_NOTYPE));
+            }
+        }
+    }
+
+    fn count(&self) -> u32 {
+        (self.entries.len() / self.encoder.sym_size() as usize) as u32
     }
 
     #[inline]
     fn add(&mut self, name: &[&[u8]], section: Option<u32>, symbol: Sym) {
         let st_name = if name.is_empty() { 0 } else { self.names.add(name) };
         if let Some(index) = self.encoder.symbol(&mut self.entries, &Sym { st_name, section, ..symbol }) {
-            self.large_indices.resize(self.count as usize * size_of::<u32>(), 0);
+            self.large_indices.resize((self.count() - 1) as usize * size_of::<u32>(), 0);
             self.large_indices.extend(self.encoder.endian().write_u32(index));
         }
-        self.count += 1;
     }
 
     #[inline]
