@@ -68,7 +68,11 @@ impl Types {
 
     /// The bytes between neighbours in an array; for a scalable type, when `vscale` is 1.
     pub fn size_of(&self, ty: Type) -> u64 {
-        self.align_of(ty).round_up(self.store_size_of(ty))
+        let (size, align) = match self.entry(ty) {
+            Some(entry) => (entry.facts.size, entry.facts.align),
+            None => (self.layout.bits_of(ty).div_ceil(8), self.layout.alignments(ty).abi),
+        };
+        align.round_up(size)
     }
 
     /// The bytes that a store may write.

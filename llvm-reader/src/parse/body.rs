@@ -11,6 +11,11 @@ use crate::{
 };
 use std::ops::{Deref, DerefMut};
 
+/// Few functions have less text for each instruction. Tables that are sized by this seldom have to be moved.
+const BYTES_PER_INSTRUCTION: usize = 48;
+/// A longer text may be mostly comments or constants.
+const MOST_EXPECTED: usize = 1 << 16;
+
 pub(super) struct BodyParser<'m, 'src> {
     pub parser: Parser<'m, 'src, Sealed<'m, 'src>>,
     pub module: &'m Module<'src>,
@@ -69,7 +74,11 @@ impl<'src> Module<'src> {
         assignments.clear();
         pc_sections.clear();
         pool.clear();
-        scratch.names.reset((span.end - span.start) as usize);
+        let bytes = (span.end - span.start) as usize;
+        let expected = (bytes / BYTES_PER_INSTRUCTION).min(MOST_EXPECTED);
+        insts.reserve(expected);
+        locals.reserve(expected);
+        scratch.names.reset(bytes);
         scratch.undefined.clear();
         scratch.notes.clear();
         let mut parser = BodyParser {

@@ -133,7 +133,7 @@ impl BodyParser<'_, '_> {
     #[inline]
     fn operand_pair(&mut self) -> Fallible<(Value, Value)> {
         let a = self.typed_value()?;
-        self.expect(b',')?;
+        self.comma()?;
         Ok((a, self.value(a.ty)?))
     }
 
@@ -174,17 +174,21 @@ impl BodyParser<'_, '_> {
     fn phi(&mut self) -> Typed {
         self.read_flags(Flags::FAST);
         let (ty, first) = (self.data_type()?, self.pool.incoming.len());
-        let mut more = self.peek() == b'[';
+        let mut more = self.eat(b'[');
         while more {
-            self.expect(b'[')?;
             let start = self.at;
             let value = self.unchecked_value(ty)?;
             self.scratch.notes.incoming.push(Span::new(start, self.parser.last_end));
-            self.expect(b',')?;
+            self.comma()?;
             let block = self.label()?;
-            self.expect(b']')?;
             self.pool.incoming.push(Incoming { value, block });
-            more = self.eat_operand_comma();
+            if !self.eat_phrase(b"], [ ") {
+                self.expect(b']')?;
+                more = self.eat_operand_comma();
+                if more {
+                    self.expect(b'[')?;
+                }
+            }
         }
         Ok((Op::Phi(List::new(first..self.pool.incoming.len())), ty))
     }

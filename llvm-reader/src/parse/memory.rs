@@ -66,7 +66,7 @@ impl BodyParser<'_, '_> {
         let atomic = self.eat_word("atomic");
         self.read_flags(Flags::VOLATILE);
         let value = self.usual_typed_value().map_or_else(|| self.data(), Ok)?;
-        self.expect(b',')?;
+        self.comma()?;
         let address = self.pointer()?;
         let access = self.access(value.ty, atomic.then_some(&[Ordering::Acquire, Ordering::AcqRel]))?;
         Ok(Op::Store { value, address, access })

@@ -16,7 +16,7 @@ pub(super) struct Landmarks {
     finders: Vec<memmem::Finder<'static>>,
 }
 
-const LANDMARKS: [&str; 4] = ["{", "/*", "@llvm.", "blockaddress"];
+const LANDMARKS: [&str; 3] = ["/*", "@llvm.", "blockaddress"];
 
 impl Landmarks {
     fn first_from(&mut self, source: &[u8], from: usize) -> usize {
@@ -43,12 +43,16 @@ impl TopParser<'_, '_> {
             if landmark < at {
                 landmark = self.scope.landmarks.first_from(source.as_bytes(), at);
             }
-            at = memchr::memchr3(b'}', b'"', b';', &source.as_bytes()[at..landmark])
-                .map_or(landmark, |distance| at + distance);
+            let before = &source.as_bytes()[at..landmark];
+            let before = &before[..memchr::memchr3(b'{', b'}', b'"', before).unwrap_or(before.len())];
+            // Most labels have a comment, so those are looked for only on the lines that matter.
+            let is_comment =
+                memchr::memrchr3(b';', b'\n', b'\r', before).is_some_and(|it| before[it] == b';');
+            at += before.len();
             match self.byte(at) {
+                _ if is_comment => at = self.line_end(at) - 1,
                 b'{' => depth += 1,
                 b'}' => depth -= 1,
-                b';' => at = self.line_end(at) - 1,
                 b'"' => at = self.find(b'"', at + 1).ok_or_else(|| self.unclosed(at, "string"))?,
                 b'/' => at += source[at + 2..].find("*/").ok_or_else(|| self.unclosed(at, "comment"))? + 3,
                 b'@' => self.note_intrinsic(at),

@@ -31,6 +31,9 @@ impl BodyParser<'_, '_> {
     }
 
     fn next_label(&mut self) -> Fallible<BlockId> {
+        if self.eat_phrase(b", label ") {
+            return self.label();
+        }
         self.expect(b',')?;
         self.typed_label()
     }

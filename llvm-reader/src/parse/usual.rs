@@ -6,6 +6,7 @@ use super::keywords::Opcode;
 use super::number::sign_extend;
 use crate::cursor::{Cursor, is_word_byte, starts_token};
 use crate::eight_bytes::{decimal, leading_between};
+use crate::error::Fallible;
 use crate::ir::names::Name;
 use crate::ir::scratch::Slot;
 use crate::{Argument, FunctionFlags, Inst, ParamAttributes, ParamFlags, Type, Value, ValueKind};
@@ -45,6 +46,12 @@ impl<'src> Cursor<'src> {
             (self.last_end, self.at) = (self.at + N - 1, self.at + N);
         }
         found
+    }
+
+    /// As `expect`, for a comma.
+    #[inline(always)]
+    pub(super) fn comma(&mut self) -> Fallible<()> {
+        if self.eat_phrase(b", ") { Ok(()) } else { self.expect(b',') }
     }
 
     /// As `advance_to`, for a token that often ends its line.
