@@ -44,7 +44,6 @@ impl Edge {
 #[derive(Default)]
 pub(crate) struct BlockBuffers {
     selection: Selection,
-    pub plans: Plans,
     facts: Vec<Facts>,
 }
 
@@ -59,8 +58,13 @@ pub(crate) struct BlockBuilder<'a> {
 }
 
 impl<'a> BlockBuilder<'a> {
-    pub fn new(unit: &'a Unit<'a>, mir: &'a mut Function, buffers: &'a mut BlockBuffers) -> Self {
-        let BlockBuffers { selection, plans, facts } = buffers;
+    pub fn new(
+        unit: &'a Unit<'a>,
+        mir: &'a mut Function,
+        buffers: &'a mut BlockBuffers,
+        plans: &'a mut Plans,
+    ) -> Self {
+        let BlockBuffers { selection, facts } = buffers;
         facts.clear();
         BlockBuilder { unit, mir, selection, plans, facts, is_open: false }
     }

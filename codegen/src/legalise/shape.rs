@@ -95,7 +95,15 @@ impl<'a, H: Host<'a>> Legaliser<'a, H> {
         }
     }
 
+    #[inline]
     pub(crate) fn part_types(&self, ty: ir::Type) -> SmallVec<[Ty; 4]> {
+        match self.shape(ty) {
+            Shape { part, count: 1 } => SmallVec::from_buf_and_len([part; 4], 1),
+            _ => self.types_of_leaves(ty),
+        }
+    }
+
+    fn types_of_leaves(&self, ty: ir::Type) -> SmallVec<[Ty; 4]> {
         let mut types = SmallVec::new();
         self.visit_leaves(ty, 0, &mut |leaf, _| {
             let Shape { part, count } = self.shape(leaf);

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::Unit;
 use crate::blocks::{BlockBuffers, BlockBuilder};
+use crate::call_plans::Plans;
 use crate::calls::{Actual, CallLowering, Outgoing, Returning};
 use crate::legalise::{Address, Legaliser, NO_FLAGS, Upper, Val};
 
@@ -20,6 +21,7 @@ use crate::legalise::{Address, Legaliser, NO_FLAGS, Upper, Val};
 pub(super) struct Learner {
     graph: Option<Dag>,
     buffers: BlockBuffers,
+    plans: Plans,
     mir: Function,
 }
 
@@ -76,7 +78,7 @@ impl Learner {
         let graph = self.graph.get_or_insert_with(|| Dag::new(description.pointer, description.boolean));
         self.mir.clear();
         self.mir.mode = mode;
-        let mut blocks = BlockBuilder::new(unit, &mut self.mir, &mut self.buffers);
+        let mut blocks = BlockBuilder::new(unit, &mut self.mir, &mut self.buffers, &mut self.plans);
         blocks.selection.transfers.clear();
         let block = blocks.new_block();
         blocks.open(block);

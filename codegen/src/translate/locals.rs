@@ -25,6 +25,7 @@ impl Translator<'_> {
         tables.locals.clear();
         tables.locals.resize(self.body.locals.len(), Local::default());
         tables.held.clear();
+        tables.held.reserve(self.body.locals.len());
     }
 
     #[inline]

@@ -41,6 +41,7 @@ use machine::target::TargetMachine;
 
 use crate::Unit;
 use crate::blocks::{BlockBuffers, BlockBuilder};
+use crate::call_plans::Plans;
 use crate::calls::CallLowering;
 use crate::failure::{Failure, error_in};
 use crate::legalise::{Legaliser, Part};
@@ -53,6 +54,15 @@ pub struct Translation {
     graph: Option<Dag>,
     blocks: BlockBuffers,
     tables: Tables,
+    learnt: Learnt,
+}
+
+/// What holds for the rest of the module.
+#[derive(Default)]
+struct Learnt {
+    intrinsics: intrinsics::KnownIntrinsics,
+    stencils: Stencils,
+    plans: Plans,
 }
 
 /// What is known of the function's values and blocks.
@@ -68,8 +78,6 @@ struct Tables {
     usage: Vec<plan::Usage>,
     switch: crate::switch::Plan,
     colouring: stack_colouring::StackColouring,
-    intrinsics: intrinsics::KnownIntrinsics,
-    stencils: Stencils,
     /// The operands of the stencils that are being copied.
     registers: Vec<VReg>,
 }
@@ -89,6 +97,8 @@ struct Translator<'a> {
 
     legaliser: Legaliser<'a, BlockBuilder<'a>>,
     tables: &'a mut Tables,
+    intrinsics: &'a mut intrinsics::KnownIntrinsics,
+    stencils: &'a mut Stencils,
     indirect: control::Dispatchers,
     received: call::Received<'a>,
     /// The vectors of which only the sum of the lanes matters, once that has been asked.
@@ -105,14 +115,7 @@ struct Translator<'a> {
 
 impl Translation {
     pub fn forget_module(&mut self) {
-        (self.tables.intrinsics, self.tables.stencils, self.blocks.plans) = Default::default();
-    }
-
-    /// Keeps what was learnt of the module.
-    fn free_buffers(&mut self) {
-        let Translation { tables, blocks, .. } = std::mem::take(self);
-        (self.tables.intrinsics, self.tables.stencils, self.blocks.plans) =
-            (tables.intrinsics, tables.stencils, blocks.plans);
+        self.learnt = Learnt::default();
     }
 
     /// Fills `mir`, which is empty.
@@ -131,7 +134,9 @@ impl Translation {
         self.graph.take_if(|graph| (graph.pointer(), graph.boolean()) != (pointer, boolean));
         let graph = self.graph.get_or_insert_with(|| Dag::new(pointer, boolean));
         mir.mode = subtarget.mode;
-        let blocks = BlockBuilder::new(unit, mir, &mut self.blocks);
+        mir.reserve(body.insts.len() * 3 / 2);
+        let Learnt { intrinsics, stencils, plans } = &mut self.learnt;
+        let blocks = BlockBuilder::new(unit, mir, &mut self.blocks, plans);
         let mut legaliser = Legaliser::new(unit.target, subtarget.mode, &module.types, graph, blocks);
         legaliser.restrictions = subtarget.restrictions;
         // No target has registers of unknown length, so this is the least that the function allows.
@@ -148,6 +153,8 @@ impl Translation {
             is_direct: false,
             legaliser,
             tables: &mut self.tables,
+            intrinsics,
+            stencils,
             indirect: Default::default(),
             received: Default::default(),
             partial_sums: None,
@@ -161,7 +168,7 @@ impl Translation {
         let error = translator.legaliser.error.take();
         drop(translator);
         if mir.is_large() {
-            self.free_buffers();
+            (self.graph, self.blocks, self.tables) = Default::default();
         }
         match error {
             Some(Failure { message, location }) => Err(error_in(unit.module, global, location, message)),
@@ -180,7 +187,7 @@ impl<'a> Translator<'a> {
         }
         self.is_direct = self.may_go_direct();
         if self.is_direct {
-            self.tables.stencils.start_function(self.subtarget.mode);
+            self.stencils.start_function(self.subtarget.mode);
         }
         self.plan();
         self.reset_values();

@@ -162,18 +162,18 @@ impl<'a> Translator<'a> {
                 usage.last = usage.last.max(if own.rebuilt { own.last } else { id.index() as u32 });
             }
         });
-        match (inst.op, logic(inst)) {
-            (Op::CondBr { condition, .. }, _) if self.subtarget.mode.optimize || self.is_direct => {
-                self.offer_chain(block, condition)
+        if let Op::CondBr { condition, .. } = inst.op {
+            if self.subtarget.mode.optimize || self.is_direct {
+                self.offer_chain(block, condition);
             }
-            (_, Some((first, second, _))) if own.chained => {
-                self.offer_chain(block, first);
-                self.offer_chain(block, second);
-                if let Some(second) = local(second) {
-                    self.tables.usage[second.index()].elsewhere = true;
-                }
+        } else if own.chained
+            && let Some((first, second, _)) = logic(inst)
+        {
+            self.offer_chain(block, first);
+            self.offer_chain(block, second);
+            if let Some(second) = local(second) {
+                self.tables.usage[second.index()].elsewhere = true;
             }
-            _ => {}
         }
         self.vote_on_operands(inst);
     }

@@ -8,7 +8,7 @@ use super::{Cfi, Line, inverted, label_of};
 use crate::flow::Flow;
 use crate::flow::layout::Layout;
 use crate::frame::{Code, Frame, popped_by};
-use crate::mir::{BlockId, Function, Inst, Opcode, Operand};
+use crate::mir::{BlockId, CallSite, Function, Inst, Opcode, Operand};
 use crate::target::{Fill, TargetMachine};
 
 /// The longest blocks that are copied: one that returns, with its epilogue, and one that jumps indirectly.
@@ -40,9 +40,10 @@ impl Sequence {
     pub fn run(&mut self, plan: &Plan, function: &mut Function) -> Result<(), String> {
         let Plan { machine, flow, layout, .. } = *plan;
         self.lines.clear();
+        self.lines.reserve(function.insts.len() + layout.blocks.len());
         crate::refill(&mut self.named, function.blocks.len(), false);
         crate::refill(&mut self.entered_indirectly, function.blocks.len(), false);
-        self.forward_labels(machine, function, flow);
+        self.mark_indirect_targets(machine, function, flow);
         if function.marks_entry {
             self.mark_landing(plan, function);
         }
@@ -96,7 +97,8 @@ impl Sequence {
         self.lines.extend(landing.map(Line::Inst));
     }
 
-    fn forward_labels(&mut self, machine: &TargetMachine, function: &mut Function, flow: &Flow) {
+    /// Finds the blocks that a jump table or the unwinder leads to.
+    fn mark_indirect_targets(&mut self, machine: &TargetMachine, function: &mut Function, flow: &Flow) {
         let unchecked_jump = machine.description.branches.table_jump;
         let checks_tables = !unchecked_jump
             .is_some_and(|id| machine.target.holds(&machine.description[id].guard, function.mode));
@@ -107,14 +109,13 @@ impl Sequence {
                 self.entered_indirectly[target.index()] |= checks_tables;
             }
         }
-        for operand in &mut function.operands {
-            match operand {
-                Operand::Label(target) => *target = flow.destination(*target),
-                Operand::Call(site) if let Some(landing) = site.unwind => {
-                    self.named[flow.destination(landing).index()] = true;
-                    self.entered_indirectly[flow.destination(landing).index()] = true;
-                }
-                _ => {}
+        if function.landing_pads.is_empty() {
+            return;
+        }
+        for operand in &function.operands {
+            if let Operand::Call(CallSite { unwind: Some(landing), .. }) = *operand {
+                self.named[flow.destination(landing).index()] = true;
+                self.entered_indirectly[flow.destination(landing).index()] = true;
             }
         }
     }
@@ -138,7 +139,7 @@ impl Sequence {
         let branch = body.last().copied().filter(|inst| control(inst) == Control::Branch);
         for at in first..first + body.len() - usize::from(branch.is_some()) {
             let inst = function.insts[at];
-            self.push(machine, function, inst);
+            self.push(plan, function, inst);
             if machine.target.digest.has_popping_callees && control(&inst) == Control::Call {
                 let popped = popped_by(function.operands_of(&inst));
                 let code = &mut Code { machine, operands: &mut function.operands, out: &mut self.lines };
@@ -150,9 +151,10 @@ impl Sequence {
                 self.mark_landing(plan, function);
             }
         }
-        let jump = label_of(&function.operands, &last).filter(|_| control(&last) == Control::Jump);
+        let destination = |inst: &Inst| Some(plan.flow.destination(label_of(&function.operands, inst)?));
+        let jump = destination(&last).filter(|_| control(&last) == Control::Jump);
         if let Some(branch) = branch {
-            let taken = label_of(&function.operands, &branch);
+            let taken = destination(&branch);
             // Where neither edge falls through, the likelier one takes the branch and skips the jump.
             let prefers = |jump: BlockId, taken: BlockId| {
                 Some(jump) != next
@@ -162,10 +164,10 @@ impl Sequence {
                 && prefers(jump, taken)
                 && let Some(opposite) = inverted(machine, &mut function.operands, branch, jump)
             {
-                self.push(machine, function, opposite);
+                self.push(plan, function, opposite);
                 return self.go_to(plan, function, taken, next);
             }
-            self.push(machine, function, branch);
+            self.push(plan, function, branch);
         }
         if let Some(target) = jump {
             return self.go_to(plan, function, target, next);
@@ -181,8 +183,8 @@ impl Sequence {
             plan.frame.epilogue(code, eh_return)?;
             last = code.pop_arguments(last, popped)?;
         }
-        self.push(machine, function, last);
-        after_exit.for_each(|at| self.push(machine, function, function.insts[at]));
+        self.push(plan, function, last);
+        after_exit.for_each(|at| self.push(plan, function, function.insts[at]));
         self.lines.extend(has_epilogue.then_some(Line::Cfi(Cfi::Restore)));
         Ok(())
     }
@@ -201,15 +203,17 @@ impl Sequence {
             return self.add_block(plan, function, target, None);
         }
         let jump = plan.machine.jump(&mut function.operands, target);
-        self.push(plan.machine, function, jump);
+        self.push(plan, function, jump);
         Ok(())
     }
 
+    /// Its labels are made to lead past the blocks that are left out.
     #[inline(always)]
-    fn push(&mut self, machine: &TargetMachine, function: &Function, inst: Inst) {
-        if machine.info(&inst).is_none_or(|info| info.terminates) {
-            for operand in function.operands_of(&inst) {
+    fn push(&mut self, plan: &Plan, function: &mut Function, inst: Inst) {
+        if plan.machine.info(&inst).is_none_or(|info| info.terminates) {
+            for operand in &mut function.operands[inst.operands.range()] {
                 if let Operand::Label(target) = operand {
+                    *target = plan.flow.destination(*target);
                     self.named[target.index()] = true;
                 }
             }

@@ -12,6 +12,9 @@ use super::{
 };
 use crate::register::RegSet;
 
+/// Those of a load or a store: a register, and a form with a base and an offset.
+pub(crate) const USUAL_OPERANDS: usize = 4;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Block {
     pub insts: Run,
@@ -105,8 +108,16 @@ impl Function {
         (self.guard_slot, self.probes, self.saves_all, self.aligns_outgoing) = (None, None, false, false);
     }
 
-    /// Whether each stage frees its buffers once they have served it. The next stage then gets that memory, and not fresh
-    /// pages, which are slow to come by. Few other functions would need so much.
+    /// Makes room for about so many instructions, so that the pools seldom have to be moved.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.operands.reserve(USUAL_OPERANDS * insts);
+        self.classes.reserve(insts);
+        self.aliases.reserve(insts);
+    }
+
+    /// Whether translation, the early passes and the allocator free their buffers once those have served it. The next stage
+    /// then gets that memory, and not fresh pages, which are slow to come by. Few other functions would need so much.
     pub fn is_large(&self) -> bool {
         self.insts.len() > 1 << 11
     }

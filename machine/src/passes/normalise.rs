@@ -43,6 +43,7 @@ impl Normaliser {
         pass.make_pad_params(flow);
         std::mem::swap(&mut self.built, &mut pass.function.insts);
         pass.function.insts.clear();
+        pass.function.insts.reserve(self.built.len() + pass.function.blocks.len());
         self.pending.push((0, BlockId(0)));
         while let Some((_, block)) = self.pending.pop() {
             flow.order.push(block);

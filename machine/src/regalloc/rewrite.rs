@@ -11,7 +11,7 @@ use super::problem::Problem;
 use super::solution::{Allocation, Move, Point, Solution};
 use crate::flow::{BlockNumber, Flow};
 use crate::frame::{Code, Frame, displacement};
-use crate::mir::{Function, Inst, Opcode, Operand, Run};
+use crate::mir::{Function, Inst, Opcode, Operand, Run, USUAL_OPERANDS};
 use crate::register::{PReg, RegSet};
 use crate::target::TargetMachine;
 
@@ -71,6 +71,8 @@ impl Rewriter {
     ) -> Result<(), String> {
         std::mem::swap(&mut self.insts, &mut function.insts);
         function.insts.clear();
+        function.insts.reserve(self.insts.len() + solution.moves.len());
+        function.operands.reserve(USUAL_OPERANDS * solution.moves.len());
         self.constants.start_function(machine);
         let optimize = function.mode.optimize;
         let (constants, allocations) = (&mut self.constants, solution.allocations.iter());

@@ -8,7 +8,7 @@ mod switch;
 use dag_core::graph::Facts;
 use dag_core::id::BlockId;
 use llvm_reader::{self as ir, TypeKind, ValueKind};
-use machine::mir::{Opcode, Operand, ValueLocation};
+use machine::mir::{Opcode, Operand, Run, ValueLocation};
 
 pub(super) use self::indirect_branch::Dispatchers;
 use super::Translator;
@@ -28,7 +28,8 @@ pub(super) struct Entry {
     rank: u32,
     /// An edge to it has been made.
     is_reached: bool,
-    /// Every edge to it is made before it is compiled, so what is known of all arguments holds of a parameter.
+    /// Every edge to it is made before it is compiled, so what is known of all arguments holds of a parameter. At `-O0`
+    /// nobody asks.
     follows_predecessors: bool,
 }
 
@@ -54,10 +55,11 @@ impl<'a> Translator<'a> {
         })
     }
 
+    #[inline]
     pub(super) fn upper_of_phi(&self, phi: ir::LocalId) -> Upper {
-        match self.body[phi].ty.kind() {
-            TypeKind::Int(1) => Upper::Zero,
-            TypeKind::Int(_) => self.tables.usage[phi.index()].wanted(),
+        match self.body[phi].ty {
+            ir::Type::BOOL => Upper::Zero,
+            ty if ty.is_int() => self.tables.usage[phi.index()].wanted(),
             _ => Upper::Any,
         }
     }
@@ -74,21 +76,26 @@ impl<'a> Translator<'a> {
             if !self.is_used(phi) {
                 continue;
             }
-            let held = self.add_params(entry, self.body[phi].ty, self.upper_of_phi(phi));
-            // Every edge extends its argument, so this much is known even round a loop.
-            if let ([ValueLocation::Register(param, ty)], Upper::Zero, TypeKind::Int(bits @ 8..=32)) =
-                (&held.parts[..], held.upper, self.body[phi].ty.kind())
-                && bits < ty.bits()
-                && self.subtarget.mode.optimize
-            {
-                self.legaliser.host.set_facts(*param, Facts::of_range(ty.bits(), 0, (1 << bits) - 1));
+            let (ty, upper, start) = (self.body[phi].ty, self.upper_of_phi(phi), self.tables.held.len());
+            for part in self.legaliser.part_types(ty) {
+                self.tables
+                    .held
+                    .push(ValueLocation::Register(self.legaliser.host.add_param(entry, part), part));
             }
-            self.set_held(phi, &held.parts, held.upper);
+            // Every edge extends its argument, so this much is known even round a loop.
+            if self.subtarget.mode.optimize
+                && let (&[ValueLocation::Register(param, part)], Upper::Zero, TypeKind::Int(bits @ 8..=32)) =
+                    (&self.tables.held[start..], upper, ty.kind())
+                && bits < part.bits()
+            {
+                self.legaliser.host.set_facts(param, Facts::of_range(part.bits(), 0, (1 << bits) - 1));
+            }
+            self.hold_as(phi, Run { start: start as u32, end: self.tables.held.len() as u32 }, upper);
         }
         let entries = &mut self.tables.entries;
         let is_earlier = |other: &ir::BlockId| entries[other.index()].rank < entries[block.index()].rank;
         entries[block.index()].follows_predecessors =
-            self.body[self.body[block].predecessors].iter().all(is_earlier);
+            self.subtarget.mode.optimize && self.body[self.body[block].predecessors].iter().all(is_earlier);
         entries[block.index()].block = Some(entry);
         self.legaliser.host.mir[entry].cold = self.subtarget.mode.optimize && self.is_cold(block);
         entry
@@ -117,7 +124,7 @@ impl<'a> Translator<'a> {
         let edge = self.edge_without_facts(successor);
         let entry = &mut self.tables.entries[successor.index()];
         let is_first = !std::mem::replace(&mut entry.is_reached, true);
-        if entry.follows_predecessors && self.subtarget.mode.optimize {
+        if entry.follows_predecessors {
             for (index, &argument) in edge.args.iter().enumerate() {
                 let (param, facts) = (
                     self.legaliser.host.mir.params_of(edge.block)[index],

@@ -71,7 +71,7 @@ impl Translator<'_> {
             call.variadic.then_some(call.fixed_arguments),
         );
         let key = TransferKey { destination, convention, named, result, arguments };
-        let stencil = self.tables.stencils.of_transfer(self.unit, &key)?;
+        let stencil = self.stencils.of_transfer(self.unit, &key)?;
         self.apply_for(inst, stencil, filling)
     }
 
@@ -84,7 +84,7 @@ impl Translator<'_> {
         let destination = Destination::Caller(self.calls().popped(convention, function.variadic, incoming));
         let named = function.variadic.then_some(0);
         let key = TransferKey { destination, convention, named, result, arguments: SmallVec::new() };
-        let stencil = self.tables.stencils.of_transfer(self.unit, &key)?;
+        let stencil = self.stencils.of_transfer(self.unit, &key)?;
         self.copy_stencil(stencil, 0, Filling::Nothing)?;
         self.legaliser.host.close(&[]);
         Some(())

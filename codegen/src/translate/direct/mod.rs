@@ -7,7 +7,7 @@ mod control;
 mod operands;
 
 use llvm_reader::{self as ir, FunctionFlags, Op, Ordering, ValueKind};
-use machine::mir::{Run, ValueLocation};
+use machine::mir::{Opcode, Run, ValueLocation};
 
 use self::operands::is_scalar;
 use super::{Tables, Translator};
@@ -64,7 +64,7 @@ impl Translator<'_> {
             Op::ICmp(_, a, _) | Op::FCmp(_, a, _) | Op::Cast(_, a) => is_scalar(a.ty) && is_scalar(inst.ty),
             Op::FNeg(_) | Op::Freeze(_) | Op::Select { .. } | Op::Gep { .. } => is_scalar(inst.ty),
             Op::Call(call) => self.intrinsic_name(&self.body[call]).is_none(),
-            Op::Br(_) | Op::CondBr { .. } | Op::Ret(_) => true,
+            Op::Br(_) | Op::CondBr { .. } | Op::Ret(_) | Op::Unreachable => true,
             _ => false,
         }
     }
@@ -124,13 +124,18 @@ impl Translator<'_> {
             }
             Op::Call(call) => return self.direct_call(inst, &self.body[call]),
             Op::Ret(value) => return self.direct_return(value),
+            Op::Unreachable => {
+                self.legaliser.host.mir.push(Opcode::Unreachable, []);
+                self.legaliser.host.close(&[]);
+                return Some(());
+            }
             Op::Br(target) => return self.direct_edge(target).map(|edge| self.jump(edge)),
             Op::CondBr { condition, if_true, if_false } => {
                 return self.direct_branch(condition, if_true, if_false);
             }
             _ => return None,
         };
-        let stencil = self.tables.stencils.of(self.unit, &key)?;
+        let stencil = self.stencils.of(self.unit, &key)?;
         self.apply_for(inst, stencil, Filling::Nothing)
     }
 
@@ -138,8 +143,9 @@ impl Translator<'_> {
     #[inline]
     fn apply_for(&mut self, inst: &ir::Inst, stencil: StencilId, filling: Filling) -> Option<()> {
         let upper = self.copy_stencil(stencil, 0, filling)?;
-        let Tables { stencils, registers, held, .. } = &mut *self.tables;
-        let (results, start) = (registers.iter().zip(stencils[stencil].result_types()), held.len() as u32);
+        let Tables { registers, held, .. } = &mut *self.tables;
+        let (results, start) =
+            (registers.iter().zip(self.stencils[stencil].result_types()), held.len() as u32);
         results.for_each(|(&vreg, ty)| held.push(ValueLocation::Register(vreg, ty)));
         let parts = Run { start, end: held.len() as u32 };
         inst.result.into_iter().for_each(|result| self.hold_as(result, parts, upper));
@@ -160,12 +166,10 @@ impl Translator<'_> {
         if let Some(value) = value {
             key.inputs[1] = self.input(value, &mut key.constant)?;
         }
-        let stencil = self.tables.stencils.of(self.unit, &key)?;
+        let stencil = self.stencils.of(self.unit, &key)?;
         let filling = match (slot, offset) {
             (None, 0) => Filling::Nothing,
-            _ if self.tables.stencils[stencil].reaches(self.machine?, offset) => {
-                Filling::Offset(slot, offset)
-            }
+            _ if self.stencils[stencil].reaches(self.machine?, offset) => Filling::Offset(slot, offset),
             _ => {
                 self.tables.registers.push(self.tables.registers[0]);
                 self.finish_base(slot);

@@ -35,7 +35,7 @@ fn bits_of(value: ir::Value) -> Option<i64> {
 impl Translator<'_> {
     /// Copies a stencil whose inputs start at `first` on the stack, and gives the upper bits of its result.
     pub(super) fn apply(&mut self, key: &Key, first: usize, filling: Filling) -> Option<Upper> {
-        let stencil = self.tables.stencils.of(self.unit, key)?;
+        let stencil = self.stencils.of(self.unit, key)?;
         self.copy_stencil(stencil, first, filling)
     }
 
@@ -46,7 +46,7 @@ impl Translator<'_> {
         first: usize,
         filling: Filling,
     ) -> Option<Upper> {
-        let stencil = &self.tables.stencils[stencil];
+        let stencil = &self.stencils[stencil];
         stencil.copy(self.machine?, self.legaliser.host.mir, &mut self.tables.registers, first, filling);
         Some(stencil.upper)
     }

@@ -128,11 +128,9 @@ impl Translator<'_> {
     /// The instruction that implements the intrinsic in this function, and what it means otherwise.
     fn resolve(&mut self, call: &ir::Call, name: &str) -> (Option<InstId>, Option<Entry>) {
         let digest = &self.unit.target.digest;
-        let Known { entry, has_instruction } =
-            *self.tables.intrinsics.0.entry(call.callee).or_insert_with(|| Known {
-                entry: names::look_up(name, digest),
-                has_instruction: digest.callee(name).is_some(),
-            });
+        let Known { entry, has_instruction } = *self.intrinsics.0.entry(call.callee).or_insert_with(|| {
+            Known { entry: names::look_up(name, digest), has_instruction: digest.callee(name).is_some() }
+        });
         (has_instruction.then(|| self.implementation(name)).flatten(), entry)
     }
 

@@ -16,7 +16,7 @@ const TRIES: usize = 4;
 
 #[derive(Default)]
 pub struct Homes {
-    /// For each value, the first of its notes. Only a parameter that has a partner has any.
+    /// For each value, the first of its notes. Only a parameter has any, and those of its partners come first.
     first_notes: Vec<u32>,
     /// Each with the next of the same value.
     notes: Vec<(Note, u32)>,
@@ -37,9 +37,21 @@ enum Note {
 }
 
 impl Homes {
+    pub fn start_function(&mut self, values: usize) {
+        self.notes.clear();
+        refill(&mut self.first_notes, values, NONE);
+    }
+
+    #[inline]
+    pub fn note_read(&mut self, param: Value, block: BlockNumber) {
+        self.note(param, Note::ReadIn(block));
+    }
+
+    /// Every read has been noted.
     pub fn share(&mut self, problem: &Problem, cfg: &Cfg, values: &mut [State]) {
-        self.take_notes(problem, cfg, values);
-        if self.notes.is_empty() {
+        let reads = self.notes.len();
+        self.note_partners(problem, cfg, values);
+        if self.notes.len() == reads {
             return;
         }
         refill(&mut self.sets, values.len(), NONE);
@@ -49,7 +61,7 @@ impl Homes {
             (cfg.block_count().div_ceil(64), FUEL * (problem.insts.len() + problem.values.len()));
         for block in cfg.blocks() {
             for &param in problem.params_of(block) {
-                if self.first_notes[param.index()] == NONE {
+                if self.partners(param).next().is_none() {
                     continue;
                 }
                 let steps = self.find_live_blocks(cfg, param, block);
@@ -71,9 +83,7 @@ impl Homes {
         }
     }
 
-    fn take_notes(&mut self, problem: &Problem, cfg: &Cfg, values: &[State]) {
-        self.notes.clear();
-        refill(&mut self.first_notes, values.len(), NONE);
+    fn note_partners(&mut self, problem: &Problem, cfg: &Cfg, values: &[State]) {
         for block in cfg.blocks() {
             let &[successor] = cfg.successors(block) else { continue };
             for (&param, &argument) in
@@ -86,17 +96,11 @@ impl Homes {
                 }
             }
         }
-        if self.notes.is_empty() {
-            return;
-        }
-        for block in cfg.blocks() {
-            let operands = problem.operands[problem.operands_in(block)].iter().map(|operand| &operand.value);
-            operands.chain(problem.passed_along(cfg.edges(block))).for_each(|&value| {
-                if self.first_notes[value.index()] != NONE {
-                    self.note(value, Note::ReadIn(block));
-                }
-            });
-        }
+    }
+
+    fn partners(&self, param: Value) -> impl Iterator<Item = Value> {
+        let partner = |note| if let Note::Partner(it) = note { Some(it) } else { None };
+        notes_from(&self.notes, self.first_notes[param.index()]).map_while(partner)
     }
 
     #[inline]
@@ -130,8 +134,7 @@ impl Homes {
 
     /// The home of a partner, if its slot is free wherever the parameter is live.
     fn free_home(&self, param: Value, values: &[State]) -> Option<Value> {
-        let home_of = |note| if let Note::Partner(it) = note { Some(values[it.index()].home) } else { None };
-        let homes = notes_from(&self.notes, self.first_notes[param.index()]).filter_map(home_of);
+        let homes = self.partners(param).map(|partner| values[partner.index()].home);
         homes.filter(|home| self.sets[home.index()] != NONE).take(TRIES).find(|home| {
             let set = &self.taken[self.sets[home.index()] as usize..];
             self.live.iter().all(|block| set[block.index() / 64] >> (block.0 % 64) & 1 == 0)

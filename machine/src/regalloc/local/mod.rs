@@ -81,6 +81,7 @@ impl LocalSolver {
     /// block that only jumps at its end, and the successors of a branch that defines values must have no other way in.
     pub fn solve(&mut self, problem: &Problem, cfg: &Cfg, solution: &mut Solution) -> Option<()> {
         solution.moves.clear();
+        solution.moves.reserve(problem.insts.len());
         refill(&mut solution.allocations, problem.operands.len(), Allocation::NONE);
         self.survey(problem, cfg);
         self.homes.share(problem, cfg, &mut self.values);
@@ -120,20 +121,24 @@ impl LocalSolver {
             hint: NO_REG,
         };
         refill(&mut self.values, problem.widths.len(), unseen);
-        let values = &mut self.values[..];
+        self.homes.start_function(problem.widths.len());
+        let (values, homes) = (&mut self.values[..], &mut self.homes);
         for block in cfg.blocks() {
             for &param in problem.params_of(block) {
                 (values[param.index()].home, values[param.index()].last_block) = (param, block);
             }
+            let mut mention = |value: Value, inst: u32, fixed: Option<u8>| {
+                let state = &mut values[value.index()];
+                if state.home != Value::NONE && state.last_block != block {
+                    homes.note_read(value, block);
+                }
+                (state.last, state.last_block, state.hint) = (inst, block, fixed.unwrap_or(state.hint));
+            };
             for operand in &problem.operands[problem.operands_in(block)] {
-                let state = &mut values[operand.value.index()];
-                (state.last, state.last_block, state.hint) =
-                    (operand.inst, block, operand.fixed().unwrap_or(state.hint));
+                mention(operand.value, operand.inst, operand.fixed());
             }
             let tail = problem.insts_of(block).end as u32 - 1;
-            for argument in problem.passed_along(cfg.edges(block)) {
-                (values[argument.index()].last, values[argument.index()].last_block) = (tail, block);
-            }
+            problem.passed_along(cfg.edges(block)).iter().for_each(|&argument| mention(argument, tail, None));
         }
     }
 }

@@ -204,6 +204,10 @@ impl Problem {
             ($($field:ident)*) => { $(self.$field.clear();)* };
         }
         clear!(blocks insts operands limits clobbers arguments values widths half_copies);
+        self.blocks.reserve(function.blocks.len());
+        self.insts.reserve(function.insts.len());
+        self.operands.reserve(2 * function.insts.len());
+        self.widths.reserve(function.classes.len());
         self.widest = [None; MAX_BANKS];
         crate::refill(&mut self.names, function.classes.len(), Value::NONE);
     }
