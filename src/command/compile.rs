@@ -53,6 +53,8 @@ pub fn run(arguments: &Arguments, reporter: &Reporter) -> Outcome {
     if arguments.filetype == FileType::Obj {
         output::spare_terminal(arguments.output.as_deref())?;
     }
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    crate::heap::prepare_for_module(path.metadata().map_or(0, |file| file.len()));
     let input = Input::read(path)?;
     let target = arguments.settings.target(&input, reporter)?;
     overwrite::spare_module_and_target(arguments.output.as_deref(), path, &target)?;

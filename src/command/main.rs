@@ -9,6 +9,8 @@ mod disassemble;
 mod explain;
 mod fmt;
 mod graph;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod image_format;
 mod input;
 mod interrupt;
