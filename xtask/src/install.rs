@@ -41,8 +41,12 @@ pub fn run() -> Result<()> {
 
 /// Cargo at its quickest, building in `target`.
 fn cargo(command: &str, source: &Source, target: &Path) -> Job {
-    let settings =
-        ["profile.dev.debug=false", "profile.dev.build-override.debug=false", "build.incremental=false"];
+    let settings = [
+        "profile.dev.debug=false",
+        "profile.dev.build-override.debug=false",
+        "profile.dev.package.isel-simulate.opt-level=0",
+        "build.incremental=false",
+    ];
     let job = Job::new(env!("CARGO")).args([command, "--target-dir"]).arg(target).seconds(1800);
     job.args(settings.map(|setting| format!("--config={setting}"))).args(&source.patches)
 }
