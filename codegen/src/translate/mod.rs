@@ -134,6 +134,7 @@ impl Translation {
         self.graph.take_if(|graph| (graph.pointer(), graph.boolean()) != (pointer, boolean));
         let graph = self.graph.get_or_insert_with(|| Dag::new(pointer, boolean));
         mir.mode = subtarget.mode;
+        // Few functions take more machine instructions than this before allocation.
         mir.reserve(body.insts.len() * 3 / 2);
         let Learnt { intrinsics, stencils, plans } = &mut self.learnt;
         let blocks = BlockBuilder::new(unit, mir, &mut self.blocks, plans);

@@ -240,6 +240,7 @@ impl<'a> Translator<'a> {
         moves
     }
 
+    #[inline]
     fn vote_on_operands(&mut self, inst: &ir::Inst) {
         let (upper, a, b) = match inst.op {
             Op::Cast(CastOp::ZExt | CastOp::UiToFp, a) => (Upper::Zero, a, None),

@@ -111,6 +111,7 @@ impl Body<'_> {
 
 impl Op {
     /// Visits every value that the operation reads, but not the insides of constants.
+    #[inline]
     pub fn for_each_operand(&self, pool: &Pool, mut visit: impl FnMut(Value)) {
         match *self {
             Op::FNeg(a)
