@@ -5,33 +5,37 @@
 
 use crate::Error;
 
-pub struct Strings(Vec<u8>);
+pub struct Strings {
+    bytes: Vec<u8>,
+    count: usize,
+}
 
 impl Default for Strings {
     /// The empty string is at offset 0.
     fn default() -> Self {
-        Strings(vec![0])
+        Strings { bytes: vec![0], count: 1 }
     }
 }
 
 impl Strings {
-    /// Gives the offset of the string that these pieces make. A name with a zero byte has been refused by now.
+    /// Gives the offset of the string that these pieces make.
     #[inline]
     pub fn add(&mut self, pieces: &[&[u8]]) -> u32 {
-        debug_assert!(pieces.iter().all(|piece| !piece.contains(&0)));
-        let offset = self.0.len() as u32;
-        pieces.iter().for_each(|piece| self.0.extend_from_slice(piece));
-        self.0.push(0);
+        let offset = self.bytes.len() as u32;
+        pieces.iter().for_each(|piece| self.bytes.extend_from_slice(piece));
+        self.bytes.push(0);
+        self.count += 1;
         offset
     }
 
     pub fn finish(self) -> Result<Vec<u8>, Error> {
-        match u32::try_from(self.0.len()) {
-            Ok(_) => Ok(self.0),
-            Err(_) => Err(Error::new(
-                Default::default(),
-                "the object can't be written: its names take more than 4 GiB",
-            )),
-        }
+        let fault = match () {
+            () if u32::try_from(self.bytes.len()).is_err() => "its names take more than 4 GiB",
+            () if self.bytes.iter().filter(|&&byte| byte == 0).count() > self.count => {
+                "a name has a zero byte"
+            }
+            () => return Ok(self.bytes),
+        };
+        Err(Error::new(Default::default(), format!("the object can't be written: {fault}")))
     }
 }
