@@ -22,8 +22,7 @@ pub(super) struct Local {
 impl Translator<'_> {
     pub(super) fn reset_values(&mut self) {
         let tables = &mut *self.tables;
-        tables.locals.clear();
-        tables.locals.resize(self.body.locals.len(), Local::default());
+        machine::refill(&mut tables.locals, self.body.locals.len(), Local::default());
         tables.held.clear();
         tables.held.reserve(self.body.locals.len());
     }

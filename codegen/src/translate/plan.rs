@@ -97,8 +97,7 @@ impl<'a> Translator<'a> {
 
     pub(super) fn plan(&mut self) {
         let body = self.body;
-        self.tables.usage.clear();
-        self.tables.usage.resize(body.locals.len(), Usage::default());
+        machine::refill(&mut self.tables.usage, body.locals.len(), Usage::default());
         for &block in &body.reverse_postorder {
             for inst in &body[body[block].insts] {
                 let Op::Phi(incoming) = inst.op else { break };

@@ -68,19 +68,17 @@ impl Types {
 
     /// The bytes between neighbours in an array; for a scalable type, when `vscale` is 1.
     pub fn size_of(&self, ty: Type) -> u64 {
-        let (size, align) = match self.entry(ty) {
-            Some(entry) => (entry.facts.size, entry.facts.align),
-            None => (self.layout.bits_of(ty).div_ceil(8), self.layout.alignments(ty).abi),
-        };
-        align.round_up(size)
+        self.align_of(ty).round_up(self.store_size_of(ty))
     }
 
     /// The bytes that a store may write.
+    #[inline]
     pub fn store_size_of(&self, ty: Type) -> u64 {
         self.entry(ty).map_or_else(|| self.layout.bits_of(ty).div_ceil(8), |entry| entry.facts.size)
     }
 
     /// The alignment that the ABI requires.
+    #[inline]
     pub fn align_of(&self, ty: Type) -> Align {
         self.entry(ty).map_or_else(|| self.layout.alignments(ty).abi, |entry| entry.facts.align)
     }

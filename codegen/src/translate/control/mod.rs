@@ -12,8 +12,8 @@ use machine::mir::{Opcode, Operand, Run, ValueLocation};
 
 pub(super) use self::indirect_branch::Dispatchers;
 use super::Translator;
-use crate::blocks::{Edge, Held};
-use crate::legalise::{Part, Upper, Val};
+use crate::blocks::{BlockBuilder, Edge, Held};
+use crate::legalise::{Legaliser, Part, Upper, Val};
 
 /// The graph of so many instructions still fits in the processor's cache. A larger one takes longer for each node.
 const LONG_BLOCK: usize = 4096;
@@ -76,21 +76,17 @@ impl<'a> Translator<'a> {
             if !self.is_used(phi) {
                 continue;
             }
-            let (ty, upper, start) = (self.body[phi].ty, self.upper_of_phi(phi), self.tables.held.len());
-            for part in self.legaliser.part_types(ty) {
-                self.tables
-                    .held
-                    .push(ValueLocation::Register(self.legaliser.host.add_param(entry, part), part));
-            }
+            let (ty, upper) = (self.body[phi].ty, self.upper_of_phi(phi));
+            let held = Run::append(&mut self.tables.held, new_params(&mut self.legaliser, entry, ty));
             // Every edge extends its argument, so this much is known even round a loop.
             if self.subtarget.mode.optimize
                 && let (&[ValueLocation::Register(param, part)], Upper::Zero, TypeKind::Int(bits @ 8..=32)) =
-                    (&self.tables.held[start..], upper, ty.kind())
+                    (&self.tables.held[held.range()], upper, ty.kind())
                 && bits < part.bits()
             {
                 self.legaliser.host.set_facts(param, Facts::of_range(part.bits(), 0, (1 << bits) - 1));
             }
-            self.hold_as(phi, Run { start: start as u32, end: self.tables.held.len() as u32 }, upper);
+            self.hold_as(phi, held, upper);
         }
         let entries = &mut self.tables.entries;
         let is_earlier = |other: &ir::BlockId| entries[other.index()].rank < entries[block.index()].rank;
@@ -103,14 +99,7 @@ impl<'a> Translator<'a> {
 
     /// Gives `block` more parameters, for one value.
     pub(super) fn add_params(&mut self, block: BlockId, ty: ir::Type, upper: Upper) -> Held {
-        let types = self.legaliser.part_types(ty).into_iter();
-        Held {
-            ty,
-            parts: types
-                .map(|ty| ValueLocation::Register(self.legaliser.host.add_param(block, ty), ty))
-                .collect(),
-            upper,
-        }
+        Held { ty, parts: new_params(&mut self.legaliser, block, ty).collect(), upper }
     }
 
     /// The values are extended as the block's parameters expect.
@@ -219,4 +208,15 @@ impl<'a> Translator<'a> {
             _ => self.jump(if_true),
         }
     }
+}
+
+/// Gives the block a parameter for each part of a value.
+#[inline]
+fn new_params<'a>(
+    legaliser: &mut Legaliser<'a, BlockBuilder<'a>>,
+    block: BlockId,
+    ty: ir::Type,
+) -> impl Iterator<Item = ValueLocation> {
+    let parts = legaliser.part_types(ty).into_iter();
+    parts.map(move |part| ValueLocation::Register(legaliser.host.add_param(block, part), part))
 }

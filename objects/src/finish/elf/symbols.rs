@@ -73,9 +73,9 @@ impl<'t> Symbols<'t> {
             table.positions[draft.symbols.names.get(group.name)?.index()]
                 .filter(|&at| table.entries[at as usize].name == Some(group.name))
         };
-        self.first_of_table = self.count() + groups.iter().filter(|it| position(it).is_none()).count() as u32;
-        for group in groups {
-            let position = position(group);
+        let positions = Vec::from_iter(groups.iter().map(position));
+        self.first_of_table = self.count() + positions.iter().filter(|it| it.is_none()).count() as u32;
+        for (group, position) in groups.iter().zip(positions) {
             self.signatures.push(position.map_or(self.count(), |position| self.first_of_table + position));
             if position.is_none() {
                 self.add(&[group.name.as_bytes()], Some(group.index), local(elf::STT_NOTYPE));
